@@ -1,0 +1,1 @@
+"""Flarebook: a static site generator for flare science."""

@@ -1,0 +1,1 @@
+"""What both studies stand on: errors, tables, the cache and parallel work."""

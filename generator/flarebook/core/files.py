@@ -1,0 +1,103 @@
+"""From the paths that a user gives to the files that they mean, and to what those hold."""
+
+import glob
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import partial
+from pathlib import Path
+from typing import TypeVar
+
+from flarebook.core import ledger
+from flarebook.core.errors import InputError
+from flarebook.core.parallel import parallel_map
+
+T = TypeVar("T")
+PathLike = str | Path
+Paths = PathLike | Sequence[PathLike]
+
+# Below this many files, starting worker processes costs more than it saves.
+_FILES_WORTH_WORKERS = 200
+_NOT_DATA = ("readme", "license", "licence", ".")
+_strict: ContextVar[bool] = ContextVar("strict", default=False)
+
+
+def format_suffix(path: Path) -> str:
+    """The extension that tells the format: `.csv` for `a.CSV` and for `a.csv.gz`."""
+    return Path(path.name.lower().removesuffix(".gz")).suffix
+
+
+def find_files(paths: Paths, suffixes: Collection[str] | None = None) -> list[Path]:
+    """Expand files, globs and folders, each file once.
+
+    A folder stands for the files directly in it whose `format_suffix` is among `suffixes`.
+    """
+    found: dict[Path, Path] = {}
+    for given in [paths] if isinstance(paths, str | Path) else paths:
+        for file in _expand(Path(given), suffixes):
+            found.setdefault(file.resolve(), file)
+    return list(found.values())
+
+
+def _expand(path: Path, suffixes: Collection[str] | None) -> list[Path]:
+    if path.is_dir():
+        files = [
+            file
+            for file in sorted(path.iterdir())
+            if file.is_file()
+            and not file.name.lower().startswith(_NOT_DATA)
+            and (suffixes is None or format_suffix(file) in suffixes)
+        ]
+        cause = "the folder holds no data files"
+    elif path.exists():
+        return [path]
+    else:
+        # Path.glob cannot take an absolute pattern.
+        matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
+        files = [file for file in matches if file.is_file()]
+        cause = "no file matches" if glob.has_magic(str(path)) else "no such file"
+    if not files:
+        raise InputError(path, cause, "Check the path")
+    return files
+
+
+@contextmanager
+def strictness(strict: bool) -> Iterator[None]:
+    """Within the block, make one unreadable file among many fatal, or not."""
+    token = _strict.set(strict)
+    try:
+        yield
+    finally:
+        _strict.reset(token)
+
+
+def read_each(read: Callable[[Path], T], files: Sequence[Path], description: str) -> Iterator[T]:
+    """Yield `read(file)` for each file, skipping and recording those that raise `InputError`.
+
+    The error is raised instead under `strictness(True)`, or when no file could be read.
+    """
+    attempt = partial(_attempt, read)
+    outcomes: Iterable[T | InputError] = (
+        parallel_map(attempt, files, description)
+        if len(files) >= _FILES_WORTH_WORKERS
+        else map(attempt, files)
+    )
+    failures: list[tuple[Path, InputError]] = []
+    for index, outcome in enumerate(outcomes):
+        if not isinstance(outcome, InputError):
+            yield outcome
+        elif _strict.get():
+            raise outcome
+        else:
+            failures.append((files[index], outcome))
+    if failures and len(failures) == len(files):
+        raise failures[0][1]
+    for file, failure in failures:
+        ledger.skipped(file, f"{failure.cause}. {failure.cure}")
+
+
+def _attempt(read: Callable[[Path], T], file: Path) -> T | InputError:
+    try:
+        return read(file)
+    except InputError as error:
+        return error

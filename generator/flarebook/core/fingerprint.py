@@ -1,0 +1,69 @@
+"""Digests of content: equal values give equal digests on any machine and in any folder."""
+
+import dataclasses
+import hashlib
+from collections.abc import Iterator, Mapping
+from datetime import date, timedelta
+from enum import Enum
+from functools import partial
+from pathlib import Path
+from types import FunctionType
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pydantic import BaseModel
+
+
+def file_digest(path: Path) -> str:
+    """The SHA-256 of a file."""
+    with path.open("rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def fingerprint(value: Any) -> str:
+    """The SHA-256 of a value. A path stands for its name and its file's content."""
+    digest = hashlib.sha256()
+    for piece in _pieces(value):
+        encoded = piece.encode() if isinstance(piece, str) else piece
+        digest.update(len(encoded).to_bytes(8))
+        digest.update(encoded)
+    return digest.hexdigest()
+
+
+def _pieces(value: Any) -> Iterator[bytes | str]:
+    yield type(value).__name__
+    if value is None or isinstance(value, str | int | float | date | timedelta | Enum | np.generic):
+        yield repr(value)
+    elif isinstance(value, bytes):
+        yield value
+    elif isinstance(value, Path):
+        yield from (value.name, file_digest(value))
+    elif isinstance(value, np.ndarray) and value.dtype != object:
+        yield from (f"{value.dtype}{value.shape}", value.tobytes())
+    elif isinstance(value, pd.Series):
+        yield from (
+            f"{value.name}:{value.dtype}",
+            pd.util.hash_pandas_object(value).values.tobytes(),
+        )
+    elif isinstance(value, FunctionType | type) and "<" not in value.__qualname__:
+        yield f"{value.__module__}.{value.__qualname__}"
+    else:
+        parts = _parts(value)
+        yield str(len(parts))
+        for part in parts:
+            yield from _pieces(part)
+
+
+def _parts(value: Any) -> list[Any]:
+    if isinstance(value, Mapping | pd.DataFrame):
+        return list(value.items())
+    if isinstance(value, list | tuple | range | np.ndarray | pd.Index | BaseModel):
+        return list(value)
+    if isinstance(value, set | frozenset):
+        return sorted(value)
+    if isinstance(value, partial):
+        return [value.func, value.args, value.keywords]
+    if dataclasses.is_dataclass(value):
+        return [getattr(value, field.name) for field in dataclasses.fields(value)]
+    raise TypeError(f"{value!r} has no fingerprint")

@@ -1,0 +1,84 @@
+"""The record of what a run left out and why, and of how long each stage took.
+
+Readers call `dropped` and `skipped` without being handed a ledger. The cache and the workers
+carry the entries along, so a warm or parallel build reports the same as a cold, serial one.
+"""
+
+import logging
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from pathlib import Path
+
+log = logging.getLogger("flarebook")
+
+
+@dataclass(frozen=True)
+class Omission:
+    """Rows that were left out of a source, or a whole file if `rows` is None."""
+
+    source: str
+    reason: str
+    rows: int | None
+
+    def __str__(self) -> str:
+        what = "skipped" if self.rows is None else f"left out {self.rows:,} row(s)"
+        return f"{self.source}: {what}: {self.reason}"
+
+
+@dataclass
+class Ledger:
+    omissions: list[Omission] = field(default_factory=list)
+    seconds: dict[str, float] = field(default_factory=dict)
+
+
+_open_ledger: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
+
+
+@contextmanager
+def recording() -> Iterator[Ledger]:
+    """Collect the entries made inside the block, instead of logging them."""
+    ledger = Ledger()
+    token = _open_ledger.set(ledger)
+    try:
+        yield ledger
+    finally:
+        _open_ledger.reset(token)
+
+
+def enter(omissions: Iterable[Omission]) -> None:
+    """Add omissions to the open ledger, or log them if none is open."""
+    ledger = _open_ledger.get()
+    for omission in omissions:
+        if ledger is None:
+            log.warning("%s", omission)
+        else:
+            ledger.omissions.append(omission)
+
+
+def dropped(source: Path | str, reason: str, rows: int) -> None:
+    """Count rows that were left out. A count of zero is not recorded."""
+    if rows:
+        enter([Omission(_public_name(source), reason, int(rows))])
+
+
+def skipped(source: Path | str, reason: str) -> None:
+    """Name a file that was left out whole."""
+    enter([Omission(_public_name(source), reason, None)])
+
+
+@contextmanager
+def stage(name: str) -> Iterator[None]:
+    """Time a step of the build, for `build.json`."""
+    log.info("%s", name)
+    started = time.perf_counter()
+    yield
+    if (ledger := _open_ledger.get()) is not None:
+        ledger.seconds[name] = ledger.seconds.get(name, 0.0) + time.perf_counter() - started
+
+
+def _public_name(source: Path | str) -> str:
+    # The ledger is published, and the folders of the builder's machine are nobody's business.
+    return source.name if isinstance(source, Path) else source

@@ -1,0 +1,1 @@
+"""Models, splits, scores and explanations. Nothing here knows of Suns or stars."""

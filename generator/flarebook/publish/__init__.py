@@ -1,0 +1,1 @@
+"""Results to pages, figures and downloads. Nothing here computes science."""

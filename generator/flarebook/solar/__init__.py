@@ -1,0 +1,1 @@
+"""Forecasting solar flares from active regions (Florios et al. 2018)."""

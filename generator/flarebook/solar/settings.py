@@ -1,0 +1,49 @@
+"""The `[solar]` section of a configuration."""
+
+from datetime import date
+from typing import Annotated, Self
+
+from pydantic import Field, StringConstraints, model_validator
+
+from flarebook.core.settings import Inputs, Section
+
+Target = Annotated[str, StringConstraints(pattern=r"^[bcmxBCMX][1-9]$", to_lower=True)]
+
+
+class SolarSettings(Section):
+    sharp: Inputs = Field((), description="Tables of SHARP keywords or of predictors.")
+    magnetograms: Inputs = Field((), description="SHARP FITS patches to compute predictors from.")
+    flares: Inputs = Field((), description="GOES event lists.")
+    regions: Inputs = Field((), description="JSOC's map from HARP to NOAA regions.")
+    summaries: Inputs = Field((), description="Solar Region Summaries, for regions' positions.")
+    columns: dict[str, str] = Field(
+        {}, description="Flarebook's name for a column = its name in your tables."
+    )
+    predictors: tuple[str, ...] = Field(
+        (), description="The columns to forecast from. Default: every known predictor present."
+    )
+    labels: dict[Target, str] = Field(
+        {}, description="For a ready table with no flare list: target = its label column."
+    )
+    targets: tuple[Target, ...] = Field(
+        ("m1", "c1"), min_length=1, description="The lowest flare class of each forecast."
+    )
+    start: date | None = Field(None, description="First day of the comparison sample.")
+    end: date | None = Field(None, description="Last day of the comparison sample, included.")
+    cadence_hours: float = Field(3, ge=0.2, le=24, description="Step of the comparison sample.")
+    window_hours: float = Field(24, gt=0, le=240, description="How far ahead a forecast looks.")
+    repeats: int = Field(20, ge=1, description="Splits under each protocol. The paper has 200.")
+    elimination_runs: int = Field(
+        2, ge=0, description="Runs of backward elimination. The paper has 30."
+    )
+    tune: bool = Field(False, description="Tune the MLP and SVM, instead of the paper's values.")
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if not (self.sharp or self.magnetograms):
+            raise ValueError("give `sharp`, `magnetograms` or both")
+        if not (self.flares or self.labels):
+            raise ValueError("give `flares`, or `labels` for a table that has its own")
+        if self.start and self.end and self.end < self.start:
+            raise ValueError("`end` is before `start`")
+        return self

@@ -1,0 +1,1 @@
+"""Finding flares in X-ray light curves (Pasquato et al. 2026)."""

@@ -1,0 +1,33 @@
+"""The `[stellar]` section of a configuration."""
+
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from flarebook.core.settings import Inputs, Section
+
+
+class StellarSettings(Section):
+    curves: Inputs = Field((), description="Light curves: tables, FITS curves or event lists.")
+    sources: Inputs = Field((), description="Positions and other facts, joined on `curve_id`.")
+    features: Inputs = Field((), description="A ready feature table, in place of curves.")
+    labels: Inputs = Field(
+        (), description="A table of `curve_id` and `flare`. Without it, training is simulated."
+    )
+    stars: Inputs = Field((), description="Gaia or SIMBAD tables to match against.")
+    columns: dict[str, str] = Field(
+        {}, description="Flarebook's name for a column = its name in your tables."
+    )
+    bin_seconds: float = Field(500, gt=0, description="The bin that finer curves are joined to.")
+    band_kev: tuple[float, float] | None = Field(
+        None, description="Energy band for event lists. Default: the instrument's usual one."
+    )
+    match_arcsec: float = Field(5, gt=0, le=60, description="Radius for matching to stars.")
+    umap_neighbors: int = Field(30, ge=2, description="Neighbours of each point on the UMAP map.")
+    umap_min_dist: float = Field(0.3, ge=0, le=1, description="Least spacing on the UMAP map.")
+
+    @model_validator(mode="after")
+    def _is_complete(self) -> Self:
+        if bool(self.curves) == bool(self.features):
+            raise ValueError("give either `curves` or `features`")
+        return self
