@@ -1,0 +1,1 @@
+"""The predictors of Florios et al. (2018), from SHARP magnetograms."""
