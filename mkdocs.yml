@@ -1,0 +1,43 @@
+# `flarebook build` adds the title, the navigation and the folders to this.
+site_name: Flarebook
+strict: true
+# Links to files, not folders, so that the site also opens from a disk.
+use_directory_urls: false
+theme:
+  name: material
+  # Material's web fonts and its search from a disk both load from other hosts.
+  font: false
+  favicon: assets/flare.svg
+  logo: assets/flare.svg
+  features:
+    - navigation.tabs
+    - navigation.footer
+  palette:
+    - media: "(prefers-color-scheme: light)"
+      scheme: default
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-night, name: Switch to the dark theme }
+    - media: "(prefers-color-scheme: dark)"
+      scheme: slate
+      primary: custom
+      accent: custom
+      toggle: { icon: material/weather-sunny, name: Switch to the light theme }
+plugins: []
+markdown_extensions:
+  - admonition
+  - attr_list
+  - md_in_html
+  - tables
+  - pymdownx.superfences
+  - toc: { toc_depth: 2 }
+validation:
+  omitted_files: warn
+  anchors: warn
+  unrecognized_links: warn
+extra:
+  generator: false
+extra_css:
+  - assets/css/site.css
+extra_javascript:
+  - assets/js/report.js

@@ -1,11 +1,13 @@
 """The one reader of users' tables, however they were saved."""
 
+import codecs
 import csv
 import gzip
 import io
 import re
 import warnings
 import zlib
+from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,7 +16,7 @@ import pandas as pd
 
 from flarebook.core.errors import InputError
 from flarebook.core.files import format_suffix
-from flarebook.core.values import clean_text, numbers_if_all
+from flarebook.core.values import clean_text, numbers_if_all, unguard_formulas
 
 FITS_SUFFIXES = (".fits", ".fit", ".fts", ".ftz", ".lc", ".evt")
 VOTABLE_SUFFIXES = (".vot", ".votable", ".xml")
@@ -25,6 +27,9 @@ MAX_UNPACKED_BYTES = 10**9
 _SPACES = r"\s+"
 _SEPARATORS = (",", ";", "\t", "|", _SPACES)
 _HEAD_BYTES = 2**18
+_NOT_A_NAME = r"(?:[-+.]*\d[-+.,:/_ \deET]*)?|(?i:nan)"
+# `#12` could be an id, so a comment is a # that no letter or digit follows.
+_COMMENT_LINE = re.compile(rb"\n#(?!\w)[^\r\n]*")
 _UNREADABLE = (OSError, EOFError, ValueError, csv.Error, zlib.error)
 
 
@@ -138,55 +143,70 @@ def _read_typed(path: Path) -> pd.DataFrame:
 
 
 def _read_cells(path: Path, known: set[str]) -> pd.DataFrame:
-    content = read_bytes(path)
-    head = content[:_HEAD_BYTES].decode("utf-8-sig", errors="ignore")
-    lines = re.split(r"\r\n|\r|\n", head)[:200]
+    content = read_bytes(path).removeprefix(codecs.BOM_UTF8)
+    head = content[:_HEAD_BYTES].splitlines(keepends=True)[:200]
+    lines = [line.decode(errors="replace").rstrip("\r\n") for line in head]
     start, separator = _find_header(lines, known)
     names = _split(lines[start], separator)
-    has_header = not all(
-        re.fullmatch(r"(?:[-+.]*\d[-+.,:/_ \deET]*)?|nan", name, re.I) for name in names
-    )
+    if all(re.fullmatch(_NOT_A_NAME, name) for name in names):
+        names = [""] * len(names)
+    else:
+        start += 1
+    rows = _COMMENT_LINE.sub(b"", b"\n" + content[sum(map(len, head[:start])) :])
+    # A first row of our own sets the width, with one spare column, whatever the true first holds.
+    ruler = (" " if separator == _SPACES else separator).join("x" * (len(names) + 1)).encode()
     cells = pd.read_csv(
-        io.BytesIO(content),
+        io.BytesIO(ruler + rows),
         sep=separator,
-        header=None,
-        skiprows=start + has_header,
         dtype="str",
-        encoding="utf-8-sig",
         keep_default_na=False,
         skipinitialspace=True,
-    )
-    cells = cells.apply(clean_text).dropna(how="all")
-    is_comment = cells[0].str.startswith("#") & cells.iloc[:, 1:].isna().all(axis=1)
-    cells = cells[~is_comment].reset_index(drop=True)
-    if has_header and len(cells.columns) == len(names) + 1 and cells.iloc[:, -1].notna().any():
-        names = ["", *names]  # R and pandas can write a row label that the header does not name
-    labels = [*names] if has_header else []
-    labels += [""] * (len(cells.columns) - len(labels))
-    cells = cells.reindex(columns=range(len(labels))).astype("str")
-    cells.columns = [label or f"col{number}" for number, label in enumerate(labels, 1)]
-    is_padding = [not label and cells.iloc[:, i].isna().all() for i, label in enumerate(labels)]
-    return cells.loc[:, [not padding for padding in is_padding]]
+        header=None,
+    )[1:]
+    cells = cells.apply(clean_text).dropna(how="all").reset_index(drop=True)
+    names = _name_spare_column(names, cells, path)
+    is_kept = [bool(name) or cells[number].notna().any() for number, name in enumerate(names)]
+    cells.columns = [name or f"col{number}" for number, name in enumerate(names, 1)]
+    return cells.loc[:, is_kept].apply(unguard_formulas)
+
+
+def _name_spare_column(names: list[str], cells: pd.DataFrame, path: Path) -> list[str]:
+    is_wide = cells.iloc[:, -1].notna()
+    if not is_wide.any():
+        return [*names, ""]
+    if is_wide.mean() > 0.5 and cells[0].is_unique and cells[0].str.isdigit().all():
+        return ["", *names]  # R writes row numbers that the header does not name
+    cause = f"row {is_wide.argmax() + 1} has more cells than the {len(names)} of the header"
+    raise InputError(path, cause, "Name every column, and quote text that holds the separator")
 
 
 def _find_header(lines: list[str], known: set[str]) -> tuple[int, str]:
     """The line and separator that name most known columns; else the first line of the table."""
-
-    def merit(candidate: tuple[int, str]) -> tuple[int, bool, int, int]:
-        number, separator = candidate
-        fields = _split(lines[number], separator)
-        below = [_split(line, separator) for line in lines[number + 1 : number + 9] if line.strip()]
-        filled = sum(map(bool, fields))
-        fits_rows = filled > 1 and all(0 <= len(row) - len(fields) <= 1 for row in below)
-        is_title = lines[number].startswith("#") or filled < len(fields) - 1
-        named = len(known & {plain_name(field) for field in fields})
-        # With decimal commas, a comma splits every row as evenly as the true separator does.
-        return named, fits_rows and not is_title, -number, separator not in (",", _SPACES)
-
-    candidates = [(n, sep) for n, line in enumerate(lines) if line.strip() for sep in _SEPARATORS]
-    if not candidates:
+    filled = [number for number, line in enumerate(lines) if line.strip(' \t,;|"')]
+    if not filled:
         raise ValueError("it is empty")
-    return max(candidates, key=merit)
+    merits = {}
+    for separator in _SEPARATORS:
+        fields = {number: _split(lines[number], separator) for number in filled}
+        rows = [number for number in filled if not lines[number].startswith("#")]
+        widths = Counter(len(fields[number]) for number in rows[-50:])
+        width = max(widths, key=widths.__getitem__, default=0)
+        for number, cells in fields.items():
+            has_row_numbers = len(cells) == width - 1 and not lines[number].startswith("#")
+            fits = len(cells) == width or (has_row_numbers and width > 3)
+            # A spreadsheet pads a title with empty cells to the width of the table.
+            is_full = sum(map(bool, cells)) > max(1, len(cells) // 2)
+            named = len(known & set(map(plain_name, cells)))
+            # With decimal commas, a comma splits rows as evenly as the true separator does.
+            is_deliberate = separator not in (",", _SPACES)
+            merits[number, separator] = (
+                named * (fits or named > 1),
+                fits and is_full and number in rows,
+                width > 1 and is_deliberate,
+                width > 1 and separator == ",",
+                -number,
+            )
+    return max(merits, key=merits.__getitem__)
 
 
 def _split(line: str, separator: str) -> list[str]:

@@ -13,6 +13,7 @@ _MISSING = ("nan", "na", "n/a", "#n/a", "null", "none", "missing", "-", "--", "n
 _NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
 _TRUTH = {"1": True, "y": True, "yes": True, "t": True, "true": True}
 _TRUTH |= {"0": False, "n": False, "no": False, "f": False, "false": False}
+_FORMULA = r"'*[-=+@\t\r]"
 _YEAR_FIRST = r"^(\d{4})[-./](\d{1,2})[-./](\d{1,2})[T_ ]*"
 _YEAR_LAST = r"^(\d{1,2})[-./](\d{1,2})[-./](\d{4})\b"
 
@@ -23,6 +24,19 @@ def clean_text(column: pd.Series) -> pd.Series:
         column = column.astype("Int64")
     text = column.astype("str").str.strip()
     return text.mask(text == "")
+
+
+def guard_formulas(text: pd.Series) -> pd.Series:
+    """Put an apostrophe before text that a spreadsheet would run as a formula."""
+    return text.mask(text.str.match(_FORMULA), "'" + text)
+
+
+def unguard_formulas(text: pd.Series) -> pd.Series:
+    """Undo `guard_formulas`."""
+    is_guarded = text.str.startswith("'")
+    if not is_guarded.any():
+        return text
+    return text.mask(is_guarded & text.str[1:].str.match(_FORMULA), text.str[1:])
 
 
 def numbers(column: pd.Series, source: Path | str) -> pd.Series:
