@@ -1,0 +1,133 @@
+"""What the stellar study hands to the pages and exports: tables, and the model that scored.
+
+The *archive* is every curve read. The *sample* is the labelled curves on which methods are
+compared: the user's if there are enough labels, else simulated variable curves, 7% of them with
+flares. `protocol` is a key of `columns.PROTOCOLS`, `variant` of `columns.VARIANTS` and `method` of
+`learn.methods.METHODS`. `_low` and `_high` bound a 95% interval. A table is None where the
+archive cannot support it, and `omitted` then says why.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal
+
+import pandas as pd
+
+if TYPE_CHECKING:
+    from flarebook.stellar.curves import Curves
+    from flarebook.stellar.model import FlareModel
+    from flarebook.stellar.settings import StellarSettings
+
+
+@dataclass(frozen=True)
+class StellarResults:
+    settings: StellarSettings
+    simulated: bool
+    """Whether the archive itself is simulated."""
+    trained_on: Literal["simulations", "labels", "both"]
+    """What the model behind the catalog's probabilities learned from."""
+    model: FlareModel
+    """`.save(path)` writes `downloads/stellar-model.json`."""
+
+    # The archive
+    curves: Curves | None
+    """The rows of `catalog`, in order. None for a ready feature table."""
+    catalog: pd.DataFrame
+    """Every curve read. Always: `curve_id`, `obs_id`, `src_num` (text), `ra`, `dec`, `variable`,
+    `probability` (missing if not scored), `candidate`, `flags` (names, joined by commas).
+    From curves: `n_bins`, `bin_seconds`, `duration`, `exposure`, `total_counts`, `mean_rate`,
+    `mjd_start`, `n_flares`. With `stars`: `star` (nullable boolean), `star_name`,
+    `star_separation`. With labels: `label` (nullable boolean). Then the other columns of the
+    sources table, which `columns.COLUMNS` may not know."""
+    features: pd.DataFrame
+    """Every scored curve, in the catalog's order: `curve_id`, the paper's features, the further
+    ones, and the parameters that draw each fit."""
+    shap: pd.DataFrame
+    """The rows of `features`: `curve_id`, one column for each of the model's features, and
+    `base_value`. Each row sums to the log-odds of its probability."""
+    flares: pd.DataFrame | None
+    """One row a flare: `stellar.flares.declarations.FLARE_COLUMNS`."""
+
+    omitted: dict[str, str] = field(default_factory=dict)
+    """For each table that is None, the reason as a sentence."""
+
+    # What the archive shows
+    expected: pd.DataFrame | None = None
+    """One row: `curves`, `scored`, `variable`, `candidates`; `expected`, the true flares among
+    the candidates, with `expected_std`; `basis`, a sentence on how that was worked out."""
+    histograms: pd.DataFrame | None = None
+    """`population` (`archive`, `sample`), `quantity` (`n_bins`, `mean_counts`), `flare` (the
+    label in the sample, `candidate` in the archive), `low`, `high` (the edges, spaced evenly in
+    the logarithm), `count`, `share` (of that population, quantity and class)."""
+    matching: pd.DataFrame | None = None
+    """One row for the match radius and one for half of it: `radius`, `positions` (curves that
+    have one), `matched`, `matched_candidates`, `chance` (matches expected by chance, from shifted
+    positions), `chance_rate` (that, over `positions`)."""
+    latitude: pd.DataFrame | None = None
+    """Absolute Galactic latitude, each object once: `candidate`, `low`, `high`, `count`,
+    `share`."""
+    latitude_test: pd.DataFrame | None = None
+    """One row, candidates against the other objects: `candidates`, `others`,
+    `median_candidates`, `median_others`, `statistic`, `p_value` (two-sample KS)."""
+    completeness: pd.DataFrame | None = None
+    """Flares injected into the archive's own non-candidates: `brightness` (a class of host curve,
+    in words, the faintest first), `amplitude` (peak over the host's mean rate), `duration`
+    (decay time, s), `injected`, `recovered`, `completeness`."""
+    shift: pd.DataFrame | None = None
+    """The archive's variable curves against curves like those trained on, the most shifted
+    first: `feature`, `statistic` (KS), `median_training`, `median_archive`."""
+    shift_test: pd.DataFrame | None = None
+    """One row: `auc` of a classifier that tells the two apart (0.5: alike), `training` and
+    `archive` (curves compared), `unfamiliar` (curves with that flag), `scored`."""
+    shap_summary: pd.DataFrame | None = None
+    """Over the archive's variable curves and candidates, the largest first: `feature`,
+    `mean_abs_shap`."""
+    shap_points: pd.DataFrame | None = None
+    """A beeswarm of the leading features, for up to 400 of those curves: `feature`, `curve_id`,
+    `shap`, `value`, `quantile` (of the value among these curves, for the colour)."""
+    embedding: pd.DataFrame | None = None
+    """A UMAP map of up to 5,000 of the archive's curves, candidates and variable ones first:
+    `curve_id`, `x`, `y`, `probability`, `variable`, `candidate`, `outcome` (`true_positive`,
+    `false_positive`, `false_negative`, `true_negative`; missing without a label), and one column
+    for each of the `leading` features, which span the space that was mapped."""
+
+    # The comparison of methods, on the sample
+    sample_simulated: bool = True
+    """Whether the sample is simulated. If so, never set its scores beside `published`."""
+    sample: pd.DataFrame | None = None
+    """`curve_id`, `flare`, `test` (held out in the 80/20 split), `probability` (of the `all`
+    variant, from folds that never saw that star)."""
+    leading: tuple[str, ...] = ()
+    """The most important few features, chosen on the training side."""
+    comparison: pd.DataFrame | None = None
+    """`protocol`, `variant`, `n_features`; `accuracy`, `precision`, `recall`, `f1` (at a
+    probability of 0.5, or the cut at 5); `average_precision`; `precision_at_cut` (at the cut's
+    recall); `inspection_saved` (the share of the cut's inspections that this spares);
+    `tested`, `flares` (curves scored, and flares among them)."""
+    precision_recall: pd.DataFrame | None = None
+    """`protocol`, `variant`, `recall` (rising), `precision`, `threshold`."""
+    ranking: pd.DataFrame | None = None
+    """The solar study's methods, boosted trees and the additive model, on the same folds of
+    whole stars, the best first: `rank`, `method`, `family`; `average_precision`, with `_low` and
+    `_high`; `tied` (cannot be told from the first); `auc`, `bs`, `bss`; `tss`, `hss`,
+    `precision`, `recall` (at a probability of 0.5)."""
+    importance: pd.DataFrame | None = None
+    """The fall in test accuracy over 50 permutations, the largest first: `feature`,
+    `importance`, `importance_std`, `important` (the mean exceeds its deviation)."""
+    ice: pd.DataFrame | None = None
+    """For each leading feature and 100 test curves: `feature`, `curve_id`, `flare`, `actual`
+    (the curve's own value), `value` (the one put in its place), `probability`."""
+    brightness: pd.DataFrame | None = None
+    """On the leading features and the test curves: `decorrelated` (whether their correlation
+    with brightness was removed), `bright`, `curves`, `flare_rate`, `selection_rate`, `precision`,
+    `recall`."""
+    mistakes: pd.DataFrame | None = None
+    """The most confident mistakes on test curves, up to six of each `outcome` (`false_positive`,
+    `false_negative`): `curve_id`, `outcome`, `probability`, `kind` (what was simulated, else
+    missing), `reasons` (the three features that pushed hardest the wrong way, in words)."""
+    mistake_curves: Curves | None = None
+    """The rows of `mistakes`, in order. Simulated ones are not in the catalog."""
+    published: pd.DataFrame | None = None
+    """The paper's figures, from its own labelled curves: `variant`, `accuracy`, `precision`,
+    `recall`, `precision_at_cut`; missing where its text gives none."""
