@@ -14,7 +14,8 @@ class FlarebookError(Exception):
         self.cure = cure.rstrip(".")
 
     def __str__(self) -> str:
-        return f"{self.source}: {self.cause}. {self.cure}."
+        stop = "" if self.cure.endswith("?") else "."
+        return f"{self.source}: {self.cause}. {self.cure}{stop}"
 
 
 class InputError(FlarebookError):

@@ -36,28 +36,34 @@ def find_files(paths: Paths, suffixes: Collection[str] | None = None) -> list[Pa
     for given in [paths] if isinstance(paths, str | Path) else paths:
         for file in _expand(Path(given), suffixes):
             found.setdefault(file.resolve(), file)
+    ledger.used(found.values())
     return list(found.values())
 
 
-def _expand(path: Path, suffixes: Collection[str] | None) -> list[Path]:
-    if path.is_dir():
-        files = [
-            file
-            for file in sorted(path.iterdir())
-            if file.is_file()
-            and not file.name.lower().startswith(_NOT_DATA)
-            and (suffixes is None or format_suffix(file) in suffixes)
-        ]
-        cause = "the folder holds no data files"
-    elif path.exists():
+def require_present(path: Path) -> list[Path]:
+    """The path if it exists, or else the files that it matches as a glob; at least one."""
+    if path.exists():
         return [path]
-    else:
-        # Path.glob cannot take an absolute pattern.
-        matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
-        files = [file for file in matches if file.is_file()]
-        cause = "no file matches" if glob.has_magic(str(path)) else "no such file"
+    # Path.glob cannot take an absolute pattern.
+    matches = map(Path, sorted(glob.glob(str(path), recursive=True)))  # noqa: PTH207
+    if files := [file for file in matches if file.is_file()]:
+        return files
+    cause = "no file matches" if glob.has_magic(str(path)) else "no such file"
+    raise InputError(path, cause, "Check the path")
+
+
+def _expand(path: Path, suffixes: Collection[str] | None) -> list[Path]:
+    if not path.is_dir():
+        return require_present(path)
+    files = [
+        file
+        for file in sorted(path.iterdir())
+        if file.is_file()
+        and not file.name.lower().startswith(_NOT_DATA)
+        and (suffixes is None or format_suffix(file) in suffixes)
+    ]
     if not files:
-        raise InputError(path, cause, "Check the path")
+        raise InputError(path, "the folder holds no data files", "Check the path")
     return files
 
 

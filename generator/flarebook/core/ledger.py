@@ -1,4 +1,4 @@
-"""The record of what a run left out and why, and of how long each stage took.
+"""The record of what a run read, what it left out and why, and of how long each stage took.
 
 Readers call `dropped` and `skipped` without being handed a ledger. The cache and the workers
 carry the entries along, so a warm or parallel build reports the same as a cold, serial one.
@@ -31,6 +31,7 @@ class Omission:
 @dataclass
 class Ledger:
     omissions: list[Omission] = field(default_factory=list)
+    inputs: set[Path] = field(default_factory=set)
     seconds: dict[str, float] = field(default_factory=dict)
 
 
@@ -67,6 +68,12 @@ def dropped(source: Path | str, reason: str, rows: int) -> None:
 def skipped(source: Path | str, reason: str) -> None:
     """Name a file that was left out whole."""
     enter([Omission(_public_name(source), reason, None)])
+
+
+def used(files: Iterable[Path]) -> None:
+    """Note input files, for the build's provenance."""
+    if (ledger := _open_ledger.get()) is not None:
+        ledger.inputs.update(files)
 
 
 @contextmanager

@@ -12,6 +12,11 @@ class Section(BaseModel):
 
     model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
+    def inputs(self) -> dict[str, tuple[str, ...]]:
+        """The settings that name files, and the paths that they give."""
+        fields = type(self).model_fields
+        return {name: paths for name, paths in self if _ANCHORED in fields[name].metadata}
+
 
 def _anchor(value: Any, info: ValidationInfo) -> list[str]:
     given = value if isinstance(value, list | tuple) else [value]
@@ -25,5 +30,6 @@ def _anchor(value: Any, info: ValidationInfo) -> list[str]:
     ]
 
 
-Inputs = Annotated[tuple[str, ...], BeforeValidator(_anchor)]
+_ANCHORED = BeforeValidator(_anchor)
+Inputs = Annotated[tuple[str, ...], _ANCHORED]
 """Files, globs or folders, relative to the configuration. `find_files` expands them."""

@@ -20,8 +20,10 @@ _YEAR_LAST = r"^(\d{1,2})[-./](\d{1,2})[-./](\d{4})\b"
 
 def clean_text(column: pd.Series) -> pd.Series:
     """Text without stray spaces, missing where empty. The number 7.0 is `7`."""
-    if pd.api.types.is_float_dtype(column) and (column.dropna() % 1 == 0).all():
-        column = column.astype("Int64")
+    if pd.api.types.is_float_dtype(column):
+        known = column.dropna()
+        if (known.abs() < 2**53).all() and (known % 1 == 0).all():
+            column = column.astype("Int64")
     text = column.astype("str").str.strip()
     return text.mask(text == "")
 

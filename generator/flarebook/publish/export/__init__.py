@@ -1,0 +1,1 @@
+"""One table, with its declarations and provenance, as FITS, VOTable, CSV or Parquet."""
