@@ -1,0 +1,80 @@
+"""Intervals from resampling whole units: groups of rows, or runs of days."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+
+from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.learn.scores import brier_skill, categorical_scores
+
+DRAWS = 1000
+_BOUNDS = (0.025, 0.975)
+_MOST_UNITS = 5000
+
+
+@dataclass(frozen=True)
+class Resamples:
+    """The same resamples serve every method and replication, so differences are paired."""
+
+    units: Ints
+    """The unit of each row."""
+    weights: Floats
+    """How often each unit (a row) comes up in each draw (a column)."""
+
+    def totals(self, rows: Ints, values: Floats | Bools) -> Floats:
+        """Each line of `values`, which belong to these rows, summed in every draw."""
+        ones = (np.ones(len(rows)), (np.arange(len(rows)), self.units[rows]))
+        membership = sparse.csr_array(ones, shape=(len(rows), len(self.weights)))
+        return (np.asarray(values, float) @ membership) @ self.weights
+
+    def brier_skill(self, rows: Ints, probabilities: Floats, outcomes: Bools) -> Floats:
+        """The BSS of each line of `probabilities`, in every draw."""
+        lines = np.vstack([np.ones(len(rows)), outcomes, (probabilities - outcomes) ** 2])
+        totals = self.totals(rows, lines)
+        return brier_skill(totals[2:], totals[1], totals[0])
+
+    def categorical_scores(self, rows: Ints, yes: Bools, outcomes: Bools) -> dict[str, Floats]:
+        """The ACC, TSS and HSS of one yes-or-no forecast, in every draw."""
+        lines = np.array([yes & outcomes, yes & ~outcomes, outcomes, ~outcomes])
+        return categorical_scores(*self.totals(rows, lines))
+
+
+def resample_groups(groups: Ints, rng: np.random.Generator) -> Resamples:
+    """Draw whole groups with replacement. Very many are first bundled at random, for memory."""
+    names, codes = np.unique(groups, return_inverse=True)
+    count = min(len(names), _MOST_UNITS)
+    weights = rng.multinomial(count, np.full(count, 1 / count), DRAWS).T
+    return Resamples((rng.permutation(len(names)) % count)[codes], weights.astype(float))
+
+
+def resample_blocks(rows: int, length: int, rng: np.random.Generator) -> Resamples:
+    """The circular block bootstrap (Politis and Romano 1992) of rows in order of time."""
+    bundle = -(-rows // _MOST_UNITS)
+    count, length = -(-rows // bundle), -(-length // bundle)
+    starts = rng.integers(count, size=(DRAWS, -(-count // length), 1))
+    drawn = (starts + np.arange(length)).reshape(DRAWS, -1)[:, :count] % count
+    weights = np.column_stack([np.bincount(draw, minlength=count) for draw in drawn])
+    return Resamples(np.arange(rows) // bundle, weights.astype(float))
+
+
+def interval(draws: pd.DataFrame, name: str) -> pd.DataFrame:
+    """`<name>_low` and `<name>_high`, which hold 95% of each column's draws."""
+    return draws.quantile(list(_BOUNDS)).set_axis([f"{name}_low", f"{name}_high"]).T
+
+
+def paired(values: pd.Series, draws: pd.DataFrame, reference: str, name: str) -> pd.DataFrame:
+    """The reference's score less each method's, its interval, and whether that holds 0."""
+    bounds = interval(draws.rsub(draws[reference], axis="index"), name)
+    tied = ~((bounds[f"{name}_low"] > 0) | (bounds[f"{name}_high"] < 0))
+    difference = (values[reference] - values).rename(name)
+    return pd.concat([difference, bounds, tied.rename("tied")], axis="columns")
+
+
+def ranked(scores: pd.DataFrame, bss_draws: pd.DataFrame) -> pd.DataFrame:
+    """Scores indexed by method, put in order of BSS, with intervals and the gap to the first."""
+    scores = scores.sort_values("bss", ascending=False, kind="stable")
+    behind = paired(scores["bss"], bss_draws, scores.index[0], "behind")
+    scores = scores.join(interval(bss_draws, "bss")).assign(rank=np.arange(len(scores)) + 1)
+    return scores.join(behind).rename_axis("method").reset_index()

@@ -1,0 +1,22 @@
+"""How much each feature tells of an event."""
+
+import numpy as np
+
+from flarebook.core.arrays import Bools, Floats
+from flarebook.learn.forest import grow_forest
+from flarebook.learn.scores import ratio
+
+
+def fisher_scores(features: Floats, labels: Bools) -> Floats:
+    """The spread between the classes' means over that within them (Chen and Lin 2006)."""
+    classes = features[labels], features[~labels]
+    between = sum((rows.mean(axis=0) - features.mean(axis=0)) ** 2 for rows in classes)
+    return ratio(between, sum(rows.var(axis=0, ddof=1) for rows in classes))
+
+
+def gini_importance(
+    features: Floats, labels: Bools, rng: np.random.Generator, split_features: int
+) -> Floats:
+    """Each feature's share of the impurity that a random forest's splits remove."""
+    decrease = grow_forest(features, labels, features[:0], rng, split_features=split_features)[1]
+    return ratio(decrease, decrease.sum())

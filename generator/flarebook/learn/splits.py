@@ -1,0 +1,74 @@
+"""Ways to divide rows into a training side and a test side."""
+
+import zlib
+from dataclasses import dataclass
+
+import numpy as np
+
+from flarebook.core.arrays import Bools, Floats, Ints
+
+
+@dataclass(frozen=True)
+class Protocol:
+    name: str
+    label: str
+    meaning: str
+
+
+PROTOCOLS = {
+    protocol.name: protocol
+    for protocol in (
+        Protocol("regions", "Unseen regions", "Random halves of the regions, each kept whole."),
+        Protocol("rows", "Random rows", "Random halves of the rows, as in the paper."),
+        Protocol(
+            "future",
+            "The future",
+            "Trained on the past and tested on what follows, with a gap and no region in both.",
+        ),
+    )
+}
+
+
+@dataclass(frozen=True)
+class Split:
+    train: Ints
+    test: Ints
+    """Row numbers, in order."""
+    seed: int
+    """For whatever is random in the methods fitted on this split."""
+
+
+def stream(seed: int, *task: str | int) -> np.random.Generator:
+    """A random stream that depends on the seed and the task, and on nothing that ran before."""
+    return np.random.default_rng(zlib.crc32(repr((int(seed), *task)).encode()))
+
+
+def halves(groups: Ints, rng: np.random.Generator) -> Split:
+    """Random halves of the groups. With a group for each row, these are halves of the rows."""
+    names, codes = np.unique(groups, return_inverse=True)
+    is_training = (rng.permutation(len(names)) < len(names) // 2)[codes]
+    return split_by(is_training, ~is_training, rng)
+
+
+def past_and_future(groups: Ints, times: Floats, gap: float, rng: np.random.Generator) -> Split:
+    """Cut time at random, with 35% to 65% of the rows before the cut.
+
+    Training ends `gap` before it, and a group that was trained on is not tested.
+    """
+    cut = np.quantile(times, rng.uniform(0.35, 0.65))
+    is_training = times <= cut - gap
+    return split_by(is_training, (times > cut) & ~np.isin(groups, groups[is_training]), rng)
+
+
+def split_by(is_training: Bools, is_test: Bools, rng: np.random.Generator) -> Split:
+    return Split(np.flatnonzero(is_training), np.flatnonzero(is_test), int(rng.integers(2**31)))
+
+
+def stratified_folds(
+    labels: Bools | Ints, folds: int, rng: np.random.Generator, groups: Ints | None = None
+) -> Ints:
+    """Each row's fold. Groups stay whole, and are dealt out in order of their sum of labels."""
+    codes = np.arange(len(labels)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    events = np.bincount(codes, labels)
+    order = np.lexsort((rng.random(len(events)), events))
+    return (np.argsort(order) % folds)[codes]
