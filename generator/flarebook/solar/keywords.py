@@ -33,6 +33,7 @@ PREDICTORS = SHARP_KEYWORDS | MAGNETOGRAM_PREDICTORS
 
 # Quantities that span decades, each with a size below which it is as good as zero: the
 # logarithm turns linear there, so that an empty patch is not an outlier.
+_NEGLIGIBLE_IN_EITHER_FIELD = {"tlmpil": 1, "di": 0.1, "wlsg": 100, "ising": 1, "ising_part": 1e-4}
 _NEGLIGIBLE = {
     "usflux": 1e19,
     "totusjz": 1e10,
@@ -47,7 +48,7 @@ _NEGLIGIBLE = {
     "meanalp": 1e-2,
 } | {
     f"{quantity}_{field}": size
-    for quantity, size in dict(tlmpil=1.0, di=0.1, wlsg=100.0, ising=1.0, ising_part=1e-4).items()
+    for quantity, size in _NEGLIGIBLE_IN_EITHER_FIELD.items()
     for field in ("blos", "br")
 }
 

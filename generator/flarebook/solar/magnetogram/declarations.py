@@ -1,6 +1,14 @@
 """The seven quantities, each measured on the line-of-sight and on the radial field."""
 
+import math
+
 from flarebook.core.columns import Column, by_name
+
+MM_PER_DEGREE = math.radians(696.0)
+HMI_PIXEL_MM = 0.03 * MM_PER_DEGREE
+"""Published settings count in HMI's pixels; in Mm, they hold for any instrument."""
+STRONG_GAUSS = 100
+"""The field above which a pixel enters the Ising energy and the partitions."""
 
 FIELDS = {"blos": "line-of-sight", "br": "radial"}
 QUANTITIES = by_name(

@@ -1,0 +1,49 @@
+"""What to beware of in a row. A row's `flags` cell holds their names, separated by commas."""
+
+from collections.abc import Iterable
+
+import pandas as pd
+
+from flarebook.core.columns import Flag
+
+FLAGS = {
+    flag.name: flag
+    for flag in (
+        Flag("incomplete", "At least one predictor is missing."),
+        Flag("bad_quality", "QUALITY marks a bad record, whose values no model uses."),
+        Flag("limb", "Part of the patch is off the disk, or its centre lies beyond 70°."),
+        Flag("far_from_meridian", "Beyond 30° from the central meridian: wlsg_blos is unreliable."),
+        Flag("missing_blos", "No line-of-sight magnetogram was given."),
+        Flag("missing_br", "No map of the radial field was given."),
+        Flag("unreadable_blos", "The line-of-sight magnetogram could not be read."),
+        Flag("unreadable_br", "The map of the radial field could not be read."),
+        Flag("no_keywords", "The file has no keywords; HARP and time come from its name."),
+        Flag("near_real_time", "A near-real-time record: its HARP number is not the definitive."),
+        Flag("noaa_as_harpnum", "The table has no HARP numbers; the NOAA number stands in."),
+        Flag("no_region", "The HARP has no NOAA number, so only position can tie a flare to it."),
+        Flag("unmapped", "No map or keyword gives the HARP's regions, so its flares are unknown."),
+        Flag("simulated", "The record is simulated."),
+    )
+}
+LIMB_DEGREES = 70
+
+
+def has_flag(rows: pd.DataFrame, name: str) -> pd.Series:
+    """Whether each row carries the flag."""
+    return rows["flags"].str.contains(rf"(?:^|,){name}(?:,|$)")
+
+
+def add_flags(rows: pd.DataFrame, **conditions: pd.Series | bool) -> pd.DataFrame:
+    """The rows, with each named flag raised where its condition holds."""
+    for name, holds in conditions.items():
+        is_new = ~has_flag(rows, FLAGS[name].name) & holds
+        if is_new.any():
+            raised = (rows["flags"] + f",{name}").str.lstrip(",")
+            rows = rows.assign(flags=rows["flags"].mask(is_new, raised))
+    return rows
+
+
+def joined_flags(cells: Iterable[str]) -> str:
+    """The flags of several cells in one, each once."""
+    names = set(",".join(cells).split(","))
+    return ",".join(name for name in FLAGS if name in names)

@@ -1,0 +1,47 @@
+"""GOES classes, the fluxes that they stand for, and the two scales on which they were given."""
+
+import numpy as np
+import pandas as pd
+
+LETTERS = {"A": -8, "B": -7, "C": -6, "M": -5, "X": -4}
+"""The power of ten, in W/m², at which each class begins."""
+OPERATIONAL, TRUE = "operational", "true"
+OPERATIONAL_FACTOR = 0.7
+"""Classes reported from GOES 8–15 were the true flux times this."""
+_FIRST_TRUE_SATELLITE = 16
+_GOES_16_IN_SERVICE = pd.Timestamp("2019-12-09")
+
+
+def class_flux(goes_class: str) -> float:
+    """The peak flux in W/m² of a class such as `M1.3` or `c1`."""
+    # Parsed and not multiplied, so that C10 and M1.0 are the very same float.
+    return float(f"{goes_class[1:] or 1}e{LETTERS[goes_class[0].upper()]}")
+
+
+def flux_class(flux: float) -> str:
+    """The class of a flux, rounded down, so that no flare reads as above a limit that it missed."""
+    letter = max(
+        (name for name in LETTERS if class_flux(name) <= flux), key=class_flux, default="A"
+    )
+    return f"{letter}{np.floor(round(10 * flux / class_flux(letter), 6)) / 10:.1f}"
+
+
+def scale_of(satellite: pd.Series, start: pd.Series) -> pd.Series:
+    """Each flare's scale: by its satellite's number or, lacking that, by which was in service."""
+    is_true = (satellite >= _FIRST_TRUE_SATELLITE) | satellite.isna() & (
+        start >= _GOES_16_IN_SERVICE
+    )
+    return is_true.map({True: TRUE, False: OPERATIONAL}).astype("str")
+
+
+def to_scale(flares: pd.DataFrame, scale: str) -> pd.DataFrame:
+    """The flares with `flux` and `goes_class` on one scale; those already on it are untouched."""
+    factor = OPERATIONAL_FACTOR if scale == OPERATIONAL else 1 / OPERATIONAL_FACTOR
+    flux = flares.loc[flares["scale"] != scale, "flux"].map(
+        lambda old: float(f"{old * factor:.6g}")
+    )
+    flares = flares.assign(scale=scale)
+    if len(flux):
+        flares.loc[flux.index, "flux"] = flux
+        flares.loc[flux.index, "goes_class"] = flux.map(flux_class)
+    return flares

@@ -1,0 +1,95 @@
+"""Which flares belong to which HARPs, and which rows they make positive."""
+
+from itertools import pairwise
+
+import numpy as np
+import pandas as pd
+
+from flarebook.solar.coverage import is_covered
+from flarebook.solar.goes import class_flux
+from flarebook.solar.position import locate, patches_of_rows, patches_of_summaries
+
+FLARE_COLUMNS = ["harpnum", "start", "peak", "end", "goes_class", "flux"]
+_SUMMARY_AGE = pd.Timedelta(hours=48)
+
+
+def region_pairs(rows: pd.DataFrame) -> pd.DataFrame:
+    """Each `harpnum` with each `noaa_ar` that it ever held."""
+    lists = rows.loc[rows["noaa_ars"] != "", ["harpnum", "noaa_ars"]].drop_duplicates()
+    pairs = lists.assign(noaa_ar=lists["noaa_ars"].str.split(",")).explode("noaa_ar")
+    return pairs[["harpnum", "noaa_ar"]].astype(np.int64).drop_duplicates()
+
+
+def region_groups(rows: pd.DataFrame) -> pd.Series:
+    """For each row, the lowest number among the HARPs tied to its own through NOAA regions."""
+    pairs = region_pairs(rows).assign(group=lambda pairs: pairs["harpnum"])
+    while True:
+        lowest = pairs.groupby("noaa_ar")["group"].transform("min")
+        lowest = lowest.groupby(pairs["harpnum"]).transform("min")
+        if lowest.equals(pairs["group"]):
+            break
+        pairs["group"] = lowest
+    groups = rows["harpnum"].map(pairs.groupby("harpnum")["group"].min())
+    return groups.fillna(rows["harpnum"]).astype(np.int64)
+
+
+def assign_flares(
+    flares: pd.DataFrame, rows: pd.DataFrame, summaries: pd.DataFrame | None, window: pd.Timedelta
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Tie flares to HARPs by NOAA number or, where a flare has none, by position.
+
+    Returns one row for each flare and HARP, and the flares with `assigned` and `assigned_by`.
+    """
+    is_numbered = flares["noaa_ar"].notna()
+    located = flares[~is_numbered & flares["lat"].notna()]
+    in_patch = locate(located, patches_of_rows(rows), max(window, pd.Timedelta(days=1)))
+    regions = flares.loc[is_numbered, "noaa_ar"].astype(np.int64)
+    if summaries is not None:
+        near = locate(located.drop(in_patch.index), patches_of_summaries(summaries), _SUMMARY_AGE)
+        regions = pd.concat([regions, near.rename("noaa_ar")])
+    by_region = regions.rename_axis("flare").reset_index().merge(region_pairs(rows))
+    harps = pd.concat([by_region.set_index("flare")["harpnum"], in_patch.rename("harpnum")])
+    ties = flares.join(harps, how="inner")[FLARE_COLUMNS].sort_values(["harpnum", "start"])
+    assigned = flares.index.isin(harps.index)
+    means = np.select([~assigned, is_numbered], ["", "number"], "position")
+    return ties.reset_index(drop=True), flares.assign(assigned=assigned, assigned_by=means)
+
+
+def observed(
+    rows: pd.DataFrame,
+    ties: pd.DataFrame,
+    coverage: pd.DataFrame,
+    target: str,
+    window: pd.Timedelta,
+) -> pd.Series:
+    """Whether a flare of the class or above starts in (t, t + window] in each row's HARP.
+
+    The answer is missing unless the flare list covers the whole window.
+    """
+    flux = class_flux(target)
+    upcoming = pd.merge_asof(
+        rows[["harpnum", "time"]].reset_index(names="row").sort_values("time"),
+        ties.loc[ties["flux"] >= flux, ["harpnum", "start"]].sort_values("start"),
+        left_on="time",
+        right_on="start",
+        by="harpnum",
+        direction="forward",
+        allow_exact_matches=False,
+    ).set_index("row")
+    ends = rows["time"] + window
+    flared = upcoming["start"].reindex(rows.index) <= ends
+    return flared.astype("boolean").where(is_covered(coverage, rows["time"], ends, flux))
+
+
+def unassigned(flares: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """What `assign_flares` gives when there are no HARPs to assign to."""
+    ties = flares.assign(harpnum=0)[FLARE_COLUMNS].head(0)
+    return ties, flares.drop(columns="scale").assign(assigned=False, assigned_by="")
+
+
+def nested(rows: pd.DataFrame, targets: list[str]) -> pd.DataFrame:
+    """Make a table's own labels mean "this class or above": some mark C1 to C9 alone."""
+    names = [f"observed_{target}" for target in sorted(targets, key=class_flux, reverse=True)]
+    for higher, lower in pairwise(names):
+        rows = rows.assign(**{lower: rows[lower] | rows[higher].fillna(False)})
+    return rows

@@ -1,0 +1,186 @@
+"""SHARP FITS files: which belong together, and what they hold."""
+
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core import ledger
+from flarebook.core.arrays import Floats
+from flarebook.core.errors import InputError
+from flarebook.core.files import Paths, find_files, format_suffix, read_each
+from flarebook.core.tables import FITS_SUFFIXES, reading
+from flarebook.core.values import times
+from flarebook.solar.keywords import SHARP_KEYWORDS
+from flarebook.solar.magnetogram.declarations import MM_PER_DEGREE
+from flarebook.solar.read.sharp import POSITION_KEYWORDS, is_near_real_time
+
+MAX_SIDE = 4096
+"""The most pixels along a side: HMI's whole detector. The largest SHARPs are about 3000 wide."""
+MIN_SIDE = 4
+
+_FIELD_OF_SEGMENT = {"magnetogram": "blos", "blos": "blos", "br": "br"}
+_OTHER_SEGMENTS = r"_err|continuum|dopplergram|bitmap|disambig|inclination|azimuth|\.field\."
+_JSOC_NAME = re.compile(r"(\d{1,9})[._](\d{8}_\d{6})_TAI", re.IGNORECASE | re.ASCII)
+_KEYWORDS = (
+    *("harpnum", "tarpnum", "t_rec", "noaa_ars", "quality", "drms_id", "simulate"),
+    *("cdelt1", "cunit1", *POSITION_KEYWORDS, *SHARP_KEYWORDS),
+)
+_MAX_HDUS = 4
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The files of one HARP at one time."""
+
+    harpnum: int
+    record_time: datetime
+    near_real_time: bool
+    files: dict[str, Path]
+    """By field: `blos`, `br` or both."""
+
+
+@dataclass(frozen=True)
+class Magnetogram:
+    field: Floats
+    """Gauss, with north up and west to the right; NaN off the disk."""
+    pixel_mm: float
+    keywords: dict[str, Any]
+    """Those that Flarebook uses and the header has, in lower case."""
+
+
+def find_frames(paths: Paths) -> list[Frame]:
+    """Pair line-of-sight and radial segments by HARP and time. Other segments are passed over.
+
+    A folder with no FITS file directly in it stands for those of its sub-folders.
+    """
+    given = [paths] if isinstance(paths, str | Path) else paths
+    files = find_files([file for path in given for file in _below(Path(path))], FITS_SUFFIXES)
+    wanted = [file for file in files if format_suffix(file) in FITS_SUFFIXES and _is_wanted(file)]
+    if not wanted:
+        cause = "there is no FITS file of a `magnetogram` or `Br` segment"
+        raise InputError(given[0], cause, "Export those segments of hmi.sharp_cea_720s")
+    found: dict[tuple[int, datetime, bool], dict[str, Path]] = {}
+    for file, field, record in read_each(_identify, wanted, "Pairing magnetograms"):
+        if (first := found.setdefault(record, {}).setdefault(field, file)) != file:
+            ledger.skipped(file, f"it is the same segment and record as {first.name}")
+    return [Frame(*record, dict(sorted(found[record].items()))) for record in sorted(found)]
+
+
+def is_image(path: Path) -> bool:
+    """Whether a file is a FITS image, and not a table in any format."""
+    if format_suffix(path) not in FITS_SUFFIXES:
+        return False
+    if _JSOC_NAME.search(path.name):
+        return True
+    try:
+        with _image(path):
+            return True
+    except InputError:
+        return False
+
+
+def read_magnetogram(path: Path) -> Magnetogram:
+    with _image(path) as hdu:
+        if not MIN_SIDE <= min(hdu.shape) <= max(hdu.shape) <= MAX_SIDE:
+            size = f"{hdu.shape[0]} × {hdu.shape[1]}"
+            cause = f"it is {size} pixels, and the limits are {MIN_SIDE} to {MAX_SIDE} a side"
+            raise InputError(path, cause, "Give cut-outs of active regions")
+        keywords = _keywords(hdu.header)
+        pixel_mm = _pixel_mm(keywords, path)
+        field = np.array(hdu.data, dtype=float)
+    # No sunspot comes near 100 kG: such a pixel is a fill value or damage.
+    field[~(np.abs(field) < 1e5)] = np.nan
+    if np.isnan(field).all():
+        raise InputError(path, "no pixel has a value", "Leave the file out")
+    return Magnetogram(field, pixel_mm, keywords)
+
+
+def _below(path: Path) -> list[Path]:
+    if not path.is_dir() or any(format_suffix(file) in FITS_SUFFIXES for file in path.iterdir()):
+        return [path]
+    nested = [file for file in sorted(path.rglob("[!.]*")) if format_suffix(file) in FITS_SUFFIXES]
+    return nested or [path]
+
+
+def _field(path: Path) -> str | None:
+    words = re.findall(r"[a-z]+", path.name.lower())
+    return next(
+        (_FIELD_OF_SEGMENT[word] for word in words[::-1] if word in _FIELD_OF_SEGMENT), None
+    )
+
+
+def _is_wanted(path: Path) -> bool:
+    return not re.search(rf"{_OTHER_SEGMENTS}|(?<![a-z])b[pt](?![a-z])", path.name.lower())
+
+
+def _identify(path: Path) -> tuple[Path, str, tuple[int, datetime, bool]]:
+    """A file's field and record. JSOC's names tell both, which saves opening every file twice."""
+    if (field := _field(path)) is None:
+        cure = "End the name in .magnetogram.fits or .Br.fits, as JSOC does"
+        raise InputError(path, "the name does not tell which field it holds", cure)
+    if named := _JSOC_NAME.search(path.name):
+        with reading(path, "a SHARP file"):
+            when = datetime.fromisoformat(named[2].replace("_", "T"))
+        return path, field, (int(named[1]), when, is_near_real_time(path.name))
+    with _image(path) as hdu:
+        keywords = _keywords(hdu.header)
+    harpnum = str(keywords.get("harpnum", keywords.get("tarpnum")))
+    series = f"{path.name} {keywords.get('drms_id')}"
+    when = times(pd.Series([str(keywords.get("t_rec", ""))], name="T_REC"), path)[0]
+    if pd.isna(when) or not re.fullmatch(r"[0-9]{1,9}", harpnum):
+        cause = "neither its name nor its header tells HARPNUM and T_REC"
+        raise InputError(path, cause, "Keep JSOC's file name, or export it with its keywords")
+    return path, field, (int(harpnum), when.to_pydatetime(), is_near_real_time(series))
+
+
+@contextmanager
+def _image(path: Path) -> Iterator[Any]:
+    """The file's first image, whose pixels are not read until they are asked for."""
+    from astropy.io import fits  # slow to import, and keyword tables do without it
+
+    try:
+        # SHARP headers break the standard with bare `nan` values, about which astropy warns.
+        with warnings.catch_warnings(action="ignore"), fits.open(path, memmap=False) as hdus:
+            images = (hdu for _, hdu in zip(range(_MAX_HDUS), hdus, strict=False) if hdu.is_image)
+            image = next((hdu for hdu in images if len(hdu.shape) == 2), None)
+            if image is None:
+                raise InputError(path, "it holds no image", "Download the file again")
+            yield image
+    except InputError:
+        raise
+    except Exception as error:  # astropy and its decompressor share no narrower class
+        cause = f"it is cut short or damaged ({' '.join(str(error).split())[:100]})"
+        raise InputError(path, cause.replace(str(path), path.name), "Download it again") from error
+
+
+def _keywords(header: Any) -> dict[str, Any]:
+    from astropy.io.fits import VerifyError
+
+    found = {}
+    for name in _KEYWORDS:
+        try:
+            value = header.get(name)
+        except VerifyError:
+            continue
+        if isinstance(value, str | int | float):
+            found[name] = value
+    return found
+
+
+def _pixel_mm(keywords: dict[str, Any], path: Path) -> float:
+    """The side of a pixel. Exports without keywords are HMI's, unless they are named as MDI's."""
+    usual = 0.12 if "smarp" in path.name.lower() else 0.03
+    degrees = abs(float(keywords.get("cdelt1", usual)))
+    is_ccd = "cdelt1" not in keywords and re.search(r"s[hm]arp_\d", path.name.lower())
+    if is_ccd or not keywords.get("cunit1", "deg").startswith("deg") or not 0.01 <= degrees <= 0.3:
+        cause = "it is not an equal-area (CEA) patch with pixels of 0.01° to 0.3°"
+        raise InputError(path, cause, "Export the series hmi.sharp_cea_720s")
+    return degrees * MM_PER_DEGREE

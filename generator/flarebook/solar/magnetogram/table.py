@@ -1,0 +1,102 @@
+"""From SHARP FITS files to a table of predictors."""
+
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from flarebook.core.cache import cached_map
+from flarebook.core.errors import InputError
+from flarebook.core.files import Paths, read_each
+from flarebook.solar.flags import add_flags, joined_flags
+from flarebook.solar.magnetogram.declarations import FIELDS, MAGNETOGRAM_PREDICTORS
+from flarebook.solar.magnetogram.frames import Frame, Magnetogram, find_frames, read_magnetogram
+from flarebook.solar.read.sharp import POSITION_KEYWORDS, standard_rows
+
+_FRAMES_A_TASK = 16
+_MERIDIAN_DEGREES = 30
+Failures = dict[str, tuple[str, str]]
+"""The cause and the cure for each field of a frame that could not be read."""
+
+
+def predictors(paths: Paths) -> pd.DataFrame:
+    """Compute the predictors of Florios et al. (2018) from SHARP CEA magnetograms.
+
+    `paths` are FITS files, globs or folders. The `magnetogram` and `Br` segments of a record are
+    paired into one row, with `harpnum`, `time` (UTC), `noaa_ars`, the patch's position, the seven
+    quantities of each field (`logr_blos`, `logr_br` and so on) and `flags`. A segment that is
+    missing or unreadable leaves its seven values empty, and a flag says so.
+    """
+    rows = measure_frames(find_frames(paths)).sort_values(["harpnum", "time"], ignore_index=True)
+    columns = ["harpnum", "time", "noaa_ars", *POSITION_KEYWORDS, *MAGNETOGRAM_PREDICTORS, "flags"]
+    return rows.reindex(columns=columns)
+
+
+def measure_frames(frames: Sequence[Frame]) -> pd.DataFrame:
+    """Predictors and header keywords of each frame with a readable file, indexed by its place."""
+    tasks = [frames[i : i + _FRAMES_A_TASK] for i in range(0, len(frames), _FRAMES_A_TASK)]
+    batches = cached_map(_measure_batch, tasks, "Measuring magnetograms")
+    records, failures = zip(*(outcome for batch in batches for outcome in batch), strict=True)
+    _report(frames, failures)
+    table = pd.DataFrame(records)
+    table = table[[len(f) < len(frame.files) for frame, f in zip(frames, failures, strict=True)]]
+    table = table.reindex(
+        columns=table.columns.union([*MAGNETOGRAM_PREDICTORS, "noaa_ars", "lon_fwt"])
+    )
+    rows = standard_rows(table, "magnetograms")
+    # A file without keywords leaves its regions to the map; an empty keyword says there are none.
+    rows["noaa_ars"] = rows["noaa_ars"].where(table["noaa_ars"].notna())
+    is_far = (rows["lon_fwt"].abs() > _MERIDIAN_DEGREES) & rows["wlsg_blos"].notna()
+    return add_flags(rows, far_from_meridian=is_far)
+
+
+def _measure_batch(frames: Sequence[Frame]) -> list[tuple[dict[str, Any], Failures]]:
+    return [_measure_frame(frame) for frame in frames]
+
+
+def _measure_frame(frame: Frame) -> tuple[dict[str, Any], Failures]:
+    from flarebook.solar.magnetogram.measure import measure  # keyword tables do without SciPy
+
+    record: dict[str, Any] = {}
+    failures: Failures = {}
+    flags = [f"missing_{kind}" for kind in FIELDS if kind not in frame.files]
+    for kind, path in frame.files.items():
+        try:
+            magnetogram = read_magnetogram(path)
+        except InputError as error:
+            failures[kind] = error.cause, error.cure
+            flags.append(f"unreadable_{kind}")
+            continue
+        values = measure(magnetogram.field, magnetogram.pixel_mm, kind).values
+        record = magnetogram.keywords | record | {f"{name}_{kind}": values[name] for name in values}
+        flags += _flags(magnetogram)
+    flags += ["near_real_time"] * frame.near_real_time
+    identity = {"harpnum": frame.harpnum, "t_rec": frame.record_time, "flags": joined_flags(flags)}
+    return record | identity, failures
+
+
+def _flags(magnetogram: Magnetogram) -> list[str]:
+    holds = {
+        "limb": pd.isna(magnetogram.field).any(),
+        "no_keywords": "t_rec" not in magnetogram.keywords,
+        "simulated": magnetogram.keywords.get("simulate") is True,
+    }
+    return [name for name in holds if holds[name]]
+
+
+def _report(frames: Sequence[Frame], failures: Sequence[Failures]) -> None:
+    """Treat unreadable files as `read_each` does, now that they are back from the workers."""
+    errors = {
+        frame.files[kind]: InputError(frame.files[kind], *why)
+        for frame, failed in zip(frames, failures, strict=True)
+        for kind, why in failed.items()
+    }
+    readable = [file for frame in frames for file in frame.files.values() if file not in errors]
+    list(read_each(partial(_raise_for, errors), [*errors, *readable[:1]], "Listing bad files"))
+
+
+def _raise_for(errors: dict[Path, InputError], file: Path) -> None:
+    if file in errors:
+        raise errors[file]

@@ -1,0 +1,155 @@
+"""GOES event lists of any kind, merged into one in which each flare appears once."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core import ledger
+from flarebook.core.errors import InputError
+from flarebook.core.files import format_suffix, read_each
+from flarebook.core.tables import TABLE_SUFFIXES, TEXT_SUFFIXES, read_table
+from flarebook.core.values import clean_text, numbers, times
+from flarebook.solar import goes
+from flarebook.solar.coverage import coverage_of
+from flarebook.solar.read import bulletins, notation
+
+FLARE_SUFFIXES = (*TABLE_SUFFIXES, *bulletins.BULLETIN_SUFFIXES)
+_ALIASES = {
+    "start": ("start_time", "event_starttime", "starttime", "begin_time", "begin", "t_start"),
+    "peak": ("peak_time", "event_peaktime", "peaktime", "max_time", "max", "t_peak", "time"),
+    "end": ("end_time", "event_endtime", "endtime", "stop", "t_end"),
+    "day": ("date", "event_date"),
+    "goes_class": ("fl_goescls", "flare_class", "max_class", "goescls", "label", "class"),
+    "noaa_ar": ("noaa_active_region", "ar_noaanum", "active_region", "noaa", "region", "ar"),
+    "location": ("goes_location", "position_hgs", "hgs_coord", "position"),
+    "lat": ("hgs_lat", "hgs_y", "latitude"),
+    "lon": ("hgs_lon", "hgs_x", "longitude"),
+    "satellite": ("obs", "obs_observatory", "observatory", "sat"),
+}
+_TEXT = ("start", "peak", "end", "day", "goes_class", "noaa_ar", "location", "satellite", "scale")
+_DAY = pd.Timedelta(days=1)
+# Two satellites, or two catalogues, can place one flare's peak a minute or two apart.
+_SAME_PEAK = pd.Timedelta(minutes=2)
+
+
+@dataclass(frozen=True)
+class FlareList:
+    flares: pd.DataFrame
+    """`start`, `peak`, `end`, `goes_class`, `flux`, `scale`, `noaa_ar`, `lat`, `lon`, by start."""
+    coverage: pd.DataFrame
+    """`start`, `end` and `min_flux` of each stretch of time that a list watched."""
+    scale: str | None = None
+    """The scale of every flare, once they have been put on one."""
+
+
+def no_flares() -> FlareList:
+    """The list of an archive that has none: the usual columns, and no rows."""
+    flares = _standard(pd.DataFrame(), Path())
+    return FlareList(flares, flares[["start", "end"]].assign(min_flux=0.0))
+
+
+def read_flares(files: Sequence[Path], columns: Mapping[str, str] | None = None) -> FlareList:
+    """Read and merge event lists. Where they disagree about a flare, the earlier file wins."""
+    lists = list(read_each(partial(_read_list, columns=columns), files, "Reading flare lists"))
+    ranked = [each.flares.assign(rank=rank) for rank, each in enumerate(lists)]
+    reports = pd.concat(ranked, ignore_index=True)
+    flares = _once_each(reports)
+    source = files[0] if len(files) == 1 else "flare lists"
+    ledger.dropped(source, "repeats a flare that is already listed", len(reports) - len(flares))
+    coverage = pd.concat([each.coverage for each in lists], ignore_index=True)
+    return FlareList(flares, coverage.astype({"start": "datetime64[us]", "end": "datetime64[us]"}))
+
+
+def _read_list(path: Path, columns: Mapping[str, str] | None) -> FlareList:
+    is_text = format_suffix(path) in (*TEXT_SUFFIXES, *bulletins.BULLETIN_SUFFIXES, "")
+    text = bulletins.read_bulletins(path) if is_text else ""
+    if bulletins.is_daily_events(text):
+        table, days = bulletins.daily_events(text, path)
+        return FlareList(_standard(table, path), days.assign(min_flux=0.0))
+    if bulletins.is_yearly_report(text):
+        table = bulletins.yearly_report(text)
+    elif bulletins.is_plain_list(text) and not _has_header(text):
+        table = bulletins.plain_list(text, path)
+    else:
+        table = _read_table(path, columns)
+    flares = _standard(table, path)
+    if flares.empty:
+        raise InputError(path, "it lists no flares", "Give a list that covers the rows' dates")
+    return FlareList(flares, coverage_of(flares))
+
+
+def _has_header(text: str) -> bool:
+    return "class" in text[:500].lower() and "start" in text[:500].lower()
+
+
+def _read_table(path: Path, columns: Mapping[str, str] | None) -> pd.DataFrame:
+    required = ("start", "goes_class")
+    table = read_table(path, required=required, aliases=_ALIASES, columns=columns, text=_TEXT)
+    for name in table.columns.intersection(["start", "peak", "end"]):
+        is_clock = table[name].dropna().str.fullmatch(r"[\d:/]{1,8}").all()
+        if is_clock and "day" in table:
+            table[name] = notation.at_time_of_day(times(table["day"], path), table[name])
+        else:
+            table[name] = times(table[name], path)
+    if "xrsb_irrad" in table and "scale" not in table:  # NCEI's reprocessed flare reports
+        table["scale"] = goes.TRUE
+    return table
+
+
+def _standard(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """One list's flares, with the same columns whatever its format."""
+    table = table.reindex(columns=[*_TEXT, "lat", "lon"])
+    table["goes_class"] = _classes(table["goes_class"], path)
+    is_usable = table["start"].notna() & table["goes_class"].notna()
+    ledger.dropped(path, "a flare has no start time or no class", (~is_usable).sum())
+    table = table[is_usable].reset_index(drop=True)
+    flares = _in_order(table[["start", "peak", "end"]].astype("datetime64[us]"))
+    flares["goes_class"] = table["goes_class"]
+    flares["flux"] = table["goes_class"].map(goes.class_flux).astype(float)
+    flares["scale"] = _scales(table, flares["start"], path)
+    flares["noaa_ar"] = notation.noaa_numbers(table["noaa_ar"], flares["start"], path)
+    where = notation.positions(table["location"])
+    where = where.fillna({name: numbers(table[name], path) for name in ("lat", "lon")})
+    is_unknown = (where == 0).all(axis=1) | where.isna().any(axis=1)
+    return flares.join(where[~is_unknown])
+
+
+def _classes(cells: pd.Series, path: Path) -> pd.Series:
+    text = clean_text(cells).str.upper().str.replace(" ", "").str.replace(",", ".")
+    text = text.mask(text.str.fullmatch(r"NAN?|N/A|NONE|NULL|[-/]+"))
+    is_class = text.str.fullmatch(r"[ABCMX](?:[0-9]{1,3}(?:\.[0-9]*)?)?")
+    notation.refuse(cells, text.notna() & ~is_class, path, "a GOES class, such as M1.3")
+    return text
+
+
+def _in_order(stamps: pd.DataFrame) -> pd.DataFrame:
+    """Mend times that crossed midnight without changing their date."""
+    start, peak, end = (stamps[name] for name in ("start", "peak", "end"))
+    peak = peak.mask(start - peak > _DAY / 2, peak + _DAY)
+    end = end.mask(start - end > _DAY / 2, end + _DAY)
+    # A class is history from the peak on; without a peak, the end is when it was surely known.
+    peak = peak.fillna(end).fillna(start).clip(lower=start)
+    return pd.DataFrame({"start": start, "peak": peak, "end": end.mask(end < peak, peak)})
+
+
+def _scales(table: pd.DataFrame, start: pd.Series, path: Path) -> pd.Series:
+    stated = clean_text(table["scale"]).str.lower()
+    is_unknown = stated.notna() & ~stated.isin([goes.OPERATIONAL, goes.TRUE])
+    notation.refuse(table["scale"], is_unknown, path, "`operational` or `true`")
+    satellite = clean_text(table["satellite"]).str.extract("([0-9]{1,2})")[0].astype(float)
+    return stated.fillna(goes.scale_of(satellite, start))
+
+
+def _once_each(reports: pd.DataFrame) -> pd.DataFrame:
+    """Merge the reports of one flare: the best gives its times and class, the rest fill gaps."""
+    for key, tolerance in (("peak", _SAME_PEAK), ("start", pd.Timedelta(0))):
+        reports = reports.sort_values(key)
+        flare = np.cumsum(~(reports[key].diff() <= tolerance))
+        reports = reports.assign(flare=flare, unplaced=reports["noaa_ar"].isna())
+        order = ["flare", "rank", "unplaced", "start", "peak", "flux", "noaa_ar", "end", "lat"]
+        reports = reports.sort_values(order).groupby("flare").first().reset_index(drop=True)
+    return reports.drop(columns=["rank", "unplaced"])

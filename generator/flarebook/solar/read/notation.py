@@ -1,0 +1,79 @@
+"""How solar files spell regions, positions, qualities and times of day."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core.errors import InputError
+from flarebook.core.values import clean_text, numbers
+
+_REGION_10000 = pd.Timestamp("2002-06-14")
+_BAD_QUALITY = 65536
+
+
+def refuse(cells: pd.Series, is_bad: pd.Series, source: Path | str, expected: str) -> None:
+    """Name the first cell that is not what its column must hold."""
+    if is_bad.any():
+        cause = f"{str(cells[is_bad].iloc[0])[:60]!r} in column `{cells.name}` is not {expected}"
+        raise InputError(source, cause, "Correct or empty the cell")
+
+
+def whole_numbers(cells: pd.Series, source: Path | str) -> pd.Series:
+    """Numbers that count things, as nullable integers."""
+    values = numbers(cells, source)
+    refuse(cells, values.notna() & ~values.between(0, 1e9), source, "a whole number")
+    refuse(cells, values % 1 > 0, source, "a whole number")
+    return values.astype("Int64")
+
+
+def noaa_numbers(cells: pd.Series, when: pd.Series | None, source: Path | str) -> pd.Series:
+    """NOAA numbers in full, missing where there is none. Since 2002, 4377 stands for 14377."""
+    digits = clean_text(cells).str.replace(r"(?i)^(NOAA|AR|[ _#])+|^/+$", "", regex=True)
+    given = whole_numbers(digits, source).astype(float).replace(0, np.nan)
+    is_short = given < 10000
+    if when is not None:
+        # Regions 9990-odd were still on the disk when 10000 appeared.
+        is_short &= (when >= _REGION_10000) & ~((when.dt.year == 2002) & (given > 9000))
+    return (given + 10000 * is_short).astype("Int64")
+
+
+def region_lists(cells: pd.Series, when: pd.Series | None, source: Path | str) -> pd.Series:
+    """Lists of NOAA numbers in one spelling: `11429,11430`, or empty for none."""
+    early = False if when is None else when < _REGION_10000 + pd.Timedelta(days=30)
+    keys = pd.DataFrame({"cell": clean_text(cells).fillna(""), "early": early})
+    found = keys.drop_duplicates()
+    # A spreadsheet may have turned 11429 into 11429.0, or taken the comma for a decimal one.
+    parts = found["cell"].str.replace(r"\.0+\b", "", regex=True).str.findall(r"\d+").explode()
+    dates = None if when is None else when[parts.index].reset_index(drop=True)
+    full = noaa_numbers(parts.reset_index(drop=True).rename(cells.name), dates, source)
+    spelled = full.groupby(parts.index).agg(lambda own: ",".join(map(str, sorted({*own.dropna()}))))
+    merged = keys.merge(found.assign(spelled=spelled.astype("str")), how="left")
+    return merged["spelled"].set_axis(cells.index)
+
+
+def positions(cells: pd.Series) -> pd.DataFrame:
+    """`lat` and `lon`, north and west positive, from `S26W41` or from `(41, -26)`."""
+    text = clean_text(cells).str.upper()
+    compass = text.str.extract(r"^([NS]) ?([0-9]{1,2}) ?([EW]) ?([0-9]{1,3})")
+    pair = text.str.extract(r"[(\[] *(-?[0-9]+\.?[0-9]*)[,; ]+(-?[0-9]+\.?[0-9]*)").astype(float)
+    lat = compass[1].astype(float) * np.where(compass[0] == "S", -1, 1)
+    lon = compass[3].astype(float) * np.where(compass[2] == "E", -1, 1)
+    return pd.DataFrame({"lat": lat.fillna(pair[1]), "lon": lon.fillna(pair[0])})
+
+
+def is_bad_quality(cells: pd.Series, source: Path | str) -> pd.Series:
+    """Whether each QUALITY, in decimal or as JSOC's `0x00010400`, marks a bad record."""
+    text = clean_text(cells)
+    is_hex = text.str.fullmatch(r"0[xX][0-9a-fA-F]{1,16}")
+    quality = numbers(text.mask(is_hex), source)
+    quality[is_hex] = text[is_hex].map(lambda cell: int(cell, 16)).astype(float)
+    return (quality < 0) | (quality >= _BAD_QUALITY)
+
+
+def at_time_of_day(day: pd.Series, cells: pd.Series) -> pd.Series:
+    """Each day at `1840`, `B1840` (before), `18:40` or `18:40:05`; missing for `////`."""
+    pattern = r"^[ABUabu]?([01]?[0-9]|2[0-4]):?([0-5][0-9])(?::([0-5][0-9]))?$"
+    parts = clean_text(cells).str.zfill(4).str.extract(pattern).astype(float)
+    seconds = parts[0] * 3600 + parts[1] * 60 + parts[2].fillna(0)
+    return (day.dt.normalize() + pd.to_timedelta(seconds, unit="s")).dt.as_unit("us")

@@ -1,0 +1,156 @@
+"""Tables of SHARP keywords or of predictors: JSOC exports, `drms` results and ready tables."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core import ledger
+from flarebook.core.errors import InputError
+from flarebook.core.files import format_suffix, read_each
+from flarebook.core.tables import TABLE_SUFFIXES, plain_name, read_table, read_text, reading
+from flarebook.core.values import clean_text, numbers, times, truths
+from flarebook.solar.clock import tai_to_utc, utc_to_tai
+from flarebook.solar.flags import FLAGS, LIMB_DEGREES, add_flags
+from flarebook.solar.keywords import PREDICTORS
+from flarebook.solar.read import notation
+from flarebook.solar.read.regions import HARP_ALIASES
+
+SHARP_SUFFIXES = (*TABLE_SUFFIXES, ".json")
+POSITION_KEYWORDS = ("lat_fwt", "lon_fwt", "lat_min", "lat_max", "lon_min", "lon_max")
+KEY = ["harpnum", "time"]
+_ALIASES = HARP_ALIASES | {
+    "t_rec": ("true_time",),
+    "time": ("timestamp", "datetime", "date_time", "date"),
+    "record": ("query", "recordquery"),
+}
+_TEXT = ("noaa_ars", "quality", "flags", "record")
+_RECORD_NAME = r"^\w+\.\w+\[(\d+)\]\[([^]]+)\]"
+_JSOC_MISSING = r"(?i)invalid ?key.*"
+
+
+def read_sharp(
+    files: Sequence[Path],
+    columns: Mapping[str, str] | None = None,
+    predictors: Sequence[str] = (),
+    labels: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """The rows of all the files: what identifies each, its position, `flags` and its predictors.
+
+    `predictors` names further columns to keep; `labels` turns columns into `observed_<target>`.
+    """
+    read = partial(_read_rows, columns=columns, predictors=predictors, labels=labels or {})
+    tables = list(read_each(read, files, "Reading SHARP tables"))
+    if len({tuple(table.columns.intersection(KEY)) for table in tables}) > 1:
+        cause = "some of the tables have HARP numbers and times, and some have not"
+        raise InputError(files[0], cause, "Give tables of one kind")
+    return pd.concat(tables, ignore_index=True)
+
+
+def standard_rows(
+    table: pd.DataFrame, source: Path | str, keep: Sequence[str] = ()
+) -> pd.DataFrame:
+    """Records under JSOC's names, from a table or from FITS headers, in the archive's terms."""
+    rows = _clocks(table, source)
+    if "noaa_ars" in table:
+        rows["noaa_ars"] = notation.region_lists(table["noaa_ars"], rows.get("time"), source)
+    if "harpnum" in table:
+        rows["harpnum"] = notation.whole_numbers(table["harpnum"], source)
+    elif "noaa_ars" in table:
+        rows["harpnum"] = notation.whole_numbers(rows["noaa_ars"].str.split(",").str[0], source)
+    for name in dict.fromkeys([*PREDICTORS, *POSITION_KEYWORDS, *keep]):
+        if name in table:
+            rows[name] = numbers(_without_jsoc_blanks(table[name]), source)
+            rows[name] = rows[name].where(np.isfinite(rows[name]))
+    # Flags are carried over only from Flarebook's own tables; another's mean something else.
+    own = rf"(?:(?:{'|'.join(FLAGS)})(?:,|$))+"
+    stated = clean_text(table.reindex(columns=["flags"])["flags"])
+    rows["flags"] = stated.where(stated.str.fullmatch(own), "")
+    return add_flags(
+        rows,
+        bad_quality="quality" in table
+        and notation.is_bad_quality(_without_jsoc_blanks(table["quality"]), source),
+        limb="lon_fwt" in rows and rows["lon_fwt"].abs() > LIMB_DEGREES,
+        noaa_as_harpnum="harpnum" in rows and "harpnum" not in table,
+    )
+
+
+def is_near_real_time(name: str) -> bool:
+    """Whether the name of a file, a series or a record is that of the near-real-time series."""
+    return bool(re.search(r"(?i)(?<![a-z])nrt(?![a-z])", name))
+
+
+def _read_rows(
+    path: Path,
+    columns: Mapping[str, str] | None,
+    predictors: Sequence[str],
+    labels: Mapping[str, str],
+) -> pd.DataFrame:
+    if format_suffix(path) == ".json":
+        table = _read_jsoc_reply(path)
+    else:
+        known = dict.fromkeys([*PREDICTORS, *predictors], ()) | _ALIASES
+        table = read_table(
+            path, required=labels.values(), aliases=known, columns=columns, text=_TEXT
+        )
+    if "time" in (columns or {}) and "time" in table:
+        table = table.drop(columns="t_rec", errors="ignore")
+    names = _record_names(table)
+    if names is not None:
+        parts = names.str.extract(_RECORD_NAME)
+        table = table.assign(harpnum=parts[0], t_rec=parts[1])
+    rows = standard_rows(table, path, predictors)
+    for target, name in labels.items():
+        rows[f"observed_{target}"] = truths(table[name], path)
+    by_name = is_near_real_time(path.name if names is None else names.iloc[0])
+    rows = add_flags(rows, near_real_time=by_name)
+    is_identified = rows[rows.columns.intersection(KEY)].notna().all(axis=1)
+    ledger.dropped(path, "the HARP number or the time is missing", (~is_identified).sum())
+    if not is_identified.any():
+        raise InputError(path, "it has no rows with a HARP and a time", "Check the export")
+    return rows[is_identified]
+
+
+def _read_jsoc_reply(path: Path) -> pd.DataFrame:
+    """What JSOC's `jsoc_info?op=rs_list` answers."""
+    with reading(path, "JSON"):
+        reply = json.loads(read_text(path))
+    try:
+        cells = {plain_name(each["name"]): each["values"] for each in reply["keywords"]}
+        table = pd.DataFrame(cells, dtype="str")
+    except (KeyError, TypeError, ValueError) as error:
+        raise InputError(path, "it is not a JSOC record list", "Export it as CSV") from error
+    return table if "noaa_ars" in table else table.rename(columns={"noaa_ar": "noaa_ars"})
+
+
+def _record_names(table: pd.DataFrame) -> pd.Series | None:
+    """The column of names such as `hmi.sharp_720s[377][2011.02.15_02:00:00_TAI]`, if any."""
+    for name in table.columns if len(table) else ():
+        if re.match(_RECORD_NAME, str(table[name].iloc[0])):
+            return clean_text(table[name])
+    return None
+
+
+def _clocks(table: pd.DataFrame, source: Path | str) -> pd.DataFrame:
+    """`time` and `record_time`. T_REC is TAI, and `time` UTC, unless they say otherwise."""
+    name = next((name for name in ("t_rec", "time") if name in table), None)
+    if name is None:
+        return pd.DataFrame(index=table.index)
+    stamps = times(table[name], source)
+    text = clean_text(table[name]).str.upper()
+    is_tai = text.str.endswith("TAI") | ((name == "t_rec") & ~text.str.endswith(("UTC", "UT")))
+    utc = stamps.mask(is_tai, tai_to_utc(stamps))
+    # Times such as 23:59:26 were converted from a record's round TAI minute.
+    tai = utc_to_tai(utc)
+    was_tai = is_tai | (tai.dt.second == 0)
+    return pd.DataFrame({"time": utc, "record_time": utc.mask(was_tai, tai)})
+
+
+def _without_jsoc_blanks(cells: pd.Series) -> pd.Series:
+    if pd.api.types.is_numeric_dtype(cells):
+        return cells
+    return cells.mask(clean_text(cells).str.fullmatch(_JSOC_MISSING))

@@ -1,0 +1,128 @@
+"""Joining the records of tables and magnetograms into one row for each HARP and time."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core import ledger
+from flarebook.core.errors import InputError
+from flarebook.core.tables import require
+from flarebook.solar.flags import add_flags, has_flag, joined_flags
+from flarebook.solar.keywords import PREDICTORS, SHARP_KEYWORDS
+from flarebook.solar.labels import region_groups
+from flarebook.solar.magnetogram.declarations import MAGNETOGRAM_PREDICTORS
+from flarebook.solar.read.regions import read_region_map
+from flarebook.solar.read.sharp import KEY
+
+_DISK_PASSAGE = pd.Timedelta(days=30)
+_OWN_NUMBERS = "Export the records with their NOAA_ARS keyword"
+
+
+def combine(
+    tables: pd.DataFrame | None,
+    measured: pd.DataFrame | None,
+    wanted: Sequence[str],
+    source: Path | str,
+) -> tuple[pd.DataFrame, tuple[str, ...]]:
+    """The rows and the names of their predictors.
+
+    Unless some are `wanted`, the predictors are the known ones that at least half as many rows have
+    as have the commonest. So a few magnetograms beside an archive of keywords do not change it.
+    """
+    if tables is not None and measured is not None:
+        require(tables, KEY, source)
+    if measured is not None:
+        measured = measured.drop(columns=[*SHARP_KEYWORDS.keys() - {*wanted}], errors="ignore")
+    parts = [_once_each(part, source) for part in (tables, measured) if part is not None]
+    predictors = _choose(pd.concat(parts), wanted, source)
+    parts = [part for part in parts if len(part.columns.intersection(predictors))]
+    rows = _merged(pd.concat(parts, ignore_index=True)) if len(parts) > 1 else parts[0]
+    rows.loc[has_flag(rows, "bad_quality"), list(predictors)] = np.nan
+    return add_flags(rows, incomplete=rows[list(predictors)].isna().any(axis=1)), predictors
+
+
+def with_regions(rows: pd.DataFrame, maps: Sequence[Path]) -> pd.DataFrame:
+    """The rows with `noaa_ars` and `group`. A record's own NOAA numbers win over the map's."""
+    if "harpnum" not in rows:
+        return rows
+    stated = rows.reindex(columns=["noaa_ars"])["noaa_ars"].astype("str")
+    is_unknown = stated.isna()
+    if maps and is_unknown.any():
+        mapped = read_region_map(maps)
+        is_definitive = ~has_flag(rows, "near_real_time")
+        stated = stated.fillna(rows["harpnum"].map(mapped).where(is_definitive))
+        is_unknown &= ~is_definitive | (rows["harpnum"] > mapped.index.max())
+    rows = rows.assign(noaa_ars=stated.fillna(""))
+    rows = add_flags(rows, unmapped=is_unknown, no_region=~is_unknown & (rows["noaa_ars"] == ""))
+    return rows.assign(group=region_groups(rows))
+
+
+def check_can_take_flares(rows: pd.DataFrame, source: Path | str) -> None:
+    """Refuse rows to which no flare could be tied, which would all pass for quiet."""
+    require(rows, KEY, source)
+    if not has_flag(rows, "unmapped").all():
+        return
+    if has_flag(rows, "near_real_time").all():
+        cause = "near-real-time HARPs are numbered differently from those of JSOC's map"
+        raise InputError(source, cause, _OWN_NUMBERS)
+    cure = f"{_OWN_NUMBERS}, or give JSOC's latest all_harps_with_noaa_ars.txt as `regions`"
+    raise InputError(source, "nothing tells which NOAA regions its HARPs hold", cure)
+
+
+def check_numbering(rows: pd.DataFrame, ties: pd.DataFrame, source: Path | str) -> None:
+    """Refuse HARPs that flare mostly when they are not there: the map is of another series."""
+    seen = rows.groupby("harpnum")["time"].agg(["min", "max"])
+    flares = ties.join(seen, on="harpnum")
+    is_near = flares["start"].between(flares["min"] - _DISK_PASSAGE, flares["max"] + _DISK_PASSAGE)
+    if len(flares) and is_near.groupby(flares["harpnum"]).any().mean() < 0.5:
+        cause = "its HARPs and their NOAA regions are months apart, as with near-real-time numbers"
+        raise InputError(source, cause, _OWN_NUMBERS)
+
+
+def in_archive_order(rows: pd.DataFrame, predictors: Sequence[str]) -> pd.DataFrame:
+    """Only the archive's columns."""
+    identity = [name for name in (*KEY, "record_time", "noaa_ars", "group") if name in rows]
+    return rows[[*identity, *predictors, *rows.filter(regex="^observed_"), "flags"]]
+
+
+def _choose(rows: pd.DataFrame, wanted: Sequence[str], source: Path | str) -> tuple[str, ...]:
+    if wanted:
+        require(rows, wanted, source)
+        return tuple(wanted)
+    counts = rows[[name for name in PREDICTORS if name in rows]].count()
+    if not counts.any():
+        examples = f"{next(iter(SHARP_KEYWORDS)).upper()} or {next(iter(MAGNETOGRAM_PREDICTORS))}"
+        cause = f"it has no column of a predictor that Flarebook knows, such as {examples}"
+        raise InputError(
+            source, cause, "Name its predictors with `predictors` in the configuration"
+        )
+    return tuple(counts.index[counts >= counts.max() / 2])
+
+
+def _once_each(rows: pd.DataFrame, source: Path | str) -> pd.DataFrame:
+    if "harpnum" in rows:
+        rows = rows.astype({"harpnum": np.int64})
+        if (has_flag(rows, "near_real_time").groupby(rows["harpnum"]).nunique() > 1).any():
+            cause = (
+                "near-real-time and definitive records use one HARP number for different regions"
+            )
+            raise InputError(source, cause, "Give one of the two series")
+    key = [name for name in KEY if name in rows]
+    if key != KEY:
+        return rows.sort_values(key, kind="stable", ignore_index=True)
+    merged = _merged(rows)
+    ledger.dropped(source, "repeats a HARP and time", len(rows) - len(merged))
+    return merged
+
+
+def _merged(rows: pd.DataFrame) -> pd.DataFrame:
+    """One row for each HARP and time, in order. Repeats fill each other's gaps."""
+    is_repeated = rows.duplicated(KEY, keep=False)
+    if is_repeated.any():
+        # Sorted by their values, so that the order of the input decides nothing.
+        repeats = rows[is_repeated].sort_values(list(rows.columns)).groupby(KEY)
+        merged = repeats.first().assign(flags=repeats["flags"].agg(joined_flags)).reset_index()
+        rows = pd.concat([rows[~is_repeated], merged])
+    return rows.sort_values(KEY, ignore_index=True)
