@@ -1,0 +1,1 @@
+"""From light curves as people have them to `Curves`."""

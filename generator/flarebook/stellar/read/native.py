@@ -1,0 +1,227 @@
+"""From a sheet's rows to measured bins, still at the file's own resolution.
+
+The result has one curve for each camera, and differs from finished `Curves` in one way: an empty
+bin may have no error. `info.one_count`, the rate times exposure of one count, later supplies it.
+"""
+
+import re
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core import ledger, values
+from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.core.errors import InputError
+from flarebook.stellar.curves import BIN_FIELDS, Curves, offsets_of
+from flarebook.stellar.read import good_times, limits
+from flarebook.stellar.read.sheet import MAP_COLUMNS, Sheet
+
+Rows = dict[str, Floats]
+
+_MEASUREMENTS = ("rate", "error", "counts", "exposure", "fracexp", "timedel", "background")
+_COUNT_RATE = re.compile(r"(c|cts?|cnts?|counts?)[/_ ]*(s|sec)([_^*]*-?1)?")
+
+
+def native_curves(sheet: Sheet) -> Curves:
+    _require_columns(sheet)
+    owner, info = sheet.split(["curve_id", "camera"])
+    owner, rows = _ordered_rows(sheet, owner, info)
+    info = _describe(sheet, info, owner, rows.pop("row").astype(np.int64))
+    width = _widths(rows, owner, len(info))
+    info["bin_seconds"] = width
+    if "timedel" not in sheet:
+        rows["timedel"] = width[owner]
+    _fill_exposure(sheet, rows)
+    _fill_rates(sheet, rows, info)
+    if "ecf" in sheet:
+        info["flux_factor"] = 1.0
+        for name in ("rate", "error", "background", "background_error"):
+            rows[name] = rows[name] * np.where(rows["ecf"] > 0, rows["ecf"], np.nan)
+    kept = _measured(sheet, rows)
+    owner, rows = (
+        owner[kept],
+        {name: rows[name][kept] for name in (*BIN_FIELDS, "background_error")},
+    )
+    if "counts" not in sheet:
+        rows["counts"] = _recover_counts(rows, owner, len(info))
+    info["one_count"] = _one_count(rows, owner, len(info))
+    offsets = offsets_of(np.bincount(owner, minlength=len(info)))
+    return Curves(info, offsets, *(rows[name] for name in BIN_FIELDS))
+
+
+def _require_columns(sheet: Sheet) -> None:
+    if "time" not in sheet:
+        missing = "`time`"
+    elif "counts" not in sheet and "rate" not in sheet:
+        missing = "`counts` and `exposure`, or `rate` and `error`"
+    elif "counts" in sheet or "error" in sheet or _COUNT_RATE.fullmatch(sheet.units["rate"]):
+        if len(sheet.table):
+            return
+        raise InputError(sheet.path, "the table has no rows", "Check how it was written")
+    else:
+        missing = "`error`"
+    cause = f"no column for {missing} (it has: {', '.join(sheet.table.columns[:25])})"
+    raise InputError(sheet.path, cause, f"Rename your columns, or map them {MAP_COLUMNS}")
+
+
+def _ordered_rows(sheet: Sheet, owner: Ints, info: pd.DataFrame) -> tuple[Ints, Rows]:
+    """The rows by curve and time, each once."""
+    names = ("time", *_MEASUREMENTS, "background_error", "ecf")
+    rows = {name: sheet.numbers(name) for name in names if name in sheet}
+    time = rows["time"]
+    order = np.flatnonzero(np.isfinite(time) & (owner >= 0))
+    ledger.dropped(sheet.path, "no time or no curve_id", len(time) - len(order))
+    if not len(order):
+        raise InputError(sheet.path, "no row has a time and a curve", "Check how it was written")
+    onward, later = np.diff(owner), np.diff(time) > 0
+    if len(order) < len(time) or not np.all((onward > 0) | ((onward == 0) & later)):
+        order = order[np.lexsort((time[order], owner[order]))]
+        repeats = 1 + np.flatnonzero((np.diff(owner[order]) == 0) & (np.diff(time[order]) == 0))
+        for column in rows.values():
+            this, last = column[order[repeats]], column[order[repeats - 1]]
+            if (differs := (this != last) & ~(np.isnan(this) & np.isnan(last))).any():
+                row = order[repeats[differs.argmax()]]
+                name = "".join(f" of {part}" for part in info.iloc[owner[row]])
+                cause = f"two different rows{name} have the time {time[row]:.10g}"
+                raise InputError(sheet.path, cause, "Tell them apart by `curve_id` or `camera`")
+        ledger.dropped(sheet.path, "repeats an earlier row", len(repeats))
+        order = np.delete(order, repeats)
+        owner, rows = owner[order], {name: column[order] for name, column in rows.items()}
+    absent = np.broadcast_to(np.nan, len(owner))
+    return owner, dict.fromkeys(names, absent) | rows | {"row": order}
+
+
+def _describe(sheet: Sheet, info: pd.DataFrame, owner: Ints, row: Ints) -> pd.DataFrame:
+    """Add what the header and each curve's first row say of it, and check its span."""
+    info = info.assign(**{name: fact for name, fact in sheet.facts.items() if name not in info})
+    starts = np.flatnonzero(np.diff(owner, prepend=-1))
+    first = sheet.table.iloc[row[starts]].set_axis(owner[starts])
+    last = sheet.table["time"].to_numpy()[row[np.append(starts[1:], len(row)) - 1]]
+    span = last - first["time"]
+    name = info["curve_id"][span.idxmax()] if "curve_id" in info else sheet.path.name
+    limits.check_span(span.max(), name, sheet.path)
+    for name in ("obs_id", "src_num", "ra", "dec", "t0", "distance"):
+        if name in first:
+            is_id = name in ("obs_id", "src_num")
+            column = first[name]
+            info[name] = values.clean_text(column) if is_id else values.numbers(column, sheet.path)
+    return info
+
+
+def _widths(rows: Rows, owner: Ints, n_curves: int) -> Floats:
+    """The usual width of each curve's bins: as stated, else the median step between them."""
+    if np.any(rows["timedel"] > 0):
+        widths = np.where(rows["timedel"] > 0, rows["timedel"], np.nan)
+    else:
+        steps = np.diff(rows["time"], append=np.nan)
+        widths = np.where(np.diff(owner, append=-1) == 0, steps, np.nan)
+    median = pd.Series(widths).groupby(owner).median().reindex(range(n_curves))
+    # A curve of one row has no step; it borrows that of the others.
+    return median.fillna(median.median() if median.notna().any() else 1.0).to_numpy()
+
+
+def _fill_exposure(sheet: Sheet, rows: Rows) -> None:
+    if "exposure" in sheet:
+        return
+    width, time = rows["timedel"], rows["time"]
+    if "fracexp" in sheet:
+        rows["exposure"] = width * np.minimum(rows["fracexp"], 1)
+        return
+    rows["exposure"] = width
+    if sheet.good_times:
+        intervals = good_times.union(sheet.good_times.values())
+        exposure = good_times.overlap(intervals, time - width / 2, time + width / 2)
+        if exposure.any():  # else the intervals are on another clock, and say nothing
+            rows["exposure"] = exposure
+
+
+def _fill_rates(sheet: Sheet, rows: Rows, info: pd.DataFrame) -> None:
+    counts, exposure, width = rows["counts"], rows["exposure"], rows["timedel"]
+    known = counts[np.isfinite(counts)]
+    are_photons = bool(np.all(known == np.rint(known)))
+    if "rate" not in sheet and "error" in sheet and not are_photons:
+        rows |= {"rate": counts / exposure, "error": rows["error"] / exposure}
+        rows["background"] = rows["background"] / exposure
+    elif "rate" not in sheet or ("counts" in sheet and _is_plain_rate(sheet, rows)):
+        if not are_photons and np.any(known < 0):
+            cause = "its counts have had a background subtracted, but have no errors"
+            raise InputError(sheet.path, cause, "Add an `error` column")
+        rows |= {"rate": counts / exposure, "error": np.sqrt(counts) / exposure}
+        if "rate" not in sheet:
+            rows["background"] = rows["background"] / exposure
+    elif "error" not in sheet:
+        gross = rows["rate"] + np.nan_to_num(rows["background"])
+        rows["error"] = np.sqrt(np.maximum(gross, 1 / exposure) / exposure)
+        info["flags"] = "errors_estimated"
+    elif _is_per_whole_bin(rows):
+        for name in ("rate", "error", "background"):
+            rows[name] = rows[name] * width / exposure
+    if not are_photons:
+        rows["counts"] = np.broadcast_to(np.nan, len(counts))
+
+
+def _is_plain_rate(sheet: Sheet, rows: Rows) -> bool:
+    """Whether the rate adds nothing to the counts, whose Poisson errors are then the better."""
+    live = rows["exposure"] > 0
+    implied = (rows["rate"] * rows["exposure"])[live]
+    return "error" not in sheet or np.allclose(implied, rows["counts"][live], rtol=1e-3)
+
+
+def _is_per_whole_bin(rows: Rows) -> bool:
+    """Whether counts were divided by the bin's width, however little of it was exposed.
+
+    Tools differ in this, and a Poisson error tells: rate ÷ error² is the time divided by.
+    """
+    lit = (rows["rate"] > 0) & (rows["exposure"] > 0)
+    divisor = rows["rate"][lit] / rows["error"][lit] ** 2
+    return bool(lit.any()) and np.allclose(divisor, rows["timedel"][lit], rtol=2e-3)
+
+
+def _measured(sheet: Sheet, rows: Rows) -> Bools:
+    rate, error, exposure = rows["rate"], rows["error"], rows["exposure"]
+    kept = np.ones(len(rate), dtype=bool)
+    for reason, is_fine in (
+        ("no exposure", (exposure > 0) & (exposure < np.inf)),
+        ("no rate or counts", np.isfinite(rate)),
+        ("negative counts", ~(rows["counts"] < 0)),
+        # No counts give no error; a rate without one is an upper limit or a fault.
+        ("no error", (error < np.inf) & ((error > 0) | ((error == 0) & (rate <= 0)))),
+    ):
+        ledger.dropped(sheet.path, reason, np.sum(kept & ~is_fine))
+        kept &= is_fine
+    return kept
+
+
+def _recover_counts(rows: Rows, owner: Ints, n_curves: int) -> Floats:
+    """The counts behind each curve whose rates and errors are those of whole photons."""
+    recovered = np.full(len(owner), np.nan)
+    background = np.nan_to_num(rows["background"])
+    for gross, variance in (
+        (rows["rate"], rows["error"] ** 2),
+        (rows["rate"] + background, rows["error"] ** 2 - rows["background_error"] ** 2),
+    ):
+        is_lit = gross > 1e-3 * np.maximum(rows["error"], background)
+        counts = np.where(is_lit, gross**2 / variance, 0.0)
+        whole = np.rint(counts)
+        size = np.bincount(owner, gross * rows["exposure"], n_curves)
+        size = size / np.bincount(owner, whole, n_curves)
+        is_whole = np.abs(counts - whole) <= 0.02 + 1e-6 * whole
+        is_even = np.abs(gross * rows["exposure"] - whole * size[owner]) <= (
+            0.02 * np.maximum(whole, 1) * size[owner]
+        )
+        is_poisson = (np.bincount(owner, ~(is_whole & is_even), n_curves) == 0) & np.isfinite(size)
+        recovered = np.where(is_poisson[owner], whole, recovered)
+    return recovered
+
+
+def _one_count(rows: Rows, owner: Ints, n_curves: int) -> Floats:
+    """Known from the counts; else at most the least error of a bin that saw something."""
+    spread = rows["error"] * rows["exposure"]
+    has_counts = rows["counts"] > 0
+    is_lit = has_counts | ((rows["rate"] > 0) & np.isnan(rows["counts"]))
+    size = np.full(n_curves, np.inf)
+    counts = np.where(has_counts, rows["counts"], 1.0)[is_lit]
+    np.minimum.at(size, owner[is_lit], spread[is_lit] / np.sqrt(counts))
+    if (is_dark := np.isinf(size)[owner] & (spread > 0)).any():
+        np.minimum.at(size, owner[is_dark], spread[is_dark])
+    return np.where(np.isinf(size), 1.0, size)

@@ -1,0 +1,137 @@
+"""Joining whole bins: to a coarser grid, across cameras, and slivers to their neighbours.
+
+Every join is a mean weighted by exposure, so counts and exposure are kept.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.stellar.curves import BIN_FIELDS, Curves, offsets_of
+
+# Bins at least this share of the wanted width stay as they are: 400 s for 500.
+_WIDE_ENOUGH = 0.8 - 1e-6
+# A bin with under this share of its neighbour's exposure would look like a dip or a spike.
+_SLIVER = 0.1
+_LEAST_RESPONSE = 0.02
+
+
+def finish(native: Curves, bin_seconds: float) -> Curves:
+    """Rebin, merge the cameras of each `curve_id`, and give empty bins the error of one count."""
+    curves = _rebin(native, bin_seconds)
+    if curves.info["curve_id"].duplicated().any():
+        curves = _merge_cameras(curves)
+    curves = _absorb_slivers(curves)
+    least_error = curves.info["one_count"].to_numpy()[curves.owner] / curves.exposure
+    info = curves.info.drop(columns="one_count")
+    return replace(curves, info=info, error=np.maximum(curves.error, least_error))
+
+
+def _join(curves: Curves, begins: Bools, time: Floats) -> Curves:
+    """Join each bin to those before it, back to the last that `begins` a group."""
+    if begins.all():
+        return replace(curves, time=time)
+    starts = np.flatnonzero(begins)
+    exposure = np.add.reduceat(curves.exposure, starts)
+
+    def mean(rate: Floats) -> Floats:
+        return np.add.reduceat(rate * curves.exposure, starts) / exposure
+
+    variance = np.add.reduceat((curves.error * curves.exposure) ** 2, starts)
+    return Curves(
+        curves.info,
+        np.searchsorted(starts, curves.offsets),
+        time[starts],
+        mean(curves.rate),
+        np.sqrt(variance) / exposure,
+        exposure,
+        np.add.reduceat(curves.counts, starts),
+        mean(curves.background),
+    )
+
+
+def _rebin(curves: Curves, bin_seconds: float) -> Curves:
+    """The cameras of a curve share one grid, which is a whole number of the coarsest's bins."""
+    info, owner = curves.info, curves.owner
+    start = np.append(curves.time, np.nan)[np.where(curves.n_bins, curves.offsets[:-1], -1)]
+    by_curve = info.assign(start=start - info["bin_seconds"] / 2).groupby("curve_id")
+    width = by_curve["bin_seconds"].transform("max").to_numpy()
+    is_fine = width < _WIDE_ENOUGH * bin_seconds
+    step = width * np.where(is_fine, np.maximum(np.floor(bin_seconds / width + 0.5), 2), 1)
+    curves = replace(curves, info=info.assign(bin_seconds=step))
+    on_grid = (is_fine | info["curve_id"].duplicated(keep=False).to_numpy())[owner]
+    if not on_grid.any():
+        return curves
+    origin, step = by_curve["start"].transform("min").to_numpy()[owner], step[owner]
+    centre = origin + (np.floor((curves.time - origin) / step) + 0.5) * step
+    time = np.where(on_grid, centre, curves.time)
+    return _join(curves, _is_new(owner, time), time)
+
+
+def _is_new(owner: Ints, time: Floats) -> Bools:
+    return (np.diff(owner, prepend=-1) != 0) | (np.diff(time, prepend=np.nan) != 0)
+
+
+def _merge_cameras(cameras: Curves) -> Curves:
+    """A weighted mean in flux. Weights come from each camera's usual noise, not a bin's own
+    error, which would favour the bins that fluctuated low.
+    """
+    curve_of, _ = pd.factorize(cameras.info["curve_id"])
+    order = np.lexsort((cameras.time, curve_of[cameras.owner]))
+    bins = {name: getattr(cameras, name)[order] for name in BIN_FIELDS}
+    camera = cameras.owner[order]
+    curve, begins = curve_of[camera], _is_new(curve_of[camera], bins["time"])
+
+    def total(weights: Floats | Bools) -> Floats:
+        return np.bincount(camera, weights, len(cameras))
+
+    in_flux = cameras.info.reindex(columns=["flux_factor"])["flux_factor"].notna().to_numpy()
+    response = np.where(in_flux, 1.0, _responses(bins, camera, curve_of, np.cumsum(begins) - 1))
+    for name in ("rate", "error", "background"):
+        bins[name] = bins[name] / response[camera]
+    one_count = cameras.info["one_count"].to_numpy() / response
+    has_counts = np.bincount(curve_of, total(np.isnan(bins["counts"]))) == 0
+    bins["counts"] = np.where(has_counts[curve], bins["counts"], np.nan)
+    spread = np.maximum(bins["error"] * bins["exposure"], one_count[camera])
+    noise = np.where(has_counts[curve_of], one_count, total(spread**2) / total(bins["exposure"]))
+    weight = np.where(cameras.n_bins > 0, 1 / noise, 0.0)
+    weight = np.nan_to_num(weight / np.bincount(curve_of, weight)[curve_of], nan=1.0)
+    bins["exposure"] = bins["exposure"] * weight[camera]
+
+    info = cameras.info.assign(one_count=np.where(weight > 0, one_count * weight, np.nan))
+    by_curve = info.groupby(curve_of)
+    info = by_curve.first().assign(one_count=by_curve["one_count"].min())
+    info["camera"] = by_curve["camera"].agg(lambda names: "+".join(sorted(set(names))))
+    offsets = offsets_of(np.bincount(curve, minlength=len(info)))
+    return _join(Curves(info, offsets, **bins), begins, bins["time"])
+
+
+def _responses(bins: dict[str, Floats], camera: Ints, curve_of: Ints, moment: Ints) -> Floats:
+    """Each camera's rate over the best one's, from the times when they ran together."""
+    is_shared = np.bincount(moment)[moment] > 1
+    # Unshared bins decide only for a camera that never ran with another.
+    exposure = bins["exposure"] * np.where(is_shared, 1.0, 1e-9)
+    signal = bins["rate"] * exposure
+    seen = np.bincount(camera, signal, len(curve_of))
+    source = np.ones(len(camera))
+    for _ in range(20):
+        response = np.nan_to_num(seen / np.bincount(camera, source * exposure, len(seen)), posinf=0)
+        best = pd.Series(response).groupby(curve_of).transform("max").to_numpy()
+        response = np.where(best > 0, np.maximum(response / best, _LEAST_RESPONSE), 1.0)
+        sensitivity = np.bincount(moment, response[camera] * exposure)
+        source = (np.bincount(moment, signal) / sensitivity)[moment]
+    return response
+
+
+def _absorb_slivers(curves: Curves) -> Curves:
+    owner, exposure, time = curves.owner, curves.exposure, curves.time
+    if len(time) < 2:
+        return curves
+    reach = 1.5 * curves.info["bin_seconds"].to_numpy()[owner[1:]]
+    touches = (np.diff(owner) == 0) & (np.diff(time) < reach)
+    leans_back = np.append(False, touches & (exposure[1:] < _SLIVER * exposure[:-1]))
+    leans_on = np.append(touches & (exposure[:-1] < _SLIVER * exposure[1:]), False) & ~leans_back
+    time = np.where(leans_on, np.roll(time, -1), time)
+    return _join(curves, ~leans_back & ~np.roll(leans_on, 1), time)

@@ -1,0 +1,153 @@
+"""A file's table under Flarebook's names, whatever its format, with times in seconds."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core import values
+from flarebook.core.arrays import Floats, Ints
+from flarebook.core.errors import InputError
+
+DAY = 86400.0
+MAP_COLUMNS = "with `columns` in the configuration or with --column-map"
+ID_COLUMNS = ("curve_id", "obs_id", "src_num", "camera")
+
+ALIASES = {
+    "curve_id": (),
+    "obs_id": ("obsid", "observation_id"),
+    "src_num": ("srcnum",),
+    "camera": ("instrument",),
+    "time": ("t", "times", "met", "mjd", "date"),
+    "timedel": ("bin_width", "bin_seconds", "dt"),
+    "rate": ("net_rate", "count_rate", "countrate", "rate1", "flux"),
+    "error": (
+        *("err_rate", "count_rate_err", "rate_err", "rate_error", "error1", "flux_err"),
+        *("flux_error", "e_rate", "e_flux", "err", "errors", "sigma", "uncertainty"),
+    ),
+    "counts": ("count", "cts"),
+    "exposure": ("livetime", "exptime"),
+    "fracexp": (),
+    "background": ("backv", "bgrate", "bkg_rate", "background_rate", "bkg"),
+    "background_error": ("backe", "bgerr"),
+    "ecf": (),
+    "energy": ("ener",),
+}
+
+_SECONDS = {"ms": 1e-3, "ks": 1e3, "min": 60.0, "mjd": DAY}
+_SECONDS |= dict.fromkeys(("", "s", "sec", "second", "seconds"), 1.0)
+_SECONDS |= dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0)
+_SECONDS |= dict.fromkeys(("d", "day", "days"), DAY)
+_UNIT_IN_NAME = re.compile(r"(.+?)(?:_?[(\[]_?(.*?)_?[)\]]|_(s|sec|ks|days?|mjd|k?ev))")
+_UNIX_EPOCH_MJD = 40587.0
+
+
+@dataclass
+class Sheet:
+    path: Path
+    table: pd.DataFrame
+    units: dict[str, str] = field(default_factory=dict)
+    facts: dict[str, Any] = field(default_factory=dict)
+    """What the file says of all its curves, as columns of `Curves.info`."""
+    good_times: dict[int, Floats] = field(default_factory=dict)
+    """For each chip, rows of start and stop."""
+
+    def __contains__(self, name: str) -> bool:
+        return name in self.table
+
+    def numbers(self, name: str) -> Floats:
+        """A column as floats; all NaN if it is absent."""
+        if name not in self.table:
+            return np.full(len(self.table), np.nan)
+        return values.numbers(self.table[name], self.path).to_numpy(float, na_value=np.nan)
+
+    def seconds_per_unit(self, name: str, default: str = "") -> float:
+        unit = self.units.get(name) or default
+        if unit not in _SECONDS:
+            cause = f"the unit {unit!r} of `{name}` is not a known unit of time"
+            raise InputError(self.path, cause, "Give it in s, ks or d")
+        return _SECONDS[unit]
+
+    def split(self, names: list[str]) -> tuple[Ints, pd.DataFrame]:
+        """The group of each row (−1 without a `curve_id`), and the groups' names in order."""
+        groups = pd.DataFrame(index=[0])
+        owner = np.zeros(len(self.table), dtype=np.int64)
+        for name in (name for name in names if name in self):
+            codes, labels = _ordered_codes(self.table[name], keep_missing=name != "curve_id")
+            if len(groups.columns):
+                pairs = np.where(owner < 0, np.nan, owner * len(labels) + codes)
+                owner, used = pd.factorize(pairs, sort=True)
+                earlier, picks = np.divmod(used.astype(np.int64), len(labels))
+                groups = groups.iloc[earlier].assign(**{name: labels.array[picks]})
+            else:
+                owner, groups = codes, pd.DataFrame({name: labels})
+        return owner, groups.reset_index(drop=True)
+
+
+def _ordered_codes(column: pd.Series, *, keep_missing: bool) -> tuple[Ints, pd.Series]:
+    # Only the distinct values become text, which is what makes millions of rows quick.
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    text = values.clean_text(pd.Series(distinct))
+    text = text.fillna("") if keep_missing else text
+    labels = text.dropna().drop_duplicates().sort_values()
+    if labels.str.isdigit().all():
+        labels = labels.sort_values(key=lambda ids: ids.str.len(), kind="stable")
+    return pd.Index(labels).get_indexer(text)[codes], labels.reset_index(drop=True)
+
+
+def name_columns(path: Path, table: pd.DataFrame, units: Mapping[str, str] | None = None) -> Sheet:
+    """Recognise the columns: `Time (ks)` is `time`, in ks, and `COUNT_RATE` is `rate`."""
+    spelled: dict[str, tuple[str, str]] = {}
+    for name in sorted(table.columns, key=len):
+        parts = _UNIT_IN_NAME.fullmatch(name)
+        stem, unit = (parts[1], parts[2] or parts[3] or "") if parts else (name, "")
+        unit = "mjd" if stem == "mjd" else (units or {}).get(name) or unit
+        spelled.setdefault(stem, (name, unit.strip().lower()))
+    found = {
+        ours: next(spelled[stem] for stem in (ours, *others) if stem in spelled)
+        for ours, others in ALIASES.items()
+        if spelled.keys() & {ours, *others}
+    }
+    table = table.rename(columns={name: ours for ours, (name, _) in found.items()})
+    sheet = Sheet(path, table, {ours: unit for ours, (_, unit) in found.items()})
+    if "erg" in sheet.units.get("rate", "") and not re.search(r"\d\d", sheet.units["rate"]):
+        sheet.facts["flux_factor"] = 1.0
+    return sheet
+
+
+def convert_times(sheet: Sheet, default_unit: str = "") -> None:
+    """Put `time`, `timedel` and `exposure` in seconds."""
+    table, unit = sheet.table, sheet.units.get("time") or default_unit
+    if "time" in sheet and _holds_dates(table["time"]):
+        elapsed = values.times(table["time"], sheet.path) - pd.Timestamp("1970-01-01")
+        table["time"] = elapsed.dt.total_seconds()
+        sheet.facts["mjd_zero"] = _UNIX_EPOCH_MJD
+    elif "time" in sheet:
+        table["time"] = sheet.numbers("time") * sheet.seconds_per_unit("time", unit)
+        if unit == "mjd":
+            sheet.facts["mjd_zero"] = 0.0
+        elif not unit:
+            _refuse_unmarked_days(sheet)
+    for name, default in (("timedel", unit), ("exposure", "s")):
+        if name in sheet:
+            table[name] = sheet.numbers(name) * sheet.seconds_per_unit(name, default)
+
+
+def _holds_dates(column: pd.Series) -> bool:
+    if pd.api.types.is_numeric_dtype(column):
+        return False
+    cells = column.dropna().head(20).astype("str")
+    return len(cells) > 0 and bool(cells.str.contains(r"\d:\d\d|\d-\d+-\d").all())
+
+
+def _refuse_unmarked_days(sheet: Sheet) -> None:
+    time = sheet.table["time"]
+    first, last = time.min(), time.max()
+    could_be_mjd = 40_000 < first < last < 80_000
+    if could_be_mjd and last - first < time.nunique() / 2 and "energy" not in sheet:
+        cause = f"`time` runs from {first:g} to {last:g}, which could be MJD or seconds"
+        raise InputError(sheet.path, cause, f"Name it `mjd` or `time_s`, or map it {MAP_COLUMNS}")
