@@ -1,0 +1,198 @@
+"""The best box-shaped eclipse, single or periodic, from prefix sums.
+
+Times are in bins, and `y` has a weighted mean of zero. The bins, or their phases, are gathered into
+`cells`, whose column k describes the edge before the k-th occupied cell: the sums of `w` and of
+`w y` up to it, and the positions of the cells on either side.
+"""
+
+import math
+
+import numpy as np
+
+from flarebook.core.arrays import Floats
+from flarebook.stellar.features.compiled import inner, kernel, strongest
+
+MIN_PERIOD = 4.0
+COARSE_CELLS = 512
+"""The scan of periods sees at most this many cells of a curve, and periods of at least eight."""
+GAIN, START, END, LOW, HIGH, PERIOD = range(6)
+START_ERROR, END_ERROR, LOW_ERROR, HIGH_ERROR = range(6, 10)
+"""The places in a described box."""
+_WEIGHT, _SUM, _BEFORE, _AFTER = range(4)
+_PHASE_CELLS = 64
+_FINEST_CELL = 1 / 16  # of a bin
+_CANDIDATES = 5
+# Keeps evenly spaced bins off the borders of cells, where rounding would decide their side.
+_NUDGE = 0.2718281828
+
+
+@inner
+def _fold(t: Floats, y: Floats, w: Floats, period: float, count: int, cells: Floats) -> int:
+    """Gather the bins into `count` cells of phase. Returns how many are occupied."""
+    sums = np.zeros((count, 2))
+    for i in range(len(t)):
+        phase = t[i] / period + _NUDGE / count
+        cell = np.uint64(min((phase - np.floor(phase)) * count, count - 1))
+        sums[cell, 0] += w[i]
+        sums[cell, 1] += w[i] * y[i]
+    m, weight, total = 0, 0.0, 0.0
+    for k in range(count):
+        if sums[k, 0] > 0:
+            weight += sums[k, 0]
+            total += sums[k, 1]
+            cells[_AFTER, m] = (k + 0.5 - _NUDGE) * period / count
+            m += 1
+            cells[_WEIGHT, m], cells[_SUM, m] = weight, total
+    return m
+
+
+@inner
+def _gain(cells: Floats, m: int, start: int, end: int) -> float:
+    """The drop in χ² from an eclipse between two edges, which wraps round if `end` comes first."""
+    depth = cells[_SUM, start] - cells[_SUM, end]
+    inside, total = abs(cells[_WEIGHT, end] - cells[_WEIGHT, start]), cells[_WEIGHT, m]
+    return depth * abs(depth) * total / (inside * (total - inside) + 1e-14 * total * total)
+
+
+@inner
+def _scan(cells: Floats, m: int, wraps: bool, fineness: int) -> tuple[int, int]:
+    """The edges of the best box at any place, with lengths one part in `fineness` apart."""
+    gains, lengths = cells[-2], cells[-1]
+    for i in range(m):
+        gains[i], lengths[i] = -1.0, 1.0
+    length = 1
+    while length < m:
+        for i in range(np.uint64(m - length + 1)):
+            gain = _gain(cells, m, i, i + np.uint64(length))
+            gain = abs(gain) if wraps else gain  # a bright box is an eclipse of all the rest
+            better = gain > gains[i]
+            lengths[i] = length if better else lengths[i]
+            gains[i] = gain if better else gains[i]
+        length += max(1, min(length, m - length) // fineness)
+    start = 0
+    for i in range(m):
+        if gains[i] > gains[start]:
+            start = i
+    end = min(start + int(lengths[start]), m)
+    return (end, start) if wraps and cells[_SUM, end] > cells[_SUM, start] else (start, end)
+
+
+@inner
+def _settle(cells: Floats, m: int, wraps: bool, start: int, end: int) -> tuple[int, int]:
+    """Move each edge in turn to its best place, until neither moves."""
+    best, before = _gain(cells, m, start, end), -np.inf
+    while best > before:
+        before = best
+        for k in range(m + 1):
+            gain = _gain(cells, m, k, end)
+            if gain > best and (wraps or k < end) and 0 < abs(k - end) < m:
+                best, start = gain, k
+        for k in range(m + 1):
+            gain = _gain(cells, m, start, k)
+            if gain > best and (wraps or k > start) and 0 < abs(k - start) < m:
+                best, end = gain, k
+    return start, end
+
+
+@inner
+def _describe(cells: Floats, m: int, period: float, start: int, end: int, box: Floats) -> None:
+    """Fill in `box`. A `period` of zero means a single eclipse.
+
+    χ² is a staircase in the time of an edge, so its error is the spread of its likelihood.
+    """
+    wraps, total = period > 0, cells[_WEIGHT, m]
+    for k in range(m):
+        cells[_BEFORE, k + 1] = cells[_AFTER, k]
+    cells[_BEFORE, 0] = cells[_BEFORE, m] - period if wraps else cells[_AFTER, 0] - 1
+    cells[_AFTER, m] = cells[_AFTER, 0] + period if wraps else cells[_BEFORE, m] + 1
+    inside = cells[_WEIGHT, end] - cells[_WEIGHT, start] + (total if end < start else 0.0)
+    inside = min(max(inside, 1e-14 * total), (1 - 1e-14) * total)
+    depth = cells[_SUM, start] - cells[_SUM, end]
+    box[GAIN], box[PERIOD] = _gain(cells, m, start, end), period
+    box[LOW], box[HIGH] = -depth / inside, depth / (total - inside)
+    box[LOW_ERROR], box[HIGH_ERROR] = 1 / math.sqrt(inside), 1 / math.sqrt(total - inside)
+    for side in range(2):
+        edge = end if side else start
+        time = (cells[_BEFORE, edge] + cells[_AFTER, edge]) / 2
+        mass, moment = 0.0, 0.0
+        for k in range(m if wraps else m + 1):
+            first, last = (start, k) if side else (k, end)
+            loss = box[GAIN] - _gain(cells, m, first, last)
+            if loss < 30 and (wraps or first < last):
+                gap = cells[_AFTER, k] - cells[_BEFORE, k]
+                offset = abs(cells[_BEFORE, k] + gap / 2 - time)
+                offset = min(offset, abs(period - offset)) if wraps else offset
+                likelihood = gap * math.exp(-max(loss, 0.0) / 2)
+                mass += likelihood
+                moment += likelihood * (offset * offset + gap * gap / 12)
+        box[START + side] = time
+        box[START_ERROR + side] = math.sqrt(moment / mass) if mass > 0 else cells[_BEFORE, m]
+    if end < start:
+        box[END] += period
+
+
+@kernel
+def fit_box(
+    t: Floats, y: Floats, w: Floats, period: float, cell: float, fineness: int, box: Floats
+) -> None:
+    """Describe in `box` the best eclipse of a period, in phase cells of about the size `cell`.
+
+    With a period of zero it is a single eclipse, and each bin is a cell.
+    """
+    m, cells = len(t), np.zeros((6, len(t) + 1))
+    if period > 0:
+        m = _fold(t, y, w, period, int(min(period / cell, len(t) / _FINEST_CELL)) + 1, cells)
+    else:
+        for i in range(m):
+            cells[_WEIGHT, i + 1] = cells[_WEIGHT, i] + w[i]
+            cells[_SUM, i + 1] = cells[_SUM, i] + w[i] * y[i]
+            cells[_AFTER, i] = t[i]
+    start, end = _scan(cells, m, period > 0, fineness)
+    start, end = _settle(cells, m, period > 0, start, end)
+    _describe(cells, m, period, start, end, box)
+
+
+@kernel
+def scan_periods(t: Floats, y: Floats, w: Floats, shortest: float, longest: float) -> Floats:
+    """The most promising periods, each with the size of its cells. The trials are a bounded number."""
+    cell = max(0.5, longest / COARSE_CELLS)
+    merged, n = np.zeros((3, len(t))), -1
+    for i in range(len(t)):
+        if i == 0 or int(t[i] / cell) > int(t[i - 1] / cell):
+            n += 1
+        merged[2, n] += w[i]
+        merged[0, n] += (t[i] - merged[0, n]) * w[i] / merged[2, n]
+        merged[1, n] += (y[i] - merged[1, n]) * w[i] / merged[2, n]
+    t, y, w = merged[0][: n + 1], merged[1][: n + 1], merged[2][: n + 1]
+    cells = np.zeros((6, _PHASE_CELLS + 2))
+    gains, trials = np.empty(4 * COARSE_CELLS), np.empty((4 * COARSE_CELLS, 2))
+    period, count, fineness = longest, 0, np.int64(3)
+    while count == 0 or (period >= shortest and count < len(gains)):
+        size = max(cell, period / _PHASE_CELLS)
+        m = _fold(t, y, w, period, int(period / size) + 1, cells)
+        start, end = _scan(cells, m, period > 0, fineness)
+        gains[count] = max(_gain(cells, m, start, end), 0.0)
+        trials[count, 0], trials[count, 1] = period, size
+        # From one trial to the next, the ends of the curve slip by under a cell from its middle.
+        period *= 1 - 1.5 * size / longest
+        count += 1
+    return strongest(gains[:count], trials, _CANDIDATES, 0.5)
+
+
+@kernel
+def refine_periods(t: Floats, y: Floats, w: Floats, trials: Floats, longest: float) -> Floats:
+    """The best box near each trial's period, found by halving its cells and the step in period."""
+    boxes, box, fineness = np.zeros((len(trials), 10)), np.empty(10), np.int64(4)
+    finest = _FINEST_CELL * max(1.0, longest / (16 * len(t)))
+    for k in range(len(trials)):
+        boxes[k, GAIN], boxes[k, PERIOD], cell = -np.inf, trials[k, 0], trials[k, 1]
+        while cell > finest or boxes[k, GAIN] == -np.inf:
+            cell /= 2
+            centre = boxes[k, PERIOD]
+            for step in range(-2, 3):
+                period = min(max(centre * (1 + step * cell / longest), MIN_PERIOD), longest)
+                fit_box(t, y, w, period, cell, fineness, box)
+                if box[GAIN] >= boxes[k, GAIN]:
+                    for a in range(len(box)):
+                        boxes[k, a] = box[a]
+    return boxes

@@ -1,0 +1,62 @@
+"""How the hot loops are compiled, and the few small ones that several fits share.
+
+Kernels use plain loops, because numba takes seconds to compile numpy's array functions. numba's
+cache watches only a kernel's own file: after editing one that others call, delete `__pycache__`.
+"""
+
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from flarebook.core.arrays import Floats
+
+_OPTIONS: dict[str, Any] = {
+    "nogil": True,
+    "error_model": "numpy",
+    "no_cfunc_wrapper": True,
+    # Lets sums use vector instructions, while infinity and NaN keep their meaning.
+    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
+}
+kernel = njit(cache=True, **_OPTIONS)
+inner = njit(no_cpython_wrapper=True, **_OPTIONS)
+"""For functions that only kernels call."""
+
+
+@inner
+def fade(x: float) -> float:
+    """exp(-x) for x >= 0, to 12 digits. Unlike `exp` it vectorises, and it never goes subnormal."""
+    u = (x if x < 40.0 else 40.0) * (-1 / 256)
+    value = 1 / 24 + u * (1 / 120 + u * (1 / 720 + u / 5040))
+    value = 1 + u * (1 + u * (1 / 2 + u * (1 / 6 + u * value)))
+    for _ in range(8):
+        value *= value
+    return value
+
+
+@inner
+def strongest(gains: Floats, trials: Floats, count: int, share: float) -> Floats:
+    """The rows of `trials` at the `count` highest local maxima of `gains`, best first.
+
+    Those under `share` of the best are left out. There is always at least one.
+    """
+    n = len(gains)
+    peaks = np.empty(n)
+    for i in range(n):
+        rises = i == 0 or gains[i] > gains[i - 1]
+        peaks[i] = gains[i] if rises and (i == n - 1 or gains[i] >= gains[i + 1]) else -1.0
+    chosen = np.empty((count, trials.shape[1]))
+    floor = 0.0
+    for rank in range(count):
+        best = 0
+        for i in range(n):
+            if peaks[i] > peaks[best]:
+                best = i
+        if rank == 0:
+            floor = share * peaks[best]
+        elif peaks[best] < floor:
+            return chosen[:rank]
+        for column in range(trials.shape[1]):
+            chosen[rank, column] = trials[best, column]
+        peaks[best] = -1.0
+    return chosen

@@ -1,0 +1,59 @@
+"""From curves to the table of features."""
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from flarebook.core.arrays import Floats
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.features.declarations import FEATURES, MIN_BINS, VARIABLE_SIGMA
+from flarebook.stellar.features.fits import fit_all
+from flarebook.stellar.features.models import F_TESTS, MODELS, error_name
+from flarebook.stellar.features.scaled import Scaled, scale
+from flarebook.stellar.features.significance import chi2_log_tail, f_test_log_tail, to_sigma
+from flarebook.stellar.features.statistics import statistics
+from flarebook.stellar.features.variability import constant_sigmas
+
+
+def why_unmeasured(curves: Curves) -> NDArray[np.str_]:
+    """For each curve, the flag that says why it has no features, or "" if it has them."""
+    nonzero = np.bincount(curves.owner, curves.rate != 0, len(curves))
+    reasons = [curves.n_bins == 0, curves.n_bins < MIN_BINS, nonzero == 0]
+    return np.select(reasons, ["no_data", "too_short", "no_counts"], "")
+
+
+def measure(curves: Curves) -> pd.DataFrame:
+    """One row a curve: `curve_id` and the columns of `FEATURES`.
+
+    A curve's row does not depend on the others in the batch. One that cannot be measured has NaN
+    throughout, and is not `variable`.
+    """
+    usable = np.flatnonzero(why_unmeasured(curves) == "")
+    names = [name for name in FEATURES if name != "variable"]
+    values = np.full((len(names), len(curves)), np.nan)
+    if len(usable):
+        found = _features(scale(curves.take(usable)))
+        values[:, usable] = [found[name] for name in names]
+    table = pd.DataFrame(values.T, columns=names)
+    table.insert(
+        list(FEATURES).index("variable"), "variable", table["variability_sigma"] >= VARIABLE_SIGMA
+    )
+    table.insert(0, "curve_id", curves.info["curve_id"].array)
+    return table
+
+
+def _features(curves: Scaled) -> dict[str, Floats]:
+    found = statistics(curves) | {"t_first": curves.t_first, "flux_unit": curves.flux_unit}
+    fits, n_bins = fit_all(curves), found["N_BINS"]
+    for name, model in MODELS.items():
+        fit, dof = fits[name], np.maximum(n_bins - len(model.parameters), 1)
+        found[model.goodness] = to_sigma(chi2_log_tail(fit.chi2, dof))
+        found.update(zip(model.parameters, fit.values, strict=True))
+        found.update(zip(map(error_name, model.parameters), fit.errors, strict=True))
+    for test, (fuller, simpler) in F_TESTS.items():
+        size, base = (len(MODELS[name].parameters) for name in (fuller, simpler))
+        log_p = f_test_log_tail(fits[simpler].chi2, fits[fuller].chi2, size - base, n_bins - size)
+        found[test] = to_sigma(log_p)
+    # Where the counts are known, the constant has a better test than χ².
+    found["CON_NSIGMA"], found["variability_sigma"] = constant_sigmas(curves)
+    return found

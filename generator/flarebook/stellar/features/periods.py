@@ -1,0 +1,39 @@
+"""The search for periods, in a time that grows about linearly with a curve's length."""
+
+import numpy as np
+
+from flarebook.core.arrays import Floats
+from flarebook.stellar.features.boxes import COARSE_CELLS, MIN_PERIOD, refine_periods, scan_periods
+from flarebook.stellar.features.scaled import Scaled
+
+_HARMONICS = np.arange(1, 7)
+_PADDING = 4
+
+
+def periodic_boxes(curves: Scaled) -> list[Floats]:
+    """For each curve, the best boxes at a few promising periods."""
+    found = []
+    for bins, span in zip(curves.each, curves.span.tolist(), strict=True):
+        t, y, w = curves.t[bins], curves.centred[bins], curves.w[bins]
+        longest = max(span + 1, MIN_PERIOD)
+        shortest = max(MIN_PERIOD, 8 * longest / COARSE_CELLS)
+        trials = scan_periods(t, y, w, shortest, longest)
+        if shortest > MIN_PERIOD:
+            trials = np.concatenate([trials, _short_periods(t, w * y, shortest)])
+        found.append(refine_periods(t, y, w, trials, longest))
+    return found
+
+
+def _short_periods(t: Floats, signal: Floats, longest: float) -> Floats:
+    """Trials from the Fourier spectrum, for periods too short for the scan of a long curve.
+
+    A narrow eclipse has strong harmonics, so the highest peak may be any of the first few.
+    """
+    cell = max(1.0, t[-1] / (16 * len(t)))
+    series = np.bincount(np.round(t / cell).astype(np.int64), signal)
+    size = 1 << (_PADDING * len(series)).bit_length()
+    power = np.abs(np.fft.rfft(series, size))
+    lowest = min(int(size * cell / longest), len(power) - 1)
+    periods = size * cell / (lowest + power[lowest:].argmax()) * _HARMONICS
+    periods = periods[periods >= MIN_PERIOD]
+    return np.column_stack([periods, periods / _HARMONICS[-len(periods) :] / 8])

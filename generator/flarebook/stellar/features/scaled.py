@@ -1,0 +1,165 @@
+"""Curves in the units that the fits work in, with the errors that they weigh by."""
+
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+
+import numpy as np
+
+from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.features.compiled import kernel
+
+POOLED_COUNTS = 20
+"""A bin with fewer counts takes its error from as many neighbours as hold this many."""
+_OUTLIER_ALLOWANCE = 6.0  # in χ²
+_TICKS_PER_BIN = 2**16
+
+
+@dataclass(frozen=True)
+class Segments:
+    """Sums and the like over each curve's bins. No curve may be empty."""
+
+    offsets: Ints
+
+    @cached_property
+    def sizes(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def __iter__(self) -> Iterator[slice]:
+        return (slice(first, last) for first, last in pairwise(self.offsets.tolist()))
+
+    def sum(self, values: Floats | Bools) -> Floats:
+        return np.add.reduceat(values, self.offsets[:-1], dtype=np.float64)
+
+    def max(self, values: Floats) -> Floats:
+        return np.maximum.reduceat(values, self.offsets[:-1])
+
+    def mean(self, values: Floats | Bools, weights: Floats) -> Floats:
+        return self.sum(values * weights) / self.sum(weights)
+
+    def median(self, values: Floats) -> Floats:
+        ordered = values.copy()
+        for bins in self:
+            ordered[bins].sort()
+        starts = self.offsets[:-1]
+        return (ordered[starts + (self.sizes - 1) // 2] + ordered[starts + self.sizes // 2]) / 2
+
+    def spread(self, values: Floats | Bools) -> Floats:
+        """One value a curve, repeated for each of its bins."""
+        return np.repeat(values, self.sizes)
+
+
+@dataclass(frozen=True)
+class Scaled:
+    """Everything is rounded a little, so that a rescaled or shifted curve gives the very same
+    numbers, and rounding errors cannot choose between equally good fits."""
+
+    each: Segments
+    t_first: Floats
+    bin_seconds: Floats
+    flux_unit: Floats
+    span: Floats
+    """From the first bin to the last, in bins."""
+    is_poisson: Bools
+    """For each curve, whether its rates are plain counts over exposure, times a constant."""
+    t: Floats
+    """In bins since the first."""
+    y: Floats
+    """In `flux_unit`."""
+    error: Floats
+    exposure: Floats
+    counts: Floats
+
+    @cached_property
+    def w(self) -> Floats:
+        return self.error**-2
+
+    @cached_property
+    def level(self) -> Floats:
+        """The best constant."""
+        return self.each.mean(self.y, self.w)
+
+    @cached_property
+    def centred(self) -> Floats:
+        return self.y - self.each.spread(self.level)
+
+    @cached_property
+    def chi2(self) -> Floats:
+        """Of the best constant."""
+        return self.each.sum(self.w * self.centred**2)
+
+
+def scale(curves: Curves) -> Scaled:
+    each = Segments(curves.offsets)
+    exposure = curves.exposure
+    total = each.sum(exposure)
+    mean = each.mean(curves.rate, exposure)
+    # Subtracting a background can leave a mean of next to nothing, which is no unit.
+    largest = each.max(curves.error)
+    relative = curves.error / each.spread(largest) * exposure
+    unit = np.maximum(np.abs(mean), np.sqrt(each.sum(relative**2)) / total * largest)
+    y, error = curves.rate / each.spread(unit), curves.error / each.spread(unit)
+
+    counts = np.nan_to_num(curves.counts)
+    per_count = each.sum(y * exposure) / np.maximum(each.sum(counts), 1e-300)
+    mismatch = np.abs(y * exposure - counts * each.spread(per_count))
+    is_poisson = (each.sum(counts) > 0) & (each.sum(mismatch) < 1e-3 * each.sum(y * exposure))
+    pooled = np.sqrt(_pooled_variance(curves.offsets.astype(np.int64), counts, exposure.copy()))
+    error = np.where(each.spread(is_poisson), pooled / exposure * each.spread(per_count), error)
+
+    t_first = curves.time[curves.offsets[:-1]]
+    step = _rounded(curves.info["bin_seconds"].to_numpy(float))
+    t = (curves.time - each.spread(t_first)) / each.spread(step)
+    t = np.round(t * _TICKS_PER_BIN) / _TICKS_PER_BIN
+    span = np.maximum(each.max(t), 1.0)
+    return Scaled(
+        each,
+        t_first,
+        step,
+        unit,
+        span,
+        is_poisson,
+        t,
+        _rounded(y),
+        _rounded(error),
+        exposure,
+        counts,
+    )
+
+
+def _rounded(values: Floats) -> Floats:
+    """To 28 bits, or 8 digits."""
+    fraction, exponent = np.frexp(values)
+    return np.ldexp(np.round(fraction * 2**28), exponent - 28)
+
+
+@kernel
+def _pooled_variance(offsets: Ints, counts: Floats, exposure: Floats) -> Floats:
+    """The variance of each bin's counts.
+
+    Weighing a few counts by their own root favours the low bins and biases every fit. The rate
+    around the bin does not (Churazov et al. 1996).
+    """
+    variance = np.empty(len(counts))
+    sums = np.zeros((2, len(counts) + 1))
+    for curve in range(len(offsets) - 1):
+        first, last = offsets[curve], offsets[curve + 1]
+        sums[0, first] = sums[1, first] = 0.0
+        for i in range(first, last):
+            sums[0, i + 1], sums[1, i + 1] = sums[0, i] + counts[i], sums[1, i] + exposure[i]
+        for i in range(first, last):
+            low, high, reach = i, i + 1, 0
+            while sums[0, high] - sums[0, low] < POOLED_COUNTS and high - low < last - first:
+                reach += 1 + reach // 4
+                low, high = max(i - reach, first), min(i + reach + 1, last)
+            rate = (sums[0, high] - sums[0, low]) / (sums[1, high] - sums[1, low])
+            variance[i] = expected = rate * exposure[i]
+            excess = counts[i] - expected
+            if excess > 0 and expected > 0:
+                # A lone high bin may not look far less likely than Poisson's law makes it.
+                deviance = 2 * (counts[i] * math.log(counts[i] / expected) - excess)
+                variance[i] = max(expected, excess * excess / (deviance + _OUTLIER_ALLOWANCE))
+    return variance

@@ -1,0 +1,117 @@
+"""The test of a curve against a constant, which holds at a fraction of a count a bin.
+
+Two tests share the false-alarm probability. One sums over all bins, and sees flickering. The other
+scans windows of every length, and sees a flare, an eclipse or a trend that the sum would dilute.
+"""
+
+import math
+from functools import cache
+
+import numpy as np
+from scipy import special
+
+from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.stellar.features.compiled import kernel
+from flarebook.stellar.features.scaled import Scaled
+from flarebook.stellar.features.significance import chi2_log_tail, gaussian_log_tail, to_sigma
+
+_FEWEST, _MOST = 1e-6, 300.0  # expected counts in the table of moments
+
+
+def constant_sigmas(curves: Scaled) -> tuple[Floats, Floats]:
+    """How badly a constant fits all bins, and the significance of variability on any time scale."""
+    each, is_poisson = curves.each, curves.is_poisson
+    dof = each.sizes - 1.0
+    # Errors that came from the counts are too small in the bins that happen to be low.
+    typical = each.spread(each.median(curves.error**2 * curves.exposure)) / curves.exposure
+    w = 1 / np.maximum(curves.error**2, typical)
+    centred = curves.y - each.spread(each.mean(curves.y, w))
+    deviance = _deviance_log_tail(curves)
+    as_given = np.where(is_poisson, deviance, chi2_log_tail(curves.chi2, dof))
+    summed = np.where(is_poisson, deviance, chi2_log_tail(each.sum(w * centred**2), dof))
+
+    counted = each.spread(is_poisson)
+    sigma, trials = _scan_windows(
+        each.offsets.astype(np.int64),
+        is_poisson,
+        np.where(counted, curves.counts, w * centred),
+        np.where(counted, curves.exposure, w),
+    )
+    scanned = gaussian_log_tail(sigma) + np.log(trials)
+    return to_sigma(as_given), to_sigma(np.minimum(summed, scanned) + np.log(2))
+
+
+def deviance(counts: Floats, expected: Floats) -> Floats:
+    """Twice the Poisson log-likelihood ratio, bin by bin: what χ² is to Gaussian errors."""
+    return 2 * special.kl_div(counts, expected)
+
+
+def _deviance_log_tail(curves: Scaled) -> Floats:
+    """The deviance is not χ² at few counts, so a χ² is shifted and stretched to its three moments."""
+    each = curves.each
+    rate = np.maximum(each.sum(curves.counts), 1e-9) / each.sum(curves.exposure)
+    expected = each.spread(rate) * curves.exposure
+    total = each.sum(expected)
+    grid, table = _moments()
+    place = np.log(expected)
+    mean, dd, ddd, dx, ddx, dxx = (each.sum(np.interp(place, grid, row)) for row in table)
+    # The rate is fitted, so the part of the deviance that follows the total count does not vary.
+    slope = dx / total
+    fitted = np.clip((dxx - slope * total) / (2 * total), 0.0, 1.0)
+    fitted = np.where(each.max(expected) > _MOST, 1.0, fitted)
+    variance = np.maximum(dd - slope * dx - 2 * fitted**2, 1e-6)
+    third = ddd - 3 * slope * ddx + 3 * slope**2 * dxx - slope**3 * total - 8 * fitted**3
+    stretch = np.maximum(third / (4 * variance), 0.75)
+    dof = variance / (2 * stretch**2)
+    excess = each.sum(deviance(curves.counts, expected)) - (mean - fitted)
+    return chi2_log_tail(dof + excess / stretch, dof)
+
+
+@cache
+def _moments() -> tuple[Floats, Floats]:
+    """Against log expected counts: a bin's mean deviance, and the joint central moments of its
+    deviance (d) and counts (x)."""
+    grid = np.linspace(np.log(_FEWEST), np.log(_MOST), 400)
+    expected, counts = np.exp(grid)[:, None], np.arange(1.5 * _MOST)
+    chance = np.exp(counts * grid[:, None] - expected - special.gammaln(counts + 1))
+    d, x = deviance(counts, expected), counts - expected
+    mean = (chance * d).sum(axis=1)
+    d -= mean[:, None]
+    products = (d * d, d * d * d, d * x, d * d * x, d * x * x)
+    return grid, np.array([mean, *((chance * product).sum(axis=1) for product in products)])
+
+
+@kernel
+def _scan_windows(
+    offsets: Ints, is_poisson: Bools, values: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """For each curve, the sigmas by which its oddest window differs from the rest, and the number
+    of windows tried. Takes counts and exposures, or weighted residuals and weights."""
+    sigmas, trials = np.zeros(len(is_poisson)), np.zeros(len(is_poisson))
+    sums = np.zeros((2, len(values) + 1))
+    for curve in range(len(is_poisson)):
+        first, last = offsets[curve], offsets[curve + 1]
+        sums[0, first] = sums[1, first] = 0.0
+        for i in range(first, last):
+            sums[0, i + 1], sums[1, i + 1] = sums[0, i] + values[i], sums[1, i] + weights[i]
+        total, weight = sums[0, last], sums[1, last]
+        length, best = 1, 0.0
+        while 3 * length <= 2 * (last - first):
+            stride = max(1, length // 4)
+            for start in range(first, last - length + stride, stride):
+                low = min(start, last - length)
+                inside = sums[0, low + length] - sums[0, low]
+                share = min(max((sums[1, low + length] - sums[1, low]) / weight, 1e-12), 1 - 1e-12)
+                trials[curve] += 1
+                if not is_poisson[curve]:
+                    best = max(best, inside * inside / (weight * share * (1 - share)))
+                elif abs(inside - share * total) > 0.5:
+                    # The binomial likelihood ratio, with half a count for continuity.
+                    inside += 0.5 if inside < share * total else -0.5
+                    outside = total - inside
+                    ratio = inside * math.log(inside / (share * total))
+                    ratio += outside * math.log(outside / ((1 - share) * total))
+                    best = max(best, 2 * ratio)
+            length *= 2
+        sigmas[curve] = math.sqrt(best)
+    return sigmas, trials
