@@ -77,8 +77,8 @@ def _entry(folder: Path, function: Callable[..., Any]) -> Path:
 
 @cache
 def _code_version(module: str) -> str:
-    """A digest of all that a module may call: its own subpackage, `core`, `learn`, libraries."""
-    subpackages = sorted({"core", "learn", *module.split(".")[1:2]})
+    """A digest of all that a module may call, or be handed to call."""
+    subpackages = sorted({"core", "learn", "solar", "stellar", *module.split(".")[1:2]})
     sources = [
         file
         for name in subpackages

@@ -2,8 +2,6 @@
 
 import glob
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from contextlib import contextmanager
-from contextvars import ContextVar
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -19,7 +17,6 @@ Paths = PathLike | Sequence[PathLike]
 # Below this many files, starting worker processes costs more than it saves.
 _FILES_WORTH_WORKERS = 200
 _NOT_DATA = ("readme", "license", "licence", ".")
-_strict: ContextVar[bool] = ContextVar("strict", default=False)
 
 
 def format_suffix(path: Path) -> str:
@@ -67,39 +64,29 @@ def _expand(path: Path, suffixes: Collection[str] | None) -> list[Path]:
     return files
 
 
-@contextmanager
-def strictness(strict: bool) -> Iterator[None]:
-    """Within the block, make one unreadable file among many fatal, or not."""
-    token = _strict.set(strict)
-    try:
-        yield
-    finally:
-        _strict.reset(token)
-
-
 def read_each(read: Callable[[Path], T], files: Sequence[Path], description: str) -> Iterator[T]:
-    """Yield `read(file)` for each file, skipping and recording those that raise `InputError`.
-
-    The error is raised instead under `strictness(True)`, or when no file could be read.
-    """
+    """Yield `read(file)` for each file, and `report_failures` for those that raise `InputError`."""
     attempt = partial(_attempt, read)
     outcomes: Iterable[T | InputError] = (
         parallel_map(attempt, files, description)
         if len(files) >= _FILES_WORTH_WORKERS
         else map(attempt, files)
     )
-    failures: list[tuple[Path, InputError]] = []
-    for index, outcome in enumerate(outcomes):
-        if not isinstance(outcome, InputError):
-            yield outcome
-        elif _strict.get():
-            raise outcome
+    failures = []
+    for outcome in outcomes:
+        if isinstance(outcome, InputError):
+            failures.append(outcome)
         else:
-            failures.append((files[index], outcome))
-    if failures and len(failures) == len(files):
-        raise failures[0][1]
-    for file, failure in failures:
-        ledger.skipped(file, f"{failure.cause}. {failure.cure}")
+            yield outcome
+    report_failures(failures, len(files))
+
+
+def report_failures(failures: Sequence[InputError], attempted: int) -> None:
+    """Record each unreadable file as skipped, or raise if no file could be read."""
+    if failures and len(failures) == attempted:
+        raise failures[0]
+    for failure in failures:
+        ledger.skipped(Path(failure.source), f"{failure.cause}. {failure.cure}")
 
 
 def _attempt(read: Callable[[Path], T], file: Path) -> T | InputError:

@@ -12,6 +12,8 @@ from contextvars import ContextVar
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from flarebook.core.errors import InputError
+
 log = logging.getLogger("flarebook")
 
 
@@ -36,6 +38,17 @@ class Ledger:
 
 
 _open_ledger: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
+_strict: ContextVar[bool] = ContextVar("strict", default=False)
+
+
+@contextmanager
+def strictness(strict: bool) -> Iterator[None]:
+    """Within the block, make a skipped file an error, or not."""
+    token = _strict.set(strict)
+    try:
+        yield
+    finally:
+        _strict.reset(token)
 
 
 @contextmanager
@@ -53,6 +66,8 @@ def enter(omissions: Iterable[Omission]) -> None:
     """Add omissions to the open ledger, or log them if none is open."""
     ledger = _open_ledger.get()
     for omission in omissions:
+        if omission.rows is None and _strict.get():
+            raise InputError(omission.source, omission.reason, "Without --strict it is skipped")
         if ledger is None:
             log.warning("%s", omission)
         else:

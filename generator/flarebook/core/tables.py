@@ -200,7 +200,7 @@ def _find_header(lines: list[str], known: set[str]) -> tuple[int, str]:
             # With decimal commas, a comma splits rows as evenly as the true separator does.
             is_deliberate = separator not in (",", _SPACES)
             merits[number, separator] = (
-                named * (fits or named > 1),
+                named * (fits or (named > 1 and number in rows)),
                 fits and is_full and number in rows,
                 width > 1 and is_deliberate,
                 width > 1 and separator == ",",
