@@ -1,0 +1,91 @@
+"""Any curve as photon counts, and the strongest burst among them."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from flarebook.core.arrays import Floats, Ints
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.features.compiled import inner, kernel
+
+# Errors that do not grow with the rate are those of very many counts, most of them background.
+_LEAST_SOURCE_SHARE = 1e-3
+
+
+@dataclass(frozen=True)
+class Photons:
+    """For each bin: counts, real or equivalent, and what a constant source would give."""
+
+    counts: Floats
+    expected: Floats
+    variance: Floats
+    """Of the rate of a constant source, in units of its mean."""
+
+
+def as_photons(curves: Curves) -> Photons:
+    """Use the counts where the rate is in proportion to them, else infer them from the errors.
+
+    The part of the squared error that follows the rate is the source's photon noise, and its
+    slope is the worth of one count. The rest is the background's.
+    """
+    exposure, rate = curves.exposure, curves.rate
+
+    def mean(values: Floats) -> Floats:
+        sums = np.add.reduceat(np.stack([values * exposure, exposure]), curves.offsets[:-1], axis=1)
+        return np.repeat(sums[0] / sums[1], curves.n_bins)
+
+    level, power = mean(rate), curves.error**2 * exposure
+    excess = rate - level
+    total_exposure = np.repeat(np.add.reduceat(exposure, curves.offsets[:-1]), curves.n_bins)
+    unit = np.maximum(np.abs(level), np.sqrt(mean(power) / total_exposure))
+    slope = mean(power * excess) / np.maximum(mean(excess**2), 1e-20 * unit**2)
+    most = mean(power) / unit
+    worth = np.clip(slope, _LEAST_SOURCE_SHARE * most, most)
+    steady_power = np.maximum(power - worth * excess, worth * unit)
+
+    count_rate = mean(curves.counts / exposure)
+    exact = level / np.where(count_rate > 0, count_rate, np.nan)
+    is_poisson = mean(np.abs(rate - exact * curves.counts / exposure)) < 1e-3 * level
+    worth = np.where(is_poisson, exact, worth)
+    steady_power = np.where(is_poisson, exact * level, steady_power)
+
+    expected = steady_power * exposure / worth**2
+    counts = np.maximum(expected + excess * exposure / worth, 0.0)
+    return Photons(counts, expected, steady_power / (exposure * unit**2))
+
+
+@kernel
+def bursts(offsets: Ints, counts: Floats, expected: Floats) -> Floats:
+    """For each curve, the Poisson deviance of its strongest run of bins over all the others:
+    as it is, and with the most deviant single bin left out."""
+    found = np.zeros((len(offsets) - 1, 2))
+    for curve in range(len(found)):
+        a, b = offsets[curve], offsets[curve + 1]
+        seen, due = np.zeros(b - a + 1), np.zeros(b - a + 1)
+        worst, loudest = -1, 0.0
+        for column in range(2):
+            for i in range(b - a):
+                kept = 0.0 if i == worst else 1.0
+                seen[i + 1] = seen[i] + kept * counts[a + i]
+                due[i + 1] = due[i] + kept * expected[a + i]
+            length = 1
+            while length <= (b - a) // 2:
+                for start in range(0, b - a - length + 1, 1 + length // 6):
+                    deviance = _deviance(seen, due, start, start + length)
+                    found[curve, column] = max(found[curve, column], deviance)
+                    if length == 1 and column == 0 and deviance > loudest + 1e-6:
+                        worst, loudest = start, deviance
+                length += 1 + length // 3
+    return found
+
+
+@inner
+def _deviance(seen: Floats, due: Floats, start: int, stop: int) -> float:
+    total, inside = seen[-1], seen[stop] - seen[start]
+    share = total * (due[stop] - due[start]) / due[-1]
+    if inside <= share or share <= 0:
+        return 0.0
+    outside = total - inside
+    rest = outside * math.log(outside / (total - share)) if outside > 1e-9 else 0.0
+    return 2 * (inside * math.log(inside / share) + rest)

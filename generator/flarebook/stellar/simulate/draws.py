@@ -1,0 +1,43 @@
+"""Random numbers and random noise that the whole simulator draws on."""
+
+import math
+from collections.abc import Mapping
+from typing import TypeVar
+
+import numpy as np
+from numpy.random import Generator
+
+from flarebook.core.arrays import Floats
+
+T = TypeVar("T")
+
+
+def log_uniform(rng: Generator, low: float, high: float) -> float:
+    return low * (high / low) ** rng.random()
+
+
+def log_normal(rng: Generator, median: float, sigma: float, low: float, high: float) -> float:
+    """A log-normal draw, folded back at its limits so that it does not pile up there."""
+    span = math.log(high / low)
+    offset = math.log(median / low) + sigma * rng.standard_normal()
+    return low * math.exp(span - abs(offset % (2 * span) - span))
+
+
+def pick(rng: Generator, weights: Mapping[T, float]) -> T:
+    """One key, with a chance in proportion to its value."""
+    edges = np.cumsum(list(weights.values()))
+    return list(weights)[np.searchsorted(edges, rng.random() * edges[-1], side="right")]
+
+
+def red_noise(rng: Generator, t: Floats, slope: float, bend: float = math.inf) -> Floats:
+    """Gaussian noise of mean 0 and deviation 1 on an even grid (Timmer & König 1995).
+
+    Power falls as frequency to the `-slope`, and as 1/f on time scales longer than `bend`.
+    """
+    # Cut from a longer series, so that the two ends need not meet.
+    size = 1 << (2 * len(t)).bit_length()
+    frequency = np.fft.rfftfreq(size, t[1] - t[0])[1:]
+    power = 1 / (frequency * (1 + (frequency * min(bend, 1e9)) ** (slope - 1)))
+    spectrum = np.sqrt(power) * rng.standard_normal(size).view(complex)
+    noise = np.fft.irfft(np.append(0, spectrum))[: len(t)]
+    return (noise - noise.mean()) / noise.std()

@@ -1,0 +1,164 @@
+"""A population of simulated light curves whose true kinds are known."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from numpy.random import Generator
+
+from flarebook.core.arrays import Floats
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.simulate import telescope, variability
+from flarebook.stellar.simulate.draws import log_uniform, pick, red_noise
+from flarebook.stellar.simulate.flaring import flare_star
+from flarebook.stellar.simulate.telescope import Bins, Window
+
+VARYING_KINDS = {
+    "red_noise": 0.42,
+    "trend": 0.10,
+    "eclipse": 0.07,
+    "dips": 0.06,
+    "step": 0.06,
+    "pulsation": 0.07,
+    "scatter": 0.06,
+    "dither": 0.05,
+    "bad_bin": 0.06,
+    "bad_background": 0.05,
+}
+"""What varies without flaring, and the share of each."""
+
+STEADY_KINDS = {"constant": 0.7, "weak_bump": 0.3}
+"""A weak bump is too faint to be told from noise. It stands for the rare chance peaks among the
+millions of constant curves in an archive, which no sample of a practical size would hold."""
+
+VISIBLE_SIGMA = 6.0
+"""The least expected significance of a variable source, before any allowance for trials."""
+
+_SHAPES = {
+    "red_noise": variability.accretion_noise,
+    "trend": variability.trend,
+    "eclipse": variability.eclipses,
+    "dips": variability.dips,
+    "step": variability.step,
+    "pulsation": variability.pulsation,
+    "scatter": variability.scatter,
+    "dither": variability.dither,
+}
+_COUNTS_PER_BIN = (0.01, 3e4)
+_ATTEMPTS = 50
+
+
+@dataclass(frozen=True)
+class _Source:
+    flux: Floats
+    """For each bin, in any unit."""
+    without: Floats
+    """The same without whatever makes the source its kind."""
+
+
+def simulate(n: int, *, seed: int, flare_share: float = 0.07, steady_share: float = 0.0) -> Curves:
+    """`n` simulated curves; `info` holds `flare` and `kind`.
+
+    About `steady_share` of them do not vary. Of the others, most of which pass the test of
+    variability, about `flare_share` hold flares.
+    """
+    rng = np.random.default_rng(seed)
+    kinds = [draw_kind(rng, flare_share, steady_share) for _ in range(n)]
+    windows = [telescope.draw_window(rng) for _ in range(n)]
+    curves = [_observe(rng, window, kind) for window, kind in zip(windows, kinds, strict=True)]
+    info = pd.DataFrame(
+        {
+            "curve_id": [f"simulated-{seed}-{number}" for number in range(n)],
+            "bin_seconds": [window.bin_seconds for window in windows],
+            "flare": [kind == "flare" for kind in kinds],
+            "kind": kinds,
+        }
+    )
+    return telescope.as_curves(info, curves)
+
+
+def draw_kind(rng: Generator, flare_share: float, steady_share: float) -> str:
+    if rng.random() < steady_share:
+        return pick(rng, STEADY_KINDS)
+    return "flare" if rng.random() < flare_share else pick(rng, VARYING_KINDS)
+
+
+def draw_source(rng: Generator, window: Window, kind: str, sky: Floats) -> tuple[float, Floats]:
+    """A source bright enough to show its kind: its quiet count rate, and its flux in each bin.
+
+    The flux, like the background `sky`, is a multiple of that rate.
+    """
+    if kind == "constant":
+        brightest = 3e3 if rng.random() < 0.5 else 10.0
+        return log_uniform(rng, 0.01, brightest) / window.bin_seconds, np.ones(len(sky))
+    for _ in range(_ATTEMPTS):
+        source = _draw_shape(rng, window, kind, sky)
+        # Faint sources outnumber bright ones, so most variables are near the limit of detection.
+        sigma = VISIBLE_SIGMA * np.exp(rng.gamma(1.4, 0.75))
+        if kind == "weak_bump":
+            sigma = rng.uniform(2.0, 4.5)
+        level = sigma**2 / max(_deviance(source, window.exposure, sky), 1e-9)
+        if _COUNTS_PER_BIN[0] < level * window.bin_seconds < _COUNTS_PER_BIN[1]:
+            break
+    return float(np.clip(level, *np.divide(_COUNTS_PER_BIN, window.bin_seconds))), source.flux
+
+
+def _deviance(source: _Source, exposure: Floats, sky: Floats) -> float:
+    """The expected Poisson deviance against the source `without`, for one count a second."""
+    shown = (source.flux + sky) * exposure + 1e-12
+    level = max(np.dot(source.flux, exposure) / np.dot(source.without, exposure), 0.0)
+    plain = (level * source.without + sky) * exposure + 1e-12
+    return 2 * float(np.sum(shown * np.log(shown / plain) - shown + plain))
+
+
+def _draw_shape(rng: Generator, window: Window, kind: str, sky: Floats) -> _Source:
+    t, flat = window.fine_time, np.ones(len(sky))
+    if kind in ("flare", "weak_bump"):
+        quiet, flares = map(window.binned, flare_star(rng, t))
+        quiet = quiet if kind == "flare" else flat
+        source = _Source(quiet + flares, quiet)
+    elif kind == "bad_bin":
+        source = _Source(_bad_bins(rng, window), flat)
+    elif kind == "bad_background":
+        left_over = rng.choice([-1, 1, 1]) * rng.uniform(0.05, 0.4) * (sky - sky.min())
+        source = _Source(1 + left_over, flat)
+    else:
+        source = _Source(window.binned(_SHAPES[kind](rng, t)), flat)
+    if kind == "weak_bump":
+        return source
+    blemish = window.binned(_blemish(rng, t, with_noise=kind not in ("flare", "red_noise")))
+    return _Source(source.flux * blemish, source.without * blemish)
+
+
+def _blemish(rng: Generator, t: Floats, *, with_noise: bool) -> Floats:
+    """No real source is of one pure kind, and no instrument is perfectly steady."""
+    flux = np.ones(len(t))
+    if with_noise and rng.random() < 0.5:
+        flux *= np.exp(log_uniform(rng, 0.01, 0.12) * red_noise(rng, t, rng.uniform(1.0, 2.5)))
+    if rng.random() < 0.15:
+        flux *= np.exp(log_uniform(rng, 0.01, 0.12) * rng.standard_normal(len(t)))
+    if rng.random() < 0.04:
+        flux *= variability.dither(rng, t) ** 0.3
+    return flux
+
+
+def _bad_bins(rng: Generator, window: Window) -> Floats:
+    """Cosmic-ray afterglows, flickering pixels, and exposures that are wrong at an edge."""
+    seen = np.flatnonzero(window.exposure)
+    flux = np.ones(len(window.exposure))
+    for _ in range(1 + rng.poisson(0.25)):
+        where = rng.choice(seen[[0, -1]] if rng.random() < 0.35 else seen)
+        flux[where] = 1 + log_uniform(rng, 0.2, 500) if rng.random() < 0.75 else rng.uniform(0, 0.7)
+    return flux
+
+
+def _observe(rng: Generator, window: Window, kind: str) -> Bins:
+    sky = np.zeros(len(window.exposure))
+    if kind != "bad_background" and rng.random() < 0.5:
+        level, flux = draw_source(rng, window, kind, sky)
+        return telescope.count(rng, window, level * flux)
+    sky += log_uniform(rng, 0.1, 2.0) if kind == "bad_background" else log_uniform(rng, 0.003, 1.5)
+    if kind == "bad_background" or rng.random() < 0.3:
+        sky *= telescope.proton_flares(rng, window)
+    level, flux = draw_source(rng, window, kind, sky)
+    return telescope.count_net(rng, window, level * flux, level * sky)
