@@ -18,6 +18,8 @@ Competitor = Callable[[Split], Floats]
 
 # In deviations. It keeps one wild test value from overflowing single precision.
 _FARTHEST = 1e3
+# With fewer examples of either outcome there is nothing to learn but their rate.
+_FEWEST_OF_A_CLASS = 2
 
 
 def _climatology(train: Floats, labels: Bools, test: Floats, rng: np.random.Generator) -> Floats:
@@ -61,6 +63,8 @@ def _fit(
     method: str, features: Floats, labels: Bools, settings: dict[str, float], split: Split
 ) -> Floats:
     train, test = standardise(features[split.train], features[split.test])
+    if np.bincount(labels[split.train], minlength=2).min() < _FEWEST_OF_A_CLASS:
+        method, settings = "climatology", {}
     rng = np.random.default_rng(split.seed)
     return _FITS[method](train, labels[split.train], test, rng, **settings)
 

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from flarebook.solar.settings import SolarSettings
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class SolarResults:
     settings: SolarSettings
     simulated: bool
@@ -53,6 +53,8 @@ class SolarResults:
     shares: pd.DataFrame
     """Each family's share of the ranking's first `top` places, for every `top`: `target`,
     `protocol`, `top`, `percentile`, `family`, `share`. The paper quotes `top` = 21."""
+    method_shares: pd.DataFrame
+    """The same, with `method` in place of `family`."""
     tests: pd.DataFrame
     """The best of the paper's six methods against the second, at the thresholds where TSS and
     HSS peak: `target`, `protocol`, `metric` (`tss`, `hss`), `threshold`, `best`, `second`,
@@ -67,10 +69,10 @@ class SolarResults:
     """The paper's figures, from its own data, under `rows`: `target`, `method`, and `auc`, `bs`,
     `bss`, each with `_std`."""
 
-    # The paper's further analyses
+    # The paper's further analyses. Those that need more fits leave out `future`.
     importance: pd.DataFrame
     """`target`, `predictor`, `fisher`, `gini` (shares that sum to 1); by falling `fisher`."""
-    elimination: pd.DataFrame | None
+    elimination: pd.DataFrame | None = None
     """Dropping the predictor of lowest Fisher score, step by step: `target`, `protocol`,
     `method`, `predictors` (how many are left), and `tss`, `hss` (each at its best threshold)
     and `bss`, each with `_std`."""
@@ -80,31 +82,34 @@ class SolarResults:
     class_weights: pd.DataFrame
     """The SVM with dearer errors on flares: `target`, `protocol`, `class_weight` (1, 2, 15, 20),
     `auc`, and `tss`, `hss`, `bss` as in `elimination`."""
-    midnight: pd.DataFrame | None
+    midnight: pd.DataFrame | None = None
     """Trained at full cadence, tested at 00:00 alone: `target`, `protocol`, `method`, and `auc`,
     `bs`, `bss`, `tss`, `hss` as in `elimination`."""
-    tuning: pd.DataFrame | None
+    tuning: pd.DataFrame | None = None
     """With `tune`, every candidate: `target`, `protocol`, `method`, `candidate` (its settings
     as text), `bs` (cross-validated), `chosen`."""
 
     # The whole archive, each row forecast by a model that never saw its region
     forecasts: pd.DataFrame
     """The rows of `archive.rows`, in order: `harpnum`, `time`, `noaa_ars`, `p_<target>`,
-    `observed_<target>`, `flags`. A ready table has `row` in place of the first three."""
+    `observed_<target>`, `flags`. A ready table has `row` for what it lacks of the first three.
+    A row with no predictor at all has no probability."""
     inputs: pd.DataFrame
-    """The same rows: the forecaster's inputs, one column each, as `columns.describe` tells."""
+    """The same rows: the forecaster's inputs, one column each, as `columns.describe` tells.
+    Predictors are in their own units."""
     shap: dict[str, pd.DataFrame]
     """For each target, the same rows and columns as `inputs`, plus `base_value`. Each row sums
     to the log-odds of its `p_<target>`."""
-    regions: pd.DataFrame | None
+    regions: pd.DataFrame | None = None
     """One row a HARP: `harpnum`, `noaa_ars`, `first_time`, `last_time`, `rows`, `flares`,
     `largest_flare` (a GOES class), `largest_flux`, `peak_p_<target>`, `flares_<target>`."""
-    full_disk: pd.DataFrame | None
-    """One row a day, at 00:00: `date`, `regions`, `p_<target>` (a flare from any of them),
+    full_disk: pd.DataFrame | None = None
+    """One row a day that has a region at 00:00: `date`, `regions`, `p_<target>` (a flare from any of them),
     `observed_<target>` (anywhere on the Sun), `covered_<target>` (from one of them)."""
-    coverage: pd.DataFrame | None
-    """One row a target, over the days of `full_disk`: `target`, `flares`, `covered_flares`,
-    `share`, and the daily forecast's `auc`, `bs`, `bss` against the whole Sun."""
+    coverage: pd.DataFrame | None = None
+    """One row a target, from the first day of `full_disk` to the last: `target`, `flares`,
+    `covered_flares` (from a region in their day's forecast), `share`, and the daily forecast's
+    `auc`, `bs`, `bss` against the whole Sun."""
     forecaster: Forecaster
     """Trained on the whole archive; `.save(path)` writes `downloads/solar-model.json`."""
     showcase: Showcase | None

@@ -1,7 +1,7 @@
 """The `[solar]` section of a configuration."""
 
 from datetime import date
-from typing import Annotated, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
@@ -37,6 +37,15 @@ class SolarSettings(Section):
         2, ge=0, description="Runs of backward elimination. The paper has 30."
     )
     tune: bool = Field(False, description="Tune the MLP and SVM, instead of the paper's values.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _targets_follow_labels(cls, given: Any) -> Any:
+        """A ready table with no flare list can only be forecast for the labels that it has."""
+        if isinstance(given, dict) and isinstance(given.get("labels"), dict):
+            has_choice = given.get("flares") or not given["labels"]
+            return given if has_choice else {"targets": tuple(given["labels"])} | given
+        return given
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:

@@ -1,0 +1,62 @@
+"""The columns of the tables that compare methods."""
+
+from flarebook.core.columns import Column, by_name
+
+_SCORES = (
+    Column("acc", "ACC", "Accuracy: the share of forecasts that are right."),
+    Column("tss", "TSS", "True skill statistic: the hit rate less the false alarm rate."),
+    Column(
+        "hss",
+        "HSS",
+        "Heidke skill score: the gain in accuracy over chance, as a share of that possible.",
+    ),
+    Column(
+        "auc", "AUC", "Area under the ROC curve: the chance that an event outranks a non-event."
+    ),
+    Column(
+        "bs", "BS", "Brier score: the mean squared error of the probabilities. Lower is better."
+    ),
+    Column(
+        "bss",
+        "BSS",
+        "Brier skill score: 1 is perfect, 0 is always forecasting the test rows' rate.",
+    ),
+)
+
+
+def _spread(score: Column) -> Column:
+    meaning = f"The standard deviation of {score.label} over the replications."
+    return Column(f"{score.name}_std", f"{score.label} deviation", meaning, ucd="stat.stdev")
+
+
+def _bounds(name: str, label: str) -> list[Column]:
+    return [
+        Column(
+            f"{name}_{end}", f"{label}, {end}", f"The {end} end of the 95% interval of `{name}`."
+        )
+        for end in ("low", "high")
+    ]
+
+
+SCORE_COLUMNS = by_name(
+    Column("protocol", "Protocol", "How the rows were split into a training and a test side."),
+    Column("method", "Method", "What made the forecasts.", ucd="meta.id"),
+    Column("family", "Family", "The kind of method."),
+    Column("threshold", "Threshold", "The probability at or above which an event is forecast."),
+    Column("n", "Forecasts", "How many forecasts were scored.", ucd="meta.number"),
+    Column("events", "Events", "How many of the rows were events.", ucd="meta.number"),
+    Column("repeats", "Replications", "How many splits the means are over.", ucd="meta.number"),
+    *_SCORES,
+    *map(_spread, _SCORES),
+    *_bounds("bss", "BSS"),
+    Column("rank", "Rank", "The place in the ranking, from 1.", ucd="stat.rank"),
+    Column("index", "Composite index", "The mean of ACC, TSS and HSS, each scaled to its range."),
+    Column("behind", "Behind the first", "The BSS of the first method less that of this one."),
+    *_bounds("behind", "Behind"),
+    Column("difference", "Difference", "One method's score less another's, on the same splits."),
+    *_bounds("difference", "Difference"),
+    Column("tied", "Tied", "Whether the interval of the difference holds 0."),
+    Column("p_value", "p of the t-test", "From an unpaired t-test over overlapping replications."),
+    Column("fisher", "Fisher score", "The spread between the classes over that within them."),
+    Column("gini", "Gini importance", "The share of impurity that a forest removes with it."),
+)

@@ -1,0 +1,59 @@
+"""The splits of the comparison sample under each protocol. Every target shares them."""
+
+import numpy as np
+
+from flarebook.learn import splits
+from flarebook.learn.splits import PROTOCOLS, Split
+from flarebook.solar.inputs import hours_of
+from flarebook.solar.study.sample import Sample
+
+_ATTEMPTS = 200
+_FEWEST_ON_A_SIDE = 2
+# Without region numbers, only a gap of one passage across the disk keeps a region to one side.
+_DISK_PASSAGE_HOURS = 14 * 24
+_NEEDS = {
+    "regions": ("group", "The table does not say which rows belong to one region."),
+    "future": ("record_time", "The table has no times."),
+}
+
+
+def make_splits(
+    sample: Sample, repeats: int, seed: int
+) -> tuple[dict[str, list[Split]], dict[str, str]]:
+    """The splits of each protocol that the sample allows, and why it allows no others."""
+    allowed, refused = {}, {}
+    for protocol in PROTOCOLS:
+        if protocol in _NEEDS and _NEEDS[protocol][0] not in sample.rows:
+            refused[protocol] = _NEEDS[protocol][1]
+        elif found := draw_splits(sample, protocol, repeats, seed):
+            allowed[protocol] = found
+        else:
+            refused[protocol] = "Too few regions flared to have flares of each class on both sides."
+    return allowed, refused
+
+
+def draw_splits(sample: Sample, protocol: str, count: int, seed: int) -> list[Split]:
+    """Up to `count` splits with both outcomes on both sides. Asking for more only adds to them."""
+    labels, found = sample.labels.to_numpy(bool), []
+    for repeat in range(count):
+        rng = splits.stream(seed, protocol, repeat)
+        attempts = (_draw(sample, protocol, rng) for _ in range(_ATTEMPTS))
+        split = next((split for split in attempts if _is_usable(split, labels)), None)
+        if split is None:
+            break
+        found.append(split)
+    return found
+
+
+def _draw(sample: Sample, protocol: str, rng: np.random.Generator) -> Split:
+    if protocol != "future":
+        groups = sample.groups if protocol == "regions" else np.arange(len(sample.rows))
+        return splits.halves(groups, rng)
+    gap = sample.scope.window_hours + (0 if "group" in sample.rows else _DISK_PASSAGE_HOURS)
+    hours = hours_of(sample.rows["record_time"]).to_numpy()
+    return splits.past_and_future(sample.groups, hours, gap, rng)
+
+
+def _is_usable(split: Split, labels: np.ndarray) -> bool:
+    sides = labels[split.train], ~labels[split.train], labels[split.test], ~labels[split.test]
+    return all(side.sum(axis=0).min() >= _FEWEST_ON_A_SIDE for side in sides)
