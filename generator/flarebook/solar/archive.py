@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from flarebook.core import ledger
 from flarebook.core.cache import cached
 from flarebook.core.errors import ConfigError, InputError
 from flarebook.core.files import Paths, find_files
@@ -95,7 +96,9 @@ def load_archive(settings: SolarSettings) -> Archive:
         return cached(_assemble, request, None)[0]
     frames = find_frames(settings.magnetograms)
     measured = measure_frames(frames)
-    archive, their_flares = cached(_assemble, request, measured)
+    archive, listed = cached(_assemble, request, measured)
+    with ledger.recording():  # what the same lists leave out has just been counted
+        measured, their_flares = cached(_placed, request, measured, listed)
     return replace(archive, showcase=make_showcase(frames, measured, their_flares))
 
 
@@ -129,8 +132,7 @@ def load_rows(
     return _assemble(request, measure_frames(find_frames(images)) if images else None)[0]
 
 
-def _assemble(request: _Request, measured: pd.DataFrame | None) -> tuple[Archive, pd.DataFrame]:
-    """The archive, and the flares of the HARPs that have magnetograms."""
+def _assemble(request: _Request, measured: pd.DataFrame | None) -> tuple[Archive, FlareList]:
     tables = None
     if request.sharp:
         tables = read_sharp(request.sharp, request.columns, request.predictors, request.labels)
@@ -155,9 +157,15 @@ def _assemble(request: _Request, measured: pd.DataFrame | None) -> tuple[Archive
         flux_scale=listed.scale,
         simulated=bool(has_flag(rows, "simulated").any()),
     )
-    if measured is None or not request.flares or tables is None:
-        return archive, ties
-    return archive, _assigned(listed, records.with_regions(measured, request.regions), request)[0]
+    return archive, listed
+
+
+def _placed(
+    request: _Request, measured: pd.DataFrame, listed: FlareList
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The magnetograms with their regions, and their flares, whether or not they are studied."""
+    measured = records.with_regions(measured, request.regions)
+    return measured, _assigned(listed, measured, request)[0]
 
 
 def _period(flares: pd.DataFrame, rows: pd.DataFrame, request: _Request) -> pd.DataFrame:

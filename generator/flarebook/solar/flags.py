@@ -11,8 +11,10 @@ FLAGS = {
     for flag in (
         Flag("incomplete", "At least one predictor is missing."),
         Flag("bad_quality", "QUALITY marks a bad record, whose values no model uses."),
-        Flag("limb", "Part of the patch is off the disk, or its centre lies beyond 70°."),
-        Flag("far_from_meridian", "Beyond 30° from the central meridian: wlsg_blos is unreliable."),
+        Flag("limb", "Part of the patch is off the disk, or beyond 70° of longitude."),
+        Flag(
+            "far_from_meridian", "Beyond 30° of longitude, wlsg_blos is unreliable and Br is noisy."
+        ),
         Flag("missing_blos", "No line-of-sight magnetogram was given."),
         Flag("missing_br", "No map of the radial field was given."),
         Flag("unreadable_blos", "The line-of-sight magnetogram could not be read."),

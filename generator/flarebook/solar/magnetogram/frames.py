@@ -165,9 +165,9 @@ def _keywords(header: Any) -> dict[str, Any]:
     from astropy.io.fits import VerifyError
 
     found = {}
-    for name in _KEYWORDS:
+    for name in sorted({key.lower() for key in header}.intersection(_KEYWORDS)):
         try:
-            value = header.get(name)
+            value = header[name]
         except VerifyError:
             continue
         if isinstance(value, str | int | float):

@@ -51,14 +51,9 @@ class Lines:
 
 
 def strong_lines(coarse: Surface, fine: Surface) -> Lines:
-    """The lines of the fine pass that touch a line of the coarse, stricter pass."""
-    cores = _trace(coarse, COARSE)
-    if not len(cores.line):
-        return cores
-    lines = _trace(fine, FINE)
-    reach = max(COARSE.max_gap_mm, fine.pixel_mm)
-    touches = KDTree(cores.points).query(lines.points, distance_upper_bound=reach)[0] <= reach
-    return _select(lines, np.isin(lines.line, lines.line[touches]))
+    """The strict, coarse pass finds the lines; the fine pass traces them within its gap."""
+    found = _trace(coarse, COARSE)
+    return _trace(fine, FINE, near=found) if len(found.line) else found
 
 
 def gradient_weighted_length(surface: Surface, horizontal_gauss: float) -> float:
@@ -101,10 +96,15 @@ def critical_height(strength: Floats) -> float:
     )
 
 
-def _trace(surface: Surface, rules: Pass) -> Lines:
+def _trace(surface: Surface, rules: Pass, near: Lines | None = None) -> Lines:
     points, length, gradient = _crossings(surface, rules.horizontal_gauss)
     is_steep = gradient > rules.gauss_per_mm
     points, length = points[is_steep], length[is_steep]
+    if near is not None:
+        # Left to roam, the fine pass follows noise far into the quiet Sun.
+        limit = max(COARSE.max_gap_mm, surface.pixel_mm)
+        is_near = KDTree(near.points).query(points, distance_upper_bound=limit)[0] <= limit
+        points, length = points[is_near], length[is_near]
     if length.sum() < rules.min_length_mm:
         return Lines(points[:0], length[:0], np.zeros(0, dtype=int))
     # Crossings of an unbroken line lie up to a pixel's diagonal apart.
@@ -112,13 +112,8 @@ def _trace(surface: Surface, rules: Pass) -> Lines:
     first, second = KDTree(points).query_pairs(reach, output_type="ndarray").T
     links = coo_array((np.ones(len(first)), (first, second)), shape=(len(points), len(points)))
     line = connected_components(links, directed=False)[1]
-    is_long = np.bincount(line, length) >= rules.min_length_mm
-    return _select(Lines(points, length, line), is_long[line])
-
-
-def _select(lines: Lines, keep: np.ndarray) -> Lines:
-    renumbered = np.unique(lines.line[keep], return_inverse=True)[1]
-    return Lines(lines.points[keep], lines.length[keep], renumbered)
+    keep = (np.bincount(line, length) >= rules.min_length_mm)[line]
+    return Lines(points[keep], length[keep], np.unique(line[keep], return_inverse=True)[1])
 
 
 def _crossings(surface: Surface, horizontal_gauss: float) -> tuple[Floats, Floats, Floats]:

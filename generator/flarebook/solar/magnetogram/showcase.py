@@ -85,7 +85,7 @@ def _shown(frames: Sequence[Frame], rows: pd.DataFrame, flares: pd.DataFrame) ->
     best = candidates[f"tlmpil_{kind}"].idxmax()
     return ShownRegion(
         harpnum=int(rows.at[best, "harpnum"]),
-        noaa_ars=rows.reindex(columns=["noaa_ars"]).fillna("").at[best, "noaa_ars"],
+        noaa_ars=rows.at[best, "noaa_ars"],
         time=rows.at[best, "time"],
         field=kind,
         picture=cached(picture_of, frames[best].files[kind], kind),

@@ -1,15 +1,13 @@
 """From SHARP FITS files to a table of predictors."""
 
 from collections.abc import Sequence
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
 from flarebook.core.cache import cached_map
 from flarebook.core.errors import InputError
-from flarebook.core.files import Paths, read_each
+from flarebook.core.files import Paths, report_failures
 from flarebook.solar.flags import add_flags, joined_flags
 from flarebook.solar.magnetogram.declarations import FIELDS, MAGNETOGRAM_PREDICTORS
 from flarebook.solar.magnetogram.frames import Frame, Magnetogram, find_frames, read_magnetogram
@@ -39,7 +37,13 @@ def measure_frames(frames: Sequence[Frame]) -> pd.DataFrame:
     tasks = [frames[i : i + _FRAMES_A_TASK] for i in range(0, len(frames), _FRAMES_A_TASK)]
     batches = cached_map(_measure_batch, tasks, "Measuring magnetograms")
     records, failures = zip(*(outcome for batch in batches for outcome in batch), strict=True)
-    _report(frames, failures)
+    # Named here, since a cached task may have met the same file in another folder.
+    errors = [
+        InputError(frame.files[kind], *why)
+        for frame, failed in zip(frames, failures, strict=True)
+        for kind, why in failed.items()
+    ]
+    report_failures(errors, sum(len(frame.files) for frame in frames))
     table = pd.DataFrame(records)
     table = table[[len(f) < len(frame.files) for frame, f in zip(frames, failures, strict=True)]]
     table = table.reindex(
@@ -48,8 +52,7 @@ def measure_frames(frames: Sequence[Frame]) -> pd.DataFrame:
     rows = standard_rows(table, "magnetograms")
     # A file without keywords leaves its regions to the map; an empty keyword says there are none.
     rows["noaa_ars"] = rows["noaa_ars"].where(table["noaa_ars"].notna())
-    is_far = (rows["lon_fwt"].abs() > _MERIDIAN_DEGREES) & rows["wlsg_blos"].notna()
-    return add_flags(rows, far_from_meridian=is_far)
+    return add_flags(rows, far_from_meridian=rows["lon_fwt"].abs() > _MERIDIAN_DEGREES)
 
 
 def _measure_batch(frames: Sequence[Frame]) -> list[tuple[dict[str, Any], Failures]]:
@@ -84,19 +87,3 @@ def _flags(magnetogram: Magnetogram) -> list[str]:
         "simulated": magnetogram.keywords.get("simulate") is True,
     }
     return [name for name in holds if holds[name]]
-
-
-def _report(frames: Sequence[Frame], failures: Sequence[Failures]) -> None:
-    """Treat unreadable files as `read_each` does, now that they are back from the workers."""
-    errors = {
-        frame.files[kind]: InputError(frame.files[kind], *why)
-        for frame, failed in zip(frames, failures, strict=True)
-        for kind, why in failed.items()
-    }
-    readable = [file for frame in frames for file in frame.files.values() if file not in errors]
-    list(read_each(partial(_raise_for, errors), [*errors, *readable[:1]], "Listing bad files"))
-
-
-def _raise_for(errors: dict[Path, InputError], file: Path) -> None:
-    if file in errors:
-        raise errors[file]

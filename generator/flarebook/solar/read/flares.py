@@ -5,7 +5,6 @@ from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from flarebook.core import ledger
@@ -16,6 +15,7 @@ from flarebook.core.values import clean_text, numbers, times
 from flarebook.solar import goes
 from flarebook.solar.coverage import coverage_of
 from flarebook.solar.read import bulletins, notation
+from flarebook.solar.read.repeats import once_each
 
 FLARE_SUFFIXES = (*TABLE_SUFFIXES, *bulletins.BULLETIN_SUFFIXES)
 _ALIASES = {
@@ -32,8 +32,6 @@ _ALIASES = {
 }
 _TEXT = ("start", "peak", "end", "day", "goes_class", "noaa_ar", "location", "satellite", "scale")
 _DAY = pd.Timedelta(days=1)
-# Two satellites, or two catalogues, can place one flare's peak a minute or two apart.
-_SAME_PEAK = pd.Timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -57,7 +55,7 @@ def read_flares(files: Sequence[Path], columns: Mapping[str, str] | None = None)
     lists = list(read_each(partial(_read_list, columns=columns), files, "Reading flare lists"))
     ranked = [each.flares.assign(rank=rank) for rank, each in enumerate(lists)]
     reports = pd.concat(ranked, ignore_index=True)
-    flares = _once_each(reports)
+    flares = once_each(reports)
     source = files[0] if len(files) == 1 else "flare lists"
     ledger.dropped(source, "repeats a flare that is already listed", len(reports) - len(flares))
     coverage = pd.concat([each.coverage for each in lists], ignore_index=True)
@@ -104,12 +102,12 @@ def _standard(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     """One list's flares, with the same columns whatever its format."""
     table = table.reindex(columns=[*_TEXT, "lat", "lon"])
     table["goes_class"] = _classes(table["goes_class"], path)
-    is_usable = table["start"].notna() & table["goes_class"].notna()
+    table["flux"] = table["goes_class"].map(goes.class_flux, na_action="ignore").astype(float)
+    is_usable = table["start"].notna() & (table["flux"] > 0)
     ledger.dropped(path, "a flare has no start time or no class", (~is_usable).sum())
     table = table[is_usable].reset_index(drop=True)
     flares = _in_order(table[["start", "peak", "end"]].astype("datetime64[us]"))
-    flares["goes_class"] = table["goes_class"]
-    flares["flux"] = table["goes_class"].map(goes.class_flux).astype(float)
+    flares = flares.join(table[["goes_class", "flux"]])
     flares["scale"] = _scales(table, flares["start"], path)
     flares["noaa_ar"] = notation.noaa_numbers(table["noaa_ar"], flares["start"], path)
     where = notation.positions(table["location"])
@@ -142,14 +140,3 @@ def _scales(table: pd.DataFrame, start: pd.Series, path: Path) -> pd.Series:
     notation.refuse(table["scale"], is_unknown, path, "`operational` or `true`")
     satellite = clean_text(table["satellite"]).str.extract("([0-9]{1,2})")[0].astype(float)
     return stated.fillna(goes.scale_of(satellite, start))
-
-
-def _once_each(reports: pd.DataFrame) -> pd.DataFrame:
-    """Merge the reports of one flare: the best gives its times and class, the rest fill gaps."""
-    for key, tolerance in (("peak", _SAME_PEAK), ("start", pd.Timedelta(0))):
-        reports = reports.sort_values(key)
-        flare = np.cumsum(~(reports[key].diff() <= tolerance))
-        reports = reports.assign(flare=flare, unplaced=reports["noaa_ar"].isna())
-        order = ["flare", "rank", "unplaced", "start", "peak", "flux", "noaa_ar", "end", "lat"]
-        reports = reports.sort_values(order).groupby("flare").first().reset_index(drop=True)
-    return reports.drop(columns=["rank", "unplaced"])

@@ -74,7 +74,7 @@ def standard_rows(
         rows,
         bad_quality="quality" in table
         and notation.is_bad_quality(_without_jsoc_blanks(table["quality"]), source),
-        limb="lon_fwt" in rows and rows["lon_fwt"].abs() > LIMB_DEGREES,
+        limb=(rows.filter(regex="^lon_(fwt|min|max)$").abs() > LIMB_DEGREES).any(axis=1),
         noaa_as_harpnum="harpnum" in rows and "harpnum" not in table,
     )
 
