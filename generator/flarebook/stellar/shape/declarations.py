@@ -48,8 +48,8 @@ _FEATURES = (
     ("peak_exposure", "Exposure of the peak's bin",
      "The exposure of the bin at the peak, over the mean of all bins.", *_RATIO),
     ("peak_error_growth", "Growth of the errors at the peak",
-     "The variance at the peak over what the source's own photons explain; background flares "
-     "raise it.", *_RATIO),
+     "The variance at the peak, less that of the peak's own photons, over its median (at least "
+     "1.2). A flare of the background raises it.", *_RATIO),
     ("quiet_wander", "Wander of the quiet level",
      "The relative deviation of the smoothed level, once the flares are removed.", *_RATIO),
     ("quiet_flicker", "Flicker of the quiet level",

@@ -1,7 +1,7 @@
 """A curve's own noise: a random walk of unknown level, extra white scatter, and its errors.
 
 A Kalman smoother gives the likelihood, and all that a matched filter needs, in linear time.
-`noise` holds the walk's variance per second and the variance of the scatter.
+`noise` holds the walk's variance per unit of time and the variance of the scatter.
 """
 
 import math

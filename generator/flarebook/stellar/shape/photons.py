@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from flarebook.core.arrays import Floats, Ints
-from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.compiled import inner, kernel
+from flarebook.stellar.features.scaled import Scaled
 
 # Errors that do not grow with the rate are those of very many counts, most of them background.
 _LEAST_SOURCE_SHARE = 1e-3
@@ -23,36 +23,26 @@ class Photons:
     """Of the rate of a constant source, in units of its mean."""
 
 
-def as_photons(curves: Curves) -> Photons:
+def as_photons(curves: Scaled) -> Photons:
     """Use the counts where the rate is in proportion to them, else infer them from the errors.
 
     The part of the squared error that follows the rate is the source's photon noise, and its
     slope is the worth of one count. The rest is the background's.
     """
-    exposure, rate = curves.exposure, curves.rate
-
-    def mean(values: Floats) -> Floats:
-        sums = np.add.reduceat(np.stack([values * exposure, exposure]), curves.offsets[:-1], axis=1)
-        return np.repeat(sums[0] / sums[1], curves.n_bins)
-
-    level, power = mean(rate), curves.error**2 * exposure
-    excess = rate - level
-    total_exposure = np.repeat(np.add.reduceat(exposure, curves.offsets[:-1]), curves.n_bins)
-    unit = np.maximum(np.abs(level), np.sqrt(mean(power) / total_exposure))
-    slope = mean(power * excess) / np.maximum(mean(excess**2), 1e-20 * unit**2)
-    most = mean(power) / unit
-    worth = np.clip(slope, _LEAST_SOURCE_SHARE * most, most)
-    steady_power = np.maximum(power - worth * excess, worth * unit)
-
-    count_rate = mean(curves.counts / exposure)
-    exact = level / np.where(count_rate > 0, count_rate, np.nan)
-    is_poisson = mean(np.abs(rate - exact * curves.counts / exposure)) < 1e-3 * level
-    worth = np.where(is_poisson, exact, worth)
-    steady_power = np.where(is_poisson, exact * level, steady_power)
+    each, exposure = curves.each, curves.exposure
+    excess = curves.y - each.spread(each.mean(curves.y, exposure))
+    power = curves.error**2 * exposure
+    slope = each.mean(power * excess, exposure) / (each.mean(excess**2, exposure) + 1e-20)
+    most = each.mean(power, exposure)
+    inferred = np.clip(slope, _LEAST_SOURCE_SHARE * most, most)
+    exact = each.sum(exposure) / np.maximum(each.sum(curves.counts), 1.0)
+    worth = each.spread(np.where(curves.is_poisson, exact, inferred))
+    steady_power = np.maximum(~each.spread(curves.is_poisson) * (power - worth * excess), worth)
 
     expected = steady_power * exposure / worth**2
     counts = np.maximum(expected + excess * exposure / worth, 0.0)
-    return Photons(counts, expected, steady_power / (exposure * unit**2))
+    counts = np.where(each.spread(curves.is_poisson), curves.counts, counts)
+    return Photons(counts, expected, steady_power / exposure)
 
 
 @kernel

@@ -3,6 +3,7 @@
 A template rises and decays exponentially, on time scales from a ladder that starts at zero and
 ends at infinity. Its gain is twice the logarithm of the likelihood ratio, with the noise fitted
 again once the template is taken out: red noise can explain a bump that white noise cannot.
+Times are in bins.
 """
 
 import math
@@ -26,21 +27,17 @@ _MAX_SCALES = 12
 
 
 @kernel
-def search_all(
-    offsets: Ints, time: Floats, y: Floats, variance: Floats, widths: Floats, first_family: int
-) -> Floats:
+def search_all(offsets: Ints, t: Floats, y: Floats, variance: Floats, first_family: int) -> Floats:
     """The best template of each family from `first_family` on: [curve, family, result]."""
-    found = np.zeros((len(widths), FLARE + MAX_FLARES, len(RESULTS)))
-    for curve in range(len(widths)):
+    found = np.zeros((len(offsets) - 1, FLARE + MAX_FLARES, len(RESULTS)))
+    for curve in range(len(offsets) - 1):
         a, b = offsets[curve], offsets[curve + 1]
-        _search(time[a:b], y[a:b], variance[a:b], widths[curve], first_family, found[curve])
+        _search(t[a:b], y[a:b], variance[a:b], first_family, found[curve])
     return found
 
 
 @inner
-def _search(
-    t: Floats, y: Floats, variance: Floats, width: float, first_family: int, found: Floats
-) -> None:
+def _search(t: Floats, y: Floats, variance: Floats, first_family: int, found: Floats) -> None:
     n = len(t)
     dt, rest, target = np.zeros(n), np.zeros(n), np.zeros(n)
     precision, jumps = 0.0, 0.0
@@ -48,15 +45,14 @@ def _search(
         precision += 1 / variance[i]
         target[i] = y[i]
         if i + 1 < n:
-            dt[i] = max(t[i + 1] - t[i], 1e-3 * width)
+            dt[i] = max(t[i + 1] - t[i], 1e-3)
             jumps += (y[i + 1] - y[i]) ** 2 / (variance[i] + variance[i + 1])
-    typical, span = n / precision, t[n - 1] - t[0] + width
-    scales, fades = _ladder(dt, width, span)
+    typical, span = n / precision, t[n - 1] - t[0] + 1
+    scales, fades = _ladder(dt, span)
 
     floor, plain, noise = np.zeros(2), np.zeros(2), np.zeros(2)
     floor[0], floor[1] = typical / (n * span), 0.01 * typical
-    plain[1] = typical * max(jumps / n - 1, 0.1) / 2
-    plain[0] = plain[1] / width
+    plain[0] = plain[1] = typical * max(jumps / n - 1, 0.1) / 2
     state, sides = np.zeros((STATE_ROWS, n)), np.zeros((2, len(scales), 3, n))
     plain_cost = fit_noise(dt, target, variance, floor, plain, state)
 
@@ -84,9 +80,9 @@ def _search(
 
 
 @inner
-def _ladder(dt: Floats, width: float, span: float) -> tuple[Floats, Floats]:
+def _ladder(dt: Floats, span: float) -> tuple[Floats, Floats]:
     """The time scales, and how much each fades from every bin to the next."""
-    shortest, longest = 0.7 * width, max(span / 2.5, 1.5 * width)
+    shortest, longest = 0.7, max(span / 2.5, 1.5)
     rungs = min(int(math.log2(longest / shortest) + 1.5), _MAX_SCALES - 2)
     scales, fades = np.zeros(rungs + 2), np.zeros((rungs + 2, len(dt)))
     for k in range(1, rungs + 2):
@@ -104,7 +100,7 @@ def _filter(y: Floats, fades: Floats, state: Floats, sides: Floats) -> None:
 
     With C the noise's covariance and s one side of a template, the signal is sᵀC⁻¹y and the norm
     sᵀC⁻¹s. The norm of both sides together is the sum of theirs, less twice the product of their
-    links. Each obeys a recursion, because C⁻¹ off its diagonal is a product of the smoother's gains.
+    links. Each obeys a recursion, because C⁻¹ off its diagonal is a product of the `carry` row.
     """
     weight, carry, walk, spread = state[WEIGHT], state[CARRY], state[WALK], state[SPREAD]
     n = len(y)

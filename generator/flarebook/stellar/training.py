@@ -1,0 +1,132 @@
+"""Three ways to a `FlareModel`: from simulations, from labels, and from both."""
+
+from functools import partial
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import ArrayLike
+from scipy.special import expit, logit
+
+from flarebook.core.arrays import Bools, Floats
+from flarebook.core.cache import cached_map
+from flarebook.core.errors import InputError
+from flarebook.learn.boosting import BoostedTrees
+from flarebook.learn.regression import fit_binary, with_intercept
+from flarebook.learn.splits import stratified_folds, stream
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.model import MODEL_FEATURES, Familiar, FlareModel
+from flarebook.stellar.score import BATCH_CURVES, all_features
+from flarebook.stellar.simulate.population import simulate
+
+FLARE_SHARE = 0.3
+"""The share of variable curves with a flare that a model trained on simulations assumes."""
+
+_STEADY_SHARE = 0.18
+# Physics says which way these point. Holding the trees to it keeps them sane on curves beyond
+# the simulator's range, and keeps their explanations readable.
+_DIRECTIONS = {"peak_error_growth": -1} | dict.fromkeys(
+    (
+        *("F_NSIGMA_FLCON", "flare_sigma", "flare_sigma_log", "all_flares_sigma"),
+        *("all_flares_sigma_log", "lead_over_mirror", "lead_over_dip", "lead_over_spike"),
+        *("lead_over_step", "peak_over_wander", "step_skew_1", "step_skew_2", "step_skew_4"),
+        *("rise_over_fall", "burst_sigma", "burst_sigma_despiked"),
+    ),
+    1,
+)
+_ON_SIMULATIONS: dict[str, Any] = {
+    "trees": 600,
+    "depth": 4,
+    "learning_rate": 0.08,
+    "feature_fraction": 0.3,
+    "min_data_in_leaf": 40,
+    "lambda_l2": 10.0,
+    "monotone": _DIRECTIONS,
+}
+_ON_FEW_LABELS: dict[str, Any] = {
+    "trees": 80,
+    "learning_rate": 0.08,
+    "feature_fraction": 0.3,
+    "min_data_in_leaf": 10,
+    "lambda_l2": 10.0,
+    "monotone": _DIRECTIONS,
+}
+# Calibration starts as if this many curves had already shown the log-odds to be right.
+_PRIOR_LOG_ODDS = np.linspace(-6, 6, 40)
+
+
+def training_curves(n: int, *, seed: int) -> Curves:
+    """A sample of the population that `train_on_simulations` learns from."""
+    return simulate(n, seed=seed, flare_share=FLARE_SHARE, steady_share=_STEADY_SHARE)
+
+
+def train_on_simulations(curves: int = 80_000, *, seed: int = 0) -> FlareModel:
+    """Simulate light curves, measure them, and train a calibrated model on them alone.
+
+    With the defaults this makes the model that ships with Flarebook. Save it with `.save(path)`.
+    """
+    if curves < BATCH_CURVES:
+        raise InputError("curves", f"{curves} are too few", f"Give {BATCH_CURVES} or more")
+    tasks = list(enumerate(np.diff([*range(0, curves, BATCH_CURVES), curves]).tolist()))
+    batches = cached_map(partial(_simulated_features, seed), tasks, "Simulating", threads=True)
+    table = pd.concat(batches, ignore_index=True).dropna(subset="N_BINS")
+    features, labels = table[MODEL_FEATURES], table["flare"].to_numpy(bool)
+    is_variable = table["variable"].to_numpy(bool)
+    trees = _fit_calibrated(features, labels, is_variable, seed, _ON_SIMULATIONS)
+    to_stated_share = logit(FLARE_SHARE) - logit(labels[is_variable].mean())
+    trees = trees.rescaled(1.0, to_stated_share)
+    return FlareModel(trees, "simulations", FLARE_SHARE, Familiar.of(features))
+
+
+def train_on_labels(features: pd.DataFrame, labels: ArrayLike, *, seed: int) -> FlareModel:
+    """Train as the paper does, with 1,000 trees of depth 3, and calibrate.
+
+    The model uses whichever of `MODEL_FEATURES` the table has, so a ready table will do.
+    """
+    known = features[[name for name in MODEL_FEATURES if name in features]]
+    truth = np.asarray(labels, dtype=bool)
+    if min(truth.sum(), (~truth).sum()) < 2:
+        cause = f"{truth.sum()} of {len(truth)} labelled curves are flares"
+        raise InputError("labels", cause, "Label curves of both kinds")
+    trees = _fit_calibrated(known, truth, np.ones(len(truth), bool), seed, {})
+    return FlareModel(trees, "labels", float(truth.mean()), Familiar.of(known))
+
+
+def refine(
+    model: FlareModel, features: pd.DataFrame, labels: ArrayLike, *, seed: int
+) -> FlareModel:
+    """Correct a model with labels that are too few to train one.
+
+    The labels recalibrate it, then grow a few cautious trees on what it still gets wrong. The
+    fewer they are, the less it changes.
+    """
+    known, truth = features[list(model.names)], np.asarray(labels, dtype=bool)
+    start = model.trees.rescaled(*_calibration(model.log_odds(known), truth))
+    trees = BoostedTrees.fit(
+        known, truth, seed=seed, start=start, depth=start.depth, **_ON_FEW_LABELS
+    )
+    return FlareModel(trees, "both", float(truth.mean()), model.familiar.joined(Familiar.of(known)))
+
+
+def _simulated_features(seed: int, task: tuple[int, int]) -> pd.DataFrame:
+    number, size = task
+    curves = training_curves(size, seed=int(stream(seed, "training", number).integers(2**62)))
+    return all_features(curves).assign(flare=curves.info["flare"])
+
+
+def _fit_calibrated(
+    features: pd.DataFrame, labels: Bools, counts: Bools, seed: int, options: dict[str, Any]
+) -> BoostedTrees:
+    """Learn the calibration on a held-out fifth (its rows that `counts` marks), then fit on all."""
+    is_held = stratified_folds(labels, 5, stream(seed, "calibration")) == 0
+    trial = BoostedTrees.fit(features[~is_held], labels[~is_held], seed=seed, **options)
+    is_held &= counts
+    calibration = _calibration(trial.log_odds(features[is_held]), labels[is_held])
+    return BoostedTrees.fit(features, labels, seed=seed, **options).rescaled(*calibration)
+
+
+def _calibration(log_odds: Floats, labels: Bools) -> tuple[float, float]:
+    """Platt's slope and shift."""
+    design = with_intercept(np.append(log_odds, _PRIOR_LOG_ODDS))
+    shift, slope = fit_binary(design, np.append(labels, expit(_PRIOR_LOG_ODDS)))
+    return float(slope), float(shift)
