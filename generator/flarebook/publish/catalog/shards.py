@@ -1,0 +1,46 @@
+"""The files that the viewer loads. `assets/catalog/shards.js` reads them.
+
+A shard is a script, because a page opened from a disk may load nothing else. It holds, deflated
+and in base64: the length of a JSON header, the header, and the bytes of each array that it lists.
+"""
+
+import base64
+import json
+import zlib
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+Content = Mapping[str, Any]
+"""Names to numpy arrays, which arrive flat, or to anything that JSON can hold."""
+
+
+def encode(content: Content) -> bytes:
+    arrays = {name: value for name, value in content.items() if isinstance(value, np.ndarray)}
+    header = {
+        "values": {name: value for name, value in content.items() if name not in arrays},
+        "arrays": [(name, array.dtype.name, array.size) for name, array in arrays.items()],
+    }
+    text = json.dumps(header, separators=(",", ":"), allow_nan=False).encode()
+    body = b"".join([len(text).to_bytes(4), text, *map(_byte_planes, arrays.values())])
+    return b'Flarebook.shard("%s");\n' % base64.b64encode(zlib.compress(body, level=4))
+
+
+def write_shard(folder: Path, name: str, content: Content) -> int:
+    """Write `folder/name.js`, and return its size."""
+    path = folder / f"{name}.js"
+    path.parent.mkdir(parents=True, exist_ok=True)
+    return path.write_bytes(encode(content))
+
+
+def single(values: Any) -> np.ndarray:
+    """Numbers in single precision, which is more than a page shows."""
+    with np.errstate(over="ignore"):
+        return np.asarray(values, dtype=np.float32)
+
+
+def _byte_planes(array: np.ndarray) -> bytes:
+    """Every number's first byte, then every second byte: like bytes together deflate far better."""
+    return array.ravel().view(np.uint8).reshape(-1, array.itemsize).T.tobytes()

@@ -1,0 +1,36 @@
+"""An order of rows in which each block is a small patch of sky, so that a cone needs few."""
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core.arrays import Floats, Ints
+from flarebook.publish.catalog.listing import BLOCK
+
+
+def unit_vectors(table: pd.DataFrame) -> Floats:
+    """A row for each `ra` and `dec`; NaN where either is missing."""
+    ra, dec = np.radians(table[["ra", "dec"]].to_numpy(float, na_value=np.nan)).T
+    vectors = np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=1)
+    return np.where(np.isnan(ra + dec)[:, None], np.nan, vectors)
+
+
+def sky_order(vectors: Floats) -> Ints:
+    """The rows as the leaves of a k-d tree, cut at whole blocks; then those with no position."""
+
+    def split(rows: Ints) -> list[Ints]:
+        if len(rows) <= BLOCK:
+            return [rows]
+        points = vectors[rows]
+        rows = rows[np.argsort(points[:, np.ptp(points, axis=0).argmax()], kind="stable")]
+        half = BLOCK * ((len(rows) + BLOCK - 1) // BLOCK // 2)
+        return split(rows[:half]) + split(rows[half:])
+
+    is_missing = np.isnan(vectors[:, 0])
+    return np.concatenate([*split(np.flatnonzero(~is_missing)), np.flatnonzero(is_missing)])
+
+
+def block_boxes(vectors: Floats) -> Floats:
+    """For each block with a position in it, the least x, y and z, then the greatest."""
+    known = vectors[~np.isnan(vectors[:, 0])]
+    starts = np.arange(0, len(known), BLOCK)
+    return np.hstack([np.minimum.reduceat(known, starts), np.maximum.reduceat(known, starts)])

@@ -1,0 +1,33 @@
+/* The viewer's whole state lives after the # of the address, so links and Back just work. */
+(() => {
+  "use strict";
+
+  const FIELDS = ["id", "q", "radius", "list", "sort", "page", "map", "target", "at"];
+  let latest = "";
+
+  /** Every field as text, empty if absent, and `filter` as a list. */
+  function read() {
+    const hash = location.hash.slice(1);
+    // The theme's "Skip to content" goes to a plain anchor, which is no new query.
+    if (!hash || hash.includes("=")) latest = hash;
+    // A plus sign belongs to many a name, so it is not read as a space.
+    const fields = new URLSearchParams(latest.replaceAll("+", "%2B"));
+    const state = Object.fromEntries(FIELDS.map((name) => [name, fields.get(name) ?? ""]));
+    return { ...state, filter: fields.getAll("filter") };
+  }
+
+  function href(changes) {
+    const fields = Object.entries({ ...read(), ...changes }).flatMap(([name, value]) =>
+      [value]
+        .flat()
+        .filter(Boolean)
+        .map((it) => `${name}=${encodeURIComponent(it)}`),
+    );
+    return `#${fields.join("&")}`;
+  }
+
+  /** The changes that open a record, or with "" close it. */
+  const opening = (id) => ({ id, at: "" });
+
+  window.Flarebook.catalog.address = { read, href, opening };
+})();

@@ -1,0 +1,139 @@
+/* The arithmetic of a light curve, which is a list of bins as `unpackBins` makes them. */
+(() => {
+  "use strict";
+
+  const { exact } = window.Flarebook.catalog;
+  const FALSE_ALARM = 0.05;
+  const sum = (items, value) => items.reduce((total, item) => total + value(item), 0);
+
+  /** An empty bin has the error of one count. */
+  const counted = (counts, exposure) => ({
+    rate: counts / exposure,
+    error: Math.sqrt(Math.max(counts, 1)) / exposure,
+  });
+
+  /** The curve at `place` in arrays written by publish/catalog/sources.py. */
+  function unpackBins(content, place, width) {
+    const bins = [];
+    let milliseconds = 0;
+    for (let at = content.offsets[place]; at < content.offsets[place + 1]; at++) {
+      const [rate, error, exposure, counts, background] = [
+        content.rate,
+        content.error,
+        content.exposure,
+        content.counts,
+        content.background,
+      ].map((array) => exact(array, at));
+      const time = (milliseconds += content.step[at]) / 1000;
+      const isPlain = Number.isNaN(rate);
+      const measured = isPlain ? counted(counts, exposure) : { rate, error };
+      const edges = { start: time - width / 2, end: time + width / 2 };
+      bins.push({ time, ...edges, ...measured, exposure, counts, background, isPlain });
+    }
+    return bins;
+  }
+
+  /** Several bins as one, weighted by exposure, which keeps the counts. */
+  function joined(bins) {
+    const [exposure, counts] = ["exposure", "counts"].map((name) => sum(bins, (bin) => bin[name]));
+    const mean = (name) => sum(bins, (bin) => bin[name] * bin.exposure) / exposure;
+    const isPlain = bins.every((bin) => bin.isPlain);
+    const error = Math.sqrt(sum(bins, (bin) => (bin.error * bin.exposure) ** 2)) / exposure;
+    const measured = isPlain ? counted(counts, exposure) : { rate: mean("rate"), error };
+    const [start, end] = [bins[0].start, bins.at(-1).end];
+    const background = mean("background");
+    return {
+      time: (start + end) / 2,
+      start,
+      end,
+      ...measured,
+      exposure,
+      counts,
+      background,
+      isPlain,
+    };
+  }
+
+  /** By the clock and not by count, so that no bin reaches across a long gap. */
+  function rebinned(bins, seconds) {
+    const groups = Map.groupBy(bins, ({ time }) => Math.floor((time - bins[0].start) / seconds));
+    return [...groups.values()].map(joined);
+  }
+
+  /**
+   * Bayesian blocks (Scargle et al. 2013): the partition of greatest likelihood, less a price for
+   * each block. Counts are weighed against each bin's exposure, so gaps and partial bins are no
+   * change of rate; other curves are taken as Gaussian measures.
+   */
+  function bayesianBlocks(bins) {
+    const isPoisson = bins.every((bin) => bin.isPlain);
+    const weight = bins.map((bin) => (isPoisson ? bin.exposure : bin.error ** -2));
+    const amount = bins.map((bin, i) => (isPoisson ? bin.counts : bin.rate * weight[i]));
+    const fitness = isPoisson
+      ? (n, t) => (n > 0 ? n * Math.log(n / t) : 0)
+      : (b, a) => b ** 2 / (2 * a);
+    const price = 4 - Math.log(73.53 * FALSE_ALARM * bins.length ** -0.478);
+    const best = [0];
+    const lastStart = [];
+    for (let end = 1; end <= bins.length; end++) {
+      let [amounts, weights] = [0, 0];
+      best[end] = -Infinity;
+      for (let start = end - 1; start >= 0; start--) {
+        const value = best[start] + fitness((amounts += amount[start]), (weights += weight[start]));
+        if (value - price > best[end]) [best[end], lastStart[end]] = [value - price, start];
+      }
+    }
+    const blocks = [];
+    for (let end = bins.length; end > 0; end = lastStart[end]) {
+      blocks.unshift(joined(bins.slice(lastStart[end], end)));
+    }
+    return blocks;
+  }
+
+  /** The normal distribution function, to 0.0002 (Page 1977). */
+  const normal = (z) => 1 / (1 + Math.exp(-1.5976 * z * (1 + 0.04417 * z * z)));
+
+  /** The share of time at or below `rate`, each bin a Gaussian of twice its error. */
+  const smoothedShare = (bins, rate) =>
+    sum(bins, (bin) => bin.exposure * normal((rate - bin.rate) / (2 * bin.error))) /
+    sum(bins, (bin) => bin.exposure);
+
+  function smoothedQuantile(bins, share) {
+    let low = bins.reduce((least, bin) => Math.min(least, bin.rate - 10 * bin.error), Infinity);
+    let high = bins.reduce((most, bin) => Math.max(most, bin.rate + 10 * bin.error), -Infinity);
+    for (let step = 0; step < 30; step++) {
+      const middle = (low + high) / 2;
+      if (smoothedShare(bins, middle) < share) low = middle;
+      else high = middle;
+    }
+    return low;
+  }
+
+  const dip = (t, centre, width, low, high) =>
+    high - (high - low) * Math.exp(-0.5 * ((t - centre) / width) ** 2);
+
+  /** The functions of stellar/features/models.py, which a test holds these to. */
+  const MODELS = {
+    constant: (t, level) => level,
+    linear: (t, level, slope) => level + slope * t,
+    quadratic: (t, level, slope, curvature) => level + slope * t + curvature * t ** 2,
+    exponential: (t, level, amplitude, decay) => level + amplitude * Math.exp(-t / decay),
+    dip,
+    periodic_dip: (t, centre, width, low, high, period) =>
+      dip(t - period * Math.round((t - centre) / period), centre, width, low, high),
+    eclipse: (t, start, end, low, high) => (start <= t && t < end ? low : high),
+    periodic_eclipse: (t, start, end, low, high, period) =>
+      t - start - period * Math.floor((t - start) / period) < end - start ? low : high,
+    flare: (t, level, amplitude, peak, decay, rise) =>
+      level + amplitude * Math.exp(-Math.abs(t - peak) / (t < peak ? rise : decay)),
+  };
+
+  window.Flarebook.catalog.curves = {
+    unpackBins,
+    rebinned,
+    bayesianBlocks,
+    smoothedShare,
+    smoothedQuantile,
+    MODELS,
+  };
+})();

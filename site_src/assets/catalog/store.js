@@ -1,0 +1,92 @@
+/* A catalog's table, fetched by block or by column, whichever is less. A row is its number. */
+(() => {
+  "use strict";
+
+  const { loadShard, exact, sky } = window.Flarebook.catalog;
+  const MOST_BLOCKS = 32;
+
+  class Store {
+    static async open(name) {
+      // Never a cached manifest: it may name the shards of an earlier build.
+      return new Store(name, await loadShard(`data/${name}/manifest.js?${Date.now()}`));
+    }
+
+    constructor(name, manifest) {
+      this.name = name;
+      this.manifest = manifest;
+      this.columns = new Map(manifest.columns.map((it, place) => [it.name, { ...it, place }]));
+    }
+
+    load(shard) {
+      return loadShard(`data/${this.name}/${this.manifest.stamp}/${shard}.js`);
+    }
+
+    blockOf(row) {
+      return Math.floor(row / this.manifest.block);
+    }
+
+    /** `{row, id, cells, preview}`, with the cells by the names of their columns. */
+    async record(row) {
+      const block = await this.load(`rows/${this.blockOf(row)}`);
+      const i = row % this.manifest.block;
+      const { points } = this.manifest.preview;
+      const cells = this.manifest.columns.map(({ name }, place) => [name, exact(block[place], i)]);
+      const preview = block.previews.subarray(i * points, (i + 1) * points);
+      return { row, id: String(cells[0][1]), cells: Object.fromEntries(cells), preview };
+    }
+
+    records(rows) {
+      return Promise.all(Array.from(rows, (row) => this.record(row)));
+    }
+
+    /** The values of one column at `rows`, in an array of the column's own type. */
+    async values(name, rows) {
+      if (!rows.length) return [];
+      const { place } = this.columns.get(name);
+      const wanted = new Set();
+      for (const row of rows) if (wanted.add(this.blockOf(row)).size > MOST_BLOCKS) break;
+      const parts = [];
+      const byBlock = wanted.size <= MOST_BLOCKS;
+      if (byBlock) {
+        const load = async (block) => (parts[block] = (await this.load(`rows/${block}`))[place]);
+        await Promise.all([...wanted].map(load));
+      } else {
+        parts.push((await this.load(`columns/${place}`)).values);
+      }
+      const size = byBlock ? this.manifest.block : this.manifest.count;
+      const values = new (parts.at(-1).constructor)(rows.length);
+      for (let i = 0; i < rows.length; i++) {
+        values[i] = parts[Math.floor(rows[i] / size)][rows[i] % size];
+      }
+      return values;
+    }
+
+    /** For each `{ra, dec, radius}`, the rows in that cone as `{row, separation}`. */
+    async cones(centres) {
+      const { boxes } = await this.load("sky");
+      const { block: size, count } = this.manifest;
+      const vectors = centres.map(({ ra, dec }) => sky.toVector(ra, dec));
+      const near = centres.map(({ radius }, i) => sky.blocksNear(boxes, vectors[i], radius));
+      const starts = new Map();
+      const rows = [];
+      for (const block of new Set(near.flat())) {
+        starts.set(block, rows.length);
+        for (let row = block * size; row < Math.min(count, (block + 1) * size); row++)
+          rows.push(row);
+      }
+      const [ra, dec] = await Promise.all([this.values("ra", rows), this.values("dec", rows)]);
+      return centres.map(({ radius }, i) => {
+        const found = [];
+        for (const block of near[i]) {
+          for (let at = starts.get(block); this.blockOf(rows[at]) === block; at++) {
+            const separation = sky.separation(vectors[i], sky.toVector(ra[at], dec[at]));
+            if (separation <= radius) found.push({ row: rows[at], separation });
+          }
+        }
+        return found;
+      });
+    }
+  }
+
+  window.Flarebook.catalog.Store = Store;
+})();

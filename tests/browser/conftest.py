@@ -1,0 +1,96 @@
+"""Real Chromium. Any console error, or any request beyond the site, fails the test."""
+
+import threading
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from urllib.parse import urlsplit
+
+import pytest
+from playwright.sync_api import sync_playwright
+
+AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
+
+
+class QuietHandler(SimpleHTTPRequestHandler):
+    def log_message(self, format, *args):
+        pass
+
+
+@pytest.fixture(scope="session")
+def browser(program):
+    with sync_playwright() as playwright:
+        chromium = playwright.chromium.launch(executable_path=program("chromium"))
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture(scope="session")
+def served():
+    """Serves a site from a sub-path, as GitHub Pages does, and gives its address."""
+    servers = {}
+
+    def serve(site):
+        if site not in servers:
+            handler = partial(QuietHandler, directory=str(site.parent))
+            servers[site] = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+            threading.Thread(target=servers[site].serve_forever, daemon=True).start()
+        return f"http://127.0.0.1:{servers[site].server_port}/{site.name}/"
+
+    yield serve
+    for server in servers.values():
+        server.shutdown()
+        server.server_close()
+
+
+@pytest.fixture
+def complaints():
+    """What the test's pages did wrong. A test that provokes something removes it."""
+    found = []
+    yield found
+    assert found == []
+
+
+@pytest.fixture
+def visit(browser, complaints):
+    """Opens an address in a fresh profile, and gives the page."""
+    contexts = []
+
+    def open_page(address, *, theme="light", width=1366):
+        context = browser.new_context(color_scheme=theme, viewport={"width": width, "height": 900})
+        contexts.append(context)
+        home = urlsplit(address).netloc
+
+        def refuse(route):
+            complaints.append(f"outside request: {route.request.url}")
+            route.abort()
+
+        context.route(lambda url: urlsplit(url).netloc not in ("", home), refuse)
+        page = context.new_page()
+        page.on("pageerror", lambda error: complaints.append(error.stack or error.message))
+        page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
+        page.goto(address)
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+
+
+@pytest.fixture(scope="session")
+def axe(program):
+    """Gives axe-core's serious and critical findings on a page."""
+    program("npm")
+    assert AXE.is_file(), "run `npm ci` first"
+
+    def findings(page):
+        page.evaluate(AXE.read_text(encoding="utf-8"))
+        violations = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
+        return [
+            f"{violation['id']}: {node['html'][:200]} {node['failureSummary']}"
+            for violation in violations
+            if violation["impact"] in ("serious", "critical")
+            for node in violation["nodes"]
+        ]
+
+    return findings

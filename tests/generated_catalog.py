@@ -1,0 +1,137 @@
+"""A made-up stellar catalog of any size, laid out as XMM-Newton's is, and the pages that show it.
+
+Its numbers are random, so they deflate no better than real ones; no model stands behind them.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit, logit
+
+from flarebook.publish.bundle import SITE_SOURCES
+from flarebook.publish.mkdocs_site import run_mkdocs
+from flarebook.publish.templating import environment
+from flarebook.stellar.curves import Curves, offsets_of
+from flarebook.stellar.features.declarations import FEATURES, PAPER_FEATURES
+from flarebook.stellar.flares.declarations import FLARE_COLUMNS
+from flarebook.stellar.results import StellarResults
+
+SOURCES_IN_A_FIELD = 70
+BIN = 500.0
+RISE, DECAY, HEIGHT = 600.0, 2500.0, 4.0
+
+
+def generated_results(count, seed=0):
+    """Curves of 100 bins on average, 3% of them candidates. Half have a background subtracted."""
+    rng = np.random.default_rng(seed)
+    catalog = _catalog(count, rng)
+    curves = _curves(catalog, rng)
+    ids = catalog["curve_id"]
+    numeric = [name for name in FEATURES if name != "variable"]
+    features = pd.DataFrame(rng.random((count, len(numeric)), np.float32), columns=numeric)
+    peak = BIN * (catalog["n_bins"] // 3)
+    features = features.assign(
+        curve_id=ids,
+        flux_unit=catalog["mean_rate"],
+        FL_CON=1.0,
+        FL_DFL=HEIGHT * catalog["candidate"],
+        FL_TMAX=peak,
+        FL_DT=DECAY,
+        FL_RT=RISE,
+    )
+    pushes = (rng.random((count, len(PAPER_FEATURES)), np.float32) - np.float32(0.5)) ** 3
+    pushes[:, 0] += logit(catalog["probability"]) + 3 - pushes.sum(axis=1)
+    shap = pd.DataFrame(pushes, columns=PAPER_FEATURES).assign(curve_id=ids, base_value=-3.0)
+    t_peak = 6e8 + peak
+    flares = pd.DataFrame({"curve_id": ids, **dict.fromkeys(FLARE_COLUMNS, np.nan)}).assign(
+        flare_number=1,
+        t_start=t_peak - 2.3 * RISE,
+        t_peak=t_peak,
+        t_end=t_peak + 2.3 * DECAY,
+        amplitude=HEIGHT * catalog["mean_rate"],
+        baseline=catalog["mean_rate"],
+        rise=RISE,
+        decay=DECAY,
+        flags="",
+    )[catalog["candidate"]]
+    return StellarResults(None, True, "simulations", None, curves, catalog, features, shap, flares)
+
+
+def _catalog(count, rng):
+    observation, source = np.divmod(np.arange(count), SOURCES_IN_A_FIELD)
+    fields = observation[-1] + 1
+    # One field in four is observed twice.
+    field = observation - (observation % 5 == 4)
+    spread = rng.uniform(-0.2, 0.2, (2, fields, SOURCES_IN_A_FIELD))[:, field, source]
+    dec = np.degrees(np.arcsin(rng.uniform(-0.999, 0.999, fields)))[field] + spread[0]
+    ra = (rng.uniform(0, 360, fields)[field] + spread[1] / np.cos(np.radians(dec))) % 360
+    obs_id = pd.Series(rng.choice(10**9, fields, replace=False)).astype("str").str.zfill(10)
+    obs_id = obs_id[observation].reset_index(drop=True)
+    src_num = pd.Series(source + 1).astype("str")
+    probability = expit(rng.normal(-4.7, 2.5, count))
+    n_bins = rng.integers(20, 181, fields)[observation]
+    rate = 10 ** rng.normal(-2, 0.7, count)
+    star = rng.random(count) < 0.2
+    gaia = "Gaia DR3 " + pd.Series(rng.integers(10**17, 7 * 10**18, count)).astype("str")
+    return pd.DataFrame(
+        {
+            "curve_id": obs_id + "_" + src_num,
+            "obs_id": obs_id,
+            "src_num": src_num,
+            "ra": ra,
+            "dec": dec,
+            "variable": probability > 0.3,
+            "probability": probability,
+            "candidate": probability > 0.5,
+            "flags": pd.Series(np.where(rng.random(count) < 0.05, "unfamiliar", ""), dtype="str"),
+            "n_bins": n_bins,
+            "bin_seconds": BIN,
+            "duration": n_bins * BIN,
+            "exposure": n_bins * BIN,
+            "total_counts": np.round(rate * n_bins * BIN),
+            "mean_rate": rate,
+            "mjd_start": rng.uniform(51600, 60000, fields)[observation],
+            "n_flares": (probability > 0.5).astype(int),
+            "star": star,
+            "star_name": gaia.where(star),
+            "star_separation": np.where(star, rng.uniform(0, 5, count), np.nan),
+        }
+    )
+
+
+def _curves(catalog, rng):
+    n_bins = catalog["n_bins"].to_numpy()
+    offsets = offsets_of(n_bins)
+
+    def by_bin(values):
+        return np.repeat(np.asarray(values), n_bins)
+
+    since_start = BIN * (np.arange(offsets[-1]) - by_bin(offsets[:-1]))
+    expected = by_bin(catalog["mean_rate"] * BIN)
+    flaring = by_bin(catalog["candidate"])
+    lag = since_start[flaring] - BIN * by_bin(n_bins // 3)[flaring]
+    expected[flaring] *= 1 + HEIGHT * np.exp(-np.abs(lag) / np.where(lag < 0, RISE, DECAY))
+    info = catalog[["curve_id", "bin_seconds"]]
+    exposure = np.broadcast_to(BIN, len(expected))
+    curves = Curves.from_counts(info, offsets, 6e8 + since_start, rng.poisson(expected), exposure)
+    subtracted = by_bin(catalog.index % 2 == 1)
+    scatter = 1e-4 * rng.standard_normal(subtracted.sum())
+    curves.background[subtracted] = 2e-3 + scatter
+    curves.rate[subtracted] -= scatter
+    curves.error[subtracted] = np.hypot(curves.error[subtracted], 2e-3 + scatter)
+    return curves
+
+
+def write_pages(site, *, stellar=None, solar=None, simulated=True):
+    """A site of the viewers' pages alone, without their shards."""
+    # The manual links to pages that a build generates, and MkDocs wants each of them.
+    pages = {str(it.relative_to(SITE_SOURCES)): "# Manual" for it in SITE_SOURCES.rglob("*.md")}
+    pages |= {"index.md": "# Home", "downloads.md": "# Downloads"}
+    for page, template, results in (
+        ("stellar/catalog.md", "stellar", stellar),
+        ("solar/regions.md", "regions", solar),
+    ):
+        if results is not None:
+            pages[page] = (environment().get_template(f"catalog/{template}.md.j2")).render(
+                root="../", simulated=simulated, stellar=stellar, solar=solar
+            )
+    run_mkdocs(pages, site, title="Flarebook", simulated=simulated)
