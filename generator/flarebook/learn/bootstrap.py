@@ -7,7 +7,7 @@ import pandas as pd
 from scipy import sparse
 
 from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.learn.scores import brier_skill, categorical_scores
+from flarebook.learn.scores import brier_skill, categorical_scores, contingency
 
 DRAWS = 1000
 _BOUNDS = (0.025, 0.975)
@@ -37,8 +37,7 @@ class Resamples:
 
     def categorical_scores(self, rows: Ints, yes: Bools, outcomes: Bools) -> dict[str, Floats]:
         """The ACC, TSS and HSS of one yes-or-no forecast, in every draw."""
-        lines = np.array([yes & outcomes, yes & ~outcomes, outcomes, ~outcomes])
-        return categorical_scores(*self.totals(rows, lines))
+        return categorical_scores(*self.totals(rows, contingency(yes, outcomes)))
 
 
 def resample_groups(groups: Ints, rng: np.random.Generator) -> Resamples:

@@ -24,6 +24,11 @@ def says_yes(probabilities: Floats, threshold: float) -> Bools:
     return probabilities.astype(float) >= threshold - _ROUNDING
 
 
+def contingency(yes: Bools, outcomes: Bools) -> Bools:
+    """Whether each row is a hit, a false alarm, an event and a non-event: a line for each."""
+    return np.array([yes & outcomes, yes & ~outcomes, outcomes, ~outcomes])
+
+
 def categorical_scores(
     hits: Floats, false_alarms: Floats, events: Floats, others: Floats
 ) -> dict[str, Floats]:

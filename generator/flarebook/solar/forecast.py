@@ -16,6 +16,8 @@ def forecast(
     model: PathLike | Forecaster,
     flares: Paths | None = None,
     regions: Paths | None = None,
+    *,
+    columns: dict[str, str] | None = None,
 ) -> pd.DataFrame:
     """The chance of a flare from each active region, one row for each HARP and time.
 
@@ -23,13 +25,16 @@ def forecast(
     Give each region's last day or two, so that its trends are known. `model` is a built site's
     folder, or its `solar-model.json`. With GOES event lists in `flares`, each region's past flares
     count too; `regions` is JSOC's map of HARPs to NOAA regions, for records without `NOAA_ARS`.
+    `columns` maps Flarebook's names for columns to those in your tables.
 
     Returns `harpnum`, `time`, `noaa_ars`, `p_m1` and `p_c1` (or the model's other targets), and
     `flags`. A row with no predictor at all has no probability.
     """
     forecaster = model if isinstance(model, Forecaster) else Forecaster.load(model)
     scope, source = forecaster.scope, "model" if isinstance(model, Forecaster) else model
-    archive = load_rows(paths, scope.predictors, flares, regions, flux_scale=scope.flux_scale)
+    archive = load_rows(
+        paths, scope.predictors, flares, regions, flux_scale=scope.flux_scale, columns=columns
+    )
     if scope.simulated and not archive.simulated:
         cause = "this model was trained on simulated regions, and knows nothing of the real Sun"
         raise ModelError(source, cause, "Build a site from real archives, and give that as --model")

@@ -104,8 +104,8 @@ class SolarResults:
     """One row a HARP: `harpnum`, `noaa_ars`, `first_time`, `last_time`, `rows`, `flares`,
     `largest_flare` (a GOES class), `largest_flux`, `peak_p_<target>`, `flares_<target>`."""
     full_disk: pd.DataFrame | None = None
-    """One row a day that has a region at 00:00: `date`, `regions`, `p_<target>` (a flare from any of them),
-    `observed_<target>` (anywhere on the Sun), `covered_<target>` (from one of them)."""
+    """One row a day that has a region at 00:00: `date`, `regions`, `p_<target>` (a flare from any
+    of them), `observed_<target>` (anywhere on the Sun), `covered_<target>` (from one of them)."""
     coverage: pd.DataFrame | None = None
     """One row a target, from the first day of `full_disk` to the last: `target`, `flares`,
     `covered_flares` (from a region in their day's forecast), `share`, and the daily forecast's
