@@ -1,0 +1,114 @@
+"""What one feature does to boosted trees: permutation importance and ICE curves.
+
+With its other features fixed, a row's log-odds is a step function of the one that varies. Working
+out that function once makes each permutation a look-up, with the same result as predicting anew.
+"""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.learn.boosting import BoostedTrees
+
+_ICE_POINTS = 30
+
+
+@dataclass(frozen=True)
+class _Response:
+    """The log-odds of every row, at every value of one feature."""
+
+    cuts: Floats
+    log_odds: Floats
+    """[row, step]: a step below each cut, one above them all, and one for a missing value."""
+
+    def step(self, values: Floats) -> Ints:
+        return np.where(np.isfinite(values), np.searchsorted(self.cuts, values), len(self.cuts) + 1)
+
+
+def permutation_importance(
+    model: BoostedTrees,
+    features: pd.DataFrame,
+    labels: Bools,
+    rng: np.random.Generator,
+    repeats: int = 50,
+) -> pd.DataFrame:
+    """What shuffling each `feature` costs (Breiman 2001), the dearest first.
+
+    `importance` is the mean fall in accuracy and `importance_std` its deviation over the repeats.
+    `loss` is the mean rise in log-loss, which is steadier on few rows.
+    """
+    rows, sign = np.arange(len(labels)), np.where(labels, 1.0, -1.0)
+    shuffles = np.array([rng.permutation(rows) for _ in range(repeats)])
+    results = []
+    for name, response in _responses(model, features, model.names):
+        steps = response.step(features[name].to_numpy(float))
+        is_right = (response.log_odds > 0) == labels[:, None]
+        fall = is_right[rows, steps].mean() - is_right[rows, steps[shuffles]].mean(axis=1)
+        loss = np.logaddexp(0, -sign[:, None] * response.log_odds)
+        rise = loss[rows, steps[shuffles]].mean() - loss[rows, steps].mean()
+        results.append((name, fall.mean(), fall.std(), rise))
+    table = pd.DataFrame(results, columns=["feature", "importance", "importance_std", "loss"])
+    return table.sort_values(["importance", "loss"], ascending=False, ignore_index=True)
+
+
+def ice_curves(
+    model: BoostedTrees, features: pd.DataFrame, names: Sequence[str], population: pd.DataFrame
+) -> pd.DataFrame:
+    """Each `row`'s `probability` as one `feature` takes each `value` (Goldstein et al. 2015).
+
+    The values are quantiles of the `population`; `actual` is the row's own.
+    """
+    # Closer together in the tails, where a rare class lies.
+    levels = expit(np.linspace(-5, 5, _ICE_POINTS))
+    tables = []
+    for name, response in _responses(model, features, names):
+        grid = population[name].quantile(levels, interpolation="nearest").dropna().unique()
+        curves = {
+            "feature": name,
+            "row": np.repeat(np.arange(len(features)), len(grid)),
+            "actual": np.repeat(features[name].to_numpy(float), len(grid)),
+            "value": np.tile(grid, len(features)),
+            "probability": expit(response.log_odds[:, response.step(grid)]).ravel(),
+        }
+        tables.append(pd.DataFrame(curves))
+    return pd.concat(tables, ignore_index=True)
+
+
+def _responses(
+    model: BoostedTrees, features: pd.DataFrame, names: Sequence[str]
+) -> Iterator[tuple[str, _Response]]:
+    columns = np.ascontiguousarray(features[list(model.names)].to_numpy(float).T)
+    columns = np.where(np.isfinite(columns), columns, np.nan)
+    unchanged = model.log_odds(features)
+
+    # Each leaf's path: the node at every level, and whether it turns right there.
+    tree, leaf = np.nonzero(model.cover)
+    levels = np.arange(model.depth)
+    node = (tree[:, None], 2**levels - 1 + (leaf[:, None] >> (model.depth - levels)))
+    turns_right = (leaf[:, None] >> (model.depth - 1 - levels)) & 1 == 1
+    feature, threshold = model.feature[node], model.threshold[node]
+    follows_if_missing = model.missing_right[node] == turns_right
+
+    def follows(paths: Ints, level: int, values: Floats) -> Bools:
+        at = (paths, level, None)
+        known = (values > threshold[at]) == turns_right[at]
+        return np.where(np.isnan(values), follows_if_missing[at], known)
+
+    for name in names:
+        index = model.names.index(name)
+        paths = np.flatnonzero((feature == index).any(axis=1))
+        is_own = feature[paths] == index
+        cuts = np.unique(threshold[paths][is_own])
+        trial_values = np.append(cuts, [np.inf, np.nan])
+        by_row = np.ones((len(paths), len(features)), dtype=bool)
+        by_step = np.ones((len(paths), len(trial_values)), dtype=bool)
+        for level, own in enumerate(is_own.T):
+            by_step[own] &= follows(paths[own], level, trial_values)
+            by_row[~own] &= follows(paths[~own], level, columns[feature[paths[~own], level]])
+        part = by_row.T.astype(float) @ (by_step * model.value[tree, leaf][paths, None])
+        present = part[np.arange(len(part)), _Response(cuts, part).step(columns[index])]
+        yield name, _Response(cuts, part + (unchanged - present)[:, None])
