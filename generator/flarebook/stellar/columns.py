@@ -3,6 +3,11 @@
 from dataclasses import dataclass
 
 from flarebook.core.columns import Column, Flag, by_name
+from flarebook.stellar.features.declarations import FEATURES
+from flarebook.stellar.features.declarations import FLAGS as FEATURE_FLAGS
+from flarebook.stellar.flares.declarations import FLAGS as FLARE_FLAGS
+from flarebook.stellar.flares.declarations import FLARE_COLUMNS
+from flarebook.stellar.shape.declarations import SHAPE_FEATURES
 
 
 @dataclass(frozen=True)
@@ -64,6 +69,10 @@ _CATALOG = (
      "time.start"),
     ("n_flares", "Flares", "The number of single flares found in the curve.", "", "meta.number"),
     ("distance", "Distance", "The distance that the sources table gives.", "pc", "pos.distance"),
+    ("mission", "Mission", "The telescope that the file names.", "", "meta.id;instr.tel"),
+    ("camera", "Camera", "The instrument, or those whose curves were merged.", "", "meta.id;instr"),
+    ("flux_factor", "Flux factor", "What turns the curve's rate into erg/s/cm2.", "",
+     "arith.factor"),
     ("t0", "Time zero", "The mission time from which the curve's times count.", "s", "time.epoch"),
     ("star", "Star", "Whether a star, and no known X-ray binary, lies within the match radius.",
      "", "meta.code.class"),
@@ -76,14 +85,19 @@ _CATALOG = (
      "stat.param"),
 )  # fmt: skip
 
-COLUMNS = by_name(*(Column(*fields) for fields in _CATALOG))
+CATALOG_COLUMNS = by_name(*(Column(*fields) for fields in _CATALOG))
+"""In the catalog's order."""
+
+COLUMNS = FEATURES | SHAPE_FEATURES | FLARE_COLUMNS | CATALOG_COLUMNS
 
 _FLAGS = (
     ("unfamiliar", "The curve is unlike any that the model learned from; trust its score less."),
-    ("out_of_fold", "The curve is labelled, so a model that never saw its star scored it."),
+    ("out_of_fold", "Its star is labelled, so a model that never saw that star scored it."),
     ("duplicate", "An earlier curve of the catalog has exactly the same bins."),
-    ("errors_estimated", "The file gives no errors, so they come from the scatter between bins."),
+    ("errors_estimated", "The file gives no errors, so they are Poisson errors of its count rate."),
+    ("no_good_times", "The event list has no good-time table, so a gap would read as zeros."),
+    ("undated", "The observation's date is not known, so stars were matched without moving them."),
     ("xray_binary", "A known X-ray binary or pulsar lies within the match radius."),
 )
 
-FLAGS = {name: Flag(name, meaning) for name, meaning in _FLAGS}
+FLAGS = FEATURE_FLAGS | {name: Flag(name, meaning) for name, meaning in _FLAGS} | FLARE_FLAGS

@@ -67,7 +67,7 @@ def stream_curves(
         yield _tidy(reader.from_table(paths))
         return
     files = find_files(paths, CURVE_SUFFIXES)
-    names = _curve_names(files)
+    names = curve_names(files)
     seen: dict[str, Path] = {}
     cameras: dict[tuple[str, ...], list[tuple[Path, Curves]]] = defaultdict(list)
     for path, curves in read_each(reader, files, "Reading curves"):
@@ -151,7 +151,7 @@ def _stem(path: Path) -> str:
     return Path(name).stem
 
 
-def _curve_names(files: Sequence[Path]) -> dict[Path, str]:
+def curve_names(files: Sequence[Path]) -> dict[Path, str]:
     """Each file's name less its extension, or its relative path where names collide."""
     uses = Counter(map(_stem, files))
     clashing = [file.absolute().parent for file in files if uses[_stem(file)] > 1]

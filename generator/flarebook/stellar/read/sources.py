@@ -34,7 +34,7 @@ def read_sources(paths: Paths, columns: Mapping[str, str] | None = None) -> pd.D
         )
         for name in table.columns.intersection(_NUMBERS):
             table[name] = values.numbers(table[name], path)
-        tables.append(_by_curve(with_degrees(table, path), path))
+        tables.append(by_curve(with_degrees(table, path), path))
     stacked = pd.concat(tables).rename(columns={name: f"{name}_given" for name in _OURS})
     return stacked.groupby(level=0, sort=False).first() if len(tables) > 1 else stacked
 
@@ -69,7 +69,7 @@ def read_labels(paths: Paths, columns: Mapping[str, str] | None = None) -> pd.Se
         )
         table = table[["curve_id"]].assign(flare=values.truths(table["flare"], path))
         ledger.dropped(path, "no label", table["flare"].isna().sum())
-        parts.append(_by_curve(table.dropna(subset="flare"), path)["flare"].astype(bool))
+        parts.append(by_curve(table.dropna(subset="flare"), path)["flare"].astype(bool))
     labels = pd.concat(parts)
     is_replaced = labels.index.duplicated(keep="last")
     ledger.dropped("labels", "labelled again in a later file", is_replaced.sum())
@@ -104,7 +104,7 @@ def _sexagesimal(column: pd.Series) -> pd.Series | None:
     return size.mask(parts[0] == "-", -size)
 
 
-def _by_curve(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+def by_curve(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     distinct = table.dropna(subset="curve_id").drop_duplicates()
     ledger.dropped(path, "no curve_id, or repeats an earlier row", len(table) - len(distinct))
     if (twice := distinct["curve_id"].duplicated()).any():

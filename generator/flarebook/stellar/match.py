@@ -1,0 +1,128 @@
+"""Positions on the sky: which curves lie on a star, and which are of one object.
+
+Everything works on unit vectors, so nothing is special at 0° of right ascension or at the poles.
+"""
+
+import numpy as np
+import pandas as pd
+from scipy import sparse
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from flarebook.core.arrays import Floats, Ints
+
+ARCSEC = np.pi / 180 / 3600
+_GALACTIC_POLE = (192.85948, 27.12825)
+_SHIFT_ARCSEC = 60.0
+_SHIFTS = 8
+
+
+def nearest_stars(catalog: pd.DataFrame, stars: pd.DataFrame, radius: float) -> pd.DataFrame:
+    """`star`, `star_name`, `star_separation` and `xray_binary` for each row of the catalog.
+
+    Stars move to the catalog's `mjd_start` where that is known. A curve with an X-ray binary
+    within the radius has no star, and one without a position has `star` missing.
+    """
+    placed = catalog.dropna(subset=["ra", "dec"])
+    found = _nearest(_axes(placed)[0], _years(placed), stars, radius)
+    found = found.set_axis(placed.index[found.index]).reindex(catalog.index)
+    is_binary = found["is_binary"].eq(True)
+    is_star = found["name"].notna() & ~is_binary
+    columns = {
+        "star": is_star.astype("boolean").where(catalog.index.isin(placed.index)),
+        "star_name": found["name"].where(is_star).astype("str"),
+        "star_separation": found["separation"].where(is_star).astype(float),
+        "xray_binary": is_binary,
+    }
+    return pd.DataFrame(columns)
+
+
+def matching_check(catalog: pd.DataFrame, stars: pd.DataFrame, radius: float) -> pd.DataFrame:
+    """Matches within the radius and half of it, beside those of positions shifted by 1′.
+
+    The chance rate is missing if the star table does not reach that far from the sources.
+    """
+    placed = catalog.dropna(subset=["ra", "dec", "star"])
+    (position, east, north), years = _axes(placed), _years(placed)
+    by_chance = []
+    for angle in 2 * np.pi * np.arange(_SHIFTS) / _SHIFTS:
+        shift = _SHIFT_ARCSEC * ARCSEC * (np.cos(angle) * east + np.sin(angle) * north)
+        found = _nearest(position + shift, years, stars, max(radius, _SHIFT_ARCSEC / 4))
+        by_chance.append(found["separation"].to_numpy(float))
+    separations = np.concatenate(by_chance)
+    rows = []
+    for within in (radius, radius / 2):
+        is_matched = placed["star_separation"] <= within
+        chance = np.sum(separations <= within) / _SHIFTS if len(separations) else np.nan
+        rows.append(
+            {
+                "radius": within,
+                "positions": len(placed),
+                "matched": is_matched.sum(),
+                "matched_candidates": (is_matched & placed["candidate"]).sum(),
+                "chance": chance,
+                "chance_rate": chance / len(placed),
+            }
+        )
+    return pd.DataFrame(rows)
+
+
+def objects(catalog: pd.DataFrame, radius: float) -> Ints:
+    """A number for each row, shared by rows that a chain of close positions or one name links."""
+    rows = np.arange(len(catalog))
+    placed = rows[catalog[["ra", "dec"]].notna().all(axis=1)]
+    spots, first, spot = np.unique(
+        _axes(catalog.iloc[placed])[0], axis=0, return_index=True, return_inverse=True
+    )
+    close = KDTree(spots).query_pairs(radius * ARCSEC, output_type="ndarray")
+    links = [placed[first[close]], np.column_stack([placed, placed[first[spot]]])]
+    for name in catalog.columns.intersection(["star_name", "object"]):
+        leader = pd.Series(rows).groupby(catalog[name].to_numpy()).transform("first").dropna()
+        links.append(np.column_stack([leader.index, leader]).astype(int))
+    ends = np.concatenate(links).T
+    graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(rows),) * 2)
+    return connected_components(graph, directed=False)[1]
+
+
+def galactic_latitude(positions: pd.DataFrame) -> Floats:
+    """In degrees."""
+    pole = _axes(pd.DataFrame([_GALACTIC_POLE], columns=["ra", "dec"]))[0][0]
+    return np.degrees(np.arcsin(np.clip(_axes(positions)[0] @ pole, -1, 1)))
+
+
+def _axes(table: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
+    """Unit vectors to each position, and to the east and the north of it."""
+    ra, dec = (np.radians(table[name].to_numpy(float)) for name in ("ra", "dec"))
+    position = np.column_stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
+    east = np.column_stack([-np.sin(ra), np.cos(ra), np.zeros(len(ra))])
+    return position, east, np.cross(position, east)
+
+
+def _years(catalog: pd.DataFrame) -> Floats:
+    mjd = catalog.reindex(columns=["mjd_start"])["mjd_start"].to_numpy(float)
+    return 2000 + (mjd - 51544.5) / 365.25
+
+
+def _nearest(position: Floats, years: Floats, stars: pd.DataFrame, radius: float) -> pd.DataFrame:
+    """The nearest star of each position that has one, indexed by the position's number."""
+    start, east, north = _axes(stars)
+    motion = (
+        (stars[["pmra"]].to_numpy() * east + stars[["pmdec"]].to_numpy() * north) * ARCSEC / 1e3
+    )
+    epoch = stars["epoch"].to_numpy()
+    dated = years[np.isfinite(years)]
+    longest = np.maximum(epoch - dated.min(), dated.max() - epoch) if len(dated) else 0.0
+    reach = 1.001 * radius * ARCSEC + np.linalg.norm(motion, axis=1) * longest
+
+    tree = KDTree(position)
+    counts = tree.query_ball_point(start, reach, return_length=True)
+    near = np.flatnonzero(counts)
+    star = np.repeat(near, counts[near])
+    row = np.concatenate([[], *tree.query_ball_point(start[near], reach[near])]).astype(int)
+    moved = start[star] + motion[star] * np.nan_to_num(years[row] - epoch[star])[:, None]
+    separation = np.linalg.norm(np.cross(moved, position[row]), axis=1) / ARCSEC
+
+    pairs = stars[["name", "is_binary"]].iloc[star].assign(separation=separation).set_axis(row)
+    pairs = pairs[separation <= radius].sort_values(["separation", "name"])
+    pairs["is_binary"] = pairs.groupby(level=0)["is_binary"].transform("any")
+    return pairs[~pairs.index.duplicated()]

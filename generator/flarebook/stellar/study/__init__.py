@@ -1,0 +1,1 @@
+"""The stellar study: from settings to `StellarResults`."""

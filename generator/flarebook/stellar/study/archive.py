@@ -1,0 +1,129 @@
+"""The archive: every curve, or every row of a ready table, measured and labelled."""
+
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core import ledger
+from flarebook.core.arrays import Floats, Ints
+from flarebook.core.cache import cached, cached_map
+from flarebook.core.errors import InputError
+from flarebook.core.files import find_files
+from flarebook.core.tables import TABLE_SUFFIXES
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.features.declarations import VARIABLE_SIGMA
+from flarebook.stellar.features.measure import why_unmeasured
+from flarebook.stellar.flares.background import flag_coincidences
+from flarebook.stellar.flares.find import find_flares
+from flarebook.stellar.model import FEATURE_COLUMNS, MODEL_FEATURES
+from flarebook.stellar.read.load import CURVE_SUFFIXES, curve_names, read_curves
+from flarebook.stellar.read.ready import read_feature_table
+from flarebook.stellar.read.sources import join_sources, read_labels, read_sources
+from flarebook.stellar.score import all_features
+from flarebook.stellar.settings import StellarSettings
+
+_BATCH = 500
+_NEEDED_TO_MEASURE = ["curve_id", "bin_seconds", "mjd_zero", "distance", "flux_factor"]
+
+
+@dataclass(frozen=True)
+class Archive:
+    """All tables but `flares` are indexed by the row of the catalog."""
+
+    info: pd.DataFrame
+    """Every row: `curve_id`, `flags`, and whatever else is known."""
+    features: pd.DataFrame
+    """The rows that could be measured."""
+    brightness: pd.Series
+    """Of every row: mean counts in a bin, or a ready table's mean flux."""
+    unmeasured: pd.Series
+    """For every row, the flag that says why it has no features, or ""."""
+    labels: pd.Series
+    """The rows that are labelled."""
+    curves: Curves | None = None
+    flares: pd.DataFrame | None = None
+
+
+def load_archive(settings: StellarSettings) -> Archive:
+    archive = _from_curves(settings) if settings.curves else _from_table(settings)
+    labels = archive.labels
+    if settings.labels:
+        given = read_labels(settings.labels, settings.columns)
+        rows = pd.Index(archive.info["curve_id"]).get_indexer(given.index)
+        ledger.dropped("labels", "no curve has this curve_id", np.sum(rows < 0))
+        labels = given.set_axis(rows)[rows >= 0].combine_first(labels).astype(bool).sort_index()
+    usable = labels[labels.index.isin(archive.features.index)]
+    ledger.dropped("labels", "the curve could not be measured", len(labels) - len(usable))
+    if (settings.labels or len(labels)) and usable.nunique() < 2:
+        cause = f"of the {len(usable):,} labelled curves that were measured, "
+        cause += "all are flares" if usable.any() else "no curve is a flare"
+        cure = "Label both flares and other curves, under the catalog's `curve_id`"
+        raise InputError("stellar.labels", cause, cure)
+    return replace(archive, labels=labels)
+
+
+def mean_counts(curves: Curves) -> Floats:
+    """Counts in a bin; where they are not known, those that would give the same errors."""
+    implied = (np.maximum(curves.rate, 0) / curves.error) ** 2
+    counts = np.where(np.isnan(curves.counts), implied, curves.counts)
+    return np.bincount(curves.owner, counts, len(curves)) / np.maximum(curves.n_bins, 1)
+
+
+def _from_curves(settings: StellarSettings) -> Archive:
+    with ledger.stage("Reading light curves"):
+        names = curve_names(find_files(settings.curves, CURVE_SUFFIXES))
+        sources = find_files(settings.sources, TABLE_SUFFIXES)
+        options = settings.model_dump(include={"bin_seconds", "band_kev", "columns"})
+        curves = cached(_read, names, sources, options)
+    with ledger.stage("Measuring light curves"):
+        unmeasured = pd.Series(why_unmeasured(curves))
+        rows = np.flatnonzero(unmeasured == "")
+        if not len(rows):
+            cause = f"none of its {len(curves):,} curves can be measured ({unmeasured.mode()[0]})"
+            raise InputError("stellar.curves", cause, "Give longer curves, with times in seconds")
+        # Without the other columns, a change to the sources table measures nothing again.
+        bare = replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE))
+        batches = [bare.take(part) for part in _batches(rows, curves.info["curve_id"])]
+        measured = list(cached_map(_measure, batches, "Measuring curves", threads=True))
+        features = pd.concat([features for features, _ in measured]).set_axis(rows)
+        flares = pd.concat([flares for _, flares in measured], ignore_index=True)
+        flares = flag_coincidences(curves, flares)
+    brightness, no_labels = pd.Series(mean_counts(curves)), pd.Series([], dtype=bool)
+    return Archive(curves.info, features, brightness, unmeasured, no_labels, curves, flares)
+
+
+def _read(names: dict[Path, str], sources: list[Path], options: dict) -> Curves:
+    """It takes the names as well as the files because they, too, belong in the cache's key."""
+    return read_curves(list(names), sources=sources, **options)
+
+
+def _batches(rows: Ints, ids: pd.Series) -> list[Ints]:
+    """Batches end at ids chosen by a hash, so that adding curves leaves most of them unchanged."""
+    hashes = pd.util.hash_pandas_object(ids.iloc[rows], index=False).to_numpy()
+    return np.split(rows, 1 + np.flatnonzero(hashes[:-1] % _BATCH == 0))
+
+
+def _measure(curves: Curves) -> tuple[pd.DataFrame, pd.DataFrame]:
+    return all_features(curves), find_flares(curves)
+
+
+def _from_table(settings: StellarSettings) -> Archive:
+    with ledger.stage("Reading the feature table"):
+        table = read_feature_table(settings.features, FEATURE_COLUMNS, settings.columns)
+    features = table.filter(["curve_id", *FEATURE_COLUMNS])
+    if "variable" not in features:
+        features["variable"] = table.get("CON_NSIGMA", np.nan) >= VARIABLE_SIGMA
+    is_empty = features.filter(MODEL_FEATURES).isna().all(axis=1)
+    # What an earlier run concluded is worked out afresh.
+    info = table.drop(columns=[*FEATURE_COLUMNS, "label", "flags"], errors="ignore")
+    sources = read_sources(settings.sources, settings.columns) if settings.sources else None
+    known = table.reindex(columns=["ave", "flux_unit", "label"])
+    return Archive(
+        join_sources(info, sources).assign(flags=""),
+        features[~is_empty].assign(variable=features["variable"].fillna(False).astype(bool)),
+        known["ave"].fillna(known["flux_unit"]),
+        pd.Series(np.where(is_empty, "no_data", "")),
+        known["label"].dropna().astype(bool),
+    )

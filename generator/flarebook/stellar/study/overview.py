@@ -1,0 +1,73 @@
+"""The archive at a glance: its SHAP values, and a map of its curves."""
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core.cache import cached
+from flarebook.learn.embedding import umap
+from flarebook.learn.prepare import robust_scale
+from flarebook.learn.splits import stream
+from flarebook.stellar.settings import StellarSettings
+
+FEWEST_MAPPED = 10
+_MAPPED = 5000
+_SWARM_CURVES = 400
+_SWARM_FEATURES = 12
+_OUTCOMES = {
+    (True, True): "true_positive",
+    (True, False): "false_positive",
+    (False, True): "false_negative",
+    (False, False): "true_negative",
+}
+
+
+def shap_tables(
+    catalog: pd.DataFrame, features: pd.DataFrame, shap: pd.DataFrame, seed: int
+) -> dict[str, pd.DataFrame]:
+    """`shap_summary` and `shap_points`, over the variable curves and candidates if any."""
+    rows = catalog.index[catalog["variable"] | catalog["candidate"]]
+    shap = shap.loc[rows if len(rows) else shap.index].drop(columns="base_value")
+    sizes = shap.abs().mean().sort_values(ascending=False, kind="stable")
+    shown = np.sort(stream(seed, "swarm").permutation(shap.index)[:_SWARM_CURVES])
+    points = [
+        {
+            "feature": name,
+            "curve_id": catalog["curve_id"][shown],
+            "shap": shap[name][shown],
+            "value": features[name][shown],
+            "quantile": features[name][shown].rank(pct=True),
+        }
+        for name in sizes.index[:_SWARM_FEATURES]
+    ]
+    return {
+        "shap_summary": sizes.rename_axis("feature").reset_index(name="mean_abs_shap"),
+        "shap_points": pd.concat(map(pd.DataFrame, points), ignore_index=True),
+    }
+
+
+def embedding(
+    catalog: pd.DataFrame,
+    features: pd.DataFrame,
+    leading: list[str],
+    settings: StellarSettings,
+    seed: int,
+) -> pd.DataFrame | None:
+    if len(features) < FEWEST_MAPPED:
+        return None
+    # Candidates and variable curves are drawn alike; the nearest to variable fill what is left.
+    is_notable = (catalog["variable"] | catalog["candidate"])[features.index]
+    doubt = np.where(is_notable, np.inf, features.get("variability_sigma", 0.0))
+    luck = stream(seed, "mapped").random(len(features))
+    rows = np.sort(features.index[np.lexsort((luck, -doubt))[:_MAPPED]])
+    values = features.loc[rows, leading]
+    place = cached(_map, values, settings.umap_neighbors, settings.umap_min_dist, seed)
+    table = catalog.loc[rows, ["curve_id", "probability", "variable", "candidate"]]
+    labels = catalog.reindex(index=rows, columns=["label"])["label"].dropna()
+    outcomes = {row: _OUTCOMES[table["candidate"][row], label] for row, label in labels.items()}
+    table = table.assign(x=place[:, 0], y=place[:, 1], outcome=pd.Series(outcomes, dtype="str"))
+    return table.join(values).reset_index(drop=True)
+
+
+def _map(values: pd.DataFrame, neighbours: int, min_dist: float, seed: int) -> np.ndarray:
+    points = robust_scale(values.to_numpy(float), values.to_numpy(float))
+    return umap(points, neighbours=neighbours, min_dist=min_dist, rng=stream(seed, "map"))

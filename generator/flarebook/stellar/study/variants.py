@@ -1,0 +1,124 @@
+"""The paper's comparison: boosted trees on several sets of features, against the simple cut."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.core.cache import cached_map
+from flarebook.learn import precision
+from flarebook.learn.boosting import BoostedTrees
+from flarebook.learn.explain import permutation_importance
+from flarebook.learn.prepare import smote
+from flarebook.learn.scores import ratio
+from flarebook.learn.splits import Split, stratified_folds, stream
+from flarebook.stellar.features.declarations import MODEL_INDEPENDENT, PAPER_FEATURES
+from flarebook.stellar.model import CANDIDATE_PROBABILITY
+from flarebook.stellar.study.sample import Sample
+
+CUT_FEATURE = "F_NSIGMA_FLCON"
+CUT_SIGMA = 5.0
+_LEADING = 6
+_SMOTE_SHARE = 0.2
+_MOST_POINTS = 200
+
+PUBLISHED = pd.DataFrame(
+    [("all", 0.971, 0.824, 0.733, 0.660), ("cut", np.nan, 0.334, 0.895, 0.334)],
+    columns=["variant", "accuracy", "precision", "recall", "precision_at_cut"],
+)
+"""Pasquato et al. 2026, sections 4.1 and 5."""
+
+
+@dataclass(frozen=True)
+class Fitted:
+    """Every variant, fitted on one split."""
+
+    split: Split
+    scores: pd.DataFrame
+    """One column a variant, indexed by the test rows."""
+    features: dict[str, list[str]]
+    model: BoostedTrees
+    """That of the `all` variant."""
+
+
+def fit_variants(sample: Sample, protocols: dict[str, list[Split]]) -> dict[str, list[Fitted]]:
+    distinct = {split.seed: split for splits in protocols.values() for split in splits}
+    fit = partial(_fit_split, sample.features, sample.flare, sample.stars)
+    results = cached_map(fit, distinct.values(), "Comparing feature sets", threads=True)
+    fitted = dict(zip(distinct, results, strict=True))
+    return {name: [fitted[split.seed] for split in splits] for name, splits in protocols.items()}
+
+
+def pooled(fits: list[Fitted]) -> pd.DataFrame:
+    """Each tested row's scores, from the split that held it out."""
+    return pd.concat([fit.scores for fit in fits]).sort_index()
+
+
+def comparison_tables(fits: dict[str, list[Fitted]], flare: Bools) -> dict[str, pd.DataFrame]:
+    """`comparison` and `precision_recall`."""
+    rows, curves = [], []
+    for protocol, own in fits.items():
+        scores = pooled(own)
+        outcomes = flare[scores.index]
+        cut = precision.yes_no_scores(scores["cut"].to_numpy() > CUT_SIGMA, outcomes)
+        for variant in scores:
+            values, names = scores[variant].to_numpy(), {"protocol": protocol, "variant": variant}
+            curve = precision.precision_recall(values, outcomes)
+            threshold = CUT_SIGMA if variant == "cut" else CANDIDATE_PROBABILITY
+            at_cut = precision.precision_at(curve, cut["recall"])
+            at_cut = cut["precision"] if variant == "cut" else at_cut
+            figures = {
+                "n_features": len(own[0].features[variant]),
+                **precision.yes_no_scores(values > threshold, outcomes),
+                "average_precision": float(precision.average_precision(values, outcomes)),
+                "precision_at_cut": at_cut,
+                "inspection_saved": float(1 - ratio(cut["precision"], at_cut)),
+                "tested": len(outcomes),
+                "flares": outcomes.sum(),
+            }
+            rows.append(names | figures)
+            shown = np.unique(np.linspace(0, len(curve) - 1, _MOST_POINTS).astype(int))
+            curves.append(pd.DataFrame(names | dict(curve.iloc[shown])))
+    return {
+        "comparison": pd.DataFrame(rows),
+        "precision_recall": pd.concat(curves, ignore_index=True),
+    }
+
+
+def _fit_split(features: pd.DataFrame, flare: Bools, stars: Ints, split: Split) -> Fitted:
+    train, test, labels = features.iloc[split.train], features.iloc[split.test], flare[split.train]
+    paper = train.filter(PAPER_FEATURES)
+    sets = {
+        "flarebook": [*train] if train.shape != paper.shape else [],
+        "all": [*paper],
+        "model_independent": [*train.filter(MODEL_INDEPENDENT)],
+        "leading": _leading(paper, labels, stars[split.train], split.seed),
+    }
+    sets = {variant: names for variant, names in sets.items() if names}
+    models = {
+        variant: BoostedTrees.fit(train[names], labels, seed=split.seed)
+        for variant, names in sets.items()
+    }
+    models["smote"] = _fit_with_smote(paper, labels, split.seed)
+    scores: dict[str, Floats] = {name: model.probability(test) for name, model in models.items()}
+    scores["cut"] = np.nan_to_num(test[CUT_FEATURE].to_numpy(float))
+    sets |= {"smote": sets["all"], "cut": [CUT_FEATURE]}
+    return Fitted(split, pd.DataFrame(scores, split.test), sets, models["all"])
+
+
+def _leading(features: pd.DataFrame, labels: Bools, stars: Ints, seed: int) -> list[str]:
+    """Chosen on a quarter of the training stars, so that the test side has no say."""
+    rng = stream(seed, "leading")
+    held = stratified_folds(labels, 4, rng, stars) == 0
+    model = BoostedTrees.fit(features[~held], labels[~held], seed=seed)
+    importance = permutation_importance(model, features[held], labels[held], rng)
+    return importance.nlargest(_LEADING, "loss")["feature"].tolist()
+
+
+def _fit_with_smote(features: pd.DataFrame, labels: Bools, seed: int) -> BoostedTrees:
+    rows = features.to_numpy(float)
+    added = smote(rows, labels, _SMOTE_SHARE, stream(seed, "smote"))
+    enlarged = pd.DataFrame(np.vstack([rows, added]), columns=features.columns)
+    return BoostedTrees.fit(enlarged, np.append(labels, np.ones(len(added), bool)), seed=seed)
