@@ -12,6 +12,7 @@ theme:
   features:
     - navigation.tabs
     - navigation.footer
+    - toc.integrate
   palette:
     - media: "(prefers-color-scheme: light)"
       scheme: default

@@ -3,11 +3,13 @@
     python3 run.py demo [options of `flarebook build`]
     python3 run.py test [options of pytest]
     python3 run.py lint
+    python3 run.py manual    (rewrites the reference tables of the manual)
 
 Needs only Python 3.11 or later. Everything goes into `.venv`.
 """
 
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -21,6 +23,7 @@ TASKS = {
     "demo": ([], [["flarebook", "build"]]),
     "test": (["--group=test", "--all-extras"], [["pytest"]]),
     "lint": (["--group=lint"], [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
+    "manual": ([], [["python", "scripts/write_reference.py"]]),
 }
 
 
@@ -41,6 +44,8 @@ def main(task: str = "", *options: str) -> None:
     run(
         "uv", "sync", "--locked", "--inexact", "--quiet", f"--python={PROGRAMS / 'python'}", *extras
     )
+    if task == "test" and (npm := shutil.which("npm")) and not (ROOT / "node_modules").exists():
+        run(npm, "ci", "--silent")  # axe-core, for the browser tests
     for command in commands:
         run(*command, *options)
 

@@ -3,6 +3,8 @@ import shutil
 from pathlib import Path
 
 import pytest
+from commands import flarebook_command
+from filelock import FileLock
 
 
 def unavailable(what):
@@ -25,3 +27,28 @@ def real_data():
 def program():
     """Finds a program on the PATH."""
     return lambda name: shutil.which(name) or unavailable(f"`{name}` on the PATH")
+
+
+@pytest.fixture(scope="session")
+def shared_folder(tmp_path_factory):
+    """A folder that all of pytest's worker processes see."""
+    own = tmp_path_factory.getbasetemp()
+    return own.parent if os.environ.get("PYTEST_XDIST_WORKER") else own
+
+
+@pytest.fixture(scope="session", autouse=True)
+def private_cache(shared_folder):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("FLAREBOOK_CACHE", str(shared_folder / "cache"))
+        yield
+
+
+@pytest.fixture(scope="session")
+def demo_site(shared_folder):
+    """The demo, built once by the command that a user types."""
+    site = shared_folder / "demo"
+    with FileLock(shared_folder / "demo.lock"):
+        if not site.exists():
+            done = flarebook_command("build", "--out", site)
+            assert done.returncode == 0, done.stderr
+    return site

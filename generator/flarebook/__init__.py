@@ -1,3 +1,63 @@
-"""Flarebook: a static site generator for flare science."""
+"""Flarebook: a static site generator for flare science.
+
+Each name is imported when it is first used, so that small commands start quickly.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from flarebook.core.errors import ConfigError, FlarebookError, InputError, ModelError
+
+if TYPE_CHECKING:
+    from flarebook.building import build
+    from flarebook.config import load_config
+    from flarebook.core.parallel import workers
+    from flarebook.learn.verify import verify
+    from flarebook.serving import serve
+    from flarebook.solar.forecast import forecast
+    from flarebook.solar.magnetogram.table import predictors
+    from flarebook.starter import init
+    from flarebook.stellar.flares.table import flares
+    from flarebook.stellar.score import features, score
+    from flarebook.table_files import write_table
 
 __version__ = "0.1.0"
+__all__ = [
+    "ConfigError",
+    "FlarebookError",
+    "InputError",
+    "ModelError",
+    "build",
+    "features",
+    "flares",
+    "forecast",
+    "init",
+    "load_config",
+    "predictors",
+    "score",
+    "serve",
+    "verify",
+    "workers",
+    "write_table",
+]
+
+_HOMES = {
+    "build": "building",
+    "serve": "serving",
+    "init": "starter",
+    "features": "stellar.score",
+    "score": "stellar.score",
+    "flares": "stellar.flares.table",
+    "predictors": "solar.magnetogram.table",
+    "forecast": "solar.forecast",
+    "verify": "learn.verify",
+    "load_config": "config",
+    "write_table": "table_files",
+    "workers": "core.parallel",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'flarebook' has no attribute {name!r}")
+    return getattr(import_module(f"flarebook.{_HOMES[name]}"), name)

@@ -11,6 +11,9 @@ class SiteSettings(Section):
     url: str | None = Field(
         None, pattern=_WEB_ADDRESS, description="The public address, for the sitemap and 404 page."
     )
+    credits: tuple[str, ...] = Field(
+        (), description="Whom to credit for the data. Shown under “How to cite”."
+    )
     downloads_url: str | None = Field(
         None,
         pattern=_WEB_ADDRESS,

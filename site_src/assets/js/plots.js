@@ -42,11 +42,11 @@
       zerolinecolor: grid,
       linecolor: grid,
       automargin: true,
-      title: { standoff: 8 },
+      title: { standoff: 8, font: { size: 13 } },
     };
     return {
       layout: {
-        font: { family: style.fontFamily, size: 13, color: ink },
+        font: { family: style.fontFamily, size: 12, color: ink },
         paper_bgcolor: "rgba(0,0,0,0)",
         plot_bgcolor: "rgba(0,0,0,0)",
         margin: { l: 10, r: 10, t: 28, b: 10 },
@@ -54,7 +54,7 @@
         yaxis: axis,
         hovermode: "closest",
         hoverlabel: { bgcolor: paper, font: { color: ink }, namelength: -1 },
-        legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom" },
+        legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", font: { size: 11 } },
         modebar: { bgcolor: paper, color: ink, activecolor: ink, orientation: "v" },
       },
     };

@@ -71,7 +71,10 @@
     const compare = (...rows) => {
       const [a, b] = rows.map((row) => row.cells[head.cellIndex]);
       if (head.classList.contains("fb-number")) {
-        return Number(a.dataset.value ?? -Number.MAX_VALUE) - Number(b.dataset.value ?? -Number.MAX_VALUE);
+        return (
+          Number(a.dataset.value ?? -Number.MAX_VALUE) -
+          Number(b.dataset.value ?? -Number.MAX_VALUE)
+        );
       }
       return a.textContent.localeCompare(b.textContent);
     };
@@ -94,7 +97,8 @@
     const tip = Object.assign(document.createElement("div"), { className: "fb-tip", hidden: true });
     document.querySelector("main").append(tip);
     function show({ target }) {
-      const term = target.closest?.("abbr.fb-term") ?? target.querySelector?.(":scope:is(button) > abbr");
+      const term =
+        target.closest?.("abbr.fb-term") ?? target.querySelector?.(":scope:is(button) > abbr");
       tip.hidden = !term;
       if (!term) return;
       tip.textContent = term.title;

@@ -1,0 +1,6 @@
+"""`python -m flarebook`."""
+
+from flarebook.cli.app import main
+
+if __name__ == "__main__":
+    main()

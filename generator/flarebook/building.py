@@ -1,0 +1,126 @@
+"""One build: from a configuration, through both studies, to a published site."""
+
+import os
+import tempfile
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from flarebook.config import Config, load_config
+from flarebook.core import ledger
+from flarebook.core.cache import caching
+from flarebook.core.files import require_present
+from flarebook.core.fingerprint import file_digest
+from flarebook.core.ledger import Omission
+from flarebook.core.parallel import workers
+from flarebook.core.settings import Section
+from flarebook.publish.destination import check_destination
+from flarebook.publish.report import Report
+from flarebook.publish.site import destinations, publish
+from flarebook.solar.study.run import run_study as study_the_sun
+from flarebook.stellar.study.run import run_study as study_the_stars
+
+
+def build(
+    config: str | Path | Config | None = None,
+    out: str | Path = "site",
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: str | Path | bool = True,
+    strict: bool = False,
+) -> Report:
+    """Run the studies of a configuration and publish their site in the folder `out`.
+
+    Without `config`, build the demo from simulated archives. `jobs` limits the cores used, and
+    `scheduler` is the address of a Dask cluster to use instead. `cache` is a folder, True for the
+    user's cache folder, or False for none. With `strict`, one unreadable file stops the build.
+    The result's `solar` and `stellar` hold every table behind the site. If the build fails, an
+    earlier site in `out` stays as it was.
+    """
+    out, simulated = Path(out), config is None
+    if isinstance(config, str | Path):
+        config = load_config(config)
+    _check_paths(config, out)
+    with ExitStack() as stack:
+        entries = stack.enter_context(ledger.recording())
+        stack.enter_context(workers(jobs, scheduler))
+        stack.enter_context(ledger.strictness(strict))
+        if config is None:
+            config = _simulate_archives(Path(stack.enter_context(tempfile.TemporaryDirectory())))
+        stack.enter_context(caching(_cache_folder(cache), int(config.cache_gb * 1e9)))
+        options: dict[str, Any] = {"seed": config.seed, "simulated": simulated}
+        stellar = study_the_stars(config.stellar, **options) if config.stellar else None
+        solar = study_the_sun(config.solar, **options) if config.solar else None
+        report = Report(
+            title=config.title,
+            seed=config.seed,
+            simulated=simulated,
+            site=config.site,
+            solar=solar,
+            stellar=stellar,
+            settings=_public_settings(config),
+            inputs=_digests(entries.inputs),
+            omissions=_merged(entries.omissions),
+        )
+        publish(report, out, entries)
+    return report
+
+
+def _check_paths(config: Config | None, out: Path) -> None:
+    """Find in a second what would otherwise stop the build after minutes."""
+    if config is None:
+        check_destination(out)
+        return
+    studies = [study for study in (config.solar, config.stellar) if study]
+    paths = [Path(path) for study in studies for paths in study.inputs().values() for path in paths]
+    for path in paths:
+        require_present(path)
+    for folder in destinations(config.site, out):
+        check_destination(folder, paths)
+
+
+def _simulate_archives(folder: Path) -> Config:
+    from flarebook.solar.simulate import write_demo as simulate_regions
+    from flarebook.stellar.simulate.demo import write_demo as simulate_curves
+
+    with ledger.stage("Simulating the demo's archives"):
+        for name in ("solar", "stellar"):
+            (folder / name).mkdir()
+        return Config(
+            title="Flarebook demo (simulated)",
+            solar=simulate_regions(folder / "solar", 0),
+            stellar=simulate_curves(folder / "stellar", 0),
+        )
+
+
+def _cache_folder(cache: str | Path | bool) -> Path | None:
+    if cache is True:
+        return Path(os.environ.get("FLAREBOOK_CACHE") or user_cache_path("flarebook"))
+    return Path(cache) if cache else None
+
+
+def _public_settings(section: Section) -> dict[str, Any]:
+    """The folders of the builder's machine stay private."""
+    nested = {
+        name: _public_settings(value) for name, value in section if isinstance(value, Section)
+    }
+    files = {name: [Path(path).name for path in paths] for name, paths in section.inputs().items()}
+    return section.model_dump(mode="json") | nested | files
+
+
+def _digests(files: set[Path]) -> dict[str, str]:
+    absolute = sorted({Path(os.path.normpath(file.absolute())) for file in files})
+    common = os.path.commonpath([file.parent for file in absolute])
+    return {file.relative_to(common).as_posix(): file_digest(file) for file in absolute}
+
+
+def _merged(omissions: list[Omission]) -> list[Omission]:
+    """One entry for each source and reason, however many batches reported it."""
+    rows: Counter[tuple[str, str]] = Counter()
+    for omission in omissions:
+        rows[omission.source, omission.reason] += omission.rows or 0
+    return [Omission(source, reason, count or None) for (source, reason), count in rows.items()]

@@ -1,0 +1,58 @@
+"""The program: its commands, and what it says when one fails.
+
+Nothing heavy is imported until a command runs, so that `--help` answers at once.
+"""
+
+import sys
+from typing import Annotated
+
+import typer
+
+import flarebook
+from flarebook.cli import site_commands, table_commands
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
+)
+for command in (
+    site_commands.build,
+    site_commands.serve,
+    site_commands.init,
+    table_commands.features,
+    table_commands.score,
+    table_commands.flares,
+    table_commands.predictors,
+    table_commands.forecast,
+    table_commands.verify,
+):
+    app.command()(command)
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        typer.echo(f"flarebook {flarebook.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """A static site generator for solar flare forecasts and X-ray flare catalogs."""
+
+
+def main() -> None:
+    try:
+        app(prog_name="flarebook")
+    except flarebook.FlarebookError as error:
+        sys.exit(f"Error: {error}")
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        sys.exit(f"Error: {where}{error.strerror or error}. Check permissions and free space.")

@@ -1,0 +1,32 @@
+"""The arguments and options that several commands share."""
+
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Option
+
+InputPaths = Annotated[list[str], Argument(metavar="PATH...", help="Files, globs or folders.")]
+OutFile = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="Write a .csv, .fits, .vot or .parquet file instead of printing."),
+]
+Jobs = Annotated[int | None, Option(metavar="N", help="Use N cores. Default: all.")]
+Strict = Annotated[bool, Option("--strict", help="Stop at an unreadable file, not skip it.")]
+BinSeconds = Annotated[float, Option(metavar="S", help="The bin that finer curves are joined to.")]
+BandKev = Annotated[
+    tuple[float, float] | None,
+    Option(metavar="LOW HIGH", help="Energy band for event lists. Default: the instrument's."),
+]
+ColumnMap = Annotated[
+    list[str] | None,
+    Option(metavar="OURS=YOURS", help="Your table's name for a column. May be repeated."),
+]
+
+
+def as_mapping(column_map: list[str] | None) -> dict[str, str]:
+    pairs = [pair.partition("=") for pair in column_map or []]
+    if not all(ours and yours for ours, _, yours in pairs):
+        raise BadParameter(
+            "write each as OURS=YOURS, such as rate=net_rate", param_hint="--column-map"
+        )
+    return {ours: yours for ours, _, yours in pairs}

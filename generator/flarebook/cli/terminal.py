@@ -1,0 +1,94 @@
+"""What the commands show: progress and messages on standard error, tables on standard output."""
+
+import logging
+import sys
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, TypeVar
+
+from rich.console import Console
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
+
+from flarebook.core import progress
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+T = TypeVar("T")
+_SECONDS_BETWEEN_LINES = 15
+_ROWS_ON_SCREEN = 200
+
+
+def say(message: object) -> None:
+    sys.stderr.write(f"{message}\n")
+
+
+class _ToStandardError(logging.Handler):
+    """Looks the stream up each time, because progress bars swap it to print above themselves."""
+
+    def emit(self, record: logging.LogRecord) -> None:
+        say(record.getMessage())
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Show the library's messages, and its progress as bars or, in a log, as occasional lines."""
+    log, handler = logging.getLogger("flarebook"), _ToStandardError()
+    log.addHandler(handler)
+    log.setLevel(logging.INFO)
+    console = Console(stderr=True)
+    columns = (TextColumn("  {task.description}", markup=False), BarColumn())
+    bars = Progress(
+        *columns,
+        MofNCompleteColumn(),
+        TimeElapsedColumn(),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
+        disable=not console.is_terminal,
+    )
+
+    def as_bar(items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
+        task = bars.add_task(description, total=total)
+        for item in items:
+            bars.advance(task)
+            yield item
+        bars.remove_task(task)
+
+    try:
+        with bars, progress.shown_by(as_bar if console.is_terminal else _as_lines):
+            yield
+    finally:
+        log.removeHandler(handler)
+
+
+def _as_lines(items: Iterable[T], description: str, total: int | None) -> Iterator[T]:
+    last_said = time.monotonic()
+    for done, item in enumerate(items, 1):
+        if time.monotonic() - last_said > _SECONDS_BETWEEN_LINES:
+            last_said = time.monotonic()
+            bar = f"[{'#' * (20 * done // total):<20}] {done}/{total}" if total else done
+            say(f"  {description} {bar}")
+        yield item
+
+
+def show_table(table: "pd.DataFrame") -> None:
+    """Aligned columns on a terminal, and CSV in a pipe."""
+    if sys.stdout.isatty():
+        text = table.to_string(
+            index=False,
+            na_rep="",
+            float_format="{:.6g}".format,
+            max_rows=_ROWS_ON_SCREEN,
+            max_cols=12,
+        )
+        sys.stdout.write(text + "\n")
+        if len(table) > _ROWS_ON_SCREEN or len(table.columns) > 12:
+            say(f"{len(table):,} rows × {len(table.columns)} columns: --out FILE keeps them all.")
+    else:
+        from flarebook.publish.export.formats import encode
+        from flarebook.table_files import as_export
+
+        sys.stdout.buffer.write(encode(as_export(table), ".csv"))
+        sys.stdout.buffer.flush()

@@ -1,0 +1,1 @@
+"""Result tables as Plotly figures. Their captions are in the templates."""

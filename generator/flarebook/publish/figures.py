@@ -1,0 +1,57 @@
+"""The figures of a site: each a script that its page loads when needed, and a CSV of its data."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from flarebook.publish.charts.kit import Chart
+from flarebook.publish.downloads import marked_simulated
+from flarebook.publish.export.formats import encode
+from flarebook.publish.export.table import prepare
+
+_DIGITS = 5
+
+
+@dataclass
+class Figures:
+    charts: dict[str, Chart] = field(default_factory=dict)
+
+    def add(self, chart: Chart, title: str) -> str:
+        """Keep a chart, and return the name of its files."""
+        stem = re.sub(r"[^a-z0-9]+", "-", title.lower())[:70].strip("-")
+        name, number = stem, 1
+        while name in self.charts:
+            number += 1
+            name = f"{stem}-{number}"
+        self.charts[name] = chart
+        return name
+
+    def write(self, folder: Path, *, simulated: bool) -> None:
+        folder.mkdir()
+        for name, chart in self.charts.items():
+            script = f'Flarebook.figures["{name}"] = {to_json(chart)};\n'
+            (folder / f"{name}.js").write_text(script, encoding="ascii")
+            rows = marked_simulated(chart.data) if simulated else chart.data
+            export = prepare(name, "", rows, lambda _: None)
+            (folder / f"{name}.csv").write_bytes(encode(export, ".csv"))
+
+
+def to_json(chart: Chart) -> str:
+    figure = {"data": chart.traces, "layout": chart.layout}
+    return json.dumps(figure, default=_as_list, separators=(",", ":"))
+
+
+def _as_list(values: Any) -> Any:
+    array = np.asarray(values)
+    if array.dtype.kind == "M":
+        return np.datetime_as_string(array, "m").tolist()
+    if array.dtype.kind == "f":
+        # More digits than any screen shows would only make the page heavier.
+        short = np.vectorize(lambda value: float(f"{value:.{_DIGITS}g}"), otypes=[object])
+        return np.where(np.isfinite(array), short(np.nan_to_num(array)), None).tolist()
+    return np.where(pd.isna(array), None, array).tolist()  # type: ignore[call-overload]

@@ -1,0 +1,31 @@
+"""A command's table as a file."""
+
+import tempfile
+from pathlib import Path
+
+import pandas as pd
+
+from flarebook import __version__
+from flarebook.publish.export.formats import encode, suffix_of
+from flarebook.publish.export.table import Export, prepare
+from flarebook.publish.glossary import describe_solar, describe_stellar
+
+
+def write_table(table: pd.DataFrame, path: str | Path) -> None:
+    """Write a table with its columns' units and meanings, as `.csv`, `.fits`, `.vot` or `.parquet`.
+
+    An earlier file is replaced only once the new one is whole.
+    """
+    path = Path(path)
+    content = encode(as_export(table), suffix_of(path))
+    path.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(dir=path.parent) as workshop:
+        draft = Path(workshop) / path.name
+        draft.write_bytes(content)
+        draft.replace(path)
+
+
+def as_export(table: pd.DataFrame) -> Export:
+    describe = describe_stellar if "curve_id" in table else describe_solar
+    provenance = {"software": f"Flarebook {__version__}"}
+    return prepare("flarebook", "A table made by Flarebook.", table, describe, provenance)

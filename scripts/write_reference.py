@@ -1,0 +1,98 @@
+"""Fill the manual's reference blocks from the declarations: python3 run.py manual
+
+A block lies between `<!-- generated: NAME -->` and `<!-- end -->`. A test keeps them current.
+"""
+
+import inspect
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+import typer
+
+import flarebook
+from flarebook.cli.app import app
+from flarebook.config import SECTIONS
+from flarebook.core.columns import Column, Flag
+from flarebook.solar import columns as solar
+from flarebook.starter import toml_value
+from flarebook.stellar import columns as stellar
+from flarebook.stellar.features.declarations import FEATURES
+from flarebook.stellar.flares.declarations import FLARE_COLUMNS
+from flarebook.stellar.shape.declarations import SHAPE_FEATURES
+
+MANUAL = Path(__file__).resolve().parents[1] / "site_src/manual"
+BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
+
+
+def table(heads: Sequence[str], rows: Iterable[Sequence[str]]) -> str:
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "\n".join("| " + " | ".join(c.replace("|", r"\|") for c in row) + " |" for row in lines)
+
+
+def settings() -> Iterator[str]:
+    for section, model in SECTIONS.items():
+        yield f"## [{section}]" if section else "## Top level"
+        rows = (
+            (f"`{name}`", _default(field.default), field.description or "")
+            for name, field in model.model_fields.items()
+            if name not in SECTIONS
+        )
+        yield table(("Key", "Default", "Meaning"), rows)
+
+
+def _default(value: object) -> str:
+    return "" if value in (None, (), {}) else f"`{toml_value(value)}`"
+
+
+def commands() -> Iterator[str]:
+    for name, command in typer.main.get_command(app).commands.items():
+        context = typer.Context(command, info_name=f"flarebook {name}", terminal_width=96)
+        yield from (f"## {name}", f"```text\n{command.get_help(context)}\n```")
+
+
+def functions() -> Iterator[str]:
+    for name in flarebook.__all__:
+        function = getattr(flarebook, name)
+        if inspect.isclass(function):
+            continue
+        parameters = inspect.signature(function).parameters.values()
+        bare = inspect.Signature([one.replace(annotation=one.empty) for one in parameters])
+        yield from (f"## {name}", f"```python\nflarebook.{name}{bare}\n```")
+        yield inspect.cleandoc(function.__doc__)
+
+
+def columns() -> Iterator[str]:
+    features = FEATURES | SHAPE_FEATURES
+    elsewhere = features | FLARE_COLUMNS
+    catalog = [column for name, column in stellar.COLUMNS.items() if name not in elsewhere]
+    targeted = [solar.describe(name) for name in ("p_m1", "observed_m1")]
+    yield from ("## X-ray catalog", _columns(catalog))
+    yield from ("## X-ray flags", _flags(stellar.FLAGS.values()))
+    yield from ("## Single flares", _columns(FLARE_COLUMNS.values()))
+    yield from ("## X-ray features", _columns(features.values()))
+    yield from ("## Solar tables", _columns([*targeted, *solar.COLUMNS.values()]))
+    yield from ("## Solar flags", _flags(solar.FLAGS.values()))
+
+
+def _columns(declared: Iterable[Column]) -> str:
+    rows = ((f"`{column.name}`", column.unit, column.meaning) for column in declared)
+    return table(("Column", "Unit", "Meaning"), rows)
+
+
+def _flags(declared: Iterable[Flag]) -> str:
+    return table(("Flag", "Meaning"), ((f"`{flag.name}`", flag.meaning) for flag in declared))
+
+
+def refreshed(page: Path) -> str:
+    writers = {write.__name__: write for write in (settings, commands, functions, columns)}
+    return BLOCK.sub(
+        lambda block: block[1] + "\n" + "\n\n".join(writers[block[2]]()) + "\n\n" + block[3],
+        page.read_text(encoding="utf-8"),
+    )
+
+
+if __name__ == "__main__":
+    for page in MANUAL.glob("*.md"):
+        if BLOCK.search(page.read_text(encoding="utf-8")):
+            page.write_text(refreshed(page), encoding="utf-8")
