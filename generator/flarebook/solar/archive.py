@@ -143,7 +143,7 @@ def _assemble(request: _Request, measured: pd.DataFrame | None) -> tuple[Archive
         records.check_can_take_flares(rows, source)
         listed = _on_one_scale(read_flares(request.flares, request.columns), rows, request)
         ties, all_flares = _assigned(listed, rows, request)
-        records.check_numbering(rows, ties, source)
+        records.check_numbering(rows, all_flares, source)
     else:
         listed = no_flares()
         ties, all_flares = labels.unassigned(listed.flares)

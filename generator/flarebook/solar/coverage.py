@@ -1,5 +1,7 @@
 """When a flare list was watching. Outside those times, no flare in the list means nothing."""
 
+from collections.abc import Sequence
+
 import numpy as np
 import pandas as pd
 
@@ -11,8 +13,6 @@ _SMALLEST_CUT = 1e-6
 # The Sun does not fall silent for weeks between two busy spells: there, records are missing.
 _SILENCE = np.timedelta64(20, "D")
 _BUSY_SPELL = 60
-# One list's last flare, and the first day of the list that carries on from it.
-_SEAM = np.timedelta64(1, "D")
 
 
 def coverage_of(flares: pd.DataFrame) -> pd.DataFrame:
@@ -35,13 +35,25 @@ def coverage_of(flares: pd.DataFrame) -> pd.DataFrame:
     )
 
 
+def stitched(coverages: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """The stretches of several lists, which say whether their end `is_stated` or a last flare.
+
+    A list was watching until the midnight after its last flare if another carries on from there.
+    """
+    spans = pd.concat(coverages, ignore_index=True)
+    spans = spans.astype({"start": "datetime64[us]", "end": "datetime64[us]"})
+    midnight = spans["end"].dt.ceil("D")
+    is_continued = ~spans.pop("is_stated") & midnight.isin(spans["start"])
+    return spans.assign(end=spans["end"].mask(is_continued, midnight))
+
+
 def is_covered(coverage: pd.DataFrame, starts: pd.Series, ends: pd.Series, flux: float) -> Bools:
     """Whether every flare of this flux or more, from each start to its end, would be listed."""
     spans = coverage[coverage["min_flux"] <= flux].sort_values("start")
     if spans.empty:
         return np.zeros(len(starts), dtype=bool)
     opens, closes = spans["start"].to_numpy(), np.maximum.accumulate(spans["end"].to_numpy())
-    is_first = np.r_[True, opens[1:] - closes[:-1] >= _SEAM]
+    is_first = np.r_[True, opens[1:] > closes[:-1]]
     opens, closes = opens[is_first], closes[np.r_[is_first[1:], True]]
     span = np.searchsorted(opens, starts.to_numpy(), side="right") - 1
     return (span >= 0) & (ends.to_numpy() <= closes[span])

@@ -1,6 +1,7 @@
 """Joining the records of tables and magnetograms into one row for each HARP and time."""
 
 from collections.abc import Sequence
+from itertools import compress
 from pathlib import Path
 
 import numpy as np
@@ -11,12 +12,14 @@ from flarebook.core.errors import InputError
 from flarebook.core.tables import require
 from flarebook.solar.flags import add_flags, has_flag, joined_flags
 from flarebook.solar.keywords import PREDICTORS, SHARP_KEYWORDS
-from flarebook.solar.labels import region_groups
+from flarebook.solar.labels import region_groups, region_pairs
 from flarebook.solar.magnetogram.declarations import MAGNETOGRAM_PREDICTORS
 from flarebook.solar.read.regions import read_region_map
 from flarebook.solar.read.sharp import KEY
 
-_DISK_PASSAGE = pd.Timedelta(days=30)
+_MONTH = np.timedelta64(30, "D")
+_REGIONS_IN_A_FEW_MONTHS = 100
+_ENOUGH_FLARES = 10
 _OWN_NUMBERS = "Export the records with their NOAA_ARS keyword"
 
 
@@ -37,7 +40,11 @@ def combine(
         measured = measured.drop(columns=[*SHARP_KEYWORDS.keys() - {*wanted}], errors="ignore")
     parts = [_once_each(part, source) for part in (tables, measured) if part is not None]
     predictors = _choose(pd.concat(parts), wanted, source)
-    parts = [part for part in parts if len(part.columns.intersection(predictors))]
+    is_studied = [len(part.columns.intersection(predictors)) > 0 for part in parts]
+    unused = sum(len(part) for part, studied in zip(parts, is_studied, strict=True) if not studied)
+    aside = "magnetograms" if is_studied[0] else source
+    ledger.dropped(aside, "not studied, having none of the predictors of the other rows", unused)
+    parts = list(compress(parts, is_studied))
     rows = _merged(pd.concat(parts, ignore_index=True)) if len(parts) > 1 else parts[0]
     rows.loc[has_flag(rows, "bad_quality"), list(predictors)] = np.nan
     return add_flags(rows, incomplete=rows[list(predictors)].isna().any(axis=1)), predictors
@@ -49,11 +56,14 @@ def with_regions(rows: pd.DataFrame, maps: Sequence[Path]) -> pd.DataFrame:
         return rows
     stated = rows.reindex(columns=["noaa_ars"])["noaa_ars"].astype("str")
     is_unknown = stated.isna()
-    if maps and is_unknown.any():
-        mapped = read_region_map(maps)
+    if maps:
+        region_map = read_region_map(maps)
         is_definitive = ~has_flag(rows, "near_real_time")
-        stated = stated.fillna(rows["harpnum"].map(mapped).where(is_definitive))
-        is_unknown &= ~is_definitive | (rows["harpnum"] > mapped.index.max())
+        mapped = rows["harpnum"].map(region_map).where(is_definitive).astype("str")
+        # NOAA_AR names a HARP's main region only. A map that agrees with it adds the others.
+        agrees = np.strings.find(mapped.to_numpy(str), stated.replace("", "?").to_numpy(str)) >= 0
+        stated = stated.mask(is_unknown | agrees, mapped)
+        is_unknown &= ~is_definitive | (rows["harpnum"] > region_map.index.max())
     rows = rows.assign(noaa_ars=stated.fillna(""))
     rows = add_flags(rows, unmapped=is_unknown, no_region=~is_unknown & (rows["noaa_ars"] == ""))
     return rows.assign(group=region_groups(rows))
@@ -71,13 +81,23 @@ def check_can_take_flares(rows: pd.DataFrame, source: Path | str) -> None:
     raise InputError(source, "nothing tells which NOAA regions its HARPs hold", cure)
 
 
-def check_numbering(rows: pd.DataFrame, ties: pd.DataFrame, source: Path | str) -> None:
-    """Refuse HARPs that flare mostly when they are not there: the map is of another series."""
-    seen = rows.groupby("harpnum")["time"].agg(["min", "max"])
-    flares = ties.join(seen, on="harpnum")
-    is_near = flares["start"].between(flares["min"] - _DISK_PASSAGE, flares["max"] + _DISK_PASSAGE)
-    if len(flares) and is_near.groupby(flares["harpnum"]).any().mean() < 0.5:
-        cause = "its HARPs and their NOAA regions are months apart, as with near-real-time numbers"
+def check_numbering(rows: pd.DataFrame, flares: pd.DataFrame, source: Path | str) -> None:
+    """Refuse HARPs whose regions are of other years, as near-real-time ones seem on JSOC's map.
+
+    NOAA numbers its regions in order, so those of a month's flares tell which are plausible.
+    """
+    numbered = flares.dropna(subset="noaa_ar")
+    starts, numbers = numbered["start"].to_numpy(), numbered["noaa_ar"].to_numpy(np.int64)
+    pairs = region_pairs(rows)
+    seen = pairs["harpnum"].map(rows.groupby("harpnum")["time"].min()).to_numpy(starts.dtype)
+    firsts, lasts = np.searchsorted(starts, seen - _MONTH), np.searchsorted(starts, seen + _MONTH)
+    is_plausible = [
+        np.abs(numbers[first:last] - number).min() < _REGIONS_IN_A_FEW_MONTHS
+        for number, first, last in zip(pairs["noaa_ar"], firsts, lasts, strict=True)
+        if last - first >= _ENOUGH_FLARES
+    ]
+    if is_plausible and np.mean(is_plausible) < 0.5:
+        cause = "its HARPs map to NOAA regions of other years, as near-real-time numbers do"
         raise InputError(source, cause, _OWN_NUMBERS)
 
 

@@ -8,9 +8,9 @@ from scipy import fft
 from flarebook.core.arrays import Floats
 
 # The transform repeats the patch without end. These margins of empty Sun keep the copies' field
-# to a few gauss at the surface, and to about 1% at the heights of the decay index.
+# to a few gauss at the surface, and to a few tenths at the heights of the decay index.
 _SURFACE_MARGIN_MM = 40
-_CORONAL_MARGIN_MM = 250
+_CORONAL_MARGIN_MM = 400
 # Waves are left out once height has damped them by e to this power.
 _DAMPED = 7
 

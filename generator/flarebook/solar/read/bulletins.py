@@ -38,8 +38,8 @@ _REPORT_FIELDS = {
     "noaa_ar": (75, 80),
 }
 _PLAIN_LINE = (
-    r"[ \t]*(?P<day>\d{4}\W+\d\d?\W+\d\d?)\W+(?P<start>\d{1,4})\W+(?P<peak>[\d/]{1,4})\W+"
-    r"(?P<end>[\d/]{1,4})\W+(?P<goes_class>[A-Za-z]\d+[.,]?\d?)\W*(?P<noaa_ar>\d*)"
+    r"[ \t]*(?P<day>\d{4}\W+\d\d?\W+\d\d?)\W+(?P<start>\d{1,4})[^\w:]+(?P<peak>[\d/]{1,4})[^\w:]+"
+    r"(?P<end>[\d/]{1,4})\W+(?P<goes_class>[A-Za-z]\d+(?:[.,]\d\b)?)\W*(?P<noaa_ar>\d*)"
 )
 
 
@@ -100,7 +100,8 @@ def yearly_report(text: str) -> pd.DataFrame:
 
 
 def is_plain_list(text: str) -> bool:
-    return bool(re.search("^" + _PLAIN_LINE, text[:2000], re.MULTILINE | re.ASCII))
+    first = re.search("^" + _PLAIN_LINE, text[:2000], re.MULTILINE | re.ASCII)
+    return first is not None and not re.search(r"(?i)(start|begin).*class", text[: first.start()])
 
 
 def plain_list(text: str, path: Path) -> pd.DataFrame:

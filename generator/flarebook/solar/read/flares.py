@@ -13,7 +13,7 @@ from flarebook.core.files import format_suffix, read_each
 from flarebook.core.tables import TABLE_SUFFIXES, TEXT_SUFFIXES, read_table
 from flarebook.core.values import clean_text, numbers, times
 from flarebook.solar import goes
-from flarebook.solar.coverage import coverage_of
+from flarebook.solar.coverage import coverage_of, stitched
 from flarebook.solar.read import bulletins, notation
 from flarebook.solar.read.repeats import once_each
 
@@ -58,8 +58,7 @@ def read_flares(files: Sequence[Path], columns: Mapping[str, str] | None = None)
     flares = once_each(reports)
     source = files[0] if len(files) == 1 else "flare lists"
     ledger.dropped(source, "repeats a flare that is already listed", len(reports) - len(flares))
-    coverage = pd.concat([each.coverage for each in lists], ignore_index=True)
-    return FlareList(flares, coverage.astype({"start": "datetime64[us]", "end": "datetime64[us]"}))
+    return FlareList(flares, stitched([each.coverage for each in lists]))
 
 
 def _read_list(path: Path, columns: Mapping[str, str] | None) -> FlareList:
@@ -67,21 +66,17 @@ def _read_list(path: Path, columns: Mapping[str, str] | None) -> FlareList:
     text = bulletins.read_bulletins(path) if is_text else ""
     if bulletins.is_daily_events(text):
         table, days = bulletins.daily_events(text, path)
-        return FlareList(_standard(table, path), days.assign(min_flux=0.0))
+        return FlareList(_standard(table, path), days.assign(min_flux=0.0, is_stated=True))
     if bulletins.is_yearly_report(text):
         table = bulletins.yearly_report(text)
-    elif bulletins.is_plain_list(text) and not _has_header(text):
+    elif bulletins.is_plain_list(text):
         table = bulletins.plain_list(text, path)
     else:
         table = _read_table(path, columns)
     flares = _standard(table, path)
     if flares.empty:
         raise InputError(path, "it lists no flares", "Give a list that covers the rows' dates")
-    return FlareList(flares, coverage_of(flares))
-
-
-def _has_header(text: str) -> bool:
-    return "class" in text[:500].lower() and "start" in text[:500].lower()
+    return FlareList(flares, coverage_of(flares).assign(is_stated=False))
 
 
 def _read_table(path: Path, columns: Mapping[str, str] | None) -> pd.DataFrame:

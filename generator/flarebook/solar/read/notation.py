@@ -43,7 +43,9 @@ def region_lists(cells: pd.Series, when: pd.Series | None, source: Path | str) -
     early = False if when is None else when < _REGION_10000 + pd.Timedelta(days=30)
     keys = pd.DataFrame({"cell": clean_text(cells).fillna(""), "early": early})
     found = keys.drop_duplicates()
-    # A spreadsheet may have turned 11429 into 11429.0, or taken the comma for a decimal one.
+    # A spreadsheet writes 11429 as 11429.0, which is harmless, and 11429,11430 as 11429.1143.
+    is_cut = found["cell"].str.contains(r"\d[.,](?!0+$)\d{1,3}$|\d{5}[.,](?!0+$)\d{4}$")
+    refuse(found["cell"].rename(cells.name), is_cut, source, "a list of NOAA numbers")
     parts = found["cell"].str.replace(r"\.0+\b", "", regex=True).str.findall(r"\d+").explode()
     dates = None if when is None else when[parts.index].reset_index(drop=True)
     full = noaa_numbers(parts.reset_index(drop=True).rename(cells.name), dates, source)
