@@ -40,7 +40,7 @@
     part("radius")?.addEventListener("change", ({ target }) => ask({ radius: target.value }));
     part("list-form")?.addEventListener("submit", (event) => {
       event.preventDefault();
-      ask({ list: part("list").value.trim(), q: "", id: "", sort: "" });
+      ask({ list: part("list").value, q: "", id: "", sort: "" });
     });
   }
 
@@ -111,7 +111,7 @@
     return (next) => {
       for (const [field, name] of Object.entries({ q: "query", radius: "radius", list: "list" })) {
         const input = part(name);
-        const isStale = next[field] !== state[field] && input?.value.trim() !== next[field];
+        const isStale = next[field] !== state[field] && input?.value.trim() !== next[field].trim();
         // What was typed before the catalog arrived is kept.
         if (input && isStale && (next[field] || state[field])) input.value = next[field];
       }

@@ -3,7 +3,7 @@
   "use strict";
 
   const { Flarebook } = window;
-  const { part, element, fill, term, number, csvLine, saveCsv } = Flarebook.catalog;
+  const { part, element, fill, term, number, measure, csvLine, saveCsv } = Flarebook.catalog;
   const { curves, plotCurve, plotDistribution } = Flarebook.catalog;
   const FACTORS = [1, 2, 4, 8, 16];
   /** Longer curves are joined before they are drawn: error bars and blocks are slow. */
@@ -34,7 +34,13 @@
 
     function parameter(name) {
       const { label, meaning, unit } = fitColumns.find((column) => column.name === name);
-      return element("span", {}, term(label, meaning), ` ${number(source.fits[name])} ${unit}`);
+      return element(
+        "span",
+        {},
+        term(label, meaning),
+        " ",
+        element("b", {}, measure(source.fits[name], unit)),
+      );
     }
 
     async function draw() {

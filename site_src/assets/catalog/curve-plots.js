@@ -15,7 +15,7 @@
 
   /** `shown` are the bins as joined; `fit` is `{label, rateAt}`; `blocks` may be absent. */
   function plotCurve(target, { bins, shown, blocks, fit, flares }) {
-    const clock = (time) => (time - bins[0].start) / 1000;
+    const clock = (time) => (time - bins[0].time) / 1000;
     const x = pluck(shown, "time").map(clock);
     const isDense = shown.length > 150;
     const traces = [
@@ -27,7 +27,7 @@
         marker: { color: COLOURS.blue, size: isDense ? 3.5 : 5 },
         error_y: {
           array: pluck(shown, "error"),
-          color: `${COLOURS.blue}80`,
+          color: `${COLOURS.blue}b0`,
           thickness: 1,
           width: 0,
         },
@@ -38,28 +38,28 @@
     const model = (style, times, rateAt) =>
       traces.push({ ...style, x: times.map(clock), y: times.map(rateAt), hoverinfo: "skip" });
     const times = pluck(bins, "time");
-    if (fit) model(line(`${fit.label} fit`, COLOURS.orange), times, fit.rateAt);
     flares.forEach(({ t_start, t_end, t_peak, baseline, amplitude, decay, rise }, i) => {
       const margin = bins[0].end - bins[0].start;
-      const style = line("Single flares", COLOURS.green, { dash: "dot" });
+      const style = line("Single flares", `${COLOURS.green}a0`, { width: 5 });
       model(
         { ...style, legendgroup: "flares", showlegend: i === 0 },
         times.filter((time) => time > t_start - margin && time < t_end + margin),
         (time) => curves.MODELS.flare(time, baseline, amplitude, t_peak, decay, rise),
       );
     });
+    if (fit) model(line(`${fit.label} fit`, COLOURS.orange), times, fit.rateAt);
     if (blocks) {
       traces.push({
-        ...line("Bayesian blocks", "#b052c0", { width: 2.5 }),
+        ...line("Bayesian blocks", COLOURS.purple, { width: 2.5 }),
         x: blocks.flatMap(({ start, end }) => [clock(start), clock(end)]),
         y: blocks.flatMap(({ rate }) => [rate, rate]),
         hoverinfo: "skip",
       });
     }
-    const within = (time) => Math.max(0, clock(Math.min(time, bins.at(-1).end)));
+    const within = (time) => clock(Math.max(bins[0].start, Math.min(time, bins.at(-1).end)));
     const layout = {
       showlegend: true,
-      xaxis: { title: { text: "Time since the start (ks)" }, zeroline: false },
+      xaxis: { title: { text: "Time since the first bin (ks)" }, zeroline: false },
       yaxis: { title: { text: rateTitle(bins) }, exponentformat: "power" },
       shapes: flares.map(({ t_start, t_end, flare_number }) => ({
         x0: within(t_start),

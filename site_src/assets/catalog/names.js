@@ -12,9 +12,20 @@
       .replace(/[\s_/]+/g, " ")
       .replace(/(?<!\d) | (?!\d)/g, "");
 
+  /** How many of the sorted keys pass a test that only the first ones pass. */
+  function countWhile(keys, passes) {
+    let [low, high] = [0, keys.length];
+    while (low < high) {
+      const middle = (low + high) >> 1;
+      if (passes(keys[middle])) low = middle + 1;
+      else high = middle;
+    }
+    return low;
+  }
+
   /** The numbers of the shards that may hold keys from `low` to `high`. */
   function shardsBetween(firstKeys, low, high) {
-    const [first, last] = [low, high].map((key) => firstKeys.findLastIndex((at) => at <= key));
+    const [first, last] = [low, high].map((key) => countWhile(firstKeys, (at) => at <= key) - 1);
     const start = Math.max(first, 0);
     return Array.from({ length: last - start + 1 }, (_, i) => start + i);
   }
@@ -29,10 +40,11 @@
     );
     const found = new Set();
     for (const { keys, offsets, rows } of shards) {
-      keys.forEach((key, i) => {
-        if (!ranges.some((range) => range[0] <= key && key <= range[1])) return;
-        for (let at = offsets[i]; at < offsets[i + 1]; at++) found.add(rows[at]);
-      });
+      for (const [low, high] of ranges) {
+        const start = offsets[countWhile(keys, (key) => key < low)];
+        const end = offsets[countWhile(keys, (key) => key <= high)];
+        for (let at = start; at < end; at++) found.add(rows[at]);
+      }
     }
     return Uint32Array.from(found).sort();
   }

@@ -24,7 +24,18 @@
     return meaning ? element("abbr", { class: "fb-term", title: meaning, tabindex }, words) : words;
   }
 
-  const heading = ({ label, unit }) => (unit ? `${label} (${unit})` : label);
+  const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+
+  /** `s**-2` as s⁻². */
+  const unitText = (unit) =>
+    unit.replace(/\*\*(-?)(\d)/g, (_, minus, digit) => (minus && "⁻") + SUPERSCRIPTS[digit]);
+
+  const measure = (value, unit) => `${number(value)} ${unitText(unit)}`;
+
+  function heading({ name, label, unit }) {
+    if (name.startsWith("mjd_")) return `${label} (MJD)`;
+    return unit && unit !== "count" ? `${label} (${unitText(unit)})` : label;
+  }
 
   const link = (words, href) => element("a", { href, target: "_blank", rel: "noopener" }, words);
 
@@ -105,7 +116,13 @@
   }
 
   /** Told apart with any colour vision, and legible in both themes. */
-  const COLOURS = { blue: "#2a85c8", orange: "#d9660b", green: "#009e73", grey: "#8c8c8c" };
+  const COLOURS = {
+    blue: "#2a85c8",
+    orange: "#d9660b",
+    green: "#009e73",
+    purple: "#b052c0",
+    grey: "#8c8c8c",
+  };
 
   Object.assign(window.Flarebook.catalog, {
     part,
@@ -113,6 +130,7 @@
     fill,
     term,
     heading,
+    measure,
     link,
     smallTable,
     flagList,

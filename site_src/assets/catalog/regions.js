@@ -39,7 +39,7 @@
       y: flares.map(({ flux }) => flux),
       text: flares.map((flare) => flare.class.replace(/[^\w.]/g, "")),
       yaxis: "y2",
-      marker: { color: "#b052c0", symbol: "diamond", size: 7 },
+      marker: { color: COLOURS.purple, symbol: "diamond", size: 7 },
       hovertemplate: "%{x|%Y-%m-%d %H:%M}: %{text}<extra></extra>",
     };
     const traces = targets.map((target, i) =>

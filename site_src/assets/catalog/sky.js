@@ -85,6 +85,7 @@
     if (numbers.length < 2 || numbers.length > 7) return null;
     const signed = numbers.findIndex(({ sign }, i) => i > 0 && sign);
     const split = signed > 0 ? signed : Math.floor(numbers.length / 2);
+    if (split > 1 && numbers.length - split < 2) return null;
     const [radius, excess] = numbers.slice(2 * split);
     const [{ unit }] = numbers;
     const inHours = unit === "h" || (split > 1 && RADIUS_UNITS[unit] !== 3600);

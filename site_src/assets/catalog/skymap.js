@@ -15,6 +15,7 @@
   class SkyMap {
     canvas = part("sky");
     vectors = [];
+    turn = 0;
 
     constructor(viewer) {
       this.viewer = viewer;
@@ -37,6 +38,7 @@
 
     async show(selection, { map }) {
       const frame = Object.hasOwn(FRAMES, map) && selection && FRAMES[map];
+      const turn = ++this.turn;
       part("map").hidden = !frame;
       part("show-map").ariaPressed = Boolean(frame);
       if (!frame) return;
@@ -46,6 +48,7 @@
       const [ra, dec, candidate] = await Promise.all(
         ["ra", "dec", "candidate"].map((name) => selection.store.values(name, rows)),
       );
+      if (turn !== this.turn) return;
       const vectors = new Float32Array(3 * rows.length);
       rows.forEach((_, i) => vectors.set(frame.turn(sky.toVector(ra[i], dec[i])), 3 * i));
       Object.assign(this, { selection, frame, rows, candidate, vectors });

@@ -71,7 +71,7 @@
     const names = { start: "An average curve", end: "This curve" };
     if (reasons) catalog.showWaterfall(part("waterfall"), reasons, names);
     part("flares-section").hidden = !flares.length;
-    fill(part("flares"), flares.length && facts.flareTable(manifest, flares, bins?.[0]?.start));
+    fill(part("flares"), flares.length && facts.flareTable(manifest, flares, bins?.[0]?.time));
     part("neighbours-section").hidden = !neighbours.length;
     fill(part("neighbours"), facts.neighbourTable(neighbours, manifest));
   }
@@ -89,9 +89,9 @@
         showSource(store, source);
         return showCurve(source);
       },
-      listed(selection, state) {
+      async listed(selection, state) {
         showMarks();
-        if (store.manifest.hasPositions) viewer.act(() => map.show(selection, state));
+        if (store.manifest.hasPositions) await map.show(selection, state);
       },
     };
   }

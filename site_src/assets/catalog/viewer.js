@@ -12,6 +12,23 @@
     part(where).hidden = !message;
   }
 
+  const complain = ({ message }) => say("problem", message);
+
+  function fitPlots() {
+    for (const plot of part("record").querySelectorAll(".js-plotly-plot")) {
+      const drawn = plot.querySelector("svg")?.clientWidth;
+      if (plot.clientWidth && plot.clientWidth !== drawn) window.Plotly.Plots.resize(plot);
+    }
+  }
+
+  /** Scrolls the list's own box, and never the page, until a line shows. */
+  function keepInView(line) {
+    const box = line.closest(".fb-scroll");
+    const [inner, outer] = [line, box].map((it) => it.getBoundingClientRect());
+    const top = outer.top + 2 * inner.height;
+    box.scrollTop += Math.min(0, inner.top - top) + Math.max(0, inner.bottom - outer.bottom);
+  }
+
   /**
    * What differs between the catalogs is its `subject`: `name`, `noun`, `columns`, `sortedAs`,
    * `previewLabel`, `shortcuts` (filter to words), `searchHint`, and `connect(viewer)`, which
@@ -51,6 +68,8 @@
         part(name).addEventListener("click", () => this.act(action));
       }
       part("save").addEventListener("click", () => this.#save());
+      // Plotly follows the window's width only while its plot is shown.
+      new ResizeObserver(fitPlots).observe(part("record"));
       addEventListener("hashchange", () => this.render());
       addEventListener("keydown", (event) => this.#onKey(event));
     }
@@ -67,7 +86,7 @@
 
     /** Actions wait their turn, so that each of several quick keys meets its own record. */
     act(action) {
-      this.#actions = this.#actions.then(action).catch(({ message }) => say("problem", message));
+      this.#actions = this.#actions.then(action).catch(complain);
     }
 
     async render() {
@@ -87,9 +106,9 @@
       say("problem", [...new Set(problems.map(({ reason }) => reason?.message))].join(" ").trim());
       root.classList.toggle("fb-open", Boolean(this.record));
       this.#showPlace();
-      this.panel.listed?.(this.selection, state);
       if (this.record && this.record.id !== wasOpen) this.#reveal(!wasOpen);
-      root.ariaBusy = false;
+      await this.panel.listed?.(this.selection, state).catch(complain);
+      if (isCurrent()) root.ariaBusy = false;
     }
 
     async step(direction) {
@@ -191,6 +210,7 @@
       for (const line of part("results").querySelectorAll("tbody tr")) {
         const isOpen = line.dataset.id === this.record?.id;
         line.ariaCurrent = isOpen ? "true" : null;
+        if (isOpen) keepInView(line);
         line.classList.toggle("fb-last-open", line.dataset.id === this.lastId && !this.record);
       }
       this.lastId = this.record?.id ?? this.lastId;
@@ -212,8 +232,8 @@
         const report = (share) => (button.textContent = `${Math.round(100 * share)}%`);
         const lines = await this.selection.csv(report);
         saveCsv(`${this.store.name}-selection`, lines, this.store.manifest.simulated);
-      } catch ({ message }) {
-        say("problem", message);
+      } catch (error) {
+        complain(error);
       }
       button.textContent = words;
       button.disabled = false;
@@ -236,15 +256,15 @@
     let store;
     try {
       store = await Store.open(subject.name);
-    } catch ({ message }) {
+    } catch (error) {
       part("status").textContent = "";
-      return say("problem", message);
+      return complain(error);
     }
     const viewer = new Viewer(store, subject);
     const typed = part("query").value.trim();
     await (typed && !location.hash ? viewer.go({ q: typed }) : viewer.render());
     // After the first rows, so that they do not wait for it, and before a record needs it.
-    setTimeout(() => Flarebook.loadPlotly().catch(({ message }) => say("problem", message)), 200);
+    setTimeout(() => Flarebook.loadPlotly().catch(complain), 200);
   }
 
   Flarebook.catalog.startViewer = startViewer;

@@ -2,7 +2,7 @@
 (() => {
   "use strict";
 
-  const { element, fill, term, number, probability, counted } = window.Flarebook.catalog;
+  const { element, fill, term, measure, probability, counted } = window.Flarebook.catalog;
 
   /** The reasons at `place` in arrays written by publish/catalog/reasons.py. */
   function reasonsAt(content, place, features, suffix = "") {
@@ -22,7 +22,7 @@
   const chance = (logOdds) => `probability ${probability(1 / (1 + Math.exp(-logOdds)))}`;
 
   function featureStep({ name, label, meaning, unit, value, shap }) {
-    const shown = Number.isNaN(value) ? "is missing" : `= ${number(value)} ${unit}`;
+    const shown = Number.isNaN(value) ? "is missing" : `= ${measure(value, unit)}`;
     return { words: term(label, meaning), detail: `${name} ${shown}`, shap };
   }
 

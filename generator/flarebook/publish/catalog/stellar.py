@@ -16,7 +16,6 @@ from flarebook.publish.catalog.shards import encode, write_shard
 from flarebook.publish.catalog.sources import FIT_COLUMNS, Sources
 from flarebook.stellar.columns import COLUMNS, FLAGS
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.features.models import MODELS
 from flarebook.stellar.flares.declarations import FLARE_COLUMNS
 from flarebook.stellar.results import StellarResults
@@ -107,10 +106,10 @@ def _write_sources(
 def _declarations(results: StellarResults) -> dict[str, Any]:
     return {
         "trainedOn": results.trained_on,
-        "features": listing.described(explained_features(results.shap), (COLUMNS | FEATURES).get),
+        "features": listing.described(explained_features(results.shap), COLUMNS.get),
         "flags": {name: flag.meaning for name, flag in FLAGS.items()},
         "flareColumns": listing.described(FLARE_COLUMNS, FLARE_COLUMNS.get),
-        "fitColumns": listing.described(FIT_COLUMNS, FEATURES.get),
+        "fitColumns": listing.described(FIT_COLUMNS, COLUMNS.get),
         "models": {
             name: {"label": model.label, "goodness": model.goodness, "parameters": model.parameters}
             for name, model in MODELS.items()
