@@ -13,13 +13,13 @@ from statistics import median
 from urllib.parse import quote
 
 import pandas as pd
-from playwright.sync_api import Browser, Page, sync_playwright
-
 from benchmarks.harness import Row, timed
+from playwright.sync_api import Browser, Page, sync_playwright
+from tests.generated_catalog import generated_results, write_pages
+
 from flarebook.publish.catalog.stellar import write_stellar_catalog
 from flarebook.publish.settings import SiteSettings
 from flarebook.serving import serve
-from tests.generated_catalog import generated_results, write_pages
 
 SOURCES = 1_000_000
 TRIALS = 20

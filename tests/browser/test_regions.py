@@ -5,12 +5,12 @@ from types import SimpleNamespace
 import numpy as np
 import pandas as pd
 import pytest
-from generated_catalog import write_pages
 from playwright.sync_api import expect
 from scipy.special import expit
-from viewing import download, follow, listed, log_odds, read_csv, search, settle, traces
 
 from flarebook.publish.catalog.regions import write_region_catalog
+from generated_catalog import write_pages
+from viewing import download, follow, listed, log_odds, read_csv, search, settle, traces
 
 START = pd.Timestamp("2011-02-12")
 HOURS = 48

@@ -7,14 +7,14 @@ from urllib.parse import quote
 import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
-from generated_catalog import generated_results, write_pages
 from playwright.sync_api import expect
 from scipy.special import expit
-from viewing import download, follow, listed, log_odds, read_csv, search, settle, traces
 
 from flarebook.core.tables import read_table
 from flarebook.publish.catalog.stellar import write_stellar_catalog
 from flarebook.stellar.read.load import read_curves
+from generated_catalog import generated_results, write_pages
+from viewing import download, follow, listed, log_odds, read_csv, search, settle, traces
 
 PAGE = "stellar/catalog.html"
 AWKWARD = [

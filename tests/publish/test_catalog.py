@@ -7,12 +7,12 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from generated_catalog import generated_results
 
 from flarebook.core.parallel import workers
 from flarebook.publish.catalog.listing import BLOCK
 from flarebook.publish.catalog.names import search_keys
 from flarebook.publish.catalog.stellar import write_stellar_catalog
+from generated_catalog import generated_results
 
 
 @pytest.fixture(scope="module")

@@ -4,7 +4,7 @@
 
   const { Flarebook } = window;
   const { part, element, fill, term, number, measure, csvLine, saveCsv } = Flarebook.catalog;
-  const { curves, plotCurve, plotDistribution } = Flarebook.catalog;
+  const { curves, plotCurve } = Flarebook.catalog;
   const FACTORS = [1, 2, 4, 8, 16];
   /** Longer curves are joined before they are drawn: error bars and blocks are slow. */
   const MOST_POINTS = 2000;
@@ -45,13 +45,13 @@
 
     async function draw() {
       if (!source.bins?.length) return;
-      const { bins, width, flares } = source;
+      const { bins, width } = source;
       const seconds = finest * binning.value;
       const shown = seconds === width ? bins : curves.rebinned(bins, seconds);
       const blocks = withBlocks.ariaPressed === "true" && curves.bayesianBlocks(shown);
       const fit = chosenFit();
       fill(part("parameters"), fit && [...fit.parameters, fit.goodness].map(parameter));
-      await plotCurve(part("curve"), { bins, shown, blocks, fit, flares });
+      await plotCurve(part("curve"), { ...source, shown, blocks, fit });
     }
 
     function shiftBinning(by) {
@@ -69,13 +69,6 @@
       const rows = bins.map((bin) => [id, ...CSV_COLUMNS.map((name) => bin[name])]);
       saveCsv(id, [["curve_id", ...CSV_COLUMNS], ...rows].map(csvLine), simulated);
     }
-
-    // The distribution is far down the page, so it is drawn only when it is seen.
-    const watcher = new IntersectionObserver((entries) => {
-      if (!entries.at(-1).isIntersecting || !source.bins?.length) return;
-      watcher.disconnect();
-      viewer.act(() => source.bins?.length && plotDistribution(part("distribution"), source.bins));
-    });
 
     fill(
       binning,
@@ -96,16 +89,14 @@
       b: toggleBlocks,
     });
 
-    return (opened) => {
+    return async (opened) => {
       source = opened;
-      watcher.disconnect();
-      part("curve-section").hidden = part("distribution-section").hidden = !source.bins?.length;
-      if (!source.bins?.length) return undefined;
+      part("curve-section").hidden = !source.bins?.length;
+      if (!source.bins?.length) return;
       finest = finestWidth(source);
       for (const option of binning.options) option.text = `${number(finest * option.value)} s`;
       modelChoice.disabled = !source.fits;
-      watcher.observe(part("distribution"));
-      return draw();
+      await draw();
     };
   }
 

@@ -4,17 +4,20 @@
 
   const { Flarebook } = window;
   const { curves, COLOURS } = Flarebook.catalog;
-  const CDF_POINTS = 80;
   const pluck = (items, name) => items.map((item) => item[name]);
   const line = (name, color, style) => ({
     name,
     mode: "lines",
     line: { color, width: 2, ...style },
   });
-  const rateTitle = (bins) => (bins[0].isPlain ? "Rate (count/s)" : "Rate or flux, as given");
+
+  function rateTitle(bins, { flux_factor }) {
+    if (flux_factor === 1) return "Flux (erg/s/cm²)";
+    return Number.isNaN(bins[0].counts) ? "Rate or flux, as given" : "Rate (count/s)";
+  }
 
   /** `shown` are the bins as joined; `fit` is `{label, rateAt}`; `blocks` may be absent. */
-  function plotCurve(target, { bins, shown, blocks, fit, flares }) {
+  function plotCurve(target, { bins, shown, blocks, fit, flares, cells }) {
     const clock = (time) => (time - bins[0].time) / 1000;
     const x = pluck(shown, "time").map(clock);
     const isDense = shown.length > 150;
@@ -60,7 +63,7 @@
     const layout = {
       showlegend: true,
       xaxis: { title: { text: "Time since the first bin (ks)" }, zeroline: false },
-      yaxis: { title: { text: rateTitle(bins) }, exponentformat: "power" },
+      yaxis: { title: { text: rateTitle(bins, cells) }, exponentformat: "power" },
       shapes: flares.map(({ t_start, t_end, flare_number }) => ({
         x0: within(t_start),
         x1: within(t_end),
@@ -83,26 +86,25 @@
     return Flarebook.plot(target, traces, layout);
   }
 
-  function plotDistribution(target, bins) {
-    const [low, high] = [0.01, 0.99].map((share) => curves.smoothedQuantile(bins, share));
-    const grid = Array.from({ length: CDF_POINTS + 1 }, (_, i) => -0.1 + (1.2 * i) / CDF_POINTS);
-    const rising = bins.toSorted((a, b) => a.rate - b.rate);
-    let exposure = 0;
-    const below = rising.map((bin) => (exposure += bin.exposure));
+  /** Drawn through the features themselves, so that it is the distribution that the model saw. */
+  function plotDistribution(target, percentiles, features) {
+    const y = [0.01, ...pluck(percentiles, "share"), 0.99];
     const traces = [
       {
-        ...line("Bins", COLOURS.grey, { shape: "hv", width: 1.5 }),
-        x: [rising[0], ...rising].map(({ rate }) => (rate - low) / (high - low)),
-        y: [0, ...below].map((seconds) => seconds / exposure),
+        ...line("A Gaussian", COLOURS.grey, { shape: "spline", dash: "dot", width: 1.5 }),
+        x: [0, ...pluck(percentiles, "gaussian"), 1],
+        y,
+        hoverinfo: "skip",
       },
       {
-        ...line("Smoothed", COLOURS.blue),
-        x: grid,
-        y: grid.map((flux) => curves.smoothedShare(bins, low + flux * (high - low))),
+        ...line("This curve", COLOURS.blue, { shape: "spline" }),
+        mode: "lines+markers",
+        x: [0, ...percentiles.map(({ name }) => features[name]), 1],
+        y,
       },
     ];
     return Flarebook.plot(target, traces, {
-      xaxis: { title: { text: "Flux: 0 at 1%, 1 at 99%" }, range: [-0.1, 1.1], hoverformat: ".2f" },
+      xaxis: { title: { text: "Flux: 0 at 1%, 1 at 99%" }, hoverformat: ".2f" },
       yaxis: { title: { text: "Share of time below" }, range: [-0.02, 1.02], hoverformat: ".2f" },
     });
   }

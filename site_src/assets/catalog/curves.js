@@ -60,13 +60,20 @@
     return [...groups.values()].map(joined);
   }
 
+  /** Whether the rates are the counts over the exposure, but for a constant factor. */
+  function followsCounts(bins) {
+    const total = sum(bins, (bin) => bin.rate * bin.exposure);
+    const factor = total / sum(bins, (bin) => bin.counts);
+    return sum(bins, (it) => Math.abs(it.rate * it.exposure - factor * it.counts)) < 1e-3 * total;
+  }
+
   /**
    * Bayesian blocks (Scargle et al. 2013): the partition of greatest likelihood, less a price for
    * each block. Counts are weighed against each bin's exposure, so gaps and partial bins are no
    * change of rate; other curves are taken as Gaussian measures.
    */
   function bayesianBlocks(bins) {
-    const isPoisson = bins.every((bin) => bin.isPlain);
+    const isPoisson = followsCounts(bins);
     const weight = bins.map((bin) => (isPoisson ? bin.exposure : bin.error ** -2));
     const amount = bins.map((bin, i) => (isPoisson ? bin.counts : bin.rate * weight[i]));
     const fitness = isPoisson
@@ -88,25 +95,6 @@
       blocks.unshift(joined(bins.slice(lastStart[end], end)));
     }
     return blocks;
-  }
-
-  /** The normal distribution function, to 0.0002 (Page 1977). */
-  const normal = (z) => 1 / (1 + Math.exp(-1.5976 * z * (1 + 0.04417 * z * z)));
-
-  /** The share of time at or below `rate`, each bin a Gaussian of twice its error. */
-  const smoothedShare = (bins, rate) =>
-    sum(bins, (bin) => bin.exposure * normal((rate - bin.rate) / (2 * bin.error))) /
-    sum(bins, (bin) => bin.exposure);
-
-  function smoothedQuantile(bins, share) {
-    let low = bins.reduce((least, bin) => Math.min(least, bin.rate - 10 * bin.error), Infinity);
-    let high = bins.reduce((most, bin) => Math.max(most, bin.rate + 10 * bin.error), -Infinity);
-    for (let step = 0; step < 30; step++) {
-      const middle = (low + high) / 2;
-      if (smoothedShare(bins, middle) < share) low = middle;
-      else high = middle;
-    }
-    return low;
   }
 
   const dip = (t, centre, width, low, high) =>
@@ -132,8 +120,6 @@
     unpackBins,
     rebinned,
     bayesianBlocks,
-    smoothedShare,
-    smoothedQuantile,
     MODELS,
   };
 })();

@@ -26,9 +26,11 @@
 
   const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
 
-  /** `s**-2` as s⁻². */
+  /** From the spelling of FITS to that of a page: `s**-2` as s⁻², `W/m2` as W/m². */
   const unitText = (unit) =>
-    unit.replace(/\*\*(-?)(\d)/g, (_, minus, digit) => (minus && "⁻") + SUPERSCRIPTS[digit]);
+    unit
+      .replace("1e-8 Wb", "Mx")
+      .replace(/(?:\*\*)?(-?)(\d)/g, (_, minus, digit) => (minus && "⁻") + SUPERSCRIPTS[digit]);
 
   const measure = (value, unit) => `${number(value)} ${unitText(unit)}`;
 

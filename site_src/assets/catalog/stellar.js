@@ -76,9 +76,29 @@
     fill(part("neighbours"), facts.neighbourTable(neighbours, manifest));
   }
 
+  /** Returns the function that shows a source's distribution. */
+  function connectDistribution(viewer) {
+    const { percentiles } = viewer.store.manifest;
+    const target = part("distribution");
+    let features;
+    // It lies far down the page, so it is drawn only when it is seen.
+    const watcher = new IntersectionObserver((entries) => {
+      if (!entries.at(-1).isIntersecting) return;
+      watcher.disconnect();
+      viewer.act(() => features && catalog.plotDistribution(target, percentiles, features));
+    });
+    return ({ fits }) => {
+      features = percentiles.every(({ name }) => Number.isFinite(fits?.[name])) && fits;
+      part("distribution-section").hidden = !features;
+      watcher.disconnect();
+      watcher.observe(target);
+    };
+  }
+
   function connect(viewer) {
     const { store } = viewer;
     const showCurve = catalog.connectCurve(viewer);
+    const showDistribution = connectDistribution(viewer);
     const showMarks = catalog.connectReview(viewer);
     const map = new catalog.SkyMap(viewer);
     part("left-out").textContent = leftOutWords(store.manifest);
@@ -87,6 +107,7 @@
       load: (record) => loadSource(store, record),
       show(source) {
         showSource(store, source);
+        showDistribution(source);
         return showCurve(source);
       },
       async listed(selection, state) {

@@ -10,13 +10,16 @@ from flarebook.publish.catalog.listing import to_cells
 from flarebook.publish.catalog.reasons import leading_reasons
 from flarebook.publish.catalog.shards import single
 from flarebook.stellar.curves import Curves
+from flarebook.stellar.features.declarations import PERCENTILES
 from flarebook.stellar.features.models import MODELS
 from flarebook.stellar.results import StellarResults
 
 FIT_COLUMNS = [
     "flux_unit",
     *(name for model in MODELS.values() for name in (model.goodness, *model.parameters)),
+    *PERCENTILES,
 ]
+"""The features from which the fitted models and the smoothed distribution are drawn."""
 
 
 class Sources:
@@ -38,15 +41,16 @@ class Sources:
     def pack(self, rows: Ints, with_curve: Bools) -> dict[str, Any]:
         """`scored`, `drawn` and `fitted` say which of `rows` the arrays after each hold."""
         scored = self._scored[rows]
+        fitted = with_curve & (scored >= 0)
         content: dict[str, Any] = {
             "flares": [self._flares.get(row, []) for row in rows.tolist()],
             "scored": _places(scored >= 0),
             **{name: array[scored[scored >= 0]] for name, array in self._reasons.items()},
+            "fitted": _places(fitted),
+            "fits": self._fits[scored[fitted]].T,
         }
         if self._curves is not None:
-            fitted = with_curve & (scored >= 0)
             content |= {"drawn": _places(with_curve), **_bins(self._curves.take(rows[with_curve]))}
-            content |= {"fitted": _places(fitted), "fits": self._fits[scored[fitted]].T}
         return content
 
 

@@ -3,6 +3,7 @@
 from bisect import bisect_left
 from dataclasses import dataclass
 from pathlib import Path
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -16,11 +17,12 @@ from flarebook.publish.catalog.shards import encode, write_shard
 from flarebook.publish.catalog.sources import FIT_COLUMNS, Sources
 from flarebook.stellar.columns import COLUMNS, FLAGS
 from flarebook.stellar.curves import Curves
+from flarebook.stellar.features.declarations import PERCENTILES
 from flarebook.stellar.features.models import MODELS
 from flarebook.stellar.flares.declarations import FLARE_COLUMNS
 from flarebook.stellar.results import StellarResults
 
-_NOT_NAMES = ("flags", "src_num")
+_NOT_NAMES = ("flags", "src_num", "camera")
 _SAMPLE_BLOCKS = 24
 _ROOM_FOR_THE_CUT = 200
 """Bytes by which the manifest may grow when it says which curves were left out."""
@@ -104,7 +106,12 @@ def _write_sources(
 
 
 def _declarations(results: StellarResults) -> dict[str, Any]:
+    gaussian = NormalDist(0.5, 0.5 / NormalDist().inv_cdf(0.99))
     return {
+        "percentiles": [
+            {"name": name, "share": percent / 100, "gaussian": gaussian.inv_cdf(percent / 100)}
+            for name, percent in PERCENTILES.items()
+        ],
         "trainedOn": results.trained_on,
         "features": listing.described(explained_features(results.shap), COLUMNS.get),
         "flags": {name: flag.meaning for name, flag in FLAGS.items()},
