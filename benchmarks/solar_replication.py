@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import statsmodels.api as sm
+from benchmarks.harness import Row, timed
 from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
@@ -19,7 +20,6 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from benchmarks.harness import Row, timed
 from flarebook.core.arrays import Bools, Floats
 from flarebook.learn import network
 from flarebook.learn.fitting import competitor, standardise

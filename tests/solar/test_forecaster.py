@@ -1,0 +1,152 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+import shap
+from scipy.special import logit
+from sklearn.linear_model import LogisticRegression
+
+from flarebook.core.errors import InputError, ModelError
+from flarebook.learn import modelfile
+from flarebook.learn.graded import GradedLogit
+from flarebook.learn.scores import probability_scores
+from flarebook.solar.archive import load_archive
+from flarebook.solar.forecast import forecast
+from flarebook.solar.forecaster import Forecaster, Scope
+from flarebook.solar.inputs import flared_lately, inputs_of
+from flarebook.solar.study.sample import class_labels
+from toy_archive import HOUR, START, toy_tables, write_toy
+
+RECORDS, FLARES = toy_tables()
+SCOPE = Scope(("m1", "c1"), ("usflux", "meangam", "r_value"), 24, "operational", False)
+
+
+@pytest.fixture(scope="module")
+def settings(tmp_path_factory):
+    return write_toy(tmp_path_factory.mktemp("toy"), RECORDS, FLARES)
+
+
+@pytest.fixture(scope="module")
+def archive(settings):
+    return load_archive(settings)
+
+
+@pytest.fixture(scope="module")
+def model(archive):
+    return Forecaster.fit(SCOPE, inputs_of(archive), class_labels(archive, SCOPE), 6)
+
+
+def test_inputs_are_what_their_definitions_say(archive):
+    inputs, rows = inputs_of(archive), archive.rows
+    by_hand = rows.groupby("harpnum")["meangam"].diff(4).fillna(0)
+    np.testing.assert_allclose(inputs["meangam_change_24h"], by_hand)
+    pairs = rows[["harpnum", "time"]].reset_index().merge(archive.flares)
+    ages = ((pairs["time"] - pairs["peak"]) / HOUR).where(lambda age: age >= 0)
+    faded = (pairs["flux"] / 1e-6 * np.exp(-ages / 12)).groupby(pairs["index"]).sum()
+    np.testing.assert_allclose(inputs["flare_index_12h"], faded.reindex(rows.index, fill_value=0))
+    lately = pairs["index"][(ages < 24) & (pairs["flux"] >= 1e-5)].unique()
+    assert set(np.flatnonzero(flared_lately(rows, archive.flares, "m1", 24))) == set(lately)
+
+
+@pytest.mark.parametrize("day", [20, 61, 100])
+def test_nothing_after_a_time_changes_an_input_at_it(archive, tmp_path, day):
+    now = START + 24 * day * HOUR
+    records, flares = RECORDS.copy(), FLARES.copy()
+    records.loc[records["T_REC"] > now, ["USFLUX", "R_VALUE", "MEANGAM"]] *= 3
+    flares.loc[flares["peak"] > now, "goes_class"] = "X9.0"
+    under_way = {"start": now - HOUR / 6, "peak": now + HOUR / 6, "end": now + HOUR}
+    flares.loc[len(flares)] = under_way | {"goes_class": "X5.0", "noaa_ar": 11600 + day // 2}
+    changed = load_archive(write_toy(tmp_path / "changed", records, flares))
+    past = RECORDS[RECORDS["T_REC"] <= now], FLARES[FLARES["peak"] <= now]
+    cut_off = load_archive(write_toy(tmp_path / "cut", *past))
+
+    is_past = archive.rows["record_time"] <= now
+    expected = inputs_of(archive)[is_past].to_numpy()
+    np.testing.assert_array_equal(inputs_of(changed)[is_past], expected)
+    np.testing.assert_array_equal(inputs_of(cut_off), expected)
+    assert not inputs_of(changed)[~is_past].equals(inputs_of(archive)[~is_past])
+
+
+def test_the_first_grade_is_a_ridge_logit_with_the_shap_packages_values():
+    rng = np.random.default_rng(0)
+    features = pd.DataFrame(rng.normal(size=(1000, 3)).clip(-2, 2), columns=list("abc"))
+    events = (features["a"] - features["b"] + rng.logistic(size=1000)).to_numpy()[:, None] > [0, 2]
+    ours = GradedLogit.fit(features, events, np.full(3, 20.0), np.full(3, 1e9))
+    scaled = (features - features.mean()) / features.std(ddof=0)
+    theirs = LogisticRegression(C=1 / 20, tol=1e-9).fit(scaled, events[:, 0])
+    explained = shap.LinearExplainer(theirs, shap.maskers.Independent(scaled, 1000))(scaled)
+    expected = np.column_stack([explained.values, explained.base_values])
+    np.testing.assert_allclose(ours.shap(features, 0), expected, atol=1e-4)
+    # Barred from any other change, the second grade only stretches the first.
+    assert np.ptp(ours.weights[1] / ours.weights[0]) < 1e-4
+
+
+def test_a_higher_class_is_never_likelier_and_shap_still_sums(archive, model):
+    inputs = inputs_of(archive)
+    crossing = replace(model.with_history, biases=model.with_history.biases[[0, 0]])
+    for each in (model, replace(model, with_history=crossing)):
+        chances = each.probabilities(inputs)
+        assert (chances["p_m1"] <= chances["p_c1"]).all()
+        np.testing.assert_allclose(each.shap(inputs, "m1").sum(axis=1), logit(chances["p_m1"]))
+    assert 0 < (chances["p_m1"] == chances["p_c1"]).mean() < 1
+
+
+def test_it_is_calibrated_on_new_regions_and_history_helps(model, tmp_path):
+    new = load_archive(write_toy(tmp_path, *toy_tables(regions=150, seed=1)))
+    inputs, outcomes = inputs_of(new), new.rows["observed_c1"].to_numpy(bool)
+    chances = model.probability(inputs, "c1").to_numpy()
+    slope = LogisticRegression().fit(logit(chances)[:, None], outcomes).coef_.item()
+    assert slope == pytest.approx(1, abs=0.25)
+    assert chances.mean() == pytest.approx(outcomes.mean(), abs=0.04)
+    without = model.probability(inputs.assign(flare_index_12h=np.nan), "c1").to_numpy()
+    skills = [probability_scores(each, outcomes)["bss"] for each in (without, chances)]
+    assert 0.2 < skills[0] < skills[1]
+
+
+def test_a_saved_model_forecasts_with_and_without_flares(archive, model, settings, tmp_path):
+    (tmp_path / "downloads").mkdir()
+    model.save(tmp_path / "downloads/solar-model.json")
+    full, plain = (
+        forecast(settings.sharp, tmp_path, settings.flares),
+        forecast(settings.sharp, tmp_path),
+    )
+    assert list(full) == ["harpnum", "time", "noaa_ars", "p_m1", "p_c1", "flags"]
+    np.testing.assert_allclose(full[["p_m1", "p_c1"]], model.probabilities(inputs_of(archive)))
+    assert set(full["flags"]) == {""}
+    assert set(plain["flags"]) == {"no_flare_history"}
+    assert plain["p_c1"].mean() == pytest.approx(archive.rows["observed_c1"].mean(), abs=0.005)
+
+
+def test_a_flare_list_that_has_ended_is_not_read_as_calm(model, tmp_path):
+    ended = write_toy(tmp_path, RECORDS, FLARES[FLARES["start"] < "2013-03-01"])
+    found = forecast(ended.sharp, model, ended.flares)
+    is_late = found["time"] > "2013-03-02"
+    pd.testing.assert_frame_equal(found[is_late], forecast(ended.sharp, model)[is_late])
+
+
+def test_a_missing_value_is_judged_from_the_others(archive, model):
+    inputs = inputs_of(archive)
+    whole, gapped = (model.probability(x, "c1") for x in (inputs, inputs.assign(usflux=np.nan)))
+    assert (whole - gapped).abs().mean() < 0.04
+    blank = inputs.assign(**dict.fromkeys(SCOPE.predictors, np.nan))
+    assert model.probability(blank, "c1").isna().all()
+
+
+def test_a_model_that_does_not_fit_is_refused(model, settings, tmp_path):
+    path = tmp_path / "model.json"
+    replace(model, scope=replace(SCOPE, simulated=True)).save(path)
+    with pytest.raises(ModelError, match="simulated"):
+        forecast(settings.sharp, path)
+    RECORDS.drop(columns="R_VALUE").to_csv(tmp_path / "other.csv", index=False)
+    with pytest.raises(InputError, match="r_value"):
+        forecast(tmp_path / "other.csv", model)
+    stored = modelfile.read_model(path, "solar")
+    stored["with_history"]["features"][-1] = "coronal_dimming"
+    modelfile.write_model(path, "solar", stored)
+    with pytest.raises(ModelError, match=r"coronal_dimming.*Upgrade"):
+        Forecaster.load(path)
+    stored["without_history"]["weights"].pop()
+    modelfile.write_model(path, "solar", stored)
+    with pytest.raises(ModelError, match="damaged"):
+        Forecaster.load(path)

@@ -1,0 +1,191 @@
+from dataclasses import replace
+from datetime import date
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.special import expit
+
+from flarebook.core import ledger
+from flarebook.core.errors import InputError
+from flarebook.core.parallel import workers
+from flarebook.learn import comparison
+from flarebook.learn.methods import METHODS
+from flarebook.solar.archive import load_archive
+from flarebook.solar.columns import describe
+from flarebook.solar.forecaster import Scope
+from flarebook.solar.inputs import inputs_of
+from flarebook.solar.settings import SolarSettings
+from flarebook.solar.study import paper
+from flarebook.solar.study.compare import competitors, tune
+from flarebook.solar.study.protocols import draw_splits
+from flarebook.solar.study.run import run_study
+from flarebook.solar.study.sample import class_labels, comparison_sample
+from flarebook.solar.study.scoring import score_archive
+from toy_archive import HOUR, toy_tables, write_toy
+
+RECORDS, FLARES = toy_tables()
+
+
+def study(settings):
+    with workers(1):
+        return run_study(settings, seed=0, simulated=True)
+
+
+def sample_of(settings):
+    archive = load_archive(settings)
+    scope = Scope(settings.targets, archive.predictors, 24, archive.flux_scale, False)
+    labels = class_labels(archive, scope)
+    return comparison_sample(archive, scope, inputs_of(archive), labels, settings, "sharp")
+
+
+def brier_skills(sample, target, protocol, repeats, methods=METHODS):
+    field = competitors(sample, target, paper.settings_for(target))
+    chosen = {name: fit for name, fit in field.items() if name in methods}
+    splits = draw_splits(sample, protocol, repeats, 0)
+    with workers(1):
+        trials = comparison.run_trials(chosen, sample.outcomes(target), splits, "")
+    return comparison.score_table(trials).set_index("method")["bss"]
+
+
+@pytest.fixture(scope="module")
+def results(tmp_path_factory):
+    return study(write_toy(tmp_path_factory.mktemp("toy"), RECORDS, FLARES, elimination_runs=1))
+
+
+def test_every_method_is_scored_under_every_protocol(results):
+    assert results.protocols == ("regions", "rows", "future")
+    assert set(results.scores["method"]) == METHODS.keys() - {"boosting", "additive"}
+    assert len(results.skill) == 2 * 3 * 11 * 21
+    assert results.skill.notna().all(axis=None)
+    assert results.scores.notna().all(axis=None)
+    assert set(results.ranking.groupby(["target", "protocol"]).size()) == {126}
+    assert set(results.elimination["predictors"]) == {2, 3}
+    assert set(results.class_weights["class_weight"]) == {1, 2, 15, 20}
+    assert list(results.importance.groupby("target")["predictor"].last()) == ["meangam"] * 2
+
+
+def test_the_tables_agree_with_each_other(results):
+    bss = results.scores.set_index(["target", "protocol", "method"])["bss"].unstack()
+    gaps = results.differences.set_index(["target", "protocol", "method"])["difference"].unstack()
+    np.testing.assert_allclose(gaps, bss[gaps.columns].rsub(bss["flarebook"], axis="index"))
+    assert bss["climatology"].between(-0.2, 0).all()
+    assert (bss.loc["c1", "flarebook"] > 0.2).all()
+
+
+def test_every_exported_column_is_declared(results):
+    tables = ("forecasts", "inputs", "regions", "full_disk", "skill", "scores", "ranking")
+    names = {name for table in tables for name in getattr(results, table)}
+    assert not [name for name in names if describe(name) is None]
+
+
+def test_shap_values_sum_to_each_published_forecast(results):
+    for target, values in results.shap.items():
+        found = expit(values.astype(float).sum(axis="columns"))
+        np.testing.assert_allclose(found, results.forecasts[f"p_{target}"], atol=1e-6)
+
+
+def test_a_regions_own_labels_do_not_reach_its_forecasts(results):
+    rows, scope = results.archive.rows, results.forecaster.scope
+    labels = class_labels(results.archive, scope)
+    is_own = rows["harpnum"] == rows["harpnum"][labels["c1"] & ~labels["m1"]].iloc[0]
+    labels.loc[is_own, "c1"] = labels["m1"] | ~labels["c1"]
+    again = score_archive(rows, scope, results.inputs, labels, 0).forecasts
+    is_same = again["p_c1"] == results.forecasts["p_c1"]
+    assert is_same[is_own].all()
+    assert is_same.mean() < 0.3
+
+
+def test_the_whole_disk_and_the_regions_are_as_counted_by_hand(results):
+    day = results.full_disk.set_index("date").loc["2013-02-10"]
+    rows = results.forecasts[results.archive.rows["record_time"] == "2013-02-10"]
+    assert day["regions"] == len(rows) == 3
+    assert day["p_c1"] == pytest.approx(1 - np.prod(1 - rows["p_c1"]))
+    big = results.archive.all_flares.query("flux >= 1e-5")
+    flaring_days = set(big["start"].dt.normalize())
+    assert set(results.full_disk.query("observed_m1")["date"]) == flaring_days
+    assert results.regions["flares_m1"].sum() == len(big)
+    assert list(results.coverage["share"]) == [1, 1]
+
+
+def test_shuffled_labels_give_no_skill(results):
+    sample = sample_of(results.settings)
+    shuffled = sample.labels.sample(frac=1, random_state=0).set_axis(sample.labels.index)
+    for protocol in ("regions", "rows"):
+        assert brier_skills(replace(sample, labels=shuffled), "c1", protocol, 2).max() < 0.01
+
+
+def test_tuning_sees_only_the_training_side(results):
+    sample = sample_of(results.settings.model_copy(update={"cadence_hours": 24}))
+    splits = draw_splits(sample, "regions", 1, 0)
+    inputs = sample.inputs.copy()
+    inputs.iloc[splits[0].test] = np.nan
+    labels = sample.labels.copy()
+    labels.iloc[splits[0].test] = False
+    with workers(1):
+        chosen, table = tune(sample, "c1", "regions", splits)
+        blind = tune(replace(sample, inputs=inputs, labels=labels), "c1", "regions", splits)
+    pd.testing.assert_frame_equal(table, blind[1])
+    assert table.groupby("method").size().to_dict() == {"mlp": 9, "svm": 12}
+    assert paper.settings_for("c1", chosen)["svm_weighted"]["gamma"] == chosen["svm"]["gamma"]
+
+
+def test_the_sample_follows_the_records_own_clock_and_counts_what_it_drops(tmp_path):
+    period = {"start": date(2013, 1, 10), "end": date(2013, 4, 1), "cadence_hours": 12}
+    with ledger.recording() as entries:
+        times = sample_of(write_toy(tmp_path, RECORDS, FLARES, **period)).rows["record_time"]
+    assert (times.min(), times.max()) == (
+        pd.Timestamp("2013-01-10"),
+        pd.Timestamp("2013-04-01 12:00"),
+    )
+    dropped = sum(each.rows for each in entries.omissions if each.source == "comparison sample")
+    assert len(times) + dropped == len(RECORDS)
+
+
+def test_another_class_and_window(tmp_path):
+    found = study(write_toy(tmp_path, RECORDS, FLARES, targets=["X1"], window_hours=48, repeats=1))
+    assert list(found.forecasts.filter(regex="^(p|observed)_")) == ["p_x1", "observed_x1"]
+    assert found.forecaster.classes == ("c1", "x1")
+    assert found.scores["bss"].notna().all()
+
+
+@pytest.mark.parametrize(
+    ("records", "flares", "settings", "message"),
+    [
+        (RECORDS, FLARES.replace({"M1.5": "C1.5", "X1.1": "C1.1"}), {}, "none of.*M1 or above"),
+        (RECORDS, FLARES, {"start": date(2020, 1, 1)}, "between 2013-01-03 and"),
+        (RECORDS.assign(T_REC=RECORDS["T_REC"] + HOUR / 5), FLARES, {}, "cadence_hours"),
+    ],
+)
+def test_a_sample_that_cannot_be_studied_is_refused(tmp_path, records, flares, settings, message):
+    with pytest.raises(InputError, match=message):
+        study(write_toy(tmp_path, records, flares, **settings))
+
+
+def test_a_ready_table_is_studied_by_rows_alone(results, tmp_path):
+    table = results.archive.rows[["usflux", "r_value", "observed_c1"]]
+    table.rename(columns={"observed_c1": "flared"}).to_csv(tmp_path / "ready.csv", index=False)
+    found = study(SolarSettings(sharp=tmp_path / "ready.csv", labels={"c1": "flared"}, repeats=2))
+    assert (found.protocols, list(found.untested)) == (("rows",), ["regions", "future"])
+    assert list(found.forecasts) == ["row", "p_c1", "observed_c1", "flags"]
+    assert found.regions is found.full_disk is found.midnight is None
+    assert found.scores.set_index("method").loc["logit", "bss"] > 0.2
+
+
+def test_on_real_keywords_the_forest_wins_only_on_regions_that_it_has_seen(real_data):
+    solar = real_data / "solar"
+    settings = SolarSettings(
+        sharp=solar / "sharp-hourly",
+        flares=solar / "goes-swpc-2010-2025",
+        regions=solar / "harp-noaa-map",
+        start=date(2012, 10, 1),
+        end=date(2016, 1, 13),
+    )
+    sample = sample_of(settings)
+    assert len(sample.rows) == 26_011
+    # Stock scikit-learn gives 0.53 and 0.43 by rows, and 0.36 and 0.41 by regions.
+    by_rows = brier_skills(sample, "c1", "rows", 1, ["rf", "logit"])
+    by_regions = brier_skills(sample, "c1", "regions", 4, ["rf", "logit", "flarebook"])
+    assert list(by_rows) == pytest.approx([0.53, 0.43], abs=0.025)
+    assert list(by_regions[:2]) == pytest.approx([0.36, 0.41], abs=0.035)
+    assert by_regions.is_monotonic_increasing
