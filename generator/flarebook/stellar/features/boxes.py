@@ -16,12 +16,13 @@ MIN_PERIOD = 4.0
 COARSE_CELLS = 512
 """The scan of periods sees at most this many cells of a curve, and periods of at least eight."""
 GAIN, START, END, LOW, HIGH, PERIOD = range(6)
-START_ERROR, END_ERROR, LOW_ERROR, HIGH_ERROR = range(6, 10)
+START_ERROR, END_ERROR, LOW_ERROR, HIGH_ERROR, PLACES = range(6, 11)
 """The places in a described box."""
 _WEIGHT, _SUM, _BEFORE, _AFTER = range(4)
 _PHASE_CELLS = 64
-_FINEST_CELL = 1 / 16  # of a bin
-_CANDIDATES = 5
+_CELLS_PER_BIN = 16  # at the finest
+_CANDIDATES = 8
+_RIVAL_SHARE = 0.85
 # Keeps evenly spaced bins off the borders of cells, where rounding would decide their side.
 _NUDGE = 0.2718281828
 
@@ -141,7 +142,7 @@ def fit_box(
     """
     m, cells = len(t), np.zeros((6, len(t) + 1))
     if period > 0:
-        m = _fold(t, y, w, period, int(min(period / cell, len(t) / _FINEST_CELL)) + 1, cells)
+        m = _fold(t, y, w, period, int(min(period / cell, len(t) * _CELLS_PER_BIN)) + 1, cells)
     else:
         for i in range(m):
             cells[_WEIGHT, i + 1] = cells[_WEIGHT, i] + w[i]
@@ -154,7 +155,7 @@ def fit_box(
 
 @kernel
 def scan_periods(t: Floats, y: Floats, w: Floats, shortest: float, longest: float) -> Floats:
-    """The most promising periods, each with the size of its cells. The trials are a bounded number."""
+    """The most promising of a bounded number of periods, each with the size of its cells."""
     cell = max(0.5, longest / COARSE_CELLS)
     merged, n = np.zeros((3, len(t))), -1
     for i in range(len(t)):
@@ -182,11 +183,13 @@ def scan_periods(t: Floats, y: Floats, w: Floats, shortest: float, longest: floa
 @kernel
 def refine_periods(t: Floats, y: Floats, w: Floats, trials: Floats, longest: float) -> Floats:
     """The best box near each trial's period, found by halving its cells and the step in period."""
-    boxes, box, fineness = np.zeros((len(trials), 10)), np.empty(10), np.int64(4)
-    finest = _FINEST_CELL * max(1.0, longest / (16 * len(t)))
+    boxes, box, fineness = np.zeros((len(trials), PLACES)), np.empty(PLACES), np.int64(4)
+    best = 0.0
     for k in range(len(trials)):
         boxes[k, GAIN], boxes[k, PERIOD], cell = -np.inf, trials[k, 0], trials[k, 1]
-        while cell > finest or boxes[k, GAIN] == -np.inf:
+        # With many cycles the bins crowd in phase, and only fine cells tell them apart.
+        finest = trials[k, 0] / (_CELLS_PER_BIN / 2 * len(t))
+        while boxes[k, GAIN] == -np.inf or (cell > finest and boxes[k, GAIN] > _RIVAL_SHARE * best):
             cell /= 2
             centre = boxes[k, PERIOD]
             for step in range(-2, 3):
@@ -195,4 +198,5 @@ def refine_periods(t: Floats, y: Floats, w: Floats, trials: Floats, longest: flo
                 if box[GAIN] >= boxes[k, GAIN]:
                     for a in range(len(box)):
                         boxes[k, a] = box[a]
+        best = max(best, boxes[k, GAIN])
     return boxes

@@ -1,13 +1,13 @@
-"""The least-squares fit of each model, as the parameters that `models` lists, with their errors."""
+"""The least-squares fits of the smooth models, with the errors of their parameters."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 
 from flarebook.core.arrays import Floats
 from flarebook.stellar.features import boxes
-from flarebook.stellar.features.periods import periodic_boxes
+from flarebook.stellar.features.models import Fit
+from flarebook.stellar.features.periods import longest_period
 from flarebook.stellar.features.polish import (
     AMPLITUDE,
     CHI2,
@@ -33,33 +33,8 @@ MAX_DIP_DEPTH = 4
 """Both are in units of the curve's range."""
 MAX_TIME_SCALE = 10
 """In units of the curve's span."""
-_EXACT_LENGTHS = 64
 
-
-@dataclass(frozen=True)
-class Fit:
-    """One model's fits to a batch. Times are in seconds, and each array has one value a curve."""
-
-    chi2: Floats
-    values: list[Floats]
-    errors: list[Floats]
-
-
-def fit_all(curves: Scaled) -> dict[str, Fit]:
-    dip = fit_dip(curves)
-    eclipses = _single_boxes(curves)
-    candidates = periodic_boxes(curves)
-    return {
-        "constant": fit_polynomial(curves, 0),
-        "linear": fit_polynomial(curves, 1),
-        "quadratic": fit_polynomial(curves, 2),
-        "exponential": fit_exponential(curves),
-        "dip": dip,
-        "periodic_dip": _fit_periodic_dip(curves, dip, candidates),
-        "eclipse": _box_fit(curves, eclipses),
-        "periodic_eclipse": _fit_periodic_eclipse(curves, eclipses, candidates),
-        "flare": fit_flare(curves),
-    }
+Limits = tuple[Floats | float, Floats | float]
 
 
 def fit_polynomial(curves: Scaled, degree: int) -> Fit:
@@ -126,31 +101,29 @@ def fit_dip(curves: Scaled) -> Fit:
         search_dip(curves.t[bins], curves.centred[bins], curves.w[bins], span / 2)
         for bins, span in zip(curves.each, curves.span, strict=True)
     ]
-    fit = _fit_dips(curves, starts, (0.0, curves.span), (_never(curves), _never(curves)))
+    fit = _fit_dips(
+        curves, starts, (0.0, curves.span), (longest_period(curves), longest_period(curves))
+    )
     return Fit(fit.chi2, fit.values[:4], fit.errors[:4])
 
 
-def _fit_periodic_dip(curves: Scaled, single: Fit, candidates: list[Floats]) -> Fit:
-    """Starts from the single dip, and from each promising periodic box."""
-    centre, width = (value / curves.bin_seconds for value in single.values[:2])
-    found, owner = (
-        np.concatenate(candidates),
-        np.repeat(np.arange(len(centre)), [len(c) for c in candidates]),
-    )
-    middle, period = (found[:, boxes.START] + found[:, boxes.END]) / 2, found[:, boxes.PERIOD]
-    middle += period * np.round((curves.span[owner] / 2 - middle) / period)
-    log_width = np.log(np.maximum((found[:, boxes.END] - found[:, boxes.START]) / 2.8, 0.4))
-    starts = np.column_stack([middle, log_width, period])
-    firsts = np.searchsorted(owner, np.arange(len(centre)))
-    starts = np.insert(
-        starts, firsts, np.column_stack([centre, np.log(width), _never(curves)]), axis=0
-    )
-    by_curve = np.split(starts, (firsts + np.arange(len(centre)))[1:])
-    centres = (-curves.span, 2 * curves.span)
-    return _fit_dips(curves, by_curve, centres, (boxes.MIN_PERIOD, _never(curves)))
-
-
-Limits = tuple[Floats | float, Floats | float]
+def fit_periodic_dip(curves: Scaled, single: Fit, flare: Fit, candidates: list[Floats]) -> Fit:
+    """Starts from the single dip, from broad dips that meet at the flare, and from the boxes."""
+    step, span = curves.bin_seconds, curves.span
+    guesses = [(single.values[0] / step, np.log(single.values[1] / step), longest_period(curves))]
+    for share in (0.3, 0.5, 0.9):
+        period = np.maximum(share * span, boxes.MIN_PERIOD)
+        guesses.append((flare.values[2] / step - period / 2, np.log(period / 2), period))
+    starts = []
+    for known, found, middle in zip(
+        np.transpose(guesses, (2, 0, 1)), candidates, span / 2, strict=True
+    ):
+        start, end, period = found[:, boxes.START], found[:, boxes.END], found[:, boxes.PERIOD]
+        centre = (start + end) / 2 + period * np.round((middle - start) / period)
+        # A box matches a Gaussian best when it is 2.8 standard deviations long.
+        log_width = np.log(np.maximum((end - start) / 2.8, 0.4))
+        starts.append(np.array([*known, *zip(centre, log_width, period, strict=True)]))
+    return _fit_dips(curves, starts, (-span, 2 * span), (boxes.MIN_PERIOD, longest_period(curves)))
 
 
 def _fit_dips(curves: Scaled, starts: list[Floats], centres: Limits, periods: Limits) -> Fit:
@@ -197,46 +170,5 @@ def _polish_each(
     return fits, covariance(fits, grams, bounds)
 
 
-def _single_boxes(curves: Scaled) -> Floats:
-    found = np.empty((len(curves.span), 10))
-    for box, bins in zip(found, curves.each, strict=True):
-        boxes.fit_box(
-            curves.t[bins], curves.centred[bins], curves.w[bins], 0.0, 1.0, _EXACT_LENGTHS, box
-        )
-    return found
-
-
-def _box_fit(curves: Scaled, found: Floats) -> Fit:
-    step = curves.bin_seconds
-    times = found[:, [boxes.START, boxes.END, boxes.START_ERROR, boxes.END_ERROR]].T * step
-    return Fit(
-        np.clip(curves.chi2 - found[:, boxes.GAIN], 0.0, curves.chi2),
-        [*times[:2], found[:, boxes.LOW] + curves.level, found[:, boxes.HIGH] + curves.level],
-        [*times[2:], found[:, boxes.LOW_ERROR], found[:, boxes.HIGH_ERROR]],
-    )
-
-
-def _fit_periodic_eclipse(curves: Scaled, single: Floats, candidates: list[Floats]) -> Fit:
-    """The best periodic box, or the single one with a period too long to repeat if that is as good."""
-    found = np.array([options[options[:, boxes.GAIN].argmax()] for options in candidates])
-    repeats = found[:, boxes.GAIN] > single[:, boxes.GAIN] * (1 + 1e-9)
-    found = np.where(repeats[:, None], found, single)
-    period = np.where(repeats, found[:, boxes.PERIOD], _never(curves))
-    # The edges are measured at the middle of the curve, and the period by their drift across it.
-    cycles = curves.span / period
-    edges = found[:, [boxes.START_ERROR, boxes.END_ERROR]]
-    drift = np.hypot(*edges.T) / 2 * np.sqrt(12) / np.maximum(cycles, np.sqrt(6))
-    lever = np.where(repeats, drift * np.maximum(cycles - 1, 0) / 2, 0.0)
-    found[:, [boxes.START_ERROR, boxes.END_ERROR]] = np.hypot(edges, lever[:, None])
-    fit, step = _box_fit(curves, found), curves.bin_seconds
-    period_error = np.where(repeats, drift, curves.span)
-    return Fit(fit.chi2, [*fit.values, period * step], [*fit.errors, period_error * step])
-
-
 def _range(curves: Scaled) -> Floats:
     return curves.each.max(curves.y) + curves.each.max(-curves.y)
-
-
-def _never(curves: Scaled) -> Floats:
-    """The longest period allowed, at which a dip or an eclipse cannot repeat within the curve."""
-    return 2 * curves.span + boxes.MIN_PERIOD

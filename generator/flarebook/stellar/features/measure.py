@@ -6,9 +6,10 @@ from numpy.typing import NDArray
 
 from flarebook.core.arrays import Floats
 from flarebook.stellar.curves import Curves
+from flarebook.stellar.features import eclipses, fits
 from flarebook.stellar.features.declarations import FEATURES, MIN_BINS, VARIABLE_SIGMA
-from flarebook.stellar.features.fits import fit_all
-from flarebook.stellar.features.models import F_TESTS, MODELS, error_name
+from flarebook.stellar.features.models import F_TESTS, MODELS, Fit, error_name
+from flarebook.stellar.features.periods import periodic_boxes
 from flarebook.stellar.features.scaled import Scaled, scale
 from flarebook.stellar.features.significance import chi2_log_tail, f_test_log_tail, to_sigma
 from flarebook.stellar.features.statistics import statistics
@@ -42,17 +43,36 @@ def measure(curves: Curves) -> pd.DataFrame:
     return table
 
 
+def fit_all(curves: Scaled) -> dict[str, Fit]:
+    dip, flare = fits.fit_dip(curves), fits.fit_flare(curves)
+    boxes = eclipses.single_boxes(curves)
+    candidates = periodic_boxes(curves)
+    return {
+        "constant": fits.fit_polynomial(curves, 0),
+        "linear": fits.fit_polynomial(curves, 1),
+        "quadratic": fits.fit_polynomial(curves, 2),
+        "exponential": fits.fit_exponential(curves),
+        "dip": dip,
+        "periodic_dip": fits.fit_periodic_dip(curves, dip, flare, candidates),
+        "eclipse": eclipses.fit_eclipse(curves, boxes),
+        "periodic_eclipse": eclipses.fit_periodic_eclipse(curves, boxes, candidates),
+        "flare": flare,
+    }
+
+
 def _features(curves: Scaled) -> dict[str, Floats]:
     found = statistics(curves) | {"t_first": curves.t_first, "flux_unit": curves.flux_unit}
-    fits, n_bins = fit_all(curves), found["N_BINS"]
+    fitted, n_bins = fit_all(curves), found["N_BINS"]
     for name, model in MODELS.items():
-        fit, dof = fits[name], np.maximum(n_bins - len(model.parameters), 1)
+        fit, dof = fitted[name], np.maximum(n_bins - len(model.parameters), 1)
         found[model.goodness] = to_sigma(chi2_log_tail(fit.chi2, dof))
         found.update(zip(model.parameters, fit.values, strict=True))
         found.update(zip(map(error_name, model.parameters), fit.errors, strict=True))
     for test, (fuller, simpler) in F_TESTS.items():
         size, base = (len(MODELS[name].parameters) for name in (fuller, simpler))
-        log_p = f_test_log_tail(fits[simpler].chi2, fits[fuller].chi2, size - base, n_bins - size)
+        log_p = f_test_log_tail(
+            fitted[simpler].chi2, fitted[fuller].chi2, size - base, n_bins - size
+        )
         found[test] = to_sigma(log_p)
     # Where the counts are known, the constant has a better test than χ².
     found["CON_NSIGMA"], found["variability_sigma"] = constant_sigmas(curves)

@@ -21,6 +21,15 @@ class Model:
     function: Callable[..., Floats]
 
 
+@dataclass(frozen=True)
+class Fit:
+    """One model's fits to a batch of curves, with values and errors in its parameters' order."""
+
+    chi2: Floats
+    values: list[Floats]
+    errors: list[Floats]
+
+
 def constant(t: Floats, level: float) -> Floats:
     return np.full(len(t), level)
 

@@ -19,7 +19,7 @@ def periodic_boxes(curves: Scaled) -> list[Floats]:
         shortest = max(MIN_PERIOD, 8 * longest / COARSE_CELLS)
         trials = scan_periods(t, y, w, shortest, longest)
         if shortest > MIN_PERIOD:
-            trials = np.concatenate([trials, _short_periods(t, w * y, shortest)])
+            trials = np.concatenate([_short_periods(t, w * y, shortest), trials])
         found.append(refine_periods(t, y, w, trials, longest))
     return found
 
@@ -35,5 +35,9 @@ def _short_periods(t: Floats, signal: Floats, longest: float) -> Floats:
     power = np.abs(np.fft.rfft(series, size))
     lowest = min(int(size * cell / longest), len(power) - 1)
     periods = size * cell / (lowest + power[lowest:].argmax()) * _HARMONICS
-    periods = periods[periods >= MIN_PERIOD]
-    return np.column_stack([periods, periods / _HARMONICS[-len(periods) :] / 8])
+    return np.column_stack([periods, np.full(len(periods), periods[0] / 8)])[periods >= MIN_PERIOD]
+
+
+def longest_period(curves: Scaled) -> Floats:
+    """The longest period allowed, at which a dip or an eclipse cannot repeat within the curve."""
+    return 2 * curves.span + MIN_PERIOD

@@ -102,7 +102,7 @@ def _multiply(rows: Floats, gram: Floats) -> None:
 def _step(
     gram: Floats, p: Floats, amplitude: float, bounds: Floats, damping: float, system: Floats
 ) -> float:
-    """Solve for a damped step, left in the last column of `system`. Returns the gain it promises."""
+    """Leave a damped step in the last column of `system`, and return the gain it promises."""
     amplitude_is_free = bounds[0, 0] < amplitude < bounds[1, 0]
     for a in range(3):
         row = _SLOPES + a
@@ -181,7 +181,7 @@ def polish(
     best: Floats,
     best_gram: Floats,
 ) -> None:
-    """Write the best fit from any of `starts` to `best`, and what `covariance` needs to `best_gram`.
+    """Write the best fit from any of `starts` to `best`, and its products of rows to `best_gram`.
 
     A flare's cusp puts a kink in χ² at every bin, and there may be a minimum between any two. So
     after a free descent the peak is held between two bins, and walked each way while that pays.

@@ -31,6 +31,9 @@ class Segments:
     def __iter__(self) -> Iterator[slice]:
         return (slice(first, last) for first, last in pairwise(self.offsets.tolist()))
 
+    def bins(self, index: int) -> slice:
+        return slice(self.offsets[index], self.offsets[index + 1])
+
     def sum(self, values: Floats | Bools) -> Floats:
         return np.add.reduceat(values, self.offsets[:-1], dtype=np.float64)
 
@@ -64,7 +67,9 @@ class Scaled:
     span: Floats
     """From the first bin to the last, in bins."""
     is_poisson: Bools
-    """For each curve, whether its rates are plain counts over exposure, times a constant."""
+    """For each curve, whether `y + background` is `counts * one_count`."""
+    is_plain: Bools
+    """Whether that holds with no background subtracted."""
     t: Floats
     """In bins since the first."""
     y: Floats
@@ -72,6 +77,20 @@ class Scaled:
     error: Floats
     exposure: Floats
     counts: Floats
+    one_count: Floats
+    background: Floats
+    """What was subtracted. This and its variance mean something only where `is_poisson`."""
+    background_variance: Floats
+
+    @cached_property
+    def cautious_variance(self) -> Floats:
+        """For tests of significance: an error that came from the counts is too small in a bin that
+        happens to be low, so none is taken below the curve's median, or both its neighbours'."""
+        per_second = self.error**2 * self.exposure
+        around = np.minimum(np.roll(per_second, 1), np.roll(per_second, -1))
+        around[self.each.offsets[:-1]] = around[self.each.offsets[1:] - 1] = 0.0
+        typical = np.maximum(around, self.each.spread(self.each.median(per_second)))
+        return np.maximum(per_second, typical) / self.exposure
 
     @cached_property
     def w(self) -> Floats:
@@ -104,30 +123,44 @@ def scale(curves: Curves) -> Scaled:
     y, error = curves.rate / each.spread(unit), curves.error / each.spread(unit)
 
     counts = np.nan_to_num(curves.counts)
-    per_count = each.sum(y * exposure) / np.maximum(each.sum(counts), 1e-300)
-    mismatch = np.abs(y * exposure - counts * each.spread(per_count))
-    is_poisson = (each.sum(counts) > 0) & (each.sum(mismatch) < 1e-3 * each.sum(y * exposure))
-    pooled = np.sqrt(_pooled_variance(curves.offsets.astype(np.int64), counts, exposure.copy()))
-    error = np.where(each.spread(is_poisson), pooled / exposure * each.spread(per_count), error)
+    is_plain = _follows_counts(each, y * exposure, counts)
+    background = np.nan_to_num(curves.background) / each.spread(unit) * ~each.spread(is_plain)
+    is_poisson = _follows_counts(each, (y + background) * exposure, counts)
+    size = each.sum((y + background) * exposure) / np.maximum(each.sum(counts), 1.0)
+    one_count = each.spread(np.where(is_poisson, size, 1.0)) / exposure
+    background_variance = np.maximum(error**2 - np.maximum(counts, 1) * one_count**2, 0.0)
+    background_variance *= ~each.spread(is_plain)
+    pooled = _pooled_variance(curves.offsets.astype(np.int64), counts, exposure.copy())
+    variance = np.maximum(pooled * one_count, background) * one_count + background_variance
+    error = np.where(each.spread(is_poisson), np.sqrt(variance), error)
 
     t_first = curves.time[curves.offsets[:-1]]
     step = _rounded(curves.info["bin_seconds"].to_numpy(float))
     t = (curves.time - each.spread(t_first)) / each.spread(step)
     t = np.round(t * _TICKS_PER_BIN) / _TICKS_PER_BIN
-    span = np.maximum(each.max(t), 1.0)
     return Scaled(
-        each,
-        t_first,
-        step,
-        unit,
-        span,
-        is_poisson,
-        t,
-        _rounded(y),
-        _rounded(error),
-        exposure,
-        counts,
+        each=each,
+        t_first=t_first,
+        bin_seconds=step,
+        flux_unit=unit,
+        span=np.maximum(each.max(t), 1.0),
+        is_poisson=is_poisson,
+        is_plain=is_plain,
+        t=t,
+        y=_rounded(y),
+        error=_rounded(error),
+        exposure=exposure,
+        counts=counts,
+        one_count=one_count,
+        background=background,
+        background_variance=background_variance,
     )
+
+
+def _follows_counts(each: Segments, signal: Floats, counts: Floats) -> Bools:
+    """Whether the signal is the counts times a constant."""
+    size = each.sum(signal) / np.maximum(each.sum(counts), 1.0)
+    return each.sum(np.abs(signal - counts * each.spread(size))) < 0.005 * each.sum(signal)
 
 
 def _rounded(values: Floats) -> Floats:

@@ -14,8 +14,8 @@ from flarebook.stellar.features.compiled import fade, kernel, strongest
 MIN_FLARE_SCALE = 0.2
 MIN_DIP_WIDTH = 1 / 3
 _SCALES = 12
-_STARTS = 3
-_RIVAL_SHARE = 0.65
+_STARTS = 4
+_RIVAL_SHARE = 0.5
 _DIP_REACH = 3.5  # widths
 
 
@@ -59,12 +59,11 @@ def search_flare(t: Floats, y: Floats, w: Floats, longest: float) -> Floats:
                 better = gain > gains[i]
                 pairs[i] = decay * _SCALES + rise if better else pairs[i]
                 gains[i] = gain if better else gains[i]
-    trials = np.empty((n, 4))
+    trials = np.empty((n, 3))
     for i in range(n):
         trials[i, 0] = t[i]
         trials[i, 1] = log_shortest + int(pairs[i]) // _SCALES * log_step
         trials[i, 2] = log_shortest + int(pairs[i]) % _SCALES * log_step
-        trials[i, 3] = gains[i]
     return strongest(gains, trials, _STARTS, _RIVAL_SHARE)
 
 
@@ -95,7 +94,7 @@ def search_dip(t: Floats, y: Floats, w: Floats, widest: float) -> Floats:
                 overlap += w[j] * y[j] * shape
                 area += w[j] * shape
                 norm += w[j] * shape * shape
-            # Among the others, a dip that shows only its far wings could have any depth.
+            # A dip that shows only its far wings could have any depth.
             seen = abs(t[nearest] - centre) < 1.6 * width
             gain = -overlap * abs(overlap) / (norm - area * area / total + 1e-12 * total)
             if seen and gain > gains[nearest]:
@@ -105,5 +104,5 @@ def search_dip(t: Floats, y: Floats, w: Floats, widest: float) -> Floats:
                 break
             centre = max(centre + step, t[first] - reach)
         if width >= widest:
-            return strongest(gains, trials, _STARTS + 1, _RIVAL_SHARE)
+            return strongest(gains, trials, _STARTS, _RIVAL_SHARE)
         width = min(width * 1.6, widest)

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.core.arrays import Floats, Ints
 from flarebook.stellar.features.compiled import kernel
 from flarebook.stellar.features.scaled import Scaled
 from flarebook.stellar.features.significance import chi2_log_tail, gaussian_log_tail, to_sigma
@@ -20,25 +20,31 @@ _FEWEST, _MOST = 1e-6, 300.0  # expected counts in the table of moments
 
 def constant_sigmas(curves: Scaled) -> tuple[Floats, Floats]:
     """How badly a constant fits all bins, and the significance of variability on any time scale."""
-    each, is_poisson = curves.each, curves.is_poisson
+    each, w = curves.each, 1 / curves.cautious_variance
     dof = each.sizes - 1.0
-    # Errors that came from the counts are too small in the bins that happen to be low.
-    typical = each.spread(each.median(curves.error**2 * curves.exposure)) / curves.exposure
-    w = 1 / np.maximum(curves.error**2, typical)
-    centred = curves.y - each.spread(each.mean(curves.y, w))
-    deviance = _deviance_log_tail(curves)
-    as_given = np.where(is_poisson, deviance, chi2_log_tail(curves.chi2, dof))
-    summed = np.where(is_poisson, deviance, chi2_log_tail(each.sum(w * centred**2), dof))
+    cautious_chi2 = each.sum(w * (curves.y - each.spread(each.mean(curves.y, w))) ** 2)
+    counted = to_sigma(_deviance_log_tail(curves))
+    as_given = _choose(curves, counted, to_sigma(chi2_log_tail(curves.chi2, dof)))
+    summed = _choose(curves, counted, to_sigma(chi2_log_tail(cautious_chi2, dof)))
+    sigma, trials = oddest_window(curves)
+    log_p = np.minimum(gaussian_log_tail(summed), gaussian_log_tail(sigma) + np.log(trials))
+    return as_given, to_sigma(log_p + np.log(2))
 
-    counted = each.spread(is_poisson)
-    sigma, trials = _scan_windows(
-        each.offsets.astype(np.int64),
-        is_poisson,
-        np.where(counted, curves.counts, w * centred),
-        np.where(counted, curves.exposure, w),
-    )
-    scanned = gaussian_log_tail(sigma) + np.log(trials)
-    return to_sigma(as_given), to_sigma(np.minimum(summed, scanned) + np.log(2))
+
+def oddest_window(curves: Scaled) -> tuple[Floats, Floats]:
+    """By how many sigmas some window differs from the rest, and how many windows were tried."""
+    each, w = curves.each, 1 / curves.cautious_variance
+    offsets, centred = each.offsets.astype(np.int64), curves.y - each.spread(each.mean(curves.y, w))
+    counted, trials = _scan_windows(offsets, True, curves.counts, curves.exposure.copy())
+    gaussian, _ = _scan_windows(offsets, False, w * centred, w)
+    return _choose(curves, counted, gaussian), trials
+
+
+def _choose(curves: Scaled, counted: Floats, gaussian: Floats) -> Floats:
+    """Counts decide where they are known. If a background was subtracted from them, it may be
+    what varies, so the net rate must vary too."""
+    net = np.where(curves.is_poisson, np.minimum(counted, gaussian), gaussian)
+    return np.where(curves.is_plain, counted, net)
 
 
 def deviance(counts: Floats, expected: Floats) -> Floats:
@@ -47,7 +53,7 @@ def deviance(counts: Floats, expected: Floats) -> Floats:
 
 
 def _deviance_log_tail(curves: Scaled) -> Floats:
-    """The deviance is not χ² at few counts, so a χ² is shifted and stretched to its three moments."""
+    """At few counts the deviance is not χ², so one is shifted and stretched to match 3 moments."""
     each = curves.each
     rate = np.maximum(each.sum(curves.counts), 1e-9) / each.sum(curves.exposure)
     expected = each.spread(rate) * curves.exposure
@@ -83,13 +89,12 @@ def _moments() -> tuple[Floats, Floats]:
 
 @kernel
 def _scan_windows(
-    offsets: Ints, is_poisson: Bools, values: Floats, weights: Floats
+    offsets: Ints, are_counts: bool, values: Floats, weights: Floats
 ) -> tuple[Floats, Floats]:
-    """For each curve, the sigmas by which its oddest window differs from the rest, and the number
-    of windows tried. Takes counts and exposures, or weighted residuals and weights."""
-    sigmas, trials = np.zeros(len(is_poisson)), np.zeros(len(is_poisson))
+    """Takes counts and exposures, or weighted residuals and weights."""
+    sigmas, trials = np.zeros(len(offsets) - 1), np.zeros(len(offsets) - 1)
     sums = np.zeros((2, len(values) + 1))
-    for curve in range(len(is_poisson)):
+    for curve in range(len(offsets) - 1):
         first, last = offsets[curve], offsets[curve + 1]
         sums[0, first] = sums[1, first] = 0.0
         for i in range(first, last):
@@ -103,7 +108,7 @@ def _scan_windows(
                 inside = sums[0, low + length] - sums[0, low]
                 share = min(max((sums[1, low + length] - sums[1, low]) / weight, 1e-12), 1 - 1e-12)
                 trials[curve] += 1
-                if not is_poisson[curve]:
+                if not are_counts:
                     best = max(best, inside * inside / (weight * share * (1 - share)))
                 elif abs(inside - share * total) > 0.5:
                     # The binomial likelihood ratio, with half a count for continuity.

@@ -18,7 +18,7 @@ _MEASURED = (
     Column(
         "fluence",
         "Fluence",
-        "The fitted flare summed over the observed span: counts, if the curve is a count rate.",
+        "The fitted flare summed over the measured bins: counts, if the curve is a count rate.",
         ucd="phot.fluence",
     ),
     Column(
@@ -43,7 +43,7 @@ FLARE_COLUMNS = by_name(
     Column(
         "significance",
         "Significance",
-        "The root of the drop in chi-squared or deviance that the flare brings; not trial-corrected.",
+        "The root of the drop in chi-squared that the flare brings, not allowing for trials.",
         ucd="stat.snr",
     ),
 )
