@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from flarebook.starter import init
     from flarebook.stellar.flares.table import flares
     from flarebook.stellar.score import features, score
+    from flarebook.stellar.training import train_on_simulations
     from flarebook.table_files import write_table
 
 __version__ = "0.1.0"
@@ -36,6 +37,7 @@ __all__ = [
     "predictors",
     "score",
     "serve",
+    "train_on_simulations",
     "verify",
     "workers",
     "write_table",
@@ -51,6 +53,7 @@ _HOMES = {
     "predictors": "solar.magnetogram.table",
     "forecast": "solar.forecast",
     "verify": "learn.verify",
+    "train_on_simulations": "stellar.training",
     "load_config": "config",
     "write_table": "table_files",
     "workers": "core.parallel",

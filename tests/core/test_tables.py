@@ -60,6 +60,12 @@ def test_a_table_without_a_header_loses_no_row(tmp_path):
     assert table.to_dict("list") == {"col1": [1.5, 2.5], "col2": [2, 3]}
 
 
+@pytest.mark.parametrize("separator", [";", ",", "  "])
+def test_units_in_the_header_do_not_hide_the_separator(tmp_path, separator):
+    content = "Time (ks);Rate [ct/s];Error\n1;2;3\n".replace(";", separator)
+    assert read(tmp_path, content, text=["time", "rate"]).values.tolist() == [[1, 2, 3]]
+
+
 def test_the_users_map_beats_aliases_and_namesakes(tmp_path):
     text = "time,t,flux\n1,2,3\n"
     table = read(tmp_path, text, aliases={"rate": ["flux"]}, columns={"time": "T"})

@@ -28,6 +28,7 @@ for command in (
     table_commands.predictors,
     table_commands.forecast,
     table_commands.verify,
+    site_commands.train,
 ):
     app.command()(command)
 

@@ -1,4 +1,4 @@
-"""The commands that make and show a site."""
+"""The commands that make and show a site, and the one that makes a model."""
 
 import time
 from contextlib import suppress
@@ -59,6 +59,24 @@ def serve(
     with flarebook.serve(site, port=port) as server, suppress(KeyboardInterrupt):
         say(f"Serving {site} at http://127.0.0.1:{server.server_port}/ (Ctrl-C stops it)")
         server.serve_forever()
+
+
+def train(
+    out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
+    curves: Annotated[int | None, Option(min=1000, help="How many to simulate.")] = None,
+    seed: Annotated[int, Option(min=0, help="The seed of the simulation.")] = 0,
+    jobs: Jobs = None,
+) -> None:
+    """Train a flare model on simulated curves.
+
+    With no other option than --out, this makes the model that ships with Flarebook.
+    """
+    from flarebook.cli.terminal import reporting, say
+
+    with reporting(), flarebook.workers(jobs):
+        size = {"curves": curves} if curves else {}
+        flarebook.train_on_simulations(**size, seed=seed).save(out)
+    say(f"Wrote {out}")
 
 
 def init(

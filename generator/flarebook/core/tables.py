@@ -26,6 +26,7 @@ MAX_UNPACKED_BYTES = 10**9
 
 _SPACES = r"\s+"
 _SEPARATORS = (",", ";", "\t", "|", _SPACES)
+_UNIT = r"\([^()]*\)|\[[^][]*\]"
 _HEAD_BYTES = 2**18
 _NOT_A_NAME = r"(?:[-+.]*\d[-+.,:/_ \deET]*)?|(?i:nan)"
 # `#12` could be an id, so a comment is a # that no letter or digit follows.
@@ -196,7 +197,7 @@ def _find_header(lines: list[str], known: set[str]) -> tuple[int, str]:
             fits = len(cells) == width or (has_row_numbers and width > 3)
             # A spreadsheet pads a title with empty cells to the width of the table.
             is_full = sum(map(bool, cells)) > max(1, len(cells) // 2)
-            named = len(known & set(map(plain_name, cells)))
+            named = len(known & {plain_name(re.sub(_UNIT, "", cell)) for cell in cells})
             # With decimal commas, a comma splits rows as evenly as the true separator does.
             is_deliberate = separator not in (",", _SPACES)
             merits[number, separator] = (
@@ -212,6 +213,6 @@ def _find_header(lines: list[str], known: set[str]) -> tuple[int, str]:
 def _split(line: str, separator: str) -> list[str]:
     line = line.lstrip("#")
     if separator == _SPACES:
-        line, separator = " ".join(line.split()), " "
+        line, separator = re.sub(rf" ({_UNIT})", r"\1", " ".join(line.split())), " "
     fields = next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
     return [field.strip() for field in fields]

@@ -56,5 +56,10 @@ def label_of(name: str) -> str:
     return declared.label if declared else name
 
 
+def with_unit(name: str) -> str:
+    declared = describe(name)
+    return f"{name} ({declared.unit})" if declared and declared.unit else name
+
+
 def target_label(target: str) -> str:
     return f"{target.upper()}+"

@@ -19,6 +19,7 @@ _NAMED: dict[str, Mapping[str, Any]] = {
     "protocol": PROTOCOLS,
     "variant": VARIANTS,
 }
+_FORMATS = {"threshold": ".2f", "p_value": ".2g", "radius": "g"}
 
 
 def term(name: str, text: str | None = None) -> Markup:
@@ -36,7 +37,7 @@ def number(value: Any, *, percent: bool = False) -> str:
         return f"{value:.1%}"
     if isinstance(value, int | np.integer) or abs(value) >= 1000:
         return f"{value:,.0f}"
-    return _fixed(value) if value == 0 or 0.0001 <= abs(value) < 10 else f"{value:.3g}"
+    return _fixed(value) if abs(value) < 10 else f"{value:.3g}"
 
 
 def _fixed(value: float) -> str:
@@ -72,7 +73,7 @@ def _number_cell(row: dict[str, Any], name: str, percent: bool) -> str:
     value = row[name]
     if pd.isna(value):
         return "<td class=fb-number>–</td>"
-    text = f"{value:.2f}" if name == "threshold" else number(value, percent=percent)
+    text = format(value, _FORMATS[name]) if name in _FORMATS else number(value, percent=percent)
     low, high, deviation = (row.get(name + ending) for ending in ("_low", "_high", "_std"))
     if pd.notna(low):
         text += f" <small>({_fixed(low)} to {_fixed(high)})</small>"

@@ -4,7 +4,7 @@ import pandas as pd
 
 from flarebook.publish.charts import kit
 from flarebook.publish.charts.kit import Chart, Series, axis, line_traces
-from flarebook.publish.glossary import describe_solar
+from flarebook.publish.glossary import with_unit
 from flarebook.solar.magnetogram.showcase import Picture, ShownRegion
 
 _SATURATION_GAUSS = 1000
@@ -77,11 +77,11 @@ def course(region: ShownRegion, quantity: str) -> Chart:
             },
         }
     )
-    declared = describe_solar(f"{quantity}_br")
-    unit = f" ({declared.unit})" if declared and declared.unit else ""
     layout = {
         "xaxis": axis("Time (UTC)"),
-        "yaxis": axis(quantity + unit, domain=[0, 0.84], exponentformat="power"),
+        "yaxis": axis(
+            with_unit(f"{quantity}_br").replace("_br", ""), domain=[0, 0.84], exponentformat="power"
+        ),
         "yaxis2": {"domain": [0.85, 1], "visible": False, "range": [0, 1]},
     }
     return Chart(traces, layout, rows, 280)

@@ -7,7 +7,7 @@ import pandas as pd
 
 from flarebook.publish.charts import kit
 from flarebook.publish.charts.kit import Chart, Series, Trace, axis, line_traces, plain
-from flarebook.publish.glossary import label_of
+from flarebook.publish.glossary import label_of, with_unit
 from flarebook.stellar.columns import VARIANTS
 from flarebook.stellar.curves import Curves
 
@@ -88,7 +88,7 @@ def ice(rows: pd.DataFrame) -> Chart:
         for trace in line_traces(joined, "value", "probability", "flare", styles)
     ]
     layout = {
-        "xaxis": axis(rows["feature"].iloc[0], type=_scale_of(rows["value"])),
+        "xaxis": axis(with_unit(rows["feature"].iloc[0]), type=_scale_of(rows["value"])),
         "yaxis": axis("Probability", range=[-0.02, 1.02]),
     }
     return Chart(traces, layout, rows, 280)

@@ -1,0 +1,126 @@
+"""Builds of users' own files: what goes right, and what goes wrong."""
+
+import json
+import resource
+import shutil
+import subprocess
+import time
+from html.parser import HTMLParser
+
+import pandas as pd
+import pytest
+from commands import PROGRAM, flarebook_command
+from small_archives import write_curves, write_solar
+
+import flarebook
+
+MARKUP = '<img src=x onerror=alert(1)> {{ 7*7 }} [a](b.md) *c* | "=1"'
+
+
+def snapshot(folder):
+    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def configure(folder, text):
+    (folder / "flarebook.toml").write_text(text, encoding="utf-8")
+    return folder / "flarebook.toml"
+
+
+@pytest.fixture(scope="module")
+def solar_site(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("solar")
+    flarebook.build(configure(folder, write_solar(folder)), folder / "site")
+    return folder / "site"
+
+
+@pytest.fixture
+def earlier_site(solar_site, tmp_path):
+    """A site in `tmp_path` that the test must leave exactly as it was."""
+    site = shutil.copytree(solar_site, tmp_path / "site")
+    before = snapshot(site)
+    yield site
+    assert snapshot(site) == before
+
+
+def test_a_site_of_real_files_does_not_call_them_simulated(solar_site):
+    assert "simulated" not in (solar_site / "index.html").read_text(encoding="utf-8")
+    assert not (solar_site / "stellar").exists()
+    scores = pd.read_csv(solar_site / "downloads/solar-scores.csv")
+    assert "data_origin" not in scores
+    assert scores.query("protocol == 'regions' and method == 'logit'")["auc"].min() > 0.6
+
+
+@pytest.mark.parametrize(
+    ("fault", "named"),
+    [
+        ("missing file", "sharp.csv: no such file"),
+        ("unknown setting", "Did you mean `solar.cadence_hours`?"),
+        ("missing column", "sharp.csv: no column named"),
+        ("no flares", "M1"),
+    ],
+)
+def test_a_fault_is_named_and_spares_the_site(tmp_path, earlier_site, fault, named):
+    text = write_solar(tmp_path, flaring=fault != "no flares")
+    if fault == "missing file":
+        (tmp_path / "sharp.csv").unlink()
+    if fault == "missing column":
+        pd.read_csv(tmp_path / "sharp.csv").drop(columns="T_REC").to_csv(tmp_path / "sharp.csv")
+    config = configure(tmp_path, text + "cadence_hour = 6" * (fault == "unknown setting"))
+    done = flarebook_command("build", config, "--out", earlier_site)
+    assert done.returncode == 1 and named in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_build_killed_while_it_writes_spares_the_site(tmp_path, earlier_site):
+    config = configure(tmp_path, 'title = "New"\n' + write_solar(tmp_path))
+    command = [*PROGRAM, "build", config, "--out", earlier_site, "--jobs", "1"]
+    with subprocess.Popen(command, stderr=subprocess.DEVNULL) as build:
+        while not any(tmp_path.glob(".site*/site/index.html")):
+            assert build.poll() is None
+            time.sleep(0.01)
+        build.kill()
+
+
+def test_a_write_that_fails_is_told_and_spares_the_site(tmp_path, earlier_site):
+    def limit_file_size():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
+
+    config = configure(tmp_path, write_solar(tmp_path))
+    done = flarebook_command("build", config, "--out", earlier_site, preexec_fn=limit_file_size)
+    assert done.returncode == 1 and "free space" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_downloads_can_be_hosted_elsewhere(tmp_path):
+    text = write_solar(tmp_path) + '[site]\ndownloads_url = "https://example.org/files"'
+    flarebook.build(configure(tmp_path, text), tmp_path / "site")
+    assert (tmp_path / "site-downloads/solar-forecasts.fits").exists()
+    assert not (tmp_path / "site/downloads/solar-forecasts.fits").exists()
+    page = (tmp_path / "site/downloads.html").read_text(encoding="utf-8")
+    assert 'href="https://example.org/files/solar-forecasts.fits"' in page
+
+
+class Page(HTMLParser):
+    def __init__(self, path):
+        super().__init__()
+        self.attributes, self.text = set(), ""
+        self.feed(path.read_text(encoding="utf-8"))
+
+    def handle_starttag(self, tag, attributes):
+        self.attributes |= {name for name, _ in attributes}
+
+    def handle_data(self, data):
+        self.text += data
+
+
+def test_names_stay_text_and_a_damaged_file_is_listed(tmp_path):
+    write_curves(tmp_path / "curves.csv", [MARKUP, "=SUM(A1)", "007"])
+    (tmp_path / "<b>damaged_.fits").write_bytes(b"SIMPLE  = cut short")
+    text = f"title = {json.dumps(MARKUP)}\n[stellar]\ncurves = ['curves.csv', '*.fits']"
+    config, site = configure(tmp_path, text), tmp_path / "site"
+    report = flarebook.build(config, site)
+    assert report.stellar.catalog.query("candidate")["curve_id"].tolist() == [MARKUP]
+    assert all("onerror" not in Page(path).attributes for path in site.rglob("*.html"))
+    assert f"Candidate {MARKUP}" in Page(site / "index.html").text
+    assert "<b>damaged_.fits" in Page(site / "build.html").text
+    assert "'=SUM(A1)" in (site / "downloads/stellar-catalog.csv").read_text(encoding="utf-8")
+    with pytest.raises(flarebook.InputError, match="damaged"):
+        flarebook.build(config, site, strict=True)
