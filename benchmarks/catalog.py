@@ -130,10 +130,10 @@ def _whole_columns(page: Page, catalog: pd.DataFrame) -> list[Row]:
 def _timing(work: str, times: list[float], are_right: list[bool], target: int | None) -> Row:
     note = f"{sum(are_right)} of {len(times)} right"
     if len(times) > 1:
-        note += f"; median {median(times):.0f} ms"
+        note += f"; median {median(times) / 1000:.3f} s"
     met = all(are_right) and (target is None or max(times) <= target)
-    goal = f"{target} ms" if target else "the right answer"
-    return Row(f"Catalog: {work}", max(times), goal, met, unit="ms", agreement=note)
+    goal = f"{target / 1000:g} s" if target else "the right answer"
+    return Row(f"Catalog: {work}", max(times) / 1000, goal, met, agreement=note)
 
 
 def _listed(page: Page) -> list[str]:

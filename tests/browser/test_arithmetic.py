@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from astropy.coordinates import SkyCoord
 from astropy.stats import bayesian_blocks
-from scipy.stats import norm, poisson
+from scipy.stats import poisson
 
 from flarebook.publish.bundle import SITE_SOURCES
 from flarebook.stellar.features.models import MODELS
@@ -29,7 +29,10 @@ def bins_of(rate, error, exposure=1.0, counts=None):
         {
             **{"time": i + 0.5, "start": i, "end": i + 1, "background": 0.0},
             **{"rate": rate[i], "error": error[i], "exposure": exposure[i]},
-            **{"counts": 0 if counts is None else int(counts[i]), "isPlain": counts is not None},
+            **{
+                "counts": np.nan if counts is None else int(counts[i]),
+                "isPlain": counts is not None,
+            },
         }
         for i in range(len(rate))
     ]
@@ -107,15 +110,6 @@ def test_every_model_is_drawn_as_it_was_fitted(call):
     for name, model in MODELS.items():
         drawn = call(f"x.map((t) => curves.MODELS.{name}(t, ...{given[name]}))", time.tolist())
         assert drawn == pytest.approx(model.function(time, *given[name])), name
-
-
-def test_the_smoothed_distribution_is_a_sum_of_gaussians(call):
-    rate, error, exposure = np.array([[1, 2, 9], [0.2, 0.3, 1], [500, 250, 500]], float)
-    shares = [0.01, 0.5, 0.99]
-    code = f"{shares}.map((share) => curves.smoothedQuantile(x, share))"
-    found = np.array(call(code, bins_of(rate, error, exposure)))
-    expected = np.average(norm.cdf(found[:, None], rate, 2 * error), weights=exposure, axis=1)
-    assert expected == pytest.approx(shares, abs=3e-4)
 
 
 @pytest.mark.parametrize(

@@ -163,7 +163,8 @@ def test_a_source_shows_its_curve_fit_flares_and_reasons(visit, site, results, t
     page.select_option("#fb-model", "eclipse")
     expect(page.locator("#fb-curve")).to_contain_text("Single eclipse fit")
     page.locator("#fb-distribution").scroll_into_view_if_needed()
-    assert np.all(np.diff(traces(page, "#fb-distribution")["Smoothed"]["y"]) >= 0)
+    smoothed = traces(page, "#fb-distribution")["This curve"]
+    assert smoothed["x"][smoothed["y"].index(0.9)] == results.features["FLUX_P90"][row]
     again = read_curves(download(page, "#fb-save-curve", tmp_path))
     assert again.info["curve_id"].tolist() == [source.curve_id]
     for name in ("time", "rate", "error", "background"):

@@ -82,7 +82,7 @@
 
   /** A cell of a catalog's table, to read. */
   function cellText({ name, kind, unit }, value) {
-    if (kind === "text") return value || "–";
+    if (kind === "text") return (name === "noaa_ars" ? value.replaceAll(",", ", ") : value) || "–";
     if (Number.isNaN(value)) return "–";
     if (kind === "truth") return value ? "yes" : "no";
     if (/^(probability$|peak_p_)/.test(name)) return probability(value);

@@ -25,7 +25,12 @@
       x: at((i) => moment(content.time[i])),
       y: at((i) => content[`p_${target}`][i]),
       line: { color, width: 1.5 },
-      marker: { color, size: points.map((i) => (content[`observed_${target}`][i] === 1 ? 7 : 2)) },
+      marker: {
+        color,
+        opacity: 1,
+        line: { width: 0 },
+        size: points.map((i) => (content[`observed_${target}`][i] === 1 ? 6 : 1)),
+      },
       hovertemplate: "%{x|%Y-%m-%d %H:%M}: %{y:.3f}",
     };
   }
@@ -179,11 +184,17 @@
   startViewer({
     name: "regions",
     noun: "region",
-    previewLabel: "Forecasts",
-    columns: ({ targets }) => [
-      ...targets.map((target) => `peak_p_${target}`),
-      ...["noaa_ars", "largest_flare", "flares", "first_time", "last_time"],
-    ],
+    previewLabel: "Through time",
+    columns: ({ targets, rankedBy }) => ({
+      main: ["noaa_ars", rankedBy],
+      minor: [
+        ...targets.map((it) => `peak_p_${it}`),
+        "largest_flare",
+        "flares",
+        "first_time",
+        "last_time",
+      ],
+    }),
     sortedAs: { largest_flare: "largest_flux" },
     shortcuts: {
       "flares>=1": "With a flare",

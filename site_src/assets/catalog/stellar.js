@@ -121,16 +121,10 @@
     name: "stellar",
     noun: "curve",
     previewLabel: "Preview",
-    columns: () => [
-      "n_flares",
-      "variable",
-      "star_name",
-      "ra",
-      "dec",
-      "obs_id",
-      "total_counts",
-      "flags",
-    ],
+    columns: () => ({
+      main: ["probability"],
+      minor: ["n_flares", "variable", "star_name", "ra", "dec", "obs_id", "total_counts", "flags"],
+    }),
     shortcuts: { "candidate=1": "Candidates", "variable=1": "Variable", "star=1": "With a star" },
     searchHint:
       "Type the start of any word of a name, or a position: 10.6847 41.269, or 00 42 44.3 +41 16 08.",

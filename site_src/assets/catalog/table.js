@@ -55,14 +55,14 @@
     );
   }
 
-  /** `names` are the columns to show after the id, of those that the catalog has. */
-  function showTable({ store, added, sort }, records, names, previewLabel, go) {
+  /** `main` and then `names` are the columns to show after the id, of those that the catalog has. */
+  function showTable({ store, added, sort }, records, { main, names, previewLabel }, go) {
     const [id] = store.manifest.columns;
-    const wanted = new Set([store.manifest.rankedBy, ...names]);
+    const wanted = new Set([...main, ...names]);
     const own = [...wanted].filter((name) => name !== id.name && store.columns.has(name));
     const columns = [
       ...added.map((column) => ({ ...column, isAdded: true })),
-      ...own.map((name, i) => ({ ...store.columns.get(name), isMain: i === 0 })),
+      ...own.map((name) => ({ ...store.columns.get(name), isMain: main.includes(name) })),
     ];
     const heads = [
       head({ ...id, kind: "text", isMain: true }, sort, go),

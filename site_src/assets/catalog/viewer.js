@@ -167,9 +167,10 @@
       const { count, note = "", hint, sort } = this.selection;
       const { noun, columns, previewLabel, searchHint } = this.subject;
       const filtered = state.filter.map((text) => parseFilter(this.store, text).column.name);
-      const names = [...columns(this.store.manifest), ...filtered, sort.replace(/^-/, "")];
+      const { main, minor } = columns(this.store.manifest);
+      const names = [...minor, ...filtered, sort.replace(/^-/, "")];
       this.#page = records;
-      showTable(this.selection, records, names, previewLabel, this.go);
+      showTable(this.selection, records, { main, names, previewLabel }, this.go);
       const found = count ? counted(count, noun) : `No ${noun} found`;
       const advice = state.filter.length
         ? "Try without a filter."

@@ -23,14 +23,14 @@ def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) 
     table = results.regions.sort_values("harpnum", ignore_index=True)
     forecasts = results.forecasts
     offsets = np.append(forecasts["harpnum"].searchsorted(table["harpnum"]), len(forecasts))
-    targets = sorted(results.targets, key=class_flux)
+    targets = results.targets
     previews = _previews(forecasts, offsets, targets[0])
     manifest = listing.write_listing(
         folder,
         table,
         declared=describe,
         names=_names(table),
-        ranked_by=f"peak_p_{results.targets[0]}",
+        ranked_by=f"peak_p_{targets[0]}",
         previews=previews.__getitem__,
     )
     by_forecast: dict[str, Any] = {
@@ -51,7 +51,7 @@ def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) 
         write_shard(folder / manifest["stamp"], f"details/{row}", content)
     manifest |= {
         "simulated": simulated,
-        "targets": results.targets,
+        "targets": targets,
         "targetFlux": {target: class_flux(target) for target in targets},
         "windowHours": results.settings.window_hours,
         "features": {
