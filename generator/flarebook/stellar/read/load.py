@@ -131,7 +131,15 @@ class _Reader:
         curves = finish(native, self.bin_seconds)
         longest = curves.n_bins.argmax()
         limits.check_bins(curves.n_bins[longest], curves.info["curve_id"][longest], path)
-        numbers = (curves.time, curves.rate**2, curves.error**2, curves.error**-2.0)
+        widths = curves.info["bin_seconds"] ** 2
+        numbers = (
+            widths,
+            curves.time,
+            curves.exposure**2,
+            curves.rate**2,
+            curves.error**2,
+            curves.error**-2.0,
+        )
         if not all(np.isfinite(column).all() for column in numbers):
             cause = "some of its numbers are too large or too small to compute with"
             raise InputError(path, cause, "Look for a damaged row")

@@ -29,10 +29,16 @@ def native_curves(sheet: Sheet) -> Curves:
     info = _describe(sheet, info, owner, rows.pop("row").astype(np.int64))
     width = _widths(rows, owner, len(info))
     info["bin_seconds"] = width
-    if "timedel" not in sheet:
-        rows["timedel"] = width[owner]
-    _fill_exposure(sheet, rows)
-    _fill_rates(sheet, rows, info)
+    rows["timedel"] = np.where(rows["timedel"] > 0, rows["timedel"], width[owner])
+    _fill_exposure(sheet, rows, owner)
+    if "rate" in sheet and "error" not in sheet and "counts" not in sheet:
+        gross = rows["rate"] + np.nan_to_num(rows["background"])
+        rows["error"] = np.sqrt(np.maximum(gross * rows["exposure"], 1)) / rows["exposure"]
+        info["flags"] = "errors_estimated"
+    elif "rate" in sheet:
+        _correct_for_exposure(rows, owner)
+    if "counts" in sheet:
+        _rates_from_counts(sheet, rows, owner)
     if "ecf" in sheet:
         info["flux_factor"] = 1.0
         for name in ("rate", "error", "background", "background_error"):
@@ -42,8 +48,9 @@ def native_curves(sheet: Sheet) -> Curves:
         owner[kept],
         {name: rows[name][kept] for name in (*BIN_FIELDS, "background_error")},
     )
-    if "counts" not in sheet:
-        rows["counts"] = _recover_counts(rows, owner, len(info))
+    if np.isnan(rows["counts"]).any():
+        is_known = _throughout(np.isfinite(rows["counts"]), owner)
+        rows["counts"] = np.where(is_known, rows["counts"], _recover_counts(rows, owner))
     info["one_count"] = _one_count(rows, owner, len(info))
     offsets = offsets_of(np.bincount(owner, minlength=len(info)))
     return Curves(info, offsets, *(rows[name] for name in BIN_FIELDS))
@@ -120,61 +127,58 @@ def _widths(rows: Rows, owner: Ints, n_curves: int) -> Floats:
     return median.fillna(median.median() if median.notna().any() else 1.0).to_numpy()
 
 
-def _fill_exposure(sheet: Sheet, rows: Rows) -> None:
-    if "exposure" in sheet:
-        return
+def _fill_exposure(sheet: Sheet, rows: Rows, owner: Ints) -> None:
     width, time = rows["timedel"], rows["time"]
-    if "fracexp" in sheet:
+    if "exposure" in sheet:
+        is_unknown = _throughout(np.isnan(rows["exposure"]), owner)
+        rows["exposure"] = np.where(is_unknown, width, rows["exposure"])
+    elif "fracexp" in sheet:
         rows["exposure"] = width * np.minimum(rows["fracexp"], 1)
-        return
-    rows["exposure"] = width
-    if sheet.good_times:
+    elif sheet.good_times:
         intervals = good_times.union(sheet.good_times.values())
         exposure = good_times.overlap(intervals, time - width / 2, time + width / 2)
-        if exposure.any():  # else the intervals are on another clock, and say nothing
-            rows["exposure"] = exposure
+        # Intervals that miss every bin are on another clock, and say nothing.
+        rows["exposure"] = exposure if exposure.any() else width
+    else:
+        rows["exposure"] = width
 
 
-def _fill_rates(sheet: Sheet, rows: Rows, info: pd.DataFrame) -> None:
-    counts, exposure, width = rows["counts"], rows["exposure"], rows["timedel"]
-    known = counts[np.isfinite(counts)]
-    are_photons = bool(np.all(known == np.rint(known)))
-    if "rate" not in sheet and "error" in sheet and not are_photons:
-        rows |= {"rate": counts / exposure, "error": rows["error"] / exposure}
-        rows["background"] = rows["background"] / exposure
-    elif "rate" not in sheet or ("counts" in sheet and _is_plain_rate(sheet, rows)):
-        if not are_photons and np.any(known < 0):
-            cause = "its counts have had a background subtracted, but have no errors"
-            raise InputError(sheet.path, cause, "Add an `error` column")
-        rows |= {"rate": counts / exposure, "error": np.sqrt(counts) / exposure}
-        if "rate" not in sheet:
-            rows["background"] = rows["background"] / exposure
-    elif "error" not in sheet:
-        gross = rows["rate"] + np.nan_to_num(rows["background"])
-        rows["error"] = np.sqrt(np.maximum(gross, 1 / exposure) / exposure)
-        info["flags"] = "errors_estimated"
-    elif _is_per_whole_bin(rows):
-        for name in ("rate", "error", "background"):
-            rows[name] = rows[name] * width / exposure
-    if not are_photons:
-        rows["counts"] = np.broadcast_to(np.nan, len(counts))
+def _throughout(condition: Bools, owner: Ints) -> Bools:
+    """For each row, whether the condition holds in every row of its curve."""
+    return (np.bincount(owner, ~condition) == 0)[owner]
 
 
-def _is_plain_rate(sheet: Sheet, rows: Rows) -> bool:
-    """Whether the rate adds nothing to the counts, whose Poisson errors are then the better."""
-    live = rows["exposure"] > 0
-    implied = (rows["rate"] * rows["exposure"])[live]
-    return "error" not in sheet or np.allclose(implied, rows["counts"][live], rtol=1e-3)
-
-
-def _is_per_whole_bin(rows: Rows) -> bool:
-    """Whether counts were divided by the bin's width, however little of it was exposed.
+def _correct_for_exposure(rows: Rows, owner: Ints) -> None:
+    """Mend rates that are counts over the bin's width, however little of it was exposed.
 
     Tools differ in this, and a Poisson error tells: rate ÷ error² is the time divided by.
     """
-    lit = (rows["rate"] > 0) & (rows["exposure"] > 0)
-    divisor = rows["rate"][lit] / rows["error"][lit] ** 2
-    return bool(lit.any()) and np.allclose(divisor, rows["timedel"][lit], rtol=2e-3)
+    is_lit = (rows["rate"] > 0) & (rows["exposure"] > 0)
+    per_width = np.isclose(rows["rate"] / rows["error"] ** 2, rows["timedel"], rtol=2e-3)
+    is_raw = _throughout(per_width | ~is_lit, owner) & ~_throughout(~is_lit, owner)
+    for name in ("rate", "error", "background"):
+        rows[name] = rows[name] * np.where(is_raw, rows["timedel"] / rows["exposure"], 1.0)
+
+
+def _rates_from_counts(sheet: Sheet, rows: Rows, owner: Ints) -> None:
+    """Counts decide, with their Poisson errors, unless the curve's own rates say more."""
+    counts, exposure = rows["counts"], rows["exposure"]
+    are_photons = _throughout(~(np.abs(counts - np.rint(counts)) > 0), owner)
+    if "error" not in sheet and np.any(~are_photons & (counts < 0)):
+        cause = "its counts have had a background subtracted, but have no errors"
+        raise InputError(sheet.path, cause, "Add an `error` column")
+    rate, error = counts / exposure, np.sqrt(counts) / exposure
+    if "rate" not in sheet:
+        rows["background"] = rows["background"] / exposure
+        if "error" in sheet:
+            is_gross = are_photons & _throughout(~(counts < 0), owner)
+            error, are_photons = np.where(is_gross, error, rows["error"] / exposure), is_gross
+    elif "error" in sheet:
+        agrees = np.isnan(rows["rate"]) | ~(exposure > 0) | np.isclose(rows["rate"], rate, 1e-3, 0)
+        is_plain = _throughout(agrees, owner)
+        rate = np.where(is_plain, rate, rows["rate"])
+        error = np.where(is_plain, error, rows["error"])
+    rows |= {"rate": rate, "error": error, "counts": np.where(are_photons, counts, np.nan)}
 
 
 def _measured(sheet: Sheet, rows: Rows) -> Bools:
@@ -192,7 +196,7 @@ def _measured(sheet: Sheet, rows: Rows) -> Bools:
     return kept
 
 
-def _recover_counts(rows: Rows, owner: Ints, n_curves: int) -> Floats:
+def _recover_counts(rows: Rows, owner: Ints) -> Floats:
     """The counts behind each curve whose rates and errors are those of whole photons."""
     recovered = np.full(len(owner), np.nan)
     background = np.nan_to_num(rows["background"])
@@ -203,14 +207,12 @@ def _recover_counts(rows: Rows, owner: Ints, n_curves: int) -> Floats:
         is_lit = gross > 1e-3 * np.maximum(rows["error"], background)
         counts = np.where(is_lit, gross**2 / variance, 0.0)
         whole = np.rint(counts)
-        size = np.bincount(owner, gross * rows["exposure"], n_curves)
-        size = size / np.bincount(owner, whole, n_curves)
+        fluence = gross * rows["exposure"]
+        size = (np.bincount(owner, fluence) / np.bincount(owner, whole))[owner]
         is_whole = np.abs(counts - whole) <= 0.02 + 1e-6 * whole
-        is_even = np.abs(gross * rows["exposure"] - whole * size[owner]) <= (
-            0.02 * np.maximum(whole, 1) * size[owner]
-        )
-        is_poisson = (np.bincount(owner, ~(is_whole & is_even), n_curves) == 0) & np.isfinite(size)
-        recovered = np.where(is_poisson[owner], whole, recovered)
+        is_even = np.abs(fluence - whole * size) <= 0.02 * np.maximum(whole, 1) * size
+        is_poisson = _throughout(is_whole & is_even, owner)
+        recovered = np.where(is_poisson, whole, recovered)
     return recovered
 
 

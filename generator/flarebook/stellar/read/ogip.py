@@ -2,7 +2,8 @@
 
 import re
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -31,8 +32,7 @@ def fits_sheet(path: Path, columns: Mapping[str, str] | None, band_kev: Band | N
     with reading(path, "FITS"), warnings.catch_warnings(action="ignore"):
         try:
             hdus = fits.HDUList.fromstring(content)
-            tables = [hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU)]
-            hdu = _data_table(tables, path)
+            hdu = _data_table(hdus, path)
             keywords = _keywords(hdus[0]) | _keywords(hdu)
             table, units = _columns(hdu, _band_index(keywords, band_kev, path))
             theirs = {plain_name(name): plain_name(ours) for ours, name in (columns or {}).items()}
@@ -40,7 +40,8 @@ def fits_sheet(path: Path, columns: Mapping[str, str] | None, band_kev: Band | N
             table = table.drop(columns=displaced, errors="ignore").rename(columns=theirs)
             sheet = name_columns(path, table, {theirs.get(n, n): u for n, u in units.items()})
             offset = _place_times(sheet, keywords)
-            sheet.good_times = _good_times(tables, sheet, keywords, offset)
+            if "fracexp" not in sheet and "exposure" not in sheet:  # else they are allowed for
+                sheet.good_times = _good_times(hdus, sheet, keywords, offset)
             sheet.facts |= _facts(keywords)
         except _DAMAGE as error:
             raise ValueError(error) from error
@@ -48,12 +49,16 @@ def fits_sheet(path: Path, columns: Mapping[str, str] | None, band_kev: Band | N
     return sheet
 
 
-def _data_table(tables: list[Any], path: Path) -> Any:
-    named = [hdu for hdu in tables if hdu.name in _DATA_TABLES]
-    others = [hdu for hdu in tables if "GTI" not in hdu.name]
-    if not others:
+def _tables(hdus: fits.HDUList) -> Iterator[Any]:
+    return (hdu for hdu in hdus if isinstance(hdu, fits.BinTableHDU | fits.TableHDU))
+
+
+def _data_table(hdus: fits.HDUList, path: Path) -> Any:
+    named = (hdu for hdu in _tables(hdus) if hdu.name in _DATA_TABLES)
+    others = (hdu for hdu in _tables(hdus) if "GTI" not in hdu.name)
+    if (hdu := next(chain(named, others), None)) is None:
         raise InputError(path, "it holds no table of rates or events", "Give a light curve")
-    return (named or others)[0]
+    return hdu
 
 
 def _keywords(hdu: Any) -> Keywords:
@@ -119,10 +124,10 @@ def _place_times(sheet: Sheet, keywords: Keywords) -> float:
 
 
 def _good_times(
-    tables: list[Any], sheet: Sheet, keywords: Keywords, offset: float
+    hdus: fits.HDUList, sheet: Sheet, keywords: Keywords, offset: float
 ) -> dict[int, Floats]:
     found: dict[int, Floats] = {}
-    for hdu in tables:
+    for hdu in _tables(hdus):
         if "GTI" not in hdu.name or hdu.name.startswith("BKG"):
             continue
         own = _keywords(hdu)

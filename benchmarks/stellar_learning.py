@@ -1,0 +1,111 @@
+"""Training, SHAP for every curve, 50 permutations and UMAP, against the paper's tools.
+
+The features are those of simulated variable curves, as many as the paper has at `scale` 1.
+"""
+
+import sys
+import warnings
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import shap
+from benchmarks.harness import Row, timed
+from sklearn.ensemble import GradientBoostingClassifier
+from sklearn.inspection import permutation_importance as their_permutation_importance
+from sklearn.manifold import trustworthiness
+from sklearn.metrics import average_precision_score
+from threadpoolctl import threadpool_limits
+from umap import UMAP
+
+from flarebook.learn.boosting import BoostedTrees
+from flarebook.learn.embedding import umap
+from flarebook.learn.explain import permutation_importance
+from flarebook.learn.prepare import robust_scale
+from flarebook.learn.splits import stratified_folds
+from flarebook.stellar.study.sample import simulated_sample
+
+CURVES, LABELLED = 31_832, 13_851
+NEIGHBOURS, MIN_DIST = 30, 0.3
+STEPS = ("training", "SHAP", "50 permutations", "UMAP")
+
+
+@dataclass(frozen=True)
+class Problem:
+    everything: pd.DataFrame
+    train: pd.DataFrame
+    train_labels: np.ndarray
+    test: pd.DataFrame
+    test_labels: np.ndarray
+
+
+def run(scale: float = 1.0) -> list[Row]:
+    problem = _problem(scale)
+    with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
+        _ours(_problem(0.02))  # compiles; `_theirs` likewise leaves compiling out
+        ours, our_precision, our_top, points, our_map = _ours(problem)
+        theirs, their_precision, their_top, their_map = _theirs(problem, points)
+    some = slice(0, 4000)
+    our_trust, their_trust = (
+        trustworthiness(points[some], place[some], n_neighbors=10) for place in (our_map, their_map)
+    )
+    agreement = (
+        f"average precision {our_precision:.3f} against {their_precision:.3f}; "
+        f"{len({*our_top} & {*their_top})} of the 6 leading features shared; "
+        f"trustworthiness of the map {our_trust:.3f} against {their_trust:.3f}; "
+        + ", ".join(f"{s} {b / a:.0f}×" for s, a, b in zip(STEPS, ours, theirs, strict=True))
+    )
+    work = f"Stellar training, SHAP, 50 permutations and UMAP, {len(problem.everything):,} curves"
+    met = sum(theirs) >= 10 * sum(ours) and our_precision >= their_precision
+    target = "10×, at no lower average precision"
+    return [Row(work, sum(ours), target, met, sum(theirs), agreement=agreement)]
+
+
+def _problem(scale: float) -> Problem:
+    curves, labelled = round(CURVES * scale), round(LABELLED * scale)
+    sample = simulated_sample(round(1.3 * curves) + 500, seed=0)
+    # scikit-learn's trees take neither missing values nor any past single precision.
+    features = sample.paper_features[:curves].fillna(-1000).clip(-1e30, 1e30)
+    known, flare = features[:labelled], sample.flare[:labelled]
+    is_test = stratified_folds(flare, 5, np.random.default_rng(0)) == 0
+    return Problem(features, known[~is_test], flare[~is_test], known[is_test], flare[is_test])
+
+
+def _ours(problem: Problem) -> tuple[list[float], float, list[str], np.ndarray, np.ndarray]:
+    rng = np.random.default_rng(0)
+    model, training = timed(lambda: BoostedTrees.fit(problem.train, problem.train_labels, seed=0))
+    _, explaining = timed(lambda: model.shap(problem.everything))
+    importance, permuting = timed(
+        lambda: permutation_importance(model, problem.test, problem.test_labels, rng)
+    )
+    top = importance["feature"][:6].tolist()
+    points = robust_scale(*[problem.train[top].to_numpy()] * 2)
+    place, mapping = timed(lambda: umap(points, neighbours=NEIGHBOURS, min_dist=MIN_DIST, rng=rng))
+    precision = average_precision_score(problem.test_labels, model.probability(problem.test))
+    return [training, explaining, permuting, mapping], precision, top, points, place
+
+
+def _theirs(
+    problem: Problem, points: np.ndarray
+) -> tuple[list[float], float, list[str], np.ndarray]:
+    model = GradientBoostingClassifier(n_estimators=1000, random_state=0)
+    _, training = timed(lambda: model.fit(problem.train, problem.train_labels))
+    _, explaining = timed(lambda: shap.TreeExplainer(model).shap_values(problem.everything))
+    importance, permuting = timed(
+        lambda: their_permutation_importance(
+            model, problem.test, problem.test_labels, n_repeats=50, random_state=0
+        )
+    )
+    mapper = UMAP(n_neighbors=NEIGHBOURS, min_dist=MIN_DIST, random_state=0)
+    mapper.fit_transform(points[:4200])  # past 4,096 points it compiles another path
+    place, mapping = timed(lambda: mapper.fit_transform(points))
+    top = problem.test.columns[np.argsort(-importance.importances_mean)[:6]].tolist()
+    precision = average_precision_score(
+        problem.test_labels, model.predict_proba(problem.test)[:, 1]
+    )
+    return [training, explaining, permuting, mapping], precision, top, place
+
+
+if __name__ == "__main__":
+    for row in run(float(sys.argv[1]) if len(sys.argv) > 1 else 1.0):
+        print(row.markdown())

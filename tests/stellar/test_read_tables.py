@@ -1,0 +1,214 @@
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from flarebook.core.errors import InputError
+from flarebook.stellar.curves import BIN_FIELDS
+from flarebook.stellar.read.load import read_curves
+from flarebook.stellar.read.sources import read_labels
+from xray_files import counts_table, read_counted
+
+
+def write(folder, text, name="curve.csv"):
+    (folder / name).write_text(text)
+    return folder / name
+
+
+@pytest.mark.parametrize(
+    ("width", "joined"), [(3.24104, 499.12016), (100, 500), (300, 600), (400, 400), (1600, 1600)]
+)
+def test_only_whole_bins_are_joined(width, joined):
+    curve = read_curves(counts_table(np.ones(1540), width))
+    assert curve.info["bin_seconds"][0] == pytest.approx(joined)
+    np.testing.assert_allclose(curve.counts, joined / width)
+    np.testing.assert_allclose(curve.time[:2], [joined / 2, 1.5 * joined])
+
+
+@settings(derandomize=True, max_examples=25, deadline=None)
+@given(st.integers(0, 2**32), st.floats(1, 900), st.integers(1, 300))
+def test_rebinning_keeps_counts_and_ignores_the_order_of_rows(seed, width, rows):
+    rng = np.random.default_rng(seed)
+    table = pd.concat(
+        counts_table(rng.poisson(2, rows), width, curve_id=name).assign(
+            exposure=width * rng.choice([1, 1, 0.5, 0.01], rows)
+        )
+        for name in ("10", "9")
+    )
+    table = table[(rng.random(len(table)) < 0.7) | (table.index == 0)]
+    curves, shuffled = read_curves(table), read_curves(table.sample(frac=1, random_state=rng))
+    assert [*curves.info["curve_id"]] == ["9", "10"]
+    assert curves.counts[curves.bins(0)].sum() == table["counts"][table["curve_id"] == "9"].sum()
+    assert curves.exposure.sum() == pytest.approx(table["exposure"].sum())
+    assert (np.diff(curves.time[curves.bins(1)]) > 0).all()
+    np.testing.assert_allclose(curves.error, np.maximum(curves.counts, 1) ** 0.5 / curves.exposure)
+    for name in BIN_FIELDS:
+        np.testing.assert_array_equal(getattr(curves, name), getattr(shuffled, name))
+
+
+def test_no_exposure_is_missing_and_no_counts_is_a_measurement():
+    curve, dropped = read_counted(counts_table([0, 0, 4], exposure=[0, 500, 500]))
+    np.testing.assert_array_equal(curve.rate, [0, 4 / 500])
+    np.testing.assert_array_equal(curve.error, [1 / 500, 2 / 500])
+    assert dropped == {"no exposure": 1}
+
+
+def test_a_sliver_at_the_edge_is_no_spike():
+    curve = read_curves(counts_table([1, 5, 5, 5, 1], exposure=[2, 500, 500, 500, 2]))
+    np.testing.assert_array_equal(curve.time, [750, 1250, 1750])
+    np.testing.assert_allclose(curve.rate, [6 / 502, 5 / 500, 6 / 502])
+
+
+def test_an_empty_curve_keeps_its_row():
+    empty = counts_table([np.nan, np.nan], curve_id="a")
+    curves = read_curves(pd.concat([empty, counts_table([1, 2], curve_id="b")]))
+    assert [*curves.n_bins] == [0, 2]
+
+
+def test_each_curve_of_a_table_may_have_its_own_kind_of_columns():
+    rates = pd.DataFrame({"curve_id": "b", "time": [250, 750], "rate": [1, 2], "error": 0.3})
+    scaled = counts_table([1.5, 2.5], curve_id="c")
+    curves = read_curves(pd.concat([counts_table([0, 4], curve_id="a"), rates, scaled]))
+    np.testing.assert_allclose(curves.rate, [0, 0.008, 1, 2, 0.003, 0.005])
+    np.testing.assert_array_equal(curves.counts, [0, 4, *[np.nan] * 4])
+
+
+def test_cameras_merge_by_a_weighted_mean_in_flux():
+    pn = {"camera": "pn", "time": [250, 750], "rate": [4.0, 4.4], "error": 0.13, "ecf": 1e-12}
+    mos = {"camera": "M1", "time": [750, 1250], "rate": [1.0, 2.1], "error": 0.065, "ecf": 4e-12}
+    curve = read_curves(pd.concat([pd.DataFrame(pn), pd.DataFrame(mos)]))
+    weights = np.array([0.13, 0.26]) ** -2
+    np.testing.assert_allclose(curve.rate * 1e12, [4, np.average([4.4, 4], weights=weights), 8.4])
+    np.testing.assert_allclose(curve.error * 1e12, [0.13, weights.sum() ** -0.5, 0.26])
+
+
+def test_merging_faint_cameras_is_unbiased_and_stays_poisson():
+    rng = np.random.default_rng(0)
+    table = pd.concat(
+        counts_table(rng.poisson(1 / ecf, 5000), camera=str(ecf), ecf=ecf)
+        for ecf in (1.0, 3.0, 4.0)
+    )
+    curve = read_curves(table)
+    assert curve.rate.mean() * 500 == pytest.approx(1, rel=0.03)
+    np.testing.assert_allclose(curve.rate * 500, curve.counts / (1 + 1 / 3 + 1 / 4))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,rate,error\n1000,1.5,0.2\n2000,2.5,0.3\n",
+        "Time (ks);Count Rate [ct/s];Rate Err\n1;1,5;0,2\n2;2,5;0,3\n",
+        "time(s)\tflux\tflux_err\n2000\t2.5\t0.3\n1000\t1.5\t0.2\n2000\t2.5\t0.3\n",
+        "1000 1.5 0.2\n2000 2.5 0.3\n",
+        "# time (s), half a bin, rate, error rate\n1000 500 1.5 0.2 1\n2000 500 2.5 0.3 1\n",
+    ],
+)
+def test_spellings_of_one_curve(tmp_path, text):
+    curve = read_curves(write(tmp_path, text))
+    np.testing.assert_allclose(
+        [curve.time, curve.rate, curve.error], [[1000, 2000], [1.5, 2.5], [0.2, 0.3]]
+    )
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "mjd,rate,error\n58000.0,1,0.3\n58000.25,2,0.3\n",
+        "time,rate,error\n2017-09-04 00:00,1,0.3\n2017-09-04 06:00,2,0.3\n",
+    ],
+)
+def test_dates_become_seconds(tmp_path, text):
+    curve = read_curves(write(tmp_path, text))
+    np.testing.assert_allclose(curve.info["mjd_zero"][0] + curve.time / 86400, [58000, 58000.25])
+
+
+def test_a_count_rate_without_errors_gets_poisson_errors_and_a_flag(tmp_path):
+    curve = read_curves(write(tmp_path, "time(s)\tflux(cts/s)\n200\t4\n600\t1\n"))
+    np.testing.assert_allclose(curve.error, [0.1, 0.05])
+    assert curve.info["flags"][0] == "errors_estimated"
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("time,flux\n1,2\n2,3\n", "no column for `error`.*--column-map"),
+        ("250 3 500\n750 4 500\n", "no header.*--column-map"),
+        ("time,rate,error\n58000.01,1,0.3\n58000.02,1,0.3\n", "MJD or seconds.*`mjd`"),
+        ("time,rate,error\n5,1,0.3\n5,2,0.3\n", "two different rows.*`camera`"),
+        ("time,rate,error\n5,1,0.3\n5e12,2,0.3\n", "past the limit of 100"),
+        ("time,counts\n5,-1.5\n505,2\n", "background subtracted"),
+        ("time (fortnights),counts\n5,1\n", "fortnights"),
+    ],
+)
+def test_what_is_ambiguous_or_past_a_limit_is_named(tmp_path, text, message):
+    with pytest.raises(InputError, match=message):
+        read_curves(write(tmp_path, text))
+
+
+def test_too_many_bins_are_refused():
+    with pytest.raises(InputError, match="200,001 bins"):
+        read_curves(counts_table(np.ones(200_001)))
+
+
+def test_a_column_map_settles_it(tmp_path):
+    names = {"time": "col1", "counts": "col2", "exposure": "col3"}
+    curve = read_curves(write(tmp_path, "250 3 500\n750 4 400\n"), columns=names)
+    np.testing.assert_allclose(curve.rate, [3 / 500, 4 / 400])
+
+
+def test_qdp_has_unequal_errors_missing_values_and_upper_limits(tmp_path):
+    lines = [
+        "READ TERR 1 2",
+        "!Time T_+ve T_-ve Rate Ratepos Rateneg",
+        "1000 300 -200 2.0 0.4 -0.2",
+        "1500 250 -250 NO NO NO",
+        "NO NO NO NO NO NO",
+        "2000 250 -250 3.0 -",
+        "0.5 -0.5 ! continued",
+        "2500 250 -250 9.0 0 0",
+    ]
+    curve, dropped = read_counted(write(tmp_path, "\n".join(lines), "swift.qdp"))
+    np.testing.assert_allclose(
+        [curve.time, curve.rate, curve.error, curve.exposure],
+        [[1000, 2000], [2, 3], [0.3, 0.5], [500, 500]],
+    )
+    assert dropped == {"no rate or counts": 1, "no error": 1}
+
+
+def test_a_text_event_list_takes_a_band(tmp_path):
+    path = write(tmp_path, "Time Ener\n0 0.7\n100 3.4\n600 0.9\n1000 1.8\n", "photons.dat")
+    np.testing.assert_array_equal(read_curves(path, band_kev=(0.5, 2)).counts, [1, 2])
+
+
+def test_files_are_named_by_their_paths_only_where_names_collide(tmp_path):
+    for name in ("a/pi.01.csv", "a/lc.csv", "b/lc.csv.gz"):
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        counts_table([1, 2]).to_csv(tmp_path / name, index=False)
+    ids = read_curves(tmp_path / "*" / "*").info["curve_id"]
+    assert [*ids] == ["a/lc.csv", "pi.01", "b/lc.csv.gz"]
+
+
+def test_one_id_in_two_tables_is_refused(tmp_path):
+    for name in ("a.csv", "b.csv"):
+        counts_table([1, 2], curve_id=7).to_csv(tmp_path / name, index=False)
+    with pytest.raises(InputError, match=r"curve 7 is also in a\.csv"):
+        read_curves(tmp_path)
+
+
+def test_sources_join_on_ids_that_are_text(tmp_path):
+    pd.concat(counts_table([1, 2], curve_id=n) for n in (7, 8)).to_parquet(tmp_path / "c.parquet")
+    text = "curve_id,obs_id,ra,dec,t0,field\n7,0722360301,01:00:00,-00:30:00,86400000,3\n9,,,,,4\n"
+    curves, dropped = read_counted(tmp_path / "c.parquet", sources=write(tmp_path, text))
+    known, unknown = (
+        row[["obs_id", "ra", "dec", "mjd_zero", "field"]] for _, row in curves.info.iterrows()
+    )
+    assert [*known] == ["0722360301", 15, -0.5, 51814, 3]
+    assert unknown.isna().all()
+    assert dropped == {"no curve has this curve_id": 1}
+
+
+def test_labels_come_from_the_viewers_review_files(tmp_path):
+    first = write(tmp_path, "curve_id,flare\r\n'=A1,1\r\n'-5,0\r\n007,1\r\n", "review-1.csv")
+    second = write(tmp_path, "curve_id,flare\n007,0\nx,\n", "review-2.csv")
+    assert read_labels([first, second]).to_dict() == {"=A1": True, "-5": False, "007": False}
