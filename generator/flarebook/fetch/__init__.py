@@ -1,0 +1,1 @@
+"""Downloads from the archives' own services, into files that a build reads."""
