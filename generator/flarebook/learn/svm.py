@@ -15,9 +15,8 @@ from flarebook.learn.splits import stratified_folds
 
 CALIBRATION_FOLDS = 5
 _TOLERANCE = 1e-3
-_WORKING_SET = 512  # a power of two
-_MOST_KEPT = 400
-_INDEX_BITS = _WORKING_SET - 1
+_SMALLEST_SET, _LARGEST_SET = 512, 2**12
+_INDEX_BITS = _LARGEST_SET - 1
 _BLOCK_CELLS = 2**17  # a block of the kernel that stays in the processor's cache
 _MAX_ROUNDS = 10_000
 
@@ -95,8 +94,11 @@ def _solve(kernel: _Kernel, limits: Floats, weights: Floats, residuals: Floats) 
         if gap < _TOLERANCE:
             break
         # Rows that are still between their bounds stay, or the rounds would undo each other.
-        kept = rows[(lower[rows] < weights[rows]) & (weights[rows] < upper[rows])][:_MOST_KEPT]
-        fresh = min((_WORKING_SET - len(kept)) // 2, len(weights) - 1)
+        kept = rows[(lower[rows] < weights[rows]) & (weights[rows] < upper[rows])][
+            : _LARGEST_SET * 3 // 4
+        ]
+        size = max(_SMALLEST_SET, len(kept) * 4 // 3)
+        fresh = min((size - len(kept)) // 2, len(weights) - 1)
         worst = (np.argpartition(side, fresh)[:fresh] for side in (-rising, falling))
         rows = np.unique(np.concatenate([kept, *worst]))
         solved = weights[rows]

@@ -1,5 +1,7 @@
 """The archive's forecasts summed up: by region, and day by day for the whole disk."""
 
+from collections.abc import Sequence
+
 import pandas as pd
 
 from flarebook.learn.scores import probability_scores, ratio
@@ -9,7 +11,8 @@ from flarebook.solar.goes import class_flux
 from flarebook.solar.inputs import HOUR
 from flarebook.solar.labels import observed, region_pairs
 
-_OLDEST_RECORD = 6 * HOUR
+OLDEST_RECORD = 6 * HOUR
+"""A region counts in a whole-disk forecast while its last record is younger than this."""
 
 
 def region_table(archive: Archive, forecasts: pd.DataFrame, scope: Scope) -> pd.DataFrame:
@@ -36,11 +39,7 @@ def whole_disk(archive: Archive, forecasts: pd.DataFrame, scope: Scope) -> dict[
     issued = _issued(archive.rows, forecasts.filter(regex="^p_"))
     if issued.empty:
         return {}
-    # HARPs that share a NOAA number are trained on the same flares, so they count once.
-    chances = issued.groupby(["time", "group"])[[f"p_{t}" for t in scope.targets]].max()
-    days = 1 - (1 - chances).groupby("time").prod()
-    days.insert(0, "regions", issued.groupby("time").size())
-    days = days.reset_index()
+    days = any_region(issued, scope.targets)
     if archive.coverage.empty:
         return {"full_disk": days.rename(columns={"time": "date"})}
     sun, window = days.assign(harpnum=0), scope.window_hours * HOUR
@@ -53,10 +52,19 @@ def whole_disk(archive: Archive, forecasts: pd.DataFrame, scope: Scope) -> dict[
     return {"full_disk": days.rename(columns={"time": "date"}), "coverage": coverage}
 
 
+def any_region(issued: pd.DataFrame, targets: Sequence[str]) -> pd.DataFrame:
+    """At each `time`, how many `regions` there are, and the chance that any of them flares."""
+    # HARPs that share a NOAA number are trained on the same flares, so they count once.
+    chances = issued.groupby(["time", "group"])[[f"p_{target}" for target in targets]].max()
+    disk = 1 - (1 - chances).groupby("time").prod()
+    disk.insert(0, "regions", issued.groupby("time").size())
+    return disk.reset_index()
+
+
 def _issued(rows: pd.DataFrame, probabilities: pd.DataFrame) -> pd.DataFrame:
     """Each HARP's last forecast before each midnight, which becomes its `time`."""
     table = rows[["harpnum", "group"]].assign(time=rows["record_time"].dt.ceil("D"))
-    is_fresh = table["time"] - rows["record_time"] < _OLDEST_RECORD
+    is_fresh = table["time"] - rows["record_time"] < OLDEST_RECORD
     table = table.join(probabilities)[is_fresh].dropna()
     return table.drop_duplicates(["harpnum", "time"], keep="last", ignore_index=True)
 
