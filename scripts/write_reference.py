@@ -46,7 +46,9 @@ def _default(value: object) -> str:
 
 
 def commands() -> Iterator[str]:
-    for name, command in typer.main.get_command(app).commands.items():
+    listed = typer.main.get_command(app).commands
+    fetching = {f"fetch {name}": one for name, one in listed.pop("fetch").commands.items()}
+    for name, command in (listed | fetching).items():
         context = typer.Context(command, info_name=f"flarebook {name}", terminal_width=96)
         yield from (f"## {name}", f"```text\n{command.get_help(context)}\n```")
 

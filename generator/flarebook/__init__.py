@@ -12,6 +12,10 @@ if TYPE_CHECKING:
     from flarebook.building import build
     from flarebook.config import load_config
     from flarebook.core.parallel import workers
+    from flarebook.counterparts import fetch_stars
+    from flarebook.fetch.jsoc import fetch_keywords, fetch_patches, fetch_regions
+    from flarebook.fetch.noaa import fetch_flares
+    from flarebook.fetch.xmm import fetch_xmm
     from flarebook.learn.verify import verify
     from flarebook.serving import serve
     from flarebook.solar.forecast import forecast
@@ -30,6 +34,12 @@ __all__ = [
     "ModelError",
     "build",
     "features",
+    "fetch_flares",
+    "fetch_keywords",
+    "fetch_patches",
+    "fetch_regions",
+    "fetch_stars",
+    "fetch_xmm",
     "flares",
     "forecast",
     "init",
@@ -54,6 +64,12 @@ _HOMES = {
     "forecast": "solar.forecast",
     "verify": "learn.verify",
     "train_on_simulations": "stellar.training",
+    "fetch_keywords": "fetch.jsoc",
+    "fetch_patches": "fetch.jsoc",
+    "fetch_regions": "fetch.jsoc",
+    "fetch_flares": "fetch.noaa",
+    "fetch_xmm": "fetch.xmm",
+    "fetch_stars": "counterparts",
     "load_config": "config",
     "write_table": "table_files",
     "workers": "core.parallel",

@@ -21,6 +21,7 @@ from flarebook.publish.destination import check_destination
 from flarebook.publish.report import Report
 from flarebook.publish.site import destinations, publish
 from flarebook.solar.study.run import run_study as study_the_sun
+from flarebook.solar.today import forecast_today
 from flarebook.stellar.study.run import run_study as study_the_stars
 
 
@@ -44,17 +45,21 @@ def build(
     out, simulated = Path(out), config is None
     if isinstance(config, str | Path):
         config = load_config(config)
-    _check_paths(config, out)
+    check_destination(out)
     with ExitStack() as stack:
         entries = stack.enter_context(ledger.recording())
         stack.enter_context(workers(jobs, scheduler))
         stack.enter_context(ledger.strictness(strict))
-        if config is None:
-            config = _simulate_archives(Path(stack.enter_context(tempfile.TemporaryDirectory())))
-        stack.enter_context(caching(_cache_folder(cache), int(config.cache_gb * 1e9)))
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        cache_folder = _cache_folder(cache)
+        downloads = (cache_folder or scratch) / "downloads"
+        config = config.downloaded(downloads) if config else _simulate_archives(scratch)
+        _check_paths(config, out)
+        stack.enter_context(caching(cache_folder, int(config.cache_gb * 1e9)))
         options: dict[str, Any] = {"seed": config.seed, "simulated": simulated}
         stellar = study_the_stars(config.stellar, **options) if config.stellar else None
         solar = study_the_sun(config.solar, **options) if config.solar else None
+        today = forecast_today(config.today, solar.forecaster) if config.today and solar else None
         report = Report(
             title=config.title,
             seed=config.seed,
@@ -62,20 +67,18 @@ def build(
             site=config.site,
             solar=solar,
             stellar=stellar,
+            today=today,
             settings=_public_settings(config),
-            inputs=_digests(entries.inputs),
+            inputs=_digests(entries.inputs, downloads),
             omissions=_merged(entries.omissions),
         )
         publish(report, out, entries)
     return report
 
 
-def _check_paths(config: Config | None, out: Path) -> None:
+def _check_paths(config: Config, out: Path) -> None:
     """Find in a second what would otherwise stop the build after minutes."""
-    if config is None:
-        check_destination(out)
-        return
-    studies = [study for study in (config.solar, config.stellar) if study]
+    studies = [study for study in (config.solar, config.stellar, config.today) if study]
     paths = [Path(path) for study in studies for paths in study.inputs().values() for path in paths]
     for path in paths:
         require_present(path)
@@ -112,10 +115,15 @@ def _public_settings(section: Section) -> dict[str, Any]:
     return section.model_dump(mode="json") | nested | files
 
 
-def _digests(files: set[Path]) -> dict[str, str]:
-    absolute = sorted({Path(os.path.normpath(file.absolute())) for file in files})
-    common = os.path.commonpath([file.parent for file in absolute])
-    return {file.relative_to(common).as_posix(): file_digest(file) for file in absolute}
+def _digests(files: set[Path], downloads: Path) -> dict[str, str]:
+    """Each file is named from the folder that the inputs share, which leaves out the user's own."""
+    digests = {}
+    fetched = {file for file in files if file.is_relative_to(downloads)}
+    for group in filter(None, (files - fetched, fetched)):
+        absolute = sorted(Path(os.path.normpath(file.absolute())) for file in group)
+        common = os.path.commonpath([file.parent for file in absolute])
+        digests |= {file.relative_to(common).as_posix(): file_digest(file) for file in absolute}
+    return digests
 
 
 def _merged(omissions: list[Omission]) -> list[Omission]:

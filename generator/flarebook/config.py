@@ -12,6 +12,7 @@ from flarebook.core.settings import Section
 from flarebook.core.tables import read_text
 from flarebook.publish.settings import SiteSettings
 from flarebook.solar.settings import SolarSettings
+from flarebook.solar.today import TodaySettings
 from flarebook.stellar.settings import StellarSettings
 
 
@@ -21,12 +22,15 @@ class Config(Section):
     cache_gb: float = Field(2, gt=0, description="The size that the cache is trimmed to.")
     solar: SolarSettings | None = None
     stellar: StellarSettings | None = None
+    today: TodaySettings | None = None
     site: SiteSettings = SiteSettings()
 
     @model_validator(mode="after")
     def _has_a_study(self) -> Self:
         if not (self.solar or self.stellar):
             raise ValueError("there is no study; add a [solar] or a [stellar] section")
+        if self.today and not self.solar:
+            raise ValueError("[today] needs a [solar] section, which trains its model")
         return self
 
 
@@ -34,6 +38,7 @@ SECTIONS: dict[str, type[Section]] = {
     "": Config,
     "solar": SolarSettings,
     "stellar": StellarSettings,
+    "today": TodaySettings,
     "site": SiteSettings,
 }
 

@@ -33,6 +33,8 @@ _EXAMPLES = {
     "stellar.stars": '"data/gaia.vot"',
     "stellar.columns": '{ rate = "net_rate" }',
     "stellar.band_kev": "[0.5, 7.0]",
+    "today.sharp": '"data/sharp-nrt"',
+    "today.flares": '"data/flares"',
     "site.url": '"https://example.org/flares/"',
     "site.credits": '["X-ray data: ESA XMM-Newton."]',
     "site.downloads_url": '"https://example.org/files/"',
@@ -71,7 +73,8 @@ def _configuration() -> str:
         "# Delete [solar] or [stellar] if you need only the other.",
     ]
     for section, settings in SECTIONS.items():
-        lines += ["", f"[{section}]"] if section else [""]
+        heading = f"#[{section}]" if section == "today" else f"[{section}]"
+        lines += ["", heading] if section else [""]
         for name, field in settings.model_fields.items():
             if name in SECTIONS:
                 continue

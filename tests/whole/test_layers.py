@@ -11,6 +11,7 @@ import flarebook
 
 MAY_IMPORT = {
     "core": set(),
+    "fetch": {"core"},
     "learn": {"core"},
     "solar": {"core", "learn"},
     "stellar": {"core", "learn"},

@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 import flarebook
-from flarebook.cli import site_commands, table_commands
+from flarebook.cli import fetch_commands, site_commands, table_commands
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -31,6 +31,7 @@ for command in (
     site_commands.train,
 ):
     app.command()(command)
+app.add_typer(fetch_commands.app, name="fetch")
 
 
 def _show_version(asked: bool) -> None:

@@ -15,6 +15,7 @@ from flarebook.publish import findings, html_tables
 from flarebook.publish.charts import magnetograms as magnetogram_charts
 from flarebook.publish.charts import solar as solar_charts
 from flarebook.publish.charts import stellar as stellar_charts
+from flarebook.publish.charts import today as today_charts
 from flarebook.publish.glossary import label_of, target_label
 from flarebook.publish.report import Report
 from flarebook.publish.templating import environment, root_from
@@ -30,6 +31,7 @@ _MANUAL = {
     "Start": "start",
     "Your solar data": "solar-data",
     "Your X-ray data": "stellar-data",
+    "Fetching data": "fetch",
     "Configuration": "configuration",
     "Commands": "commands",
     "Python API": "api",
@@ -48,6 +50,8 @@ _MANUAL = {
 
 def navigation(report: Report) -> Navigation:
     sections: dict[str, str | Navigation] = {"Overview": "index.md"}
+    if report.today:
+        sections["Today"] = "solar/today.md"
     if report.solar:
         solar = {
             "Ranking": "solar/ranking.md",
@@ -87,6 +91,7 @@ def render_pages(report: Report, **context: Any) -> dict[str, str]:
         "simulated": report.simulated,
         "solar": report.solar,
         "stellar": report.stellar,
+        "today": report.today,
         "omissions": pd.DataFrame(map(asdict, report.omissions)).convert_dtypes(),
         "inputs": pd.DataFrame(
             [(name, digest[:16]) for name, digest in report.inputs.items()],
@@ -117,6 +122,7 @@ def _environment() -> Environment:
         solar_charts=solar_charts,
         stellar_charts=stellar_charts,
         magnetogram_charts=magnetogram_charts,
+        today_charts=today_charts,
         findings=findings,
         pick=findings.pick,
         table=html_tables.table,

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from flarebook.core.ledger import Omission
     from flarebook.publish.settings import SiteSettings
     from flarebook.solar.results import SolarResults
+    from flarebook.solar.today import Today
     from flarebook.stellar.results import StellarResults
 
 
@@ -23,6 +24,7 @@ class Report:
     site: SiteSettings
     solar: SolarResults | None
     stellar: StellarResults | None
+    today: Today | None
     settings: dict[str, Any]
     """The configuration, with each path cut to its last part."""
     inputs: dict[str, str]
