@@ -130,7 +130,7 @@ def test_repeats_merge_and_different_flares_do_not(tmp_path):
 def test_reprocessed_flares_are_on_the_true_scale(tmp_path):
     for name, cell in (("xrsb_irrad", "1.4e-5"), ("scale", "True")):
         path = write(
-            tmp_path / "a.csv", f"start_time,flare_class,{name}", f"2014-01-05,M1.4,{cell}"
+            tmp_path / "a.csv", f"start_time,flare_class,ar,{name}", f"2014-01-05,M1.4,,{cell}"
         )
         assert read_flares([path]).flares["scale"].item() == "true"
 
@@ -140,6 +140,7 @@ def test_reprocessed_flares_are_on_the_true_scale(tmp_path):
     [
         ([HEADER, "2014-01-05,,,big,11944"], "'big' in column `goes_class` is not a GOES class"),
         ([HEADER, "2014-01-05,,,M1.0,-3"], "`noaa_ar` is not a whole number"),
+        (["start_time,goes_class", "2014-01-05,M1.0"], "no column named `noaa_ar`"),
         (["peak_time,goes_class", "2014-01-05,M1.0"], "no column named `start`"),
         (["2014 01 01 1840 1852 1903 M9.9 1936", "2014 01 02 0224"], "is not a flare"),
     ],

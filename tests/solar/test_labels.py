@@ -114,7 +114,7 @@ def test_a_month_cut_out_of_a_busy_list_is_not_a_quiet_month(label):
 def test_a_list_of_large_flares_cannot_label_small_ones(label, real_data):
     rows, large = [(1, "2014-01-07", 11944)], real_data / "solar/moswoc-swpc-forecasts/MX_list.txt"
     assert label(rows, flares=large, targets=["x1"]).rows["observed_x1"].item()
-    with pytest.raises(InputError, match="no flare below M1.0, so it cannot label C1"):
+    with pytest.raises(InputError, match=r"no flare below M1\.0, so it cannot label C1"):
         label(rows, flares=large)
 
 

@@ -85,9 +85,9 @@ def test_a_truncated_file_costs_its_own_values(tmp_path, kept):
     assert [each.source for each in entries.omissions] == [cut.name]
     assert table["flags"].item() == "unreadable_blos" and table[BLOS].isna().all(axis=None)
     assert table[BR].equals(whole[BR])
-    with pytest.raises(InputError, match="magnetogram.fits"):
+    with pytest.raises(InputError, match=cut.name):
         predictors(cut)
-    with pytest.raises(InputError, match="magnetogram.fits"), ledger.strictness(True):
+    with pytest.raises(InputError, match=cut.name), ledger.strictness(True):
         predictors(tmp_path)
 
 

@@ -92,6 +92,8 @@ def load_archive(settings: SolarSettings) -> Archive:
     if leaks := set(request.predictors) & set(request.labels.values()):
         cause = f"`{min(leaks)}` is both a predictor and a label"
         raise ConfigError("solar.predictors", cause, "Take it out of the predictors")
+    if settings.labels and not settings.sharp:
+        raise ConfigError("solar.labels", "magnetograms have no label columns", "Give `flares`")
     if not settings.magnetograms:
         return cached(_assemble, request, None)[0]
     frames = find_frames(settings.magnetograms)
@@ -138,7 +140,7 @@ def _assemble(request: _Request, measured: pd.DataFrame | None) -> tuple[Archive
         tables = read_sharp(request.sharp, request.columns, request.predictors, request.labels)
     source = request.sharp[0] if request.sharp else "magnetograms"
     rows, predictors = records.combine(tables, measured, request.predictors, source)
-    rows = records.with_regions(rows, request.regions)
+    rows = records.with_regions(rows, request.regions, for_flares=bool(request.flares))
     if request.flares:
         records.check_can_take_flares(rows, source)
         listed = _on_one_scale(read_flares(request.flares, request.columns), rows, request)
@@ -164,7 +166,7 @@ def _placed(
     request: _Request, measured: pd.DataFrame, listed: FlareList
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The magnetograms with their regions, and their flares, whether or not they are studied."""
-    measured = records.with_regions(measured, request.regions)
+    measured = records.with_regions(measured, request.regions, for_flares=bool(request.flares))
     return measured, _assigned(listed, measured, request)[0]
 
 

@@ -50,8 +50,11 @@ def combine(
     return add_flags(rows, incomplete=rows[list(predictors)].isna().any(axis=1)), predictors
 
 
-def with_regions(rows: pd.DataFrame, maps: Sequence[Path]) -> pd.DataFrame:
-    """The rows with `noaa_ars` and `group`. A record's own NOAA numbers win over the map's."""
+def with_regions(rows: pd.DataFrame, maps: Sequence[Path], *, for_flares: bool) -> pd.DataFrame:
+    """The rows with `noaa_ars` and `group`. A record's own NOAA numbers win over the map's.
+
+    Lacking a number is flagged only where it matters, when there are flares to assign.
+    """
     if "harpnum" not in rows:
         return rows
     stated = rows.reindex(columns=["noaa_ars"])["noaa_ars"].astype("str")
@@ -65,7 +68,9 @@ def with_regions(rows: pd.DataFrame, maps: Sequence[Path]) -> pd.DataFrame:
         stated = stated.mask(is_unknown | agrees, mapped)
         is_unknown &= ~is_definitive | (rows["harpnum"] > region_map.index.max())
     rows = rows.assign(noaa_ars=stated.fillna(""))
-    rows = add_flags(rows, unmapped=is_unknown, no_region=~is_unknown & (rows["noaa_ars"] == ""))
+    if for_flares:
+        has_none = ~is_unknown & (rows["noaa_ars"] == "")
+        rows = add_flags(rows, unmapped=is_unknown, no_region=has_none)
     return rows.assign(group=region_groups(rows))
 
 

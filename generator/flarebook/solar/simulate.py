@@ -79,14 +79,9 @@ def write_demo(folder: Path, seed: int, *, regions: int = 100) -> SolarSettings:
     events[~(events["start"].diff() < _ONE_AT_A_TIME)].to_csv(flare_list, index=False)
     harp_map = pd.DataFrame({"HARPNUM": harps, "NOAA_ARS": _FIRST_NOAA + harps})
     harp_map.to_csv(region_map, sep=" ", index=False)
-    return SolarSettings(
-        magnetograms=(str(magnetograms),),
-        flares=(str(flare_list),),
-        regions=(str(region_map),),
-        cadence_hours=CADENCE_HOURS,
-        repeats=3,
-        elimination_runs=1,
-    )
+    files = {"magnetograms": magnetograms, "flares": flare_list, "regions": region_map}
+    effort = {"cadence_hours": CADENCE_HOURS, "repeats": 5, "elimination_runs": 1}
+    return SolarSettings.model_validate(files | effort)
 
 
 def _rise(x: Floats) -> Floats:

@@ -22,8 +22,9 @@ from flarebook.solar.keywords import SHARP_KEYWORDS
 from flarebook.solar.magnetogram.declarations import MM_PER_DEGREE
 from flarebook.solar.read.sharp import POSITION_KEYWORDS, is_near_real_time
 
-MAX_SIDE = 4096
-"""The most pixels along a side: HMI's whole detector. The largest SHARPs are about 3000 wide."""
+MAX_PIXELS = 8 * 10**6
+"""Twice the largest SHARP. Measuring takes about 200 bytes a pixel."""
+MAX_SIDE = 8192
 MIN_SIDE = 4
 
 _FIELD_OF_SEGMENT = {"magnetogram": "blos", "blos": "blos", "br": "br"}
@@ -89,10 +90,7 @@ def is_image(path: Path) -> bool:
 
 def read_magnetogram(path: Path) -> Magnetogram:
     with _image(path) as hdu:
-        if not MIN_SIDE <= min(hdu.shape) <= max(hdu.shape) <= MAX_SIDE:
-            size = f"{hdu.shape[0]} × {hdu.shape[1]}"
-            cause = f"it is {size} pixels, and the limits are {MIN_SIDE} to {MAX_SIDE} a side"
-            raise InputError(path, cause, "Give cut-outs of active regions")
+        _check_size(path, *hdu.shape)
         keywords = _keywords(hdu.header)
         pixel_mm = _pixel_mm(keywords, path)
         field = np.array(hdu.data, dtype=float)
@@ -101,6 +99,13 @@ def read_magnetogram(path: Path) -> Magnetogram:
     if np.isnan(field).all():
         raise InputError(path, "no pixel has a value", "Leave the file out")
     return Magnetogram(field, pixel_mm, keywords)
+
+
+def _check_size(path: Path, height: int, width: int) -> None:
+    if height * width > MAX_PIXELS or not all(MIN_SIDE <= n <= MAX_SIDE for n in (height, width)):
+        limits = f"{MIN_SIDE} to {MAX_SIDE} a side and {MAX_PIXELS:,} in all"
+        cause = f"it is {height} × {width} pixels, and the limits are {limits}"
+        raise InputError(path, cause, "Give cut-outs of active regions")
 
 
 def _below(path: Path) -> list[Path]:
@@ -180,7 +185,7 @@ def _pixel_mm(keywords: dict[str, Any], path: Path) -> float:
     usual = 0.12 if "smarp" in path.name.lower() else 0.03
     degrees = abs(float(keywords.get("cdelt1", usual)))
     is_ccd = "cdelt1" not in keywords and re.search(r"s[hm]arp_\d", path.name.lower())
-    if is_ccd or not keywords.get("cunit1", "deg").startswith("deg") or not 0.01 <= degrees <= 0.3:
-        cause = "it is not an equal-area (CEA) patch with pixels of 0.01° to 0.3°"
+    if is_ccd or not keywords.get("cunit1", "deg").startswith("deg") or not 0.02 <= degrees <= 0.3:
+        cause = "it is not an equal-area (CEA) patch with pixels of 0.02° to 0.3°"
         raise InputError(path, cause, "Export the series hmi.sharp_cea_720s")
     return degrees * MM_PER_DEGREE

@@ -4,7 +4,6 @@ from functools import lru_cache
 
 import numpy as np
 from scipy import fft
-from scipy.spatial.distance import cdist
 
 from flarebook.core.arrays import Floats
 from flarebook.solar.magnetogram.declarations import STRONG_GAUSS
@@ -30,11 +29,10 @@ def ising_of_pixels(field: Floats) -> float:
 
 def ising_of_partitions(partitions: Partitions) -> float:
     is_positive = partitions.flux > 0
-    squares = cdist(
-        partitions.centres[is_positive], partitions.centres[~is_positive], "sqeuclidean"
-    )
+    positive, negative = partitions.centres[is_positive], partitions.centres[~is_positive]
     # A ring of one polarity around the other has the same centre, but pixels cannot be closer.
-    return float(np.sum(1 / np.maximum(squares, 1)))
+    squares = (np.maximum(np.sum((negative - centre) ** 2, axis=1), 1) for centre in positive)
+    return float(sum(np.sum(1 / each) for each in squares))
 
 
 @lru_cache(maxsize=2)

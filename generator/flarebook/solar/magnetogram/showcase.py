@@ -38,7 +38,7 @@ class ShownRegion:
     harpnum: int
     noaa_ars: str
     time: pd.Timestamp
-    """Of the picture, in UTC: the sound record with the longest inversion lines."""
+    """Of the picture, in UTC. Of the most central records, that with the longest inversion lines."""
     field: str
     """Of the picture: `blos` or `br`."""
     picture: Picture
@@ -51,7 +51,7 @@ class ShownRegion:
 @dataclass(frozen=True)
 class Showcase:
     regions: tuple[ShownRegion, ...]
-    """The most flare-active first."""
+    """The most flare-active regions, the one with the longest course first."""
     n_records: int
     n_regions: int
     """How many records and HARPs were measured in all."""
@@ -75,12 +75,14 @@ def make_showcase(
         _shown(frames, sound[sound["harpnum"] == harp], flares[flares["harpnum"] == harp])
         for harp in chosen
     ]
+    regions.sort(key=lambda region: -len(region.course))
     return Showcase(tuple(regions), len(measured), measured["harpnum"].nunique())
 
 
 def _shown(frames: Sequence[Frame], rows: pd.DataFrame, flares: pd.DataFrame) -> ShownRegion:
-    whole = rows[~has_flag(rows, "limb")]
-    candidates = whole if len(whole) else rows
+    # Towards the limb, projection makes inversion lines that are not there.
+    slant = 2 * has_flag(rows, "limb") + has_flag(rows, "far_from_meridian")
+    candidates = rows[slant == slant.min()]
     kind = max(FIELDS, key=lambda kind: candidates[f"tlmpil_{kind}"].count())
     best = candidates[f"tlmpil_{kind}"].idxmax()
     return ShownRegion(

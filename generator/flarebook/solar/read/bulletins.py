@@ -133,7 +133,7 @@ def _read_summaries(path: Path) -> pd.DataFrame:
                 raise ValueError("it has no :Issued: line")
             on_disk = re.split(r"^II\.", product, flags=re.MULTILINE)[0]
             for line in re.findall(r"^ ?\d{4,5} .*", on_disk, re.MULTILINE | re.ASCII):
-                number, location, *rest = [*line.split(), ""]
+                number, location, *rest = f"{line} ?".split()
                 extent = (
                     int(rest[3]) if len(rest) > 3 and re.fullmatch(r"[0-9]{1,2}", rest[3]) else 0
                 )

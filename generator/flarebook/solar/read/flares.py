@@ -10,7 +10,7 @@ import pandas as pd
 from flarebook.core import ledger
 from flarebook.core.errors import InputError
 from flarebook.core.files import format_suffix, read_each
-from flarebook.core.tables import TABLE_SUFFIXES, TEXT_SUFFIXES, read_table
+from flarebook.core.tables import TABLE_SUFFIXES, TEXT_SUFFIXES, read_table, require
 from flarebook.core.values import clean_text, numbers, times
 from flarebook.solar import goes
 from flarebook.solar.coverage import coverage_of, stitched
@@ -82,6 +82,8 @@ def _read_list(path: Path, columns: Mapping[str, str] | None) -> FlareList:
 def _read_table(path: Path, columns: Mapping[str, str] | None) -> pd.DataFrame:
     required = ("start", "goes_class")
     table = read_table(path, required=required, aliases=_ALIASES, columns=columns, text=_TEXT)
+    if table.columns.intersection(["location", "lat"]).empty:
+        require(table, ["noaa_ar"], path)  # or every region would pass for quiet
     for name in table.columns.intersection(["start", "peak", "end"]):
         is_clock = table[name].dropna().str.fullmatch(r"[\d:/]{1,8}").all()
         if is_clock and "day" in table:

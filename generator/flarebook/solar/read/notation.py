@@ -46,7 +46,7 @@ def region_lists(cells: pd.Series, when: pd.Series | None, source: Path | str) -
     # A spreadsheet writes 11429 as 11429.0, which is harmless, and 11429,11430 as 11429.1143.
     is_cut = found["cell"].str.contains(r"\d[.,](?!0+$)\d{1,3}$|\d{5}[.,](?!0+$)\d{4}$")
     refuse(found["cell"].rename(cells.name), is_cut, source, "a list of NOAA numbers")
-    parts = found["cell"].str.replace(r"\.0+\b", "", regex=True).str.findall(r"\d+").explode()
+    parts = found["cell"].str.replace(r"\.0+\b", "", regex=True).str.findall("[0-9]+").explode()
     dates = None if when is None else when[parts.index].reset_index(drop=True)
     full = noaa_numbers(parts.reset_index(drop=True).rename(cells.name), dates, source)
     spelled = full.groupby(parts.index).agg(lambda own: ",".join(map(str, sorted({*own.dropna()}))))

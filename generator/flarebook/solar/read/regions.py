@@ -25,12 +25,10 @@ def read_region_map(files: Sequence[Path]) -> pd.Series:
 
 def _read_map(path: Path) -> pd.DataFrame:
     table = read_table(path, required=HARP_ALIASES, aliases=HARP_ALIASES, text=["noaa_ars"])
-    harpnum = whole_numbers(table["harpnum"], path)
-    # Saved with commas and no quotes, a HARP's further regions spill into unnamed columns.
-    cells = table.filter(regex=r"^(noaa_ars|col\d+)$").loc[:, "noaa_ars":]
-    lists = [region_lists(cells[name], None, path) for name in cells]
-    table = pd.concat([pd.DataFrame({"harpnum": harpnum, "noaa_ars": each}) for each in lists])
-    ledger.dropped(path, "the HARP number is missing", harpnum.isna().sum())
-    if harpnum.isna().all():
+    table["harpnum"] = whole_numbers(table["harpnum"], path)
+    table["noaa_ars"] = region_lists(table["noaa_ars"], None, path)
+    is_known = table["harpnum"].notna()
+    ledger.dropped(path, "the HARP number is missing", (~is_known).sum())
+    if not is_known.any():
         raise InputError(path, "it maps no HARPs", "Give JSOC's all_harps_with_noaa_ars.txt")
-    return table.dropna().astype({"harpnum": int})
+    return table.loc[is_known, ["harpnum", "noaa_ars"]].astype({"harpnum": int})
