@@ -1,4 +1,4 @@
-# Builds the site and publishes it on GitHub Pages.
+# Builds examples/real from public archives, and publishes it on GitHub Pages.
 # In the repository's settings, set Pages > Source to "GitHub Actions".
 name: Site
 
@@ -21,19 +21,29 @@ jobs:
     runs-on: ubuntu-latest
     env:
       FLAREBOOK_CACHE: .flarebook-cache
+      KEPT: |
+        .flarebook-cache
+        examples/real/data
     steps:
       - uses: actions/checkout@v5
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - uses: actions/cache@v4
+      - uses: actions/cache/restore@v4
         with:
-          path: .flarebook-cache
+          path: ${{ env.KEPT }}
           # A key is never saved twice, so each run saves its own and restores the latest.
-          key: flarebook-${{ github.run_id }}
-          restore-keys: flarebook-
-      - run: python -m pip install .
-      - run: flarebook build --out site
+          key: real-${{ github.run_id }}-${{ github.run_attempt }}
+          restore-keys: real-
+      - run: python -m pip install ".[fetch]"
+      - run: sh examples/real/fetch.sh
+      - run: flarebook build examples/real/flarebook.toml --out site
+      - name: Keep what was fetched and computed, also after a failure
+        if: always()
+        uses: actions/cache/save@v4
+        with:
+          path: ${{ env.KEPT }}
+          key: real-${{ github.run_id }}-${{ github.run_attempt }}
       - uses: actions/upload-pages-artifact@v4
         with:
           path: site

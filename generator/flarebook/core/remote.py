@@ -3,13 +3,13 @@
 import io
 import ssl
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from email.message import Message
 from http.client import HTTPException
 from pathlib import Path
 from shutil import copyfileobj
+from time import sleep
 from typing import BinaryIO, TypeVar
 from urllib.error import HTTPError, URLError
 from urllib.request import Request, urlopen
@@ -51,7 +51,7 @@ def retrying(attempt: Callable[[], T], source: str) -> T:
             if asked is None or wait is None or asked > _LONGEST_WAIT_SECONDS:
                 raise error from fault
         log.info("%s: %s. Trying again in %g s.", source, error.cause, max(wait, asked))
-        time.sleep(max(wait, asked))
+        sleep(max(wait, asked))
 
 
 def _diagnose(fault: Exception, source: str) -> tuple[InputError, int | None]:

@@ -1,6 +1,6 @@
 """Today's forecast: the site's model, applied to the newest records of every region."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import pandas as pd
 from pydantic import Field
@@ -8,14 +8,12 @@ from pydantic import Field
 from flarebook.core import ledger
 from flarebook.core.errors import InputError
 from flarebook.core.settings import Inputs, Section
-from flarebook.solar.archive import Archive, load_rows
+from flarebook.solar.archive import load_rows
 from flarebook.solar.forecast import forecast_table
-from flarebook.solar.forecaster import Forecaster, Scope
+from flarebook.solar.forecaster import Forecaster
 from flarebook.solar.inputs import HOUR, inputs_of
-from flarebook.solar.study.catalog import whole_disk
+from flarebook.solar.study.catalog import OLDEST_RECORD, any_region, whole_disk
 
-# Regions are processed one by one, so at any moment some lag behind the newest.
-_LAG = 6 * HOUR
 _RECENT = 72 * HOUR
 
 
@@ -70,7 +68,10 @@ def forecast_today(settings: TodaySettings, forecaster: Forecaster) -> Today:
         cause = "every record is of bad quality, or has none of the model's predictors"
         raise InputError("today.sharp", cause, "Fetch more days")
     issued, patience = usable["time"].max(), settings.stale_hours * HOUR
-    regions = _newest_of_each(forecasts[forecasts["time"] > issued - _LAG], usable.index)
+    # JSOC works through the regions one by one, so at any moment some lag behind the newest.
+    regions = _newest_of_each(forecasts[forecasts["time"] > issued - OLDEST_RECORD], usable.index)
+    counted = regions.dropna(subset=chances).assign(time=issued, group=archive.rows["group"])
+    disk = any_region(counted, scope.targets).iloc[0]
     is_recent = usable["harpnum"].isin(regions["harpnum"]) & (usable["time"] > issued - _RECENT)
     listed_until = archive.coverage["end"].max() if len(archive.coverage) else None
     return Today(
@@ -80,7 +81,7 @@ def forecast_today(settings: TodaySettings, forecaster: Forecaster) -> Today:
         is_stale=pd.Timestamp.now("UTC").tz_localize(None) > issued + patience,
         flares_listed_until=listed_until,
         lacks_latest_flares=listed_until is not None and listed_until < issued - patience,
-        disk=_any_region(archive, regions, scope),
+        disk={target: disk[f"p_{target}"] for target in scope.targets},
         regions=regions.sort_values(chances, ascending=False, ignore_index=True),
         recent=usable[is_recent],
         days=whole_disk(archive, forecasts, scope).get("full_disk"),
@@ -91,11 +92,3 @@ def _newest_of_each(forecasts: pd.DataFrame, usable: pd.Index) -> pd.DataFrame:
     """Each HARP's newest usable record, or else its newest."""
     ordered = forecasts.iloc[forecasts.index.isin(usable).argsort(kind="stable")]
     return ordered.drop_duplicates("harpnum", keep="last")
-
-
-def _any_region(archive: Archive, regions: pd.DataFrame, scope: Scope) -> dict[str, float]:
-    """Combine the regions as the study does, which is at a midnight."""
-    rows = archive.rows.loc[regions.index].assign(record_time=regions["time"].max().normalize())
-    at_midnight = replace(archive, rows=rows, coverage=archive.coverage.head(0))
-    disk = whole_disk(at_midnight, regions, scope)["full_disk"].iloc[0]
-    return {target: float(disk[f"p_{target}"]) for target in scope.targets}
