@@ -42,8 +42,8 @@ def test_every_real_list_reads_whole(real_data, pattern):
     assert len(flares) > 0.99 * REAL_LISTS[pattern] and len(listed.coverage) == len(files)
     assert (flares["peak"] - flares["start"]).between(pd.Timedelta(0), pd.Timedelta("1D")).all()
     assert flares["noaa_ar"].dropna().between(11000, 14400).all()
-    largest = flares[flares["start"].dt.strftime("%Y-%m") == "2014-10"].nlargest(1, "flux").iloc[0]
-    assert described(largest) == ["24 21:07", "24 21:41", "24 22:13", "X3.1", 12192]
+    largest = flares[flares["start"].dt.strftime("%Y-%m") == "2014-02"].nlargest(1, "flux").iloc[0]
+    assert described(largest) == ["25 00:39", "25 00:49", "25 01:03", "X4.9", 11990]
 
 
 def test_overlapping_real_lists_count_each_flare_once(real_data):

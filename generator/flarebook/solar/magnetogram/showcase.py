@@ -38,7 +38,7 @@ class ShownRegion:
     harpnum: int
     noaa_ars: str
     time: pd.Timestamp
-    """Of the picture, in UTC. Of the most central records, that with the longest inversion lines."""
+    """Of the picture, in UTC: the central record with the longest inversion lines."""
     field: str
     """Of the picture: `blos` or `br`."""
     picture: Picture
