@@ -6,9 +6,9 @@ from datetime import UTC
 import numpy as np
 import pandas as pd
 import pytest
-from fake_services import MAP_PATH, TAI, archived, as_series, event_lists, real_archive, serving
 
 import flarebook
+from fake_services import MAP_PATH, TAI, archived, as_series, event_lists, real_archive, serving
 from flarebook.solar.today import TodaySettings, forecast_today
 
 # NOAA 12192, the largest region of its cycle, made an X3 flare on this day.

@@ -83,6 +83,13 @@ def read_url(url: str, accept: Callable[[bytes, Message], T]) -> T:
     return retrying(attempt, url)
 
 
+def whole_lines(content: bytes, headers: Message) -> bytes:
+    """A reply of text, with its last line ended. Without a stated length, it must come so."""
+    if "Content-Length" not in headers and not content.endswith(b"\n"):
+        raise BadReply("the reply was cut off within a line")
+    return content.rstrip() + b"\n"
+
+
 def download_once(url: str, sha256: str, path: Path) -> None:
     """See that `path` holds the file with this digest."""
 

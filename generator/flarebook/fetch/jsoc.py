@@ -14,7 +14,7 @@ import pandas as pd
 
 from flarebook.core.errors import ConfigError, InputError
 from flarebook.core.progress import track
-from flarebook.core.remote import AbsentError, BadReply, read_url, retrying
+from flarebook.core.remote import AbsentError, BadReply, read_url, retrying, whole_lines
 from flarebook.fetch.days import DailyArchive, Day, period, runs
 from flarebook.fetch.haul import Haul
 from flarebook.fetch.services import address, client_library
@@ -106,10 +106,10 @@ def fetch_patches(
 def fetch_regions(out: str | Path) -> pd.DataFrame:
     """Download JSOC's map from definitive HARPs to NOAA regions into the folder `out`."""
 
-    def accept(content: bytes, _: Message) -> bytes:
-        if not re.fullmatch(rb"HARPNUM +NOAA_ARS *\r?\n(?:\d[ \d,]*\r?\n)+\s*", content):
+    def accept(content: bytes, headers: Message) -> bytes:
+        if not re.match(rb"HARPNUM\s+NOAA_ARS\s+\d", content):
             raise BadReply("the reply is not a whole list of HARPs and their regions")
-        return content
+        return whole_lines(content, headers)
 
     haul = Haul(out)
     haul.write(_MAP, read_url(f"{address('JSOC')}/doc/data/hmi/harpnum_to_noaa/{_MAP}", accept))

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from flarebook.core.remote import AbsentError, BadReply, read_url
+from flarebook.core.remote import AbsentError, BadReply, read_url, whole_lines
 from flarebook.fetch import days as calendar
 from flarebook.fetch.haul import Haul
 from flarebook.fetch.services import address
@@ -63,6 +63,4 @@ def _whole_list(day: date, content: bytes, headers: Message) -> bytes:
     dated = rf"\A\s*:Product:.*^:Date: *{day:%Y +%m +%d}\b.*^#Event"
     if not re.search(dated.encode(), content, re.DOTALL | re.MULTILINE):
         raise BadReply(f"the reply is not the event list of {day}")
-    if "Content-Length" not in headers and not content.endswith(b"\n"):
-        raise BadReply("the reply was cut off within a line")
-    return content.rstrip() + b"\n"
+    return whole_lines(content, headers)
