@@ -32,6 +32,7 @@ AS_PEOPLE_SAVE_IT = {
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "comments": "# made by hand\n# " + CLEAN.replace("\nd,", "\n# a, note, in, the, way\nd,"),
+    "joined files": CLEAN.replace("\nd,", "\ncurve_id,time,rate\nd,"),
     "word for missing": CLEAN.replace("1250,", "1250,N/A"),
 }
 
@@ -79,7 +80,6 @@ def test_the_users_map_beats_aliases_and_namesakes(tmp_path):
         ("a,b\n1,2\n", "no column named `time`"),
         ("time,TIME\n1,2\n", "two columns"),
         ("time,b\n1,2\n1,2\n3,4,5\n", "row 3 has more cells"),
-        ("time;b\n1,234;2\n", "could be decimal or not"),
     ],
 )
 def test_faults_are_named(tmp_path, text, complaint):
@@ -128,6 +128,27 @@ def test_a_bad_cell_is_named():
         numbers(pd.Series(["1", "abc"], name="rate"), "file")
     with pytest.raises(InputError, match="'maybe'"):
         truths(pd.Series(["Y", "maybe"], name="flare"), "file")
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("28,303;0,5", 28.303),
+        ("28,303;0.5", 28303),
+        ("28.303;0,5", 28303),
+        ("28.303;5", 28.303),
+        ("1.028,3;5", 1028.3),
+        ("1,028.3;5", 1028.3),
+    ],
+)
+def test_the_whole_file_tells_its_decimal_mark(tmp_path, row, expected):
+    assert read(tmp_path, f"a;b\n{row}\n")["a"].item() == expected
+
+
+def test_a_comma_in_doubt_matters_only_in_a_column_that_is_used(tmp_path):
+    table = read(tmp_path, "a;b\n1,234;2\n")
+    with pytest.raises(InputError, match="could be decimal or not"):
+        numbers(table["a"], "file")
 
 
 def test_labels():

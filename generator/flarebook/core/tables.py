@@ -16,7 +16,7 @@ import pandas as pd
 
 from flarebook.core.errors import InputError
 from flarebook.core.files import format_suffix
-from flarebook.core.values import clean_text, numbers_if_all, unguard_formulas
+from flarebook.core.values import clean_text, decimal_mark, numbers_if_all, unguard_formulas
 
 FITS_SUFFIXES = (".fits", ".fit", ".fts", ".ftz", ".lc", ".evt")
 VOTABLE_SUFFIXES = (".vot", ".votable", ".xml")
@@ -94,11 +94,14 @@ def read_table(
         table = _read_cells(path, known | {*theirs.values()}) if is_text else _read_typed(path)
     table = _rename(table, spellings, theirs, path)
     require(table, required, path)
-    for name in table:
-        if name in text:
-            table[name] = clean_text(table[name])
-        elif is_text:
-            table[name] = numbers_if_all(table[name], path)
+    for name in table.columns.intersection(list(text)):
+        table[name] = clean_text(table[name])
+    if is_text and len(others := table.columns.difference(list(text))):
+        # One column may not show which mark is decimal, where the whole file does.
+        sample = table[others][:: len(table) // 1000 + 1]
+        mark = decimal_mark(pd.concat([sample[name] for name in others], ignore_index=True))
+        for name in others:
+            table[name] = numbers_if_all(table[name], mark)
     return table
 
 
@@ -164,7 +167,10 @@ def _read_cells(path: Path, known: set[str]) -> pd.DataFrame:
         skipinitialspace=True,
         header=None,
     )[1:]
-    cells = cells.apply(clean_text).dropna(how="all").reset_index(drop=True)
+    cells = cells.apply(clean_text).dropna(how="all")
+    # Files that were joined end to end repeat their header.
+    alike = cells[cells[len(names) - 1] == names[-1]].iloc[:, :-1].fillna("")
+    cells = cells.drop(alike.index[(alike == names).all(axis=1)]).reset_index(drop=True)
     names = _name_spare_column(names, cells, path)
     is_kept = [bool(name) or cells[number].notna().any() for number, name in enumerate(names)]
     cells.columns = [name or f"col{number}" for number, name in enumerate(names, 1)]
@@ -175,7 +181,7 @@ def _name_spare_column(names: list[str], cells: pd.DataFrame, path: Path) -> lis
     is_wide = cells.iloc[:, -1].notna()
     if not is_wide.any():
         return [*names, ""]
-    if is_wide.mean() > 0.5 and cells[0].is_unique and cells[0].str.isdigit().all():
+    if cells[0].str.isdigit().all() and cells[0].is_unique and is_wide.mean() > 0.5:
         return ["", *names]  # R writes row numbers that the header does not name
     cause = f"row {is_wide.argmax() + 1} has more cells than the {len(names)} of the header"
     raise InputError(path, cause, "Name every column, and quote text that holds the separator")
@@ -183,7 +189,7 @@ def _name_spare_column(names: list[str], cells: pd.DataFrame, path: Path) -> lis
 
 def _find_header(lines: list[str], known: set[str]) -> tuple[int, str]:
     """The line and separator that name most known columns; else the first line of the table."""
-    filled = [number for number, line in enumerate(lines) if line.strip(' \t,;|"')]
+    filled = [number for number, line in enumerate(lines) if line.strip(' \t,;|"#')]
     if not filled:
         raise ValueError("it is empty")
     merits = {}

@@ -10,7 +10,7 @@ import pyarrow as pa
 from flarebook.core.errors import InputError
 
 _MISSING = ("nan", "na", "n/a", "#n/a", "null", "none", "missing", "-", "--", "nat")
-_NUMBER = r"[-+]?(?:(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?|(?i:inf|infinity))"
+_NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf|[iI]nfinity|INF)"
 _TRUTH = {"1": True, "y": True, "yes": True, "t": True, "true": True}
 _TRUTH |= {"0": False, "n": False, "no": False, "f": False, "false": False}
 _FORMULA = r"'*[-=+@\t\r]"
@@ -45,20 +45,42 @@ def numbers(column: pd.Series, source: Path | str) -> pd.Series:
     """A column as floats, or an error that names the first cell that is no number."""
     if pd.api.types.is_numeric_dtype(column):
         return column.astype(float)
-    cells = _number_spelling(column, source)
+    cells = _without_missing(clean_text(column))
+    mark = decimal_mark(cells)
+    if mark is None and (in_doubt := cells.str.fullmatch(_grouped(","))).any():
+        cause = f"the comma in {cells[in_doubt].iloc[0]!r} could be decimal or not"
+        cure = "Save numbers with a decimal point and no thousands separator"
+        raise InputError(source, f"in column `{column.name}`, {cause}", cure)
+    cells = _respelled(cells, mark)
     _refuse_first(column, _is_not_number(cells), source, "a number", "Correct or empty the cell")
     return _to_float(cells)
 
 
-def numbers_if_all(column: pd.Series, source: Path | str) -> pd.Series:
+def numbers_if_all(column: pd.Series, mark: str | None) -> pd.Series:
     """A column of text as numbers if every cell is one. Ids such as `007` stay text."""
-    if _is_not_number(_without_missing(column.head(50)).str.replace(",", ".")).any():
+    try:
+        values = _to_float(cells := column)
+    except pa.ArrowInvalid:
+        values = None
+    if values is None or mark == ",":
+        cells = _respelled(_without_missing(column), mark)
+        if _is_not_number(cells).any():
+            return column
+        values = _to_float(cells)
+    if cells.str.contains(".", regex=False).any():
+        return values
+    if cells.str.fullmatch(r"0\d+|[-+]?\d{16,}").any():
         return column
-    cells = _number_spelling(column, source)
-    if _is_not_number(cells).any() or cells.str.fullmatch(r"0\d+|\d{16,}").any():
-        return column
-    values = _to_float(cells)
     return values.astype(np.int64) if cells.str.fullmatch(r"[-+]?\d+").all() else values
+
+
+def decimal_mark(cells: pd.Series) -> str | None:
+    """The point or the comma, if some cell shows it: 1,5 does, and 1,500 does not."""
+    for mark, other in (".,", ",."):
+        has_mark = cells.str.fullmatch(rf"[-+−]?[0-9{other}]*[{mark}][0-9]+(?:[eE][-+]?[0-9]+)?")
+        if not cells[has_mark].str.fullmatch(_grouped(mark)).all():
+            return mark
+    return None
 
 
 def truths(column: pd.Series, source: Path | str) -> pd.Series:
@@ -109,20 +131,17 @@ def _without_missing(cells: pd.Series) -> pd.Series:
     return cells.mask(cells.str.lower().isin(_MISSING))
 
 
-def _number_spelling(column: pd.Series, source: Path | str) -> pd.Series:
-    cells = _without_missing(clean_text(column)).str.replace("−", "-")
-    with_comma = cells[cells.str.contains(",", regex=False)]
-    if with_comma.empty:
-        return cells
-    could_be_thousands = with_comma.str.fullmatch(r"[-+]?[1-9]\d{0,2}(?:,\d{3})+(?:\.\d*)?")
-    if not could_be_thousands.all():
-        return cells.str.replace(",", ".")
-    if cells.str.contains(r"\.|,.*,").any():
-        return cells.str.replace(",", "")
-    cause = (
-        f"in column `{column.name}`, the comma in {with_comma.iloc[0]!r} could be decimal or not"
-    )
-    raise InputError(source, cause, "Save numbers with a decimal point and no thousands separator")
+def _grouped(separator: str) -> str:
+    return rf"[-+−]?[1-9][0-9]{{0,2}}(?:[{separator}][0-9]{{3}})+"
+
+
+def _respelled(cells: pd.Series, mark: str | None) -> pd.Series:
+    """With a decimal point, an ASCII minus, and no thousands separator."""
+    if mark is not None:
+        separator = "," if mark == "." else "."
+        is_grouped = cells.str.fullmatch(rf"{_grouped(separator)}(?:[{mark}][0-9]*)?")
+        cells = cells.mask(is_grouped, cells.str.replace(separator, "")).str.replace(mark, ".")
+    return cells.str.replace("−", "-")
 
 
 def _is_not_number(cells: pd.Series) -> pd.Series:
