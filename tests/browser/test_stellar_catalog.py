@@ -26,6 +26,7 @@ AWKWARD = [
     "AB_Dor_12",
     "123-45",
     "__proto__",
+    "7",
 ]
 EDGES = {10: (359.9995, 5), 11: (0.0005, 5), 12: (0, 89.9995), 13: (180, 89.9995)}
 NO_POSITION, UNSCORED = 14, 15
@@ -94,6 +95,7 @@ def test_search_by_name_and_position(page, catalog):
     }.items():
         assert set(search(page, text)) == found, text
     expect(page.locator("#fb-status")).to_contain_text("No curve found")
+    assert search(page, "7") == ["7", *ranked(catalog[catalog["curve_id"].str.endswith("_7")])[:24]]
     ra, dec = catalog.loc[2000, ["ra", "dec"]]
     offsets = near(catalog, ra, dec, 240).set_index("curve_id")["offset"]
     assert offsets[search(page, f"{ra} {dec} 4'")].tolist() == offsets.tolist()

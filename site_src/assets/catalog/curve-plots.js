@@ -62,6 +62,8 @@
     const within = (time) => clock(Math.max(bins[0].start, Math.min(time, bins.at(-1).end)));
     const layout = {
       showlegend: true,
+      // Margins that already hold the axes spare Plotly a second pass.
+      margin: { l: 72, r: 10, t: 40, b: 52 },
       xaxis: { title: { text: "Time since the first bin (ks)" }, zeroline: false },
       yaxis: { title: { text: rateTitle(bins, cells) }, exponentformat: "power" },
       shapes: flares.map(({ t_start, t_end, flare_number }) => ({

@@ -22,15 +22,15 @@
 
     toPixel(vector) {
       const { axes, scale, middle } = this;
-      const [ahead, east, north] = [
-        sky.dot(axes[0], vector),
-        sky.dot(axes[1], vector),
-        sky.dot(axes[2], vector),
-      ];
-      const half = Math.atan2(east, ahead) / 2;
+      const ahead = sky.dot(axes[0], vector);
+      const east = sky.dot(axes[1], vector);
+      const north = sky.dot(axes[2], vector);
+      // The cosine of the latitude, times the cosine and the sine of half the longitude.
       const ring = Math.sqrt(ahead * ahead + east * east);
-      const stretch = scale * Math.sqrt(2 / (1 + ring * Math.cos(half)));
-      return [middle[0] - 2 * stretch * ring * Math.sin(half), middle[1] - stretch * north];
+      const cosine = Math.sqrt(Math.abs(ring * (ring + ahead)) / 2);
+      const sine = Math.sqrt(Math.abs(ring * (ring - ahead)) / 2) * (east < 0 ? -1 : 1);
+      const stretch = scale * Math.sqrt(2 / (1 + cosine));
+      return [middle[0] - 2 * stretch * sine, middle[1] - stretch * north];
     }
 
     /** Null outside the sky's outline. */

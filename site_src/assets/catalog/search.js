@@ -1,8 +1,11 @@
-/* What a search or a pasted list finds: `{rows, note}`, and for positions `matches` by row. */
+/*
+ * What a search or a pasted list finds: `rows`; the row with that very id as `first`; for
+ * positions, `matches` by row; and a `note` and a `hint` for the reader.
+ */
 (() => {
   "use strict";
 
-  const { rowsNamed, sky, counted, number } = window.Flarebook.catalog;
+  const { rowOfId, rowsNamed, sky, counted, number } = window.Flarebook.catalog;
   const DEFAULT_RADIUS = 10;
   const MOST_RADIUS = 10 * 3600;
   const MOST_LINES = 5000;
@@ -32,8 +35,11 @@
   async function search(store, text, radius) {
     const position = positionIn(store, text);
     // Some names read as positions too, and the name wins. A few shards tell.
-    const named = await rowsNamed(store, text, { whole: true });
-    if (named.length) return { rows: named };
+    const [named, first] = await Promise.all([
+      rowsNamed(store, text, { whole: true }),
+      rowOfId(store, text),
+    ]);
+    if (named.length) return { rows: named, first };
     if (!position) return { rows: await rowsNamed(store, text, { whole: false }) };
     position.radius = checkedRadius(position.radius ?? radius);
     const note = `within ${number(position.radius)}″ of ${sky.sexagesimal(position.ra, position.dec)}`;

@@ -43,20 +43,26 @@
     return (cell) => compare(cell, wanted);
   }
 
+  /** As `filter`, which at a million rows takes several times the memory. */
+  function keep(rows, passesAt) {
+    const kept = new Uint32Array(rows.length);
+    let count = 0;
+    for (let i = 0; i < rows.length; i++) if (passesAt(i)) kept[count++] = rows[i];
+    return kept.subarray(0, count);
+  }
+
   /** Missing values go last either way, and ties keep their order. */
   function sorted(rows, keys, descending) {
     const isMissing = (i) => keys[i] === "" || Number.isNaN(keys[i]);
-    const places = rows.map((_, i) => i);
     const after = descending ? -1 : 1;
-    const known = places.filter((i) => !isMissing(i));
-    known.sort((a, b) => (keys[a] > keys[b] ? after : keys[a] < keys[b] ? -after : a - b));
-    const missing = places.filter(isMissing);
-    places.set(known);
-    places.set(missing, known.length);
-    return places.map((i) => rows[i]);
+    function compare(a, b) {
+      if (isMissing(a) || isMissing(b)) return isMissing(a) - isMissing(b);
+      return keys[a] > keys[b] ? after : keys[a] < keys[b] ? -after : 0;
+    }
+    const places = rows.map((_, i) => i).sort(compare);
+    for (let i = 0; i < places.length; i++) places[i] = rows[places[i]];
+    return places;
   }
-
-  const everyRow = (store) => new Uint32Array(store.manifest.count).map((_, row) => row);
 
   class Selection {
     #ordered;
@@ -71,15 +77,15 @@
       for (const text of filters) {
         const filter = parseFilter(store, text);
         if (!filter) throw new Error(`“${text}” is not a filter that this catalog knows.`);
-        rows ??= everyRow(store);
+        rows ??= store.everyRow;
         const cells = await store.values(filter.column.name, rows);
         const passes = testOf(filter, cells);
-        rows = rows.filter((_, i) => passes(cells[i]));
+        rows = keep(rows, (i) => passes(cells[i]));
       }
       return new Selection(store, { ...found, rows }, query, sortedAs);
     }
 
-    constructor(store, { rows, matches, note, hint }, { sort, list }, sortedAs) {
+    constructor(store, { rows, first, matches, note, hint }, { sort, list }, sortedAs) {
       Object.assign(this, { store, rows, matches, note, hint, sortedAs });
       this.count = rows?.length ?? store.manifest.count;
       /** The columns that the search adds. */
@@ -91,12 +97,13 @@
       const name = sort.replace(/^-/, "");
       const isKnown = store.columns.has(name) || this.added.some((it) => it.name === name);
       this.sort = isKnown ? sort : usual;
+      this.first = isKnown ? undefined : first;
       this.isRanking = !rows && this.sort === usual;
     }
 
     /** Every row, in the order in which they are stored. */
     unordered() {
-      return this.rows ?? everyRow(this.store);
+      return this.rows ?? this.store.everyRow;
     }
 
     /** The rows in order: at least the first `needed`, if there are so many. */
@@ -109,7 +116,10 @@
       const keys = this.added.some((it) => it.name === name)
         ? Array.from(rows, (row) => this.matches.get(row)[name])
         : await this.store.values(this.sortedAs[name] ?? name, rows);
-      return (this.#ordered ??= sorted(rows, keys, this.sort.startsWith("-")));
+      const ordered = sorted(rows, keys, this.sort.startsWith("-"));
+      const place = ordered.indexOf(this.first);
+      if (place > 0) ordered.copyWithin(1, 0, place)[0] = this.first;
+      return (this.#ordered = ordered);
     }
 
     async records(start, end) {

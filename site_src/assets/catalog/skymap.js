@@ -4,8 +4,8 @@
 
   const { part, sky, address, Projection, drawGrid, COLOURS } = window.Flarebook.catalog;
   const CELL = 3;
-  const REACH_CELLS = 4;
-  const MOST_ZOOM = 100_000;
+  const REACH = 12;
+  const MOST_ZOOM = 20_000;
   const FRAMES = {
     equatorial: { turn: (vector) => vector, centre: 180, names: ["RA", "Dec"] },
     galactic: { turn: sky.toGalactic, centre: 0, names: ["l", "b"] },
@@ -14,7 +14,6 @@
 
   class SkyMap {
     canvas = part("sky");
-    vectors = [];
     turn = 0;
 
     constructor(viewer) {
@@ -44,22 +43,24 @@
       if (!frame) return;
       part("frame").value = map;
       if (selection === this.selection && frame === this.frame) return void this.#redraw();
-      const rows = selection.unordered();
-      const [ra, dec, candidate] = await Promise.all(
-        ["ra", "dec", "candidate"].map((name) => selection.store.values(name, rows)),
-      );
+      const { ra, dec, candidate } = await selection.store.load("map");
       if (turn !== this.turn) return;
-      const vectors = new Float32Array(3 * rows.length);
-      rows.forEach((_, i) => vectors.set(frame.turn(sky.toVector(ra[i], dec[i])), 3 * i));
-      Object.assign(this, { selection, frame, rows, candidate, vectors });
+      if (frame !== this.frame) {
+        this.vectors ??= new Float32Array(3 * ra.length);
+        ra.forEach((_, row) =>
+          this.vectors.set(frame.turn(sky.toVector(ra[row], dec[row])), 3 * row),
+        );
+      }
+      Object.assign(this, { selection, frame, candidate, rows: selection.unordered() });
       this.#fit();
     }
 
     #eachPoint(visit) {
-      const { vectors } = this;
-      for (let at = 0; at < vectors.length; at += 3) {
-        if (!Number.isNaN(vectors[at]))
-          visit([vectors[at], vectors[at + 1], vectors[at + 2]], at / 3);
+      const { rows, vectors } = this;
+      const vector = [0, 0, 0];
+      for (let i = 0; i < rows.length; i++) {
+        for (let axis = 0; axis < 3; axis++) vector[axis] = vectors[3 * rows[i] + axis];
+        if (!Number.isNaN(vector[0] + vector[2])) visit(vector, rows[i]);
       }
     }
 
@@ -83,7 +84,9 @@
     /** Shows the patch that holds the selection, or the whole sky. */
     #fit() {
       const total = [0, 0, 0];
-      this.#eachPoint((vector) => vector.forEach((value, i) => (total[i] += value)));
+      this.#eachPoint((vector) => {
+        for (let axis = 0; axis < 3; axis++) total[axis] += vector[axis];
+      });
       const centre = sky.toAngles(total);
       const middle = sky.toVector(...centre);
       let radius = 10;
@@ -122,15 +125,13 @@
         const angles = vector ? sky.toAngles(vector) : [];
         const words = angles.map((angle, i) => `${this.frame.names[i]} ${angle.toFixed(3)}°`);
         part("pointer").textContent = words.join(", ");
-        canvas.style.cursor = this.#pointAt(pixel(event)) === undefined ? "" : "pointer";
+        canvas.style.cursor = this.#rowAt(pixel(event)) === undefined ? "" : "pointer";
       });
       on("click", (event) => {
-        const point = dragged < 5 ? this.#pointAt(pixel(event)) : undefined;
-        if (point === undefined) return;
-        const { viewer, rows } = this;
-        viewer.act(async () =>
-          viewer.go(address.opening((await viewer.store.record(rows[point])).id)),
-        );
+        const row = dragged < 5 ? this.#rowAt(pixel(event)) : undefined;
+        if (row === undefined) return;
+        const { viewer } = this;
+        viewer.act(async () => viewer.go(address.opening((await viewer.store.record(row)).id)));
       });
       on("wheel", (event) => {
         // A plain wheel scrolls the page, until the reader has clicked on the map.
@@ -140,14 +141,13 @@
       });
     }
 
-    /** The drawn point nearest to a pixel, if one is within reach. */
-    #pointAt([x, y]) {
-      let [nearest, least] = [undefined, REACH_CELLS * CELL];
+    /** The row of the drawn point nearest to a pixel, if one is within reach. */
+    #rowAt([x, y]) {
+      let [nearest, least] = [undefined, REACH];
       for (const point of this.drawn) {
-        const distance = Math.hypot(point.x - x, point.y - y);
-        // Candidates are drawn last, on top, so they win a near tie.
-        if (distance < least + (point.isCandidate ? CELL : 0))
-          [nearest, least] = [point.i, distance - (point.isCandidate ? CELL : 0)];
+        // Candidates are drawn larger and on top, so they win a near tie.
+        const distance = Math.hypot(point.x - x, point.y - y) - (point.isCandidate ? CELL : 0);
+        if (distance < least) [nearest, least] = [point.row, distance];
       }
       return nearest;
     }
@@ -160,13 +160,13 @@
     #visiblePoints(width, height) {
       const columns = Math.ceil(width / CELL);
       const cells = new Array(columns * Math.ceil(height / CELL));
-      this.#eachPoint((vector, i) => {
+      this.#eachPoint((vector, row) => {
         const [x, y] = this.projection.toPixel(vector);
         if (!(x >= 0 && x < width && y >= 0 && y < height)) return;
         const cell = Math.floor(y / CELL) * columns + Math.floor(x / CELL);
-        const isCandidate = this.candidate[i] === 1;
+        const isCandidate = this.candidate[row] === 1;
         if (!cells[cell] || isCandidate > cells[cell].isCandidate)
-          cells[cell] = { i, x, y, isCandidate };
+          cells[cell] = { row, x, y, isCandidate };
       });
       return cells.filter(Boolean).sort((a, b) => a.isCandidate - b.isCandidate);
     }

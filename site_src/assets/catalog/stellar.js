@@ -117,14 +117,30 @@
     };
   }
 
+  /** The first text columns of the user's own table usually name the source. */
+  function listedColumns({ columns, hasPositions }) {
+    const own = columns.filter(({ kind, meaning }) => kind === "text" && !meaning).slice(0, 2);
+    const place = hasPositions ? ["ra", "dec"] : [];
+    return {
+      main: ["probability"],
+      minor: [
+        "n_flares",
+        "variable",
+        "star_name",
+        ...own.map(({ name }) => name),
+        ...place,
+        "obs_id",
+        "total_counts",
+        "flags",
+      ],
+    };
+  }
+
   catalog.startViewer({
     name: "stellar",
     noun: "curve",
     previewLabel: "Preview",
-    columns: () => ({
-      main: ["probability"],
-      minor: ["n_flares", "variable", "star_name", "ra", "dec", "obs_id", "total_counts", "flags"],
-    }),
+    columns: listedColumns,
     shortcuts: { "candidate=1": "Candidates", "variable=1": "Variable", "star=1": "With a star" },
     searchHint:
       "Type the start of any word of a name, or a position: 10.6847 41.269, or 00 42 44.3 +41 16 08.",

@@ -6,6 +6,8 @@
   const MOST_BLOCKS = 32;
 
   class Store {
+    #everyRow;
+
     static async open(name) {
       // Never a cached manifest: it may name the shards of an earlier build.
       return new Store(name, await loadShard(`data/${name}/manifest.js?${Date.now()}`));
@@ -15,6 +17,10 @@
       this.name = name;
       this.manifest = manifest;
       this.columns = new Map(manifest.columns.map((it, place) => [it.name, { ...it, place }]));
+    }
+
+    get everyRow() {
+      return (this.#everyRow ??= new Uint32Array(this.manifest.count).map((_, row) => row));
     }
 
     load(shard) {
@@ -39,25 +45,26 @@
       return Promise.all(Array.from(rows, (row) => this.record(row)));
     }
 
-    /** The values of one column at `rows`, in an array of the column's own type. */
+    /** The values of one column at `rows`, which rise, in an array of the column's own type. */
     async values(name, rows) {
       if (!rows.length) return [];
       const { place } = this.columns.get(name);
       const wanted = new Set();
       for (const row of rows) if (wanted.add(this.blockOf(row)).size > MOST_BLOCKS) break;
-      const parts = [];
-      const byBlock = wanted.size <= MOST_BLOCKS;
-      if (byBlock) {
+      let partOf;
+      if (wanted.size > MOST_BLOCKS) {
+        const { values } = await this.load(`columns/${place}`);
+        if (rows.length === values.length) return values;
+        partOf = () => values;
+      } else {
+        const parts = [];
         const load = async (block) => (parts[block] = (await this.load(`rows/${block}`))[place]);
         await Promise.all([...wanted].map(load));
-      } else {
-        parts.push((await this.load(`columns/${place}`)).values);
+        partOf = (row) => parts[this.blockOf(row)];
       }
-      const size = byBlock ? this.manifest.block : this.manifest.count;
-      const values = new (parts.at(-1).constructor)(rows.length);
-      for (let i = 0; i < rows.length; i++) {
-        values[i] = parts[Math.floor(rows[i] / size)][rows[i] % size];
-      }
+      const size = wanted.size > MOST_BLOCKS ? this.manifest.count : this.manifest.block;
+      const values = new (partOf(rows[0]).constructor)(rows.length);
+      for (let i = 0; i < rows.length; i++) values[i] = partOf(rows[i])[rows[i] % size];
       return values;
     }
 
@@ -69,7 +76,7 @@
       const near = centres.map(({ radius }, i) => sky.blocksNear(boxes, vectors[i], radius));
       const starts = new Map();
       const rows = [];
-      for (const block of new Set(near.flat())) {
+      for (const block of Uint32Array.from(new Set(near.flat())).sort()) {
         starts.set(block, rows.length);
         for (let row = block * size; row < Math.min(count, (block + 1) * size); row++)
           rows.push(row);

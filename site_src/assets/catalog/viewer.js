@@ -46,6 +46,7 @@
     record = null;
     selection = null;
     #page = [];
+    #shown = {};
     #query = "";
     #pending = null;
     #turn = 0;
@@ -152,6 +153,7 @@
         if (!isCurrent()) return;
         this.selection = selection;
         const start = (this.#pageNumber(state) - 1) * PAGE_ROWS;
+        if (this.#shown.selection === selection && this.#shown.start === start) return;
         const records = await selection.records(start, start + PAGE_ROWS);
         if (isCurrent()) this.#showPage(state, records, start);
       } catch (error) {
@@ -170,6 +172,7 @@
       const { main, minor } = columns(this.store.manifest);
       const names = [...minor, ...filtered, sort.replace(/^-/, "")];
       this.#page = records;
+      this.#shown = { selection: this.selection, start };
       showTable(this.selection, records, { main, names, previewLabel }, this.go);
       const found = count ? counted(count, noun) : `No ${noun} found`;
       const advice = state.filter.length
@@ -253,6 +256,13 @@
     }
   }
 
+  /** Plotly is large and its first plot is slow, so both are paid for while the list is read. */
+  function warmUpPlots() {
+    const trace = { x: [0, 1], y: [0, 1], error_y: { array: [1, 1] } };
+    const layout = { showlegend: true, xaxis: { title: { text: "x" } }, shapes: [{}] };
+    return Flarebook.plot(document.createElement("div"), [trace], layout);
+  }
+
   async function startViewer(subject) {
     let store;
     try {
@@ -264,8 +274,7 @@
     const viewer = new Viewer(store, subject);
     const typed = part("query").value.trim();
     await (typed && !location.hash ? viewer.go({ q: typed }) : viewer.render());
-    // After the first rows, so that they do not wait for it, and before a record needs it.
-    setTimeout(() => Flarebook.loadPlotly().catch(complain), 200);
+    setTimeout(() => warmUpPlots().catch(complain), 200);
   }
 
   Flarebook.catalog.startViewer = startViewer;

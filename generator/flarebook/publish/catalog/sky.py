@@ -5,6 +5,7 @@ import pandas as pd
 
 from flarebook.core.arrays import Floats, Ints
 from flarebook.publish.catalog.listing import BLOCK
+from flarebook.publish.catalog.shards import single
 
 
 def unit_vectors(table: pd.DataFrame) -> Floats:
@@ -27,6 +28,13 @@ def sky_order(vectors: Floats) -> Ints:
 
     is_missing = np.isnan(vectors[:, 0])
     return np.concatenate([*split(np.flatnonzero(~is_missing)), np.flatnonzero(is_missing)])
+
+
+def map_points(table: pd.DataFrame) -> dict[str, np.ndarray]:
+    """Every row for the sky map, to a fifth of an arcsecond: a quarter of the exact size."""
+    angles = {name: table[name].to_numpy(float, na_value=np.nan) for name in ("ra", "dec")}
+    points = {name: single(np.round(it * 2**14) / 2**14) for name, it in angles.items()}
+    return points | {"candidate": table["candidate"].to_numpy(np.uint8)}
 
 
 def block_boxes(vectors: Floats) -> Floats:

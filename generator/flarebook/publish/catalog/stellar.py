@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from statistics import NormalDist
 from typing import Any
@@ -23,7 +24,9 @@ from flarebook.stellar.flares.declarations import FLARE_COLUMNS
 from flarebook.stellar.results import StellarResults
 
 _NOT_NAMES = ("flags", "src_num", "camera")
-_SAMPLE_BLOCKS = 24
+_SAMPLE_BLOCKS = 48
+_BINS_OF_A_ROW = 20
+"""A row's reasons and fits take about as many bytes as so many bins."""
 _ROOM_FOR_THE_CUT = 200
 """Bytes by which the manifest may grow when it says which curves were left out."""
 
@@ -61,6 +64,7 @@ def write_stellar_catalog(
     shards = folder / manifest["stamp"]
     boxes = sky.block_boxes(vectors[order])
     write_shard(shards, "sky", {"boxes": boxes})
+    write_shard(shards, "map", sky.map_points(table))
     manifest |= {"simulated": simulated, "hasPositions": len(boxes) > 0, **_declarations(results)}
     room = budget_bytes - _size(shards) - len(encode(manifest)) - _ROOM_FOR_THE_CUT
     cut, left_out = _write_sources(results, order, shards, room)
@@ -75,6 +79,7 @@ def _write_sources(
     sources = Sources(results)
     probability = results.catalog["probability"].fillna(0).to_numpy(float)
     is_candidate = results.catalog["candidate"].to_numpy(bool)
+    n_bins = np.zeros_like(order) if results.curves is None else results.curves.n_bins
     blocks = [order[block] for block in listing.blocks(len(order))]
     sample = blocks[:: max(1, len(blocks) // _SAMPLE_BLOCKS)]
     cuts = [-1.0, *([] if results.curves is None else np.unique(probability[~is_candidate]))]
@@ -82,9 +87,13 @@ def _write_sources(
     def is_kept(rows: Ints, cut: float) -> Bools:
         return is_candidate[rows] | (probability[rows] > cut)
 
+    def bulk(rows: Ints, cut: float) -> int:
+        return int(n_bins[rows] @ is_kept(rows, cut)) + _BINS_OF_A_ROW * len(rows)
+
+    @cache
     def estimate(cut: float) -> float:
         size = sum(len(encode(sources.pack(rows, is_kept(rows, cut)))) for rows in sample)
-        return size * len(order) / sum(map(len, sample))
+        return size * bulk(order, cut) / bulk(np.concatenate(sample), cut)
 
     def write(number: int) -> int:
         content = sources.pack(blocks[number], is_kept(blocks[number], cuts[chosen]))
@@ -96,7 +105,7 @@ def _write_sources(
         if estimate(cuts[chosen]) > aim:
             last = len(cuts) - 1
             chosen = bisect_left(
-                cuts, True, chosen, last, key=lambda cut: estimate(cut) <= 0.99 * aim
+                cuts, True, chosen, last, key=lambda cut: estimate(cut) <= 0.98 * aim
             )
         size = sum(parallel_map(write, range(len(blocks)), "Writing sources", threads=True))
         if size <= room or chosen == len(cuts) - 1:
