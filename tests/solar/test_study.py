@@ -13,6 +13,7 @@ from flarebook.learn import comparison
 from flarebook.learn.methods import METHODS
 from flarebook.solar.archive import load_archive
 from flarebook.solar.columns import describe
+from flarebook.solar.forecast import forecast
 from flarebook.solar.forecaster import Scope
 from flarebook.solar.inputs import inputs_of
 from flarebook.solar.settings import SolarSettings
@@ -29,7 +30,7 @@ RECORDS, FLARES = toy_tables()
 
 def study(settings):
     with workers(1):
-        return run_study(settings, seed=0, simulated=True)
+        return run_study(settings, seed=0, simulated=False)
 
 
 def sample_of(settings):
@@ -170,6 +171,23 @@ def test_a_ready_table_is_studied_by_rows_alone(results, tmp_path):
     assert list(found.forecasts) == ["row", "p_c1", "observed_c1", "flags"]
     assert found.regions is found.full_disk is found.midnight is None
     assert found.scores.set_index("method").loc["logit", "bss"] > 0.2
+
+
+@pytest.mark.parametrize(
+    ("column", "protocols"), [("harpnum", ("regions", "rows")), ("time", ("rows", "future"))]
+)
+def test_a_ready_table_has_the_protocols_that_its_columns_allow(
+    results, tmp_path, column, protocols
+):
+    results.archive.rows[[column, "usflux", "observed_c1"]].to_csv(
+        tmp_path / "ready.csv", index=False
+    )
+    settings = SolarSettings(
+        sharp=tmp_path / "ready.csv", labels={"c1": "observed_c1"}, repeats=1, elimination_runs=0
+    )
+    found = study(settings)
+    assert found.protocols == protocols
+    assert len(forecast(tmp_path / "ready.csv", found.forecaster)) == len(RECORDS)
 
 
 def test_on_real_keywords_the_forest_wins_only_on_regions_that_it_has_seen(real_data):

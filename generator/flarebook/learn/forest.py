@@ -53,7 +53,7 @@ def grow_forest(
         weights = np.bincount(rng.integers(rows, size=rows), minlength=rows) * unit
         drawn = np.flatnonzero(weights != 0).astype(np.uint32)
         asked = np.arange(len(test), dtype=np.uint32)
-        state = rng.integers(2**63)
+        state = int(rng.integers(2**63))
         _grow(train_bins, weights, drawn, test_bins, asked, tries, state, votes, importance)
     return votes / trees, importance / trees
 
@@ -123,7 +123,7 @@ def _best_cut(
     for word in range(len(occupied)):
         bits, occupied[word] = occupied[word], 0
         while bits:
-            here = 64 * word + trailing_zeros(bits)
+            here = 64 * word + trailing_zeros(bits)  # type: ignore[call-arg]
             bits &= bits - 1
             left_size = left & _LOW
             excess = float((left >> _HALF) * size - events * left_size)
@@ -144,4 +144,4 @@ def _partition(bins: Ints, rows: Ints, cut: int) -> int:
         rows[index] = rows[count]
         rows[count] = row
         count += np.uint64(bins[row] <= cut)
-    return np.int64(count)
+    return int(np.int64(count))

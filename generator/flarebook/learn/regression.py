@@ -37,10 +37,10 @@ def fit_binary(
     The link is logistic, for which `outcomes` may be fractions, unless it is `normal`.
     """
     terms = _probit_terms if normal else _logit_terms
-    outcomes = outcomes.astype(float)
+    wanted = outcomes.astype(float)
     coefficients = np.zeros(design.shape[1])
     ridge = coefficients + penalty + _RIDGE
-    loss, slope, curvature = terms(design @ coefficients, outcomes)
+    loss, slope, curvature = terms(design @ coefficients, wanted)
     for _ in range(_MAX_STEPS):
         scaled = design * np.sqrt(curvature)[:, None]
         gradient = slope @ design + ridge * coefficients
@@ -48,7 +48,7 @@ def fit_binary(
         before = loss + ridge @ coefficients**2 / 2
         while step @ gradient > 1e-9 * (1 + before):
             trial = coefficients - step
-            loss, slope, curvature = terms(design @ trial, outcomes)
+            loss, slope, curvature = terms(design @ trial, wanted)
             if loss + ridge @ trial**2 / 2 < before:
                 break
             step /= 2

@@ -4,6 +4,7 @@ A score that the outcomes leave undefined, such as skill when nothing happened, 
 """
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from flarebook.core.arrays import Bools, Floats, Ints
 
@@ -14,9 +15,9 @@ BIN_CENTRES = (THRESHOLDS[:-1] + THRESHOLDS[1:]) / 2
 _ROUNDING = 1e-7  # 0.35 reaches the threshold 0.35, also in single precision
 
 
-def ratio(top: Floats | float, bottom: Floats | float) -> Floats:
+def ratio(top: ArrayLike, bottom: ArrayLike) -> Floats:
     """A quotient that is NaN, without a warning, where the divisor is 0."""
-    return top / np.where(bottom == 0, np.nan, bottom)
+    return np.divide(top, np.where(np.equal(bottom, 0), np.nan, bottom))
 
 
 def says_yes(probabilities: Floats, threshold: float) -> Bools:
@@ -46,7 +47,7 @@ def skill_profile(probabilities: Floats, outcomes: Bools) -> dict[str, Floats]:
     """`categorical_scores` at each of the `THRESHOLDS`."""
     levels = _highest_threshold(probabilities)
     hits, false_alarms = (
-        np.cumsum(np.bincount(levels, side, len(THRESHOLDS))[::-1])[::-1]
+        np.cumsum(np.bincount(levels, side, len(THRESHOLDS))[::-1], dtype=float)[::-1]
         for side in (outcomes, ~outcomes)
     )
     return categorical_scores(hits, false_alarms, hits[0], false_alarms[0])
@@ -63,7 +64,7 @@ def probability_scores(probabilities: Floats, outcomes: Bools) -> dict[str, floa
     pofd, pod = roc_curve(probabilities, outcomes)
     return {
         "auc": float(np.trapezoid(pod, pofd)),
-        "bs": float(squared_error / len(outcomes)),
+        "bs": float(ratio(squared_error, len(outcomes))),
         "bss": float(brier_skill(squared_error, outcomes.sum(), np.array(len(outcomes)))),
     }
 

@@ -128,7 +128,7 @@ def _optimise_pairs(
         key = np.int32(0)
         for row in range(size):
             key = max(key, _keyed(residuals[row] - no_rise[row] - floor, row))
-        up = key & _INDEX_BITS
+        up = int(key & _INDEX_BITS)
         top, near = residuals[up], kernel[up]
         key = widest = np.int32(0)
         for row in range(size):
@@ -139,7 +139,7 @@ def _optimise_pairs(
         floor = residuals[widest & _INDEX_BITS]
         if top - floor - no_fall[widest & _INDEX_BITS] < goal:
             return
-        down = key & _INDEX_BITS
+        down = int(key & _INDEX_BITS)
         room_up, room_down = upper[up] - weights[up], weights[down] - lower[down]
         step = min((top - residuals[down]) / max(2 - 2 * near[down], 1e-7), room_up, room_down)
         weights[up] = upper[up] if step == room_up else weights[up] + step
@@ -153,7 +153,7 @@ def _optimise_pairs(
 
 
 @njit(inline="always")
-def _keyed(value: float, row: int) -> np.int32:
+def _keyed(value: np.floating, row: int) -> np.int32:
     """A positive float's bits, ending in its row: the largest is found with vector instructions."""
     return np.int32(np.float32(value).view(np.int32) & ~_INDEX_BITS | row)
 

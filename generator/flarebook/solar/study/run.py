@@ -78,7 +78,8 @@ def _comparisons(
             importance = cached(analyses.importance, sample, target, seed)
         yield {"target": target}, {"importance": importance}
         for protocol, drawn in splits.items():
-            tables, tuned = {}, {}
+            tables: Tables = {}
+            tuned: paper.Settings = {}
             if settings.tune:
                 with ledger.stage("Solar: tuning"):
                     tuned, tables["tuning"] = cached(tune, sample, target, protocol, drawn)
