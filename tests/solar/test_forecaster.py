@@ -150,3 +150,15 @@ def test_a_model_that_does_not_fit_is_refused(model, settings, tmp_path):
     modelfile.write_model(path, "solar", stored)
     with pytest.raises(ModelError, match="damaged"):
         Forecaster.load(path)
+
+
+def test_a_model_as_the_first_version_wrote_it_still_means_the_same(tmp_path):
+    chain = {"features": ["usflux"], "low": [0], "high": [4], "mean": [2], "scale": [0.5]}
+    chain |= {"correlation": [[1]], "weights": [[1], [0.5]], "biases": [-1, -3]}
+    stored = {"targets": ["m1", "c1"], "classes": ["c1", "m1"], "predictors": ["usflux"]}
+    stored |= {"window_hours": 24, "flux_scale": None, "simulated": False}
+    stored |= {"without_history": chain, "with_history": None}
+    modelfile.write_model(tmp_path / "model.json", "solar", stored)
+    RECORDS.head(1).assign(USFLUX=999e19).to_csv(tmp_path / "row.csv", index=False)
+    found = forecast(tmp_path / "row.csv", tmp_path / "model.json")
+    assert list(logit(found.loc[0, ["p_m1", "p_c1"]].astype(float))) == pytest.approx([-2, 1])

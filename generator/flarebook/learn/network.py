@@ -5,7 +5,7 @@ from scipy.optimize import minimize
 from scipy.special import expit
 
 from flarebook.core.arrays import Bools, Floats
-from flarebook.learn.regression import with_intercept
+from flarebook.learn.regression import cross_entropy, with_intercept
 
 ITERATIONS = 100
 _START_RANGE = 0.7
@@ -53,7 +53,7 @@ def _objective(
     weights: Floats, inputs: Floats, labels: Floats, size: int, decay: float
 ) -> tuple[float, Floats]:
     hidden, score = _forward(weights, inputs, size)
-    loss = np.sum(np.log1p(np.exp(-np.abs(score))) + np.maximum(score, 0) - labels * score)
+    loss = cross_entropy(score, labels)
     error = ((1 + np.tanh(score / 2)) / 2 - labels).astype(np.float32)
     by_output = (hidden @ error + error.sum()) / 2
     np.subtract(1, np.square(hidden, out=hidden), out=hidden)

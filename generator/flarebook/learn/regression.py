@@ -58,11 +58,16 @@ def fit_binary(
     return coefficients
 
 
+def cross_entropy(log_odds: Floats, outcomes: Floats) -> float:
+    """The negative log-likelihood, in a form that cannot overflow."""
+    softened = np.log1p(np.exp(-np.abs(log_odds))) + np.maximum(log_odds, 0)
+    return float(np.sum(softened - outcomes * log_odds))
+
+
 def _logit_terms(score: Floats, outcomes: Floats) -> tuple[float, Floats, Floats]:
     """The negative log-likelihood, and its first two derivatives by each row's score."""
     chance = expit(score)
-    loss = np.sum(np.log1p(np.exp(-np.abs(score))) + np.maximum(score, 0) - outcomes * score)
-    return loss, chance - outcomes, chance * (1 - chance)
+    return cross_entropy(score, outcomes), chance - outcomes, chance * (1 - chance)
 
 
 def _probit_terms(score: Floats, outcomes: Floats) -> tuple[float, Floats, Floats]:
