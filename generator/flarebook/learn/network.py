@@ -60,4 +60,4 @@ def _objective(
     hidden *= error
     by_hidden = hidden @ inputs.T * weights[1 : 1 + size, None] / 4
     gradient = np.concatenate([[error.sum()], by_output, by_hidden.ravel()])
-    return loss + decay * weights @ weights, gradient + 2 * decay * weights
+    return loss + decay * float(weights @ weights), gradient + 2 * decay * weights
