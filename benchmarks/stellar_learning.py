@@ -6,6 +6,8 @@ The features are those of simulated variable curves, as many as the paper has at
 import sys
 import warnings
 from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import pandas as pd
@@ -18,12 +20,14 @@ from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
 from umap import UMAP
 
+from flarebook.core.cache import caching
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.embedding import umap
 from flarebook.learn.explain import permutation_importance
 from flarebook.learn.prepare import robust_scale
 from flarebook.learn.splits import stratified_folds
-from flarebook.stellar.study.sample import simulated_sample
+from flarebook.stellar.features.declarations import PAPER_FEATURES
+from flarebook.stellar.study.sample import simulated_sample, simulated_variables
 
 CURVES, LABELLED = 31_832, 13_851
 NEIGHBOURS, MIN_DIST = 30, 0.3
@@ -40,9 +44,10 @@ class Problem:
 
 
 def run(scale: float = 1.0) -> list[Row]:
-    problem = _problem(scale)
+    with TemporaryDirectory() as folder, caching(Path(folder)):  # simulates each curve once
+        problem, tiny = _problem(scale), _problem(0.02)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        _ours(_problem(0.02))  # compiles; `_theirs` likewise leaves compiling out
+        _ours(tiny)  # compiles; `_theirs` likewise leaves compiling out
         ours, our_precision, our_top, points, our_map = _ours(problem)
         theirs, their_precision, their_top, their_map = _theirs(problem, points)
     some = slice(0, 4000)
@@ -63,10 +68,15 @@ def run(scale: float = 1.0) -> list[Row]:
 
 def _problem(scale: float) -> Problem:
     curves, labelled = round(CURVES * scale), round(LABELLED * scale)
-    sample = simulated_sample(round(1.3 * curves) + 500, seed=0)
+    size = max(round(1.35 * curves), 1000)
+    sample = simulated_sample(size, seed=0)
     # scikit-learn's trees take neither missing values nor any past single precision.
-    features = sample.paper_features[:curves].fillna(-1000).clip(-1e30, 1e30)
-    known, flare = features[:labelled], sample.flare[:labelled]
+    features, known = (
+        table[PAPER_FEATURES].fillna(-1000).clip(-1e30, 1e30)
+        for table in (simulated_variables(size, seed=0)[1][:curves], sample.features)
+    )
+    drawn = np.random.default_rng(0).permutation(len(known))[:labelled]
+    known, flare = known.iloc[drawn], sample.flare[drawn]
     is_test = stratified_folds(flare, 5, np.random.default_rng(0)) == 0
     return Problem(features, known[~is_test], flare[~is_test], known[is_test], flare[is_test])
 

@@ -81,6 +81,21 @@ def test_half_an_edge_bin_is_no_dip_whichever_the_tool(tmp_path, is_corrected):
     )
 
 
+@pytest.mark.parametrize(("width", "joined"), [(101, 505), (199, 597), (499, 499), (997, 997)])
+def test_extras_curves_are_fluxes_in_bins_of_their_own(tmp_path, width, joined):
+    columns = {"TIME": width * np.arange(30.0), "FLUX": [2e-13] * 30, "FLUX_ERR": [3e-14] * 30}
+    curve = read_rates(tmp_path, columns, units={"FLUX": "erg / (s cm2)"})
+    assert (curve.info["bin_seconds"][0], curve.info["flux_factor"][0]) == (joined, 1)
+    np.testing.assert_allclose(curve.rate, 2e-13)
+    np.testing.assert_allclose(curve.error, 3e-14 * (width / joined) ** 0.5)
+
+
+def test_a_column_map_carries_the_unit(tmp_path):
+    columns = {"WHEN": STEPS / 1000, "TIME": -STEPS} | FLAT
+    path = write_fits(tmp_path / "c.fits", fits_table("RATE", columns, units={"WHEN": "ks"}))
+    np.testing.assert_allclose(read_curves(path, columns={"time": "When"}).time, STEPS)
+
+
 def test_the_pointing_is_not_the_source(tmp_path):
     pointing = {"OBJECT": "M31", "RA_OBJ": 10.0, "DEC_OBJ": 41.0, "RA_PNT": 10.1, "DEC_PNT": 41.1}
     info = read_rates(tmp_path, {"TIME": STEPS} | FLAT, **pointing).info

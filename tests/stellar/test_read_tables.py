@@ -5,8 +5,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from flarebook.core.errors import InputError
-from flarebook.stellar.curves import BIN_FIELDS
-from flarebook.stellar.read.load import read_curves
+from flarebook.stellar.curves import BIN_FIELDS, Curves
+from flarebook.stellar.read import chunks
+from flarebook.stellar.read.load import read_curves, stream_curves
 from flarebook.stellar.read.sources import read_labels
 from xray_files import counts_table, read_counted
 
@@ -187,6 +188,19 @@ def test_files_are_named_by_their_paths_only_where_names_collide(tmp_path):
         counts_table([1, 2]).to_csv(tmp_path / name, index=False)
     ids = read_curves(tmp_path / "*" / "*").info["curve_id"]
     assert [*ids] == ["a/lc.csv", "pi.01", "b/lc.csv.gz"]
+
+
+@pytest.mark.parametrize(("order", "parts"), [("Name", 4), ("time", 1)])
+def test_a_large_parquet_table_streams_if_its_curves_lie_together(
+    tmp_path, monkeypatch, order, parts
+):
+    table = pd.concat(counts_table(np.arange(3 + 2 * n), Name=n) for n in range(6))
+    table.sort_values(order).to_parquet(tmp_path / "large.parquet")
+    monkeypatch.setattr(chunks, "CHUNK_ROWS", 16)
+    streamed = list(stream_curves(tmp_path, columns={"curve_id": "name"}))
+    assert len(streamed) == parts
+    np.testing.assert_array_equal(Curves.concat(streamed).counts, table["counts"])
+    assert [*Curves.concat(streamed).n_bins] == [3, 5, 7, 9, 11, 13]
 
 
 def test_one_id_in_two_tables_is_refused(tmp_path):

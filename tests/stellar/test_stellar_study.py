@@ -8,6 +8,7 @@ from flarebook.core import ledger
 from flarebook.core.errors import InputError
 from flarebook.core.parallel import workers
 from flarebook.stellar.columns import COLUMNS, FLAGS
+from flarebook.stellar.model import load_model
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import census, run, shift
 from flarebook.stellar.study.archive import load_archive
@@ -41,7 +42,7 @@ def curve_files(tmp_path_factory):
 def reviewed(curve_files):
     files = dict(curve_files)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(run, "_SAMPLE_SIZES", (500, 500))
+        patch.setattr(run, "_SAMPLE_SIZES", (1000, 1000))
         patch.setattr(run, "_INJECTIONS", (5, 5))
         return study(labels=files.pop("review"), **files)
 
@@ -73,6 +74,21 @@ def test_a_few_labels_correct_the_shipped_model_and_leave_the_sample_simulated(r
     assert reviewed.sample_simulated
     held_out = reviewed.catalog["curve_id"][reviewed.catalog["flags"].str.contains("out_of_fold")]
     assert [*held_out] == ["c00", "c01", "c40", "c41", "c42"]  # c41 is c40's star again
+
+
+def test_the_simulated_sample_is_mixed_like_the_papers(reviewed):
+    cut = reviewed.comparison.set_index(["protocol", "variant"]).loc["stars", "cut"]
+    figures = [cut["precision"], cut["recall"], cut["flares"] / cut["tested"]]
+    assert figures == pytest.approx([0.334, 0.895, 0.069], rel=0.05)
+
+
+def test_published_features_can_be_scored_again_as_a_ready_table(reviewed, tmp_path):
+    reviewed.features.to_parquet(tmp_path / "features.parquet")
+    archive = load_archive(StellarSettings(features=tmp_path / "features.parquet"))
+    scored = score_archive(archive.features, archive.labels, np.arange(45), seed=0)
+    np.testing.assert_array_equal(
+        scored.rows["probability"], load_model().probability(reviewed.features)
+    )
 
 
 def test_large_injected_flares_are_recovered_and_small_ones_are_not(reviewed):

@@ -25,7 +25,7 @@ def umap(points: Floats, *, neighbours: int, min_dist: float, rng: np.random.Gen
     head, tail = (index.astype(np.uint32) for index in (graph.row, graph.col))
     place = _principal_plane(points) + rng.normal(0, 1e-4, (len(points), 2))
     period = graph.data.max() / graph.data
-    _settle(place, head, tail, period, *_forces(min_dist), epochs, rng.integers(2**62))
+    _settle(place, head, tail, period, *_forces(min_dist), epochs, int(rng.integers(2**62)))
     return place - place.mean(axis=0)
 
 

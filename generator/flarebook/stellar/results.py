@@ -1,8 +1,10 @@
 """What the stellar study hands to the pages and exports: tables, and the model that scored.
 
 The *archive* is every curve read. The *sample* is the labelled curves on which methods are
-compared: the user's if there are enough labels, else simulated variable curves, 7% of them with
-flares. `protocol` is a key of `columns.PROTOCOLS`, `variant` of `columns.VARIANTS` and `method` of
+compared: the user's if there are enough labels, else simulated variable curves, mixed so that the
+share of flares and the simple cut's scores are the paper's by construction.
+
+`protocol` is a key of `columns.PROTOCOLS`, `variant` of `columns.VARIANTS` and `method` of
 `learn.methods.METHODS`. `_low` and `_high` bound a 95% interval. A table is None where the
 archive cannot support it, and `omitted` then says why.
 """
@@ -35,11 +37,11 @@ class StellarResults:
     """The rows of `catalog`, in order. None for a ready feature table."""
     catalog: pd.DataFrame
     """Every curve read. Always: `curve_id`, `obs_id`, `src_num` (text), `ra`, `dec`, `variable`,
-    `probability` (missing if not scored), `candidate`, `flags` (names, joined by commas).
-    From curves: `n_bins`, `bin_seconds`, `duration`, `exposure`, `total_counts`, `mean_rate`,
-    `mjd_start`, `n_flares`. With `stars`: `star` (nullable boolean), `star_name`,
-    `star_separation`. With labels: `label` (nullable boolean). Then the other columns of the
-    sources table, which `columns.COLUMNS` may not know."""
+    `probability` (missing if not scored), `candidate`, `flags` (names, joined by commas),
+    `mjd_start`. From curves: `n_bins`, `bin_seconds`, `duration`, `exposure`, `total_counts`,
+    `mean_rate`, `n_flares`. With `stars`: `star` (nullable boolean), `star_name`,
+    `star_separation`. With labels: `label` (nullable boolean). Then `mission`, `camera` and the
+    other columns of the sources table, which `columns.COLUMNS` may not know."""
     features: pd.DataFrame
     """Every scored curve, in the catalog's order: `curve_id`, the paper's features, the further
     ones, and the parameters that draw each fit."""

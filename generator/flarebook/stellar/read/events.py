@@ -44,7 +44,7 @@ def bin_events(sheet: Sheet, bin_seconds: float, band_kev: Band | None) -> Sheet
     time = sheet.numbers("time")
     owner, curves = sheet.split(["curve_id"])
     is_timed = np.isfinite(time) & (owner >= 0)
-    ledger.dropped(sheet.path, "photon without a time or a curve", np.sum(~is_timed))
+    ledger.dropped(sheet.path, "photon without a time or a curve", (~is_timed).sum())
     if not is_timed.any():
         raise InputError(sheet.path, "the event list holds no photons", "Check how it was filtered")
     chips = np.nan_to_num(sheet.numbers("ccd_id" if "ccd_id" in sheet else "ccdnr"), nan=-1)
@@ -63,7 +63,7 @@ def _wanted(sheet: Sheet, band_kev: Band | None) -> Bools:
     if "tg_m" in sheet:
         wanted &= np.abs(sheet.numbers("tg_m")) <= 1
         reason = "photon of a high or unknown grating order, which is mostly background"
-        ledger.dropped(sheet.path, reason, np.sum(~wanted))
+        ledger.dropped(sheet.path, reason, (~wanted).sum())
     energy = _energy_kev(sheet, mission)
     if energy is None and band_kev is not None:
         cause = "its photons have no energies that `band_kev` could select"
@@ -71,7 +71,7 @@ def _wanted(sheet: Sheet, band_kev: Band | None) -> Bools:
     if energy is not None and (band := band_kev or USUAL_BAND_KEV.get(mission)):
         in_band = (energy >= band[0]) & (energy <= band[1])
         reason = f"photon outside {band[0]:g} to {band[1]:g} keV"
-        ledger.dropped(sheet.path, reason, np.sum(wanted & ~in_band))
+        ledger.dropped(sheet.path, reason, (wanted & ~in_band).sum())
         wanted &= in_band
     return wanted
 

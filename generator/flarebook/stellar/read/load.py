@@ -13,13 +13,14 @@ import pandas as pd
 from flarebook.core import ledger
 from flarebook.core.errors import ConfigError, InputError
 from flarebook.core.files import Paths, find_files, format_suffix, read_each
-from flarebook.core.tables import FITS_SUFFIXES, TABLE_SUFFIXES, plain_name
+from flarebook.core.tables import FITS_SUFFIXES, TABLE_SUFFIXES
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.read import limits
+from flarebook.stellar.read.chunks import chunking_column, chunks
 from flarebook.stellar.read.events import Band, bin_events, is_event_list
 from flarebook.stellar.read.native import native_curves
 from flarebook.stellar.read.rebin import finish
-from flarebook.stellar.read.sheet import Sheet, convert_times, name_columns
+from flarebook.stellar.read.sheet import Sheet, convert_times, map_columns, name_columns
 from flarebook.stellar.read.sources import join_sources, read_sources
 from flarebook.stellar.read.text import qdp_sheet, table_sheet
 
@@ -57,20 +58,27 @@ def stream_curves(
     band_kev: Band | None = None,
     columns: Mapping[str, str] | None = None,
 ) -> Iterator[Curves]:
-    """The curves of `read_curves`, a file at a time, so that memory need not hold them all."""
+    """The curves of `read_curves`, a file at a time, so that memory need not hold them all.
+
+    A large Parquet table comes in parts, if it keeps each curve's rows together.
+    """
     if not 0 < bin_seconds < np.inf:
         raise ConfigError("bin_seconds", f"a bin cannot last {bin_seconds} s", "Give more than 0")
     if band_kev is not None and not 0 <= band_kev[0] < band_kev[1]:
         raise ConfigError("band_kev", f"{band_kev} is no band", "Give the lower energy first")
     reader = _Reader(bin_seconds, band_kev, columns)
     if isinstance(paths, pd.DataFrame):
-        yield _tidy(reader.from_table(paths))
+        yield _tidy(reader.from_table(paths, Path("table")))
         return
     files = find_files(paths, CURVE_SUFFIXES)
     names = curve_names(files)
     seen: dict[str, Path] = {}
     cameras: dict[tuple[str, ...], list[tuple[Path, Curves]]] = defaultdict(list)
     for path, curves in read_each(reader, files, "Reading curves"):
+        if isinstance(curves, str):
+            for table in chunks(path, id_column=curves):
+                yield _tidy(_claim_ids(reader.from_table(table, path), path, seen))
+            continue
         if curves.info["is_whole_file"].all():
             curves.info["curve_id"] = names[path]
             source = curves.info.reindex(columns=[*_SAME_SOURCE, "camera"]).iloc[0]
@@ -91,13 +99,15 @@ class _Reader:
 
     # Rows with no exposure divide by zero on their way to being dropped and counted.
     @np.errstate(all="ignore")
-    def __call__(self, path: Path) -> tuple[Path, Curves]:
+    def __call__(self, path: Path) -> tuple[Path, Curves | str]:
+        """The file's curves or, if it must be read in parts, the column that tells them apart."""
+        if id_column := chunking_column(path, self.columns):
+            return path, id_column
         return path, self._finish(self._native(self._sheet(path)), path)
 
     @np.errstate(all="ignore")
-    def from_table(self, table: pd.DataFrame) -> Curves:
-        theirs = {name: ours for ours, name in (self.columns or {}).items()}
-        sheet = name_columns(Path("table"), table.rename(columns=theirs).rename(columns=plain_name))
+    def from_table(self, table: pd.DataFrame, path: Path) -> Curves:
+        sheet = name_columns(path, map_columns(table, self.columns))
         convert_times(sheet)
         return self._finish(self._native(sheet), sheet.path)
 

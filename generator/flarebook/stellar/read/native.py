@@ -25,8 +25,8 @@ _COUNT_RATE = re.compile(r"(c|cts?|cnts?|counts?)[/_ ]*(s|sec)([_^*]*-?1)?")
 def native_curves(sheet: Sheet) -> Curves:
     _require_columns(sheet)
     owner, info = sheet.split(["curve_id", "camera"])
-    owner, rows = _ordered_rows(sheet, owner, info)
-    info = _describe(sheet, info, owner, rows.pop("row").astype(np.int64))
+    owner, order, rows = _ordered_rows(sheet, owner, info)
+    info = _describe(sheet, info, owner, order)
     width = _widths(rows, owner, len(info))
     info["bin_seconds"] = width
     rows["timedel"] = np.where(rows["timedel"] > 0, rows["timedel"], width[owner])
@@ -71,8 +71,8 @@ def _require_columns(sheet: Sheet) -> None:
     raise InputError(sheet.path, cause, f"Rename your columns, or map them {MAP_COLUMNS}")
 
 
-def _ordered_rows(sheet: Sheet, owner: Ints, info: pd.DataFrame) -> tuple[Ints, Rows]:
-    """The rows by curve and time, each once."""
+def _ordered_rows(sheet: Sheet, owner: Ints, info: pd.DataFrame) -> tuple[Ints, Ints, Rows]:
+    """The rows by curve and time, each once: their curves, their numbers and their values."""
     names = ("time", *_MEASUREMENTS, "background_error", "ecf")
     rows = {name: sheet.numbers(name) for name in names if name in sheet}
     time = rows["time"]
@@ -95,7 +95,7 @@ def _ordered_rows(sheet: Sheet, owner: Ints, info: pd.DataFrame) -> tuple[Ints, 
         order = np.delete(order, repeats)
         owner, rows = owner[order], {name: column[order] for name, column in rows.items()}
     absent = np.broadcast_to(np.nan, len(owner))
-    return owner, dict.fromkeys(names, absent) | rows | {"row": order}
+    return owner, order, dict.fromkeys(names, absent) | rows
 
 
 def _describe(sheet: Sheet, info: pd.DataFrame, owner: Ints, row: Ints) -> pd.DataFrame:
@@ -191,7 +191,7 @@ def _measured(sheet: Sheet, rows: Rows) -> Bools:
         # No counts give no error; a rate without one is an upper limit or a fault.
         ("no error", (error < np.inf) & ((error > 0) | ((error == 0) & (rate <= 0)))),
     ):
-        ledger.dropped(sheet.path, reason, np.sum(kept & ~is_fine))
+        ledger.dropped(sheet.path, reason, (kept & ~is_fine).sum())
         kept &= is_fine
     return kept
 

@@ -15,7 +15,7 @@ from flarebook.core.arrays import Floats
 from flarebook.core.errors import InputError
 from flarebook.core.tables import plain_name, read_bytes, reading
 from flarebook.stellar.read.events import Band
-from flarebook.stellar.read.sheet import Sheet, convert_times, name_columns
+from flarebook.stellar.read.sheet import Sheet, convert_times, map_columns, name_columns
 
 Keywords = dict[str, Any]
 
@@ -35,10 +35,8 @@ def fits_sheet(path: Path, columns: Mapping[str, str] | None, band_kev: Band | N
             hdu = _data_table(hdus, path)
             keywords = _keywords(hdus[0]) | _keywords(hdu)
             table, units = _columns(hdu, _band_index(keywords, band_kev, path))
-            theirs = {plain_name(name): plain_name(ours) for ours, name in (columns or {}).items()}
-            displaced = [ours for name, ours in theirs.items() if name in table and name != ours]
-            table = table.drop(columns=displaced, errors="ignore").rename(columns=theirs)
-            sheet = name_columns(path, table, {theirs.get(n, n): u for n, u in units.items()})
+            units = dict(map_columns(pd.DataFrame([units]), columns).iloc[0])
+            sheet = name_columns(path, map_columns(table, columns), units)
             offset = _place_times(sheet, keywords)
             if "fracexp" not in sheet and "exposure" not in sheet:  # else they are allowed for
                 sheet.good_times = _good_times(hdus, sheet, keywords, offset)
@@ -160,7 +158,7 @@ def _facts(keywords: Keywords) -> dict[str, Any]:
     elif circle := _SOURCE_CIRCLE.match(str(keywords.get("SRC_REG", ""))):
         facts |= {"ra": float(circle[1]), "dec": float(circle[2])}
     facts["channels"] = f"{keywords.get('CHANMIN')}:{keywords.get('CHANMAX')}"
-    facts["live_fraction"] = float(keywords.get("DTCOR", keywords.get("DEADC", 1.0)))
+    facts["live_fraction"] = float(keywords.get("DTCOR") or keywords.get("DEADC") or 1.0)
     return facts
 
 

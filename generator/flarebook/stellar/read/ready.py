@@ -41,6 +41,7 @@ def _read_file(
             table[name] = values.truths(table[name], path)
         elif name not in ("ra", "dec") or pd.api.types.is_numeric_dtype(table[name]):
             table[name] = values.numbers(table[name], path).replace(_MISSING, np.nan)
+    table = table.copy()  # gathers the columns that were converted one by one
     if "label" in table:
         table["label"] = values.truths(table["label"], path)
     if "curve_id" not in table and "obs_id" in table and "src_num" in table:

@@ -85,7 +85,7 @@ def _merge_cameras(cameras: Curves) -> Curves:
     curve, begins = curve_of[camera], _is_new(curve_of[camera], bins["time"])
 
     def total(weights: Floats | Bools) -> Floats:
-        return np.bincount(camera, weights, len(cameras))
+        return np.bincount(camera, weights, len(cameras)).astype(float)
 
     in_flux = cameras.info.reindex(columns=["flux_factor"])["flux_factor"].notna().to_numpy()
     response = np.where(in_flux, 1.0, _responses(bins, camera, curve_of, np.cumsum(begins) - 1))

@@ -12,6 +12,7 @@ import pandas as pd
 from flarebook.core import values
 from flarebook.core.arrays import Floats, Ints
 from flarebook.core.errors import InputError
+from flarebook.core.tables import plain_name
 
 DAY = 86400.0
 MAP_COLUMNS = "with `columns` in the configuration or with --column-map"
@@ -75,7 +76,7 @@ class Sheet:
     def split(self, names: list[str]) -> tuple[Ints, pd.DataFrame]:
         """The group of each row (−1 without a `curve_id`), and the groups' names in order."""
         groups = pd.DataFrame(index=[0])
-        owner = np.zeros(len(self.table), dtype=np.int64)
+        owner: Ints = np.zeros(len(self.table), dtype=np.int64)
         for name in (name for name in names if name in self):
             codes, labels = _ordered_codes(self.table[name], keep_missing=name != "curve_id")
             if len(groups.columns):
@@ -97,6 +98,15 @@ def _ordered_codes(column: pd.Series, *, keep_missing: bool) -> tuple[Ints, pd.S
     if labels.str.isdigit().all():
         labels = labels.sort_values(key=lambda ids: ids.str.len(), kind="stable")
     return pd.Index(labels).get_indexer(text)[codes], labels.reset_index(drop=True)
+
+
+def map_columns(table: pd.DataFrame, columns: Mapping[str, str] | None) -> pd.DataFrame:
+    """Plain names, with the user's own map applied, for a table that `read_table` did not read."""
+    table = table.rename(columns=plain_name)
+    ours = {plain_name(name): plain_name(our) for our, name in (columns or {}).items()}
+    displaced = [our for name, our in ours.items() if name in table and our not in ours]
+    table = table.drop(columns=displaced, errors="ignore").rename(columns=ours)
+    return table.loc[:, ~table.columns.duplicated()]
 
 
 def name_columns(path: Path, table: pd.DataFrame, units: Mapping[str, str] | None = None) -> Sheet:

@@ -12,6 +12,7 @@ from flarebook.core.cache import cached, cached_map
 from flarebook.core.errors import InputError
 from flarebook.core.files import find_files
 from flarebook.core.tables import TABLE_SUFFIXES
+from flarebook.learn.scores import ratio
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.declarations import VARIABLE_SIGMA
 from flarebook.stellar.features.measure import why_unmeasured
@@ -66,17 +67,25 @@ def load_archive(settings: StellarSettings) -> Archive:
 
 def mean_counts(curves: Curves) -> Floats:
     """Counts in a bin; where they are not known, those that would give the same errors."""
-    implied = (np.maximum(curves.rate, 0) / curves.error) ** 2
-    counts = np.where(np.isnan(curves.counts), implied, curves.counts)
-    return np.bincount(curves.owner, counts, len(curves)) / np.maximum(curves.n_bins, 1)
+
+    def mean(values: Floats) -> Floats:
+        return np.bincount(curves.owner, values, len(curves)) / np.maximum(curves.n_bins, 1)
+
+    counts = mean(curves.counts)
+    implied = ratio(np.maximum(mean(curves.rate), 0) ** 2, mean(curves.error**2))
+    return np.where(np.isnan(counts), implied, counts)
+
+
+def read_archive_curves(settings: StellarSettings) -> Curves:
+    names = curve_names(find_files(settings.curves, CURVE_SUFFIXES))
+    sources = find_files(settings.sources, TABLE_SUFFIXES)
+    options = settings.model_dump(include={"bin_seconds", "band_kev", "columns"})
+    return cached(_read, names, sources, options)
 
 
 def _from_curves(settings: StellarSettings) -> Archive:
     with ledger.stage("Reading light curves"):
-        names = curve_names(find_files(settings.curves, CURVE_SUFFIXES))
-        sources = find_files(settings.sources, TABLE_SUFFIXES)
-        options = settings.model_dump(include={"bin_seconds", "band_kev", "columns"})
-        curves = cached(_read, names, sources, options)
+        curves = read_archive_curves(settings)
     with ledger.stage("Measuring light curves"):
         unmeasured = pd.Series(why_unmeasured(curves))
         rows = np.flatnonzero(unmeasured == "")
@@ -118,6 +127,7 @@ def _from_table(settings: StellarSettings) -> Archive:
     is_empty = features.filter(MODEL_FEATURES).isna().all(axis=1)
     # What an earlier run concluded is worked out afresh.
     info = table.drop(columns=[*FEATURE_COLUMNS, "label", "flags"], errors="ignore")
+    info = info.rename(columns={"mjd_start": "mjd_zero"})
     sources = read_sources(settings.sources, settings.columns) if settings.sources else None
     known = table.reindex(columns=["ave", "flux_unit", "label"])
     return Archive(

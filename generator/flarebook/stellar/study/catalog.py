@@ -12,6 +12,7 @@ from flarebook.stellar.study.scoring import Scored
 
 _FROM_INFO = ["curve_id", "obs_id", "src_num", "ra", "dec"]
 _WORKING_COLUMNS = ["flags", "mjd_zero", "bin_seconds"]
+_PASSED_ON = ("distance", "t0", "flux_factor", "mission", "camera")
 _INHERITED_FROM_FLARES = ("background_rise", "field_rise")
 # Two curves with less than this could be alike by chance.
 _TELLING_BINS = 10
@@ -21,7 +22,7 @@ def describe(archive: Archive) -> pd.DataFrame:
     """What is known of each row before it is scored."""
     catalog = archive.info.reindex(columns=_FROM_INFO).astype({"obs_id": "str", "src_num": "str"})
     if archive.curves is None or archive.flares is None:
-        return catalog.join(archive.info.filter(["mjd_start"]))
+        return catalog.assign(mjd_start=archive.info.get("mjd_zero", np.nan))
     flares = archive.flares["curve_id"].value_counts().reindex(catalog["curve_id"], fill_value=0)
     return catalog.join(_summary(archive.curves)).assign(n_flares=flares.to_numpy())
 
@@ -40,7 +41,7 @@ def complete(described: pd.DataFrame, archive: Archive, scored: Scored) -> pd.Da
         catalog["label"] = archive.labels.astype("boolean").reindex(rows)
     catalog = catalog.filter(list(CATALOG_COLUMNS))
     given = archive.info.drop(columns=[*_FROM_INFO, *_WORKING_COLUMNS], errors="ignore")
-    clashes = {name: f"{name}_given" for name in catalog}
+    clashes = {name: f"{name}_given" for name in CATALOG_COLUMNS if name not in _PASSED_ON}
     return catalog.join(given.rename(columns=clashes))
 
 
@@ -67,7 +68,7 @@ def _flags(described: pd.DataFrame, archive: Archive, scored: Scored) -> pd.Seri
     marks = scored.rows[["unfamiliar", "out_of_fold"]].reindex(described.index, fill_value=False)
     if "star" in described:
         marks["xray_binary"] = described["xray_binary"]
-        is_undated = described.reindex(columns=["mjd_start"])["mjd_start"].isna()
+        is_undated = described["mjd_start"].isna()
         marks["undated"] = is_undated & described["star"].notna() & (archive.unmeasured == "")
     if archive.curves is not None and archive.flares is not None:
         marks["duplicate"] = _is_duplicate(archive.curves)

@@ -37,7 +37,8 @@ def completeness(
     is_host &= catalog["n_bins"] <= _LONGEST_HOST
     # Ordered by a hash, so that adding curves to the archive changes few of the hosts.
     order = pd.util.hash_pandas_object(catalog["curve_id"] + f" {seed}", index=False)
-    cells, tasks = [], []
+    cells: list[tuple[str, float, float]] = []
+    tasks = []
     for brightness, (low, high) in _HOSTS.items():
         rows = order[is_host & archive.brightness.between(low, high, "left")].sort_values().index
         if len(rows) >= FEWEST_HOSTS:

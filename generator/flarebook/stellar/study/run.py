@@ -8,22 +8,29 @@ import pandas as pd
 from flarebook.core import ledger
 from flarebook.core.cache import cached
 from flarebook.stellar import match
+from flarebook.stellar.read.sources import read_labels
 from flarebook.stellar.read.stars import read_stars
 from flarebook.stellar.results import StellarResults
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import catalog as catalogs
-from flarebook.stellar.study import census, completeness, overview, shift, variants
-from flarebook.stellar.study.archive import Archive, load_archive
+from flarebook.stellar.study import census, completeness, overview, paper, shift, variants
+from flarebook.stellar.study.archive import Archive, load_archive, read_archive_curves
 from flarebook.stellar.study.explanation import explain
 from flarebook.stellar.study.ranking import rank_methods
-from flarebook.stellar.study.sample import Sample, labelled_sample, protocols, simulated_sample
+from flarebook.stellar.study.sample import (
+    Sample,
+    labelled_sample,
+    protocols,
+    simulated_sample,
+    simulated_variables,
+)
 from flarebook.stellar.study.scoring import Scored, score_archive
 
 Tables = dict[str, Any]
 
 # A small archive gets smaller simulations, so that its build is quick too.
 _SMALL_ARCHIVE = 10_000
-_SAMPLE_SIZES = (3000, 8000)
+_SAMPLE_SIZES = (5000, 12_000)
 _INJECTIONS = (20, 50)
 
 _NO_CURVES = "A ready feature table has no light curves."
@@ -49,6 +56,19 @@ _WHY_OMITTED = {
         f"A check for shift needs {shift.FEWEST_COMPARED} variable curves without a label.",
     ),
 }
+
+
+def check_inputs(settings: StellarSettings) -> None:
+    """Read the curves, labels and stars, so that a fault in them stops a build at its start."""
+    with ledger.recording():  # `run_study` counts what is dropped, and finds the curves cached
+        if settings.labels:
+            read_labels(settings.labels, settings.columns)
+        if settings.stars:
+            read_stars(settings.stars)
+        if settings.curves:
+            read_archive_curves(settings)
+        else:
+            load_archive(settings)
 
 
 def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> StellarResults:
@@ -87,7 +107,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         if scored.model.trained_on == "labels":
             training = archive.features.loc[labels.index]
         else:
-            training = (sample if sample.simulated else simulated_sample(size, seed)).features
+            training = simulated_variables(size, seed)[1]
         tables |= _shift(training, archive, scored, seed)
 
     shap = pd.concat([archive.features["curve_id"], scored.shap], axis="columns")
@@ -121,7 +141,7 @@ def _compare(sample: Sample, seed: int) -> Tables:
         "sample_simulated": sample.simulated,
         "sample": pd.DataFrame(rows),
         "leading": tuple(paper_split.features["leading"]),
-        "published": variants.PUBLISHED,
+        "published": paper.PUBLISHED,
         "ranking": rank_methods(sample, fits["stars"], seed),
         **variants.comparison_tables(fits, sample.flare),
         **cached(explain, sample, paper_split),

@@ -14,6 +14,7 @@ from flarebook.stellar.features.declarations import PAPER_FEATURES
 from flarebook.stellar.model import MODEL_FEATURES
 from flarebook.stellar.score import all_features
 from flarebook.stellar.simulate.population import simulate
+from flarebook.stellar.study import paper
 from flarebook.stellar.study.archive import Archive, mean_counts
 from flarebook.stellar.study.scoring import FEWEST_OF_A_CLASS, FOLDS
 
@@ -54,16 +55,40 @@ def labelled_sample(archive: Archive, labels: pd.Series, stars: Ints) -> Sample 
     )
 
 
-def simulated_sample(size: int, seed: int) -> Sample:
-    """The variable ones among `size` simulated curves, as the paper kept only those."""
+def simulated_variables(size: int, seed: int) -> tuple[Curves, pd.DataFrame]:
+    """The variable ones among `size` simulated curves, and their features."""
     draw = partial(_variable_curves, seed)
     parts = list(cached_map(draw, range(size // _BATCH), "Simulating a sample", threads=True))
-    curves = Curves.concat([curves for curves, _ in parts])
+    features = pd.concat([features for _, features in parts], ignore_index=True)
+    return Curves.concat([curves for curves, _ in parts]), features
+
+
+def simulated_sample(size: int, seed: int) -> Sample:
+    """About half of `size` simulated curves, mixed like the paper's sample.
+
+    The simulator draws many flares too faint for anyone to label. So curves are left out at random
+    until the share of flares, and the precision and recall of the simple cut, are the paper's.
+    """
+    curves, features = simulated_variables(size, seed)
+    flare = curves.info["flare"].to_numpy(bool)
+    passes = features[paper.CUT_FEATURE].to_numpy() > paper.CUT_SIGMA
+    hits = paper.FLARE_SHARE * paper.CUT_RECALL
+    false_alarms = hits / paper.CUT_PRECISION - hits
+    cells = [
+        (np.flatnonzero(flare & passes), hits),
+        (np.flatnonzero(flare & ~passes), paper.FLARE_SHARE - hits),
+        (np.flatnonzero(~flare & passes), false_alarms),
+        (np.flatnonzero(~flare & ~passes), 1 - paper.FLARE_SHARE - false_alarms),
+    ]
+    total = min(len(rows) / share for rows, share in cells)
+    # The curves were drawn independently, so the first of a cell are a random choice from it.
+    kept = np.sort(np.concatenate([rows[: round(total * share)] for rows, share in cells]))
+    curves = curves.take(kept)
     return Sample(
         curves.info["curve_id"],
-        pd.concat([features for _, features in parts], ignore_index=True),
-        curves.info["flare"].to_numpy(bool),
-        np.arange(len(curves)),
+        features.iloc[kept].reset_index(drop=True),
+        flare[kept],
+        np.arange(len(kept)),
         mean_counts(curves),
         curves,
         simulated=True,

@@ -16,19 +16,12 @@ from flarebook.learn.scores import ratio
 from flarebook.learn.splits import Split, stratified_folds, stream
 from flarebook.stellar.features.declarations import MODEL_INDEPENDENT, PAPER_FEATURES
 from flarebook.stellar.model import CANDIDATE_PROBABILITY
+from flarebook.stellar.study.paper import CUT_FEATURE, CUT_SIGMA
 from flarebook.stellar.study.sample import Sample
 
-CUT_FEATURE = "F_NSIGMA_FLCON"
-CUT_SIGMA = 5.0
 _LEADING = 6
 _SMOTE_SHARE = 0.2
 _MOST_POINTS = 200
-
-PUBLISHED = pd.DataFrame(
-    [("all", 0.971, 0.824, 0.733, 0.660), ("cut", np.nan, 0.334, 0.895, 0.334)],
-    columns=["variant", "accuracy", "precision", "recall", "precision_at_cut"],
-)
-"""Pasquato et al. 2026, sections 4.1 and 5."""
 
 
 @dataclass(frozen=True)
