@@ -20,9 +20,9 @@ from flarebook.core.settings import Section
 from flarebook.publish.destination import check_destination
 from flarebook.publish.report import Report
 from flarebook.publish.site import destinations, publish
-from flarebook.solar.study.run import run_study as study_the_sun
+from flarebook.solar.study.run import carry_out, plan_study
 from flarebook.solar.today import forecast_today
-from flarebook.stellar.study.run import run_study as study_the_stars
+from flarebook.stellar.study.run import run_study
 
 
 def build(
@@ -57,8 +57,10 @@ def build(
         _check_paths(config, out)
         stack.enter_context(caching(cache_folder, int(config.cache_gb * 1e9)))
         options: dict[str, Any] = {"seed": config.seed, "simulated": simulated}
-        stellar = study_the_stars(config.stellar, **options) if config.stellar else None
-        solar = study_the_sun(config.solar, **options) if config.solar else None
+        # In this order, every input is read before minutes are spent on any.
+        plan = plan_study(config.solar, **options) if config.solar else None
+        stellar = run_study(config.stellar, **options) if config.stellar else None
+        solar = carry_out(plan) if plan else None
         today = forecast_today(config.today, solar.forecaster) if config.today and solar else None
         report = Report(
             title=config.title,

@@ -116,13 +116,15 @@ def test_shuffled_labels_give_no_skill(results):
         assert brier_skills(replace(sample, labels=shuffled), "c1", protocol, 2).max() < 0.01
 
 
-def test_tuning_sees_only_the_training_side(results):
+def test_tuning_sees_no_row_that_any_split_tests(results):
     sample = sample_of(results.settings.model_copy(update={"cadence_hours": 24}))
-    splits = draw_splits(sample, "regions", 1, 0)
+    splits = draw_splits(sample, "regions", 20, 0, tuning=True)
+    tested = np.unique(np.concatenate([split.test for split in splits]))
+    assert 0.6 < len(tested) / len(sample.rows) < 0.85
     inputs = sample.inputs.copy()
-    inputs.iloc[splits[0].test] = np.nan
+    inputs.iloc[tested] = np.nan
     labels = sample.labels.copy()
-    labels.iloc[splits[0].test] = False
+    labels.iloc[tested] = False
     with workers(1):
         chosen, table = tune(sample, "c1", "regions", splits)
         blind = tune(replace(sample, inputs=inputs, labels=labels), "c1", "regions", splits)

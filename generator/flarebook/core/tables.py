@@ -203,7 +203,8 @@ def _find_header(lines: list[str], known: set[str]) -> tuple[int, str]:
             fits = len(cells) == width or (has_row_numbers and width > 3)
             # A spreadsheet pads a title with empty cells to the width of the table.
             is_full = sum(map(bool, cells)) > max(1, len(cells) // 2)
-            named = len(known & {plain_name(re.sub(_UNIT, "", cell)) for cell in cells})
+            words = (cell for cell in cells if not cell[:1].isdigit())
+            named = len(known & {plain_name(re.sub(_UNIT, "", word)) for word in words})
             # With decimal commas, a comma splits rows as evenly as the true separator does.
             is_deliberate = separator not in (",", _SPACES)
             merits[number, separator] = (

@@ -43,10 +43,16 @@ def stream(seed: int, *task: str | int) -> np.random.Generator:
     return np.random.default_rng(zlib.crc32(repr((int(seed), *task)).encode()))
 
 
-def halves(groups: Ints, rng: np.random.Generator) -> Split:
-    """Random halves of the groups. With a group for each row, these are halves of the rows."""
+def halves(groups: Ints, rng: np.random.Generator, reserved: Bools | None = None) -> Split:
+    """Random halves of the groups. With a group for each row, these are halves of the rows.
+
+    The groups of the `reserved` rows are always in the training half.
+    """
     names, codes = np.unique(groups, return_inverse=True)
-    is_training = (rng.permutation(len(names)) < len(names) // 2)[codes]
+    places = rng.permutation(len(names))
+    if reserved is not None:
+        places[codes[reserved]] = -1
+    is_training = (places.argsort(kind="stable").argsort() < len(names) // 2)[codes]
     return split_by(is_training, ~is_training, rng)
 
 

@@ -1,7 +1,7 @@
 """The comparison of methods for one target under one protocol."""
 
 from collections.abc import Sequence
-from functools import partial
+from functools import partial, reduce
 
 import numpy as np
 import pandas as pd
@@ -24,16 +24,16 @@ Tables = dict[str, pd.DataFrame]
 def tune(
     sample: Sample, target: str, protocol: str, splits: Sequence[Split]
 ) -> tuple[paper.Settings, pd.DataFrame]:
-    """The best of the paper's grids, and every candidate's score, from one training side alone.
+    """The best of the paper's grids, and every candidate's score.
 
-    As in the paper, it serves every replication. Under `future` it is the earliest.
+    One tuning serves every replication, so it sees only the rows that all of them train on.
     """
-    split = min(splits, key=lambda each: len(each.train)) if protocol == "future" else splits[0]
-    features, labels = sample.features[split.train], sample.outcomes(target)[split.train]
-    groups = None if protocol == "rows" else sample.groups[split.train]
+    rows = reduce(np.intersect1d, (split.train for split in splits))
+    features, labels = sample.features[rows], sample.outcomes(target)[rows]
+    groups = None if protocol == "rows" else sample.groups[rows]
     tuned, tables = {}, []
     for method, grid in paper.GRIDS.items():
-        rng = stream(split.seed, "tuning")
+        rng = stream(splits[0].seed, "tuning")
         scores = cross_validated_brier(
             method, grid, features, labels, folds=paper.TUNING_FOLDS, rng=rng, groups=groups
         )

@@ -18,26 +18,42 @@ _NEEDS = {
 
 
 def make_splits(
-    sample: Sample, repeats: int, seed: int
+    sample: Sample, repeats: int, seed: int, *, tuning: bool
 ) -> tuple[dict[str, list[Split]], dict[str, str]]:
     """The splits of each protocol that the sample allows, and why it allows no others."""
     allowed, refused = {}, {}
     for protocol in PROTOCOLS:
         if protocol in _NEEDS and _NEEDS[protocol][0] not in sample.rows:
             refused[protocol] = _NEEDS[protocol][1]
-        elif found := draw_splits(sample, protocol, repeats, seed):
+        elif found := draw_splits(sample, protocol, repeats, seed, tuning=tuning):
             allowed[protocol] = found
         else:
             refused[protocol] = "Too few regions flared to have flares of each class on both sides."
     return allowed, refused
 
 
-def draw_splits(sample: Sample, protocol: str, count: int, seed: int) -> list[Split]:
-    """Up to `count` splits with both outcomes on both sides. Asking for more only adds to them."""
+def draw_splits(
+    sample: Sample, protocol: str, count: int, seed: int, *, tuning: bool = False
+) -> list[Split]:
+    """Up to `count` splits with both outcomes on both sides. Asking for more only adds to them.
+
+    With `tuning`, a quarter of the sample is on the training side of every random split, so that
+    settings chosen there once are never tested on the rows that chose them.
+    """
     labels, found = sample.labels.to_numpy(bool), []
+    groups = np.arange(len(labels)) if protocol == "rows" else sample.groups
+    reserved = None
+    if tuning:
+        rng = splits.stream(seed, protocol, "tuning")
+        reserved = splits.stratified_folds(labels.all(axis=1), 4, rng, groups) == 0
     for repeat in range(count):
         rng = splits.stream(seed, protocol, repeat)
-        attempts = (_draw(sample, protocol, rng) for _ in range(_ATTEMPTS))
+        attempts = (
+            _across_time(sample, rng)
+            if protocol == "future"
+            else splits.halves(groups, rng, reserved)
+            for _ in range(_ATTEMPTS)
+        )
         split = next((split for split in attempts if _is_usable(split, labels)), None)
         if split is None:
             break
@@ -45,10 +61,7 @@ def draw_splits(sample: Sample, protocol: str, count: int, seed: int) -> list[Sp
     return found
 
 
-def _draw(sample: Sample, protocol: str, rng: np.random.Generator) -> Split:
-    if protocol != "future":
-        groups = sample.groups if protocol == "regions" else np.arange(len(sample.rows))
-        return splits.halves(groups, rng)
+def _across_time(sample: Sample, rng: np.random.Generator) -> Split:
     gap = sample.scope.window_hours + (0 if "group" in sample.rows else _DISK_PASSAGE_HOURS)
     hours = hours_of(sample.rows["record_time"]).to_numpy()
     return splits.past_and_future(sample.groups, hours, gap, rng)

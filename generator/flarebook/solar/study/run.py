@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import pandas as pd
@@ -25,43 +26,59 @@ from flarebook.solar.study.scoring import Scoring, score_archive
 _SPLITS_PER_SIDE_RUN = 5
 
 
+@dataclass(frozen=True)
+class Plan:
+    """The archive, read and found fit for the study, which has not yet begun."""
+
+    settings: SolarSettings
+    seed: int
+    archive: Archive
+    inputs: pd.DataFrame
+    labels: pd.DataFrame
+    sample: Sample
+    splits: dict[str, list[Split]]
+    untested: dict[str, str]
+
+
 def run_study(settings: SolarSettings, *, seed: int, simulated: bool) -> SolarResults:
     """Read the archive, compare the methods on its sample, and forecast every row of it."""
-    with ledger.stage("Solar: reading and labelling"):
-        archive = load_archive(settings)
-    return study_archive(archive, settings, seed=seed, simulated=simulated)
+    return carry_out(plan_study(settings, seed=seed, simulated=simulated))
 
 
-def study_archive(
-    archive: Archive, settings: SolarSettings, *, seed: int, simulated: bool
-) -> SolarResults:
-    """`run_study` on an archive that is already in memory."""
+@ledger.stage("Solar: reading and labelling")
+def plan_study(settings: SolarSettings, *, seed: int, simulated: bool) -> Plan:
+    """The quick part of the study, which finds every fault of the input."""
+    archive = load_archive(settings)
     simulated = simulated or archive.simulated
     targets = tuple(dict.fromkeys(settings.targets))
     scope = Scope(targets, archive.predictors, settings.window_hours, archive.flux_scale, simulated)
     source = Path((settings.sharp or settings.magnetograms)[0])
-    with ledger.stage("Solar: trends, history and sample"):
-        inputs, labels = inputs_of(archive), class_labels(archive, scope)
-        sample = comparison_sample(archive, scope, inputs, labels, settings, source)
-        splits, untested = make_splits(sample, settings.repeats, seed)
+    inputs, labels = inputs_of(archive), class_labels(archive, scope)
+    sample = comparison_sample(archive, scope, inputs, labels, settings, source)
+    splits, untested = make_splits(sample, settings.repeats, seed, tuning=settings.tune)
     if len(set(sample.groups)) < 2 or not splits:
         cause = "the sample has too few regions to forecast one from the others"
         raise InputError(source, cause, "Give more regions, or widen `start` and `end`")
-    tables = _joined(_comparisons(sample, splits, settings, seed))
+    return Plan(settings, seed, archive, inputs, labels, sample, splits, untested)
+
+
+def carry_out(plan: Plan) -> SolarResults:
+    archive, sample, scope = plan.archive, plan.sample, plan.sample.scope
+    tables = _joined(_comparisons(sample, plan.splits, plan.settings, plan.seed))
     with ledger.stage("Solar: forecasting the archive"):
-        scoring = cached(score_archive, archive.rows, scope, inputs, labels, seed)
+        scoring = cached(score_archive, archive.rows, scope, plan.inputs, plan.labels, plan.seed)
         tables |= _catalog(archive, scoring, scope)
     return SolarResults(
-        settings=settings,
-        simulated=simulated,
+        settings=plan.settings,
+        simulated=scope.simulated,
         archive=archive,
-        targets=targets,
-        protocols=tuple(splits),
-        untested=untested,
+        targets=scope.targets,
+        protocols=tuple(plan.splits),
+        untested=plan.untested,
         sample=describe_sample(sample),
         published=paper.published_scores(),
         forecasts=scoring.forecasts,
-        inputs=inputs,
+        inputs=plan.inputs,
         shap=scoring.shap,
         forecaster=scoring.forecaster,
         showcase=archive.showcase,
@@ -80,16 +97,17 @@ def _comparisons(
         for protocol, drawn in splits.items():
             tables: Tables = {}
             tuned: paper.Settings = {}
+            count = 0 if protocol == "future" else settings.elimination_runs
+            runs = draw_splits(sample, protocol, count, seed, tuning=settings.tune)
             if settings.tune:
                 with ledger.stage("Solar: tuning"):
-                    tuned, tables["tuning"] = cached(tune, sample, target, protocol, drawn)
+                    tuned, tables["tuning"] = cached(tune, sample, target, protocol, drawn + runs)
             chosen = paper.settings_for(target, tuned)
             tables["parameters"] = paper.settings_table(chosen, tuned=settings.tune)
             with ledger.stage("Solar: comparing methods"):
                 tables |= cached(compare, sample, target, protocol, drawn, chosen)
             if protocol != "future":
                 few = drawn[: -(-len(drawn) // _SPLITS_PER_SIDE_RUN)]
-                runs = draw_splits(sample, protocol, settings.elimination_runs, seed)
                 tables |= _experiments(sample, target, few, runs, chosen)
             yield {"target": target, "protocol": protocol}, tables
 
