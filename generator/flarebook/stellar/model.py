@@ -17,7 +17,7 @@ from flarebook.stellar.shape.declarations import SHAPE_FEATURES
 
 KIND = "stellar"
 DEFAULT_MODEL = Path(__file__).with_name(model_name(KIND))
-MODEL_FEATURES = [*PAPER_FEATURES, *SHAPE_FEATURES]
+MODEL_FEATURES = [*PAPER_FEATURES, "variability_sigma", *SHAPE_FEATURES]
 """All that a model may learn from."""
 
 FEATURE_COLUMNS = FEATURES | SHAPE_FEATURES

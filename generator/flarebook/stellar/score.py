@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from functools import partial
+from itertools import islice
 from pathlib import Path
 
 import numpy as np
@@ -18,6 +19,7 @@ from flarebook.stellar.read.load import stream_curves
 from flarebook.stellar.shape.measure import measure_shape
 
 BATCH_CURVES = 1000
+_BATCHES_AT_ONCE = 48
 SCORE_COLUMNS = by_name(
     Column(
         "reasons",
@@ -110,7 +112,11 @@ def _joined(flags: pd.Series, further: np.ndarray) -> pd.Series:
 def _by_batch(
     work: Callable[[Curves], pd.DataFrame], parts: Iterator[Curves], description: str
 ) -> pd.DataFrame:
-    tables = parallel_map(work, _rebatched(parts), description, threads=True)
+    batches = _rebatched(parts)
+    tables: list[pd.DataFrame] = []
+    # Files are read here, between rounds: the pool's threads would not see the open ledger.
+    while held := list(islice(batches, _BATCHES_AT_ONCE)):
+        tables.extend(parallel_map(work, held, description, threads=True))
     return pd.concat(tables, ignore_index=True)
 
 

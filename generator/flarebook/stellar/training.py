@@ -30,14 +30,15 @@ _DIRECTIONS = {"peak_error_growth": -1} | dict.fromkeys(
         *("F_NSIGMA_FLCON", "flare_sigma", "flare_sigma_log", "all_flares_sigma"),
         *("all_flares_sigma_log", "lead_over_mirror", "lead_over_dip", "lead_over_spike"),
         *("lead_over_step", "peak_over_wander", "step_skew_1", "step_skew_2", "step_skew_4"),
-        *("rise_over_fall", "burst_sigma", "burst_sigma_despiked"),
+        *("rise_over_fall", "burst_sigma", "burst_sigma_despiked", "variability_sigma"),
+        *("lead_over_backward", "lead_over_inverted"),
     ),
     1,
 )
 _ON_SIMULATIONS: dict[str, Any] = {
-    "trees": 600,
+    "trees": 800,
     "depth": 4,
-    "learning_rate": 0.08,
+    "learning_rate": 0.06,
     "feature_fraction": 0.3,
     "min_data_in_leaf": 40,
     "lambda_l2": 10.0,
@@ -72,7 +73,8 @@ def train_on_simulations(curves: int = 80_000, *, seed: int = 0) -> FlareModel:
     table = pd.concat(batches, ignore_index=True).dropna(subset="N_BINS")
     features, labels = table[MODEL_FEATURES], table["flare"].to_numpy(bool)
     is_variable = table["variable"].to_numpy(bool)
-    trees = _fit_calibrated(features, labels, is_variable, seed, _ON_SIMULATIONS)
+    weights = np.where(labels, 1.0, _crowding(table["variability_sigma"].to_numpy()))
+    trees = _fit_calibrated(features, labels, weights, is_variable, seed, _ON_SIMULATIONS)
     to_stated_share = logit(FLARE_SHARE) - logit(labels[is_variable].mean())
     trees = trees.rescaled(1.0, to_stated_share)
     return FlareModel(trees, "simulations", FLARE_SHARE, Familiar.of(features))
@@ -88,7 +90,8 @@ def train_on_labels(features: pd.DataFrame, labels: ArrayLike, *, seed: int) -> 
     if min(truth.sum(), (~truth).sum()) < 2:
         cause = f"{truth.sum()} of {len(truth)} labelled curves are flares"
         raise InputError("labels", cause, "Label curves of both kinds")
-    trees = _fit_calibrated(known, truth, np.ones(len(truth), bool), seed, {})
+    alike = np.ones(len(truth))
+    trees = _fit_calibrated(known, truth, alike, alike > 0, seed, {})
     return FlareModel(trees, "labels", float(truth.mean()), Familiar.of(known))
 
 
@@ -108,6 +111,15 @@ def refine(
     return FlareModel(trees, "both", float(truth.mean()), model.familiar.joined(Familiar.of(known)))
 
 
+def _crowding(variability_sigma: Floats) -> Floats:
+    """How many curves of an archive a simulated one without a flare stands for.
+
+    Constant sources far outnumber all others, and chance carries them to a given significance
+    about as often as a Gaussian does.
+    """
+    return 1 + np.minimum(1500 * np.exp(-(np.minimum(variability_sigma, 10) ** 2) / 2), 30)
+
+
 def _simulated_features(seed: int, task: tuple[int, int]) -> pd.DataFrame:
     number, size = task
     curves = training_curves(size, seed=int(stream(seed, "training", number).integers(2**62)))
@@ -115,14 +127,20 @@ def _simulated_features(seed: int, task: tuple[int, int]) -> pd.DataFrame:
 
 
 def _fit_calibrated(
-    features: pd.DataFrame, labels: Bools, counts: Bools, seed: int, options: dict[str, Any]
+    features: pd.DataFrame,
+    labels: Bools,
+    weights: Floats,
+    is_typical: Bools,
+    seed: int,
+    options: dict[str, Any],
 ) -> BoostedTrees:
-    """Learn the calibration on a held-out fifth (its rows that `counts` marks), then fit on all."""
+    """Learn the calibration on the typical rows of a held-out fifth, then fit on all rows."""
+    fit = partial(BoostedTrees.fit, seed=seed, **options)
     is_held = stratified_folds(labels, 5, stream(seed, "calibration")) == 0
-    trial = BoostedTrees.fit(features[~is_held], labels[~is_held], seed=seed, **options)
-    is_held &= counts
+    trial = fit(features[~is_held], labels[~is_held], weights=weights[~is_held])
+    is_held &= is_typical
     calibration = _calibration(trial.log_odds(features[is_held]), labels[is_held])
-    return BoostedTrees.fit(features, labels, seed=seed, **options).rescaled(*calibration)
+    return fit(features, labels, weights=weights).rescaled(*calibration)
 
 
 def _calibration(log_odds: Floats, labels: Bools) -> tuple[float, float]:

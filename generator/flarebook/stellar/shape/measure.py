@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Floats
+from flarebook.core.arrays import Bools, Floats
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.features.scaled import Scaled, Segments, scale
@@ -32,33 +32,45 @@ def measure_shape(curves: Curves) -> pd.DataFrame:
     return pd.DataFrame(values.T, columns=list(SHAPE_FEATURES))
 
 
-def _search(curves: Scaled, y: Floats, variance: Floats, first_family: int) -> dict[str, Floats]:
-    found = search.search_all(curves.each.offsets, curves.t, y, variance, first_family)
+def _search(
+    each: Segments, t: Floats, y: Floats, variance: Floats, first_family: int
+) -> dict[str, Floats]:
+    found = search.search_all(each.offsets, t, y, variance, first_family)
     return dict(zip(search.RESULTS, found.transpose(2, 1, 0), strict=True))
 
 
 def _templates(curves: Scaled, y: Floats, variance: Floats) -> dict[str, Floats]:
     each = curves.each
-    found = _search(curves, y, variance, 0)
+    found = _search(each, curves.t, y, variance, 0)
     flare = {name: values[search.FLARE] for name, values in found.items()}
     sigma, gains = np.sqrt(found["gain"]), found["gain"][search.FLARE :]
     own = sigma[search.FLARE]
-    n_flares = (gains > _DISTINCT_FLARE).sum(axis=0)
-    last = search.FLARE + np.maximum(n_flares - 1, 0), np.arange(len(own))
+    is_strong = gains > _DISTINCT_FLARE
+    last = search.FLARE + np.maximum(is_strong.sum(axis=0) - 1, 0), np.arange(len(own))
     wander, scatter = found["wander"][last], np.sqrt(found["scatter"][last])
     error = np.sqrt(1 / _mean(each, 1 / variance))
-    on_log = _search(curves, *_logarithm(each, y, variance, error), search.FLARE)["gain"]
+    log_y, log_variance = _logarithm(each, y, variance, error)
+    on_log, backward, inverted = (
+        _search(each, *view, search.FLARE)["gain"][search.FLARE :]
+        for view in (
+            (curves.t, log_y, log_variance),
+            (-_reversed(each, curves.t), _reversed(each, log_y), _reversed(each, log_variance)),
+            (curves.t, -log_y, log_variance),
+        )
+    )
 
     peak = each.offsets[:-1] + flare["peak"].astype(int)
     quiet = np.maximum(1 + flare["level"] / 2, 0.05)
     power = variance * curves.exposure
     return {
         "flare_sigma": own,
-        "flare_sigma_log": np.sqrt(on_log[search.FLARE]),
+        "flare_sigma_log": np.sqrt(on_log[0]),
         "second_flare_sigma": sigma[search.FLARE + 1],
         "all_flares_sigma": _together(gains),
-        "all_flares_sigma_log": _together(on_log[search.FLARE :]),
-        "distinct_flares": n_flares.astype(float),
+        "all_flares_sigma_log": _together(on_log),
+        "lead_over_backward": _together(on_log) - _together(backward),
+        "lead_over_inverted": _together(on_log) - _together(inverted),
+        "distinct_flares": (is_strong & _is_apart(curves, found)).sum(axis=0).astype(float),
         "lead_over_mirror": own - sigma[search.MIRRORED],
         "lead_over_dip": own - sigma[search.DIP],
         "lead_over_spike": own - sigma[search.SPIKE],
@@ -80,6 +92,15 @@ def _templates(curves: Scaled, y: Floats, variance: Floats) -> dict[str, Floats]
         "quiet_scatter": scatter / error,
         "bin_error": error,
     }
+
+
+def _is_apart(curves: Scaled, found: dict[str, Floats]) -> Bools:
+    """Whether each flare peaks outside those found before it, or only mends their shape."""
+    peak, rise, decay = (found[name][search.FLARE :] for name in ("peak", "rise", "decay"))
+    t = curves.t[curves.each.offsets[:-1] + peak.astype(int)]
+    since = t[:, None] - t  # [flare, the other, curve]
+    is_within = (since >= -2 * rise - 1) & (since <= decay + 1)
+    return ~(is_within & np.tri(len(t), k=-1, dtype=bool)[..., None]).any(axis=1)
 
 
 def _together(gains: Floats) -> Floats:
@@ -138,6 +159,10 @@ def _shifted(each: Segments, values: Floats, lag: int) -> Floats:
     """The value `lag` bins later, or that of the curve's first or last bin."""
     first, last = each.spread(each.offsets[:-1]), each.spread(each.offsets[1:] - 1)
     return values[np.clip(np.arange(len(values)) + lag, first, last)]
+
+
+def _reversed(each: Segments, values: Floats) -> Floats:
+    return values[each.spread(each.offsets[:-1] + each.offsets[1:] - 1) - np.arange(len(values))]
 
 
 def _mean(each: Segments, values: Floats) -> Floats:

@@ -24,7 +24,7 @@ class Photons:
 
 
 def as_photons(curves: Scaled) -> Photons:
-    """Use the counts where the rate is in proportion to them, else infer them from the errors.
+    """Use the counts where they are known, else infer them from the errors.
 
     The part of the squared error that follows the rate is the source's photon noise, and its
     slope is the worth of one count. The rest is the background's.
@@ -34,14 +34,15 @@ def as_photons(curves: Scaled) -> Photons:
     power = curves.error**2 * exposure
     slope = each.mean(power * excess, exposure) / (each.mean(excess**2, exposure) + 1e-20)
     most = each.mean(power, exposure)
-    inferred = np.clip(slope, _LEAST_SOURCE_SHARE * most, most)
-    exact = each.sum(exposure) / np.maximum(each.sum(curves.counts), 1.0)
-    worth = each.spread(np.where(curves.is_poisson, exact, inferred))
-    steady_power = np.maximum(~each.spread(curves.is_poisson) * (power - worth * excess), worth)
+    inferred = each.spread(np.clip(slope, _LEAST_SOURCE_SHARE * most, most))
 
+    is_known = each.spread(curves.is_poisson)
+    worth = np.where(is_known, curves.one_count * exposure, inferred)
+    known_power = worth * (1 + curves.background) + curves.background_variance * exposure
+    steady_power = np.maximum(np.where(is_known, known_power, power - worth * excess), worth)
     expected = steady_power * exposure / worth**2
     counts = np.maximum(expected + excess * exposure / worth, 0.0)
-    counts = np.where(each.spread(curves.is_poisson), curves.counts, counts)
+    counts = np.where(each.spread(curves.is_plain), curves.counts, counts)
     return Photons(counts, expected, steady_power / exposure)
 
 

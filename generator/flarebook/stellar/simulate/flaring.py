@@ -45,7 +45,7 @@ def flare_star(rng: Generator, t: Floats) -> tuple[Floats, Floats]:
     peak = rng.uniform(0.0, span + 0.3 * rise)
     flares = amplitude * profile(rng, t - peak, rise, decay)
 
-    activity = log_uniform(rng, 0.1, 2.5) * span / 40e3
+    activity = log_uniform(rng, 0.1, 1.5) * (3 if is_bright else 1) * span / 40e3
     for _ in range(rng.poisson(min(activity, 6.0))):
         flares += amplitude * log_uniform(rng, 0.15, 1.0) * _any_flare(rng, t)
     if rng.random() < 0.2:  # one flare sets off another
@@ -55,7 +55,7 @@ def flare_star(rng: Generator, t: Floats) -> tuple[Floats, Floats]:
 
 
 def _decay(rng: Generator, span: float) -> float:
-    return log_normal(rng, 2500.0, 0.9, min(200.0, span / 20), min(30e3, span / 2))
+    return log_normal(rng, 3000.0, 0.9, min(200.0, span / 20), min(30e3, span / 2))
 
 
 def _any_flare(rng: Generator, t: Floats) -> Floats:
@@ -65,15 +65,17 @@ def _any_flare(rng: Generator, t: Floats) -> Floats:
 
 
 def _quiet_star(rng: Generator, t: Floats, amplitude: float) -> Floats:
-    """Active regions grow and rotate, and flares too small to tell apart add a flicker."""
+    """Active regions grow and rotate slowly, and flares too small to tell apart add a flicker."""
     if rng.random() < 0.15:
         return np.ones(len(t))
-    # A flare is called one only if it stands out of this.
-    wander = min(log_normal(rng, 0.08, 0.7, 0.01, 0.35), amplitude / 3)
-    quiet = np.exp(wander * red_noise(rng, t, rng.uniform(1.5, 3.0), log_uniform(rng, 1e4, 1e6)))
-    if rng.random() < 0.5:
+    drift = min(log_normal(rng, 0.08, 0.7, 0.01, 0.35), amplitude / 1.5)
+    flicker = min(log_normal(rng, 0.04, 0.7, 0.005, 0.2), amplitude / 6)
+    slow = red_noise(rng, t, rng.uniform(2.5, 4.0))
+    fast = red_noise(rng, t, rng.uniform(1.5, 2.5), log_uniform(rng, 1e4, 1e5))
+    quiet = np.exp(drift * slow + flicker * fast)
+    if rng.random() < 0.6:
         for _ in range(rng.poisson(min(t[-1] / 8e3, 8.0))):
-            quiet += wander * rng.uniform(0.3, 1.5) * _any_flare(rng, t)
+            quiet += flicker * rng.uniform(0.5, 3.0) * _any_flare(rng, t)
     if rng.random() < 0.07:  # many active stars are close binaries
         quiet *= eclipses(rng, t) ** 0.3
     return quiet

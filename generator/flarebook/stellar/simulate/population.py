@@ -14,16 +14,16 @@ from flarebook.stellar.simulate.flaring import flare_star
 from flarebook.stellar.simulate.telescope import Bins, Window
 
 VARYING_KINDS = {
-    "red_noise": 0.42,
-    "trend": 0.10,
-    "eclipse": 0.07,
-    "dips": 0.06,
+    "red_noise": 0.5,
+    "trend": 0.08,
+    "eclipse": 0.05,
+    "dips": 0.05,
     "step": 0.06,
-    "pulsation": 0.07,
-    "scatter": 0.06,
-    "dither": 0.05,
-    "bad_bin": 0.06,
-    "bad_background": 0.05,
+    "pulsation": 0.06,
+    "scatter": 0.05,
+    "dither": 0.04,
+    "bad_bin": 0.05,
+    "bad_background": 0.06,
 }
 """What varies without flaring, and the share of each."""
 
@@ -31,7 +31,7 @@ STEADY_KINDS = {"constant": 0.7, "weak_bump": 0.3}
 """A weak bump is too faint to be told from noise. It stands for the rare chance peaks among the
 millions of constant curves in an archive, which no sample of a practical size would hold."""
 
-VISIBLE_SIGMA = 6.0
+VISIBLE_SIGMA = 5.5
 """The least expected significance of a variable source, before any allowance for trials."""
 
 _SHAPES = {
@@ -94,13 +94,22 @@ def draw_source(rng: Generator, window: Window, kind: str, sky: Floats) -> tuple
     for _ in range(_ATTEMPTS):
         source = _draw_shape(rng, window, kind, sky)
         # Faint sources outnumber bright ones, so most variables are near the limit of detection.
-        sigma = VISIBLE_SIGMA * np.exp(rng.gamma(1.4, 0.75))
+        sigma = VISIBLE_SIGMA * np.exp(rng.gamma(1.5, 0.75))
         if kind == "weak_bump":
-            sigma = rng.uniform(2.0, 4.5)
+            sigma = rng.uniform(2.0, 3.7)
         level = sigma**2 / max(_deviance(source, window.exposure, sky), 1e-9)
-        if _COUNTS_PER_BIN[0] < level * window.bin_seconds < _COUNTS_PER_BIN[1]:
+        is_plausible = _COUNTS_PER_BIN[0] < level * window.bin_seconds < _COUNTS_PER_BIN[1]
+        if is_plausible and (kind != "flare" or _stands_out(source, window)):
             break
     return float(np.clip(level, *np.divide(_COUNTS_PER_BIN, window.bin_seconds))), source.flux
+
+
+def _stands_out(source: _Source, window: Window) -> bool:
+    """Whether the flare that is seen far exceeds what the quiet star does within an hour."""
+    seen = window.exposure > 0.3 * window.exposure.max()
+    lag = int(np.clip(3600 / window.bin_seconds, 1, len(seen) // 3))
+    change = source.without[lag:] - source.without[:-lag]
+    return (source.flux - source.without)[seen].max() > 3 * change.std()
 
 
 def _deviance(source: _Source, exposure: Floats, sky: Floats) -> float:
@@ -153,12 +162,15 @@ def _bad_bins(rng: Generator, window: Window) -> Floats:
 
 
 def _observe(rng: Generator, window: Window, kind: str) -> Bins:
-    sky = np.zeros(len(window.exposure))
-    if kind != "bad_background" and rng.random() < 0.5:
-        level, flux = draw_source(rng, window, kind, sky)
-        return telescope.count(rng, window, level * flux)
-    sky += log_uniform(rng, 0.1, 2.0) if kind == "bad_background" else log_uniform(rng, 0.003, 1.5)
-    if kind == "bad_background" or rng.random() < 0.3:
+    is_net, is_spoiled = rng.random() < 0.55, kind == "bad_background"
+    sky = np.full(len(window.exposure), log_uniform(rng, 0.1 if is_spoiled else 0.003, 1.5))
+    if is_spoiled or rng.random() < 0.3:
         sky *= telescope.proton_flares(rng, window)
-    level, flux = draw_source(rng, window, kind, sky)
-    return telescope.count_net(rng, window, level * flux, level * sky)
+    if is_net:
+        level, flux = draw_source(rng, window, kind, sky)
+        bins = telescope.count_net(rng, window, level * flux, level * sky)
+        # Most files give a rate and its error, and not the counts behind them.
+        return bins if rng.random() < 0.3 else bins._replace(counts=bins.counts * np.nan)
+    # Plain counts cannot tell what is left of a background flare from the source's own photons.
+    level, flux = draw_source(rng, window, kind, sky if is_spoiled else 0 * sky)
+    return telescope.count(rng, window, level * np.maximum(flux, 0))

@@ -53,7 +53,8 @@ class Bins(NamedTuple):
 def draw_window(rng: Generator, bin_seconds: float | None = None) -> Window:
     bin_seconds = bin_seconds or log_uniform(rng, *pick(rng, _BIN_SECONDS))
     duration = log_normal(rng, 38e3, 0.75, max(3e3, 7 * bin_seconds), min(2e5, 400 * bin_seconds))
-    n = round(duration / bin_seconds)
+    is_deep_field = rng.random() < 0.01
+    n = round(log_uniform(rng, 300, 2000) if is_deep_field else duration / bin_seconds)
     live = np.full(n, rng.uniform(0.7, 1.0))
     for edge in (0, -1):
         if rng.random() < 0.5:
@@ -93,7 +94,6 @@ def count_net(rng: Generator, window: Window, rate: Floats, background: Floats) 
     return gross._replace(
         rate=gross.rate - sky.rate / area,
         error=np.hypot(gross.error, sky.error / area),
-        counts=gross.background,
         background=sky.rate / area,
     )
 
