@@ -10,9 +10,10 @@ from astropy.coordinates import SkyCoord
 from playwright.sync_api import expect
 from scipy.special import expit
 
-from flarebook.core.tables import read_table
 from flarebook.publish.catalog.stellar import write_stellar_catalog
+from flarebook.stellar.features.declarations import PAPER_FEATURES
 from flarebook.stellar.read.load import read_curves
+from flarebook.stellar.read.sources import read_labels
 from generated_catalog import generated_results, write_pages
 from viewing import download, follow, listed, log_odds, read_csv, search, settle, traces
 
@@ -157,6 +158,11 @@ def test_a_source_shows_its_curve_fit_flares_and_reasons(visit, site, results, t
     assert sum(steps) == pytest.approx(total)
     assert expit(total) == pytest.approx(source.probability, abs=1e-5)
     expect(page.locator("#fb-waterfall")).to_contain_text("Misfit of the constant model")
+    for _ in range(3):
+        page.get_by_role("button", name="Show more").click()
+    assert log_odds(page)[1:-1] == pytest.approx(
+        shap.sort_values(key=abs, ascending=False).tolist()
+    )
     expect(page.locator("#fb-provenance")).to_contain_text("learned from simulations")
     links = page.locator("#fb-links a")
     expect(links).to_have_text(["SIMBAD", "Aladin", "ESASky", "XMM-Newton archive"])
@@ -180,7 +186,7 @@ def test_a_source_shows_its_curve_fit_flares_and_reasons(visit, site, results, t
     expect(page.locator("#fb-flags")).to_contain_text("too few to fit")
     expect(page.locator("#fb-waterfall")).to_be_hidden()
     follow(page, f"id={catalog['curve_id'][NO_POSITION]}")
-    expect(page.locator("#fb-subtitle")).to_have_text("No position is known.")
+    expect(page.locator("#fb-subtitle")).to_contain_text("No position is known.")
 
 
 def test_review_by_keyboard(page, catalog, tmp_path):
@@ -197,9 +203,11 @@ def test_review_by_keyboard(page, catalog, tmp_path):
     expect(page.locator("#fb-title")).to_have_text(ids[29])
     assert listed(page) == ids[25:50]
     page.reload()
-    labels = read_csv(download(settle(page), "#fb-save-marks", tmp_path))
-    marks = dict(zip(labels["curve_id"], labels["flare"], strict=True))
-    assert marks == {ids[23]: 1, ids[24]: 0, ids[25]: 1}
+    labels = read_labels(download(settle(page), "#fb-save-marks", tmp_path))
+    assert labels.to_dict() == {ids[23]: True, ids[24]: False, ids[25]: True}
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("#fb-clear-marks")
+    expect(page.locator("#fb-marks")).to_have_text("0 curves marked")
     page.keyboard.press("Escape")
     expect(page.get_by_role("link", name=ids[29], exact=True)).to_be_focused()
 
@@ -214,7 +222,7 @@ def test_names_stay_text(page, tmp_path):
     expect(page.locator("#fb-marks")).to_contain_text(f"{len(AWKWARD)} curves")
     path = download(page, "#fb-save-marks", tmp_path)
     assert read_csv(path)["curve_id"].str.match("[=+@-]").sum() == 0
-    assert set(read_table(path, text=["curve_id"])["curve_id"]) == set(AWKWARD)
+    assert set(read_labels(path).index) == set(AWKWARD)
     saved = read_csv(download(follow(page, "filter=curve_id~bold"), "#fb-save", tmp_path))
     assert saved["<i>note</i>"].tolist() == ["'@SUM(A1) <u>x</u>"]
 
@@ -279,6 +287,20 @@ def test_what_is_missing_gets_a_message(visit, results, site, tmp_path, complain
     expect(problem).to_contain_text("is missing or damaged")
     assert len(listed(page)) == 25
     complaints[:] = [line for line in complaints if "ERR_FILE_NOT_FOUND" not in line]
+
+
+def test_a_catalog_of_ready_features_has_reasons_but_no_curves(visit, results, site, tmp_path):
+    ready = shutil.copytree(site, tmp_path / "ready", ignore=shutil.ignore_patterns("data"))
+    catalog = results.catalog.loc[:99, :"flags"].assign(ra=np.nan, dec=np.nan)
+    features = results.features.loc[:99, ["curve_id", *PAPER_FEATURES]]
+    tables = {"catalog": catalog, "features": features, "shap": results.shap.loc[:99]}
+    bare = replace(results, curves=None, flares=None, **tables)
+    write_stellar_catalog(bare, ready, simulated=True, budget_bytes=10**9)
+    page = visit(f"{(ready / PAGE).as_uri()}#id=AB_Dor_1&map=galactic")
+    expect(settle(page).locator("#fb-no-curve")).to_contain_text("table of features")
+    assert len(log_odds(page)) == 13
+    expect(page.locator("#fb-show-map")).to_be_hidden()
+    assert search(page, "10.5 41.5") == []
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 390), ("dark", 1366)])

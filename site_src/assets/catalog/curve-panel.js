@@ -50,7 +50,11 @@
       const shown = seconds === width ? bins : curves.rebinned(bins, seconds);
       const blocks = withBlocks.ariaPressed === "true" && curves.bayesianBlocks(shown);
       const fit = chosenFit();
-      fill(part("parameters"), fit && [...fit.parameters, fit.goodness].map(parameter));
+      fill(
+        part("parameters"),
+        fit && [...fit.parameters, fit.goodness].map(parameter),
+        fit && "(fluxes over the mean)",
+      );
       await plotCurve(part("curve"), { ...source, shown, blocks, fit });
     }
 

@@ -63,7 +63,7 @@
     const layout = {
       showlegend: true,
       // Margins that already hold the axes spare Plotly a second pass.
-      margin: { l: 72, r: 10, t: 40, b: 52 },
+      margin: { l: 64, r: 10, t: 40, b: 52 },
       xaxis: { title: { text: "Time since the first bin (ks)" }, zeroline: false },
       yaxis: { title: { text: rateTitle(bins, cells) }, exponentformat: "power" },
       shapes: flares.map(({ t_start, t_end, flare_number }) => ({
@@ -80,10 +80,26 @@
     };
     if (shown.some(({ background }) => Number.isFinite(background))) {
       const style = line("Background", COLOURS.grey, { shape: "hvh", width: 1.5 });
-      traces.push({ ...style, x, y: pluck(shown, "background"), yaxis: "y2" });
+      const broken = shown.flatMap((bin, i) =>
+        bin.start - shown[i - 1]?.end > (bins[0].end - bins[0].start) / 2
+          ? [{ time: bin.start, background: null }, bin]
+          : [bin],
+      );
+      traces.push({
+        ...style,
+        x: pluck(broken, "time").map(clock),
+        y: pluck(broken, "background"),
+        yaxis: "y2",
+      });
       layout.xaxis.anchor = "y2";
       layout.yaxis.domain = [0.28, 1];
-      layout.yaxis2 = { domain: [0, 0.22], title: { text: "Bkg" }, rangemode: "tozero", nticks: 3 };
+      layout.yaxis2 = {
+        domain: [0, 0.22],
+        title: { text: "Bkg" },
+        rangemode: "tozero",
+        exponentformat: "power",
+        nticks: 3,
+      };
     }
     return Flarebook.plot(target, traces, layout);
   }

@@ -53,47 +53,55 @@
   }
 
   const GRID_STEPS = [30, 10, 5, 2, 1, 0.5, 0.2, 0.1, 0.05, 0.02, 0.01, 0.005, 0.002, 0.001];
+  const GRID_PIXELS = 50;
   const LINE_POINTS = 90;
 
-  /** Meridians and parallels near the centre, about `spacing` pixels apart, with their degrees. */
-  function drawGrid(pen, projection, { longitude, latitude }, { ink, grid }, spacing = 45) {
-    const perDegree = projection.scale * sky.DEGREE;
-    const reach = Math.min(180, (1.2 * Math.hypot(...projection.middle)) / perDegree);
-    const squeeze = Math.cos(latitude * sky.DEGREE);
-    const hasPole = Math.abs(latitude) + reach >= 90;
-    const across = hasPole
-      ? 180
-      : Math.min(180, reach / Math.cos((Math.abs(latitude) + reach) * sky.DEGREE));
-    const ranges = [
+  /** The longitudes and the latitudes that the map may show. */
+  function visibleRanges(projection, { longitude, latitude }) {
+    const reach = (1.2 * Math.hypot(...projection.middle)) / projection.scale / sky.DEGREE;
+    const highest = Math.abs(latitude) + reach;
+    const across = highest < 90 ? Math.min(180, reach / Math.cos(highest * sky.DEGREE)) : 180;
+    return [
       [longitude - across, longitude + across],
       [Math.max(-90, latitude - reach), Math.min(90, latitude + reach)],
     ];
-    Object.assign(pen, { strokeStyle: grid, fillStyle: ink, lineWidth: 1 });
-    for (const isMeridian of [true, false]) {
-      const [[low, high], [from, to]] = isMeridian ? ranges : ranges.toReversed();
-      const least = Math.max(spacing / perDegree / (isMeridian ? squeeze : 1), (high - low) / 40);
+  }
+
+  /** `pixelAt` runs from 0 to 1. The line breaks where it leaps from one rim to the other. */
+  function strokeLine(pen, pixelAt, leap) {
+    let last = [Infinity, 0];
+    pen.beginPath();
+    for (let i = 0; i <= LINE_POINTS; i++) {
+      const point = pixelAt((i + 0.001) / (LINE_POINTS + 0.002));
+      pen[Math.abs(point[0] - last[0]) > leap ? "moveTo" : "lineTo"](...(last = point));
+    }
+    pen.stroke();
+  }
+
+  /** Meridians and parallels with their degrees, and the rim of the sky. */
+  function drawGrid(pen, projection, view) {
+    const ranges = visibleRanges(projection, view);
+    const degreesApart = GRID_PIXELS / projection.scale / sky.DEGREE;
+    // Labels run through the middle of the whole sky, and through a corner of a patch.
+    const [x, y] = projection.middle;
+    const corner = view.zoom > 2 && projection.toVector([0.15 * x, 1.85 * y]);
+    const labelled = corner ? sky.toAngles(corner) : [view.longitude, view.latitude];
+    for (const axis of [0, 1]) {
+      const [[low, high], [from, to]] = [ranges[axis], ranges[1 - axis]];
+      const squeeze = axis ? 1 : Math.cos(view.latitude * sky.DEGREE);
+      const least = Math.max(degreesApart / squeeze, (high - low) / 40);
       const step = GRID_STEPS.findLast((it) => it >= least) ?? 60;
-      const pixel = (fixed, along) =>
-        projection.toPixel(isMeridian ? sky.toVector(fixed, along) : sky.toVector(along, fixed));
       for (let n = Math.floor(low / step) + 1; n * step < high; n++) {
-        pen.beginPath();
-        let last = [Infinity, 0];
-        for (let i = 0.001; i <= LINE_POINTS + 0.001; i++) {
-          const point = pixel(n * step, from + ((to - from) * i) / (LINE_POINTS + 0.002));
-          const crossesSeam = Math.abs(point[0] - last[0]) > projection.scale / 2;
-          pen[crossesSeam ? "moveTo" : "lineTo"](...(last = point));
-        }
-        pen.stroke();
-        const [x, y] = pixel(n * step, isMeridian ? latitude : longitude);
-        const degrees = Number((isMeridian ? (n * step + 720) % 360 : n * step).toFixed(3));
-        const isWhole = reach === 180;
-        if (isMeridian)
-          pen.fillText(`${degrees}°`, x + 3, isWhole ? y + 12 : 2 * projection.middle[1] - 5);
-        else if (degrees || !isWhole) pen.fillText(`${degrees}°`, isWhole ? x + 3 : 4, y - 3);
+        const pixel = (along) =>
+          projection.toPixel(axis ? sky.toVector(along, n * step) : sky.toVector(n * step, along));
+        strokeLine(pen, (share) => pixel(from + share * (to - from)), projection.scale / 2);
+        const degrees = Number((axis ? n * step : (n * step + 720) % 360).toFixed(3));
+        const [left, top] = pixel(labelled[1 - axis]);
+        pen.fillText(`${degrees}°`.replace("-", "−"), left + 3, top + (axis ? -3 : 12));
       }
     }
     pen.beginPath();
-    pen.ellipse(...projection.middle, ...projection.outline, 0, 0, 2 * Math.PI);
+    pen.ellipse(x, y, ...projection.outline, 0, 0, 2 * Math.PI);
     pen.stroke();
   }
 

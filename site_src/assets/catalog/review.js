@@ -29,7 +29,7 @@
       part("mark-flare").ariaPressed = flare === 1;
       part("mark-none").ariaPressed = flare === 0;
       part("unmark").disabled = flare === undefined;
-      part("save-marks").disabled = all.size === 0;
+      part("save-marks").disabled = part("clear-marks").disabled = all.size === 0;
       part("marks").textContent = `${counted(all.size, "curve")} marked`;
       for (const { dataset } of part("results").querySelectorAll("tbody tr")) {
         dataset.mark = ["no flare", "flare"][all.get(dataset.id)] ?? "";
@@ -55,6 +55,13 @@
     part("save-marks").addEventListener("click", () => {
       const rows = [...marks()].sort(([a], [b]) => (a < b ? -1 : 1));
       saveCsv("labels", [["curve_id", "flare"], ...rows].map(csvLine), simulated);
+    });
+    part("clear-marks").addEventListener("click", () => {
+      const ids = [...marks().keys()];
+      if (!confirm(`Remove the marks of ${counted(ids.length, "curve")} from this browser?`))
+        return;
+      for (const id of ids) localStorage.removeItem(prefix + id);
+      show();
     });
     addEventListener("storage", show);
     return show;

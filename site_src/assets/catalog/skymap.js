@@ -115,9 +115,12 @@
       const pixel = ({ offsetX, offsetY }) => [offsetX, offsetY];
       const on = (type, handle) =>
         canvas.addEventListener(type, (event) => this.projection && handle(event));
-      on("pointerdown", () => (dragged = 0));
+      on("pointerdown", ({ pointerId }) => {
+        dragged = 0;
+        canvas.setPointerCapture(pointerId);
+      });
       on("pointermove", (event) => {
-        if (event.buttons) {
+        if (canvas.hasPointerCapture(event.pointerId)) {
           dragged += Math.hypot(event.movementX, event.movementY);
           this.#pan(event.movementX, event.movementY);
         }
@@ -183,7 +186,8 @@
       pen.scale(devicePixelRatio, devicePixelRatio);
       pen.font = `11px ${style.fontFamily}`;
       this.projection = new Projection(this.view, width, height);
-      drawGrid(pen, this.projection, this.view, { ink, grid });
+      Object.assign(pen, { fillStyle: ink, strokeStyle: grid });
+      drawGrid(pen, this.projection, this.view);
       this.drawn = this.#visiblePoints(width, height);
       const size = this.drawn.length > 5000 ? 1 : this.drawn.length > 300 ? 1.8 : 3;
       const circle = (x, y, radius) => {

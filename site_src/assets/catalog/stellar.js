@@ -6,6 +6,13 @@
   const { part, element, fill, term, flagList, probability, counted, number, curves, facts } =
     catalog;
 
+  /** The first text columns of the user's own table usually name the source. */
+  const namingColumns = (columns) =>
+    columns
+      .filter(({ kind, meaning }) => kind === "text" && !meaning)
+      .slice(0, 2)
+      .map(({ name }) => name);
+
   async function loadSource(store, record) {
     const { features, fitColumns, block } = store.manifest;
     const [content, neighbours] = await Promise.all([
@@ -52,7 +59,7 @@
       part("badges"),
       cells.candidate && badge("candidate", "Candidate"),
       cells.variable && badge("variable", "Variable"),
-      cells.star && badge("star", `Star ${cells.star_name ?? ""}`),
+      cells.star && badge("star", cells.star_name ? `Star: ${cells.star_name}` : "Star"),
     );
   }
 
@@ -60,7 +67,12 @@
     const { manifest } = store;
     const { id, cells, reasons, flares, neighbours, bins } = source;
     part("title").textContent = id;
-    part("subtitle").textContent = facts.positionWords(source);
+    const otherNames = namingColumns(manifest.columns).map(
+      (name) => cells[name] && `${name}: ${cells[name]}`,
+    );
+    part("subtitle").textContent = [...otherNames, facts.positionWords(source)]
+      .filter(Boolean)
+      .join(" · ");
     part("no-curve").textContent = whyNoCurve(source, manifest);
     showVerdict(store, source);
     fill(part("links"), facts.outsideLinks(source));
@@ -117,9 +129,7 @@
     };
   }
 
-  /** The first text columns of the user's own table usually name the source. */
   function listedColumns({ columns, hasPositions }) {
-    const own = columns.filter(({ kind, meaning }) => kind === "text" && !meaning).slice(0, 2);
     const place = hasPositions ? ["ra", "dec"] : [];
     return {
       main: ["probability"],
@@ -127,7 +137,7 @@
         "n_flares",
         "variable",
         "star_name",
-        ...own.map(({ name }) => name),
+        ...namingColumns(columns),
         ...place,
         "obs_id",
         "total_counts",

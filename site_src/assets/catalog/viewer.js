@@ -6,6 +6,7 @@
   const { Store, Selection, address, part, counted, saveCsv } = Flarebook.catalog;
   const { connectControls, showTable, parseFilter, rowOfId } = Flarebook.catalog;
   const PAGE_ROWS = 25;
+  const PAGE_TITLE = document.title;
 
   function say(where, message) {
     part(where).textContent = message;
@@ -107,6 +108,7 @@
       say("problem", [...new Set(problems.map(({ reason }) => reason?.message))].join(" ").trim());
       root.classList.toggle("fb-open", Boolean(this.record));
       this.#showPlace();
+      document.title = this.record ? `${part("title").textContent} - ${PAGE_TITLE}` : PAGE_TITLE;
       if (this.record && this.record.id !== wasOpen) this.#reveal(!wasOpen);
       await this.panel.listed?.(this.selection, state).catch(complain);
       if (isCurrent()) root.ariaBusy = false;
@@ -246,8 +248,9 @@
     #onKey(event) {
       const { key, target } = event;
       if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
-      if (target.closest("textarea, select, input:not([type=range], [type=radio])")) return;
-      if (key.startsWith("Arrow") && target.closest("input, .fb-scroll")) return;
+      if (target.closest("textarea, #fb-filter-form, input:not([type=range], [type=radio])"))
+        return;
+      if (key.startsWith("Arrow") && target.closest("input, select, [tabindex].fb-scroll")) return;
       const action = this.keys[key] ?? this.keys[key.toLowerCase()];
       if (key === "/") part("query").select();
       else if (!action || !this.record) return;

@@ -3,6 +3,7 @@
   "use strict";
 
   const { element, fill, term, measure, probability, counted } = window.Flarebook.catalog;
+  const FIRST_STEPS = 10;
 
   /** The reasons at `place` in arrays written by publish/catalog/reasons.py. */
   function reasonsAt(content, place, features, suffix = "") {
@@ -26,10 +27,27 @@
     return { words: term(label, meaning), detail: `${name} ${shown}`, shap };
   }
 
+  /** The first `count` reasons, and the others as one. */
+  function stepsOf({ leading, rest, others }, count, showMore) {
+    const steps = leading.slice(0, count).map(featureStep);
+    const hidden = leading.slice(count);
+    if (!others && !hidden.length) return steps;
+    const words = counted(others + hidden.length, "other feature");
+    const more =
+      hidden.length && element("button", { class: "fb-chip", onclick: showMore }, "Show more");
+    return [
+      ...steps,
+      { words: [words, " ", more], shap: hidden.reduce((sum, it) => sum + it.shap, rest) },
+    ];
+  }
+
   /** `names` are what to call the `start` and the `end`. */
-  function showWaterfall(table, { base, leading, rest, others }, names) {
-    const steps = leading.map(featureStep);
-    if (others) steps.push({ words: counted(others, "other feature"), shap: rest });
+  function showWaterfall(table, reasons, names, count = FIRST_STEPS) {
+    const { base } = reasons;
+    const steps = stepsOf(reasons, count, () => {
+      showWaterfall(table, reasons, names, 3 * count);
+      table.tBodies[0].rows[count + 1].querySelector("abbr")?.focus();
+    });
     let total = base;
     for (const step of steps) Object.assign(step, { from: total, to: (total += step.shap) });
     const level = (words, at) => ({ words, detail: chance(at), from: at, to: at });

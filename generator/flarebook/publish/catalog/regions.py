@@ -14,6 +14,8 @@ from flarebook.solar.columns import FLAGS, describe
 from flarebook.solar.goes import class_flux
 from flarebook.solar.results import SolarResults
 
+_MOST_FORECASTS_WITH_EVERY_REASON = 50_000
+
 
 def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) -> None:
     """Write `site/data/regions`, unless the archive names no regions."""
@@ -24,6 +26,7 @@ def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) 
     forecasts = results.forecasts
     offsets = np.append(forecasts["harpnum"].searchsorted(table["harpnum"]), len(forecasts))
     targets = results.targets
+    is_small = len(forecasts) <= _MOST_FORECASTS_WITH_EVERY_REASON
     previews = _previews(forecasts, offsets, targets[0])
     manifest = listing.write_listing(
         folder,
@@ -40,7 +43,7 @@ def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) 
     for target in targets:
         for name in (f"p_{target}", f"observed_{target}"):
             by_forecast[name] = listing.to_cells(forecasts[name], rounded=True)
-        reasons = leading_reasons(results.shap[target], results.inputs)
+        reasons = leading_reasons(results.shap[target], results.inputs, every=is_small)
         by_forecast |= {f"{name}_{target}": array for name, array in reasons.items()}
     flares = _flares_by_region(results.archive.flares)
     for row, harpnum in enumerate(table["harpnum"]):

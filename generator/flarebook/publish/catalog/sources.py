@@ -25,11 +25,11 @@ FIT_COLUMNS = [
 class Sources:
     """Packs the details of any rows of the catalog into one shard."""
 
-    def __init__(self, results: StellarResults) -> None:
+    def __init__(self, results: StellarResults, *, every_reason: bool) -> None:
         ids = pd.Index(results.catalog["curve_id"])
         self._curves = results.curves
         self._scored = pd.Index(results.shap["curve_id"]).get_indexer(ids)
-        self._reasons = leading_reasons(results.shap, results.features)
+        self._reasons = leading_reasons(results.shap, results.features, every=every_reason)
         self._fits = single(results.features.reindex(columns=FIT_COLUMNS))
         self._flares: dict[int, list[dict[str, Any]]] = {}
         if results.flares is not None:

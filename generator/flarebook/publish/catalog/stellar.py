@@ -24,6 +24,8 @@ from flarebook.stellar.flares.declarations import FLARE_COLUMNS
 from flarebook.stellar.results import StellarResults
 
 _NOT_NAMES = ("flags", "src_num", "camera")
+_AMPLE_BYTES = 5000
+"""With so much room for each source, all its SHAP values are kept."""
 _SAMPLE_BLOCKS = 48
 _BINS_OF_A_ROW = 20
 """A row's reasons and fits take about as many bytes as so many bins."""
@@ -76,7 +78,7 @@ def _write_sources(
     results: StellarResults, order: Ints, folder: Path, room: float
 ) -> tuple[float | None, int]:
     """Write each block's details. Returns the cut, and the number of curves that it left out."""
-    sources = Sources(results)
+    sources = Sources(results, every_reason=room >= _AMPLE_BYTES * len(order))
     probability = results.catalog["probability"].fillna(0).to_numpy(float)
     is_candidate = results.catalog["candidate"].to_numpy(bool)
     n_bins = np.zeros_like(order) if results.curves is None else results.curves.n_bins
