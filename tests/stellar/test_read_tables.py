@@ -203,6 +203,11 @@ def test_a_large_parquet_table_streams_if_its_curves_lie_together(
     assert [*Curves.concat(streamed).n_bins] == [3, 5, 7, 9, 11, 13]
 
 
+def test_observation_and_source_number_stand_in_for_an_id():
+    table = pd.concat(counts_table([1, 2], obs_id="0722360301", src_num=n) for n in (4, 5))
+    assert [*read_curves(table).info["curve_id"]] == ["0722360301/4", "0722360301/5"]
+
+
 def test_one_id_in_two_tables_is_refused(tmp_path):
     for name in ("a.csv", "b.csv"):
         counts_table([1, 2], curve_id=7).to_csv(tmp_path / name, index=False)

@@ -20,7 +20,13 @@ from flarebook.stellar.read.chunks import chunking_column, chunks
 from flarebook.stellar.read.events import Band, bin_events, is_event_list
 from flarebook.stellar.read.native import native_curves
 from flarebook.stellar.read.rebin import finish
-from flarebook.stellar.read.sheet import Sheet, convert_times, map_columns, name_columns
+from flarebook.stellar.read.sheet import (
+    Sheet,
+    convert_times,
+    detection_ids,
+    map_columns,
+    name_columns,
+)
 from flarebook.stellar.read.sources import join_sources, read_sources
 from flarebook.stellar.read.text import qdp_sheet, table_sheet
 
@@ -118,7 +124,7 @@ class _Reader:
             return group
         with ledger.recording():  # what they drop was counted at the first reading
             native = Curves.concat([self._native(self._sheet(path)) for path, _ in group])
-        native.info["curve_id"] = "/".join(native.info.loc[0, ["obs_id", "src_num"]])
+        native.info["curve_id"] = detection_ids(native.info)
         return [(group[0][0], self._finish(native, group[0][0]))]
 
     def _sheet(self, path: Path) -> Sheet:

@@ -10,6 +10,7 @@ from flarebook.core import values
 from flarebook.core.errors import InputError
 from flarebook.core.files import Paths, find_files
 from flarebook.core.tables import TABLE_SUFFIXES, read_table
+from flarebook.stellar.read.sheet import detection_ids
 from flarebook.stellar.read.sources import IDS, SOURCE_ALIASES, by_curve, with_degrees
 
 _MISSING = -1000
@@ -48,7 +49,7 @@ def _read_file(
         # XMM's ids have ten digits, and a table that held them as numbers lost the first.
         is_cut = table["obs_id"].str.fullmatch(r"\d{8,9}")
         table["obs_id"] = table["obs_id"].mask(is_cut, table["obs_id"].str.zfill(10))
-        table["curve_id"] = table["obs_id"] + "/" + table["src_num"]
+        table["curve_id"] = detection_ids(table)
     elif "curve_id" not in table:
         table["curve_id"] = [f"{path.stem}/{row + 1}" for row in range(len(table))]
     return by_curve(with_degrees(table, path), path)

@@ -123,10 +123,20 @@ def name_columns(path: Path, table: pd.DataFrame, units: Mapping[str, str] | Non
         if spelled.keys() & {ours, *others}
     }
     table = table.rename(columns={name: ours for ours, (name, _) in found.items()})
+    if "curve_id" not in table and "src_num" in table:
+        ids = table.filter(["obs_id", "src_num"])
+        if len(ids.drop_duplicates()) > 1:
+            table = table.assign(curve_id=detection_ids(ids))
     sheet = Sheet(path, table, {ours: unit for ours, (_, unit) in found.items()})
     if "erg" in sheet.units.get("rate", "") and not re.search(r"\d\d", sheet.units["rate"]):
         sheet.facts["flux_factor"] = 1.0
     return sheet
+
+
+def detection_ids(table: pd.DataFrame) -> pd.Series:
+    """Names such as `0722360301/5`, from `src_num` and, if there is one, `obs_id`."""
+    number = values.clean_text(table["src_num"])
+    return values.clean_text(table["obs_id"]) + "/" + number if "obs_id" in table else number
 
 
 def convert_times(sheet: Sheet, default_unit: str = "") -> None:

@@ -14,7 +14,7 @@ from flarebook.core.files import find_files
 from flarebook.core.tables import TABLE_SUFFIXES
 from flarebook.learn.scores import ratio
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.features.declarations import VARIABLE_SIGMA
+from flarebook.stellar.features.declarations import MIN_BINS, VARIABLE_SIGMA
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.flares.background import flag_coincidences
 from flarebook.stellar.flares.find import find_flares
@@ -76,22 +76,19 @@ def mean_counts(curves: Curves) -> Floats:
     return np.where(np.isnan(counts), implied, counts)
 
 
-def read_archive_curves(settings: StellarSettings) -> Curves:
-    names = curve_names(find_files(settings.curves, CURVE_SUFFIXES))
-    sources = find_files(settings.sources, TABLE_SUFFIXES)
-    options = settings.model_dump(include={"bin_seconds", "band_kev", "columns"})
-    return cached(_read, names, sources, options)
-
-
 def _from_curves(settings: StellarSettings) -> Archive:
     with ledger.stage("Reading light curves"):
-        curves = read_archive_curves(settings)
+        names = curve_names(find_files(settings.curves, CURVE_SUFFIXES))
+        sources = find_files(settings.sources, TABLE_SUFFIXES)
+        options = settings.model_dump(include={"bin_seconds", "band_kev", "columns"})
+        curves = cached(_read, names, sources, options)
     with ledger.stage("Measuring light curves"):
         unmeasured = pd.Series(why_unmeasured(curves))
         rows = np.flatnonzero(unmeasured == "")
         if not len(rows):
             cause = f"none of its {len(curves):,} curves can be measured ({unmeasured.mode()[0]})"
-            raise InputError("stellar.curves", cause, "Give longer curves, with times in seconds")
+            cure = f"Give curves of {MIN_BINS} or more bins, with counts, and with times in seconds"
+            raise InputError("stellar.curves", cause, cure)
         # Without the other columns, a change to the sources table measures nothing again.
         bare = replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE))
         batches = [bare.take(part) for part in _batches(rows, curves.info["curve_id"])]

@@ -8,13 +8,12 @@ import pandas as pd
 from flarebook.core import ledger
 from flarebook.core.cache import cached
 from flarebook.stellar import match
-from flarebook.stellar.read.sources import read_labels
 from flarebook.stellar.read.stars import read_stars
 from flarebook.stellar.results import StellarResults
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import catalog as catalogs
 from flarebook.stellar.study import census, completeness, overview, paper, shift, variants
-from flarebook.stellar.study.archive import Archive, load_archive, read_archive_curves
+from flarebook.stellar.study.archive import Archive, load_archive
 from flarebook.stellar.study.explanation import explain
 from flarebook.stellar.study.ranking import rank_methods
 from flarebook.stellar.study.sample import (
@@ -56,19 +55,6 @@ _WHY_OMITTED = {
         f"A check for shift needs {shift.FEWEST_COMPARED} variable curves without a label.",
     ),
 }
-
-
-def check_inputs(settings: StellarSettings) -> None:
-    """Read the curves, labels and stars, so that a fault in them stops a build at its start."""
-    with ledger.recording():  # `run_study` counts what is dropped, and finds the curves cached
-        if settings.labels:
-            read_labels(settings.labels, settings.columns)
-        if settings.stars:
-            read_stars(settings.stars)
-        if settings.curves:
-            read_archive_curves(settings)
-        else:
-            load_archive(settings)
 
 
 def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> StellarResults:
