@@ -85,7 +85,7 @@ class DailyArchive:
 
     def _settled_files(self, folder: Path) -> dict[date, Path]:
         pattern = rf"{re.escape(self.stem)}\.(\d{{8}})-(\d{{8}}){re.escape(self.suffix)}"
-        held = {}
+        held: dict[date, Path] = {}
         for file in folder.glob("*"):
             if span := re.fullmatch(pattern, file.name):
                 first, last = map(date.fromisoformat, span.groups())

@@ -46,11 +46,10 @@ class Haul:
 
     def table(self, source: str) -> pd.DataFrame:
         """`file` and `status` (`fetched` or `kept`). A fetch that has no file has failed."""
-        if not self._statuses and not self._failures:
-            raise InputError(source, "it has no records for this request", "Try other dates")
-        for failure in self._failures[not self._statuses :]:
+        for failure in self._failures:
             ledger.skipped(failure.source, failure.cause)
         if not self._statuses:
-            raise self._failures[0]
+            empty = InputError(source, "it has no records for this request", "Try other dates")
+            raise self._failures[-1] if self._failures else empty
         rows = sorted((str(file), status) for file, status in self._statuses.items())
         return pd.DataFrame(rows, columns=["file", "status"])

@@ -113,7 +113,8 @@ def _session() -> Any:
                 raise URLError(type(error).__name__) from error
             if not reply.ok and request.method != "DELETE":
                 reply.close()
-                raise HTTPError(reply.url, reply.status_code, "", reply.headers, None)
+                headers: Any = reply.headers
+                raise HTTPError(reply.url, reply.status_code, "", headers, None)
             return reply
 
     return Paced()

@@ -25,7 +25,7 @@ def region_rows(today: Today) -> pd.DataFrame:
     return regions.assign(
         harp=regions["harpnum"].astype("str"),
         noaa=regions["noaa_ars"].str.replace(",", ", ").replace("", "unnumbered"),
-        record=regions["time"].dt.round("min").dt.strftime("%H:%M"),
+        record=regions["time"].dt.strftime("%H:%M"),
         cautions=cautions,
     )
 
