@@ -53,6 +53,8 @@
         xaxis: axis,
         yaxis: axis,
         hovermode: "closest",
+        // On a touch screen a swipe must scroll the page, not zoom the plot.
+        dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
         hoverlabel: { bgcolor: paper, font: { color: ink }, namelength: -1 },
         legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", font: { size: 11 } },
         modebar: { bgcolor: paper, color: ink, activecolor: ink, orientation: "v" },
