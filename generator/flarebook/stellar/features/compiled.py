@@ -19,7 +19,8 @@ _OPTIONS: dict[str, Any] = {
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
 }
 kernel = njit(cache=True, **_OPTIONS)
-inner = njit(no_cpython_wrapper=True, **_OPTIONS)
+_NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
+inner: Any = njit(**_OPTIONS, **_NO_WRAPPER)
 """For functions that only kernels call."""
 
 

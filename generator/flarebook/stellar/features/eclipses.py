@@ -40,6 +40,8 @@ def fit_periodic_eclipse(curves: Scaled, single: Floats, candidates: list[Floats
     # The edges are measured at the middle of the curve, and the period by their drift across it.
     cycles = curves.span / period
     edges = found[:, [boxes.START_ERROR, boxes.END_ERROR]]
+    # Two bins that chance to be close in phase pin an edge only at this very period.
+    edges = np.maximum(edges, np.where(repeats, period / curves.each.sizes / 2, 0.0)[:, None])
     drift = np.hypot(*edges.T) / 2 * np.sqrt(12) / np.maximum(cycles, np.sqrt(6))
     lever = np.where(repeats, drift * np.maximum(cycles - 1, 0) / 2, 0.0)
     found[:, [boxes.START_ERROR, boxes.END_ERROR]] = np.hypot(edges, lever[:, None])

@@ -134,7 +134,7 @@ def _fit_dips(curves: Scaled, starts: list[Floats], centres: Limits, periods: Li
     step, axes = curves.bin_seconds, np.eye(5)
     cycle, width = np.floor(centre / period), np.exp(width) * step
     gradients = (axes[2] - cycle[:, None] * axes[4], axes[3], axes[0] + axes[1], axes[0], axes[4])
-    units = (step, width, 1.0, 1.0, step)
+    units: tuple[Floats | float, ...] = (step, width, 1.0, 1.0, step)
     return Fit(
         fits[:, CHI2],
         [(centre - cycle * period) * step, width, high + depth, high, period * step],

@@ -32,19 +32,20 @@ _INSIDE = 1e-6  # of a bin
 @kernel
 def whiten(t: Floats, noise: Floats, rows: Floats) -> None:
     """Turn each row, in place, into one whose noise is independent and of unit variance."""
-    for row in range(len(rows)):
-        if len(noise) == 1:
+    if len(noise) == 1:
+        for row in range(len(rows)):
             for i in range(len(t)):
                 rows[row, i] *= noise[0, i]
-            continue
-        level, slope, previous = 0.0, 0.0, t[0]
-        for i in range(len(t)):
-            level += slope * (t[i] - previous)
-            surprise = rows[row, i] - level
-            level += noise[1, i] * surprise
-            slope += noise[2, i] * surprise
+        return
+    levels, slopes = np.zeros(len(rows)), np.zeros(len(rows))
+    for i in range(len(t)):
+        dt = t[i] - t[max(i - 1, 0)]
+        for row in range(len(rows)):
+            expected = levels[row] + slopes[row] * dt
+            surprise = rows[row, i] - expected
+            levels[row] = expected + noise[1, i] * surprise
+            slopes[row] += noise[2, i] * surprise
             rows[row, i] = surprise * noise[0, i]
-            previous = t[i]
 
 
 @inner

@@ -124,12 +124,12 @@ def scale(curves: Curves) -> Scaled:
 
     counts = np.nan_to_num(curves.counts)
     is_plain = _follows_counts(each, y * exposure, counts)
-    background = np.nan_to_num(curves.background) / each.spread(unit) * ~each.spread(is_plain)
+    background = np.nan_to_num(curves.background) / each.spread(unit) * each.spread(~is_plain)
     is_poisson = _follows_counts(each, (y + background) * exposure, counts)
     size = each.sum((y + background) * exposure) / np.maximum(each.sum(counts), 1.0)
     one_count = each.spread(np.where(is_poisson, size, 1.0)) / exposure
     background_variance = np.maximum(error**2 - np.maximum(counts, 1) * one_count**2, 0.0)
-    background_variance *= ~each.spread(is_plain)
+    background_variance *= each.spread(~is_plain)
     pooled = _pooled_variance(curves.offsets.astype(np.int64), counts, exposure.copy())
     variance = np.maximum(pooled * one_count, background) * one_count + background_variance
     error = np.where(each.spread(is_poisson), np.sqrt(variance), error)

@@ -58,7 +58,7 @@ def _follows(
     weight, count = curves.exposure[near], np.bincount(owner, minlength=len(curves))
 
     def total(values: Floats | float) -> Floats:
-        return np.bincount(owner, weight * values, len(curves))
+        return np.bincount(owner, weight * values, len(curves)).astype(float)
 
     profile = models.flare(time[near], 0, 1, flare["t_peak"], flare["decay"], flare["rise"])
     x, y = (each - total(each)[owner] / total(1.0)[owner] for each in (profile, rate[near]))

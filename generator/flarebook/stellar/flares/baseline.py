@@ -29,6 +29,8 @@ class Noise:
 
     def gains(self, t: Floats, variance: Floats) -> Floats:
         """The `noise` that `whiten` and `polish` take."""
+        if not self.flicker and not self.wander:
+            return variance.reshape(1, -1) ** -0.5
         gains = np.empty((3, len(t)))
         _filter(t, variance, variance, self.flicker, self.wander, gains)
         return gains
@@ -38,6 +40,8 @@ class Noise:
 
     def smooth(self, t: Floats, y: Floats, variance: Floats) -> Floats:
         """The most likely baseline."""
+        if not self.flicker and not self.wander:
+            return np.full(len(t), np.sum(y / variance) / np.sum(1 / variance))
         gains, rows = self.gains(t, variance), y.reshape(1, -1).copy()
         whiten(t, gains, rows)
         return y - variance * _whiten_backwards(t, gains, rows[0])

@@ -6,77 +6,48 @@ Times are in bins, and fluxes in units of the mean.
 """
 
 import math
-from dataclasses import dataclass, field
 from itertools import pairwise
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
-from flarebook.stellar.features import models
-from flarebook.stellar.features.polish import AMPLITUDE, FLARE, SHAPE, polish
+from flarebook.core.arrays import Floats, Ints
+from flarebook.stellar.features.polish import FLARE, SHAPE, polish
 from flarebook.stellar.features.scaled import Scaled
 from flarebook.stellar.features.search import MIN_FLARE_SCALE, search_flare
 from flarebook.stellar.flares.baseline import Noise, likeliest_noise
+from flarebook.stellar.flares.flare import Flare
 from flarebook.stellar.flares.scatter import Scatter
 
-MIN_DECAY = 0.5
-EDGE = math.log(10)
-"""The e-folding times from a flare's peak to its start or its end."""
+_MIN_DECAY = 0.5
 _MAX_HEIGHT = 2.5  # times the curve's range
 _MISFIT = 0.12  # the share of its flux by which a real flare departs from the model
 _WORTH_TRYING = 8.0  # in -2 log likelihood
 _SURVIVES_REFIT = 0.6  # the share of the threshold left when the noise may explain the flare
 _VALLEY_SIGMA = 3.0
+_SKEWED = 0.5
 _ROUNDS = 12
 _STRETCH = 256  # bins searched at a time, and twice the margin that a fit keeps around its flare
 
 
-def threshold(n_bins: Floats | int) -> Floats:
+def threshold(n_bins: Ints | int) -> Floats:
     """The drop in χ² that about one simulated constant curve in a thousand reaches by chance."""
     return 15.0 + 2 * np.log(n_bins)
 
 
-@dataclass(eq=False)
-class Flare:
-    fit: Floats = field(default_factory=lambda: np.zeros(6))
-    gram: Floats = field(default_factory=lambda: np.zeros((6, 6)))
-    bins: slice = field(default_factory=lambda: slice(0))
-    """Those that it was fitted to."""
-    flux: Floats = field(default_factory=lambda: np.zeros(0))
-    """In those bins."""
-    gain: float = 0.0
-    """The drop in χ² that it brings."""
-
-    @property
-    def amplitude(self) -> float:
-        return float(self.fit[AMPLITUDE])
-
-    @property
-    def peak(self) -> float:
-        return float(self.fit[SHAPE])
-
-    @property
-    def decay(self) -> float:
-        return math.exp(self.fit[SHAPE + 1])
-
-    @property
-    def rise(self) -> float:
-        return math.exp(self.fit[SHAPE + 2])
-
-    @property
-    def start(self) -> float:
-        return self.peak - EDGE * self.rise
-
-    @property
-    def end(self) -> float:
-        return self.peak + EDGE * self.decay
-
-    def at(self, t: Floats) -> Floats:
-        return models.flare(t, 0.0, self.amplitude, self.peak, self.decay, self.rise)
+def decompose(curves: Scaled, index: int) -> "Decomposition":
+    """A curve crowded with flares looks like noise to a search that adds one at a time. So one that
+    is left noisy, and skewed as flares would make it, is tried again from a constant baseline."""
+    first = Decomposition(curves, index, starts_steady=False)
+    rest = first.y - first.flaring - np.mean(first.y - first.flaring)
+    if first.noise == Noise() or np.mean(rest**3) < _SKEWED * np.std(rest) ** 3:
+        return first
+    second = Decomposition(curves, index, starts_steady=True)
+    is_better = len(second.flares) > len(first.flares) and second.cost() < first.cost()
+    return second if is_better else first
 
 
 class Decomposition:
-    def __init__(self, curves: Scaled, index: int) -> None:
+    def __init__(self, curves: Scaled, index: int, *, starts_steady: bool) -> None:
         bins = curves.each.bins(index)
         self.t, self.y = curves.t[bins], curves.y[bins]
         self.span = float(curves.span[index])
@@ -90,16 +61,27 @@ class Decomposition:
         self._tallest = _MAX_HEIGHT * np.ptp(self.y)
         self._everything = slice(0, len(self.t))
 
+        self._is_steady = starts_steady
         self._fit_baseline()
         self._grow()
+        self._is_steady = False
         self._prune()
+
+    def cost(self) -> float:
+        """-2 log likelihood, and a price for each flare."""
+        variance = self._measured_variance + (_MISFIT * self.flaring) ** 2
+        _, cost = likeliest_noise(self.t, self.y - self.flaring, variance, len(self.t) - 1)
+        return cost + len(self.flares) * float(threshold(len(self.t)))
 
     def _grow(self) -> None:
         n = len(self.t)
-        stretches = [self._everything]
-        if n > _STRETCH:
-            firsts = range(0, n - _STRETCH // 2, _STRETCH // 2)
-            stretches += [slice(first, first + _STRETCH) for first in firsts]
+        stretches: list[slice] = []
+        length = _STRETCH
+        while length < n:
+            firsts = range(0, n - length // 2, length // 2)
+            stretches = [slice(first, first + length) for first in firsts] + stretches
+            length *= 8
+        stretches.insert(0, self._everything)
         for _ in range(min(_ROUNDS, n // 5)):
             stretches = [bins for bins in stretches if self._try_adding(bins)]
             if not stretches:
@@ -109,18 +91,25 @@ class Decomposition:
     def _try_adding(self, bins: slice) -> bool:
         t, rest = self.t[bins], (self.y[bins] - self.flaring[bins])
         variance = self._measured_variance[bins] + (_MISFIT * self.flaring[bins]) ** 2
-        w, starts = 1 / variance, []
+        w, longest, starts = 1 / variance, max(t[-1] - t[0], 4.0), []
         # The baseline has swallowed part of any flare, so look both above it and above a constant.
         for residual in (rest - self.baseline[bins], rest):
-            starts.append(search_flare(t, residual - residual @ w / w.sum(), w, self.span / 4)[:2])
-        flare = Flare()
+            starts.append(search_flare(t, residual - residual @ w / w.sum(), w, longest / 4)[:2])
+        flare = Flare(longest)
         self._fit(flare, bins, variance, np.concatenate(starts))
-        self._refit(flare)
-        if self._gain_over_noise(flare) < max(_WORTH_TRYING, 2 * math.log(len(t))):
+        # One that outgrows its stretch is left to a longer stretch, which keeps the time linear.
+        outgrows = bins != self._everything and flare.rise + flare.decay > longest / 4
+        if outgrows or not self._is_useful(flare):
             self.flaring[flare.bins] -= flare.flux
             return False
         self.flares.append(flare)
         return True
+
+    def _is_useful(self, flare: Flare) -> bool:
+        self._refit(flare)
+        if self._is_steady:
+            return bool(self._gain(flare) > threshold(len(self.t)))
+        return self._gain_over_noise(flare) > max(_WORTH_TRYING, 2 * math.log(len(self.t)))
 
     def _prune(self) -> None:
         needed = threshold(len(self.t))
@@ -140,6 +129,7 @@ class Decomposition:
             for flare in ranked[: 1 + len(ranked) // 3]:
                 self.flaring[flare.bins] -= flare.flux
                 self.flares.remove(flare)
+        self._fit_baseline()
 
     def _shoulders(self) -> set[Flare]:
         """The lesser of each two neighbours with no valley between: they are one uneven flare."""
@@ -175,7 +165,8 @@ class Decomposition:
     def _fit_baseline(self) -> None:
         rest, variance = self.y - self.flaring, self._variance(self._everything, self.flaring)
         dof = len(rest) - 1 - 4 * len(self.flares)
-        self.noise, _ = likeliest_noise(self.t, rest, variance, dof)
+        if not self._is_steady:
+            self.noise, _ = likeliest_noise(self.t, rest, variance, dof)
         self.baseline = self.noise.smooth(self.t, rest, variance)
 
     def _refit(self, flare: Flare) -> None:
@@ -184,12 +175,17 @@ class Decomposition:
         )
         bins = slice(max(first - _STRETCH // 2, 0), last + _STRETCH // 2)
         variance = self._variance(bins, self.flaring[bins] - flare.at(self.t[bins]))
-        self._fit(flare, bins, variance, flare.fit[SHAPE:].reshape(1, 3).copy())
+        # A flare that has lost a neighbour may have to take its place, so also start symmetric.
+        width = math.log(flare.rise + flare.decay)
+        starts = np.array(
+            [flare.fit[SHAPE:], (flare.peak + flare.decay - flare.rise, width, width)]
+        )
+        self._fit(flare, bins, variance, starts)
 
     def _fit(self, flare: Flare, bins: slice, variance: Floats, starts: Floats) -> None:
         self.flaring[flare.bins] -= flare.flux
-        t, rest, longest = self.t[bins], self.y[bins] - self.flaring[bins], math.log(self.span)
-        least = (0.0, t[0], math.log(MIN_DECAY), math.log(MIN_FLARE_SCALE))
+        t, rest, longest = self.t[bins], self.y[bins] - self.flaring[bins], math.log(flare.longest)
+        least = (0.0, t[0], math.log(_MIN_DECAY), math.log(MIN_FLARE_SCALE))
         bounds = np.array([least, (self._tallest, t[-1], longest, longest)])
         polish(FLARE, t, rest, self.noise.gains(t, variance), starts, bounds, flare.fit, flare.gram)
         flare.bins, flare.flux = bins, flare.at(t)

@@ -12,7 +12,8 @@ from flarebook.stellar.features.polish import CHI2, covariance, error_of
 from flarebook.stellar.features.scaled import scale
 from flarebook.stellar.features.variability import oddest_window
 from flarebook.stellar.flares.declarations import FLARE_COLUMNS
-from flarebook.stellar.flares.decompose import EDGE, Decomposition, Flare, threshold
+from flarebook.stellar.flares.decompose import Decomposition, decompose, threshold
+from flarebook.stellar.flares.flare import EDGE, Flare
 
 PARSEC_CM = 3.0856775814913673e18
 # A box catches three quarters of a flare's χ², so below this share no fit can reach the threshold.
@@ -30,7 +31,7 @@ def find_flares(curves: Curves) -> pd.DataFrame:
     sigma, _ = oddest_window(scaled)
     owners, rows, flags = [], [], []
     for index in np.flatnonzero(sigma**2 > _WORTH_FITTING * threshold(curves.n_bins)):
-        parts = Decomposition(scaled, index)
+        parts = decompose(scaled, int(index))
         for flare in parts.flares:
             if not _is_step(parts, flare):
                 owners.append(index)

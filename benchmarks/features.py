@@ -1,0 +1,99 @@
+"""The features against a loop over `curve_fit`, and the flare fit against `light_curve`'s Bazin."""
+
+import numpy as np
+from benchmarks.harness import Row, timed
+from light_curve import BazinFit
+from tests.curve_fit_baseline import baseline_chi2, published_chi2
+from tests.curve_shapes import mixed, with_counts
+
+from flarebook.stellar.features.fits import fit_flare
+from flarebook.stellar.features.measure import measure
+from flarebook.stellar.features.models import MODELS
+from flarebook.stellar.features.scaled import scale as scaled
+from flarebook.stellar.flares.find import find_flares
+
+PAPER_CURVES = 31_832
+BAZIN_SETTINGS = [
+    ("lmsder", {}),
+    ("lmsder", {"lmsder_niter": 100}),
+    ("ceres", {"ceres_niter": 100}),
+    ("mcmc-lmsder", {"mcmc_niter": 8, "lmsder_niter": 30}),
+    ("mcmc-lmsder", {"mcmc_niter": 32, "lmsder_niter": 30}),
+    ("mcmc-lmsder", {}),
+]
+
+
+def run(scale: float = 1.0) -> list[Row]:
+    find_flares(mixed(8, seed=0))  # compiles
+    measure(mixed(8, seed=0))
+    return [all_features(scale), flare_fit(scale), growth(scale), false_flares(scale)]
+
+
+def all_features(scale: float) -> Row:
+    curves = mixed(max(int(PAPER_CURVES * scale), 16), seed=11)
+    _, ours = timed(lambda: [measure(batch) for batch in curves.batches(2000)])
+    sample = curves.take(range(max(int(240 * scale), 16)))
+    table, jobs = measure(sample), [(k, name) for k in range(len(sample)) for name in MODELS]
+    theirs, eight = timed(lambda: [baseline_chi2(sample, *job, starts=8) for job in jobs])
+    _, one = timed(lambda: [baseline_chi2(sample, *job, starts=1) for job in jobs])
+    loss = np.array([published_chi2(sample, table, *job) for job in jobs]) - theirs
+    baseline, as_good = eight * len(curves) / len(sample), np.mean(loss < 0.1)
+    agreement = (
+        f"χ² as good as the best of eight starts on {as_good:.1%} of {len(jobs):,} fits, and "
+        f"better by 1 on {np.mean(loss < -1):.0%}; one start takes {baseline * one / eight:.0f} s"
+    )
+    met = bool(baseline > 100 * ours and as_good >= 0.99)
+    work = f"All features of {len(curves):,} simulated curves of 100 bins"
+    return Row(work, ours, "100×, as good on 99%", met, baseline, agreement=agreement)
+
+
+def flare_fit(scale: float) -> Row:
+    """Against the fastest setting that comes within 10% of the best χ² of any, 9 times in 10."""
+    curves = mixed(max(int(500 * scale), 40), seed=12, kinds=[0])
+    fit, ours = timed(lambda: fit_flare(scaled(curves)))
+    bins = map(curves.bins, range(len(curves)))
+    columns = [(curves.time[each], curves.rate[each], curves.error[each]) for each in bins]
+
+    def attempt(algorithm: str, options: dict[str, int]) -> tuple[list[float], float]:
+        bazin = BazinFit(algorithm, **options)
+        return timed(lambda: [bazin(*each, sorted=True, check=False)[-1] for each in columns])
+
+    chi2, seconds = map(np.array, zip(*(attempt(*each) for each in BAZIN_SETTINGS), strict=True))
+    converged = np.mean(chi2 < 1.1 * np.nanmin(chi2, axis=0), axis=1)
+    chosen = np.where(converged >= min(0.9, converged.max()), seconds, np.inf).argmin()
+    each = 1000 / len(curves)
+    agreement = (
+        f"median reduced χ² {np.median(fit.chi2) / 95:.2f} against {np.median(chi2[chosen]):.2f} "
+        f"({BAZIN_SETTINGS[chosen][0]}); Bazin at its fastest takes {seconds.min() * each:.2f} ms "
+        f"and converges on {converged[seconds.argmin()]:.0%}"
+    )
+    met = bool(seconds[chosen] > 2 * ours)
+    return Row(
+        "The flare fit alone", ours * each, "2×", met, seconds[chosen] * each, "ms", agreement
+    )
+
+
+def growth(scale: float) -> Row:
+    bins = max(int(100_000 * scale), 1000)
+    short, long = mixed(8 * bins // 100, seed=13), mixed(8, seed=13, n_bins=bins)
+    (_, many), (_, few) = timed(lambda: measure(short)), timed(lambda: measure(long))
+    work = f"Features of a curve of {bins:,} bins, against as many bins in curves of 100"
+    return Row(work, few / 8, "under twice the time", few < 2 * many, many / 8)
+
+
+def false_flares(scale: float) -> Row:
+    """The simulation behind the flare finder's threshold."""
+    rng, count = np.random.default_rng(14), max(int(20_000 * scale), 1000)
+    levels, rates = np.geomspace(0.2, 500, count)[:, None], {}
+    for bins in (10, 30, 100, 300):
+        found = find_flares(with_counts(rng.poisson(levels, (count, bins))))
+        rates[bins] = 1000 * found["curve_id"].nunique() / count
+    mean = float(np.mean(list(rates.values())))
+    agreement = ", ".join(f"{rate:.2f} at {bins} bins" for bins, rate in rates.items())
+    work = "Simulated constant curves with a false flare"
+    return Row(work, mean, "at most 1", mean <= 1, unit="in 1,000", agreement=agreement)
+
+
+if __name__ == "__main__":
+    for row in run():
+        print(row.markdown())
