@@ -32,7 +32,7 @@ def search_keys(name: str) -> Iterator[str]:
 
 def rows_by_key(names: Iterable[pd.Series]) -> dict[str, list[int]]:
     """The rows that each search key finds. Each series holds names, indexed by row."""
-    found = defaultdict(list)
+    found: dict[str, list[int]] = defaultdict(list)
     for column in map(pd.Series.dropna, names):
         rows_by_name = defaultdict(list)
         for row, name in zip(column.index.tolist(), column.tolist(), strict=True):
