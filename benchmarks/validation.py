@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.metrics import precision_recall_curve
+from tests import unseen_curves as unseen
 
 from flarebook.core.parallel import parallel_map
 from flarebook.stellar.curves import Curves
@@ -18,7 +19,6 @@ from flarebook.stellar.model import CANDIDATE_PROBABILITY, load_model
 from flarebook.stellar.read.load import read_curves
 from flarebook.stellar.score import BATCH_CURVES, all_features
 from flarebook.stellar.training import training_curves
-from tests import unseen_curves as unseen
 
 SEED = 2026
 PAPER_SHARE, PAPER_PRECISION, PAPER_RECALL = 0.07, 0.334, 0.895
@@ -38,24 +38,29 @@ def judged(curves: Curves) -> pd.DataFrame:
     )
 
 
-def listing(*paths: Path) -> str:
-    table = judged(read_curves(paths))
+def listing(*parts: Curves) -> str:
+    table = judged(Curves.concat(parts))
     names = ["curve_id", "variable", "cut", "probability", "unfamiliar"]
     total = f"{table['candidate'].sum()} candidates of {len(table)}; the cut {table['cut'].sum()}"
     return f"{table[names].round(2).to_string(index=False)}\n{total}"
 
 
 def pye(data: Path) -> str:
-    return listing(data / "xmm-pye2015" / "*.fits")
+    return listing(read_curves(data / "xmm-pye2015" / "*.fits"))
 
 
 def hard_negatives(data: Path) -> str:
-    return listing(data / "hard-negatives", data / "hard-negatives" / "GSN069")
+    folder = data / "hard-negatives"
+    finely_binned = read_curves(folder / "*.qdp", bin_seconds=100)
+    return listing(read_curves([folder, folder / "GSN069"]), finely_binned)
 
 
 def flare_stars(data: Path) -> str:
     folder = data / "flare-stars"
-    return listing(folder / "EVLac_*_src_*.fits", folder / "COUP551.dat", folder / "TIC277539431")
+    return listing(
+        read_curves([folder / "EVLac_*_src_*.fits", folder / "COUP551.dat"]),
+        read_curves(folder / "TIC277539431", columns={"rate": "events_minus_bkg", "error": "std"}),
+    )
 
 
 def chandra(data: Path) -> str:
@@ -99,26 +104,28 @@ def unseen_shapes(_: Path) -> str:
     )
     false_alarms = PAPER_SHARE * PAPER_RECALL * (1 / PAPER_PRECISION - 1) / (1 - PAPER_SHARE)
     mix = (false_alarms - easy["cut"].mean()) / (hard["cut"].mean() - easy["cut"].mean())
+    kinds = pd.concat([flares, hard, easy]).groupby("kind")["candidate"].agg(["size", "mean"])
+    return "\n".join(
+        [str(kinds.round(3)), *(_scores(flares, hard, easy, share) for share in (mix, 1.0))]
+    )
+
+
+def _scores(flares: pd.DataFrame, hard: pd.DataFrame, easy: pd.DataFrame, mix: float) -> str:
     shares = (PAPER_SHARE, (1 - PAPER_SHARE) * mix, (1 - PAPER_SHARE) * (1 - mix))
     parts = zip((flares, hard, easy), shares, strict=True)
     table = pd.concat(part.assign(weight=share / len(part)) for part, share in parts)
     is_flare, weight = table["kind"] == "flaring", table["weight"]
-
-    def scores(chosen: pd.Series) -> str:
-        hits = weight[chosen & is_flare].sum()
-        return f"precision {hits / weight[chosen].sum():.3f}, recall {hits / PAPER_SHARE:.3f}"
-
-    precision, recall, _cuts = precision_recall_curve(
+    lines = [f"with {mix:.1%} of the non-flares of the kinds that fool the cut:"]
+    for name in ("cut", "candidate"):
+        hits, chosen = weight[table[name] & is_flare].sum(), weight[table[name]].sum()
+        lines.append(f"  {name}: precision {hits / chosen:.3f}, recall {hits / PAPER_SHARE:.3f}")
+    precision, recall, _ = precision_recall_curve(
         is_flare, table["probability"], sample_weight=weight
     )
-    kinds = table.groupby("kind").agg(
-        curves=("cut", "size"), share=("weight", "sum"), candidate=("candidate", "mean")
+    lines.append(
+        f"  precision at {PAPER_RECALL} recall: {precision[recall >= PAPER_RECALL][-1]:.3f}"
     )
-    return (
-        f"{kinds.round(3)}\nthe cut: {scores(table['cut'])}\n"
-        f"candidates: {scores(table['candidate'])}\n"
-        f"precision at {PAPER_RECALL} recall: {precision[recall >= PAPER_RECALL][-1]:.3f}"
-    )
+    return "\n".join(lines)
 
 
 CHECKS = {

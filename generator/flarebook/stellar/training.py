@@ -1,5 +1,6 @@
 """Three ways to a `FlareModel`: from simulations, from labels, and from both."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -45,13 +46,14 @@ _ON_SIMULATIONS: dict[str, Any] = {
     "monotone": _DIRECTIONS,
 }
 _ON_FEW_LABELS: dict[str, Any] = {
-    "trees": 80,
+    "trees": 120,
     "learning_rate": 0.08,
     "feature_fraction": 0.3,
     "min_data_in_leaf": 10,
     "lambda_l2": 10.0,
-    "monotone": _DIRECTIONS,
 }
+_FEWEST_FOR_TREES = 50
+_FOLDS = 5
 # Calibration starts as if this many curves had already shown the log-odds to be right.
 _PRIOR_LOG_ODDS = np.linspace(-6, 6, 40)
 
@@ -100,15 +102,29 @@ def refine(
 ) -> FlareModel:
     """Correct a model with labels that are too few to train one.
 
-    The labels recalibrate it, then grow a few cautious trees on what it still gets wrong. The
-    fewer they are, the less it changes.
+    The labels recalibrate it, then grow a few trees on what it still gets wrong. Those trees count
+    only as far as they help on labels that they did not see.
     """
     known, truth = features[list(model.names)], np.asarray(labels, dtype=bool)
-    start = model.trees.rescaled(*_calibration(model.log_odds(known), truth))
-    trees = BoostedTrees.fit(
-        known, truth, seed=seed, start=start, depth=start.depth, **_ON_FEW_LABELS
-    )
+    trees = model.trees.rescaled(*_calibration(model.log_odds(known), truth))
+    if len(truth) >= _FEWEST_FOR_TREES:
+        trees = _corrected(trees, known, truth, seed)
     return FlareModel(trees, "both", float(truth.mean()), model.familiar.joined(Familiar.of(known)))
+
+
+def _corrected(
+    start: BoostedTrees, features: pd.DataFrame, labels: Bools, seed: int
+) -> BoostedTrees:
+    fit = partial(BoostedTrees.fit, seed=seed, start=start, depth=start.depth, **_ON_FEW_LABELS)
+    folds = stratified_folds(labels, _FOLDS, stream(seed, "correction"))
+    before, after = start.log_odds(features), np.zeros(len(labels))
+    for is_held in folds == np.arange(_FOLDS)[:, None]:
+        after[is_held] = fit(features[~is_held], labels[~is_held]).log_odds(features[is_held])
+    shares = np.linspace(0, 1, 11)
+    blends = before + shares[:, None] * (after - before)
+    share = shares[np.logaddexp(0, np.where(labels, -blends, blends)).sum(axis=1).argmin()]
+    both = fit(features, labels)
+    return replace(both, value=np.vstack([start.value, share * both.value[len(start.value) :]]))
 
 
 def _crowding(variability_sigma: Floats) -> Floats:
@@ -136,7 +152,7 @@ def _fit_calibrated(
 ) -> BoostedTrees:
     """Learn the calibration on the typical rows of a held-out fifth, then fit on all rows."""
     fit = partial(BoostedTrees.fit, seed=seed, **options)
-    is_held = stratified_folds(labels, 5, stream(seed, "calibration")) == 0
+    is_held = stratified_folds(labels, _FOLDS, stream(seed, "calibration")) == 0
     trial = fit(features[~is_held], labels[~is_held], weights=weights[~is_held])
     is_held &= is_typical
     calibration = _calibration(trial.log_odds(features[is_held]), labels[is_held])
