@@ -161,11 +161,10 @@ def test_the_cut_and_the_split_are_the_papers(ready):
     assert (len(tested), tested["flare"].sum()) == (40, 10)
 
 
-def test_results_do_not_depend_on_the_workers(ready, monkeypatch):
+def test_results_do_not_depend_on_the_workers(ready):
     _, results, path = ready
-    monkeypatch.setattr(run, "rank_methods", lambda *_: results.ranking)  # it starts processes
     again = study(jobs=2, features=path)
-    for name in ("catalog", "shap", "comparison", "importance", "embedding"):
+    for name in ("catalog", "shap", "comparison", "ranking", "importance", "embedding"):
         pd.testing.assert_frame_equal(
             getattr(again, name), getattr(results, name), check_exact=True
         )

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.cache import cached
+from flarebook.core.cache import cached, cached_map
 from flarebook.learn import bootstrap, precision, scores
 from flarebook.learn.additive import additive
-from flarebook.learn.comparison import run_trials
+from flarebook.learn.comparison import Trial, run_trial
 from flarebook.learn.fitting import competitor
 from flarebook.learn.methods import METHODS
 from flarebook.learn.prepare import normal_scores
@@ -24,18 +24,18 @@ _DRAWS_AT_ONCE = 50
 
 def rank_methods(sample: Sample, folds: list[Fitted], seed: int) -> pd.DataFrame:
     """Every method on the paper's features and the same folds, by average precision."""
-    features = sample.paper_features.to_numpy(float)
-    rivals = {name: partial(_on_normal_scores, name, features, sample.flare) for name in _RIVALS}
-    rivals["additive"] = partial(_additive, features, sample.flare)
-    trials = run_trials(rivals, sample.flare, [fold.split for fold in folds], "Ranking methods")
+    fit = partial(_fit_rivals, sample.paper_features.to_numpy(float), sample.flare)
+    trials = cached_map(fit, [fold.split for fold in folds], "Ranking methods", threads=True)
     forecasts = pd.concat([pd.DataFrame(trial.probabilities, trial.rows) for trial in trials])
     forecasts = forecasts.sort_index().assign(boosting=pooled(folds)["all"])
     return cached(_ranking, forecasts.astype(float), sample.flare, sample.stars, seed)
 
 
-def _on_normal_scores(method: str, features: Floats, labels: Bools, split: Split) -> Floats:
-    """The features span many decades, which would cripple every method but trees."""
-    return competitor(method, normal_scores(features[split.train], features), labels)(split)
+def _fit_rivals(features: Floats, labels: Bools, split: Split) -> Trial:
+    # The features span many decades, which would cripple every method but trees.
+    scaled = normal_scores(features[split.train], features)
+    rivals = {name: competitor(name, scaled, labels) for name in _RIVALS}
+    return run_trial(rivals | {"additive": partial(_additive, features, labels)}, labels, split)
 
 
 def _additive(features: Floats, labels: Bools, split: Split) -> Floats:

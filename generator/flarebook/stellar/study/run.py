@@ -29,7 +29,7 @@ Tables = dict[str, Any]
 
 # A small archive gets smaller simulations, so that its build is quick too.
 _SMALL_ARCHIVE = 10_000
-_SAMPLE_SIZES = (5000, 12_000)
+_SAMPLE_SIZES = (4000, 12_000)
 _INJECTIONS = (20, 50)
 
 _NO_CURVES = "A ready feature table has no light curves."
