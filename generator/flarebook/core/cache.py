@@ -11,7 +11,11 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+import numpy as np
+import pandas as pd
+
 from flarebook.core import ledger
+from flarebook.core.arrays import Ints
 from flarebook.core.fingerprint import fingerprint
 from flarebook.core.parallel import parallel_map
 
@@ -23,6 +27,7 @@ NUMERIC_LIBRARIES = ("astropy", "lightgbm", "numba", "numpy", "pandas", "scikit-
 _PACKAGE = Path(__file__).parents[1]
 _SUFFIX = ".entry"
 _CHECKSUM_BYTES = 32
+_BATCHES_REMEMBERED = 5000
 _folder: ContextVar[Path | None] = ContextVar("cache", default=None)
 
 
@@ -68,6 +73,30 @@ def cached_map(
         else:
             yield _recall(entry, partial(function, item))
     next(fresh, None)  # lets the progress bar finish
+
+
+def lasting_batches(ids: pd.Series, size: int) -> list[Ints]:
+    """Divide the positions of distinct `ids` into batches, for `cached_map`.
+
+    A batch of an earlier run is formed again if all its ids are still there. So ids that are added
+    anywhere get batches of their own, and nothing else is computed again.
+    """
+    keys = pd.Index(pd.util.hash_pandas_object(ids, index=False))
+    folder = _folder.get()
+    entry = folder / f"batches{_SUFFIX}" if folder else None
+    earlier: list[Ints] = _recall(entry, list) if entry else []
+    batches, is_new = [], np.ones(len(keys), bool)
+    for members in earlier:
+        positions = keys.get_indexer(members)
+        if positions.min() >= 0 and is_new[positions].all():
+            batches.append(positions)
+            is_new[positions] = False
+    new = np.flatnonzero(is_new)
+    fresh = [new[start : start + size] for start in range(0, len(new), size)]
+    if entry and fresh:
+        remembered = [*earlier, *(keys.to_numpy()[positions] for positions in fresh)]
+        _store(entry, lambda: remembered[-_BATCHES_REMEMBERED:])
+    return batches + fresh
 
 
 def _entry(folder: Path, function: Callable[..., Any]) -> Path:

@@ -81,7 +81,7 @@ def against_cut(comparison: pd.DataFrame) -> str:
         f"The simple cut finds {cut['recall'].item():.0%} of the flares, and "
         f"{cut['precision'].item():.0%} of what it picks are flares. Finding as many, the best "
         f"classifier ({VARIANTS[learned['variant']].label}) reaches "
-        f"{learned['precision_at_cut']:.0%}."
+        f"a precision of {learned['precision_at_cut']:.0%}."
     )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from flarebook.core import ledger
-from flarebook.core.arrays import Floats, Ints
-from flarebook.core.cache import cached, cached_map
+from flarebook.core.arrays import Floats
+from flarebook.core.cache import cached, cached_map, lasting_batches
 from flarebook.core.errors import InputError
 from flarebook.core.files import find_files
 from flarebook.core.tables import TABLE_SUFFIXES
@@ -91,10 +91,15 @@ def _from_curves(settings: StellarSettings) -> Archive:
             raise InputError("stellar.curves", cause, cure)
         # Without the other columns, a change to the sources table measures nothing again.
         bare = replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE))
-        batches = [bare.take(part) for part in _batches(rows, curves.info["curve_id"])]
+        ids = curves.info["curve_id"]
+        parts = [rows[part] for part in lasting_batches(ids.iloc[rows], _BATCH)]
+        batches = map(bare.take, parts)
         measured = list(cached_map(_measure, batches, "Measuring curves", threads=True))
-        features = pd.concat([features for features, _ in measured]).set_axis(rows)
-        flares = pd.concat([flares for _, flares in measured], ignore_index=True)
+        features = pd.concat([features for features, _ in measured])
+        features = features.set_axis(np.concatenate(parts)).sort_index()
+        flares = pd.concat([flares for _, flares in measured]).sort_values(
+            "curve_id", key=pd.Index(ids).get_indexer, kind="stable", ignore_index=True
+        )
         flares = flag_coincidences(curves, flares)
     brightness, no_labels = pd.Series(mean_counts(curves)), pd.Series([], dtype=bool)
     return Archive(curves.info, features, brightness, unmeasured, no_labels, curves, flares)
@@ -103,12 +108,6 @@ def _from_curves(settings: StellarSettings) -> Archive:
 def _read(names: dict[Path, str], sources: list[Path], options: dict) -> Curves:
     """It takes the names as well as the files because they, too, belong in the cache's key."""
     return read_curves(list(names), sources=sources, **options)
-
-
-def _batches(rows: Ints, ids: pd.Series) -> list[Ints]:
-    """Batches end at ids chosen by a hash, so that adding curves leaves most of them unchanged."""
-    hashes = pd.util.hash_pandas_object(ids.iloc[rows], index=False).to_numpy()
-    return np.split(rows, 1 + np.flatnonzero(hashes[:-1] % _BATCH == 0))
 
 
 def _measure(curves: Curves) -> tuple[pd.DataFrame, pd.DataFrame]:
