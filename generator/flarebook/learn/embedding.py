@@ -11,6 +11,7 @@ from scipy.optimize import curve_fit
 from scipy.spatial import KDTree
 
 from flarebook.core.arrays import Floats, Ints
+from flarebook.core.compiled import compiled
 
 _NEGATIVE_SAMPLES = 5
 _LONGEST_STEP = 4.0
@@ -66,7 +67,7 @@ def _forces(min_dist: float) -> tuple[Floats, Floats]:
     return -2 * a * b * square ** (b - 1) * closeness, 2 * b * closeness / (0.001 + square)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _settle(
     place: Floats,
     head: Ints,

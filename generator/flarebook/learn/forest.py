@@ -7,10 +7,10 @@ quantile bins beforehand, so that a split is found from a histogram and nothing 
 import math
 
 import numpy as np
-from numba import njit
 from numba.cpython.unsafe.numbers import trailing_zeros
 
 from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.core.compiled import compiled
 
 _BINS = 512
 # A row's weight in the bootstrap sample fills the low half of one integer, and its weight as an
@@ -58,7 +58,7 @@ def grow_forest(
     return votes / trees, importance / trees
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _grow(
     train: Ints,
     weights: Ints,
@@ -105,7 +105,7 @@ def _grow(
                 votes[row] += events / size
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _best_cut(
     bins: Ints, weights: Ints, rows: Ints, total: int, histogram: Ints, occupied: Ints
 ) -> tuple[float, int, int]:
@@ -135,7 +135,7 @@ def _best_cut(
     return best, cut, best_left
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def _partition(bins: Ints, rows: Ints, cut: int) -> int:
     """Move the rows at or below the cut to the front, without branching, and count them."""
     count = np.uint64(0)

@@ -10,6 +10,7 @@ from numba import njit
 from scipy.special import expit
 
 from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.core.compiled import compiled
 from flarebook.learn.regression import fit_binary, with_intercept
 from flarebook.learn.splits import stratified_folds
 
@@ -112,7 +113,7 @@ def _solve(kernel: _Kernel, limits: Floats, weights: Floats, residuals: Floats) 
     return (rising.max() + falling.min()) / 2
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@compiled(error_model="numpy")
 def _optimise_pairs(
     kernel: Floats, lower: Floats, upper: Floats, weights: Floats, residuals: Floats, goal: float
 ) -> None:

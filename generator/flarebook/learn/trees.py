@@ -5,15 +5,15 @@ Every tree is complete and laid out as a heap: node `i` has children `2i + 1` (l
 """
 
 import numpy as np
-from numba import njit
 
 from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.core.compiled import compiled
 
 # Rows pass through all trees a block at a time, so that they stay in the processor's cache.
 _BLOCK = 128
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def sum_trees(
     rows: Floats, feature: Ints, threshold: Floats, missing_right: Bools, value: Floats, depth: int
 ) -> Floats:
@@ -75,7 +75,7 @@ def _cover_above(cover: Floats, width: int) -> Floats:
     return groups.sum(axis=-1).repeat(width, axis=1)
 
 
-@njit(cache=True, nogil=True)
+@compiled()
 def sum_shap(
     rows: Floats,
     feature: Ints,

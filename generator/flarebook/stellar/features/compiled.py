@@ -1,7 +1,6 @@
 """How the hot loops are compiled, and the few small ones that several fits share.
 
-Kernels use plain loops, because numba takes seconds to compile numpy's array functions. numba's
-cache watches only a kernel's own file: after editing one that others call, delete `__pycache__`.
+Kernels use plain loops, because numba takes seconds to compile numpy's array functions.
 """
 
 from typing import Any
@@ -10,17 +9,17 @@ import numpy as np
 from numba import njit
 
 from flarebook.core.arrays import Floats
+from flarebook.core.compiled import compiled
 
 _OPTIONS: dict[str, Any] = {
-    "nogil": True,
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
     # Lets sums use vector instructions, while infinity and NaN keep their meaning.
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
 }
-kernel = njit(cache=True, **_OPTIONS)
+kernel = compiled(**_OPTIONS)
 _NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
-inner: Any = njit(**_OPTIONS, **_NO_WRAPPER)
+inner: Any = njit(nogil=True, **_OPTIONS, **_NO_WRAPPER)
 """For functions that only kernels call."""
 
 
