@@ -98,8 +98,8 @@ class BoostedTrees:
         grown = cls.from_lightgbm(booster, names, depth)
         if start is None:
             return grown
-        joined = {key: np.vstack([getattr(start, key), getattr(grown, key)]) for key in _ARRAYS}
-        return replace(start, **joined)
+        joined = (np.vstack([getattr(start, key), getattr(grown, key)]) for key in _ARRAYS)
+        return cls(names, start.bias, *joined)
 
     @classmethod
     def from_lightgbm(cls, booster: Any, names: Sequence[str], depth: int) -> Self:

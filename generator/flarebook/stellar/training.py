@@ -115,15 +115,18 @@ def refine(
 def _corrected(
     start: BoostedTrees, features: pd.DataFrame, labels: Bools, seed: int
 ) -> BoostedTrees:
-    fit = partial(BoostedTrees.fit, seed=seed, start=start, depth=start.depth, **_ON_FEW_LABELS)
+    def fit(rows: Bools | slice) -> BoostedTrees:
+        options: dict[str, Any] = _ON_FEW_LABELS | {"start": start, "depth": start.depth}
+        return BoostedTrees.fit(features[rows], labels[rows], seed=seed, **options)
+
     folds = stratified_folds(labels, _FOLDS, stream(seed, "correction"))
     before, after = start.log_odds(features), np.zeros(len(labels))
     for is_held in folds == np.arange(_FOLDS)[:, None]:
-        after[is_held] = fit(features[~is_held], labels[~is_held]).log_odds(features[is_held])
+        after[is_held] = fit(~is_held).log_odds(features[is_held])
     shares = np.linspace(0, 1, 11)
     blends = before + shares[:, None] * (after - before)
     share = shares[np.logaddexp(0, np.where(labels, -blends, blends)).sum(axis=1).argmin()]
-    both = fit(features, labels)
+    both = fit(slice(None))
     return replace(both, value=np.vstack([start.value, share * both.value[len(start.value) :]]))
 
 
@@ -151,12 +154,17 @@ def _fit_calibrated(
     options: dict[str, Any],
 ) -> BoostedTrees:
     """Learn the calibration on the typical rows of a held-out fifth, then fit on all rows."""
-    fit = partial(BoostedTrees.fit, seed=seed, **options)
+
+    def fit(rows: Bools | slice) -> BoostedTrees:
+        return BoostedTrees.fit(
+            features[rows], labels[rows], seed=seed, weights=weights[rows], **options
+        )
+
     is_held = stratified_folds(labels, _FOLDS, stream(seed, "calibration")) == 0
-    trial = fit(features[~is_held], labels[~is_held], weights=weights[~is_held])
+    trial = fit(~is_held)
     is_held &= is_typical
     calibration = _calibration(trial.log_odds(features[is_held]), labels[is_held])
-    return fit(features, labels, weights=weights).rescaled(*calibration)
+    return fit(slice(None)).rescaled(*calibration)
 
 
 def _calibration(log_odds: Floats, labels: Bools) -> tuple[float, float]:

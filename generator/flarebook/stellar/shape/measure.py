@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats
+from flarebook.core.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.features.scaled import Scaled, Segments, scale
@@ -157,12 +157,17 @@ def _bursts(curves: Scaled, photons: Photons) -> dict[str, Floats]:
 
 def _shifted(each: Segments, values: Floats, lag: int) -> Floats:
     """The value `lag` bins later, or that of the curve's first or last bin."""
-    first, last = each.spread(each.offsets[:-1]), each.spread(each.offsets[1:] - 1)
-    return values[np.clip(np.arange(len(values)) + lag, first, last)]
+    return values[np.clip(np.arange(len(values)) + lag, *_ends(each))]
 
 
 def _reversed(each: Segments, values: Floats) -> Floats:
-    return values[each.spread(each.offsets[:-1] + each.offsets[1:] - 1) - np.arange(len(values))]
+    first, last = _ends(each)
+    return values[first + last - np.arange(len(values))]
+
+
+def _ends(each: Segments) -> tuple[Ints, Ints]:
+    """For each bin, the first and the last bin of its curve."""
+    return each.offsets[:-1].repeat(each.sizes), each.offsets[1:].repeat(each.sizes) - 1
 
 
 def _mean(each: Segments, values: Floats) -> Floats:

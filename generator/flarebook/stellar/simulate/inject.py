@@ -22,7 +22,7 @@ def inject(curves: Curves, *, amplitude: ArrayLike, decay: ArrayLike, seed: int)
     owner, n = curves.owner, len(curves)
 
     def total(values: Floats) -> Floats:
-        return np.bincount(owner, values, n)
+        return np.bincount(owner, values, n).astype(float)
 
     fluence = total(curves.rate * curves.exposure)
     has_flux = fluence > 0
