@@ -50,18 +50,14 @@ def test_trees_grown_on_a_start_include_it(model):
     assert errors[1] < errors[0]
 
 
-def test_trees_using_a_feature_carry_all_its_effect(model):
-    table = sample(200, 3)[0]
-    changed = table.assign(d=table.d[::-1].to_numpy())
-    part = model.using("d")
-    assert 0 < len(part.value) < len(model.value)
-    assert part.log_odds(changed) - part.log_odds(table) == pytest.approx(
-        model.log_odds(changed) - model.log_odds(table)
-    )
+def test_twenty_rows_are_enough_to_learn_from():
+    table = sample(20, 4)[0]
+    probability = BoostedTrees.fit(table, table.a > 0, seed=0).probability(table)
+    assert ((probability > 0.5) == (table.a > 0)).all()
 
 
-def test_too_few_rows_to_split_give_the_prior():
-    table = sample(10, 4)[0]
+def test_nothing_to_split_on_gives_the_prior():
+    table = sample(10, 4)[0].fillna(0) * 0
     fitted = BoostedTrees.fit(table, np.arange(10) < 3, seed=0)
     assert fitted.probability(table) == pytest.approx(0.3)
     assert fitted.shap(table).sum(axis=1).to_numpy() == pytest.approx(np.log(3 / 7))

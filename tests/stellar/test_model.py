@@ -196,6 +196,13 @@ def test_model_for_other_features_is_refused(model, tmp_path):
         load_model(tmp_path)
 
 
+def test_model_of_a_ready_table_is_refused_for_curves(simulated, table):
+    few = simulated[:100]
+    ready = train_on_labels(few[PAPER_FEATURES], few["kind"] == "flare", seed=0)
+    with pytest.raises(ModelError, match="ready feature table"):
+        score(table, ready)
+
+
 def test_saving_a_loaded_model_changes_nothing(model, tmp_path):
     model.save(tmp_path / "copy.json")
     copy, shipped = (json.loads(p.read_text()) for p in (tmp_path / "copy.json", DEFAULT_MODEL))

@@ -80,6 +80,7 @@ class BoostedTrees:
             "max_bin": 63,
             "feature_fraction": 0.5,
             "lambda_l2": 1.0,
+            "min_data_in_leaf": min(20, max(1, len(rows) // 10)),  # or few rows never split
             "monotone_constraints": [monotone.get(name, 0) for name in names] if monotone else None,
             "seed": seed % 2**31,
             "num_threads": 1,
@@ -161,12 +162,6 @@ class BoostedTrees:
         values = sum_shap(rows, *self._splits, self.cover, *self._shap_table)
         with_base = np.column_stack([values, np.full(len(rows), self.base_value)])
         return pd.DataFrame(with_base, index=features.index, columns=[*self.names, "base_value"])
-
-    def using(self, name: str) -> Self:
-        """Only the trees that read this feature: all that changes when its values do."""
-        reads = self.feature == self.names.index(name)
-        kept = reads.any(axis=1)
-        return replace(self, bias=0.0, **{key: getattr(self, key)[kept] for key in _ARRAYS})
 
     def rescaled(self, slope: float, shift: float) -> Self:
         """The model whose log-odds are `slope` times these plus `shift`, as calibration needs."""

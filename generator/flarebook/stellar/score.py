@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.core.columns import Column, by_name
+from flarebook.core.errors import ModelError
 from flarebook.core.files import Paths
 from flarebook.core.parallel import parallel_map
 from flarebook.stellar.curves import Curves
@@ -16,6 +17,7 @@ from flarebook.stellar.features.measure import measure, why_unmeasured
 from flarebook.stellar.model import CANDIDATE_PROBABILITY, FEATURE_COLUMNS, FlareModel, load_model
 from flarebook.stellar.read.events import Band
 from flarebook.stellar.read.load import stream_curves
+from flarebook.stellar.shape.declarations import SHAPE_FEATURES
 from flarebook.stellar.shape.measure import measure_shape
 
 BATCH_CURVES = 1000
@@ -64,6 +66,10 @@ def score(
     `features`.
     """
     chosen = model if isinstance(model, FlareModel) else load_model(model)
+    if SHAPE_FEATURES.keys().isdisjoint(chosen.names):
+        source = model if isinstance(model, Path | str) else "model"
+        cause = "it learned from a ready feature table, whose features are defined otherwise"
+        raise ModelError(source, cause, "Use the default model, or one built from light curves")
     parts = stream_curves(paths, bin_seconds=bin_seconds, band_kev=band_kev, columns=columns)
     return _by_batch(partial(score_curves, model=chosen), parts, "Scoring curves")
 

@@ -24,7 +24,6 @@ _GAIN, _PEAK, _RISE, _DECAY, _HEIGHT, _LEVEL, _WANDER, _DIFFUSION, _SCATTER = ra
 _SIGNAL, _NORM, _LINK = range(3)
 _WORTH_REFINING = 5.0
 _MAX_SCALES = 12
-_NOTHING = 1e-100  # a tail that fades on into subnormal numbers is very slow
 
 
 @kernel
@@ -166,10 +165,10 @@ def _subtract(y: Floats, fades: Floats, result: Floats, rest: Floats) -> None:
     flux = result[_HEIGHT]
     for i in range(peak, len(y)):
         rest[i] = y[i] - flux
-        flux *= decay[i] if abs(flux) > _NOTHING else 0.0
+        flux *= decay[i]
     flux = result[_HEIGHT]
     for i in range(peak - 1, -1, -1):
-        flux *= rise[i] if abs(flux) > _NOTHING else 0.0
+        flux *= rise[i]
         rest[i] = y[i] - flux
 
 
