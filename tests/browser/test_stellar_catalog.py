@@ -16,6 +16,7 @@ from flarebook.stellar.read.load import read_curves
 from flarebook.stellar.read.sources import read_labels
 from generated_catalog import generated_results, write_pages
 from viewing import download, follow, listed, log_odds, read_csv, search, settle, traces
+from xray_files import counts_table
 
 PAGE = "stellar/catalog.html"
 AWKWARD = [
@@ -210,6 +211,56 @@ def test_review_by_keyboard(page, catalog, tmp_path):
     expect(page.locator("#fb-marks")).to_have_text("0 curves marked")
     page.keyboard.press("Escape")
     expect(page.get_by_role("link", name=ids[29], exact=True)).to_be_focused()
+
+
+def test_marks_follow_their_curves_and_not_the_address(visit, served, site, tmp_path):
+    folder = shutil.copytree(site, tmp_path / "reused", ignore=shutil.ignore_patterns("data"))
+    whole = generated_results(200)
+    first, second, third = whole.catalog["curve_id"][:3]
+    page = visit(served(folder) + "index.html")
+
+    def rebuild(catalog):
+        rebuilt = replace(whole, catalog=catalog, flares=None)
+        write_stellar_catalog(rebuilt, folder, simulated=True, budget_bytes=10**9)
+        page.goto("about:blank")
+        page.goto(f"{served(folder)}{PAGE}#id={first}")
+        settle(page)
+
+    def saved():
+        return read_labels(download(page, "#fb-save-marks", tmp_path)).to_dict()
+
+    rebuild(whole.catalog[:100])
+    for name in (second, third, first):
+        follow(page, f"q={name}&id={name}").keyboard.type("f")
+    expect(page.locator("#fb-marks")).to_have_text("3 curves marked")
+
+    # Another archive, in which two of these ids name other curves and one is absent.
+    other = whole.catalog.assign(mean_rate=2 * whole.catalog["mean_rate"])
+    rebuild(other[:2])
+    expect(page.locator("#fb-marks")).to_have_text("0 curves marked, and 3 not in this catalog")
+    page.keyboard.type("x")
+    expect(page.locator("#fb-marks")).to_contain_text("1 curve marked")
+    assert saved() == {first: False}
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.click("#fb-clear-marks")
+    expect(page.locator("#fb-marks")).to_contain_text("0 curves marked")
+
+    rebuild(whole.catalog)
+    assert saved() == {first: True, second: True, third: True}
+
+
+def test_a_long_curve_is_joined_to_be_drawn_and_saved_whole(visit, site, tmp_path):
+    folder = shutil.copytree(site, tmp_path / "long", ignore=shutil.ignore_patterns("data"))
+    made = generated_results(1)
+    counts = np.random.default_rng(0).poisson(5, 5000)
+    curves = read_curves(counts_table(counts, curve_id=made.catalog["curve_id"][0]))
+    write_stellar_catalog(replace(made, curves=curves), folder, simulated=True, budget_bytes=10**9)
+    page = settle(visit(f"{(folder / PAGE).as_uri()}#id={made.catalog['curve_id'][0]}"))
+    expect(page.locator("#fb-binning option:checked")).to_have_text("2000 s")
+    drawn, joined = traces(page, "#fb-curve")["Measured"], counts.reshape(-1, 4).sum(axis=1)
+    assert drawn["y"] == pytest.approx(joined / 2000)
+    assert drawn["error_y"]["array"] == pytest.approx(np.sqrt(joined) / 2000)
+    assert read_csv(download(page, "#fb-save-curve", tmp_path))["counts"].tolist() == [*counts]
 
 
 def test_names_stay_text(page, tmp_path):

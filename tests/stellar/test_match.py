@@ -92,6 +92,16 @@ def test_objects_are_linked_by_position_or_by_name():
     assert [*match.objects(catalog[5:], 5)] == [0, 1, 2]
 
 
+def test_two_curves_of_one_detection_are_one_object_without_a_position():
+    catalog = places([np.nan] * 5, np.nan, obs_id=[*"11122"], src_num=["5", "5", "6", None, None])
+    assert [*match.objects(catalog, 5)] == [0, 0, 1, 2, 3]
+
+
+def test_a_star_without_a_name_is_still_matched(tmp_path):
+    stars = stars_from(tmp_path, "name,ra,dec\n,10,10\n")
+    assert match.nearest_stars(places([10.0], 10.0), stars, 5)["star_name"][0] == "0.csv row 1"
+
+
 def test_galactic_latitude_agrees_with_astropy():
     sky = places([0.0, 83.6, 266.4], [0.0, 22.0, -29.0])
     expected = SkyCoord(sky["ra"], sky["dec"], unit="deg").galactic.b.deg

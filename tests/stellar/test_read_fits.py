@@ -121,6 +121,13 @@ def test_the_pipeline_files_of_one_source_merge(tmp_path):
     assert curve.counts.sum() == 6000
 
 
+def test_two_exposures_of_one_camera_keep_their_own_levels(tmp_path):
+    write_camera(tmp_path, "EPN", 0.3, 10.0, start=0.0)
+    (tmp_path / "EPN.FTZ").rename(tmp_path / "earlier.FTZ")
+    write_camera(tmp_path, "EPN", 0.9, 10.0, start=6000.0)
+    np.testing.assert_allclose(read_curves(tmp_path).rate, np.repeat([0.3, 0.9], 10))
+
+
 def test_two_copies_of_one_camera_stay_apart(tmp_path):
     write_camera(tmp_path, "EPN", 0.9, 10.0, start=0.0)
     (tmp_path / "draft").rename(tmp_path / "copy.fits")

@@ -84,6 +84,18 @@ def test_cameras_merge_by_a_weighted_mean_in_flux():
     np.testing.assert_allclose(curve.error * 1e12, [0.13, weights.sum() ** -0.5, 0.26])
 
 
+def test_a_curve_without_an_ecf_stays_in_rate_beside_those_in_flux():
+    table = pd.concat(
+        [
+            counts_table([1, 2], curve_id="a", camera="pn", ecf=[2e-12, np.nan]),
+            counts_table([3, 4], curve_id="b", camera="pn"),
+        ]
+    )
+    curves = read_curves(table)
+    np.testing.assert_allclose(curves.rate * 500, [2e-12, 4e-12, 3, 4])
+    np.testing.assert_array_equal(curves.info["flux_factor"], [1, np.nan])
+
+
 def test_merging_faint_cameras_is_unbiased_and_stays_poisson():
     rng = np.random.default_rng(0)
     table = pd.concat(
@@ -101,6 +113,8 @@ def test_merging_faint_cameras_is_unbiased_and_stays_poisson():
         "time,rate,error\n1000,1.5,0.2\n2000,2.5,0.3\n",
         "Time (ks);Count Rate [ct/s];Rate Err\n1;1,5;0,2\n2;2,5;0,3\n",
         "time(s)\tflux\tflux_err\n2000\t2.5\t0.3\n1000\t1.5\t0.2\n2000\t2.5\t0.3\n",
+        "time,rate,flux,flux_err\n1000,7,1.5,0.2\n2000,8,2.5,0.3\n",
+        "```\ntime,rate,error\n1000,1.5,0.2\n2000,2.5,0.3\nTotal,4,0.5\n```\n",
         "1000 1.5 0.2\n2000 2.5 0.3\n",
         "# time (s), half a bin, rate, error rate\n1000 500 1.5 0.2 1\n2000 500 2.5 0.3 1\n",
     ],
@@ -124,6 +138,16 @@ def test_dates_become_seconds(tmp_path, text):
     np.testing.assert_allclose(curve.info["mjd_zero"][0] + curve.time / 86400, [58000, 58000.25])
 
 
+@pytest.mark.parametrize("footer", ["", "Total,2000,10\n", "TOTAL:,,10\n", "```\n"])
+def test_no_footer_and_no_invisible_character_makes_another_curve(tmp_path, footer):
+    rows = "AB Dor,250,1\nAB\u00a0Dor,750,2\n\ufeffsum,250,3\nsum,750,4\nsum,1250,5\n"
+    sources = write(tmp_path, "curve_id,distance\nAB\u00a0Dor,15\n", "sources.csv")
+    curves = read_curves(write(tmp_path, f"curve_id,time,counts\n{rows}{footer}"), sources=sources)
+    assert [*curves.info["curve_id"]] == ["AB Dor", "sum"]
+    assert [*curves.n_bins] == [2, 3]
+    assert curves.info["distance"][0] == 15
+
+
 def test_a_count_rate_without_errors_gets_poisson_errors_and_a_flag(tmp_path):
     curve = read_curves(write(tmp_path, "time(s)\tflux(cts/s)\n200\t4\n600\t1\n"))
     np.testing.assert_allclose(curve.error, [0.1, 0.05])
@@ -136,6 +160,10 @@ def test_a_count_rate_without_errors_gets_poisson_errors_and_a_flag(tmp_path):
         ("time,flux\n1,2\n2,3\n", "no column for `error`.*--column-map"),
         ("250 3 500\n750 4 500\n", "no header.*--column-map"),
         ("time,rate,error\n58000.01,1,0.3\n58000.02,1,0.3\n", "MJD or seconds.*`mjd`"),
+        ("time,rate,error\n58000,1,0.3\n58001,1,0.3\n", "MJD or seconds"),
+        ("time,rate,error\n2458000.1,1,0.3\n2458000.2,1,0.3\n", "be JD or seconds.*`time_days`"),
+        ("name,time,counts\na,0,1\na,500,1\nb,9000,5\nb,9500,5\n", "curve_id=name"),
+        ("time,counts,ra,dec\n0,1,-999,-999\n", "`ra` is -999"),
         ("time,rate,error\n5,1,0.3\n5,2,0.3\n", "two different rows.*`camera`"),
         ("time,rate,error\n5,1,0.3\n5e12,2,0.3\n", "past the limit of 100"),
         ("time,counts\n5,-1.5\n505,2\n", "background subtracted"),
@@ -225,6 +253,12 @@ def test_sources_join_on_ids_that_are_text(tmp_path):
     assert [*known] == ["0722360301", 15, -0.5, 51814, 3]
     assert unknown.isna().all()
     assert dropped == {"no curve has this curve_id": 1}
+
+
+def test_a_column_is_set_aside_even_if_an_earlier_catalog_set_it_aside_too(tmp_path):
+    sources = write(tmp_path, "curve_id,flags,flags_given\na,ours,theirs\n")
+    info = read_curves(counts_table([1, 2], curve_id="a"), sources=sources).info
+    assert [*info.loc[0, ["flags", "flags_given", "flags_given_given"]]] == ["", "theirs", "ours"]
 
 
 def test_labels_come_from_the_viewers_review_files(tmp_path):

@@ -12,6 +12,7 @@ from flarebook.stellar.model import load_model
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import census, run, shift
 from flarebook.stellar.study.archive import load_archive
+from flarebook.stellar.study.sample import labelled_sample, protocols
 from flarebook.stellar.study.scoring import score_archive
 from xray_files import counts_table
 
@@ -53,7 +54,7 @@ def test_the_catalog_has_every_curve_and_says_why_some_are_not_scored(reviewed):
     assert [*catalog.index[catalog["candidate"]]] == ["c40", "c41", "c42", "c43"]
     assert [*catalog.index[catalog["probability"].isna()]] == ["empty", "short"]
     assert [*catalog["flags"][["copy", "empty", "short"]]] == [
-        "duplicate",
+        "out_of_fold,duplicate",
         "no_counts",
         "too_short",
     ]
@@ -73,7 +74,7 @@ def test_a_few_labels_correct_the_shipped_model_and_leave_the_sample_simulated(r
     assert reviewed.trained_on == "both"
     assert reviewed.sample_simulated
     held_out = reviewed.catalog["curve_id"][reviewed.catalog["flags"].str.contains("out_of_fold")]
-    assert [*held_out] == ["c00", "c01", "c40", "c41", "c42"]  # c41 is c40's star again
+    assert [*held_out] == ["c00", "c01", "c40", "c41", "c42", "copy"]  # c41 is c40's star again
 
 
 def test_the_simulated_sample_is_mixed_like_the_papers(reviewed):
@@ -159,6 +160,15 @@ def test_the_cut_and_the_split_are_the_papers(ready):
     assert (cut["precision"], cut["recall"]) == (flare[passes].mean(), passes[flare].mean())
     tested = results.sample[results.sample["test"]]
     assert (len(tested), tested["flare"].sum()) == (40, 10)
+
+
+def test_no_star_lies_on_both_sides_of_a_fold_and_each_curve_is_tested_once(ready):
+    archive = load_archive(StellarSettings(features=ready[2]))
+    sample = labelled_sample(archive, archive.labels, np.arange(240) // 2)
+    folds = protocols(sample, seed=0)["stars"]
+    assert sorted(np.concatenate([fold.test for fold in folds])) == [*range(200)]
+    for fold in folds:
+        assert not {*sample.stars[fold.train]} & {*sample.stars[fold.test]}
 
 
 def test_results_do_not_depend_on_the_workers(ready):

@@ -1,6 +1,6 @@
 """Every column and flag that the stellar study publishes."""
 
-from dataclasses import dataclass
+from dataclasses import astuple, dataclass
 
 from flarebook.core.columns import Column, Flag, by_name
 from flarebook.stellar.features.declarations import FEATURES
@@ -49,8 +49,7 @@ _CATALOG = (
     ("src_num", "Source number", "The source's number within its observation.", "", "meta.id;src"),
     ("ra", "RA", "Right ascension, ICRS.", "deg", "pos.eq.ra;meta.main"),
     ("dec", "Dec", "Declination, ICRS.", "deg", "pos.eq.dec;meta.main"),
-    ("variable", "Variable", "Whether a constant is rejected at 5 sigma.", "",
-     "meta.code;src.var"),
+    astuple(FEATURES["variable"]),
     ("probability", "Probability", "The probability that the curve holds a flare.", "",
      "stat.probability"),
     ("candidate", "Candidate", "Whether the probability is above 0.5.", "", "meta.code.class"),

@@ -9,6 +9,7 @@ import pandas as pd
 
 from flarebook.core.arrays import Floats, Ints
 
+DAY = 86400.0
 BIN_FIELDS = ("time", "rate", "error", "exposure", "counts", "background")
 
 

@@ -24,7 +24,7 @@ def nearest_stars(catalog: pd.DataFrame, stars: pd.DataFrame, radius: float) -> 
     within the radius has no star, and one without a position has `star` missing.
     """
     placed = catalog.dropna(subset=["ra", "dec"])
-    found = _nearest(_axes(placed)[0], _years(placed), stars, radius)
+    found = _nearest(unit_vectors(placed), _years(placed), stars, radius)
     found = found.set_axis(placed.index[found.index]).reindex(catalog.index)
     is_binary = found["is_binary"].eq(True)
     is_star = found["name"].notna() & ~is_binary
@@ -68,17 +68,21 @@ def matching_check(catalog: pd.DataFrame, stars: pd.DataFrame, radius: float) ->
 
 
 def objects(catalog: pd.DataFrame, radius: float) -> Ints:
-    """A number for each row, shared by rows that a chain of close positions or one name links."""
+    """A number for each row, shared by rows that a chain of close positions or of names links.
+
+    The names are a counterpart's, the user's `object`, a detection's and a `twin`'s.
+    """
     rows = np.arange(len(catalog))
     placed = rows[catalog[["ra", "dec"]].notna().all(axis=1)]
     spots, first, spot = np.unique(
-        _axes(catalog.iloc[placed])[0], axis=0, return_index=True, return_inverse=True
+        unit_vectors(catalog.iloc[placed]), axis=0, return_index=True, return_inverse=True
     )
     close = KDTree(spots).query_pairs(radius * ARCSEC, output_type="ndarray")
     links = [placed[first[close]], np.column_stack([placed, placed[first[spot]]])]
-    for name in catalog.columns.intersection(["star_name", "object"]):
-        leader = pd.Series(rows).groupby(catalog[name].to_numpy()).transform("first").dropna()
-        links.append(np.column_stack([leader.index, leader]).astype(int))
+    for names in (["star_name"], ["object"], ["obs_id", "src_num"], ["twin"]):
+        named = catalog.reindex(columns=names).assign(row=rows).dropna()
+        leader = named.groupby(names)["row"].transform("first")
+        links.append(np.column_stack([named["row"], leader]))
     ends = np.concatenate(links).T
     graph = sparse.coo_array((np.ones(ends.shape[1]), tuple(ends)), shape=(len(rows),) * 2)
     return connected_components(graph, directed=False)[1]
@@ -86,14 +90,20 @@ def objects(catalog: pd.DataFrame, radius: float) -> Ints:
 
 def galactic_latitude(positions: pd.DataFrame) -> Floats:
     """In degrees."""
-    pole = _axes(pd.DataFrame([_GALACTIC_POLE], columns=["ra", "dec"]))[0][0]
-    return np.degrees(np.arcsin(np.clip(_axes(positions)[0] @ pole, -1, 1)))
+    pole = unit_vectors(pd.DataFrame([_GALACTIC_POLE], columns=["ra", "dec"]))[0]
+    return np.degrees(np.arcsin(np.clip(unit_vectors(positions) @ pole, -1, 1)))
+
+
+def unit_vectors(table: pd.DataFrame) -> Floats:
+    """A row for each `ra` and `dec`; NaN where either is missing."""
+    ra, dec = np.radians(table[["ra", "dec"]].to_numpy(float, na_value=np.nan)).T
+    vectors = np.column_stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
+    return np.where(np.isnan(ra + dec)[:, None], np.nan, vectors)
 
 
 def _axes(table: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
     """Unit vectors to each position, and to the east and the north of it."""
-    ra, dec = (np.radians(table[name].to_numpy(float)) for name in ("ra", "dec"))
-    position = np.column_stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)])
+    position, ra = unit_vectors(table), np.radians(table["ra"].to_numpy(float))
     east = np.column_stack([-np.sin(ra), np.cos(ra), np.zeros(len(ra))])
     return position, east, np.cross(position, east)
 

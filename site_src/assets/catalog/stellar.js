@@ -123,7 +123,7 @@
         return showCurve(source);
       },
       async listed(selection, state) {
-        showMarks();
+        await showMarks();
         if (store.manifest.hasPositions) await map.show(selection, state);
       },
     };

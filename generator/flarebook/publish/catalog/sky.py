@@ -8,13 +8,6 @@ from flarebook.publish.catalog.listing import BLOCK
 from flarebook.publish.catalog.shards import single
 
 
-def unit_vectors(table: pd.DataFrame) -> Floats:
-    """A row for each `ra` and `dec`; NaN where either is missing."""
-    ra, dec = np.radians(table[["ra", "dec"]].to_numpy(float, na_value=np.nan)).T
-    vectors = np.stack([np.cos(dec) * np.cos(ra), np.cos(dec) * np.sin(ra), np.sin(dec)], axis=1)
-    return np.where(np.isnan(ra + dec)[:, None], np.nan, vectors)
-
-
 def sky_order(vectors: Floats) -> Ints:
     """The rows as the leaves of a k-d tree, cut at whole blocks; then those with no position."""
 

@@ -21,6 +21,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.declarations import PERCENTILES
 from flarebook.stellar.features.models import MODELS
 from flarebook.stellar.flares.declarations import FLARE_COLUMNS
+from flarebook.stellar.match import unit_vectors
 from flarebook.stellar.results import StellarResults
 
 _NOT_NAMES = ("flags", "src_num", "camera")
@@ -47,7 +48,7 @@ def write_stellar_catalog(
 ) -> CatalogSummary:
     """Write `site/data/stellar`, leaving out the least probable curves if it passes the budget."""
     folder = site / "data/stellar"
-    vectors = sky.unit_vectors(results.catalog)
+    vectors = unit_vectors(results.catalog)
     order = sky.sky_order(vectors)
     table = results.catalog.iloc[order].reset_index(drop=True)
     table.insert(0, "curve_id", table.pop("curve_id"))

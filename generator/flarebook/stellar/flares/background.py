@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.stellar.curves import Curves
+from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.features import models
 
 _SIGMA = 4.0
@@ -26,7 +26,7 @@ def flag_coincidences(curves: Curves, flares: pd.DataFrame) -> pd.DataFrame:
     """
     info = curves.info.reindex(columns=["obs_id", "ra", "dec", "mjd_zero", "t0"])
     places = info[["ra", "dec"]].to_numpy(float, na_value=np.nan)
-    zeros = (info["mjd_zero"].astype(float) * 86400).fillna(info["t0"].astype(float)).to_numpy()
+    zeros = (info["mjd_zero"].astype(float) * DAY).fillna(info["t0"].astype(float)).to_numpy()
     observations = info.groupby("obs_id").indices
     owners = pd.Index(curves.info["curve_id"]).get_indexer(flares["curve_id"])
     flags = []

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.core.arrays import Floats
-from flarebook.stellar.curves import Curves
+from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.features.polish import CHI2, covariance, error_of
 from flarebook.stellar.features.scaled import scale
@@ -25,10 +25,14 @@ _FOUND = (*_MEASURED, *(f"{name}_err" for name in _MEASURED), "baseline", "signi
 
 
 def find_flares(curves: Curves) -> pd.DataFrame:
-    """One row a flare, in order of curve and time: `curve_id`, `FLARE_COLUMNS` and `flags`."""
+    """One row a flare, in order of curve and time: `curve_id`, `FLARE_COLUMNS` and `flags`.
+
+    A flare also carries the flags that reading gave its curve.
+    """
     curves = curves.take(np.flatnonzero(why_unmeasured(curves) == ""))
     scaled = scale(curves)
     sigma, _ = oddest_window(scaled)
+    of_curve = curves.info.reindex(columns=["flags"], fill_value="")["flags"].fillna("")
     owners, rows, flags = [], [], []
     for index in np.flatnonzero(sigma**2 > _WORTH_FITTING * threshold(curves.n_bins)):
         parts = decompose(scaled, int(index))
@@ -36,7 +40,7 @@ def find_flares(curves: Curves) -> pd.DataFrame:
             if not _is_step(parts, flare):
                 owners.append(index)
                 rows.append(_measure(parts, flare))
-                flags.append(",".join(_flags(parts, flare)))
+                flags.append(",".join(filter(None, [of_curve[index], *_flags(parts, flare)])))
 
     table = pd.DataFrame(np.reshape(rows, (-1, len(_FOUND))), columns=_FOUND)
     step, unit = scaled.bin_seconds[owners], scaled.flux_unit[owners]
@@ -50,7 +54,7 @@ def find_flares(curves: Curves) -> pd.DataFrame:
 
     info = curves.info.iloc[owners].reset_index(drop=True)
     known = info.reindex(columns=["mjd_zero", "flux_factor", "distance"]).astype(float)
-    table["mjd_peak"] = known["mjd_zero"] + table["t_peak"] / 86400
+    table["mjd_peak"] = known["mjd_zero"] + table["t_peak"] / DAY
     distance = known["distance"].where(known["distance"] > 0) * PARSEC_CM
     to_energy = 4 * np.pi * distance**2 * known["flux_factor"]
     table["energy"], table["energy_err"] = (

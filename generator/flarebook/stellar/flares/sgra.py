@@ -9,6 +9,7 @@ from scipy.optimize import linear_sum_assignment
 
 from flarebook.core import values
 from flarebook.core.tables import read_table
+from flarebook.stellar.curves import DAY
 from flarebook.stellar.flares.find import find_flares
 from flarebook.stellar.read.load import read_curves
 
@@ -53,7 +54,7 @@ def check_sgra(folder: Path) -> Comparison:
     published["bright"] = published["fluence_ct"] >= BRIGHT_COUNTS
 
     peak = reported["mjd_peak"].to_numpy()[:, None]
-    slack = reported["curve_id"].map(info["bin_seconds"]).to_numpy()[:, None] / 86400
+    slack = reported["curve_id"].map(info["bin_seconds"]).to_numpy()[:, None] / DAY
     start, end = published["start_mjd"].to_numpy(), published["end_mjd"].to_numpy()
     is_inside = (peak >= start - slack) & (peak <= end + slack)
     ours, theirs = linear_sum_assignment(is_inside, maximize=True)

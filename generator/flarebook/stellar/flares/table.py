@@ -4,10 +4,13 @@ from collections.abc import Mapping
 
 import pandas as pd
 
+from flarebook.core import ledger
 from flarebook.core.files import Paths
 from flarebook.core.parallel import parallel_map
+from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.flares.background import flag_coincidences
 from flarebook.stellar.flares.find import find_flares
+from flarebook.stellar.read.events import Band
 from flarebook.stellar.read.load import read_curves
 
 _BATCH = 2000
@@ -17,7 +20,7 @@ def flares(
     paths: Paths | pd.DataFrame,
     *,
     bin_seconds: float = 500,
-    band_kev: tuple[float, float] | None = None,
+    band_kev: Band | None = None,
     columns: Mapping[str, str] | None = None,
     sources: Paths = (),
 ) -> pd.DataFrame:
@@ -31,5 +34,7 @@ def flares(
     curves = read_curves(
         paths, bin_seconds=bin_seconds, band_kev=band_kev, columns=columns, sources=sources
     )
+    unsearched = (why_unmeasured(curves) != "").sum()
+    ledger.dropped("curves", "the curve is too short or too empty to search", unsearched)
     found = parallel_map(find_flares, list(curves.batches(_BATCH)), "Finding flares", threads=True)
     return flag_coincidences(curves, pd.concat(found, ignore_index=True))

@@ -3,10 +3,11 @@
 from pathlib import Path
 
 from flarebook.core.errors import InputError
+from flarebook.stellar.curves import DAY
 
 MAX_BINS = 200_000
 MAX_SPAN_YEARS = 100
-_YEAR = 365.25 * 86400
+_YEAR = 365.25 * DAY
 
 
 def check_bins(count: float, curve_id: str, source: Path) -> None:

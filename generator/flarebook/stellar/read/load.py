@@ -26,6 +26,7 @@ from flarebook.stellar.read.sheet import (
     detection_ids,
     map_columns,
     name_columns,
+    plain_ids,
 )
 from flarebook.stellar.read.sources import join_sources, read_sources
 from flarebook.stellar.read.text import qdp_sheet, table_sheet
@@ -180,12 +181,11 @@ def curve_names(files: Sequence[Path]) -> dict[Path, str]:
     uses = Counter(map(_stem, files))
     clashing = [file.absolute().parent for file in files if uses[_stem(file)] > 1]
     root = Path(os.path.commonpath(clashing)) if clashing else Path()
-    return {
-        file: _stem(file)
-        if uses[_stem(file)] == 1
-        else file.absolute().relative_to(root).as_posix()
+    names = [
+        _stem(file) if uses[_stem(file)] == 1 else file.absolute().relative_to(root).as_posix()
         for file in files
-    }
+    ]
+    return dict(zip(files, plain_ids(pd.Series(names, dtype="str")), strict=True))
 
 
 def _claim_ids(curves: Curves, path: Path, seen: dict[str, Path]) -> Curves:

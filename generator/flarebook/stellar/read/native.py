@@ -15,6 +15,7 @@ from flarebook.core.errors import InputError
 from flarebook.stellar.curves import BIN_FIELDS, Curves, offsets_of
 from flarebook.stellar.read import good_times, limits
 from flarebook.stellar.read.sheet import MAP_COLUMNS, Sheet
+from flarebook.stellar.read.sources import with_degrees
 
 Rows = dict[str, Floats]
 
@@ -40,9 +41,7 @@ def native_curves(sheet: Sheet) -> Curves:
     if "counts" in sheet:
         _rates_from_counts(sheet, rows, owner)
     if "ecf" in sheet:
-        info["flux_factor"] = 1.0
-        for name in ("rate", "error", "background", "background_error"):
-            rows[name] = rows[name] * np.where(rows["ecf"] > 0, rows["ecf"], np.nan)
+        info["flux_factor"] = np.where(_convert_to_flux(rows, owner, info), 1.0, np.nan)
     kept = _measured(sheet, rows)
     owner, rows = (
         owner[kept],
@@ -107,6 +106,7 @@ def _describe(sheet: Sheet, info: pd.DataFrame, owner: Ints, row: Ints) -> pd.Da
     span = last - first["time"]
     name = info["curve_id"][span.idxmax()] if "curve_id" in info else sheet.path.name
     limits.check_span(span.max(), name, sheet.path)
+    first = with_degrees(first, sheet.path)
     for name in ("obs_id", "src_num", "ra", "dec", "t0", "distance"):
         if name in first:
             is_id = name in ("obs_id", "src_num")
@@ -179,6 +179,18 @@ def _rates_from_counts(sheet: Sheet, rows: Rows, owner: Ints) -> None:
         rate = np.where(is_plain, rate, rows["rate"])
         error = np.where(is_plain, error, rows["error"])
     rows |= {"rate": rate, "error": error, "counts": np.where(are_photons, counts, np.nan)}
+
+
+def _convert_to_flux(rows: Rows, owner: Ints, info: pd.DataFrame) -> Bools:
+    """Which cameras are now in flux. A curve stays in rate if any of its cameras has no `ecf`."""
+    ecf = np.where(rows["ecf"] > 0, rows["ecf"], np.nan)
+    usual = pd.Series(ecf).groupby(owner).median().reindex(info.index)
+    curve = info["curve_id"] if "curve_id" in info else np.zeros(len(info))
+    in_flux = usual.notna().groupby(curve).transform("all").to_numpy(bool)
+    ecf = np.where(np.isnan(ecf), usual.to_numpy()[owner], ecf)
+    for name in ("rate", "error", "background", "background_error"):
+        rows[name] = rows[name] * np.where(in_flux[owner], ecf, 1.0)
+    return in_flux
 
 
 def _measured(sheet: Sheet, rows: Rows) -> Bools:

@@ -11,7 +11,7 @@ from flarebook.core.errors import InputError
 from flarebook.core.files import Paths, find_files
 from flarebook.core.tables import TABLE_SUFFIXES, read_table
 from flarebook.stellar.read.sheet import detection_ids
-from flarebook.stellar.read.sources import IDS, SOURCE_ALIASES, by_curve, with_degrees
+from flarebook.stellar.read.sources import SOURCE_ALIASES, TEXT_COLUMNS, by_curve, with_degrees
 
 _MISSING = -1000
 _ALIASES = SOURCE_ALIASES | {"label": ("star_flare", "flare")}
@@ -33,7 +33,7 @@ def _read_file(
     path: Path, features: Collection[str], columns: Mapping[str, str] | None
 ) -> pd.DataFrame:
     table = read_table(
-        path, required=["f_nsigma_flcon"], aliases=_ALIASES, columns=columns, text=IDS
+        path, required=["f_nsigma_flcon"], aliases=_ALIASES, columns=columns, text=TEXT_COLUMNS
     )
     spellings = {name.lower(): name for name in features}
     table = table.rename(columns=lambda name: spellings.get(name.replace(".", "_"), name))

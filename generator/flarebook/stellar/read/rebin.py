@@ -88,7 +88,12 @@ def _merge_cameras(cameras: Curves) -> Curves:
         return np.bincount(camera, weights, len(cameras)).astype(float)
 
     in_flux = cameras.info.reindex(columns=["flux_factor"])["flux_factor"].notna().to_numpy()
-    response = np.where(in_flux, 1.0, _responses(bins, camera, curve_of, np.cumsum(begins) - 1))
+    # Two exposures of one camera share a response: a difference between them is the source's own.
+    names = cameras.info["camera"].str.lower()
+    kind, kinds = pd.factorize(pd.MultiIndex.from_arrays([curve_of, names]))
+    owners = kinds.get_level_values(0).to_numpy()
+    response = _responses(bins, kind[camera], owners, np.cumsum(begins) - 1)[kind]
+    response = np.where(in_flux, 1.0, response)
     for name in ("rate", "error", "background"):
         bins[name] = bins[name] / response[camera]
     one_count = cameras.info["one_count"].to_numpy() / response

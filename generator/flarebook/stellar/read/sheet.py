@@ -13,8 +13,8 @@ from flarebook.core import values
 from flarebook.core.arrays import Floats, Ints
 from flarebook.core.errors import InputError
 from flarebook.core.tables import plain_name
+from flarebook.stellar.curves import DAY
 
-DAY = 86400.0
 MAP_COLUMNS = "with `columns` in the configuration or with --column-map"
 ID_COLUMNS = ("curve_id", "obs_id", "src_num", "camera")
 
@@ -45,6 +45,7 @@ _SECONDS |= dict.fromkeys(("h", "hr", "hour", "hours"), 3600.0)
 _SECONDS |= dict.fromkeys(("d", "day", "days"), DAY)
 _UNIT_IN_NAME = re.compile(r"(.+?)(?:_?[(\[]_?(.*?)_?[)\]]|_(s|sec|ks|days?|mjd|k?ev))")
 _UNIX_EPOCH_MJD = 40587.0
+_DAY_COUNTS = {"MJD": (40_000, 80_000), "JD": (2_440_000, 2_480_000)}
 
 
 @dataclass
@@ -89,10 +90,16 @@ class Sheet:
         return owner, groups.reset_index(drop=True)
 
 
+def plain_ids(column: pd.Series) -> pd.Series:
+    """Ids as text, without the differences that no eye sees, such as a non-breaking space."""
+    text = values.clean_text(column).str.replace("[\u00a0\u2007\u202f]", " ", regex=True)
+    return values.clean_text(text.str.replace("[\u200b\u2060\ufeff]", "", regex=True))
+
+
 def _ordered_codes(column: pd.Series, *, keep_missing: bool) -> tuple[Ints, pd.Series]:
     # Only the distinct values become text, which is what makes millions of rows quick.
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    text = values.clean_text(pd.Series(distinct))
+    text = plain_ids(pd.Series(distinct))
     text = text.fillna("") if keep_missing else text
     labels = text.dropna().drop_duplicates().sort_values()
     if labels.str.isdigit().all():
@@ -122,7 +129,11 @@ def name_columns(path: Path, table: pd.DataFrame, units: Mapping[str, str] | Non
         for ours, others in ALIASES.items()
         if spelled.keys() & {ours, *others}
     }
-    table = table.rename(columns={name: ours for ours, (name, _) in found.items()})
+    if "flux" in spelled and "flux" in found.get("error", ("", ""))[0]:
+        found["rate"] = spelled["flux"]  # a flux's errors are not those of a rate beside it
+    renamed = {name: ours for ours, (name, _) in found.items()}
+    table = table.drop(columns=found.keys() - renamed.keys(), errors="ignore")
+    table = table.rename(columns=renamed)
     if "curve_id" not in table and "src_num" in table:
         ids = table.filter(["obs_id", "src_num"])
         if len(ids.drop_duplicates()) > 1:
@@ -167,7 +178,10 @@ def _holds_dates(column: pd.Series) -> bool:
 def _refuse_unmarked_days(sheet: Sheet) -> None:
     time = sheet.table["time"]
     first, last = time.min(), time.max()
-    could_be_mjd = 40_000 < first < last < 80_000
-    if could_be_mjd and last - first < time.nunique() / 2 and "energy" not in sheet:
-        cause = f"`time` runs from {first:g} to {last:g}, which could be MJD or seconds"
-        raise InputError(sheet.path, cause, f"Name it `mjd` or `time_s`, or map it {MAP_COLUMNS}")
+    for days, (low, high) in _DAY_COUNTS.items():
+        could_be_days = low < first < last < high and "energy" not in sheet
+        if could_be_days and np.median(np.diff(np.unique(time.dropna()))) <= 1:
+            cause = f"`time` runs from {first:.10g} to {last:.10g}, "
+            cause += f"which could be {days} or seconds"
+            cure = f"Name it `mjd`, `time_days` or `time_s`, or map it {MAP_COLUMNS}"
+            raise InputError(sheet.path, cause, cure)

@@ -1,6 +1,6 @@
 """Tables that say more about curves, joined on `curve_id`: sources, and labels."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 
 import numpy as np
@@ -10,14 +10,15 @@ from flarebook.core import ledger, values
 from flarebook.core.errors import InputError
 from flarebook.core.files import Paths, find_files
 from flarebook.core.tables import TABLE_SUFFIXES, read_table
-from flarebook.stellar.read.sheet import ALIASES, DAY
+from flarebook.stellar.curves import DAY
+from flarebook.stellar.read.sheet import ALIASES, ID_COLUMNS, plain_ids
 
 POSITION_ALIASES = {
     "ra": ("ra_deg", "ra_icrs", "raj2000", "ra_j2000", "sc_ra"),
     "dec": ("dec_deg", "de_icrs", "dej2000", "decj2000", "dec_j2000", "sc_dec", "de"),
 }
 SOURCE_ALIASES = {name: ALIASES[name] for name in ("obs_id", "src_num")} | POSITION_ALIASES
-IDS = ("curve_id", "obs_id", "src_num")
+TEXT_COLUMNS = (*ID_COLUMNS, "mission")
 # The clocks of Chandra and XMM-Newton both start here, over a year before either was launched.
 MISSION_MJD = 50814.0
 _EARLIEST_T0 = 4e7
@@ -30,13 +31,23 @@ def read_sources(paths: Paths, columns: Mapping[str, str] | None = None) -> pd.D
     tables = []
     for path in find_files(paths, TABLE_SUFFIXES):
         table = read_table(
-            path, required=["curve_id"], aliases=SOURCE_ALIASES, columns=columns, text=IDS
+            path, required=["curve_id"], aliases=SOURCE_ALIASES, columns=columns, text=TEXT_COLUMNS
         )
         for name in table.columns.intersection(_NUMBERS):
             table[name] = values.numbers(table[name], path)
         tables.append(by_curve(with_degrees(table, path), path))
-    stacked = pd.concat(tables).rename(columns={name: f"{name}_given" for name in _OURS})
+    stacked = set_aside(pd.concat(tables), _OURS)
     return stacked.groupby(level=0, sort=False).first() if len(tables) > 1 else stacked
+
+
+def set_aside(table: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
+    """Add `_given` to the user's columns of these names, and again if that name is taken too."""
+    for name in table.columns.intersection(list(names)):
+        free = f"{name}_given"
+        while free in table:
+            free += "_given"
+        table = table.rename(columns={name: free})
+    return table
 
 
 def join_sources(info: pd.DataFrame, sources: pd.DataFrame | None) -> pd.DataFrame:
@@ -87,7 +98,7 @@ def with_degrees(table: pd.DataFrame, path: Path) -> pd.DataFrame:
         elif name == "ra":
             degrees *= 15
         if (outside := (degrees < low) | (degrees > high)).any():
-            cause = f"`{name}` is {table[name][outside].iloc[0]} in row {outside.argmax() + 1}"
+            cause = f"a row's `{name}` is {table[name][outside].iloc[0]}"
             raise InputError(path, cause, "Give positions in degrees, and leave unknown ones empty")
         table = table.assign(**{name: degrees % 360 if name == "ra" else degrees})
     return table
@@ -105,6 +116,7 @@ def _sexagesimal(column: pd.Series) -> pd.Series | None:
 
 
 def by_curve(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    table = table.assign(curve_id=plain_ids(table["curve_id"]))
     distinct = table.dropna(subset="curve_id").drop_duplicates()
     ledger.dropped(path, "no curve_id, or repeats an earlier row", len(table) - len(distinct))
     if (twice := distinct["curve_id"].duplicated()).any():

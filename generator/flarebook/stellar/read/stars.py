@@ -63,9 +63,9 @@ def _read_file(path: Path) -> pd.DataFrame:
         raise InputError(path, "without errors, a parallax cannot show that a row is a star", cure)
     else:
         is_star = pd.Series(True, index=table.index)
-    rows = f"{path.name} row " + (table.index + 1).astype("str").to_series()
+    rows = pd.Series(f"{path.name} row " + (table.index + 1).astype("str"), table.index)
     stars = table[["ra", "dec"]].assign(
-        name=table["name"] if "name" in table else rows.to_numpy(),
+        name=table.get("name", rows).fillna(rows),
         epoch=numbers["epoch"].fillna(epoch),
         pmra=numbers["pmra"].fillna(0),
         pmdec=numbers["pmdec"].fillna(0),

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import values
+from flarebook.core import ledger, values
 from flarebook.core.errors import InputError
 from flarebook.core.files import format_suffix
 from flarebook.core.tables import plain_name, read_table, read_text
@@ -20,6 +20,8 @@ from flarebook.stellar.read.sheet import (
     name_columns,
 )
 
+_FOOTER = r"(?i)(?:grand )?totals?:?|sum|```"
+_COULD_NAME_CURVES = ("id", "name", "source", "source_id", "source_name", "src_id", "object")
 _QDP_ERRORS = re.compile(r"(?i)\b([ST])ERR?\w*((?:\s+\d{1,3}\b)+)")
 _QDP_ROW = re.compile(r"(?i)[-+]?\.?\d|NO\b")
 
@@ -31,11 +33,35 @@ def table_sheet(path: Path, columns: Mapping[str, str] | None) -> Sheet:
     table = read_table(
         path, aliases=dict.fromkeys(ALIASES, ()), columns=columns, text=() if is_typed else ids
     )
+    table = _without_footer(table, path)
     if all(re.fullmatch(r"col\d+", name) for name in table):
         table = _name_by_position(table, path)
     sheet = name_columns(path, table)
+    if "curve_id" not in sheet:
+        _refuse_unnamed_curves(sheet)
     convert_times(sheet)
     return sheet
+
+
+def _without_footer(table: pd.DataFrame, path: Path) -> pd.DataFrame:
+    """A spreadsheet's row of totals, or the end of a Markdown block, is no measurement."""
+    if table.empty:
+        return table
+    heads = table.iloc[:, 0]
+    last = heads.iloc[-1]
+    if not (isinstance(last, str) and re.fullmatch(_FOOTER, last) and (heads == last).sum() == 1):
+        return table
+    ledger.dropped(path, "a total or a footer", 1)
+    return _without_footer(table.iloc[:-1], path)
+
+
+def _refuse_unnamed_curves(sheet: Sheet) -> None:
+    """Several sources under a column of another name would pass for one long curve."""
+    for name in sheet.table.columns.intersection(_COULD_NAME_CURVES):
+        if 1 < (count := sheet.table[name].nunique()) <= len(sheet.table) / 2:
+            cause = f"there is no `curve_id`, but `{name}` could name {count:,} curves"
+            cure = f"Map curve_id={name} {MAP_COLUMNS}; if this is one curve, delete that column"
+            raise InputError(sheet.path, cause, cure)
 
 
 def _name_by_position(table: pd.DataFrame, path: Path) -> pd.DataFrame:

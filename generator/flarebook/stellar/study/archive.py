@@ -26,7 +26,7 @@ from flarebook.stellar.score import all_features
 from flarebook.stellar.settings import StellarSettings
 
 _BATCH = 500
-_NEEDED_TO_MEASURE = ["curve_id", "bin_seconds", "mjd_zero", "distance", "flux_factor"]
+_NEEDED_TO_MEASURE = ["curve_id", "bin_seconds", "flags", "mjd_zero", "distance", "flux_factor"]
 
 
 @dataclass(frozen=True)

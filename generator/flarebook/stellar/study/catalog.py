@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 
 from flarebook.stellar.columns import CATALOG_COLUMNS
-from flarebook.stellar.curves import Curves
+from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.model import CANDIDATE_PROBABILITY
-from flarebook.stellar.read.sheet import DAY
+from flarebook.stellar.read.sources import set_aside
 from flarebook.stellar.study.archive import Archive
 from flarebook.stellar.study.scoring import Scored
 
@@ -41,8 +41,7 @@ def complete(described: pd.DataFrame, archive: Archive, scored: Scored) -> pd.Da
         catalog["label"] = archive.labels.astype("boolean").reindex(rows)
     catalog = catalog.filter(list(CATALOG_COLUMNS))
     given = archive.info.drop(columns=[*_FROM_INFO, *_WORKING_COLUMNS], errors="ignore")
-    clashes = {name: f"{name}_given" for name in CATALOG_COLUMNS if name not in _PASSED_ON}
-    return catalog.join(given.rename(columns=clashes))
+    return catalog.join(set_aside(given, CATALOG_COLUMNS.keys() - _PASSED_ON))
 
 
 def _summary(curves: Curves) -> pd.DataFrame:
@@ -71,7 +70,8 @@ def _flags(described: pd.DataFrame, archive: Archive, scored: Scored) -> pd.Seri
         is_undated = described["mjd_start"].isna()
         marks["undated"] = is_undated & described["star"].notna() & (archive.unmeasured == "")
     if archive.curves is not None and archive.flares is not None:
-        marks["duplicate"] = _is_duplicate(archive.curves)
+        twin = twins(archive.curves)
+        marks["duplicate"] = twin.duplicated() & twin.notna()
         for name in _INHERITED_FROM_FLARES:
             flagged = archive.flares["curve_id"][archive.flares["flags"].str.contains(name)]
             marks[name] = described["curve_id"].isin(flagged)
@@ -81,8 +81,9 @@ def _flags(described: pd.DataFrame, archive: Archive, scored: Scored) -> pd.Seri
     return flags.str.replace(",+", ",", regex=True).str.strip(",")
 
 
-def _is_duplicate(curves: Curves) -> pd.Series:
+def twins(curves: Curves) -> pd.Series:
+    """A number shared by curves with exactly the same bins; missing where chance could do that."""
     owner = curves.owner
     moments = (curves.rate != 0, curves.rate, curves.rate * curves.time, curves.error)
     sums = pd.DataFrame(np.transpose([np.bincount(owner, m, len(curves)) for m in moments]))
-    return sums.duplicated() & (sums[0] >= _TELLING_BINS)
+    return sums.groupby([*sums]).ngroup().where(sums[0] >= _TELLING_BINS)

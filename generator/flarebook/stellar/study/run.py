@@ -19,9 +19,9 @@ from flarebook.stellar.study.ranking import rank_methods
 from flarebook.stellar.study.sample import (
     Sample,
     labelled_sample,
+    like_training,
     protocols,
     simulated_sample,
-    simulated_variables,
 )
 from flarebook.stellar.study.scoring import Scored, score_archive
 
@@ -69,7 +69,10 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         catalog = catalogs.describe(archive)
         if known_stars is not None:
             catalog = catalog.join(match.nearest_stars(catalog, known_stars, settings.match_arcsec))
-        stars = match.objects(catalog.join(archive.info.filter(["object"])), settings.match_arcsec)
+        names = archive.info.filter(["object"])
+        if archive.curves is not None:
+            names = names.assign(twin=catalogs.twins(archive.curves))
+        stars = match.objects(catalog.join(names), settings.match_arcsec)
         scored = score_archive(archive.features, labels, stars, seed)
         catalog = catalogs.complete(catalog, archive, scored)
 
@@ -93,7 +96,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         if scored.model.trained_on == "labels":
             training = archive.features.loc[labels.index]
         else:
-            training = simulated_variables(size, seed)[1]
+            training = like_training(size, seed)
         tables |= _shift(training, archive, scored, seed)
 
     shap = pd.concat([archive.features["curve_id"], scored.shap], axis="columns")

@@ -17,6 +17,7 @@ from flarebook.stellar.simulate.population import simulate
 from flarebook.stellar.study import paper
 from flarebook.stellar.study.archive import Archive, mean_counts
 from flarebook.stellar.study.scoring import FEWEST_OF_A_CLASS, FOLDS
+from flarebook.stellar.training import FLARE_SHARE
 
 _BATCH = 500
 
@@ -61,6 +62,14 @@ def simulated_variables(size: int, seed: int) -> tuple[Curves, pd.DataFrame]:
     parts = list(cached_map(draw, range(size // _BATCH), "Simulating a sample", threads=True))
     features = pd.concat([features for _, features in parts], ignore_index=True)
     return Curves.concat([curves for curves, _ in parts]), features
+
+
+def like_training(size: int, seed: int) -> pd.DataFrame:
+    """The features of simulated variable curves, with the shipped model's share of flares."""
+    curves, features = simulated_variables(size, seed)
+    flare = curves.info["flare"].to_numpy(bool)
+    others = round(flare.sum() * (1 / FLARE_SHARE - 1))
+    return features[flare | (np.cumsum(~flare) <= others)]
 
 
 def simulated_sample(size: int, seed: int) -> Sample:
