@@ -12,9 +12,16 @@ from commands import flarebook_command
 from fake_services import MAP_PATH, TAI, as_series
 from flarebook.core import ledger
 from flarebook.fetch import days
-from flarebook.fetch.jsoc import KEYWORDS, fetch_keywords, fetch_patches, fetch_regions
+from flarebook.fetch.jsoc import (
+    KEYWORDS,
+    PATCH_KEYWORDS,
+    fetch_keywords,
+    fetch_patches,
+    fetch_regions,
+)
 from flarebook.solar.archive import load_rows
 from flarebook.solar.keywords import SHARP_KEYWORDS
+from flarebook.solar.magnetogram.declarations import POINTING_KEYWORDS
 from flarebook.solar.read.regions import read_region_map
 from flarebook.solar.read.sharp import POSITION_KEYWORDS
 
@@ -46,6 +53,7 @@ def march(services):
 
 def test_every_keyword_that_a_build_knows_is_asked_for():
     assert {*SHARP_KEYWORDS, *POSITION_KEYWORDS} <= {name.lower() for name in KEYWORDS}
+    assert {*POINTING_KEYWORDS} <= {name.lower() for name in PATCH_KEYWORDS}
 
 
 def test_pages_join_into_each_record_once(services, march, tmp_path):
@@ -167,7 +175,7 @@ def exported(services, real_data):
         options = {"disable_image_compression": True, "do_not_scale_image_data": True}
         with warnings.catch_warnings(action="ignore"), fits.open(file, **options) as hdus:
             hdus.verify("silentfix")
-            for name in (*KEYWORDS, "CDELT1", "CUNIT1"):
+            for name in PATCH_KEYWORDS:
                 record[name] = hdus[1].header.pop(name)
             hdus.writeto(bare := io.BytesIO(), output_verify="ignore")
         record[segment] = f"/SUM1/D2/S00000/{segment}.fits"

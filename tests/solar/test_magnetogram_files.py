@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.coordinates import angular_separation
 from astropy.io import fits
+from astropy.wcs import WCS
 
 from flarebook.core import ledger
 from flarebook.core.errors import InputError
@@ -13,6 +15,7 @@ from flarebook.solar.flags import has_flag
 from flarebook.solar.magnetogram.declarations import MAGNETOGRAM_PREDICTORS, QUANTITIES
 from flarebook.solar.magnetogram.frames import find_frames, read_magnetogram
 from flarebook.solar.magnetogram.measure import measure
+from flarebook.solar.magnetogram.noise import viewing_cosines
 from flarebook.solar.magnetogram.table import measure_frames, predictors
 from solar_files import archive_of, bipole, flare_list, write, write_patch
 
@@ -41,9 +44,34 @@ def test_noaa_11429_stands_above_the_regions_of_its_days(real):
     march = real[real["time"].dt.strftime("%Y-%m") == "2012-03"]
     great, others = march[march["harpnum"] == 1449], march[march["harpnum"] != 1449]
     for name in MAGNETOGRAM_PREDICTORS:
-        # At the limb, Br is mostly the noise of the transverse field.
-        rivals = others[~has_flag(others, "limb")] if name in BR else others
-        assert name.startswith("fspi") or great[name].min() > rivals[name].max(), name
+        assert name.startswith("fspi") or great[name].min() > others[name].max(), name
+
+
+def test_the_viewing_angle_is_that_of_astropys_projection(real_data):
+    magnetogram = read_magnetogram(next(real_data.glob("magnetograms/march*/*.1425.*.Br.fits")))
+    cards, shape = magnetogram.keywords, magnetogram.field.shape
+    projection = WCS(naxis=2)
+    projection.wcs.ctype, projection.wcs.cdelt = ["CRLN-CEA", "CRLT-CEA"], [0.03, 0.03]
+    projection.wcs.crpix = cards["crpix1"], cards["crpix2"]
+    projection.wcs.crval = cards["crval1"], cards["crval2"]
+    places = np.radians(projection.array_index_to_world_values(*np.indices(shape)[:, ::9, ::9]))
+    angles = angular_separation(*places, *np.radians([cards["crln_obs"], cards["crlt_obs"]]))
+    cosines = viewing_cosines(shape, magnetogram.pixel_mm, cards)
+    np.testing.assert_allclose(cosines[::9, ::9], np.cos(angles), atol=1e-9)
+
+
+def test_noise_far_from_the_centre_does_not_pass_for_a_region(tmp_path):
+    def at_70_degrees(field, **cards):
+        return predictors(write_patch(tmp_path, field, "Br", **cards)).iloc[0]
+
+    pointing = {"CRPIX1": 96.5, "CRPIX2": 64.5, "CRVAL1": 10, "CRVAL2": 0}
+    pointing |= {"CRLN_OBS": 300, "CRLT_OBS": 0}
+    region = bipole(128, 192)
+    noise = np.random.default_rng(0).normal(0, 85, region.shape)
+    assert at_70_degrees(noise, **pointing)["ising_br"] < at_70_degrees(noise)["ising_br"] / 20
+    true, seen = at_70_degrees(region), at_70_degrees(region + noise, **pointing)
+    for name in ("tlmpil_br", "wlsg_br"):
+        assert seen[name] == pytest.approx(true[name], rel=0.2)
 
 
 def test_real_faults_are_flagged_and_cost_only_what_they_touch(real):
@@ -170,3 +198,16 @@ def test_new_rows_come_from_patches_or_from_their_saved_table(tmp_path):
     direct, saved = (load_rows(path, BLOS).rows for path in (patch, tmp_path / "predictors.csv"))
     pd.testing.assert_frame_equal(direct, saved)
     assert load_rows(patch, ["usflux"]).rows["usflux"].item() == 2e22
+
+
+@pytest.mark.parametrize("beside_a_full_header", [False, True])
+def test_a_saved_table_leaves_unstated_regions_to_the_map(tmp_path, beside_a_full_header):
+    if beside_a_full_header:
+        write_patch(tmp_path, bipole(), NOAA_ARS=None, T_REC=None)
+        write_patch(tmp_path, bipole(), harp=8, NOAA_ARS="")
+    else:
+        write_patch(tmp_path, bipole(), NOAA_ARS=None)
+    predictors(tmp_path).to_csv(tmp_path / "predictors.csv", index=False)
+    region_map = write(tmp_path / "map.txt", "HARPNUM NOAA_ARS", "7 11944", "8 11945")
+    rows = load_rows(tmp_path / "predictors.csv", BLOS, regions=region_map).rows
+    assert rows["noaa_ars"].tolist() == (["11944", ""] if beside_a_full_header else ["11944"])

@@ -26,7 +26,10 @@ KEYWORDS = (
     *("MEANJZH", "TOTUSJH", "ABSNJZH", "SAVNCPP", "MEANPOT", "TOTPOT", "MEANSHR", "SHRGT45"),
     *("R_VALUE", "AREA_ACR"),
 )
-_PATCH_KEYWORDS = (*KEYWORDS, "CDELT1", "CUNIT1")
+PATCH_KEYWORDS = (
+    *KEYWORDS,
+    *("CDELT1", "CUNIT1", "CRPIX1", "CRPIX2", "CRVAL1", "CRVAL2", "CRLN_OBS", "CRLT_OBS"),
+)
 _SEGMENTS = ("magnetogram", "Br")
 _MAP = "all_harps_with_noaa_ars.txt"
 _FIRST_DAY = date(2010, 5, 1)
@@ -95,7 +98,7 @@ def fetch_patches(
     if not all(re.fullmatch("[0-9]+", str(harp)) for harp in harps):
         raise ConfigError("--harp", f"{harps} are not all HARP numbers", "Give one such as 377")
     for page in runs(period(start, end, days, _FIRST_DAY), series.page_days):
-        records = series.records(page, _PATCH_KEYWORDS, _SEGMENTS, harps).to_dict("records")
+        records = series.records(page, PATCH_KEYWORDS, _SEGMENTS, harps).to_dict("records")
         for record in track(records, f"Patches from {page[0]}", len(records)):
             for segment in _SEGMENTS:
                 with haul.skipping():
@@ -186,7 +189,7 @@ def _with_keywords(record: dict[str, str], content: bytes, _: Message) -> bytes:
             fits.getdata(io.BytesIO(content))
             options = {"disable_image_compression": True, "do_not_scale_image_data": True}
             with fits.open(io.BytesIO(content), **options) as hdus:
-                for keyword in _PATCH_KEYWORDS:
+                for keyword in PATCH_KEYWORDS:
                     hdus[-1].header[keyword] = _card_value(keyword, record[keyword])
                 hdus.writeto(patch, output_verify="ignore")
     except Exception as error:  # astropy and its decompressor share no narrower class

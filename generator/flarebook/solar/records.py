@@ -58,7 +58,7 @@ def with_regions(rows: pd.DataFrame, maps: Sequence[Path], *, for_flares: bool) 
     if "harpnum" not in rows:
         return rows
     stated = rows.reindex(columns=["noaa_ars"])["noaa_ars"].astype("str")
-    is_unknown = stated.isna()
+    is_unknown = stated.isna() | ((stated == "") & has_flag(rows, "no_keywords"))
     if maps:
         region_map = read_region_map(maps)
         is_definitive = ~has_flag(rows, "near_real_time")

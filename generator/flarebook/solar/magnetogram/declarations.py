@@ -9,6 +9,8 @@ HMI_PIXEL_MM = 0.03 * MM_PER_DEGREE
 """Published settings count in HMI's pixels; in Mm, they hold for any instrument."""
 STRONG_GAUSS = 100
 """The field above which a pixel enters the Ising energy and the partitions."""
+POINTING_KEYWORDS = ("crpix1", "crpix2", "crval1", "crval2", "crln_obs", "crlt_obs")
+"""Where on the Sun a patch lies, and where it was seen from."""
 
 FIELDS = {"blos": "line-of-sight", "br": "radial"}
 QUANTITIES = by_name(

@@ -19,7 +19,7 @@ from flarebook.core.files import Paths, find_files, format_suffix, read_each
 from flarebook.core.tables import FITS_SUFFIXES, reading
 from flarebook.core.values import times
 from flarebook.solar.keywords import SHARP_KEYWORDS
-from flarebook.solar.magnetogram.declarations import MM_PER_DEGREE
+from flarebook.solar.magnetogram.declarations import MM_PER_DEGREE, POINTING_KEYWORDS
 from flarebook.solar.read.sharp import POSITION_KEYWORDS, is_near_real_time
 
 MAX_PIXELS = 8 * 10**6
@@ -32,7 +32,7 @@ _OTHER_SEGMENTS = r"_err|continuum|dopplergram|bitmap|disambig|inclination|azimu
 _JSOC_NAME = re.compile(r"(\d{1,9})[._](\d{8}_\d{6})_TAI", re.IGNORECASE | re.ASCII)
 _KEYWORDS = (
     *("harpnum", "tarpnum", "t_rec", "noaa_ars", "quality", "drms_id", "simulate"),
-    *("cdelt1", "cunit1", *POSITION_KEYWORDS, *SHARP_KEYWORDS),
+    *("cdelt1", "cunit1", *POINTING_KEYWORDS, *POSITION_KEYWORDS, *SHARP_KEYWORDS),
 )
 _MAX_HDUS = 4
 

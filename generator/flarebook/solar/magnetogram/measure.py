@@ -9,6 +9,8 @@ from scipy import fft, ndimage
 from flarebook.core.arrays import Floats, Ints
 from flarebook.solar.magnetogram import ising, lines
 from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM
+from flarebook.solar.magnetogram.frames import Magnetogram
+from flarebook.solar.magnetogram.noise import above_noise
 from flarebook.solar.magnetogram.partitions import Partitions, find_partitions
 from flarebook.solar.magnetogram.potential import surfaces
 
@@ -27,6 +29,14 @@ class Measurement:
     """By the names in `declarations.QUANTITIES`."""
     lines: lines.Lines
     partitions: Partitions
+
+
+def measure_magnetogram(magnetogram: Magnetogram, kind: str) -> Measurement:
+    """Measure an observed map, less the noise that Br has away from the disk's centre."""
+    field, pixel_mm = magnetogram.field, magnetogram.pixel_mm
+    if kind == "br":
+        field = above_noise(field, pixel_mm, magnetogram.keywords)
+    return measure(field, pixel_mm, kind)
 
 
 def measure(field: Floats, pixel_mm: float, kind: str) -> Measurement:

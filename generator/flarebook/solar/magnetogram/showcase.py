@@ -67,10 +67,10 @@ def make_showcase(
     seen = sound.groupby("harpnum")["time"].agg(["min", "max"])
     near, day = flares.join(seen, on="harpnum"), pd.Timedelta(days=1)
     flares = flares[near["start"].between(near["min"] - day, near["max"] + day)]
-    # Each flare counts by its flux; the count of records decides among regions with none.
+    # By the root of the flux, steady activity outweighs one large flare. Records break ties.
     merit = pd.DataFrame({"records": sound.groupby("harpnum").size()})
-    merit["flux"] = flares.groupby("harpnum")["flux"].sum()
-    chosen = merit.sort_values(["flux", "records"], ascending=False).index[:_REGIONS]
+    merit["activity"] = np.sqrt(flares["flux"]).groupby(flares["harpnum"]).sum()
+    chosen = merit.sort_values(["activity", "records"], ascending=False).index[:_REGIONS]
     regions = [
         _shown(frames, sound[sound["harpnum"] == harp], flares[flares["harpnum"] == harp])
         for harp in chosen
@@ -97,11 +97,11 @@ def _shown(frames: Sequence[Frame], rows: pd.DataFrame, flares: pd.DataFrame) ->
 
 
 def picture_of(path: Path, kind: str) -> Picture:
-    from flarebook.solar.magnetogram.measure import binned, measure
+    from flarebook.solar.magnetogram.measure import binned, measure_magnetogram
 
     magnetogram = read_magnetogram(path)
     pixel_mm = magnetogram.pixel_mm
-    found = measure(magnetogram.field, pixel_mm, kind)
+    found = measure_magnetogram(magnetogram, kind)
     step = min(-(-max(magnetogram.field.shape) // _MAX_SIDE), *magnetogram.field.shape)
     image = np.round(binned(magnetogram.field, step))
     owners = found.partitions.image[step // 2 :: step, step // 2 :: step]

@@ -23,12 +23,14 @@ def predictors(paths: Paths) -> pd.DataFrame:
     """Compute the predictors of Florios et al. (2018) from SHARP CEA magnetograms.
 
     `paths` are FITS files, globs or folders. The `magnetogram` and `Br` segments of a record are
-    paired into one row, with `harpnum`, `time` (UTC), `noaa_ars`, the patch's position, the seven
-    quantities of each field (`logr_blos`, `logr_br` and so on) and `flags`. A segment that is
-    missing or unreadable leaves its seven values empty, and a flag says so.
+    paired into one row, with `harpnum`, `time` (UTC), `noaa_ars` if the headers have it, the
+    patch's position, the seven quantities of each field (`logr_blos`, `logr_br` and so on) and
+    `flags`. A segment that is missing or unreadable leaves its seven values empty, with a flag.
     """
     rows = measure_frames(find_frames(paths)).sort_values(["harpnum", "time"], ignore_index=True)
     columns = ["harpnum", "time", "noaa_ars", *POSITION_KEYWORDS, *MAGNETOGRAM_PREDICTORS, "flags"]
+    if rows["noaa_ars"].isna().all():
+        columns.remove("noaa_ars")  # read back, empty cells would say that there are no regions
     return rows.reindex(columns=columns)
 
 
@@ -60,7 +62,8 @@ def _measure_batch(frames: Sequence[Frame]) -> list[tuple[dict[str, Any], Failur
 
 
 def _measure_frame(frame: Frame) -> tuple[dict[str, Any], Failures]:
-    from flarebook.solar.magnetogram.measure import measure  # keyword tables do without SciPy
+    # Imported here, since keyword tables do without SciPy's image tools.
+    from flarebook.solar.magnetogram.measure import measure_magnetogram
 
     record: dict[str, Any] = {}
     failures: Failures = {}
@@ -72,7 +75,7 @@ def _measure_frame(frame: Frame) -> tuple[dict[str, Any], Failures]:
             failures[kind] = error.cause, error.cure
             flags.append(f"unreadable_{kind}")
             continue
-        values = measure(magnetogram.field, magnetogram.pixel_mm, kind).values
+        values = measure_magnetogram(magnetogram, kind).values
         record = magnetogram.keywords | record | {f"{name}_{kind}": values[name] for name in values}
         flags += _flags(magnetogram)
     flags += ["near_real_time"] * frame.near_real_time
