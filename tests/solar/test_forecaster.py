@@ -11,11 +11,12 @@ from flarebook.core.errors import InputError, ModelError
 from flarebook.learn import modelfile
 from flarebook.learn.graded import GradedLogit
 from flarebook.learn.scores import probability_scores
-from flarebook.solar.archive import load_archive
+from flarebook.solar.archive import load_archive, load_rows
 from flarebook.solar.forecast import forecast
 from flarebook.solar.forecaster import Forecaster, Scope
 from flarebook.solar.inputs import flared_lately, inputs_of
 from flarebook.solar.study.sample import class_labels
+from solar_files import write
 from toy_archive import HOUR, START, toy_tables, write_toy
 
 RECORDS, FLARES = toy_tables()
@@ -47,6 +48,16 @@ def test_inputs_are_what_their_definitions_say(archive):
     np.testing.assert_allclose(inputs["flare_index_12h"], faded.reindex(rows.index, fill_value=0))
     lately = pairs["index"][(ages < 24) & (pairs["flux"] >= 1e-5)].unique()
     assert set(np.flatnonzero(flared_lately(rows, archive.flares, "m1", 24))) == set(lately)
+
+
+def test_a_trend_passes_over_a_bad_record(tmp_path):
+    lines = [
+        f"7,2014.01.05_{hour}:00:00_TAI,{quality},{angle}"
+        for hour, quality, angle in [(15, 0, 30), (18, 66560, 99)]
+    ]
+    header, midnight = "HARPNUM,T_REC,QUALITY,MEANGAM", "7,2014.01.06_00:00:00_TAI,0,34"
+    archive = load_rows(write(tmp_path / "sharp.csv", header, *lines, midnight), ["meangam"])
+    assert inputs_of(archive)["meangam_change_6h"].iloc[-1] == 4
 
 
 @pytest.mark.parametrize("day", [20, 61, 100])
@@ -138,6 +149,9 @@ def test_a_model_that_does_not_fit_is_refused(model, settings, tmp_path):
     replace(model, scope=replace(SCOPE, simulated=True)).save(path)
     with pytest.raises(ModelError, match="simulated"):
         forecast(settings.sharp, path)
+    RECORDS.assign(flags=pd.Series({RECORDS.index[0]: "simulated"})).to_csv(tmp_path / "mixed.csv")
+    with pytest.raises(ModelError, match="simulated"):
+        forecast(tmp_path / "mixed.csv", path)
     RECORDS.drop(columns="R_VALUE").to_csv(tmp_path / "other.csv", index=False)
     with pytest.raises(InputError, match="r_value"):
         forecast(tmp_path / "other.csv", model)

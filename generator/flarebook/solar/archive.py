@@ -45,7 +45,7 @@ class Archive:
     coverage: pd.DataFrame
     """When the lists were watching: `start`, `end`, and `min_flux`, the least that they record.
 
-    Empty without a flare list. Ask it through `labels.is_covered`.
+    Empty without a flare list. Ask it through `solar.coverage.is_covered`.
     """
     flux_scale: str | None
     """`operational` (as GOES 8–15 reported) or `true` (GOES 16 on); None without a flare list."""

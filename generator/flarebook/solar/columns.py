@@ -3,10 +3,9 @@
 import re
 from dataclasses import replace
 
-from flarebook.core.columns import Column, Flag, by_name
+from flarebook.core.columns import Column, by_name
 from flarebook.learn.columns import SCORE_COLUMNS
-from flarebook.solar.flags import FLAGS as RECORD_FLAGS
-from flarebook.solar.forecast import NO_HISTORY
+from flarebook.solar import flags
 from flarebook.solar.inputs import HISTORY, TREND_HOURS, trend_name
 from flarebook.solar.keywords import PREDICTORS
 
@@ -122,9 +121,7 @@ COLUMNS = (
     | SCORE_COLUMNS
 )
 
-FLAGS = RECORD_FLAGS | {
-    NO_HISTORY: Flag(NO_HISTORY, "Forecast without past flares, since no flare list covers them.")
-}
+FLAGS = flags.FLAGS
 
 
 def describe(name: str) -> Column | None:

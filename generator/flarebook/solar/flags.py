@@ -25,6 +25,7 @@ FLAGS = {
         Flag("no_region", "The HARP has no NOAA number, so only position can tie a flare to it."),
         Flag("unmapped", "No map or keyword gives the HARP's regions, so its flares are unknown."),
         Flag("simulated", "The record is simulated."),
+        Flag("no_flare_history", "Forecast without past flares, since no flare list covers them."),
     )
 }
 LIMB_DEGREES = 70

@@ -5,6 +5,7 @@ import pandas as pd
 from flarebook.core.errors import ModelError
 from flarebook.core.files import PathLike, Paths
 from flarebook.solar.archive import load_rows
+from flarebook.solar.flags import add_flags, has_flag
 from flarebook.solar.forecaster import Forecaster
 from flarebook.solar.inputs import inputs_of
 
@@ -35,7 +36,7 @@ def forecast(
     archive = load_rows(
         paths, scope.predictors, flares, regions, flux_scale=scope.flux_scale, columns=columns
     )
-    if scope.simulated and not archive.simulated:
+    if scope.simulated and not has_flag(archive.rows, "simulated").all():
         cause = "this model was trained on simulated regions, and knows nothing of the real Sun"
         raise ModelError(source, cause, "Build a site from real archives, and give that as --model")
     inputs = inputs_of(archive)
@@ -52,7 +53,6 @@ def forecast_table(
     names = rows.filter(["harpnum", "time", "noaa_ars"])
     if "harpnum" not in rows or "time" not in rows:
         names.insert(0, "row", rows.index + 1)
-    flagged = (rows["flags"] + f",{NO_HISTORY}").str.lstrip(",")
-    flags = rows["flags"].where(forecaster.uses_history(inputs), flagged)
+    flags = add_flags(rows, **{NO_HISTORY: ~forecaster.uses_history(inputs)})["flags"]
     parts = [names, forecaster.probabilities(inputs), rows.filter(regex="^observed_"), flags]
     return pd.concat(parts, axis="columns")

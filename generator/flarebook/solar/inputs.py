@@ -1,6 +1,7 @@
 """What the forecaster sees at time t: the predictors, their trends, and the region's past flares.
 
 Each input depends only on records stamped at or before t, and on flares that had peaked by then.
+Which flares are a HARP's is settled with all the NOAA numbers that it ever held.
 """
 
 from collections.abc import Sequence
@@ -66,8 +67,9 @@ def _has_history(archive: Archive) -> Bools:
 
 
 def _trends(rows: pd.DataFrame, levels: pd.DataFrame, hours: int) -> pd.DataFrame:
-    """The change since the latest record that is `hours` old, or up to twice that; else 0."""
+    """The change since the last sound record that is `hours` old, or up to twice that; else 0."""
     records = rows[["harpnum"]].assign(then=rows["record_time"], position=np.arange(len(rows)))
+    records = records[~has_flag(rows, "bad_quality")]
     earlier = rows[["harpnum"]].assign(time=rows["record_time"] - hours * HOUR)
     positions = _latest(earlier, records, "then", hours * HOUR)["position"]
     change = levels - levels.reset_index(drop=True).reindex(positions).to_numpy()

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.core.columns import Column, by_name
-from flarebook.solar.magnetogram.declarations import MAGNETOGRAM_PREDICTORS
+from flarebook.solar.magnetogram.declarations import FIELDS, MAGNETOGRAM_PREDICTORS
 
 # Bobra et al. (2014), Table 3.
 SHARP_KEYWORDS = by_name(
@@ -49,7 +49,7 @@ _NEGLIGIBLE = {
 } | {
     f"{quantity}_{field}": size
     for quantity, size in _NEGLIGIBLE_IN_EITHER_FIELD.items()
-    for field in ("blos", "br")
+    for field in FIELDS
 }
 
 
