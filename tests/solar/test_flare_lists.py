@@ -109,6 +109,12 @@ def test_a_date_column_with_times_of_day(tmp_path):
     assert described(flare) == ["01 09:05", "01 09:30", "01 10:03", "M1", 11936]
 
 
+def test_peak_and_end_without_a_date_follow_the_start(tmp_path):
+    lines = "Start,Stop,Peak,Class,AR", "2014/01/01 23:50:00,00:20:00,23:58:00,M1,1936"
+    flare = read_flares([write(tmp_path / "a.csv", *lines)]).flares.iloc[0]
+    assert described(flare) == ["01 23:50", "01 23:58", "02 00:20", "M1", 11936]
+
+
 def test_repeats_merge_and_different_flares_do_not(tmp_path):
     def line(peak, goes_class, region):
         return f"2014-01-05 {peak[:-2]}00,2014-01-05 {peak},,{goes_class},{region}"
@@ -141,6 +147,7 @@ def test_reprocessed_flares_are_on_the_true_scale(tmp_path):
         ([HEADER, "2014-01-05,,,big,11944"], "'big' in column `goes_class` is not a GOES class"),
         ([HEADER, "2014-01-05,,,M1.0,-3"], "`noaa_ar` is not a whole number"),
         (["start_time,goes_class", "2014-01-05,M1.0"], "no column named `noaa_ar`"),
+        ([HEADER, "1840,1852,1903,M1.0,11944"], "no column named `day`"),
         (["peak_time,goes_class", "2014-01-05,M1.0"], "no column named `start`"),
         (["2014 01 01 1840 1852 1903 M9.9 1936", "2014 01 02 0224"], "is not a flare"),
     ],

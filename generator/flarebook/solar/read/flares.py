@@ -31,6 +31,7 @@ _ALIASES = {
     "satellite": ("obs", "obs_observatory", "observatory", "sat"),
 }
 _TEXT = ("start", "peak", "end", "day", "goes_class", "noaa_ar", "location", "satellite", "scale")
+_TIME_OF_DAY = r"[ABUabu]?(?:\d{1,4}|\d\d?:\d\d(?::\d\d)?)|[-/:]+"
 _DAY = pd.Timedelta(days=1)
 
 
@@ -84,12 +85,15 @@ def _read_table(path: Path, columns: Mapping[str, str] | None) -> pd.DataFrame:
     table = read_table(path, required=required, aliases=_ALIASES, columns=columns, text=_TEXT)
     if table.columns.intersection(["location", "lat"]).empty:
         require(table, ["noaa_ar"], path)  # or every region would pass for quiet
-    for name in table.columns.intersection(["start", "peak", "end"]):
-        is_clock = table[name].dropna().str.fullmatch(r"[\d:/]{1,8}").all()
-        if is_clock and "day" in table:
+    for name in [name for name in ("start", "peak", "end") if name in table]:
+        cells = table[name].dropna()
+        if cells.empty or not cells.str.fullmatch(_TIME_OF_DAY).all():
+            table[name] = times(table[name], path)
+        elif name == "start":
+            require(table, ["day"], path)
             table[name] = notation.at_time_of_day(times(table["day"], path), table[name])
         else:
-            table[name] = times(table[name], path)
+            table[name] = notation.at_time_of_day(table["start"], table[name])
     if "xrsb_irrad" in table and "scale" not in table:  # NCEI's reprocessed flare reports
         table["scale"] = goes.TRUE
     return table

@@ -12,7 +12,14 @@ import pandas as pd
 from flarebook.core import ledger
 from flarebook.core.errors import InputError
 from flarebook.core.files import format_suffix, read_each
-from flarebook.core.tables import TABLE_SUFFIXES, plain_name, read_table, read_text, reading
+from flarebook.core.tables import (
+    TABLE_SUFFIXES,
+    plain_name,
+    read_table,
+    read_text,
+    reading,
+    require,
+)
 from flarebook.core.values import clean_text, numbers, times, truths
 from flarebook.solar.clock import tai_to_utc, utc_to_tai
 from flarebook.solar.flags import FLAGS, LIMB_DEGREES, add_flags
@@ -92,6 +99,7 @@ def _read_rows(
 ) -> pd.DataFrame:
     if format_suffix(path) == ".json":
         table = _read_jsoc_reply(path)
+        require(table, labels.values(), path)
     else:
         known = dict.fromkeys([*PREDICTORS, *predictors], ()) | _ALIASES
         table = read_table(
