@@ -42,7 +42,14 @@ def main(task: str = "", *options: str) -> None:
         run("python", "-m", "pip", "install", "--quiet", UV)
     extras, commands = TASKS[task]
     run(
-        "uv", "sync", "--locked", "--inexact", "--quiet", f"--python={PROGRAMS / 'python'}", *extras
+        "uv",
+        "sync",
+        "--locked",
+        "--inexact",
+        "--compile-bytecode",
+        "--quiet",
+        f"--python={PROGRAMS / 'python'}",
+        *extras,
     )
     if task == "test" and (npm := shutil.which("npm")) and not (ROOT / "node_modules").exists():
         run(npm, "ci", "--silent")  # axe-core, for the browser tests

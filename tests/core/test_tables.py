@@ -151,6 +151,15 @@ def test_a_comma_in_doubt_matters_only_in_a_column_that_is_used(tmp_path):
         numbers(table["a"], "file")
 
 
+def test_points_in_one_column_do_not_turn_decimal_commas_into_thousands(tmp_path):
+    table = read(tmp_path, "a;b;c\n6.7e+20;28,303;156,4\n")
+    assert table.values.tolist() == [[6.7e20, 28.303, 156.4]]
+    table = read(tmp_path, "a;b;c\n6.7;28,303;156,4\n")
+    assert [numbers(table[name], "file").item() for name in "ac"] == [6.7, 156.4]
+    with pytest.raises(InputError, match="could be decimal or not"):
+        numbers(table["b"], "file")
+
+
 def test_labels():
     labels = truths(pd.Series(["Y", "no", "1.0", "FALSE", "-"], name="flare"), "file")
     assert labels.tolist() == [True, False, True, False, pd.NA]

@@ -88,21 +88,22 @@ def read_table(
     spellings = {name: list(others) for name, others in (aliases or {}).items()}
     known = {*required, *text, *spellings, *(n for others in spellings.values() for n in others)}
     theirs = {plain_name(ours): plain_name(name) for ours, name in (columns or {}).items()}
-    suffix = format_suffix(path)
-    is_text = suffix not in (".parquet", *FITS_SUFFIXES, *VOTABLE_SUFFIXES)
-    with reading(path, "a table"):
-        table = _read_cells(path, known | {*theirs.values()}) if is_text else _read_typed(path)
-    table = _rename(table, spellings, theirs, path)
+    table = _rename(_read(path, known | {*theirs.values()}), spellings, theirs, path)
     require(table, required, path)
     for name in table.columns.intersection(list(text)):
         table[name] = clean_text(table[name])
-    if is_text and len(others := table.columns.difference(list(text))):
+    if _is_text(path) and len(others := table.columns.difference(list(text))):
         # One column may not show which mark is decimal, where the whole file does.
         sample = table[others][:: len(table) // 1000 + 1]
         mark = decimal_mark(pd.concat([sample[name] for name in others], ignore_index=True))
         for name in others:
             table[name] = numbers_if_all(table[name], mark)
     return table
+
+
+def spelled_names(path: Path, known: Collection[str] = ()) -> dict[str, str]:
+    """Each column's name as the file spells it, by its `plain_name`."""
+    return {plain_name(name): str(name).strip() for name in _read(path, set(known))}
 
 
 def require(table: pd.DataFrame, names: Collection[str], source: Path | str) -> None:
@@ -130,6 +131,15 @@ def _rename(
         if ours not in table and (found := [name for name in others if name in table]):
             table = table.rename(columns={found[0]: ours})
     return table
+
+
+def _is_text(path: Path) -> bool:
+    return format_suffix(path) not in (".parquet", *FITS_SUFFIXES, *VOTABLE_SUFFIXES)
+
+
+def _read(path: Path, known: set[str]) -> pd.DataFrame:
+    with reading(path, "a table"):
+        return _read_cells(path, known) if _is_text(path) else _read_typed(path)
 
 
 def _read_typed(path: Path) -> pd.DataFrame:

@@ -75,12 +75,14 @@ def numbers_if_all(column: pd.Series, mark: str | None) -> pd.Series:
 
 
 def decimal_mark(cells: pd.Series) -> str | None:
-    """The point or the comma, if some cell shows it: 1,5 does, and 1,500 does not."""
-    for mark, other in (".,", ",."):
-        has_mark = cells.str.fullmatch(rf"[-+−]?[0-9{other}]*[{mark}][0-9]+(?:[eE][-+]?[0-9]+)?")
+    """The point or the comma, if the cells show just one: 1,5 does, and 1,500 does not."""
+    shown = []
+    # A point in 6.7e+20 shows nothing: a file converted to commas may keep it.
+    for mark, other, exponent in ((".", ",", ""), (",", ".", "(?:[eE][-+]?[0-9]+)?")):
+        has_mark = cells.str.fullmatch(rf"[-+−]?[0-9{other}]*[{mark}][0-9]+{exponent}")
         if not cells[has_mark].str.fullmatch(_grouped(mark)).all():
-            return mark
-    return None
+            shown.append(mark)
+    return shown[0] if len(shown) == 1 else None
 
 
 def truths(column: pd.Series, source: Path | str) -> pd.Series:

@@ -36,9 +36,10 @@ def to_votable(export: Export, *, with_rows: bool = True) -> bytes:
     table = tree.TableElement(document, ID="rows_of_table", name=export.name)
     table.description = export.description
     resource.tables.append(table)
-    table.fields.extend(_field(document, one, export.rows[one.name]) for one in export.columns)
     buffer = io.BytesIO()
-    document.to_xml(buffer)
+    with warnings.catch_warnings(action="ignore"):  # VOUnits frowns on erg, which astronomers use
+        table.fields.extend(_field(document, one, export.rows[one.name]) for one in export.columns)
+        document.to_xml(buffer)
     head, end, tail = buffer.getvalue().rpartition(b"</TABLE>")
     return b"".join([head, _table_data(export.rows) if with_rows else b"", end, tail])
 
@@ -66,17 +67,16 @@ def _field(document: tree.VOTableFile, declared: Column, values: pd.Series) -> t
         datatype = _DATATYPES.get(values.dtype.name, "long")
     is_moment = is_timestamp(declared, values)
     on_clock = is_moment or declared.name.startswith("mjd")
-    with warnings.catch_warnings(action="ignore"):  # VOUnits frowns on erg and gauss
-        field = tree.Field(
-            document,
-            name=declared.name,
-            ID=declared.name,
-            datatype=datatype,
-            arraysize="*" if is_text(values) else None,
-            unit=units.Unit(declared.unit).to_string("vounit") if declared.unit else None,
-            ucd=declared.ucd or None,
-            xtype="timestamp" if is_moment else None,
-            ref="icrs" if declared.name in ("ra", "dec") else "clock" if on_clock else None,
-        )
+    field = tree.Field(
+        document,
+        name=declared.name,
+        ID=declared.name,
+        datatype=datatype,
+        arraysize="*" if is_text(values) else None,
+        unit=units.Unit(declared.unit).to_string("vounit") if declared.unit else None,
+        ucd=declared.ucd or None,
+        xtype="timestamp" if is_moment else None,
+        ref="icrs" if declared.name in ("ra", "dec") else "clock" if on_clock else None,
+    )
     field.description = declared.meaning
     return field
