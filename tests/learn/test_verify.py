@@ -50,7 +50,16 @@ def test_a_file_for_each_method_gives_the_same_as_one_table(table, tmp_path):
 def test_a_table_as_people_save_it_gives_the_same(table, tmp_path):
     saved = table.assign(station=40123, note="quiet").sample(frac=1, random_state=0)
     saved.reset_index(drop=True).rename(columns=str.upper).to_csv(tmp_path / "all.csv", sep=";")
-    pd.testing.assert_frame_equal(verify(tmp_path / "all.csv", "Flare"), verify(table, "flare"))
+    expected = verify(table.rename(columns=str.upper), "flare")
+    pd.testing.assert_frame_equal(verify(tmp_path / "all.csv", "Flare"), expected)
+
+
+def test_methods_keep_their_names(table, tmp_path):
+    named = table.rename(columns={"good": "Met Office", "twin": "MAG4-W"})
+    named.to_csv(tmp_path / "all.csv", index=False)
+    for given in (named, tmp_path / "all.csv"):
+        assert set(verify(given, "flare")["method"]) == {"Met Office", "MAG4-W", "poor"}
+        assert verify(given, "flare", column="met office")["method"].item() == "Met Office"
 
 
 def test_empty_and_negative_values_are_no_forecast(table):

@@ -145,6 +145,16 @@ def test_the_sample_follows_the_records_own_clock_and_counts_what_it_drops(tmp_p
     assert len(times) + dropped == len(RECORDS)
 
 
+@pytest.mark.parametrize(("cadence_hours", "step"), [(0.2, 1), (0.4, 2), (1, 5)])
+def test_any_cadence_down_to_12_minutes(tmp_path, cadence_hours, step):
+    slot = RECORDS.groupby("HARPNUM").cumcount()
+    times = RECORDS.groupby("HARPNUM")["T_REC"].transform("min") + slot * HOUR / 5
+    settings = write_toy(tmp_path, RECORDS.assign(T_REC=times), FLARES, cadence_hours=cadence_hours)
+    sample = sample_of(settings)
+    assert sample.rows["record_time"].tolist() == times[slot % step == 0].tolist()
+    assert sample.cadence_hours == pytest.approx(cadence_hours)
+
+
 def test_another_class_and_window(tmp_path):
     found = study(write_toy(tmp_path, RECORDS, FLARES, targets=["X1"], window_hours=48, repeats=1))
     assert list(found.forecasts.filter(regex="^(p|observed)_")) == ["p_x1", "observed_x1"]

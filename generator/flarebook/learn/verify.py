@@ -10,7 +10,7 @@ import pandas as pd
 from flarebook.core import ledger
 from flarebook.core.errors import ConfigError, InputError
 from flarebook.core.files import PathLike, Paths, find_files
-from flarebook.core.tables import TABLE_SUFFIXES, plain_name, read_table
+from flarebook.core.tables import TABLE_SUFFIXES, plain_name, read_table, spelled_names
 from flarebook.learn import bootstrap, scores
 from flarebook.learn.splits import stream
 from flarebook.learn.submissions import DATE_ALIASES, Submissions, from_files, from_table
@@ -80,16 +80,19 @@ def _read(
     source: Path | str = "table"
     if isinstance(paths, pd.DataFrame):
         table = paths.rename(columns=plain_name)
+        spelled = dict(zip(table, map(str, paths), strict=True))
         dates = [name for name in ("date", *DATE_ALIASES["date"]) if name in table]
         table = table.rename(columns=dict.fromkeys(dates[:1], "date"))
     else:
         files = find_files(paths, TABLE_SUFFIXES)
         tables = [read_table(file, required=[observed], aliases=DATE_ALIASES) for file in files]
         source, table = files[0], pd.concat(tables, ignore_index=True)
+        spelled = spelled_names(files[0], [observed, "date", *DATE_ALIASES["date"]])
         if len(files) > 1 and "date" in table and _overlap(tables):
             cure = "For a file a method, give --column and --events"
             raise InputError(source, "the files have dates in common", cure)
-    return source, from_table(table, observed, list(map(plain_name, columns)), percent, source)
+    given = from_table(table, observed, list(map(plain_name, columns)), percent, source)
+    return source, replace(given, probabilities=given.probabilities.rename(columns=spelled))
 
 
 def _overlap(tables: list[pd.DataFrame]) -> bool:
