@@ -12,7 +12,12 @@ from flarebook.stellar.model import load_model
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import census, run, shift
 from flarebook.stellar.study.archive import load_archive
-from flarebook.stellar.study.sample import labelled_sample, protocols
+from flarebook.stellar.study.sample import (
+    labelled_sample,
+    like_training,
+    protocols,
+    simulated_variables,
+)
 from flarebook.stellar.study.scoring import score_archive
 from xray_files import counts_table
 
@@ -193,6 +198,16 @@ def test_remembering_a_star_earns_nothing_in_the_catalog(tmp_path):
     assert separation(scored.rows["probability"]) < 0.25
 
 
+def test_too_few_flaring_stars_are_compared_on_simulations_of_the_tables_features(
+    tmp_path, monkeypatch
+):
+    extras_table(np.random.default_rng(3), 16, 4).to_csv(tmp_path / "t.csv", index=False)
+    monkeypatch.setattr(run, "_SAMPLE_SIZES", (500, 500))
+    results = study(features=tmp_path / "t.csv")
+    assert (results.trained_on, results.sample_simulated) == ("labels", True)
+    assert {*results.leading} == {*results.model.names} <= {*results.embedding}
+
+
 def test_a_ready_table_without_labels_is_refused(tmp_path):
     table = extras_table(np.random.default_rng(3)).drop(columns="STAR_FLARE")
     table.to_csv(tmp_path / "t.csv", index=False)
@@ -210,6 +225,12 @@ def test_expected_flares_follow_the_labelled_precision():
     assert by_labels["expected_std"] == pytest.approx(np.sqrt(2 * 1000 * 0.8 * 0.2), rel=0.01)
     by_model = census.expected_flares(catalog.drop(columns="label"), 0.07).iloc[0]
     assert [by_model["expected"], by_model["expected_std"]] == pytest.approx([1800, 180**0.5])
+
+
+def test_a_shift_is_measured_from_the_share_of_flares_that_the_model_assumes():
+    flare = simulated_variables(500, seed=0)[0].info["flare"]
+    chosen = like_training(500, seed=0).index
+    assert flare[chosen].mean() == pytest.approx(load_model().flare_share, abs=0.01)
 
 
 def test_a_shift_is_found_where_there_is_one():

@@ -1,6 +1,6 @@
 """The stellar study, step by step."""
 
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 import pandas as pd
@@ -79,12 +79,15 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
     with ledger.stage("Comparing flare classifiers"):
         size = _SAMPLE_SIZES[is_large]
         sample = labelled_sample(archive, labels, stars) or simulated_sample(size, seed)
+        # A ready table may lack features, and those that lead must be ones that it has.
+        shared = [name for name in sample.features if name in archive.features]
+        sample = replace(sample, features=sample.features[shared])
         tables |= _compare(sample, seed)
 
     with ledger.stage("Surveying the X-ray archive"):
         if known_stars is not None and catalog["star"].notna().any():
             tables["matching"] = match.matching_check(catalog, known_stars, settings.match_arcsec)
-        leading = [name for name in tables["leading"] if name in archive.features]
+        leading = [*tables["leading"]]
         tables["expected"] = census.expected_flares(catalog, scored.model.flare_share)
         tables["histograms"] = census.histograms(archive, catalog, sample)
         tables |= census.latitudes(catalog, stars)
