@@ -11,8 +11,7 @@ from flarebook.core.errors import ConfigError
 from flarebook.core.settings import Section
 from flarebook.core.tables import read_text
 from flarebook.publish.settings import SiteSettings
-from flarebook.solar.settings import SolarSettings
-from flarebook.solar.today import TodaySettings
+from flarebook.solar.settings import SolarSettings, TodaySettings
 from flarebook.stellar.settings import StellarSettings
 
 

@@ -1,11 +1,11 @@
 """A command's table as a file."""
 
-import tempfile
 from pathlib import Path
 
 import pandas as pd
 
 from flarebook import __version__
+from flarebook.core.writing import write_whole
 from flarebook.publish.export.formats import encode, suffix_of
 from flarebook.publish.export.table import Export, prepare
 from flarebook.publish.glossary import describe_solar, describe_stellar
@@ -16,13 +16,7 @@ def write_table(table: pd.DataFrame, path: str | Path) -> None:
 
     An earlier file is replaced only once the new one is whole.
     """
-    path = Path(path)
-    content = encode(as_export(table), suffix_of(path))
-    path.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(dir=path.parent) as workshop:
-        draft = Path(workshop) / path.name
-        draft.write_bytes(content)
-        draft.replace(path)
+    write_whole(Path(path), encode(as_export(table), suffix_of(Path(path))))
 
 
 def as_export(table: pd.DataFrame) -> Export:

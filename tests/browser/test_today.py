@@ -9,7 +9,8 @@ import pytest
 
 import flarebook
 from fake_services import MAP_PATH, TAI, archived, as_series, event_lists, real_archive, serving
-from flarebook.solar.today import TodaySettings, forecast_today
+from flarebook.solar.settings import TodaySettings
+from flarebook.solar.today import forecast_today
 
 # NOAA 12192, the largest region of its cycle, made an X3 flare on this day.
 REPLAYED = pd.Timestamp("2014-10-24")

@@ -1,8 +1,8 @@
 """Results kept between builds, keyed by the content of their inputs, settings and code."""
 
 import hashlib
+import os
 import pickle
-import tempfile
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -18,6 +18,7 @@ from flarebook.core import ledger
 from flarebook.core.arrays import Ints
 from flarebook.core.fingerprint import fingerprint
 from flarebook.core.parallel import parallel_map
+from flarebook.core.writing import write_whole
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -122,7 +123,7 @@ def _recall(entry: Path, compute: Callable[[], R]) -> R:
         stored = memoryview(entry.read_bytes())
         checksum, body = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
         if hashlib.sha256(body).digest() == checksum:
-            entry.touch()
+            os.utime(entry)
             result, omissions = pickle.loads(body)
             ledger.enter(omissions)
             return result
@@ -134,12 +135,7 @@ def _store(entry: Path, compute: Callable[[], R]) -> R:
         result = compute()
     ledger.enter(entries.omissions)
     body = pickle.dumps((result, entries.omissions), protocol=5)
-    entry.parent.mkdir(parents=True, exist_ok=True)
-    # Renamed into place, so that another build never sees half an entry.
-    with tempfile.NamedTemporaryFile(dir=entry.parent, suffix=_SUFFIX, delete=False) as draft:
-        draft.write(hashlib.sha256(body).digest())
-        draft.write(body)
-    Path(draft.name).replace(entry)
+    write_whole(entry, hashlib.sha256(body).digest() + body)
     return result
 
 

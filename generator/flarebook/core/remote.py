@@ -2,9 +2,7 @@
 
 import io
 import ssl
-import tempfile
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from email.message import Message
 from http.client import HTTPException
 from pathlib import Path
@@ -17,6 +15,7 @@ from urllib.request import Request, urlopen
 from flarebook.core.errors import InputError
 from flarebook.core.fingerprint import file_digest
 from flarebook.core.ledger import log
+from flarebook.core.writing import drafting
 
 T = TypeVar("T")
 
@@ -94,7 +93,7 @@ def download_once(url: str, sha256: str, path: Path) -> None:
     """See that `path` holds the file with this digest."""
 
     def attempt() -> None:
-        with _drafting(path) as draft:
+        with drafting(path) as draft:
             with draft.open("wb") as file:
                 _receive(url, file)
             if (found := file_digest(draft)) != sha256:
@@ -104,23 +103,6 @@ def download_once(url: str, sha256: str, path: Path) -> None:
     if not (path.is_file() and file_digest(path) == sha256):
         log.info("Downloading %s", url)
         retrying(attempt, url)
-
-
-def write_whole(path: Path, content: bytes) -> Path:
-    """Write a file that is never seen half written."""
-    with _drafting(path) as draft:
-        draft.write_bytes(content)
-    return path
-
-
-@contextmanager
-def _drafting(path: Path) -> Iterator[Path]:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Hidden, so that no build reads what a killed download leaves behind.
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
-        draft = Path(folder) / "part"
-        yield draft
-        draft.replace(path)
 
 
 def _receive(url: str, file: BinaryIO) -> Message:

@@ -191,7 +191,7 @@ def _name_spare_column(names: list[str], cells: pd.DataFrame, path: Path) -> lis
     is_wide = cells.iloc[:, -1].notna()
     if not is_wide.any():
         return [*names, ""]
-    if cells[0].str.isdigit().all() and cells[0].is_unique and is_wide.mean() > 0.5:
+    if cells[0].str.fullmatch(r"[\d.]+").all() and cells[0].is_unique and is_wide.mean() > 0.5:
         return ["", *names]  # R writes row numbers that the header does not name
     cause = f"row {is_wide.argmax() + 1} has more cells than the {len(names)} of the header"
     raise InputError(path, cause, "Name every column, and quote text that holds the separator")

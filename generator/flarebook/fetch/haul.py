@@ -8,7 +8,8 @@ import pandas as pd
 
 from flarebook.core import ledger
 from flarebook.core.errors import InputError
-from flarebook.core.remote import AbsentError, DamagedError, write_whole
+from flarebook.core.remote import AbsentError, DamagedError
+from flarebook.core.writing import write_whole
 
 # So many damaged replies in a row are the fault of the service, not of its files.
 _DAMAGED_IN_A_ROW = 3

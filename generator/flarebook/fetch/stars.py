@@ -11,7 +11,8 @@ import pandas as pd
 
 from flarebook.core.errors import InputError
 from flarebook.core.progress import track
-from flarebook.core.remote import TIMEOUT_SECONDS, BadReply, retrying, write_whole
+from flarebook.core.remote import TIMEOUT_SECONDS, BadReply, retrying
+from flarebook.core.writing import write_whole
 from flarebook.fetch.haul import Haul
 from flarebook.fetch.services import address, client_library
 

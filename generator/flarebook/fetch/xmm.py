@@ -15,7 +15,8 @@ import pandas as pd
 
 from flarebook.core.errors import ConfigError
 from flarebook.core.progress import track
-from flarebook.core.remote import AbsentError, BadReply, read_url, write_whole
+from flarebook.core.remote import AbsentError, BadReply, read_url
+from flarebook.core.writing import write_whole
 from flarebook.fetch.haul import Haul
 from flarebook.fetch.services import address
 

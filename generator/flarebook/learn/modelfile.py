@@ -9,6 +9,7 @@ from typing import Any
 
 from flarebook import __version__
 from flarebook.core.errors import ModelError
+from flarebook.core.writing import write_whole
 
 FORMAT = "flarebook-model"
 VERSION = 1
@@ -30,7 +31,7 @@ def write_model(path: Path | str, kind: str, payload: dict[str, Any]) -> None:
         "sha256": _checksum(payload),
         "model": payload,
     }
-    Path(path).write_bytes(json.dumps(envelope, separators=(",", ":")).encode() + b"\n")
+    write_whole(Path(path), json.dumps(envelope, separators=(",", ":")).encode() + b"\n")
 
 
 def read_model(path_or_site: Path | str, kind: str) -> dict[str, Any]:

@@ -9,8 +9,6 @@ from flarebook.solar.flags import add_flags, has_flag
 from flarebook.solar.forecaster import Forecaster
 from flarebook.solar.inputs import inputs_of
 
-NO_HISTORY = "no_flare_history"
-
 
 def forecast(
     paths: Paths,
@@ -53,6 +51,6 @@ def forecast_table(
     names = rows.filter(["harpnum", "time", "noaa_ars"])
     if "harpnum" not in rows or "time" not in rows:
         names.insert(0, "row", rows.index + 1)
-    flags = add_flags(rows, **{NO_HISTORY: ~forecaster.uses_history(inputs)})["flags"]
+    flags = add_flags(rows, no_flare_history=~forecaster.uses_history(inputs))["flags"]
     parts = [names, forecaster.probabilities(inputs), rows.filter(regex="^observed_"), flags]
     return pd.concat(parts, axis="columns")

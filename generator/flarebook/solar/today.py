@@ -3,31 +3,17 @@
 from dataclasses import dataclass
 
 import pandas as pd
-from pydantic import Field
 
 from flarebook.core import ledger
 from flarebook.core.errors import InputError
-from flarebook.core.settings import Inputs, Section
 from flarebook.solar.archive import load_rows
 from flarebook.solar.forecast import forecast_table
 from flarebook.solar.forecaster import Forecaster
 from flarebook.solar.inputs import HOUR, inputs_of
+from flarebook.solar.settings import TodaySettings
 from flarebook.solar.study.catalog import OLDEST_RECORD, any_region, whole_disk
 
 _RECENT = 72 * HOUR
-
-
-class TodaySettings(Section):
-    sharp: Inputs = Field(
-        (),
-        min_length=1,
-        validate_default=True,
-        description="The last days' SHARP records, usually near-real-time, with `NOAA_ARS`.",
-    )
-    flares: Inputs = Field((), description="GOES event lists that reach the present.")
-    stale_hours: float = Field(
-        12, gt=0, le=240, description="The age at which the page calls its data stale."
-    )
 
 
 @dataclass(frozen=True)

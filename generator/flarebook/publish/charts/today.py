@@ -3,7 +3,6 @@
 import pandas as pd
 
 from flarebook.publish.charts import kit
-from flarebook.solar.forecast import NO_HISTORY
 from flarebook.solar.today import Today
 
 _COLOURS = (kit.ORANGE, kit.BLUE, kit.GREEN, "#CC79A7", kit.GREY)
@@ -11,7 +10,7 @@ _CAUTIONS = {
     "limb": "near the limb",
     "bad_quality": "bad record",
     "incomplete": "predictors missing",
-    NO_HISTORY: "past flares unknown",
+    "no_flare_history": "past flares unknown",
 }
 
 
