@@ -13,8 +13,8 @@ from flarebook.stellar.flares.background import flag_coincidences
 from flarebook.stellar.flares.baseline import Noise
 from flarebook.stellar.flares.declarations import FLAGS, FLARE_COLUMNS
 from flarebook.stellar.flares.find import find_flares
-from flarebook.stellar.flares.sgra import check_sgra
 from flarebook.stellar.flares.table import flares
+from sgra_flares import check_sgra
 
 TIME = np.arange(120) * BIN
 
