@@ -13,9 +13,9 @@ from collections.abc import Iterator
 from pathlib import Path
 
 import pandas as pd
-
 from benchmarks.harness import Row
 from benchmarks.processes import Run, flarebook_run
+
 from flarebook.publish.bundle import BUNDLE
 
 PAPER_SIZE = {"repeats": 200, "elimination_runs": 30, "tune": True}

@@ -3,8 +3,9 @@ import shutil
 from pathlib import Path
 
 import pytest
-from commands import flarebook_command
 from filelock import FileLock
+
+from commands import flarebook_command
 
 
 def unavailable(what):

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 from astropy.io import fits, votable
 from astropy.table import Table
-from catalog_files import assert_valid, read_in_astropy, read_in_stilts
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from catalog_files import assert_valid, read_in_astropy, read_in_stilts
 from flarebook.core.columns import Column, by_name
 from flarebook.core.tables import read_table
 from flarebook.publish.export.formats import SUFFIXES, encode

@@ -7,10 +7,10 @@ from astropy.time import Time
 from astropy.utils import iers
 
 from flarebook.core.errors import InputError
+from flarebook.core.flags import has_flag
 from flarebook.solar import labels
 from flarebook.solar.archive import load_rows
 from flarebook.solar.clock import tai_to_utc, utc_to_tai
-from flarebook.solar.flags import has_flag
 from flarebook.solar.position import locate, patches_of_summaries
 from flarebook.solar.read.bulletins import read_summaries
 from flarebook.solar.read.flares import read_flares

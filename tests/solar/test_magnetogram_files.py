@@ -9,9 +9,9 @@ from astropy.wcs import WCS
 
 from flarebook.core import ledger
 from flarebook.core.errors import InputError
+from flarebook.core.flags import has_flag
 from flarebook.core.parallel import workers
 from flarebook.solar.archive import load_rows
-from flarebook.solar.flags import has_flag
 from flarebook.solar.magnetogram.declarations import MAGNETOGRAM_PREDICTORS, QUANTITIES
 from flarebook.solar.magnetogram.frames import find_frames, read_magnetogram
 from flarebook.solar.magnetogram.measure import measure

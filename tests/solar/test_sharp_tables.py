@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from flarebook.core.errors import ConfigError, InputError
+from flarebook.core.flags import has_flag
 from flarebook.solar.archive import load_rows
-from flarebook.solar.flags import has_flag
 from flarebook.solar.keywords import PREDICTORS, to_model_scale
 from solar_files import SWPC_LIST, archive_of, flare_list, write
 

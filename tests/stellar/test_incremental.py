@@ -1,9 +1,9 @@
 import pandas as pd
-from small_archives import write_curves
 
 from flarebook.core.cache import caching
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import archive
+from small_archives import write_curves
 
 
 def test_curves_added_anywhere_are_the_only_ones_measured(tmp_path, monkeypatch):

@@ -9,10 +9,10 @@ from html.parser import HTMLParser
 
 import pandas as pd
 import pytest
-from commands import PROGRAM, flarebook_command
-from small_archives import write_curves, write_solar
 
 import flarebook
+from commands import PROGRAM, flarebook_command
+from small_archives import write_curves, write_solar
 
 MARKUP = '<img src=x onerror=alert(1)> {{ 7*7 }} [a](b.md) *c* | "=1"'
 

@@ -6,10 +6,10 @@ from functools import partial
 
 import pytest
 from distributed import LocalCluster
-from small_archives import write_curves, write_solar
 
 import flarebook
 from flarebook.core.parallel import parallel_map
+from small_archives import write_curves, write_solar
 
 
 @pytest.fixture(scope="module")

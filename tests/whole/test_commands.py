@@ -7,10 +7,10 @@ from urllib.request import urlopen
 import pandas as pd
 import pytest
 from astropy.table import Table
-from commands import PROGRAM, flarebook_command
-from small_archives import write_curves, write_solar
 
 import flarebook
+from commands import PROGRAM, flarebook_command
+from small_archives import write_curves, write_solar
 
 
 @pytest.fixture

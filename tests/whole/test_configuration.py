@@ -2,9 +2,9 @@ import re
 from pathlib import Path
 
 import pytest
-from catalog_files import run
 
 import flarebook
+from catalog_files import run
 from flarebook.config import SECTIONS
 
 ROOT = Path(__file__).parents[2]

@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 import plotly.graph_objects as go
 import pytest
-from catalog_files import assert_valid, read_in_astropy, read_in_stilts
 from scipy.special import expit
+
+from catalog_files import assert_valid, read_in_astropy, read_in_stilts
 
 ALL, WIDE = ("fits", "vot", "csv", "parquet"), ("fits", "parquet")
 TESTED = "target protocol method"

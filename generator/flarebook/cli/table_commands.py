@@ -63,6 +63,10 @@ def score(
 
 def flares(
     paths: InputPaths,
+    sources: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Distances and observation ids, joined on curve_id."),
+    ] = None,
     out: OutFile = None,
     bin_seconds: BinSeconds = 500,
     band_kev: BandKev = None,
@@ -71,9 +75,8 @@ def flares(
     strict: Strict = False,
 ) -> None:
     """Light curves to single flares, one row a flare."""
-    _deliver(
-        _on_curves(flarebook.flares, paths, bin_seconds, band_kev, column_map), out, jobs, strict
-    )
+    make = _on_curves(flarebook.flares, paths, bin_seconds, band_kev, column_map)
+    _deliver(partial(make, sources=sources or ()), out, jobs, strict)
 
 
 def predictors(

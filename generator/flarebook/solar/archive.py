@@ -10,9 +10,9 @@ from flarebook.core import ledger
 from flarebook.core.cache import cached
 from flarebook.core.errors import ConfigError, InputError
 from flarebook.core.files import Paths, find_files
+from flarebook.core.flags import has_flag
 from flarebook.core.tables import plain_name
 from flarebook.solar import goes, labels, records
-from flarebook.solar.flags import has_flag
 from flarebook.solar.magnetogram.frames import find_frames, is_image
 from flarebook.solar.magnetogram.showcase import Showcase, make_showcase
 from flarebook.solar.magnetogram.table import measure_frames

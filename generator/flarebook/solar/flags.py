@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import pandas as pd
 
 from flarebook.core.columns import Flag
+from flarebook.core.flags import has_flag, with_flag
 
 FLAGS = {
     flag.name: flag
@@ -31,18 +32,12 @@ FLAGS = {
 LIMB_DEGREES = 70
 
 
-def has_flag(rows: pd.DataFrame, name: str) -> pd.Series:
-    """Whether each row carries the flag."""
-    return rows["flags"].str.contains(rf"(?:^|,){name}(?:,|$)")
-
-
 def add_flags(rows: pd.DataFrame, **conditions: pd.Series | bool) -> pd.DataFrame:
     """The rows, with each named flag raised where its condition holds."""
     for name, holds in conditions.items():
         is_new = ~has_flag(rows, FLAGS[name].name) & holds
         if is_new.any():
-            raised = (rows["flags"] + f",{name}").str.lstrip(",")
-            rows = rows.assign(flags=rows["flags"].mask(is_new, raised))
+            rows = rows.assign(flags=with_flag(rows["flags"], name, is_new))
     return rows
 
 

@@ -4,8 +4,9 @@ import pandas as pd
 
 from flarebook.core.errors import ModelError
 from flarebook.core.files import PathLike, Paths
+from flarebook.core.flags import has_flag
 from flarebook.solar.archive import load_rows
-from flarebook.solar.flags import add_flags, has_flag
+from flarebook.solar.flags import add_flags
 from flarebook.solar.forecaster import Forecaster
 from flarebook.solar.inputs import inputs_of
 

@@ -10,9 +10,9 @@ import numpy as np
 import pandas as pd
 
 from flarebook.core.arrays import Bools, Floats
+from flarebook.core.flags import has_flag
 from flarebook.solar.archive import Archive
 from flarebook.solar.coverage import is_covered
-from flarebook.solar.flags import has_flag
 from flarebook.solar.goes import class_flux
 from flarebook.solar.keywords import to_model_scale
 

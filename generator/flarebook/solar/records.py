@@ -9,8 +9,9 @@ import pandas as pd
 
 from flarebook.core import ledger
 from flarebook.core.errors import InputError
+from flarebook.core.flags import has_flag
 from flarebook.core.tables import require
-from flarebook.solar.flags import add_flags, has_flag, joined_flags
+from flarebook.solar.flags import add_flags, joined_flags
 from flarebook.solar.keywords import PREDICTORS, SHARP_KEYWORDS
 from flarebook.solar.labels import region_groups, region_pairs
 from flarebook.solar.magnetogram.declarations import MAGNETOGRAM_PREDICTORS

@@ -11,6 +11,7 @@ import pandas as pd
 from flarebook.core.columns import Column, by_name
 from flarebook.core.errors import ModelError
 from flarebook.core.files import Paths
+from flarebook.core.flags import with_flag
 from flarebook.core.parallel import parallel_map
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.measure import measure, why_unmeasured
@@ -89,7 +90,7 @@ def score_curves(curves: Curves, model: FlareModel) -> pd.DataFrame:
         probability=probability,
         candidate=probability > CANDIDATE_PROBABILITY,
         reasons=reasons(model.shap(measured)),
-        flags=_joined(table["flags"], np.where(is_unfamiliar, "unfamiliar", "")),
+        flags=with_flag(table["flags"], "unfamiliar", is_unfamiliar),
     )
 
 
@@ -108,11 +109,7 @@ def reasons(shap: pd.DataFrame, count: int = 3) -> pd.Series:
 
 def _flagged_features(curves: Curves) -> pd.DataFrame:
     readers = curves.info.reindex(columns=["flags"], fill_value="")["flags"].fillna("")
-    return all_features(curves).assign(flags=_joined(readers, why_unmeasured(curves)))
-
-
-def _joined(flags: pd.Series, further: np.ndarray) -> pd.Series:
-    return (flags + "," + pd.Series(further, flags.index, dtype="str")).str.strip(",")
+    return all_features(curves).assign(flags=with_flag(readers, why_unmeasured(curves)))
 
 
 def _by_batch(

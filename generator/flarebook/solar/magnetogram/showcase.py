@@ -9,7 +9,7 @@ import pandas as pd
 
 from flarebook.core.arrays import Floats
 from flarebook.core.cache import cached
-from flarebook.solar.flags import has_flag
+from flarebook.core.flags import has_flag
 from flarebook.solar.magnetogram.declarations import FIELDS, MAGNETOGRAM_PREDICTORS
 from flarebook.solar.magnetogram.frames import Frame, read_magnetogram
 

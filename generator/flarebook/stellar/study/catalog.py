@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 
+from flarebook.core.flags import has_flag, with_flag
 from flarebook.stellar.columns import CATALOG_COLUMNS
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.model import CANDIDATE_PROBABILITY
@@ -73,12 +74,12 @@ def _flags(described: pd.DataFrame, archive: Archive, scored: Scored) -> pd.Seri
         twin = twins(archive.curves)
         marks["duplicate"] = twin.duplicated() & twin.notna()
         for name in _INHERITED_FROM_FLARES:
-            flagged = archive.flares["curve_id"][archive.flares["flags"].str.contains(name)]
+            flagged = archive.flares["curve_id"][has_flag(archive.flares, name)]
             marks[name] = described["curve_id"].isin(flagged)
-    flags = archive.unmeasured + "," + archive.info["flags"]
+    flags = with_flag(archive.unmeasured, archive.info["flags"])
     for name, is_marked in marks.items():
-        flags = flags.mask(is_marked, flags + f",{name}")
-    return flags.str.replace(",+", ",", regex=True).str.strip(",")
+        flags = with_flag(flags, str(name), is_marked)
+    return flags
 
 
 def twins(curves: Curves) -> pd.Series:
