@@ -18,6 +18,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.model import CANDIDATE_PROBABILITY, load_model
 from flarebook.stellar.read.load import read_curves
 from flarebook.stellar.score import BATCH_CURVES, all_features
+from flarebook.stellar.study.sample import simulated_sample
 from flarebook.stellar.training import training_curves
 
 SEED = 2026
@@ -95,6 +96,19 @@ def simulator(_: Path) -> str:
     return f"{kinds.round(3)}\n{reliability.round(3)}"
 
 
+def thinned_simulator(_: Path) -> str:
+    """The training population, thinned until the cut scores as in the paper."""
+    sample = simulated_sample(12_000, SEED)
+    probability = load_model().probability(sample.features)
+    precision, recall, _ = precision_recall_curve(sample.flare, probability)
+    hits = (sample.flare & (probability > CANDIDATE_PROBABILITY)).sum()
+    return (
+        f"candidates: precision {hits / (probability > CANDIDATE_PROBABILITY).sum():.3f}, "
+        f"recall {hits / sample.flare.sum():.3f}; precision at {PAPER_RECALL} recall: "
+        f"{precision[recall >= PAPER_RECALL][-1]:.3f}"
+    )
+
+
 def unseen_shapes(_: Path) -> str:
     """Variable curves, weighted to 7% flares and to the paper's rate of false alarms by the cut."""
     families = ((unseen.flaring,), unseen.FOOL_THE_CUT, unseen.SPARE_THE_CUT)
@@ -132,7 +146,7 @@ CHECKS = {
     check.__name__: check
     for check in (
         *(pye, hard_negatives, flare_stars, sgra, chandra),
-        *(simulator, unseen_shapes, constants),
+        *(simulator, thinned_simulator, unseen_shapes, constants),
     )
 }
 

@@ -60,7 +60,8 @@ def functions() -> Iterator[str]:
             continue
         parameters = inspect.signature(function).parameters.values()
         bare = inspect.Signature([one.replace(annotation=one.empty) for one in parameters])
-        yield from (f"## {name}", f"```python\nflarebook.{name}{bare}\n```")
+        call = f"flarebook.{name}{bare}".replace("'", '"')
+        yield from (f"## {name}", f"```text\n{call}\n```")
         yield inspect.cleandoc(function.__doc__)
 
 

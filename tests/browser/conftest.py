@@ -84,6 +84,8 @@ def axe(program):
     assert AXE.is_file(), "run `npm ci` first"
 
     def findings(page):
+        # Colours are judged at rest, not halfway through a fade.
+        page.add_style_tag(content="* { transition: none !important }")
         page.evaluate(AXE.read_text(encoding="utf-8"))
         violations = page.evaluate("axe.run({resultTypes: ['violations']})")["violations"]
         return [

@@ -67,4 +67,4 @@ def test_a_point_of_the_map_opens_its_source(visit, served, demo_site):
     expect(figure.locator(".hovertext")).to_be_attached()
     page.mouse.down()
     page.mouse.up()
-    expect(page.locator("#fb-waterfall .main-svg").first).to_be_attached(timeout=30_000)
+    expect(page.locator("#fb-curve .main-svg").first).to_be_attached(timeout=30_000)

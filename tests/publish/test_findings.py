@@ -16,9 +16,9 @@ def scores(**by_protocol):
 def test_a_reversal_is_told_only_when_there_is_one():
     reversed_ = findings.families(scores(rows=(0.5, 0.3), regions=(0.2, 0.29)), "m1")
     assert "reverses: statistics (Logit, 0.29) leads" in reversed_
-    assert "Random forest itself falls to 0.20" in reversed_
+    assert reversed_.endswith("(Random forest, 0.20).")
     held = findings.families(scores(rows=(0.5, 0.3), regions=(0.6, 0.29)), "m1")
-    assert "holds: machine learning" in held and "rises to 0.60" in held
+    assert "holds: machine learning" in held
     assert "held out" not in findings.families(scores(rows=(0.1, 0.3)), "m1")
 
 

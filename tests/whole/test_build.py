@@ -7,6 +7,7 @@ import subprocess
 import time
 from html.parser import HTMLParser
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -124,3 +125,36 @@ def test_names_stay_text_and_a_damaged_file_is_listed(tmp_path):
     assert "'=SUM(A1)" in (site / "downloads/stellar-catalog.csv").read_text(encoding="utf-8")
     with pytest.raises(flarebook.InputError, match="damaged"):
         flarebook.build(config, site, strict=True)
+
+
+def test_a_ready_solar_table_gets_the_pages_that_its_columns_allow(tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"size": rng.normal(size=300), MARKUP: rng.normal(size=300)})
+    table.assign(flared=1 * (table["size"] + rng.normal(size=300) > 1)).to_parquet(
+        tmp_path / "t.parquet"
+    )
+    text = "[solar]\nsharp = 't.parquet'\nlabels = { x1 = 'flared' }\nrepeats = 1\ntune = true\n"
+    report = flarebook.build(
+        configure(tmp_path, f"{text}predictors = {json.dumps([*table])}"), tmp_path / "site"
+    )
+    assert report.solar.protocols == ("rows",)
+    assert "Unseen regions was not tested" in Page(tmp_path / "site/solar/ranking.html").text
+    assert "every setting tried" in Page(tmp_path / "site/solar/skill.html").text
+    assert "onerror" not in Page(tmp_path / "site/solar/predictors.html").attributes
+    assert not (tmp_path / "site/solar/regions.html").exists()
+
+
+def test_a_ready_feature_table_is_scored_and_compared_on_its_labels(tmp_path, demo_site):
+    features, catalog = (
+        pd.read_parquet(demo_site / f"downloads/stellar-{name}.parquet").set_index("curve_id")
+        for name in ("features", "catalog")
+    )
+    table = features[features["variable"]].filter(regex="^[A-Z]").head(250)
+    labels = catalog["simulated_kind"].eq("flare").map({True: "Y", False: "N"})
+    table.assign(STAR_FLARE=labels).to_csv(tmp_path / "features.csv")
+    report = flarebook.build(
+        configure(tmp_path, "[stellar]\nfeatures = 'features.csv'"), tmp_path / "site"
+    )
+    assert report.stellar.trained_on == "labels" and not report.stellar.sample_simulated
+    assert "250 labelled curves" in Page(tmp_path / "site/stellar/performance.html").text
+    assert "Right or wrong" in Page(tmp_path / "site/stellar/reasons.html").text

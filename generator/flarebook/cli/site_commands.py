@@ -69,7 +69,7 @@ def train(
 ) -> None:
     """Train a flare model on simulated curves.
 
-    With no other option than --out, this makes the model that ships with Flarebook.
+    The defaults are those of the model that ships with Flarebook.
     """
     from flarebook.cli.terminal import reporting, say
 

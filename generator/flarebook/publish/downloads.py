@@ -63,12 +63,7 @@ def marked_simulated(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _stellar_tables(stellar: StellarResults) -> list[_Table]:
-    learned = {
-        "simulations": "simulated curves",
-        "labels": "labelled curves",
-        "both": "simulated and labelled curves",
-    }[stellar.trained_on]
-    source = f"The model learned from {learned}."
+    source = stellar.model.description
     return [
         (
             "stellar-catalog",

@@ -2,7 +2,7 @@
 
 import json
 import re
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -19,25 +19,27 @@ _DIGITS = 5
 
 @dataclass
 class Figures:
+    simulated: bool
     charts: dict[str, Chart] = field(default_factory=dict)
 
     def add(self, chart: Chart, title: str) -> str:
-        """Keep a chart, and return the name of its files."""
+        """Keep a chart, and return its files' name. If its title says simulated, so will they."""
         stem = re.sub(r"[^a-z0-9]+", "-", title.lower())[:70].strip("-")
         name, number = stem, 1
         while name in self.charts:
             number += 1
             name = f"{stem}-{number}"
+        if self.simulated or "simulated" in title:
+            chart = replace(chart, data=marked_simulated(chart.data))
         self.charts[name] = chart
         return name
 
-    def write(self, folder: Path, *, simulated: bool) -> None:
+    def write(self, folder: Path) -> None:
         folder.mkdir()
         for name, chart in self.charts.items():
             script = f'Flarebook.figures["{name}"] = {to_json(chart)};\n'
             (folder / f"{name}.js").write_text(script, encoding="ascii")
-            rows = marked_simulated(chart.data) if simulated else chart.data
-            export = prepare(name, "", rows, lambda _: None)
+            export = prepare(name, "", chart.data, lambda _: None)
             (folder / f"{name}.csv").write_bytes(encode(export, ".csv"))
 
 

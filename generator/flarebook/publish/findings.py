@@ -53,6 +53,8 @@ def families(scores: pd.DataFrame, target: str) -> str:
     held_out = pick(scores, target=target, protocol="regions", method=winner["method"])[
         "bss"
     ].item()
+    if winner["method"] in set(on_regions["method"]):
+        return sentence
     verb = "falls" if held_out < winner["bss"] else "rises"
     return f"{sentence} {_label(winner)} itself {verb} to {held_out:.2f}."
 

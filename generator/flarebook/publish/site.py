@@ -36,7 +36,7 @@ def publish(report: Report, out: Path, entries: ledger.Ledger) -> None:
         with ledger.stage("Writing the downloads"):
             listing = _write_downloads(report, files, drafts[-1] if len(drafts) > 1 else files)
         with ledger.stage("Writing the pages"):
-            figures = Figures()
+            figures = Figures(report.simulated)
             run_mkdocs(
                 render_pages(report, figures=figures, **listing),
                 site,
@@ -45,7 +45,7 @@ def publish(report: Report, out: Path, entries: ledger.Ledger) -> None:
                 nav=as_mkdocs_nav(navigation(report)),
                 url=report.site.url,
             )
-            figures.write(site / "figures", simulated=report.simulated)
+            figures.write(site / "figures")
             files.rename(site / "downloads")
         with ledger.stage("Writing the catalogs' data"):
             _write_catalogs(report, site)

@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from flarebook.core import ledger
 from flarebook.core.errors import ModelError
 from flarebook.core.files import PathLike, Paths
 from flarebook.core.flags import has_flag
@@ -32,17 +33,23 @@ def forecast(
     """
     forecaster = model if isinstance(model, Forecaster) else Forecaster.load(model)
     scope, source = forecaster.scope, "model" if isinstance(model, Forecaster) else model
+    if scope.simulated and not _are_simulated(paths, columns):
+        cause = "this model was trained on simulated regions, and knows nothing of the real Sun"
+        raise ModelError(source, cause, "Build a site from real archives, and give that as --model")
     archive = load_rows(
         paths, scope.predictors, flares, regions, flux_scale=scope.flux_scale, columns=columns
     )
-    if scope.simulated and not has_flag(archive.rows, "simulated").all():
-        cause = "this model was trained on simulated regions, and knows nothing of the real Sun"
-        raise ModelError(source, cause, "Build a site from real archives, and give that as --model")
     inputs = inputs_of(archive)
     if not set(forecaster.without_history.features) <= set(inputs):
         cause = "it needs each row's HARP number and time, which the data lack"
         raise ModelError(source, cause, "Export the records with HARPNUM and T_REC")
     return forecast_table(forecaster, archive.rows, inputs)
+
+
+def _are_simulated(paths: Paths, columns: Mapping[str, str] | None) -> bool:
+    """Asked before the model's predictors are, since real data may well lack them."""
+    with ledger.recording():  # what is dropped is counted when the rows are read for use
+        return has_flag(load_rows(paths, (), columns=columns).rows, "simulated").all()
 
 
 def forecast_table(

@@ -64,6 +64,11 @@ class FlareModel:
     def names(self) -> tuple[str, ...]:
         return self.trees.names
 
+    @property
+    def description(self) -> str:
+        kinds = {"simulations": "simulated", "labels": "labelled", "both": "simulated and labelled"}
+        return f"The model learned from {kinds[self.trained_on]} curves."
+
     def log_odds(self, features: pd.DataFrame) -> Floats:
         return self.trees.log_odds(features)
 
@@ -83,6 +88,7 @@ class FlareModel:
         known = self.familiar
         ranges = {"low": known.low.tolist(), "high": known.high.tolist()}
         payload = {
+            "description": self.description,
             "trained_on": self.trained_on,
             "flare_share": self.flare_share,
             "familiar": ranges | {"tolerated": known.tolerated},

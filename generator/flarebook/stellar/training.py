@@ -66,7 +66,7 @@ def training_curves(n: int, *, seed: int) -> Curves:
 def train_on_simulations(curves: int = 80_000, *, seed: int = 0) -> FlareModel:
     """Simulate light curves, measure them, and train a calibrated model on them alone.
 
-    With the defaults this makes the model that ships with Flarebook. Save it with `.save(path)`.
+    The defaults are those of the model that ships with Flarebook. Save it with `.save(path)`.
     """
     if curves < BATCH_CURVES:
         raise InputError("curves", f"{curves} are too few", f"Give {BATCH_CURVES} or more")

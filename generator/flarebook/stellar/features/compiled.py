@@ -1,6 +1,7 @@
 """How the hot loops are compiled, and the few small ones that several fits share.
 
-Kernels use plain loops, because numba takes seconds to compile numpy's array functions.
+Kernels use plain loops, because numba takes seconds to compile numpy's array functions. They do
+without `fastmath`, with which a kernel rounds differently when fresh than when read from the cache.
 """
 
 from typing import Any
@@ -14,8 +15,6 @@ from flarebook.core.compiled import compiled
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",
     "no_cfunc_wrapper": True,
-    # Lets sums use vector instructions, while infinity and NaN keep their meaning.
-    "fastmath": {"reassoc", "contract", "arcp", "nsz"},
 }
 kernel = compiled(**_OPTIONS)
 _NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}

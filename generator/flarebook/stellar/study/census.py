@@ -26,13 +26,13 @@ def expected_flares(catalog: pd.DataFrame, flare_share: float) -> pd.DataFrame:
         mean = len(unknown) * precision
         variance = mean * (1 - precision) * (weight + len(unknown)) / (weight + 1)
         basis = (
-            "The labelled flares, and the other candidates times the out-of-fold precision. "
+            "That counts labelled flares, and the other candidates at the out-of-fold precision. "
             "It assumes that the labelled curves are typical."
         )
     else:
         mean, variance = unknown.sum(), (unknown * (1 - unknown)).sum()
         basis = (
-            "The sum of the candidates' probabilities. It assumes that the archive resembles the "
+            "That is the sum of their probabilities. It assumes that the archive resembles the "
             f"training curves, with {flare_share:.0%} flares; its error leaves that doubt out."
         )
     row = {
