@@ -119,7 +119,7 @@ def _public_settings(section: Section) -> dict[str, Any]:
 
 def _digests(files: set[Path], downloads: Path) -> dict[str, str]:
     """Each file is named from the folder that the inputs share, which leaves out the user's own."""
-    digests = {}
+    digests: dict[str, str] = {}
     fetched = {file for file in files if file.is_relative_to(downloads)}
     for group in filter(None, (files - fetched, fetched)):
         absolute = sorted(Path(os.path.normpath(file.absolute())) for file in group)

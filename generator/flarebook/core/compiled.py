@@ -5,22 +5,21 @@ import re
 from collections.abc import Callable
 from functools import cache
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 
-F = TypeVar("F", bound=Callable[..., Any])
 _PACKAGE = Path(__file__).parents[1]
 
 
-def compiled(**options: Any) -> Callable[[F], F]:
+def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
     """numba's `njit`, releasing the GIL, with a cache that cannot go stale.
 
     numba watches only a kernel's own file, and not those of the kernels that it calls. So the
     cache lies in a folder named after all of them.
     """
 
-    def decorate(function: F) -> F:
+    def decorate(function: Callable[..., Any]) -> Any:
         config: Any = numba.config
         chosen = config.CACHE_DIR
         folder = Path(chosen or _PACKAGE / "__pycache__") / f"compiled-{_digest_of_kernels()}"

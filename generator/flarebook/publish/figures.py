@@ -1,13 +1,13 @@
 """The figures of a site: each a script that its page loads when needed, and a CSV of its data."""
 
 import json
+import math
 import re
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from flarebook.publish.charts.kit import Chart
 from flarebook.publish.downloads import marked_simulated
@@ -53,7 +53,10 @@ def _as_list(values: Any) -> Any:
     if array.dtype.kind == "M":
         return np.datetime_as_string(array, "m").tolist()
     if array.dtype.kind == "f":
-        # More digits than any screen shows would only make the page heavier.
-        short = np.vectorize(lambda value: float(f"{value:.{_DIGITS}g}"), otypes=[object])
-        return np.where(np.isfinite(array), short(np.nan_to_num(array)), None).tolist()
-    return np.where(pd.isna(array), None, array).tolist()  # type: ignore[call-overload]
+        return np.vectorize(_short, otypes=[object])(array.astype(object)).tolist()
+    return array.tolist()
+
+
+def _short(value: float) -> float | None:
+    """More digits than any screen shows would only make the page heavier."""
+    return float(f"{value:.{_DIGITS}g}") if math.isfinite(value) else None

@@ -74,7 +74,7 @@ def _number_cell(row: dict[str, Any], name: str, percent: bool) -> str:
     if pd.isna(value):
         return "<td class=fb-number>–</td>"
     text = format(value, _FORMATS[name]) if name in _FORMATS else number(value, percent=percent)
-    low, high, deviation = (row.get(name + ending) for ending in ("_low", "_high", "_std"))
+    low, high, deviation = (row.get(name + ending, np.nan) for ending in ("_low", "_high", "_std"))
     if pd.notna(low):
         text += f" <small>({_fixed(low)} to {_fixed(high)})</small>"
     elif pd.notna(deviation):

@@ -46,7 +46,7 @@ def forecast(
     return forecast_table(forecaster, archive.rows, inputs)
 
 
-def _are_simulated(paths: Paths, columns: Mapping[str, str] | None) -> bool:
+def _are_simulated(paths: Paths, columns: dict[str, str] | None) -> bool:
     """Asked before the model's predictors are, since real data may well lack them."""
     with ledger.recording():  # what is dropped is counted when the rows are read for use
         return has_flag(load_rows(paths, (), columns=columns).rows, "simulated").all()

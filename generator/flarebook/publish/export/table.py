@@ -46,7 +46,8 @@ def prepare(
     provenance: Mapping[str, str] | None = None,
 ) -> Export:
     """Give each column a portable name and type, and its declaration if it has one."""
-    columns, values = [], {}
+    columns: list[Column] = []
+    values: dict[str, pd.Series] = {}
     for given in rows:
         portable = re.sub(r"[^A-Za-z0-9_]", "_", str(given))[:60]
         portable = portable if portable[:1].isalpha() else f"col_{portable}"
