@@ -63,7 +63,7 @@ class _Region:
         return 2 * self.restlessness * (self.size * self.growth(days)) ** 4 * stress
 
 
-def write_demo(folder: Path, seed: int, *, regions: int = 100) -> SolarSettings:
+def write_demo(folder: Path, seed: int, *, regions: int = 70) -> SolarSettings:
     """Write simulated magnetograms, a flare list and a HARP map, and return their settings."""
     magnetograms = folder / "simulated-magnetograms"
     magnetograms.mkdir(parents=True, exist_ok=True)
