@@ -1,9 +1,10 @@
-"""Set up a checkout from its locked dependencies, then build the demo or run the tests.
+"""Set up a checkout from its locked dependencies, then do a task.
 
     python3 run.py demo [options of `flarebook build`]
     python3 run.py test [options of pytest]
     python3 run.py lint
-    python3 run.py manual    (rewrites the reference tables of the manual)
+    python3 run.py manual    (rewrites the manual's reference tables)
+    python3 run.py lock      (renews requirements.lock)
 
 Needs only Python 3.11 or later. Everything goes into `.venv`.
 """
@@ -18,12 +19,19 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parent
 PROGRAMS = ROOT / ".venv" / ("Scripts" if os.name == "nt" else "bin")
 UV = "uv==0.14.0"
-# For each task: what to install beside Flarebook itself, and the commands to run.
+# For each task: what to install, and the commands to run.
 TASKS = {
-    "demo": ([], [["flarebook", "build"]]),
-    "test": (["--group=test", "--all-extras"], [["pytest"]]),
-    "lint": (["--group=lint"], [["ruff", "check"], ["ruff", "format", "--check"], ["mypy"]]),
-    "manual": ([], [["python", "scripts/write_reference.py"]]),
+    "demo": ("-e .", ["flarebook build"]),
+    "test": ("-e .[cluster,fetch] --group test", ["pytest --numprocesses 2 --dist loadfile"]),
+    "lint": ("-e .[cluster,fetch] --group lint", ["ruff check", "ruff format --check", "mypy"]),
+    "manual": ("-e .", ["python scripts/write_reference.py"]),
+    "lock": (
+        "",
+        [
+            "uv pip compile pyproject.toml --all-extras --group test --group lint --group benchmark"
+            " --universal --python-version 3.11 --no-annotate --no-header -qo requirements.lock"
+        ],
+    ),
 }
 
 
@@ -40,21 +48,15 @@ def main(task: str = "", *options: str) -> None:
     if not any(PROGRAMS.glob("uv*")):
         venv.create(ROOT / ".venv", with_pip=True)
         run("python", "-m", "pip", "install", "--quiet", UV)
-    extras, commands = TASKS[task]
-    run(
-        "uv",
-        "sync",
-        "--locked",
-        "--inexact",
-        "--compile-bytecode",
-        "--quiet",
-        f"--python={PROGRAMS / 'python'}",
-        *extras,
-    )
+    wanted, commands = TASKS[task]
+    if wanted:
+        print("Installing into .venv", file=sys.stderr)
+        install = "pip install --quiet --compile-bytecode --constraint requirements.lock"
+        run("uv", *install.split(), f"--python={ROOT / '.venv'}", *wanted.split())
     if task == "test" and (npm := shutil.which("npm")) and not (ROOT / "node_modules").exists():
         run(npm, "ci", "--silent")  # axe-core, for the browser tests
     for command in commands:
-        run(*command, *options)
+        run(*command.split(), *options)
 
 
 if __name__ == "__main__":

@@ -35,7 +35,7 @@ jobs:
           # A key is never saved twice, so each run saves its own and restores the latest.
           key: real-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: real-
-      - run: python -m pip install ".[fetch]"
+      - run: python -m pip install --constraint requirements.lock ".[fetch]"
       - run: sh examples/real/fetch.sh
       - run: flarebook build examples/real/flarebook.toml --out site
       - name: Keep what was fetched and computed, also after a failure

@@ -34,7 +34,7 @@ jobs:
           # A key is never saved twice, so each run saves its own and restores the latest.
           key: today-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: today-
-      - run: python -m pip install ".[fetch]"
+      - run: python -m pip install --constraint requirements.lock ".[fetch]"
       - name: Fetch the whole archive, once
         run: |
           marker="examples/today/data/.done-${{ hashFiles('examples/today/fetch-archive.sh') }}"

@@ -20,7 +20,7 @@ from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study import paper
 from flarebook.solar.study.compare import competitors, tune
 from flarebook.solar.study.protocols import draw_splits
-from flarebook.solar.study.run import run_study
+from flarebook.solar.study.run import carry_out, plan_study
 from flarebook.solar.study.sample import class_labels, comparison_sample
 from flarebook.solar.study.scoring import score_archive
 from toy_archive import HOUR, toy_tables, write_toy
@@ -30,7 +30,7 @@ RECORDS, FLARES = toy_tables()
 
 def study(settings):
     with workers(1):
-        return run_study(settings, seed=0, simulated=False)
+        return carry_out(plan_study(settings, seed=0, simulated=False))
 
 
 def sample_of(settings):

@@ -10,8 +10,6 @@ from typer import Argument, Option
 import flarebook
 from flarebook.cli.options import Jobs, Strict
 
-_OMISSIONS_SHOWN = 20
-
 
 def build(
     config: Annotated[Path | None, Argument(help="A TOML file. Without it: the demo.")] = None,
@@ -27,7 +25,7 @@ def build(
     strict: Strict = False,
 ) -> None:
     """Run the studies and build their site."""
-    from flarebook.cli.terminal import reporting, say
+    from flarebook.cli.terminal import reporting, say, say_omissions
 
     started = time.perf_counter()
     with reporting():
@@ -39,12 +37,7 @@ def build(
             cache=False if no_cache else cache or True,
             strict=strict,
         )
-    # Skipped files first: they are what a user must not miss.
-    omissions = sorted(report.omissions, key=lambda omission: omission.rows is not None)
-    for omission in omissions[:_OMISSIONS_SHOWN]:
-        say(omission)
-    if len(omissions) > _OMISSIONS_SHOWN:
-        say(f"...and {len(omissions) - _OMISSIONS_SHOWN:,} more, listed in {out / 'build.html'}")
+    say_omissions(report.omissions)
     what = "the demo, from simulated data," if report.simulated else "the site"
     say(f"Built {what} in {time.perf_counter() - started:.0f} s. Open {out / 'index.html'}")
 

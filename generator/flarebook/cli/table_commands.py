@@ -155,7 +155,7 @@ def _on_curves(
 def _deliver(
     make: Callable[[], "pd.DataFrame"], out: Path | None, jobs: int | None, strict: bool
 ) -> None:
-    from flarebook.cli.terminal import reporting, say, show_table
+    from flarebook.cli.terminal import reporting, say, say_omissions, show_table
     from flarebook.core import ledger
     from flarebook.publish.export.formats import suffix_of
 
@@ -168,8 +168,7 @@ def _deliver(
         ledger.recording() as entries,
     ):
         table = make()
-    for omission in entries.omissions:
-        say(omission)
+    say_omissions(entries.omissions)
     if out is None:
         show_table(table)
     elif out.exists() and any(map(out.samefile, entries.inputs)):

@@ -94,11 +94,12 @@ def used(files: Iterable[Path]) -> None:
 @contextmanager
 def stage(name: str) -> Iterator[None]:
     """Time a step of the build, for `build.json`."""
-    log.info("%s", name)
+    seconds = (_open_ledger.get() or Ledger()).seconds
+    if name not in seconds:
+        log.info("%s", name)
     started = time.perf_counter()
     yield
-    if (ledger := _open_ledger.get()) is not None:
-        ledger.seconds[name] = ledger.seconds.get(name, 0.0) + time.perf_counter() - started
+    seconds[name] = seconds.get(name, 0.0) + time.perf_counter() - started
 
 
 def _public_name(source: Path | str) -> str:

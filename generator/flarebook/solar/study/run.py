@@ -40,11 +40,6 @@ class Plan:
     untested: dict[str, str]
 
 
-def run_study(settings: SolarSettings, *, seed: int, simulated: bool) -> SolarResults:
-    """Read the archive, compare the methods on its sample, and forecast every row of it."""
-    return carry_out(plan_study(settings, seed=seed, simulated=simulated))
-
-
 @ledger.stage("Solar: reading and labelling")
 def plan_study(settings: SolarSettings, *, seed: int, simulated: bool) -> Plan:
     """The quick part of the study, which finds every fault of the input."""
@@ -63,6 +58,7 @@ def plan_study(settings: SolarSettings, *, seed: int, simulated: bool) -> Plan:
 
 
 def carry_out(plan: Plan) -> SolarResults:
+    """Compare the methods on the sample, and forecast every row of the archive."""
     archive, sample, scope = plan.archive, plan.sample, plan.sample.scope
     tables = _joined(_comparisons(sample, plan.splits, plan.settings, plan.seed))
     with ledger.stage("Solar: forecasting the archive"):
