@@ -64,7 +64,7 @@ def table(
     )
     return Markup(
         f'<div class="fb-scroll" tabindex="0"><table class="fb-table">'
-        f"<caption>{as_text(caption)}</caption><thead><tr>{head}</tr></thead>"
+        f"<caption><span>{as_text(caption)}</span></caption><thead><tr>{head}</tr></thead>"
         f"<tbody>{body}</tbody></table></div>"
     )
 

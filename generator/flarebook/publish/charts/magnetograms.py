@@ -20,7 +20,7 @@ def magnetogram(picture: Picture) -> Chart:
         **{"x0": step / 2, "dx": step, "y0": step / 2, "dy": step},
         **{"zmin": -_SATURATION_GAUSS, "zmax": _SATURATION_GAUSS},
         "colorscale": [[0, "#000"], [1, "#fff"]],
-        "colorbar": {"title": {"text": "G"}, "thickness": 10, "len": 0.7},
+        "showscale": False,
         "hovertemplate": "%{z} G<extra></extra>",
     }
     outlines = {
@@ -45,7 +45,7 @@ def magnetogram(picture: Picture) -> Chart:
     }
     parts = {"inversion line": picture.lines, "partition": picture.partitions}
     data = pd.concat(parts, names=["what"]).reset_index("what")
-    return Chart([image, outlines, lines], layout, data, 460)
+    return Chart([image, outlines, lines], layout, data, 400)
 
 
 def quantities(region: ShownRegion) -> list[str]:
