@@ -32,6 +32,7 @@ AS_PEOPLE_SAVE_IT = {
     "separator hint": "sep=;\n" + CLEAN.replace(",", ";"),
     "trailing separators": CLEAN.replace("\n", ",\n"),
     "comments": "# made by hand\n# " + CLEAN.replace("\nd,", "\n# a, note, in, the, way\nd,"),
+    "markdown": f"```csv\n{CLEAN}```\n",
     "joined files": CLEAN.replace("\nd,", "\ncurve_id,time,rate\nd,"),
     "word for missing": CLEAN.replace("1250,", "1250,N/A"),
 }

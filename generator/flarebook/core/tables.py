@@ -29,8 +29,8 @@ _SEPARATORS = (",", ";", "\t", "|", _SPACES)
 _UNIT = r"\([^()]*\)|\[[^][]*\]"
 _HEAD_BYTES = 2**18
 _NOT_A_NAME = r"(?:[-+.]*\d[-+.,:/_ \deET]*)?|(?i:nan)"
-# `#12` could be an id, so a comment is a # that no letter or digit follows.
-_COMMENT_LINE = re.compile(rb"\n#(?!\w)[^\r\n]*")
+# `#12` could be an id, so a comment is a # that no letter or digit follows. ``` is Markdown's.
+_COMMENT_LINE = re.compile(rb"\n(?:#(?!\w)|```)[^\r\n]*")
 _UNREADABLE = (OSError, EOFError, ValueError, csv.Error, zlib.error)
 
 

@@ -20,7 +20,7 @@ from flarebook.stellar.read.sheet import (
     name_columns,
 )
 
-_FOOTER = r"(?i)(?:grand )?totals?:?|sum|```"
+_FOOTER = r"(?i)(?:grand )?totals?:?|sum"
 _COULD_NAME_CURVES = ("id", "name", "source", "source_id", "source_name", "src_id", "object")
 _QDP_ERRORS = re.compile(r"(?i)\b([ST])ERR?\w*((?:\s+\d{1,3}\b)+)")
 _QDP_ROW = re.compile(r"(?i)[-+]?\.?\d|NO\b")
@@ -44,7 +44,7 @@ def table_sheet(path: Path, columns: Mapping[str, str] | None) -> Sheet:
 
 
 def _without_footer(table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """A spreadsheet's row of totals, or the end of a Markdown block, is no measurement."""
+    """A spreadsheet's row of totals is no measurement."""
     if table.empty:
         return table
     heads = table.iloc[:, 0]
