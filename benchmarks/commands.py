@@ -17,8 +17,10 @@ from astropy.io import fits
 from benchmarks.harness import Row
 from benchmarks.predictors import simulated_region
 from benchmarks.processes import flarebook_run
+from tests.toy_archive import toy_tables, write_toy
 
 import flarebook
+from flarebook.config import Config
 
 _CURVES_A_GROUP = 10_000
 
@@ -53,6 +55,19 @@ def write_forecasts(path: Path, days: int) -> Path:
     return path
 
 
+def write_regions(folder: Path, regions: int) -> Path:
+    return Path(write_toy(folder, *toy_tables(regions)).sharp[0])
+
+
+def forecasts(folder: Path) -> Iterator[Row]:
+    site = folder / "site"
+    flarebook.build(Config(solar=write_toy(folder, *toy_tables())), site, cache=False)
+    for regions in (1, 10_000):
+        path = write_regions(folder / f"{regions} regions", regions)
+        options = {"model": str(site), "flares": str(path.with_name("flares.csv"))}
+        yield both_ways("forecast", f"{24 * regions:,} rows", path, **options)
+
+
 def both_ways(command: str, what: str, path: Path, **options: str) -> Row:
     """The command's wall time; and its function's, once imports and compiling are paid for."""
     function = getattr(flarebook, command)
@@ -67,9 +82,9 @@ def both_ways(command: str, what: str, path: Path, **options: str) -> Row:
 
 def run(folder: Path) -> Iterator[Row]:
     one = write_curves(folder / "one.parquet", 1, 100)
-    patch, forecasts = write_patch(folder / "tiny", 16, 16), write_forecasts(folder / "f.csv", 100)
+    patch, few = write_patch(folder / "tiny", 16, 16), write_forecasts(folder / "f.csv", 100)
     flarebook.score(one), flarebook.flares(one), flarebook.predictors(patch)
-    flarebook.verify(forecasts, "seen")
+    flarebook.verify(few, "seen")
     for arguments, target in ((["--help"], 0.3), (["score", one], 3)):
         seconds = flarebook_run(*arguments, repeats=5).seconds
         yield Row(f"`flarebook {arguments[0]}`", seconds, f"{target} s", seconds <= target)
@@ -79,7 +94,8 @@ def run(folder: Path) -> Iterator[Row]:
             yield both_ways(command, f"{curves:,} × {bins:,} bins", path)
     yield both_ways("predictors", "16 × 16 pixels", patch)
     yield both_ways("predictors", "1,200 × 3,300 pixels", write_patch(folder / "huge", 1200, 3300))
-    yield both_ways("verify", "10 methods, 100 rows", forecasts, observed="seen")
+    yield from forecasts(folder)
+    yield both_ways("verify", "10 methods, 100 rows", few, observed="seen")
     many = write_forecasts(folder / "many.csv", 100_000)
     yield both_ways("verify", "10 methods, 100,000 rows", many, observed="seen")
 
