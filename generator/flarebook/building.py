@@ -74,7 +74,7 @@ def build(
             inputs=_digests(entries.inputs, downloads),
             omissions=_merged(entries.omissions),
         )
-        publish(report, out, entries)
+        publish(report, out, entries, afresh=not cache)
     return report
 
 

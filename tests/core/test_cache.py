@@ -108,6 +108,8 @@ def test_different_values_have_different_fingerprints():
         *(1, 1.0, "1", True, None, [1], [[1]], [[], [1]], [[1], []], {"a": 1}, {"b": 1}),
         *(np.zeros(2), np.zeros((2, 1)), np.zeros(2, dtype=np.int64)),
         *(pd.DataFrame({"a": [1, 2]}), pd.DataFrame({"a": [2, 1]}), pd.DataFrame({"b": [1, 2]})),
+        *(pd.Series([1, 2]), pd.Series([1, 2], index=[1, 0]), pd.Series([1, 2], dtype="Int64")),
+        *(pd.Series(["a", None]), pd.Series(["a", ""]), pd.Series(["", "a"])),
     ]
     assert len(set(map(fingerprint, values))) == len(values)
     with pytest.raises(TypeError):

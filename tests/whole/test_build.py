@@ -13,7 +13,9 @@ import pytest
 
 import flarebook
 from commands import PROGRAM, flarebook_command
+from flarebook.publish import provenance
 from small_archives import write_curves, write_solar
+from toy_archive import toy_tables
 
 MARKUP = '<img src=x onerror=alert(1)> {{ 7*7 }} [a](b.md) *c* | "=1"'
 
@@ -85,9 +87,31 @@ def test_a_write_that_fails_is_told_and_spares_the_site(tmp_path, earlier_site):
     def limit_file_size():
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
 
-    config = configure(tmp_path, write_solar(tmp_path))
+    config = configure(tmp_path, 'title = "New"\n' + write_solar(tmp_path))
     done = flarebook_command("build", config, "--out", earlier_site, preexec_fn=limit_file_size)
     assert done.returncode == 1 and "free space" in done.stderr and "Traceback" not in done.stderr
+
+
+def test_a_site_is_written_again_only_if_it_would_differ(tmp_path, monkeypatch):
+    config, site = configure(tmp_path, write_solar(tmp_path)), tmp_path / "site"
+
+    def is_rewritten():
+        before = site.stat().st_ino
+        flarebook.build(config, site)
+        return site.stat().st_ino != before
+
+    flarebook.build(config, site)
+    assert not is_rewritten()
+    (site / "index.html").write_text("damaged")
+    assert is_rewritten() and "damaged" not in Page(site / "index.html").text
+    records = pd.read_csv(tmp_path / "sharp.csv")
+    records.to_csv(tmp_path / "sharp.csv", index=False, sep=";")  # the same rows, another digest
+    assert is_rewritten()
+    templates = shutil.copytree(provenance.TEMPLATES, tmp_path / "templates")
+    monkeypatch.setattr(provenance, "TEMPLATES", templates)
+    assert not is_rewritten()
+    (templates / "pages/index.md.j2").write_text("edited")
+    assert is_rewritten()
 
 
 def test_downloads_can_be_hosted_elsewhere(tmp_path):
@@ -142,6 +166,25 @@ def test_a_ready_solar_table_gets_the_pages_that_its_columns_allow(tmp_path):
     assert "every setting tried" in Page(tmp_path / "site/solar/skill.html").text
     assert "onerror" not in Page(tmp_path / "site/solar/predictors.html").attributes
     assert not (tmp_path / "site/solar/regions.html").exists()
+
+
+@pytest.mark.parametrize(
+    ("lacks", "protocols"),
+    [
+        ([], {"regions", "rows", "future"}),
+        (["T_REC"], {"regions", "rows"}),
+        (["HARPNUM"], {"rows", "future"}),
+    ],
+)
+def test_a_labelled_solar_table_builds_without_a_flare_list(tmp_path, lacks, protocols):
+    table = toy_tables()[0].drop(columns=["NOAA_ARS", *lacks])
+    luck = np.random.default_rng(0).normal(0, 0.5, len(table))
+    table.assign(flared=1 * (table["R_VALUE"] + luck > 4)).to_csv(tmp_path / "t.csv", index=False)
+    text = "[solar]\nsharp = 't.csv'\nlabels = { m1 = 'flared' }\nrepeats = 1\n"
+    report = flarebook.build(configure(tmp_path, text), tmp_path / "site")
+    assert set(report.solar.protocols) == protocols
+    assert "recent flares" not in Page(tmp_path / "site/solar/forecaster.html").text
+    assert (tmp_path / "site/solar/regions.html").exists() == (not lacks)
 
 
 def test_a_ready_feature_table_is_scored_and_compared_on_its_labels(tmp_path, demo_site):

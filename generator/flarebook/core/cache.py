@@ -16,7 +16,7 @@ import pandas as pd
 
 from flarebook.core import ledger
 from flarebook.core.arrays import Ints
-from flarebook.core.fingerprint import fingerprint
+from flarebook.core.fingerprint import fingerprint, source_files
 from flarebook.core.parallel import parallel_map
 from flarebook.core.writing import write_whole
 
@@ -109,12 +109,7 @@ def _entry(folder: Path, function: Callable[..., Any]) -> Path:
 def _code_version(module: str) -> str:
     """A digest of all that a module may call, or be handed to call."""
     subpackages = sorted({"core", "learn", "solar", "stellar", *module.split(".")[1:2]})
-    sources = [
-        file
-        for name in subpackages
-        for file in sorted((_PACKAGE / name).rglob("*"))
-        if file.is_file() and "__pycache__" not in file.parts
-    ]
+    sources = source_files(*(_PACKAGE / name for name in subpackages))
     return fingerprint((sources, [version(name) for name in NUMERIC_LIBRARIES]))
 
 

@@ -21,6 +21,12 @@ def file_digest(path: Path) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
+def source_files(*folders: Path) -> list[Path]:
+    """Every file within the folders, less what Python and numba compile."""
+    files = (file for folder in folders for file in sorted(folder.rglob("*")))
+    return [file for file in files if "__pycache__" not in file.parts and file.is_file()]
+
+
 def fingerprint(value: Any) -> str:
     """The SHA-256 of a value. A path stands for its name and its file's content."""
     digest = hashlib.sha256()
@@ -41,11 +47,10 @@ def _pieces(value: Any) -> Iterator[bytes | str]:
         yield from (value.name, file_digest(value))
     elif isinstance(value, np.ndarray) and value.dtype != object:
         yield from (f"{value.dtype}{value.shape}", value.tobytes())
-    elif isinstance(value, pd.Series):
-        yield from (
-            f"{value.name}:{value.dtype}",
-            pd.util.hash_pandas_object(value).values.tobytes(),
-        )
+    elif isinstance(value, pd.DataFrame | pd.Series):
+        table = value.to_frame() if isinstance(value, pd.Series) else value
+        for column in (table.index, *(column for _, column in table.items())):
+            yield from (f"{column.name!r}:{column.dtype}", _cells(column))
     elif isinstance(value, FunctionType | type) and "<" not in value.__qualname__:
         yield f"{value.__module__}.{value.__qualname__}"
     else:
@@ -55,8 +60,14 @@ def _pieces(value: Any) -> Iterator[bytes | str]:
             yield from _pieces(part)
 
 
+def _cells(column: pd.Series | pd.Index) -> bytes:
+    if isinstance(column.dtype, np.dtype) and column.dtype != object:
+        return column.to_numpy().tobytes()
+    return pd.util.hash_pandas_object(column, index=False).to_numpy().tobytes()
+
+
 def _parts(value: Any) -> list[Any]:
-    if isinstance(value, Mapping | pd.DataFrame):
+    if isinstance(value, Mapping):
         return list(value.items())
     if isinstance(value, list | tuple | range | np.ndarray | pd.Index | BaseModel):
         return list(value)

@@ -9,8 +9,9 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from flarebook.core.errors import ConfigError
+from flarebook.core.fingerprint import file_digest, fingerprint
 
-# Lists the files that we wrote, and so marks the folder as ours.
+# A seal, then the files that we wrote. It marks the folder as ours.
 MANIFEST = ".flarebook"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 _AT_FDCWD, _RENAME_EXCHANGE = -100, 2
@@ -31,8 +32,17 @@ def check_destination(folder: Path, inputs: Iterable[Path] = ()) -> None:
             raise ConfigError(folder, f"it holds the input {file}", "Move the input out of it")
 
 
+def is_current(folder: Path, recipe: str) -> bool:
+    """Whether the folder was made from this recipe, and each of its files is still as written."""
+    try:
+        seal, *names = (folder / MANIFEST).read_text(encoding="utf-8").splitlines()
+        return seal == _seal(folder, names, recipe)
+    except (OSError, ValueError):
+        return False
+
+
 @contextmanager
-def replacing(folder: Path) -> Iterator[Path]:
+def replacing(folder: Path, recipe: str = "") -> Iterator[Path]:
     """Yield an empty draft that becomes `folder` if the block succeeds.
 
     Files that someone else put into `folder`, such as a CNAME, are carried over.
@@ -46,13 +56,19 @@ def replacing(folder: Path) -> Iterator[Path]:
         draft = Path(workshop) / "site"
         draft.mkdir()
         yield draft
-        (draft / MANIFEST).write_text("\n".join(sorted(_files_in(draft))), encoding="utf-8")
+        names = sorted(_files_in(draft))
+        lines = [_seal(draft, names, recipe), *names]
+        (draft / MANIFEST).write_text("\n".join(lines), encoding="utf-8")
         check_destination(folder)
         if folder.exists():
             _carry_over(folder, draft)
             _exchange(draft, folder)
         else:
             draft.rename(folder)
+
+
+def _seal(folder: Path, names: list[str], recipe: str) -> str:
+    return fingerprint((recipe, {name: file_digest(folder / name) for name in names}))
 
 
 def _files_in(folder: Path) -> set[str]:

@@ -1,14 +1,23 @@
-"""`build.json`: how a site was made."""
+"""How a site was made: in full in `build.json`, and as one digest."""
 
 import json
 import platform
 from dataclasses import asdict
-from importlib.metadata import version
+from importlib.metadata import distributions, version
 from pathlib import Path
 
 from flarebook import __version__
 from flarebook.core.cache import NUMERIC_LIBRARIES
+from flarebook.core.fingerprint import fingerprint, source_files
+from flarebook.publish.bundle import BUNDLE, SITE_SOURCES, TEMPLATES
 from flarebook.publish.report import Report
+
+
+def recipe_of(report: Report) -> str:
+    """A digest of all that decides a site: the results, the code, and what is installed."""
+    sources = source_files(Path(__file__).parents[1], TEMPLATES, SITE_SOURCES)
+    installed = {f"{package.name} {package.version}" for package in distributions()}
+    return fingerprint((report, sources, BUNDLE / "mkdocs.yml", installed))
 
 
 def write_build_record(report: Report, seconds: dict[str, float], path: Path) -> None:

@@ -8,12 +8,12 @@ from flarebook.core.progress import track
 from flarebook.learn.modelfile import model_name
 from flarebook.publish.catalog.regions import write_region_catalog
 from flarebook.publish.catalog.stellar import write_stellar_catalog
-from flarebook.publish.destination import replacing
+from flarebook.publish.destination import is_current, replacing
 from flarebook.publish.downloads import downloads_of
 from flarebook.publish.figures import Figures
 from flarebook.publish.mkdocs_site import run_mkdocs
 from flarebook.publish.pages import as_mkdocs_nav, navigation, render_pages
-from flarebook.publish.provenance import write_build_record
+from flarebook.publish.provenance import recipe_of, write_build_record
 from flarebook.publish.readme import citations, readme
 from flarebook.publish.report import Report
 from flarebook.publish.settings import SiteSettings
@@ -25,10 +25,17 @@ def destinations(settings: SiteSettings, out: Path) -> list[Path]:
     return [out, out.with_name(f"{out.name}-downloads")] if settings.downloads_url else [out]
 
 
-def publish(report: Report, out: Path, entries: ledger.Ledger) -> None:
-    """Write the site beside `out`, and put it in place only once it is whole."""
+def publish(report: Report, out: Path, entries: ledger.Ledger, *, afresh: bool) -> None:
+    """Write the site beside `out`, and put it in place only once it is whole.
+
+    A site that would come out the same is left as it is, unless it is wanted `afresh`.
+    """
+    folders, recipe = destinations(report.site, out), recipe_of(report)
+    if not afresh and all(is_current(folder, recipe) for folder in folders):
+        ledger.log.info("The site is up to date")
+        return
     with ExitStack() as stack:
-        drafts = [stack.enter_context(replacing(one)) for one in destinations(report.site, out)]
+        drafts = [stack.enter_context(replacing(folder, recipe)) for folder in folders]
         site = drafts[0]
         # MkDocs empties its folder, and the pages need the sizes of the files.
         files = site.with_name("downloads")
