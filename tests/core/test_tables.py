@@ -52,7 +52,7 @@ def test_every_form_gives_the_clean_table(tmp_path, form):
 
 def test_gzip_and_parquet(tmp_path):
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(CLEAN.encode()))
-    EXPECTED.to_parquet(tmp_path / "t.parquet")
+    EXPECTED.assign(spectrum=[[1, 2]] * len(EXPECTED)).to_parquet(tmp_path / "t.parquet")
     for name in ("t.csv.gz", "t.parquet"):
         pd.testing.assert_frame_equal(read_table(tmp_path / name, text=["curve_id"]), EXPECTED)
 

@@ -13,6 +13,8 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import pandas as pd
+import pyarrow.parquet as pq
+from pyarrow.types import is_nested
 
 from flarebook.core.errors import InputError
 from flarebook.core.files import format_suffix
@@ -143,9 +145,11 @@ def _read(path: Path, known: set[str]) -> pd.DataFrame:
 
 
 def _read_typed(path: Path) -> pd.DataFrame:
+    """The columns that hold one number, date or text in a cell."""
     suffix = format_suffix(path)
     if suffix == ".parquet":
-        table = pd.read_parquet(path)
+        fields = pq.read_schema(path)
+        table = pd.read_parquet(path, columns=[f.name for f in fields if not is_nested(f.type)])
         return table.reset_index(drop=table.index.names == [None])
     from astropy.table import Table  # slow to import, and text tables do without it
 
