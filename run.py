@@ -3,6 +3,7 @@
     python3 run.py demo [options of `flarebook build`]
     python3 run.py test [options of pytest]
     python3 run.py lint
+    python3 run.py benchmark NAME [its options]
     python3 run.py manual    (rewrites the manual's reference tables)
     python3 run.py lock      (renews requirements.lock)
 
@@ -24,6 +25,7 @@ TASKS = {
     "demo": ("-e .", ["flarebook build"]),
     "test": ("-e .[cluster,fetch] --group test", ["pytest --numprocesses 2 --dist loadfile"]),
     "lint": ("-e .[cluster,fetch] --group lint", ["ruff check", "ruff format --check", "mypy"]),
+    "benchmark": ("-e . --group test --group benchmark", ["python -m benchmarks"]),
     "manual": ("-e .", ["python scripts/write_reference.py"]),
     "lock": (
         "",

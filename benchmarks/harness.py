@@ -23,13 +23,13 @@ class Row:
         baseline = ratio = ""
         if self.baseline is not None:
             baseline, ratio = (
-                f"{self.baseline:.3g} {self.unit}",
+                f"{_digits(self.baseline)} {self.unit}",
                 f"{self.baseline / self.ours:.1f}×",
             )
         verdict = f"{self.target}: {'met' if self.met else 'missed'}"
         cells = (
             self.work,
-            f"{self.ours:.3g} {self.unit}",
+            f"{_digits(self.ours)} {self.unit}",
             baseline,
             ratio,
             verdict,
@@ -43,3 +43,7 @@ def timed(work: Callable[[], T]) -> tuple[T, float]:
     started = time.process_time()
     result = work()
     return result, time.process_time() - started
+
+
+def _digits(value: float) -> str:
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"

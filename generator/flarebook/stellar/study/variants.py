@@ -14,7 +14,7 @@ from flarebook.learn.explain import permutation_importance
 from flarebook.learn.prepare import smote
 from flarebook.learn.scores import ratio
 from flarebook.learn.splits import Split, stratified_folds, stream
-from flarebook.stellar.features.declarations import MODEL_INDEPENDENT, PAPER_FEATURES
+from flarebook.stellar.features.declarations import MODEL_INDEPENDENT
 from flarebook.stellar.model import CANDIDATE_PROBABILITY
 from flarebook.stellar.study.paper import CUT_FEATURE, CUT_SIGMA
 from flarebook.stellar.study.sample import Sample
@@ -38,9 +38,22 @@ class Fitted:
 
 def fit_variants(sample: Sample, protocols: dict[str, list[Split]]) -> dict[str, list[Fitted]]:
     distinct = {split.seed: split for splits in protocols.values() for split in splits}
-    fit = partial(_fit_split, sample.features, sample.flare, sample.stars)
-    results = cached_map(fit, distinct.values(), "Comparing feature sets", threads=True)
-    fitted = dict(zip(distinct, results, strict=True))
+    paper = [*sample.paper_features]
+    sets = {
+        "flarebook": [*sample.features] if len(sample.features.columns) > len(paper) else [],
+        "all": paper,
+        "model_independent": [*sample.features.filter(MODEL_INDEPENDENT)],
+        "leading": paper,
+        "smote": paper,
+    }
+    sets = {variant: names for variant, names in sets.items() if names}
+    tasks = [(split, *variant) for split in distinct.values() for variant in sets.items()]
+    fit = partial(_fit_variant, sample.features, sample.flare, sample.stars)
+    models: dict[int, dict[str, BoostedTrees]] = {seed: {} for seed in distinct}
+    results = cached_map(fit, tasks, "Comparing feature sets", threads=True)
+    for (split, variant, _), model in zip(tasks, results, strict=True):
+        models[split.seed][variant] = model
+    fitted = {seed: _tested(sample.features, distinct[seed], models[seed]) for seed in distinct}
     return {name: [fitted[split.seed] for split in splits] for name, splits in protocols.items()}
 
 
@@ -80,25 +93,24 @@ def comparison_tables(fits: dict[str, list[Fitted]], flare: Bools) -> dict[str, 
     }
 
 
-def _fit_split(features: pd.DataFrame, flare: Bools, stars: Ints, split: Split) -> Fitted:
-    train, test, labels = features.iloc[split.train], features.iloc[split.test], flare[split.train]
-    paper = train.filter(PAPER_FEATURES)
-    sets = {
-        "flarebook": [*train] if train.shape != paper.shape else [],
-        "all": [*paper],
-        "model_independent": [*train.filter(MODEL_INDEPENDENT)],
-        "leading": _leading(paper, labels, stars[split.train], split.seed),
-    }
-    sets = {variant: names for variant, names in sets.items() if names}
-    models = {
-        variant: BoostedTrees.fit(train[names], labels, seed=split.seed)
-        for variant, names in sets.items()
-    }
-    models["smote"] = _fit_with_smote(paper, labels, split.seed)
+def _fit_variant(
+    features: pd.DataFrame, flare: Bools, stars: Ints, task: tuple[Split, str, list[str]]
+) -> BoostedTrees:
+    split, variant, names = task
+    train, labels = features.iloc[split.train][names], flare[split.train]
+    if variant == "smote":
+        return _fit_with_smote(train, labels, split.seed)
+    if variant == "leading":
+        train = train[_leading(train, labels, stars[split.train], split.seed)]
+    return BoostedTrees.fit(train, labels, seed=split.seed)
+
+
+def _tested(features: pd.DataFrame, split: Split, models: dict[str, BoostedTrees]) -> Fitted:
+    test = features.iloc[split.test]
     scores: dict[str, Floats] = {name: model.probability(test) for name, model in models.items()}
     scores["cut"] = np.nan_to_num(test[CUT_FEATURE].to_numpy(float))
-    sets |= {"smote": sets["all"], "cut": [CUT_FEATURE]}
-    return Fitted(split, pd.DataFrame(scores, split.test), sets, models["all"])
+    used = {name: [*model.names] for name, model in models.items()} | {"cut": [CUT_FEATURE]}
+    return Fitted(split, pd.DataFrame(scores, split.test), used, models["all"])
 
 
 def _leading(features: pd.DataFrame, labels: Bools, stars: Ints, seed: int) -> list[str]:
