@@ -17,7 +17,6 @@ from flarebook.core.fingerprint import file_digest
 from flarebook.core.ledger import Omission
 from flarebook.core.parallel import workers
 from flarebook.core.settings import Section
-from flarebook.demo import simulate_archives
 from flarebook.publish.destination import check_destination
 from flarebook.publish.report import Report
 from flarebook.publish.site import destinations, publish
@@ -54,7 +53,7 @@ def build(
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cache_folder = _cache_folder(cache)
         downloads = (cache_folder or scratch) / "downloads"
-        config = config.downloaded(downloads) if config else simulate_archives(scratch)
+        config = config.downloaded(downloads) if config else _demo(scratch)
         _check_paths(config, out)
         stack.enter_context(caching(cache_folder, int(config.cache_gb * 1e9)))
         options: dict[str, Any] = {"seed": config.seed, "simulated": simulated}
@@ -87,6 +86,12 @@ def _check_paths(config: Config, out: Path) -> None:
         require_present(path)
     for folder in destinations(config.site, out):
         check_destination(folder, paths)
+
+
+def _demo(folder: Path) -> Config:
+    from flarebook.demo import simulate_archives  # real builds do without the demo's simulators
+
+    return simulate_archives(folder)
 
 
 def _cache_folder(cache: str | Path | bool) -> Path | None:
