@@ -16,7 +16,7 @@ import pandas as pd
 from benchmarks.harness import Row
 from benchmarks.processes import Run, flarebook_run
 
-from flarebook.publish.bundle import BUNDLE
+from flarebook.site.bundle import BUNDLE
 
 PAPER_SIZE = {"repeats": 200, "elimination_runs": 30, "tune": True}
 _COPY_DAYS = 3400

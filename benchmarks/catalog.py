@@ -17,9 +17,9 @@ from benchmarks.harness import Row, timed
 from playwright.sync_api import Browser, Page, sync_playwright
 from tests.generated_catalog import generated_results, write_pages
 
-from flarebook.publish.catalog.stellar import write_stellar_catalog
-from flarebook.publish.settings import SiteSettings
-from flarebook.serving import serve
+from flarebook.site.catalog.stellar import write_stellar_catalog
+from flarebook.site.serve import serve
+from flarebook.site.settings import SiteSettings
 
 SOURCES = 1_000_000
 TRIALS = 20

@@ -9,8 +9,8 @@ from benchmarks.harness import Row, timed
 from scipy import ndimage
 from tests.magnetogram_baseline import direct_horizontal_field, direct_ising
 
-from flarebook.core.arrays import Floats
-from flarebook.core.parallel import workers
+from flarebook.run.arrays import Floats
+from flarebook.run.parallel import workers
 from flarebook.solar.magnetogram import ising
 from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM
 from flarebook.solar.magnetogram.potential import surfaces

@@ -20,12 +20,12 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from flarebook.core.arrays import Bools, Floats
 from flarebook.learn import network
 from flarebook.learn.fitting import competitor, standardise
 from flarebook.learn.scores import probability_scores
 from flarebook.learn.splits import Split, halves, stream
 from flarebook.learn.svm import CALIBRATION_FOLDS
+from flarebook.run.arrays import Bools, Floats
 from flarebook.solar.archive import load_archive
 from flarebook.solar.keywords import to_model_scale
 from flarebook.solar.settings import SolarSettings

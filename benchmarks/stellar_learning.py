@@ -20,12 +20,12 @@ from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
 from umap import UMAP
 
-from flarebook.core.cache import caching
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.embedding import umap
 from flarebook.learn.explain import permutation_importance
 from flarebook.learn.prepare import robust_scale
 from flarebook.learn.splits import stratified_folds
+from flarebook.run.cache import caching
 from flarebook.stellar.features.declarations import PAPER_FEATURES
 from flarebook.stellar.study.sample import simulated_sample, simulated_variables
 

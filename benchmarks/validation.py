@@ -13,9 +13,9 @@ from sklearn.metrics import precision_recall_curve
 from tests import unseen_curves as unseen
 from tests.sgra_flares import check_sgra
 
-from flarebook.core.parallel import parallel_map
+from flarebook.run.parallel import parallel_map
+from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, load_model
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.model import CANDIDATE_PROBABILITY, load_model
 from flarebook.stellar.read.load import read_curves
 from flarebook.stellar.score import BATCH_CURVES, all_features
 from flarebook.stellar.study.sample import simulated_sample

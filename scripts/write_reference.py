@@ -13,9 +13,9 @@ import typer
 import flarebook
 from flarebook.cli.app import app
 from flarebook.config import SECTIONS
-from flarebook.core.columns import Column, Flag
+from flarebook.io.columns import Column, Flag
+from flarebook.site.init import toml_value
 from flarebook.solar import columns as solar
-from flarebook.starter import toml_value
 from flarebook.stellar import columns as stellar
 from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.flares.declarations import FLARE_COLUMNS

@@ -17,9 +17,9 @@ from astropy.coordinates import SkyCoord
 from astropy.io import votable
 from astropy.table import Table
 
-from flarebook.core import remote
-from flarebook.fetch import jsoc, stars
-from flarebook.fetch.services import ADDRESSES
+from flarebook.io.services import ADDRESSES
+from flarebook.solar.fetch import jsoc
+from flarebook.stellar.fetch import stars
 
 TAI = "%Y.%m.%d_%H:%M:%S_TAI"
 MAP_PATH = "/jsoc/doc/data/hmi/harpnum_to_noaa/all_harps_with_noaa_ars.txt"
@@ -184,7 +184,7 @@ def serving():
     with pytest.MonkeyPatch.context() as patch, Services() as server:
         patch.setattr(socket, "getaddrinfo", resolve_locally)
         patch.setattr(socket.socket, "connect", connect_locally)
-        patch.setattr(remote, "sleep", server.waits.append)
+        patch.setattr(download, "sleep", server.waits.append)
         patch.setattr(stars, "PAUSE_SECONDS", 0)
         patch.setenv("no_proxy", "*")
         for name in ADDRESSES:

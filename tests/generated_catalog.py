@@ -7,9 +7,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from flarebook.publish.bundle import SITE_SOURCES
-from flarebook.publish.mkdocs_site import run_mkdocs
-from flarebook.publish.templating import environment
+from flarebook.site.bundle import SITE_SOURCES
+from flarebook.site.mkdocs_site import run_mkdocs
+from flarebook.site.templating import environment
 from flarebook.stellar.curves import Curves, offsets_of
 from flarebook.stellar.features.declarations import FEATURES, PAPER_FEATURES
 from flarebook.stellar.flares.declarations import FLARE_COLUMNS

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from flarebook.core import values
-from flarebook.core.tables import read_table
+from flarebook.io import values
+from flarebook.io.tables import read_table
 from flarebook.stellar.curves import DAY
 from flarebook.stellar.flares.find import find_flares
 from flarebook.stellar.read.load import read_curves

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from astropy.io import fits
 
-from flarebook.core import ledger
+from flarebook.run import provenance
 from flarebook.solar.archive import load_archive
 from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM
 from flarebook.solar.settings import SolarSettings
@@ -30,7 +30,7 @@ def flare_list(path, *flares, first="2014-01-01", last="2014-02-01"):
 
 def archive_of(**settings):
     """The archive, and the reasons for what it left out."""
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         archive = load_archive(SolarSettings(**settings))
     return archive, {each.reason: each.rows for each in entries.omissions}
 

@@ -5,7 +5,7 @@ import pandas as pd
 from astropy.io import fits
 from astropy.table import Table
 
-from flarebook.core import ledger
+from flarebook.run import provenance
 from flarebook.stellar.read.load import read_curves
 
 
@@ -44,6 +44,6 @@ def counts_table(counts, width=500.0, **columns):
 
 def read_counted(*args, **options):
     """The curves, and the number of rows left out for each reason."""
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         curves = read_curves(*args, **options)
     return curves, {omission.reason: omission.rows for omission in entries.omissions}

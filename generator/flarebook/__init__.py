@@ -6,21 +6,21 @@ Each name is imported when it is first used, so that small commands start quickl
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from flarebook.core.errors import ConfigError, FlarebookError, InputError, ModelError
+from flarebook.run.errors import ConfigError, FlarebookError, InputError, ModelError
 
 if TYPE_CHECKING:
-    from flarebook.building import build
     from flarebook.config import load_config
-    from flarebook.core.parallel import workers
-    from flarebook.counterparts import fetch_stars
-    from flarebook.fetch.jsoc import fetch_keywords, fetch_patches, fetch_regions
-    from flarebook.fetch.noaa import fetch_flares
-    from flarebook.fetch.xmm import fetch_xmm
     from flarebook.learn.verify import verify
-    from flarebook.serving import serve
+    from flarebook.run.parallel import workers
+    from flarebook.site.build import build
+    from flarebook.site.init import init
+    from flarebook.site.serve import serve
+    from flarebook.solar.fetch.jsoc import fetch_keywords, fetch_patches, fetch_regions
+    from flarebook.solar.fetch.noaa import fetch_flares
     from flarebook.solar.forecast import forecast
     from flarebook.solar.magnetogram.table import predictors
-    from flarebook.starter import init
+    from flarebook.stellar.fetch.counterparts import fetch_stars
+    from flarebook.stellar.fetch.xmm import fetch_xmm
     from flarebook.stellar.flares.table import flares
     from flarebook.stellar.score import features, score
     from flarebook.stellar.training import train_on_simulations
@@ -54,9 +54,9 @@ __all__ = [
 ]
 
 _HOMES = {
-    "build": "building",
-    "serve": "serving",
-    "init": "starter",
+    "build": "site.build",
+    "serve": "site.serve",
+    "init": "site.init",
     "features": "stellar.score",
     "score": "stellar.score",
     "flares": "stellar.flares.table",
@@ -64,15 +64,15 @@ _HOMES = {
     "forecast": "solar.forecast",
     "verify": "learn.verify",
     "train_on_simulations": "stellar.training",
-    "fetch_keywords": "fetch.jsoc",
-    "fetch_patches": "fetch.jsoc",
-    "fetch_regions": "fetch.jsoc",
-    "fetch_flares": "fetch.noaa",
-    "fetch_xmm": "fetch.xmm",
-    "fetch_stars": "counterparts",
+    "fetch_keywords": "solar.fetch.jsoc",
+    "fetch_patches": "solar.fetch.jsoc",
+    "fetch_regions": "solar.fetch.jsoc",
+    "fetch_flares": "solar.fetch.noaa",
+    "fetch_xmm": "stellar.fetch.xmm",
+    "fetch_stars": "stellar.fetch.counterparts",
     "load_config": "config",
     "write_table": "table_files",
-    "workers": "core.parallel",
+    "workers": "run.parallel",
 }
 
 

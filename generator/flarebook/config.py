@@ -7,10 +7,10 @@ from typing import Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from flarebook.core.errors import ConfigError
-from flarebook.core.settings import Section
-from flarebook.core.tables import read_text
-from flarebook.publish.settings import SiteSettings
+from flarebook.io.settings import Section
+from flarebook.io.tables import read_text
+from flarebook.run.errors import ConfigError
+from flarebook.site.settings import SiteSettings
 from flarebook.solar.settings import SolarSettings, TodaySettings
 from flarebook.stellar.settings import StellarSettings
 

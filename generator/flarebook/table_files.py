@@ -5,10 +5,10 @@ from pathlib import Path
 import pandas as pd
 
 from flarebook import __version__
-from flarebook.core.writing import write_whole
-from flarebook.publish.export.formats import encode, suffix_of
-from flarebook.publish.export.table import Export, prepare
-from flarebook.publish.glossary import describe_solar, describe_stellar
+from flarebook.io.export.formats import encode, suffix_of
+from flarebook.io.export.table import Export, prepare
+from flarebook.io.writing import write_whole
+from flarebook.site.glossary import describe_solar, describe_stellar
 
 
 def write_table(table: pd.DataFrame, path: str | Path) -> None:

@@ -8,7 +8,7 @@ from astropy.coordinates import SkyCoord
 from astropy.stats import bayesian_blocks
 from scipy.stats import poisson
 
-from flarebook.publish.bundle import SITE_SOURCES
+from flarebook.site.bundle import SITE_SOURCES
 from flarebook.stellar.features.models import MODELS
 
 

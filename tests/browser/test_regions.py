@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from scipy.special import expit
 
-from flarebook.publish.catalog.regions import write_region_catalog
+from flarebook.site.catalog.regions import write_region_catalog
 from generated_catalog import write_pages
 from viewing import download, follow, listed, log_odds, read_csv, search, settle, traces
 

@@ -10,7 +10,7 @@ from astropy.coordinates import SkyCoord
 from playwright.sync_api import expect
 from scipy.special import expit
 
-from flarebook.publish.catalog.stellar import write_stellar_catalog
+from flarebook.site.catalog.stellar import write_stellar_catalog
 from flarebook.stellar.features.declarations import PAPER_FEATURES
 from flarebook.stellar.read.load import read_curves
 from flarebook.stellar.read.sources import read_labels

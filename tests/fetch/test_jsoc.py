@@ -10,16 +10,16 @@ from astropy.io import fits
 import flarebook
 from commands import flarebook_command
 from fake_services import MAP_PATH, TAI, as_series
-from flarebook.core import ledger
-from flarebook.fetch import days
-from flarebook.fetch.jsoc import (
+from flarebook.run import provenance
+from flarebook.solar.archive import load_rows
+from flarebook.solar.fetch import days
+from flarebook.solar.fetch.jsoc import (
     KEYWORDS,
     PATCH_KEYWORDS,
     fetch_keywords,
     fetch_patches,
     fetch_regions,
 )
-from flarebook.solar.archive import load_rows
 from flarebook.solar.keywords import SHARP_KEYWORDS
 from flarebook.solar.magnetogram.declarations import POINTING_KEYWORDS
 from flarebook.solar.read.regions import read_region_map
@@ -40,7 +40,7 @@ def records(first, last):
 
 
 def read(folder):
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         rows = load_rows(folder, ["usflux"]).rows
     assert entries.omissions == []
     return rows
@@ -188,7 +188,7 @@ def exported(services, real_data):
 def test_fetched_patches_measure_as_exported_ones_do(services, exported, tmp_path):
     services.fail("cut", "cut silently", b"", where="Br.fits")
     day = {"start": "2011-02-15", "end": "2011-02-15", "cadence_hours": 1}
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         fetch_patches(tmp_path, **day)
     assert ["378" in omission.source for omission in entries.omissions] == [True, True]
     with flarebook.workers(1):

@@ -10,9 +10,9 @@ from pyftpdlib.servers import FTPServer
 
 import flarebook
 from fake_services import archived, event_list
-from flarebook.core import ledger
-from flarebook.fetch import days
-from flarebook.fetch.noaa import fetch_flares
+from flarebook.run import provenance
+from flarebook.solar.fetch import days
+from flarebook.solar.fetch.noaa import fetch_flares
 from flarebook.solar.read.flares import read_flares
 
 DAYS = pd.date_range("2022-03-01", "2022-03-05")
@@ -63,7 +63,7 @@ def test_real_lists_read_the_same_after_fetching(services, real_data, tmp_path, 
 
 def test_a_missing_day_is_a_gap_and_not_a_quiet_day(services, archive, tmp_path):
     late = services.files.pop(archived(DAYS[2]))
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         fetch_flares(tmp_path, DAYS[0], DAYS[-1])
     assert ["20220303" in omission.source for omission in entries.omissions] == [True]
     assert read(tmp_path).coverage["start"].dt.day.tolist() == [1, 2, 4, 5]
@@ -102,7 +102,7 @@ def test_the_last_days_come_from_swpc_and_are_revised(swpc, tmp_path, monkeypatc
         (swpc / f"{day:%Y%m%d}events.txt").write_bytes(list_of(day))
     morning = DAYS[4] + pd.Timedelta(minutes=30)
     (swpc / "events.txt").write_bytes(event_list(DAYS[4], created=morning))
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         fetch_flares(tmp_path, days=5)
     assert [omission.reason for omission in entries.omissions] == ["the server has no such file"]
     assert (len(read(tmp_path).flares), read(tmp_path).coverage["end"].max()) == (3, morning)

@@ -7,10 +7,10 @@ from astropy.table import Table
 
 import flarebook
 from fake_services import tar
-from flarebook.core import ledger
-from flarebook.counterparts import fetch_stars
-from flarebook.fetch import stars
-from flarebook.fetch.xmm import fetch_xmm
+from flarebook.run import provenance
+from flarebook.stellar.fetch import stars
+from flarebook.stellar.fetch.counterparts import fetch_stars
+from flarebook.stellar.fetch.xmm import fetch_xmm
 from flarebook.stellar.match import nearest_stars
 from flarebook.stellar.read.load import read_curves
 from flarebook.stellar.read.stars import read_stars
@@ -67,7 +67,7 @@ def test_part_of_an_observation_never_passes_for_all(services, tmp_path, fault):
 
 def test_private_and_empty_observations_are_named(services, tmp_path):
     services.observations |= {OBS: {MOS: CURVE}, "0900000101": 401}
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         fetch_xmm(tmp_path, ["0900000101", "0000000101", OBS])
     private, empty = map(str, entries.omissions)
     assert "0900000101" in private and "0000000101" in empty

@@ -6,9 +6,9 @@ import pandas as pd
 import pytest
 import shap
 
-from flarebook.core.errors import ModelError
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.modelfile import decoding, read_model, write_model
+from flarebook.run.errors import ModelError
 
 
 def sample(n, seed):

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flarebook.core.cache import caching
-from flarebook.core.parallel import workers
 from flarebook.learn import bootstrap, comparison, splits
 from flarebook.learn.comparison import Trial
 from flarebook.learn.fitting import competitor
 from flarebook.learn.scores import probability_scores
+from flarebook.run.cache import caching
+from flarebook.run.parallel import workers
 
 RNG = np.random.default_rng(0)
 GROUPS = np.arange(1200) // 12 * 7

@@ -9,13 +9,13 @@ from sklearn.feature_selection import f_classif
 from sklearn.model_selection import PredefinedSplit
 from sklearn.svm import SVC
 
-from flarebook.core.parallel import workers
 from flarebook.learn import network
 from flarebook.learn.fitting import competitor, standardise
 from flarebook.learn.importance import fisher_scores, gini_importance
 from flarebook.learn.scores import probability_scores
 from flarebook.learn.splits import Split, stratified_folds
 from flarebook.learn.tuning import cross_validated_brier
+from flarebook.run.parallel import workers
 
 FITTED = ["mlp", "svm", "svm_weighted", "rf", "lm", "probit", "logit", "climatology"]
 RNG = np.random.default_rng(0)

@@ -6,9 +6,9 @@ from scores.categorical import BinaryContingencyManager
 from scores.probability import brier_score
 from sklearn.metrics import roc_auc_score
 
-from flarebook.core import ledger
-from flarebook.core.errors import ConfigError, InputError
 from flarebook.learn.verify import verify
+from flarebook.run import provenance
+from flarebook.run.errors import ConfigError, InputError
 
 
 @pytest.fixture
@@ -64,7 +64,7 @@ def test_methods_keep_their_names(table, tmp_path):
 
 def test_empty_and_negative_values_are_no_forecast(table):
     table.loc[:49, "good"], table.loc[390:, "poor"], table["silent"] = -1, np.nan, -1.0
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         assert list(verify(table, "flare")["n"]) == [340] * 3
     assert {(each.source, each.rows) for each in entries.omissions} == {
         ("silent", None),
@@ -99,7 +99,7 @@ def test_faults_are_named(table, tmp_path):
 def test_the_leka_benchmark_against_the_scores_package(real_data, flare_class, event_days):
     folder, column = real_data / "solar/leka-2019-benchmark", f"{flare_class}1+(0-24hr)"
     events = next(folder.glob(f"*_{flare_class}10min_*"))
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         found = verify(folder / "*_release.csv", column=column, events=events).set_index("method")
     assert "is not a date" in next(e.reason for e in entries.omissions if "ASSA" in e.source)
 

@@ -5,8 +5,8 @@ import tarfile
 import pandas as pd
 import pytest
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
 from flarebook.solar.coverage import is_covered
 from flarebook.solar.goes import class_flux, flux_class
 from flarebook.solar.read.bulletins import read_summaries
@@ -35,7 +35,7 @@ def described(flare):
 
 @pytest.mark.parametrize("pattern", REAL_LISTS)
 def test_every_real_list_reads_whole(real_data, pattern):
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         listed = read_flares(files := sorted(real_data.glob(pattern)))
     flares = listed.flares
     assert len(flares) + sum(each.rows for each in entries.omissions) == REAL_LISTS[pattern]
@@ -124,7 +124,7 @@ def test_repeats_merge_and_different_flares_do_not(tmp_path):
     first += [line("07:10", "C1.0", 11944), line("07:11", "M1.0", 11944)]
     second = [line("01:11", "C1.5", 11946), line("03:12", "C2.1", 11946)]
     files = write(tmp_path / "a.csv", HEADER, *first), write(tmp_path / "b.csv", HEADER, *second)
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         flares = read_flares(files).flares
     assert flares["goes_class"].tolist() == ["C1.1", "C2.0", "C1.0", "C1.0", "C1.0", "M1.0"]
     assert flares["noaa_ar"].tolist()[:2] == [11944, 11946]

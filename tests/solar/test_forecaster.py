@@ -7,10 +7,10 @@ import shap
 from scipy.special import logit
 from sklearn.linear_model import LogisticRegression
 
-from flarebook.core.errors import InputError, ModelError
 from flarebook.learn import modelfile
 from flarebook.learn.graded import GradedLogit
 from flarebook.learn.scores import probability_scores
+from flarebook.run.errors import InputError, ModelError
 from flarebook.solar.archive import load_archive, load_rows
 from flarebook.solar.forecast import forecast
 from flarebook.solar.forecaster import Forecaster, Scope

@@ -6,8 +6,8 @@ import pytest
 from astropy.time import Time
 from astropy.utils import iers
 
-from flarebook.core.errors import InputError
-from flarebook.core.flags import has_flag
+from flarebook.io.flags import has_flag
+from flarebook.run.errors import InputError
 from flarebook.solar import labels
 from flarebook.solar.archive import load_rows
 from flarebook.solar.clock import tai_to_utc, utc_to_tai

@@ -7,10 +7,10 @@ from astropy.coordinates import angular_separation
 from astropy.io import fits
 from astropy.wcs import WCS
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
-from flarebook.core.flags import has_flag
-from flarebook.core.parallel import workers
+from flarebook.io.flags import has_flag
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
+from flarebook.run.parallel import workers
 from flarebook.solar.archive import load_rows
 from flarebook.solar.magnetogram.declarations import MAGNETOGRAM_PREDICTORS, QUANTITIES
 from flarebook.solar.magnetogram.frames import find_frames, read_magnetogram
@@ -24,7 +24,7 @@ BLOS, BR = ([f"{name}_{field}" for name in QUANTITIES] for field in ("blos", "br
 
 @pytest.fixture(scope="module")
 def real(real_data):
-    with workers(1), ledger.recording():
+    with workers(1), provenance.recording():
         return measure_frames(find_frames(real_data / "magnetograms"))
 
 
@@ -108,14 +108,14 @@ def test_a_truncated_file_costs_its_own_values(tmp_path, kept):
     cut, _ = write_patch(tmp_path, bipole()), write_patch(tmp_path, bipole(), "Br")
     whole = predictors(tmp_path)
     cut.write_bytes(cut.read_bytes()[:kept])
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         table = predictors(tmp_path)
     assert [each.source for each in entries.omissions] == [cut.name]
     assert table["flags"].item() == "unreadable_blos" and table[BLOS].isna().all(axis=None)
     assert table[BR].equals(whole[BR])
     with pytest.raises(InputError, match=cut.name):
         predictors(cut)
-    with pytest.raises(InputError, match=cut.name), ledger.strictness(True):
+    with pytest.raises(InputError, match=cut.name), provenance.strictness(True):
         predictors(tmp_path)
 
 

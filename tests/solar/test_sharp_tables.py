@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flarebook.core.errors import ConfigError, InputError
-from flarebook.core.flags import has_flag
+from flarebook.io.flags import has_flag
+from flarebook.run.errors import ConfigError, InputError
 from flarebook.solar.archive import load_rows
 from flarebook.solar.keywords import PREDICTORS, to_model_scale
 from solar_files import SWPC_LIST, archive_of, flare_list, write

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 import pytest
 
-from flarebook.core.errors import InputError
+from flarebook.run.errors import InputError
 from flarebook.solar.archive import load_rows
 from flarebook.solar.magnetogram.table import predictors
 from flarebook.solar.read.bulletins import read_summaries

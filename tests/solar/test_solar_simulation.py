@@ -1,10 +1,10 @@
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from flarebook.core import ledger
-from flarebook.core.cache import caching
-from flarebook.core.fingerprint import fingerprint
-from flarebook.core.parallel import workers
+from flarebook.run import provenance
+from flarebook.run.cache import caching
+from flarebook.run.fingerprint import fingerprint
+from flarebook.run.parallel import workers
 from flarebook.solar.archive import load_archive, load_rows
 from flarebook.solar.magnetogram import table
 from flarebook.solar.magnetogram.declarations import MAGNETOGRAM_PREDICTORS
@@ -12,7 +12,7 @@ from flarebook.solar.simulate import write_demo
 
 
 def test_the_demo_goes_through_the_real_readers_and_can_be_forecast(tmp_path):
-    with workers(1), ledger.recording() as entries:
+    with workers(1), provenance.recording() as entries:
         archive = load_archive(write_demo(tmp_path, 0, regions=16))
     rows = archive.rows
     assert archive.simulated and not entries.omissions and rows.notna().all(axis=None)

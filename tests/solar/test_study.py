@@ -6,11 +6,11 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
-from flarebook.core.parallel import workers
 from flarebook.learn import comparison
 from flarebook.learn.methods import METHODS
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
+from flarebook.run.parallel import workers
 from flarebook.solar.archive import load_archive
 from flarebook.solar.columns import describe
 from flarebook.solar.forecast import forecast
@@ -135,7 +135,7 @@ def test_tuning_sees_no_row_that_any_split_tests(results):
 
 def test_the_sample_follows_the_records_own_clock_and_counts_what_it_drops(tmp_path):
     period = {"start": date(2013, 1, 10), "end": date(2013, 4, 1), "cadence_hours": 12}
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         times = sample_of(write_toy(tmp_path, RECORDS, FLARES, **period)).rows["record_time"]
     assert (times.min(), times.max()) == (
         pd.Timestamp("2013-01-10"),

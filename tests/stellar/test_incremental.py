@@ -1,6 +1,6 @@
 import pandas as pd
 
-from flarebook.core.cache import caching
+from flarebook.run.cache import caching
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import archive
 from small_archives import write_curves

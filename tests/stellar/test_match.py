@@ -5,8 +5,8 @@ import pytest
 from astropy.coordinates import SkyCoord
 from astropy.time import Time
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
 from flarebook.stellar import match
 from flarebook.stellar.read.stars import read_stars
 
@@ -16,7 +16,7 @@ GAIA = "source_id,ra,dec,parallax,parallax_error,pmra,pmra_error,pmdec,pmdec_err
 def stars_from(folder, *texts):
     for number, text in enumerate(texts):
         (folder / f"{number}.csv").write_text(text)
-    with ledger.recording():
+    with provenance.recording():
         return read_stars(folder)
 
 

@@ -8,12 +8,12 @@ from scipy.special import expit, logit
 from sklearn.metrics import log_loss, precision_recall_curve
 
 import unseen_curves as unseen
-from flarebook.core import ledger
-from flarebook.core.errors import InputError, ModelError
-from flarebook.core.parallel import workers
+from flarebook.run import provenance
+from flarebook.run.errors import InputError, ModelError
+from flarebook.run.parallel import workers
 from flarebook.stellar import score as scoring
+from flarebook.stellar.classifier import DEFAULT_MODEL, MODEL_FEATURES, load_model
 from flarebook.stellar.features.declarations import PAPER_FEATURES
-from flarebook.stellar.model import DEFAULT_MODEL, MODEL_FEATURES, load_model
 from flarebook.stellar.score import all_features, features, score
 from flarebook.stellar.training import (
     FLARE_SHARE,
@@ -122,10 +122,10 @@ def test_batches_and_workers_change_nothing(table, tmp_path, monkeypatch):
     for number in range(8):
         copy = table.assign(curve_id=table["curve_id"] + str(number))
         copy.to_csv(tmp_path / f"{number}.csv", index=False)
-    with workers(1), ledger.recording() as serial:
+    with workers(1), provenance.recording() as serial:
         whole = features(tmp_path)
     monkeypatch.setattr(scoring, "BATCH_CURVES", 2)
-    with workers(2), ledger.recording() as threaded:
+    with workers(2), provenance.recording() as threaded:
         pd.testing.assert_frame_equal(features(tmp_path), whole, check_exact=True)
     assert len(whole) == 40
     assert len(serial.omissions) == 8 and threaded.omissions == serial.omissions

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from astropy.io import fits
 
-from flarebook.core.errors import InputError
+from flarebook.run.errors import InputError
 from xray_files import read_counted
 
 

@@ -3,7 +3,7 @@ import gzip
 import numpy as np
 import pytest
 
-from flarebook.core.errors import InputError
+from flarebook.run.errors import InputError
 from flarebook.stellar.read.load import read_curves
 from xray_files import fits_table, good_time_table, rate_columns, read_counted, write_fits
 

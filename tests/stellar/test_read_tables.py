@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flarebook.core.errors import InputError
+from flarebook.run.errors import InputError
 from flarebook.stellar.curves import BIN_FIELDS, Curves
 from flarebook.stellar.read import chunks
 from flarebook.stellar.read.load import read_curves, stream_curves

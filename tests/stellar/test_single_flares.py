@@ -6,7 +6,7 @@ import pytest
 from astropy import units
 
 from curve_shapes import BIN, with_counts, with_errors
-from flarebook.core import ledger
+from flarebook.run import provenance
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features import models
 from flarebook.stellar.flares.background import flag_coincidences
@@ -195,7 +195,7 @@ def test_flares_reads_a_file(tmp_path):
 def test_flares_keeps_the_readers_flags_and_counts_the_curves_that_it_cannot_search():
     rate = observed(10 + burst(20_000, 100)).rate
     table = pd.DataFrame({"curve_id": ["a"] * 118 + ["b"] * 2, "time": TIME, "rate (ct/s)": rate})
-    with ledger.recording() as entries:
+    with provenance.recording() as entries:
         assert flares(table)["flags"].tolist() == ["errors_estimated"]
     assert [omission.rows for omission in entries.omissions] == [1]
 

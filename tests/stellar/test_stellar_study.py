@@ -4,13 +4,13 @@ import pytest
 from scipy.special import expit
 from scipy.stats import ks_2samp
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
-from flarebook.core.parallel import workers
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
+from flarebook.run.parallel import workers
+from flarebook.stellar.classifier import load_model
 from flarebook.stellar.columns import COLUMNS, FLAGS
-from flarebook.stellar.model import load_model
 from flarebook.stellar.settings import StellarSettings
-from flarebook.stellar.study import census, run, shift
+from flarebook.stellar.study import demographics, run, shift
 from flarebook.stellar.study.archive import load_archive
 from flarebook.stellar.study.sample import (
     labelled_sample,
@@ -23,7 +23,7 @@ from xray_files import counts_table
 
 
 def study(jobs=1, **settings):
-    with workers(jobs), ledger.recording():
+    with workers(jobs), provenance.recording():
         return run.run_study(StellarSettings(**settings), seed=0, simulated=True)
 
 
@@ -220,10 +220,10 @@ def test_expected_flares_follow_the_labelled_precision():
     catalog = pd.DataFrame(
         {"probability": 0.9, "candidate": True, "variable": True, "label": label}
     )
-    by_labels = census.expected_flares(catalog, 0.07).iloc[0]
+    by_labels = demographics.expected_flares(catalog, 0.07).iloc[0]
     assert by_labels["expected"] == pytest.approx(1600, abs=1)
     assert by_labels["expected_std"] == pytest.approx(np.sqrt(2 * 1000 * 0.8 * 0.2), rel=0.01)
-    by_model = census.expected_flares(catalog.drop(columns="label"), 0.07).iloc[0]
+    by_model = demographics.expected_flares(catalog.drop(columns="label"), 0.07).iloc[0]
     assert [by_model["expected"], by_model["expected_std"]] == pytest.approx([1800, 180**0.5])
 
 

@@ -8,7 +8,7 @@ import pytest
 from distributed import LocalCluster
 
 import flarebook
-from flarebook.core.parallel import parallel_map
+from flarebook.run.parallel import parallel_map
 from small_archives import write_curves, write_solar
 
 

@@ -10,12 +10,12 @@ import pytest
 import flarebook
 
 MAY_IMPORT = {
-    "core": set(),
-    "fetch": {"core"},
-    "learn": {"core"},
-    "solar": {"core", "learn"},
-    "stellar": {"core", "learn"},
-    "publish": {"core", "learn", "solar", "stellar"},
+    "run": set(),
+    "io": {"run"},
+    "learn": {"run", "io"},
+    "solar": {"run", "io", "learn"},
+    "stellar": {"run", "io", "learn"},
+    "site": {"run", "io", "learn", "solar", "stellar", "config"},
 }
 
 

@@ -9,7 +9,13 @@ from typing import Annotated
 import typer
 
 import flarebook
-from flarebook.cli import fetch_commands, site_commands, table_commands
+from flarebook.cli import (
+    fetch_commands,
+    site_commands,
+    solar_commands,
+    stellar_commands,
+    verify_command,
+)
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -18,19 +24,9 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for command in (
-    site_commands.build,
-    site_commands.serve,
-    site_commands.init,
-    table_commands.features,
-    table_commands.score,
-    table_commands.flares,
-    table_commands.predictors,
-    table_commands.forecast,
-    table_commands.verify,
-    site_commands.train,
-):
-    app.command()(command)
+for module in (site_commands, stellar_commands, solar_commands, verify_command):
+    for command in module.COMMANDS:
+        app.command()(command)
 app.add_typer(fetch_commands.app, name="fetch")
 
 

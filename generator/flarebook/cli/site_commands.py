@@ -1,4 +1,4 @@
-"""The commands that make and show a site, and the one that makes a model."""
+"""The commands that make and show a site."""
 
 import time
 from contextlib import suppress
@@ -54,24 +54,6 @@ def serve(
         server.serve_forever()
 
 
-def train(
-    out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
-    curves: Annotated[int | None, Option(min=1000, help="How many to simulate.")] = None,
-    seed: Annotated[int, Option(min=0, help="The seed of the simulation.")] = 0,
-    jobs: Jobs = None,
-) -> None:
-    """Train a flare model on simulated curves.
-
-    The defaults are those of the model that ships with Flarebook.
-    """
-    from flarebook.cli.terminal import reporting, say
-
-    with reporting(), flarebook.workers(jobs):
-        size = {"curves": curves} if curves else {}
-        flarebook.train_on_simulations(**size, seed=seed).save(out)
-    say(f"Wrote {out}")
-
-
 def init(
     folder: Annotated[Path, Argument(metavar="[DIR]", help="Where to write them.")] = Path(),
 ) -> None:
@@ -82,3 +64,6 @@ def init(
     for file in files:
         say(f"Wrote {file}")
     say(f"Name your data in {files[0]}, then run: flarebook build {files[0]}")
+
+
+COMMANDS = (build, serve, init)

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, TypeVar
 from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from flarebook.core import progress
-from flarebook.core.ledger import Omission
+from flarebook.run import progress
+from flarebook.run.provenance import Omission
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -103,7 +103,7 @@ def show_table(table: "pd.DataFrame") -> None:
         if len(table) > _ROWS_ON_SCREEN or len(table.columns) > 12:
             say(f"{len(table):,} rows × {len(table.columns)} columns: --out FILE keeps them all.")
     else:
-        from flarebook.publish.export.formats import encode
+        from flarebook.io.export.formats import encode
         from flarebook.table_files import as_export
 
         sys.stdout.buffer.write(encode(as_export(table), ".csv"))

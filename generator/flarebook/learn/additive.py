@@ -3,10 +3,10 @@
 import numpy as np
 from scipy.special import expit
 
-from flarebook.core.arrays import Bools, Floats
 from flarebook.learn.prepare import normal_scores
 from flarebook.learn.regression import fit_binary, with_intercept
 from flarebook.learn.splits import stratified_folds
+from flarebook.run.arrays import Bools, Floats
 
 # Each curve is a sum of cosines over the feature's normal scores, from −3 to 3.
 _WAVES = np.arange(1, 5)

@@ -12,9 +12,9 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.errors import ModelError
 from flarebook.learn.trees import shap_table, sum_shap, sum_trees
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.errors import ModelError
 
 MAX_DEPTH = 6
 """The table of SHAP values grows as 4 to the power of the depth."""

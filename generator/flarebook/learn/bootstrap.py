@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from scipy import sparse
 
-from flarebook.core.arrays import Bools, Floats, Ints
 from flarebook.learn.scores import brier_skill, categorical_scores, contingency
+from flarebook.run.arrays import Bools, Floats, Ints
 
 DRAWS = 1000
 _BOUNDS = (0.025, 0.975)

@@ -1,6 +1,6 @@
 """The columns of the tables that compare methods."""
 
-from flarebook.core.columns import Column, by_name
+from flarebook.io.columns import Column, by_name
 
 _SCORES = (
     Column("acc", "ACC", "Accuracy: the share of forecasts that are right."),

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.cache import cached_map
 from flarebook.learn import bootstrap, scores
 from flarebook.learn.fitting import Competitor
 from flarebook.learn.splits import Split
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.cache import cached_map
 
 
 @dataclass(frozen=True)

@@ -10,8 +10,8 @@ from scipy import sparse
 from scipy.optimize import curve_fit
 from scipy.spatial import KDTree
 
-from flarebook.core.arrays import Floats, Ints
-from flarebook.core.compiled import compiled
+from flarebook.run.arrays import Floats, Ints
+from flarebook.run.compiled import compiled
 
 _NEGATIVE_SAMPLES = 5
 _LONGEST_STEP = 4.0

@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from flarebook.core.arrays import Bools, Floats, Ints
 from flarebook.learn.boosting import BoostedTrees
+from flarebook.run.arrays import Bools, Floats, Ints
 
 _ICE_POINTS = 30
 

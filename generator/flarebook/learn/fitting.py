@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats
 from flarebook.learn.forest import forest
 from flarebook.learn.network import network
 from flarebook.learn.regression import linear, logit, probit
 from flarebook.learn.splits import Split
 from flarebook.learn.svm import svm
+from flarebook.run.arrays import Bools, Floats
 
 Competitor = Callable[[Split], Floats]
 """Learns from a split's training rows, and gives the probabilities of its test rows."""

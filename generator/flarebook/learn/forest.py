@@ -9,8 +9,8 @@ import math
 import numpy as np
 from numba.cpython.unsafe.numbers import trailing_zeros
 
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.compiled import compiled
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.compiled import compiled
 
 _BINS = 512
 # A row's weight in the bootstrap sample fills the low half of one integer, and its weight as an

@@ -12,8 +12,8 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats
 from flarebook.learn.regression import fit_binary, with_intercept
+from flarebook.run.arrays import Bools, Floats
 
 _TAIL = 0.001  # of the training rows at each end; beyond it the models do not extrapolate
 _RIDGE = 1e-3

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from flarebook.core.arrays import Bools, Floats
 from flarebook.learn.forest import grow_forest
 from flarebook.learn.scores import ratio
+from flarebook.run.arrays import Bools, Floats
 
 
 def fisher_scores(features: Floats, labels: Bools) -> Floats:

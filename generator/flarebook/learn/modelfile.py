@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from flarebook import __version__
-from flarebook.core.errors import ModelError
-from flarebook.core.writing import write_whole
+from flarebook.io.writing import write_whole
+from flarebook.run.errors import ModelError
 
 FORMAT = "flarebook-model"
 VERSION = 1

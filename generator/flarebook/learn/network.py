@@ -4,8 +4,8 @@ import numpy as np
 from scipy.optimize import minimize
 from scipy.special import expit
 
-from flarebook.core.arrays import Bools, Floats
 from flarebook.learn.regression import cross_entropy, with_intercept
+from flarebook.run.arrays import Bools, Floats
 
 ITERATIONS = 100
 _START_RANGE = 0.7

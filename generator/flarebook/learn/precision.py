@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats, Ints
 from flarebook.learn.scores import ratio
+from flarebook.run.arrays import Bools, Floats, Ints
 
 
 def yes_no_scores(yes: Bools, outcomes: Bools) -> dict[str, float]:

@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.spatial import KDTree
 from scipy.special import ndtri
 
-from flarebook.core.arrays import Bools, Floats
+from flarebook.run.arrays import Bools, Floats
 
 _SMOTE_NEIGHBOURS = 5
 

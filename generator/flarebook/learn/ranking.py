@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtr
 
-from flarebook.core.arrays import Floats
 from flarebook.learn import bootstrap
 from flarebook.learn.comparison import Trial, mean_of_known
 from flarebook.learn.methods import METHODS
 from flarebook.learn.scores import ratio, says_yes
+from flarebook.run.arrays import Floats
 
 _CRITERIA = ["acc", "tss", "hss"]
 

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy.special import expit, log_ndtr, ndtr
 
-from flarebook.core.arrays import Bools, Floats
+from flarebook.run.arrays import Bools, Floats
 
 # Too small to change a fit, but it keeps one finite when a plane separates the classes.
 _RIDGE = 1e-6

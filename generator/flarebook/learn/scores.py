@@ -6,7 +6,7 @@ A score that the outcomes leave undefined, such as skill when nothing happened, 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.run.arrays import Bools, Floats, Ints
 
 THRESHOLDS = np.arange(21) / 20
 FALSE_ALARM_GRID = np.round(np.linspace(0, 1, 101) ** 2, 4)

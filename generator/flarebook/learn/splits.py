@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.run.arrays import Bools, Floats, Ints
 
 
 @dataclass(frozen=True)

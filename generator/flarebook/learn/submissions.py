@@ -8,11 +8,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
-from flarebook.core.files import read_each
-from flarebook.core.tables import plain_name, read_table, require
-from flarebook.core.values import numbers, times, truths
+from flarebook.io.files import read_each
+from flarebook.io.tables import plain_name, read_table, require
+from flarebook.io.values import numbers, times, truths
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
 
 DATE_ALIASES = {"date": ("valid_date", "time", "datetime", "timestamp", "valid_time")}
 _PERCENT = 100
@@ -80,7 +80,7 @@ def _read_method(path: Path, *, column: str, percent: bool, by_day: bool) -> tup
 
 
 def _by_date(values: pd.Series, dates: pd.Series, source: Path) -> pd.Series:
-    ledger.dropped(source, "the date is missing", dates.isna().sum())
+    provenance.dropped(source, "the date is missing", dates.isna().sum())
     table = pd.DataFrame({"date": dates, "value": values}).dropna().drop_duplicates()
     if (twice := table["date"].duplicated()).any():
         cause = f"it has two different values for {table['date'][twice].iloc[0]}"

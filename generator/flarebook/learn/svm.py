@@ -9,10 +9,10 @@ import numpy as np
 from numba import njit
 from scipy.special import expit
 
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.compiled import compiled
 from flarebook.learn.regression import fit_binary, with_intercept
 from flarebook.learn.splits import stratified_folds
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.compiled import compiled
 
 CALIBRATION_FOLDS = 5
 _TOLERANCE = 1e-3

@@ -6,8 +6,8 @@ Every tree is complete and laid out as a heap: node `i` has children `2i + 1` (l
 
 import numpy as np
 
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.compiled import compiled
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.compiled import compiled
 
 # Rows pass through all trees a block at a time, so that they stay in the processor's cache.
 _BLOCK = 128

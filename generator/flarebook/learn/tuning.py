@@ -4,10 +4,10 @@ from collections.abc import Mapping, Sequence
 
 import numpy as np
 
-from flarebook.core.arrays import Bools, Floats, Ints
 from flarebook.learn.comparison import run_trials
 from flarebook.learn.fitting import competitor
 from flarebook.learn.splits import split_by, stratified_folds
+from flarebook.run.arrays import Bools, Floats, Ints
 
 
 def cross_validated_brier(

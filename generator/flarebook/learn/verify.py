@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.errors import ConfigError, InputError
-from flarebook.core.files import PathLike, Paths, find_files
-from flarebook.core.tables import TABLE_SUFFIXES, plain_name, read_table, spelled_names
+from flarebook.io.files import PathLike, Paths, find_files
+from flarebook.io.tables import TABLE_SUFFIXES, plain_name, read_table, spelled_names
 from flarebook.learn import bootstrap, scores
 from flarebook.learn.splits import stream
 from flarebook.learn.submissions import DATE_ALIASES, Submissions, from_files, from_table
+from flarebook.run import provenance
+from flarebook.run.errors import ConfigError, InputError
 
 _FEWEST_BLOCKS = 10
 
@@ -105,18 +105,20 @@ def _comparable(
 ) -> tuple[pd.DataFrame, np.ndarray]:
     """The methods that issued anything, on the rows that can be scored."""
     is_known = given.outcomes.notna().to_numpy() & given.outcomes.index.notna()
-    ledger.dropped(source, "the outcome or the date is missing", (~is_known).sum())
+    provenance.dropped(source, "the outcome or the date is missing", (~is_known).sum())
     probabilities, outcomes = given.probabilities[is_known], given.outcomes[is_known].to_numpy(bool)
     counts = probabilities.count()
     if not counts.any():
         cure = "Check the column's name, and that forecasts and outcomes are of the same dates"
         raise InputError(source, "no forecast has an outcome", cure)
     for method in counts.index[counts == 0]:
-        ledger.skipped(method, "It issued no forecast")
+        provenance.skipped(method, "It issued no forecast")
     probabilities = probabilities.loc[:, counts > 0]
     issued = probabilities.notna()
     kept = (issued.all(axis="columns") if common else issued.any(axis="columns")).to_numpy()
-    ledger.dropped(source, f"{'not every' if common else 'no'} method forecast it", (~kept).sum())
+    provenance.dropped(
+        source, f"{'not every' if common else 'no'} method forecast it", (~kept).sum()
+    )
     if len(set(outcomes[kept])) < 2:
         cause = f"the {kept.sum():,} row(s) left to score do not hold both an event and a non-event"
         raise InputError(source, cause, "Give a longer period, fewer methods, or --no-common")

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.cache import cached
-from flarebook.core.errors import ConfigError, InputError
-from flarebook.core.files import Paths, find_files
-from flarebook.core.flags import has_flag
-from flarebook.core.tables import plain_name
+from flarebook.io.files import Paths, find_files
+from flarebook.io.flags import has_flag
+from flarebook.io.tables import plain_name
+from flarebook.run import provenance
+from flarebook.run.cache import cached
+from flarebook.run.errors import ConfigError, InputError
 from flarebook.solar import goes, labels, records
+from flarebook.solar.magnetogram.examples import Showcase, make_showcase
 from flarebook.solar.magnetogram.frames import find_frames, is_image
-from flarebook.solar.magnetogram.showcase import Showcase, make_showcase
 from flarebook.solar.magnetogram.table import measure_frames
 from flarebook.solar.read.bulletins import BULLETIN_SUFFIXES, read_summaries
 from flarebook.solar.read.flares import FLARE_SUFFIXES, FlareList, no_flares, read_flares
@@ -99,7 +99,7 @@ def load_archive(settings: SolarSettings) -> Archive:
     frames = find_frames(settings.magnetograms)
     measured = measure_frames(frames)
     archive, listed = cached(_assemble, request, measured)
-    with ledger.recording():  # what the same lists leave out has just been counted
+    with provenance.recording():  # what the same lists leave out has just been counted
         measured, their_flares = cached(_placed, request, measured, listed)
     return replace(archive, showcase=make_showcase(frames, measured, their_flares))
 

@@ -3,7 +3,7 @@
 import re
 from dataclasses import replace
 
-from flarebook.core.columns import Column, by_name
+from flarebook.io.columns import Column, by_name
 from flarebook.learn.columns import SCORE_COLUMNS
 from flarebook.solar import flags
 from flarebook.solar.inputs import HISTORY, TREND_HOURS, trend_name

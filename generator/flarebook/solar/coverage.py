@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools
+from flarebook.run.arrays import Bools
 
 # A list this long with no small flare in it was cut at a class.
 _LONG_LIST = 30

@@ -4,8 +4,8 @@ from collections.abc import Iterable
 
 import pandas as pd
 
-from flarebook.core.columns import Flag
-from flarebook.core.flags import has_flag, with_flag
+from flarebook.io.columns import Flag
+from flarebook.io.flags import has_flag, with_flag
 
 FLAGS = {
     flag.name: flag

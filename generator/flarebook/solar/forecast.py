@@ -2,10 +2,10 @@
 
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.errors import ModelError
-from flarebook.core.files import PathLike, Paths
-from flarebook.core.flags import has_flag
+from flarebook.io.files import PathLike, Paths
+from flarebook.io.flags import has_flag
+from flarebook.run import provenance
+from flarebook.run.errors import ModelError
 from flarebook.solar.archive import load_rows
 from flarebook.solar.flags import add_flags
 from flarebook.solar.forecaster import Forecaster
@@ -48,7 +48,7 @@ def forecast(
 
 def _are_simulated(paths: Paths, columns: dict[str, str] | None) -> bool:
     """Asked before the model's predictors are, since real data may well lack them."""
-    with ledger.recording():  # what is dropped is counted when the rows are read for use
+    with provenance.recording():  # what is dropped is counted when the rows are read for use
         return has_flag(load_rows(paths, (), columns=columns).rows, "simulated").all()
 
 

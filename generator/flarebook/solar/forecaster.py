@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from flarebook.core.errors import ModelError
 from flarebook.learn import modelfile
 from flarebook.learn.graded import GradedLogit
+from flarebook.run.errors import ModelError
 from flarebook.solar.goes import class_flux
 from flarebook.solar.inputs import HISTORY, input_names, on_model_scale
 

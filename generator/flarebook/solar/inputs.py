@@ -9,8 +9,8 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats
-from flarebook.core.flags import has_flag
+from flarebook.io.flags import has_flag
+from flarebook.run.arrays import Bools, Floats
 from flarebook.solar.archive import Archive
 from flarebook.solar.coverage import is_covered
 from flarebook.solar.goes import class_flux

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from flarebook.core.columns import Column, by_name
+from flarebook.io.columns import Column, by_name
 from flarebook.solar.magnetogram.declarations import FIELDS, MAGNETOGRAM_PREDICTORS
 
 # Bobra et al. (2014), Table 3.

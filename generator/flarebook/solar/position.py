@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 
 # Half the height and width in degrees of a region of which only the centre is known.
 _HALF_HEIGHT, _HALF_WIDTH = 6.0, 8.0

@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
-from flarebook.core.flags import has_flag
-from flarebook.core.tables import require
+from flarebook.io.flags import has_flag
+from flarebook.io.tables import require
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
 from flarebook.solar.flags import add_flags, joined_flags
 from flarebook.solar.keywords import PREDICTORS, SHARP_KEYWORDS
 from flarebook.solar.labels import region_groups, region_pairs
@@ -44,7 +44,9 @@ def combine(
     is_studied = [len(part.columns.intersection(predictors)) > 0 for part in parts]
     unused = sum(len(part) for part, studied in zip(parts, is_studied, strict=True) if not studied)
     aside = "magnetograms" if is_studied[0] else source
-    ledger.dropped(aside, "not studied, having none of the predictors of the other rows", unused)
+    provenance.dropped(
+        aside, "not studied, having none of the predictors of the other rows", unused
+    )
     parts = list(compress(parts, is_studied))
     rows = _merged(pd.concat(parts, ignore_index=True)) if len(parts) > 1 else parts[0]
     rows.loc[has_flag(rows, "bad_quality"), list(predictors)] = np.nan
@@ -139,7 +141,7 @@ def _once_each(rows: pd.DataFrame, source: Path | str) -> pd.DataFrame:
     if key != KEY:
         return rows.sort_values(key, kind="stable", ignore_index=True)
     merged = _merged(rows)
-    ledger.dropped(source, "repeats a HARP and time", len(rows) - len(merged))
+    provenance.dropped(source, "repeats a HARP and time", len(rows) - len(merged))
     return merged
 
 

@@ -16,7 +16,7 @@ import pandas as pd
 if TYPE_CHECKING:
     from flarebook.solar.archive import Archive
     from flarebook.solar.forecaster import Forecaster
-    from flarebook.solar.magnetogram.showcase import Showcase
+    from flarebook.solar.magnetogram.examples import Showcase
     from flarebook.solar.settings import SolarSettings
 
 

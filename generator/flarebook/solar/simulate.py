@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.solar.goes import flux_class
 from flarebook.solar.magnetogram.declarations import MM_PER_DEGREE
 from flarebook.solar.position import degrees_a_day

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
+from flarebook.run.errors import InputError
+from flarebook.run.progress import stage
 from flarebook.solar.archive import load_rows
 from flarebook.solar.forecast import forecast_table
 from flarebook.solar.forecaster import Forecaster
@@ -37,7 +37,7 @@ class Today:
     """The whole disk at each earlier midnight, as in `SolarResults.full_disk`."""
 
 
-@ledger.stage("Forecasting today's flares")
+@stage("Forecasting today's flares")
 def forecast_today(settings: TodaySettings, forecaster: Forecaster) -> Today:
     scope = forecaster.scope
     # With no map of regions: near-real-time HARPs are numbered differently from those on it.

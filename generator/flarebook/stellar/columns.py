@@ -2,7 +2,7 @@
 
 from dataclasses import astuple, dataclass
 
-from flarebook.core.columns import Column, Flag, by_name
+from flarebook.io.columns import Column, Flag, by_name
 from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.features.declarations import FLAGS as FEATURE_FLAGS
 from flarebook.stellar.flares.declarations import FLAGS as FLARE_FLAGS

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Floats, Ints
+from flarebook.run.arrays import Floats, Ints
 
 DAY = 86400.0
 BIN_FIELDS = ("time", "rate", "error", "exposure", "counts", "background")

@@ -9,7 +9,7 @@ from scipy import sparse
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from flarebook.core.arrays import Floats, Ints
+from flarebook.run.arrays import Floats, Ints
 
 ARCSEC = np.pi / 180 / 3600
 _GALACTIC_POLE = (192.85948, 27.12825)

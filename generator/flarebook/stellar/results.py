@@ -17,8 +17,8 @@ from typing import TYPE_CHECKING, Literal
 import pandas as pd
 
 if TYPE_CHECKING:
+    from flarebook.stellar.classifier import FlareModel
     from flarebook.stellar.curves import Curves
-    from flarebook.stellar.model import FlareModel
     from flarebook.stellar.settings import StellarSettings
 
 

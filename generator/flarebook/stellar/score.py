@@ -8,14 +8,19 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core.columns import Column, by_name
-from flarebook.core.errors import ModelError
-from flarebook.core.files import Paths
-from flarebook.core.flags import with_flag
-from flarebook.core.parallel import parallel_map
+from flarebook.io.columns import Column, by_name
+from flarebook.io.files import Paths
+from flarebook.io.flags import with_flag
+from flarebook.run.errors import ModelError
+from flarebook.run.parallel import parallel_map
+from flarebook.stellar.classifier import (
+    CANDIDATE_PROBABILITY,
+    FEATURE_COLUMNS,
+    FlareModel,
+    load_model,
+)
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.measure import measure, why_unmeasured
-from flarebook.stellar.model import CANDIDATE_PROBABILITY, FEATURE_COLUMNS, FlareModel, load_model
 from flarebook.stellar.read.events import Band
 from flarebook.stellar.read.load import stream_curves
 from flarebook.stellar.shape.declarations import SHAPE_FEATURES

@@ -4,7 +4,7 @@ from typing import Self
 
 from pydantic import Field, model_validator
 
-from flarebook.core.settings import Inputs, Section
+from flarebook.io.settings import Inputs, Section
 
 
 class StellarSettings(Section):

@@ -9,14 +9,14 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
-from flarebook.core.arrays import Bools, Floats
-from flarebook.core.cache import cached_map
-from flarebook.core.errors import InputError
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.regression import fit_binary, with_intercept
 from flarebook.learn.splits import stratified_folds, stream
+from flarebook.run.arrays import Bools, Floats
+from flarebook.run.cache import cached_map
+from flarebook.run.errors import InputError
+from flarebook.stellar.classifier import MODEL_FEATURES, Familiar, FlareModel
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.model import MODEL_FEATURES, Familiar, FlareModel
 from flarebook.stellar.score import BATCH_CURVES, all_features
 from flarebook.stellar.simulate.population import simulate
 

@@ -2,7 +2,7 @@
 
 import math
 
-from flarebook.core.columns import Column, by_name
+from flarebook.io.columns import Column, by_name
 
 MM_PER_DEGREE = math.radians(696.0)
 HMI_PIXEL_MM = 0.03 * MM_PER_DEGREE

@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.arrays import Floats
-from flarebook.core.errors import InputError
-from flarebook.core.files import Paths, find_files, format_suffix, read_each
-from flarebook.core.tables import FITS_SUFFIXES, reading
-from flarebook.core.values import times
+from flarebook.io.files import Paths, find_files, format_suffix, read_each
+from flarebook.io.tables import FITS_SUFFIXES, reading
+from flarebook.io.values import times
+from flarebook.run import provenance
+from flarebook.run.arrays import Floats
+from flarebook.run.errors import InputError
 from flarebook.solar.keywords import SHARP_KEYWORDS
 from flarebook.solar.magnetogram.declarations import MM_PER_DEGREE, POINTING_KEYWORDS
 from flarebook.solar.read.sharp import POSITION_KEYWORDS, is_near_real_time
@@ -71,7 +71,7 @@ def find_frames(paths: Paths) -> list[Frame]:
     found: dict[tuple[int, datetime, bool], dict[str, Path]] = {}
     for file, field, record in read_each(_identify, wanted, "Pairing magnetograms"):
         if (first := found.setdefault(record, {}).setdefault(field, file)) != file:
-            ledger.skipped(file, f"it is the same segment and record as {first.name}")
+            provenance.skipped(file, f"it is the same segment and record as {first.name}")
     return [Frame(*record, dict(sorted(found[record].items()))) for record in sorted(found)]
 
 

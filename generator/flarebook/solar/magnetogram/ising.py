@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.solar.magnetogram.declarations import STRONG_GAUSS
 from flarebook.solar.magnetogram.partitions import Partitions
 

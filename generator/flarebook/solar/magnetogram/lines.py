@@ -13,7 +13,7 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from flarebook.core.arrays import Floats, Ints
+from flarebook.run.arrays import Floats, Ints
 from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM
 from flarebook.solar.magnetogram.potential import Surface, horizontal_field
 

@@ -6,7 +6,7 @@ from functools import lru_cache
 import numpy as np
 from scipy import fft, ndimage
 
-from flarebook.core.arrays import Floats, Ints
+from flarebook.run.arrays import Floats, Ints
 from flarebook.solar.magnetogram import ising, lines
 from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM
 from flarebook.solar.magnetogram.frames import Magnetogram

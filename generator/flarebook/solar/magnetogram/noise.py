@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 from scipy import ndimage
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.solar.magnetogram.declarations import MM_PER_DEGREE, POINTING_KEYWORDS
 
 # The quiet pixels of real patches give 70 to 110 G.

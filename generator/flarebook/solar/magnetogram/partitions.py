@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flarebook.core.arrays import Floats, Ints
+from flarebook.run.arrays import Floats, Ints
 from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM, STRONG_GAUSS
 
 MIN_FLUX_MX = 5e19

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import fft
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 
 # The transform repeats the patch without end. These margins of empty Sun keep the copies' field
 # to a few gauss at the surface, and to a few tenths at the heights of the decay index.

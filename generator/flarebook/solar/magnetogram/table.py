@@ -5,9 +5,9 @@ from typing import Any
 
 import pandas as pd
 
-from flarebook.core.cache import cached_map
-from flarebook.core.errors import InputError
-from flarebook.core.files import Paths, report_failures
+from flarebook.io.files import Paths, report_failures
+from flarebook.run.cache import cached_map
+from flarebook.run.errors import InputError
 from flarebook.solar.flags import add_flags, joined_flags
 from flarebook.solar.magnetogram.declarations import FIELDS, MAGNETOGRAM_PREDICTORS
 from flarebook.solar.magnetogram.frames import Frame, Magnetogram, find_frames, read_magnetogram

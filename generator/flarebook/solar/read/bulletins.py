@@ -8,10 +8,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
-from flarebook.core.files import format_suffix, read_each
-from flarebook.core.tables import read_bytes, read_text, reading
+from flarebook.io.files import format_suffix, read_each
+from flarebook.io.tables import read_bytes, read_text, reading
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
 from flarebook.solar.read.notation import at_time_of_day, noaa_numbers, positions
 
 BULLETIN_SUFFIXES = (".txt", ".tar")
@@ -143,7 +143,9 @@ def _read_summaries(path: Path) -> pd.DataFrame:
     table["time"] = table["time"].astype("datetime64[us]")
     table["noaa_ar"] = noaa_numbers(table["noaa_ar"], table["time"], path)
     table = table.join(positions(table.pop("location")))
-    ledger.dropped(path, "a region's number or position is missing", table.isna().any(axis=1).sum())
+    provenance.dropped(
+        path, "a region's number or position is missing", table.isna().any(axis=1).sum()
+    )
     return table.dropna().astype({"noaa_ar": int})
 
 

@@ -7,11 +7,11 @@ from pathlib import Path
 
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
-from flarebook.core.files import format_suffix, read_each
-from flarebook.core.tables import TABLE_SUFFIXES, TEXT_SUFFIXES, read_table, require
-from flarebook.core.values import clean_text, numbers, times
+from flarebook.io.files import format_suffix, read_each
+from flarebook.io.tables import TABLE_SUFFIXES, TEXT_SUFFIXES, read_table, require
+from flarebook.io.values import clean_text, numbers, times
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
 from flarebook.solar import goes
 from flarebook.solar.coverage import coverage_of, stitched
 from flarebook.solar.read import bulletins, notation
@@ -58,7 +58,7 @@ def read_flares(files: Sequence[Path], columns: Mapping[str, str] | None = None)
     reports = pd.concat(ranked, ignore_index=True)
     flares = once_each(reports)
     source = files[0] if len(files) == 1 else "flare lists"
-    ledger.dropped(source, "repeats a flare that is already listed", len(reports) - len(flares))
+    provenance.dropped(source, "repeats a flare that is already listed", len(reports) - len(flares))
     return FlareList(flares, stitched([each.coverage for each in lists]))
 
 
@@ -105,7 +105,7 @@ def _standard(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     table["goes_class"] = _classes(table["goes_class"], path)
     table["flux"] = table["goes_class"].map(goes.class_flux, na_action="ignore").astype(float)
     is_usable = table["start"].notna() & (table["flux"] > 0)
-    ledger.dropped(path, "a flare has no start time or no class", (~is_usable).sum())
+    provenance.dropped(path, "a flare has no start time or no class", (~is_usable).sum())
     table = table[is_usable].reset_index(drop=True)
     flares = _in_order(table[["start", "peak", "end"]].astype("datetime64[us]"))
     flares = flares.join(table[["goes_class", "flux"]])

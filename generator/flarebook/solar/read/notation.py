@@ -5,8 +5,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core.errors import InputError
-from flarebook.core.values import clean_text, numbers
+from flarebook.io.values import clean_text, numbers
+from flarebook.run.errors import InputError
 
 _REGION_10000 = pd.Timestamp("2002-06-14")
 _BAD_QUALITY = 65536

@@ -5,9 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
-from flarebook.core.tables import read_table
+from flarebook.io.tables import read_table
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
 from flarebook.solar.read.notation import region_lists, whole_numbers
 
 HARP_ALIASES = {
@@ -28,7 +28,7 @@ def _read_map(path: Path) -> pd.DataFrame:
     table["harpnum"] = whole_numbers(table["harpnum"], path)
     table["noaa_ars"] = region_lists(table["noaa_ars"], None, path)
     is_known = table["harpnum"].notna()
-    ledger.dropped(path, "the HARP number is missing", (~is_known).sum())
+    provenance.dropped(path, "the HARP number is missing", (~is_known).sum())
     if not is_known.any():
         raise InputError(path, "it maps no HARPs", "Give JSOC's all_harps_with_noaa_ars.txt")
     return table.loc[is_known, ["harpnum", "noaa_ars"]].astype({"harpnum": int})

@@ -9,10 +9,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.errors import InputError
-from flarebook.core.files import format_suffix, read_each
-from flarebook.core.tables import (
+from flarebook.io.files import format_suffix, read_each
+from flarebook.io.tables import (
     TABLE_SUFFIXES,
     plain_name,
     read_table,
@@ -20,7 +18,9 @@ from flarebook.core.tables import (
     reading,
     require,
 )
-from flarebook.core.values import clean_text, numbers, times, truths
+from flarebook.io.values import clean_text, numbers, times, truths
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
 from flarebook.solar.clock import tai_to_utc, utc_to_tai
 from flarebook.solar.flags import FLAGS, LIMB_DEGREES, add_flags
 from flarebook.solar.keywords import PREDICTORS
@@ -117,7 +117,7 @@ def _read_rows(
     by_name = is_near_real_time(path.name if names is None else names.iloc[0])
     rows = add_flags(rows, near_real_time=by_name)
     is_identified = rows[rows.columns.intersection(KEY)].notna().all(axis=1)
-    ledger.dropped(path, "the HARP number or the time is missing", (~is_identified).sum())
+    provenance.dropped(path, "the HARP number or the time is missing", (~is_identified).sum())
     if not is_identified.any():
         raise InputError(path, "it has no rows with a HARP and a time", "Check the export")
     return rows[is_identified]

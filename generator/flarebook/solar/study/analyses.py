@@ -7,12 +7,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.cache import cached_map
 from flarebook.learn.comparison import Trial, peak_table, run_trial
 from flarebook.learn.fitting import competitor
 from flarebook.learn.importance import fisher_scores, gini_importance
 from flarebook.learn.splits import Split, stream
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.cache import cached_map
 from flarebook.solar.study import paper
 from flarebook.solar.study.sample import Sample
 

@@ -6,12 +6,12 @@ from functools import partial, reduce
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Floats
 from flarebook.learn import bootstrap, comparison, ranking
 from flarebook.learn.comparison import Trial
 from flarebook.learn.fitting import Competitor, competitor, known_in_advance
 from flarebook.learn.splits import Split, stream
 from flarebook.learn.tuning import cross_validated_brier
+from flarebook.run.arrays import Floats
 from flarebook.solar.forecaster import Forecaster
 from flarebook.solar.inputs import on_model_scale
 from flarebook.solar.study import paper

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.cache import cached
-from flarebook.core.errors import InputError
 from flarebook.learn.splits import Split
+from flarebook.run.cache import cached
+from flarebook.run.errors import InputError
+from flarebook.run.progress import stage
 from flarebook.solar.archive import Archive, load_archive
 from flarebook.solar.forecaster import Scope
 from flarebook.solar.inputs import inputs_of
@@ -40,7 +40,7 @@ class Plan:
     untested: dict[str, str]
 
 
-@ledger.stage("Solar: reading and labelling")
+@stage("Solar: reading and labelling")
 def plan_study(settings: SolarSettings, *, seed: int, simulated: bool) -> Plan:
     """The quick part of the study, which finds every fault of the input."""
     archive = load_archive(settings)
@@ -61,7 +61,7 @@ def carry_out(plan: Plan) -> SolarResults:
     """Compare the methods on the sample, and forecast every row of the archive."""
     archive, sample, scope = plan.archive, plan.sample, plan.sample.scope
     tables = _joined(_comparisons(sample, plan.splits, plan.settings, plan.seed))
-    with ledger.stage("Solar: forecasting the archive"):
+    with stage("Solar: forecasting the archive"):
         scoring = cached(score_archive, archive.rows, scope, plan.inputs, plan.labels, plan.seed)
         tables |= _catalog(archive, scoring, scope)
     return SolarResults(
@@ -87,7 +87,7 @@ def _comparisons(
 ) -> Iterator[tuple[dict[str, str], Tables]]:
     """Parts of the results' tables, each with the target and protocol that it is of."""
     for target in sample.scope.targets:
-        with ledger.stage("Solar: importance of predictors"):
+        with stage("Solar: importance of predictors"):
             importance = cached(analyses.importance, sample, target, seed)
         yield {"target": target}, {"importance": importance}
         for protocol, drawn in splits.items():
@@ -96,11 +96,11 @@ def _comparisons(
             count = 0 if protocol == "future" else settings.elimination_runs
             runs = draw_splits(sample, protocol, count, seed, tuning=settings.tune)
             if settings.tune:
-                with ledger.stage("Solar: tuning"):
+                with stage("Solar: tuning"):
                     tuned, tables["tuning"] = cached(tune, sample, target, protocol, drawn + runs)
             chosen = paper.settings_for(target, tuned)
             tables["parameters"] = paper.settings_table(chosen, tuned=settings.tune)
-            with ledger.stage("Solar: comparing methods"):
+            with stage("Solar: comparing methods"):
                 tables |= cached(compare, sample, target, protocol, drawn, chosen)
             if protocol != "future":
                 few = drawn[: -(-len(drawn) // _SPLITS_PER_SIDE_RUN)]
@@ -111,13 +111,13 @@ def _comparisons(
 def _experiments(
     sample: Sample, target: str, few: list[Split], runs: list[Split], chosen: paper.Settings
 ) -> Tables:
-    with ledger.stage("Solar: sample size and class weights"):
+    with stage("Solar: sample size and class weights"):
         tables = {
             "learning": cached(analyses.learning, sample, target, few, chosen),
             "class_weights": cached(analyses.class_weights, sample, target, few, chosen),
         }
     if runs:
-        with ledger.stage("Solar: backward elimination"):
+        with stage("Solar: backward elimination"):
             tables["elimination"] = cached(analyses.elimination, sample, target, runs, chosen)
     return tables
 

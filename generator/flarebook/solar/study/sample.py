@@ -6,9 +6,9 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.errors import ConfigError, InputError
+from flarebook.run import provenance
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.errors import ConfigError, InputError
 from flarebook.solar.archive import Archive
 from flarebook.solar.forecaster import Scope
 from flarebook.solar.goes import class_flux
@@ -87,7 +87,7 @@ def comparison_sample(
     """The complete, labelled rows in the period and at the cadence of the settings."""
     kept = pd.Series(True, archive.rows.index)
     for reason, cure, is_wanted in _conditions(archive, labels, settings):
-        ledger.dropped(_SOURCE, reason, (kept & ~is_wanted).sum())
+        provenance.dropped(_SOURCE, reason, (kept & ~is_wanted).sum())
         kept &= is_wanted
         if not kept.any():
             raise InputError(source, f"no row is left to compare methods on: {reason}", cure)

@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.arrays import Bools
-from flarebook.core.parallel import parallel_map
 from flarebook.learn.splits import stratified_folds, stream
+from flarebook.run import provenance
+from flarebook.run.arrays import Bools
+from flarebook.run.parallel import parallel_map
 from flarebook.solar.forecast import forecast_table
 from flarebook.solar.forecaster import Forecaster, Scope
 from flarebook.solar.study.sample import cadence_of, groups_of
@@ -31,7 +31,9 @@ def score_archive(
     """Needs rows to learn from in two regions or more."""
     known = pd.concat([inputs[list(scope.predictors)], labels], axis="columns").notna()
     is_usable = known.all(axis="columns").to_numpy()
-    ledger.dropped("forecaster's training", "a predictor or label is missing", (~is_usable).sum())
+    provenance.dropped(
+        "forecaster's training", "a predictor or label is missing", (~is_usable).sum()
+    )
     # Dealt by usable rows and flares, so that no fold's model goes without either.
     merit = is_usable * (1 + len(rows) * labels.all(axis="columns").to_numpy(bool))
     fold_of = stratified_folds(merit, FOLDS, stream(seed, "archive"), groups_of(rows))

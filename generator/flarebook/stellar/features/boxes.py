@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features.compiled import inner, kernel, strongest
 
 MIN_PERIOD = 4.0

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from flarebook.core.arrays import Floats
-from flarebook.core.compiled import compiled
+from flarebook.run.arrays import Floats
+from flarebook.run.compiled import compiled
 
 _OPTIONS: dict[str, Any] = {
     "error_model": "numpy",

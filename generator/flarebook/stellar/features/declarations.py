@@ -6,7 +6,7 @@ are seconds since its first bin.
 
 from collections.abc import Iterator
 
-from flarebook.core.columns import Column, Flag, by_name
+from flarebook.io.columns import Column, Flag, by_name
 from flarebook.stellar.features.models import F_TESTS, MODELS, error_name
 
 MIN_BINS = 5

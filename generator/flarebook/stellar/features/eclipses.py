@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features import boxes
 from flarebook.stellar.features.models import Fit
 from flarebook.stellar.features.periods import longest_period

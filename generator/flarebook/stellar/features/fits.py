@@ -4,11 +4,9 @@ import math
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features import boxes
-from flarebook.stellar.features.models import Fit
-from flarebook.stellar.features.periods import longest_period
-from flarebook.stellar.features.polish import (
+from flarebook.stellar.features.least_squares import (
     AMPLITUDE,
     CHI2,
     DIP,
@@ -19,6 +17,8 @@ from flarebook.stellar.features.polish import (
     error_of,
     polish,
 )
+from flarebook.stellar.features.models import Fit
+from flarebook.stellar.features.periods import longest_period
 from flarebook.stellar.features.scaled import Scaled
 from flarebook.stellar.features.search import (
     MIN_DIP_WIDTH,

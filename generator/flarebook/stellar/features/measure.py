@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features import eclipses, fits
 from flarebook.stellar.features.declarations import FEATURES, MIN_BINS, VARIABLE_SIGMA

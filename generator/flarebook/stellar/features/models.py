@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features.boxes import COARSE_CELLS, MIN_PERIOD, refine_periods, scan_periods
 from flarebook.stellar.features.scaled import Scaled
 

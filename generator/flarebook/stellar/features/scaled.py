@@ -8,7 +8,7 @@ from itertools import pairwise
 
 import numpy as np
 
-from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.compiled import kernel
 

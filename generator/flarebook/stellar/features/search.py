@@ -8,7 +8,7 @@ import math
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features.compiled import fade, kernel, strongest
 
 MIN_FLARE_SCALE = 0.2

@@ -3,7 +3,7 @@
 import numpy as np
 from scipy import special
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 
 # Below this a probability is about to underflow, and its asymptotic series is good to 5 digits.
 _SMALLEST = 1e-280

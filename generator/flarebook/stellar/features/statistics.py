@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features.compiled import fade, kernel
 from flarebook.stellar.features.declarations import MULTIPLES, PERCENTILES
 from flarebook.stellar.features.scaled import Scaled

@@ -10,7 +10,7 @@ from functools import cache
 import numpy as np
 from scipy import special
 
-from flarebook.core.arrays import Floats, Ints
+from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.features.compiled import kernel
 from flarebook.stellar.features.scaled import Scaled
 from flarebook.stellar.features.significance import chi2_log_tail, gaussian_log_tail, to_sigma

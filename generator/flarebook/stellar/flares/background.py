@@ -6,7 +6,7 @@ Soft protons light up the whole detector, and a poor subtraction leaves a flare 
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.features import models
 

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features.compiled import kernel
-from flarebook.stellar.features.polish import whiten
+from flarebook.stellar.features.least_squares import whiten
 
 # What wandering, or scatter beyond the errors, must gain in -2 log likelihood to be believed.
 _PRICE = 4.0

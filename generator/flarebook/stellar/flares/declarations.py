@@ -1,6 +1,6 @@
 """The columns and flags of the catalog of single flares."""
 
-from flarebook.core.columns import Column, Flag, by_name
+from flarebook.io.columns import Column, Flag, by_name
 from flarebook.stellar.features.declarations import error_column
 
 _MEASURED = (

@@ -10,8 +10,8 @@ from itertools import pairwise
 
 import numpy as np
 
-from flarebook.core.arrays import Floats, Ints
-from flarebook.stellar.features.polish import FLARE, SHAPE, polish
+from flarebook.run.arrays import Floats, Ints
+from flarebook.stellar.features.least_squares import FLARE, SHAPE, polish
 from flarebook.stellar.features.scaled import Scaled
 from flarebook.stellar.features.search import MIN_FLARE_SCALE, search_flare
 from flarebook.stellar.flares.baseline import Noise, likeliest_noise

@@ -5,10 +5,10 @@ import math
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import DAY, Curves
+from flarebook.stellar.features.least_squares import CHI2, covariance, error_of
 from flarebook.stellar.features.measure import why_unmeasured
-from flarebook.stellar.features.polish import CHI2, covariance, error_of
 from flarebook.stellar.features.scaled import scale
 from flarebook.stellar.features.variability import oddest_window
 from flarebook.stellar.flares.declarations import FLARE_COLUMNS

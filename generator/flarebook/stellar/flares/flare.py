@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features import models
-from flarebook.stellar.features.polish import AMPLITUDE, SHAPE
+from flarebook.stellar.features.least_squares import AMPLITUDE, SHAPE
 
 EDGE = math.log(10)
 """The e-folding times from a flare's peak to its start or its end."""

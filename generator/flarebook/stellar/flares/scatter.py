@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features.scaled import Scaled
 from flarebook.stellar.features.variability import deviance
 

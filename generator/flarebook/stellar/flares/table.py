@@ -4,9 +4,9 @@ from collections.abc import Mapping
 
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.files import Paths
-from flarebook.core.parallel import parallel_map
+from flarebook.io.files import Paths
+from flarebook.run import provenance
+from flarebook.run.parallel import parallel_map
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.flares.background import flag_coincidences
 from flarebook.stellar.flares.find import find_flares
@@ -35,6 +35,6 @@ def flares(
         paths, bin_seconds=bin_seconds, band_kev=band_kev, columns=columns, sources=sources
     )
     unsearched = (why_unmeasured(curves) != "").sum()
-    ledger.dropped("curves", "the curve is too short or too empty to search", unsearched)
+    provenance.dropped("curves", "the curve is too short or too empty to search", unsearched)
     found = parallel_map(find_flares, list(curves.batches(_BATCH)), "Finding flares", threads=True)
     return flag_coincidences(curves, pd.concat(found, ignore_index=True))

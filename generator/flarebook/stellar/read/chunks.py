@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pyarrow.parquet as pq
 
-from flarebook.core.tables import plain_name, reading
+from flarebook.io.tables import plain_name, reading
 
 CHUNK_ROWS = 2_000_000
 

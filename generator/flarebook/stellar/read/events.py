@@ -5,12 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.errors import InputError
+from flarebook.run import provenance
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.errors import InputError
 from flarebook.stellar.curves import offsets_of
 from flarebook.stellar.read import good_times, limits
-from flarebook.stellar.read.sheet import Sheet
+from flarebook.stellar.read.raw_table import Sheet
 
 Band = tuple[float, float]
 
@@ -44,7 +44,7 @@ def bin_events(sheet: Sheet, bin_seconds: float, band_kev: Band | None) -> Sheet
     time = sheet.numbers("time")
     owner, curves = sheet.split(["curve_id"])
     is_timed = np.isfinite(time) & (owner >= 0)
-    ledger.dropped(sheet.path, "photon without a time or a curve", (~is_timed).sum())
+    provenance.dropped(sheet.path, "photon without a time or a curve", (~is_timed).sum())
     if not is_timed.any():
         raise InputError(sheet.path, "the event list holds no photons", "Check how it was filtered")
     chips = np.nan_to_num(sheet.numbers("ccd_id" if "ccd_id" in sheet else "ccdnr"), nan=-1)
@@ -63,7 +63,7 @@ def _wanted(sheet: Sheet, band_kev: Band | None) -> Bools:
     if "tg_m" in sheet:
         wanted &= np.abs(sheet.numbers("tg_m")) <= 1
         reason = "photon of a high or unknown grating order, which is mostly background"
-        ledger.dropped(sheet.path, reason, (~wanted).sum())
+        provenance.dropped(sheet.path, reason, (~wanted).sum())
     energy = _energy_kev(sheet, mission)
     if energy is None and band_kev is not None:
         cause = "its photons have no energies that `band_kev` could select"
@@ -71,7 +71,7 @@ def _wanted(sheet: Sheet, band_kev: Band | None) -> Bools:
     if energy is not None and (band := band_kev or USUAL_BAND_KEV.get(mission)):
         in_band = (energy >= band[0]) & (energy <= band[1])
         reason = f"photon outside {band[0]:g} to {band[1]:g} keV"
-        ledger.dropped(sheet.path, reason, (wanted & ~in_band).sum())
+        provenance.dropped(sheet.path, reason, (wanted & ~in_band).sum())
         wanted &= in_band
     return wanted
 
@@ -104,7 +104,7 @@ def _bin_photons(sheet: Sheet, photons: pd.DataFrame, bin_seconds: float) -> pd.
     for chip, time in (by_chip or {-1: np.empty(0)}).items():
         intervals = good_times.union([tables[chip]]) if chip in tables else anywhere
         good = time[good_times.contains(intervals, time)]
-        ledger.dropped(sheet.path, "photon outside the good times", len(time) - len(good))
+        provenance.dropped(sheet.path, "photon outside the good times", len(time) - len(good))
         counts += np.bincount(np.searchsorted(start, good, "right") - 1, minlength=len(cells))
         share = len(time) / len(photons) if len(photons) else 1.0
         exposure += share * good_times.overlap(intervals, start, start + bin_seconds)

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 import numpy as np
 
-from flarebook.core.arrays import Bools, Floats
+from flarebook.run.arrays import Bools, Floats
 
 
 def union(tables: Iterable[Floats]) -> Floats:

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from flarebook.core.errors import InputError
+from flarebook.run.errors import InputError
 from flarebook.stellar.curves import DAY
 
 MAX_BINS = 200_000

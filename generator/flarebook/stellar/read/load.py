@@ -10,17 +10,16 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.errors import ConfigError, InputError
-from flarebook.core.files import Paths, find_files, format_suffix, read_each
-from flarebook.core.tables import FITS_SUFFIXES, TABLE_SUFFIXES
+from flarebook.io.files import Paths, find_files, format_suffix, read_each
+from flarebook.io.tables import FITS_SUFFIXES, TABLE_SUFFIXES
+from flarebook.run import provenance
+from flarebook.run.errors import ConfigError, InputError
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.read import limits
 from flarebook.stellar.read.chunks import chunking_column, chunks
 from flarebook.stellar.read.events import Band, bin_events, is_event_list
 from flarebook.stellar.read.native import native_curves
-from flarebook.stellar.read.rebin import finish
-from flarebook.stellar.read.sheet import (
+from flarebook.stellar.read.raw_table import (
     Sheet,
     convert_times,
     detection_ids,
@@ -28,6 +27,7 @@ from flarebook.stellar.read.sheet import (
     name_columns,
     plain_ids,
 )
+from flarebook.stellar.read.rebin import finish
 from flarebook.stellar.read.sources import join_sources, read_sources
 from flarebook.stellar.read.text import qdp_sheet, table_sheet
 
@@ -54,7 +54,7 @@ def read_curves(
     facts = read_sources(sources, columns) if sources else None
     if facts is not None:
         unused = facts.index.difference(curves.info["curve_id"])
-        ledger.dropped("sources", "no curve has this curve_id", len(unused))
+        provenance.dropped("sources", "no curve has this curve_id", len(unused))
     return replace(curves, info=join_sources(curves.info, facts))
 
 
@@ -123,7 +123,7 @@ class _Reader:
         """One curve from the files of one source, read again so that they share a grid."""
         if len(group) == 1 or _repeats_a_camera([curves for _, curves in group]):
             return group
-        with ledger.recording():  # what they drop was counted at the first reading
+        with provenance.recording():  # what they drop was counted at the first reading
             native = Curves.concat([self._native(self._sheet(path)) for path, _ in group])
         native.info["curve_id"] = detection_ids(native.info)
         return [(group[0][0], self._finish(native, group[0][0]))]

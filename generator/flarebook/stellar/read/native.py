@@ -9,12 +9,13 @@ import re
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger, values
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.errors import InputError
+from flarebook.io import values
+from flarebook.run import provenance
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.errors import InputError
 from flarebook.stellar.curves import BIN_FIELDS, Curves, offsets_of
 from flarebook.stellar.read import good_times, limits
-from flarebook.stellar.read.sheet import MAP_COLUMNS, Sheet
+from flarebook.stellar.read.raw_table import MAP_COLUMNS, Sheet
 from flarebook.stellar.read.sources import with_degrees
 
 Rows = dict[str, Floats]
@@ -76,7 +77,7 @@ def _ordered_rows(sheet: Sheet, owner: Ints, info: pd.DataFrame) -> tuple[Ints, 
     rows = {name: sheet.numbers(name) for name in names if name in sheet}
     time = rows["time"]
     order = np.flatnonzero(np.isfinite(time) & (owner >= 0))
-    ledger.dropped(sheet.path, "no time or no curve_id", len(time) - len(order))
+    provenance.dropped(sheet.path, "no time or no curve_id", len(time) - len(order))
     if not len(order):
         raise InputError(sheet.path, "no row has a time and a curve", "Check how it was written")
     onward, later = np.diff(owner), np.diff(time) > 0
@@ -90,7 +91,7 @@ def _ordered_rows(sheet: Sheet, owner: Ints, info: pd.DataFrame) -> tuple[Ints, 
                 name = "".join(f" of {part}" for part in info.iloc[owner[row]])
                 cause = f"two different rows{name} have the time {time[row]:.10g}"
                 raise InputError(sheet.path, cause, "Tell them apart by `curve_id` or `camera`")
-        ledger.dropped(sheet.path, "repeats an earlier row", len(repeats))
+        provenance.dropped(sheet.path, "repeats an earlier row", len(repeats))
         order = np.delete(order, repeats)
         owner, rows = owner[order], {name: column[order] for name, column in rows.items()}
     absent = np.broadcast_to(np.nan, len(owner))
@@ -203,7 +204,7 @@ def _measured(sheet: Sheet, rows: Rows) -> Bools:
         # No counts give no error; a rate without one is an upper limit or a fault.
         ("no error", (error < np.inf) & ((error > 0) | ((error == 0) & (rate <= 0)))),
     ):
-        ledger.dropped(sheet.path, reason, (kept & ~is_fine).sum())
+        provenance.dropped(sheet.path, reason, (kept & ~is_fine).sum())
         kept &= is_fine
     return kept
 

@@ -11,11 +11,11 @@ import numpy as np
 import pandas as pd
 from astropy.io import fits
 
-from flarebook.core.arrays import Floats
-from flarebook.core.errors import InputError
-from flarebook.core.tables import plain_name, read_bytes, reading
+from flarebook.io.tables import plain_name, read_bytes, reading
+from flarebook.run.arrays import Floats
+from flarebook.run.errors import InputError
 from flarebook.stellar.read.events import Band
-from flarebook.stellar.read.sheet import Sheet, convert_times, map_columns, name_columns
+from flarebook.stellar.read.raw_table import Sheet, convert_times, map_columns, name_columns
 
 Keywords = dict[str, Any]
 

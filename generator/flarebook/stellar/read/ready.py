@@ -6,11 +6,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import values
-from flarebook.core.errors import InputError
-from flarebook.core.files import Paths, find_files
-from flarebook.core.tables import TABLE_SUFFIXES, read_table
-from flarebook.stellar.read.sheet import detection_ids
+from flarebook.io import values
+from flarebook.io.files import Paths, find_files
+from flarebook.io.tables import TABLE_SUFFIXES, read_table
+from flarebook.run.errors import InputError
+from flarebook.stellar.read.raw_table import detection_ids
 from flarebook.stellar.read.sources import SOURCE_ALIASES, TEXT_COLUMNS, by_curve, with_degrees
 
 _MISSING = -1000

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import BIN_FIELDS, Curves, offsets_of
 
 # Bins at least this share of the wanted width stay as they are: 400 s for 500.

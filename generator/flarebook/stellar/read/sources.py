@@ -6,12 +6,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger, values
-from flarebook.core.errors import InputError
-from flarebook.core.files import Paths, find_files
-from flarebook.core.tables import TABLE_SUFFIXES, read_table
+from flarebook.io import values
+from flarebook.io.files import Paths, find_files
+from flarebook.io.tables import TABLE_SUFFIXES, read_table
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
 from flarebook.stellar.curves import DAY
-from flarebook.stellar.read.sheet import ALIASES, ID_COLUMNS, plain_ids
+from flarebook.stellar.read.raw_table import ALIASES, ID_COLUMNS, plain_ids
 
 POSITION_ALIASES = {
     "ra": ("ra_deg", "ra_icrs", "raj2000", "ra_j2000", "sc_ra"),
@@ -79,11 +80,11 @@ def read_labels(paths: Paths, columns: Mapping[str, str] | None = None) -> pd.Se
             text=["curve_id"],
         )
         table = table[["curve_id"]].assign(flare=values.truths(table["flare"], path))
-        ledger.dropped(path, "no label", table["flare"].isna().sum())
+        provenance.dropped(path, "no label", table["flare"].isna().sum())
         parts.append(by_curve(table.dropna(subset="flare"), path)["flare"].astype(bool))
     labels = pd.concat(parts)
     is_replaced = labels.index.duplicated(keep="last")
-    ledger.dropped("labels", "labelled again in a later file", is_replaced.sum())
+    provenance.dropped("labels", "labelled again in a later file", is_replaced.sum())
     return labels[~is_replaced]
 
 
@@ -118,7 +119,7 @@ def _sexagesimal(column: pd.Series) -> pd.Series | None:
 def by_curve(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     table = table.assign(curve_id=plain_ids(table["curve_id"]))
     distinct = table.dropna(subset="curve_id").drop_duplicates()
-    ledger.dropped(path, "no curve_id, or repeats an earlier row", len(table) - len(distinct))
+    provenance.dropped(path, "no curve_id, or repeats an earlier row", len(table) - len(distinct))
     if (twice := distinct["curve_id"].duplicated()).any():
         cause = f"curve {distinct['curve_id'][twice].iloc[0]} has two rows that differ"
         raise InputError(path, cause, "Keep one row for each curve")

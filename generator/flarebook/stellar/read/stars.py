@@ -5,10 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger, values
-from flarebook.core.errors import InputError
-from flarebook.core.files import Paths, find_files
-from flarebook.core.tables import TABLE_SUFFIXES, read_table, require
+from flarebook.io import values
+from flarebook.io.files import Paths, find_files
+from flarebook.io.tables import TABLE_SUFFIXES, read_table, require
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
 from flarebook.stellar.read.sources import with_degrees
 
 _ALIASES = {
@@ -72,8 +73,8 @@ def _read_file(path: Path) -> pd.DataFrame:
         is_binary=is_binary,
     )
     is_placed = stars[["ra", "dec"]].notna().all(axis=1)
-    ledger.dropped(path, "no position", np.sum(~is_placed))
-    ledger.dropped(path, "not shown to be a star", np.sum(is_placed & ~is_star & ~is_binary))
+    provenance.dropped(path, "no position", np.sum(~is_placed))
+    provenance.dropped(path, "not shown to be a star", np.sum(is_placed & ~is_star & ~is_binary))
     return stars[is_placed & (is_star | is_binary)]
 
 

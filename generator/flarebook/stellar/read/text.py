@@ -7,11 +7,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger, values
-from flarebook.core.errors import InputError
-from flarebook.core.files import format_suffix
-from flarebook.core.tables import plain_name, read_table, read_text
-from flarebook.stellar.read.sheet import (
+from flarebook.io import values
+from flarebook.io.files import format_suffix
+from flarebook.io.tables import plain_name, read_table, read_text
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
+from flarebook.stellar.read.raw_table import (
     ALIASES,
     ID_COLUMNS,
     MAP_COLUMNS,
@@ -51,7 +52,7 @@ def _without_footer(table: pd.DataFrame, path: Path) -> pd.DataFrame:
     last = heads.iloc[-1]
     if not (isinstance(last, str) and re.fullmatch(_FOOTER, last) and (heads == last).sum() == 1):
         return table
-    ledger.dropped(path, "a total or a footer", 1)
+    provenance.dropped(path, "a total or a footer", 1)
     return _without_footer(table.iloc[:-1], path)
 
 

@@ -4,7 +4,7 @@
 root of twice a log-likelihood ratio: a score, with no allowance for the search.
 """
 
-from flarebook.core.columns import Column, by_name
+from flarebook.io.columns import Column, by_name
 
 _SCORE, _RATIO, _SECONDS = ("", "stat.snr"), ("", "arith.ratio"), ("s", "time.duration")
 

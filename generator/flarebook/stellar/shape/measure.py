@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats, Ints
+from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.features.scaled import Scaled, Segments, scale

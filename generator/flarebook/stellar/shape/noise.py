@@ -6,7 +6,7 @@ A Kalman smoother gives the likelihood, and all that a matched filter needs, in 
 
 import math
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features.compiled import inner
 
 WEIGHT, CARRY, WALK, SPREAD, STATE_ROWS = 0, 1, 2, 3, 4

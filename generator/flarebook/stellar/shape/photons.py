@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flarebook.core.arrays import Floats, Ints
+from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.features.compiled import inner, kernel
 from flarebook.stellar.features.scaled import Scaled
 

@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from flarebook.core.arrays import Floats, Ints
+from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.features.compiled import inner, kernel
 from flarebook.stellar.shape.noise import CARRY, SPREAD, STATE_ROWS, WALK, WEIGHT, fit_noise, smooth
 

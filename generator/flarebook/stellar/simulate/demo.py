@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.simulate import sky, telescope
 from flarebook.stellar.simulate.draws import log_uniform

@@ -7,7 +7,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.random import Generator
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 
 T = TypeVar("T")
 

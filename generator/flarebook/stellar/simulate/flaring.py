@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.random import Generator
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.simulate.draws import log_normal, log_uniform, pick, red_noise
 from flarebook.stellar.simulate.variability import eclipses
 

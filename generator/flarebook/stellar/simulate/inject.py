@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves
 
 RISE_PER_DECAY = 0.25

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.simulate import telescope, variability
 from flarebook.stellar.simulate.draws import log_uniform, pick, red_noise

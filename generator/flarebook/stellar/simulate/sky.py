@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 
 _EPOCH = 2016.0
 _YEAR = 365.25 * 86400

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.random import Generator
 
-from flarebook.core.arrays import Floats
+from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves, offsets_of
 from flarebook.stellar.simulate.draws import log_normal, log_uniform, pick, red_noise
 

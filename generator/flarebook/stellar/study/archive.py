@@ -6,19 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.arrays import Floats
-from flarebook.core.cache import cached, cached_map, lasting_batches
-from flarebook.core.errors import InputError
-from flarebook.core.files import find_files
-from flarebook.core.tables import TABLE_SUFFIXES
+from flarebook.io.files import find_files
+from flarebook.io.tables import TABLE_SUFFIXES
 from flarebook.learn.scores import ratio
+from flarebook.run import provenance
+from flarebook.run.arrays import Floats
+from flarebook.run.cache import cached, cached_map, lasting_batches
+from flarebook.run.errors import InputError
+from flarebook.run.progress import stage
+from flarebook.stellar.classifier import FEATURE_COLUMNS, MODEL_FEATURES
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.declarations import MIN_BINS, VARIABLE_SIGMA
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.flares.background import flag_coincidences
 from flarebook.stellar.flares.find import find_flares
-from flarebook.stellar.model import FEATURE_COLUMNS, MODEL_FEATURES
 from flarebook.stellar.read.load import CURVE_SUFFIXES, curve_names, read_curves
 from flarebook.stellar.read.ready import read_feature_table
 from flarebook.stellar.read.sources import join_sources, read_labels, read_sources
@@ -53,10 +54,10 @@ def load_archive(settings: StellarSettings) -> Archive:
     if settings.labels:
         given = read_labels(settings.labels, settings.columns)
         rows = pd.Index(archive.info["curve_id"]).get_indexer(given.index)
-        ledger.dropped("labels", "no curve has this curve_id", np.sum(rows < 0))
+        provenance.dropped("labels", "no curve has this curve_id", np.sum(rows < 0))
         labels = given.set_axis(rows)[rows >= 0].combine_first(labels).astype(bool).sort_index()
     usable = labels[labels.index.isin(archive.features.index)]
-    ledger.dropped("labels", "the curve could not be measured", len(labels) - len(usable))
+    provenance.dropped("labels", "the curve could not be measured", len(labels) - len(usable))
     if (settings.labels or len(labels)) and usable.nunique() < 2:
         cause = f"of the {len(usable):,} labelled curves that were measured, "
         cause += "all are flares" if usable.any() else "no curve is a flare"
@@ -77,12 +78,12 @@ def mean_counts(curves: Curves) -> Floats:
 
 
 def _from_curves(settings: StellarSettings) -> Archive:
-    with ledger.stage("Reading light curves"):
+    with stage("Reading light curves"):
         names = curve_names(find_files(settings.curves, CURVE_SUFFIXES))
         sources = find_files(settings.sources, TABLE_SUFFIXES)
         options = settings.model_dump(include={"bin_seconds", "band_kev", "columns"})
         curves = cached(_read, names, sources, options)
-    with ledger.stage("Measuring light curves"):
+    with stage("Measuring light curves"):
         unmeasured = pd.Series(why_unmeasured(curves))
         rows = np.flatnonzero(unmeasured == "")
         if not len(rows):
@@ -115,7 +116,7 @@ def _measure(curves: Curves) -> tuple[pd.DataFrame, pd.DataFrame]:
 
 
 def _from_table(settings: StellarSettings) -> Archive:
-    with ledger.stage("Reading the feature table"):
+    with stage("Reading the feature table"):
         table = read_feature_table(settings.features, FEATURE_COLUMNS, settings.columns)
     features = table.filter(["curve_id", *FEATURE_COLUMNS])
     if "variable" not in features:

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.core.flags import has_flag, with_flag
+from flarebook.io.flags import has_flag, with_flag
+from flarebook.stellar.classifier import CANDIDATE_PROBABILITY
 from flarebook.stellar.columns import CATALOG_COLUMNS
 from flarebook.stellar.curves import DAY, Curves
-from flarebook.stellar.model import CANDIDATE_PROBABILITY
 from flarebook.stellar.read.sources import set_aside
 from flarebook.stellar.study.archive import Archive
 from flarebook.stellar.study.scoring import Scored

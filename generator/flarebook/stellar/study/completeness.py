@@ -7,10 +7,10 @@ from itertools import product
 import numpy as np
 import pandas as pd
 
-from flarebook.core.cache import cached_map
 from flarebook.learn.splits import stream
+from flarebook.run.cache import cached_map
+from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.model import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.score import all_features
 from flarebook.stellar.simulate.inject import inject
 from flarebook.stellar.study.archive import Archive

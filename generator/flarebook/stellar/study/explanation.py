@@ -10,7 +10,7 @@ from flarebook.learn.explain import ice_curves, permutation_importance
 from flarebook.learn.precision import yes_no_scores
 from flarebook.learn.prepare import decorrelate
 from flarebook.learn.splits import stream
-from flarebook.stellar.model import CANDIDATE_PROBABILITY, FEATURE_COLUMNS
+from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FEATURE_COLUMNS
 from flarebook.stellar.study.sample import Sample
 from flarebook.stellar.study.variants import Fitted
 

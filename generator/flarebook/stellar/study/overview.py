@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.core.cache import cached
 from flarebook.learn.embedding import umap
 from flarebook.learn.prepare import robust_scale
 from flarebook.learn.splits import stream
+from flarebook.run.cache import cached
 from flarebook.stellar.settings import StellarSettings
 
 FEWEST_MAPPED = 10

@@ -5,8 +5,6 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.cache import cached, cached_map
 from flarebook.learn import bootstrap, precision, scores
 from flarebook.learn.additive import additive
 from flarebook.learn.comparison import Trial, run_trial
@@ -14,7 +12,9 @@ from flarebook.learn.fitting import competitor
 from flarebook.learn.methods import METHODS
 from flarebook.learn.prepare import normal_scores
 from flarebook.learn.splits import Split, stream
-from flarebook.stellar.model import CANDIDATE_PROBABILITY
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.cache import cached, cached_map
+from flarebook.stellar.classifier import CANDIDATE_PROBABILITY
 from flarebook.stellar.study.sample import Sample
 from flarebook.stellar.study.variants import Fitted, pooled
 

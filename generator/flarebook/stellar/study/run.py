@@ -5,14 +5,14 @@ from typing import Any
 
 import pandas as pd
 
-from flarebook.core import ledger
-from flarebook.core.cache import cached
+from flarebook.run.cache import cached
+from flarebook.run.progress import stage
 from flarebook.stellar import match
 from flarebook.stellar.read.stars import read_stars
 from flarebook.stellar.results import StellarResults
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import catalog as catalogs
-from flarebook.stellar.study import census, completeness, overview, paper, shift, variants
+from flarebook.stellar.study import completeness, demographics, overview, paper, shift, variants
 from flarebook.stellar.study.archive import Archive, load_archive
 from flarebook.stellar.study.explanation import explain
 from flarebook.stellar.study.ranking import rank_methods
@@ -47,8 +47,9 @@ _WHY_OMITTED = {
     ),
     **dict.fromkeys(
         ("latitude", "latitude_test"),
-        f"A test of Galactic latitude needs {census.FEWEST_CANDIDATES} candidates with positions, "
-        f"in an archive that covers {census.FEWEST_FIELDS} separate fields of the sky.",
+        f"A test of Galactic latitude needs {demographics.FEWEST_CANDIDATES} candidates with "
+        f"positions, in an archive that covers {demographics.FEWEST_FIELDS} separate fields of "
+        "the sky.",
     ),
     **dict.fromkeys(
         ("shift", "shift_test"),
@@ -65,7 +66,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
     is_large = len(archive.info) > _SMALL_ARCHIVE
     tables: Tables = {}
 
-    with ledger.stage("Scoring light curves"):
+    with stage("Scoring light curves"):
         catalog = catalogs.describe(archive)
         if known_stars is not None:
             catalog = catalog.join(match.nearest_stars(catalog, known_stars, settings.match_arcsec))
@@ -76,7 +77,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         scored = score_archive(archive.features, labels, stars, seed)
         catalog = catalogs.complete(catalog, archive, scored)
 
-    with ledger.stage("Comparing flare classifiers"):
+    with stage("Comparing flare classifiers"):
         size = _SAMPLE_SIZES[is_large]
         sample = labelled_sample(archive, labels, stars) or simulated_sample(size, seed)
         # A ready table may lack features, and those that lead must be ones that it has.
@@ -84,13 +85,13 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         sample = replace(sample, features=sample.features[shared])
         tables |= _compare(sample, seed)
 
-    with ledger.stage("Surveying the X-ray archive"):
+    with stage("Surveying the X-ray archive"):
         if known_stars is not None and catalog["star"].notna().any():
             tables["matching"] = match.matching_check(catalog, known_stars, settings.match_arcsec)
         leading = [*tables["leading"]]
-        tables["expected"] = census.expected_flares(catalog, scored.model.flare_share)
-        tables["histograms"] = census.histograms(archive, catalog, sample)
-        tables |= census.latitudes(catalog, stars)
+        tables["expected"] = demographics.expected_flares(catalog, scored.model.flare_share)
+        tables["histograms"] = demographics.histograms(archive, catalog, sample)
+        tables |= demographics.latitudes(catalog, stars)
         tables |= overview.shap_tables(catalog, archive.features, scored.shap, seed)
         tables["embedding"] = overview.embedding(catalog, archive.features, leading, settings, seed)
         tables["completeness"] = completeness.completeness(

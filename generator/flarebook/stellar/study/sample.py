@@ -6,12 +6,12 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.cache import cached_map
 from flarebook.learn.splits import Split, split_by, stratified_folds, stream
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.cache import cached_map
+from flarebook.stellar.classifier import MODEL_FEATURES
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.declarations import PAPER_FEATURES
-from flarebook.stellar.model import MODEL_FEATURES
 from flarebook.stellar.score import all_features
 from flarebook.stellar.simulate.population import simulate
 from flarebook.stellar.study import paper

@@ -7,11 +7,11 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Ints
-from flarebook.core.cache import cached_map
-from flarebook.core.errors import InputError
 from flarebook.learn.splits import stratified_folds, stream
-from flarebook.stellar.model import FlareModel, load_model
+from flarebook.run.arrays import Ints
+from flarebook.run.cache import cached_map
+from flarebook.run.errors import InputError
+from flarebook.stellar.classifier import FlareModel, load_model
 from flarebook.stellar.training import refine, train_on_labels
 
 FOLDS = 5

@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Floats
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.scores import probability_scores
 from flarebook.learn.splits import stratified_folds, stream
+from flarebook.run.arrays import Floats
 
 FEWEST_COMPARED = 20
 _MOST_COMPARED = 5000

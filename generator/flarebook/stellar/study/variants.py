@@ -6,16 +6,16 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.core.arrays import Bools, Floats, Ints
-from flarebook.core.cache import cached_map
 from flarebook.learn import precision
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.explain import permutation_importance
 from flarebook.learn.prepare import smote
 from flarebook.learn.scores import ratio
 from flarebook.learn.splits import Split, stratified_folds, stream
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.cache import cached_map
+from flarebook.stellar.classifier import CANDIDATE_PROBABILITY
 from flarebook.stellar.features.declarations import MODEL_INDEPENDENT
-from flarebook.stellar.model import CANDIDATE_PROBABILITY
 from flarebook.stellar.study.paper import CUT_FEATURE, CUT_SIGMA
 from flarebook.stellar.study.sample import Sample
 

@@ -1,0 +1,55 @@
+"""The command that scores anyone's forecasts."""
+
+from functools import partial
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+from typer import Option
+
+import flarebook
+from flarebook.cli.deliver import deliver
+from flarebook.cli.options import (
+    InputPaths,
+    OutFile,
+    Strict,
+)
+
+if TYPE_CHECKING:
+    pass
+
+
+def verify(
+    paths: InputPaths,
+    observed: Annotated[
+        str | None, Option(metavar="COLUMN", help="The column of outcomes, 1 or 0.")
+    ] = None,
+    column: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="The forecasts' column in each file, or those to compare."),
+    ] = None,
+    events: Annotated[
+        Path | None, Option(metavar="FILE", help="Dates and outcomes, joined on date.")
+    ] = None,
+    common: Annotated[bool, Option(help="Compare on the days that every method has.")] = True,
+    percent: Annotated[bool, Option("--percent", help="Forecasts run from 0 to 100.")] = False,
+    threshold: Annotated[float, Option(min=0, max=1, help="For TSS and HSS.")] = 0.5,
+    block_days: Annotated[int, Option(min=1, help="Days in a block of the bootstrap.")] = 27,
+    out: OutFile = None,
+    strict: Strict = False,
+) -> None:
+    """Anyone's probability forecasts to scores and a ranking."""
+    make = partial(
+        flarebook.verify,
+        paths,
+        observed,
+        column=column,
+        events=events,
+        common=common,
+        percent=percent,
+        threshold=threshold,
+        block_days=block_days,
+    )
+    deliver(make, out, None, strict)
+
+
+COMMANDS = (verify,)

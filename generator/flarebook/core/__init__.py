@@ -1,1 +1,0 @@
-"""What both studies stand on: errors, tables, the cache and parallel work."""

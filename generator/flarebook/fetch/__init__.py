@@ -1,1 +1,0 @@
-"""Downloads from the archives' own services, into files that a build reads."""

@@ -1,0 +1,1 @@
+"""Tables in and out, with their units; finding files, and downloading them."""

@@ -1,0 +1,56 @@
+"""The account of one fetch: what arrived, what was already there, and what could not be had."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+
+from flarebook.io.download import AbsentError, DamagedError
+from flarebook.io.writing import write_whole
+from flarebook.run import provenance
+from flarebook.run.errors import InputError
+
+# So many damaged replies in a row are the fault of the service, not of its files.
+_DAMAGED_IN_A_ROW = 3
+
+
+class Haul:
+    def __init__(self, folder: Path | str) -> None:
+        self.folder = Path(folder)
+        self._statuses: dict[Path, str] = {}
+        self._failures: list[InputError] = []
+        self._damaged = 0
+
+    def write(self, name: str, content: bytes) -> None:
+        path = self.folder / name
+        if path.is_file() and path.read_bytes() == content:
+            self.keep([path])
+        else:
+            self._statuses[write_whole(path, content)] = "fetched"
+
+    def keep(self, files: Iterable[Path]) -> None:
+        for file in files:
+            self._statuses.setdefault(file, "kept")
+
+    @contextmanager
+    def skipping(self) -> Iterator[None]:
+        """Name an item that cannot be had and go on, unless the whole service is failing."""
+        try:
+            yield
+            self._damaged = 0
+        except (AbsentError, DamagedError) as error:
+            self._damaged += isinstance(error, DamagedError)
+            if self._damaged == _DAMAGED_IN_A_ROW:
+                raise
+            self._failures.append(error)
+
+    def table(self, source: str) -> pd.DataFrame:
+        """`file` and `status` (`fetched` or `kept`). A fetch that has no file has failed."""
+        for failure in self._failures:
+            provenance.skipped(failure.source, failure.cause)
+        if not self._statuses:
+            empty = InputError(source, "it has no records for this request", "Try other dates")
+            raise self._failures[-1] if self._failures else empty
+        rows = sorted((str(file), status) for file, status in self._statuses.items())
+        return pd.DataFrame(rows, columns=["file", "status"])

@@ -1,0 +1,82 @@
+"""A VOTable, with the systems and UCDs by which TOPCAT and Aladin find positions and times."""
+
+import html
+import io
+import warnings
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+from astropy import units
+from astropy.io.votable import tree
+
+from flarebook.io.columns import Column
+from flarebook.io.export.table import Export, is_text, is_timestamp
+
+_DATATYPES = {"bool": "boolean", "Int16": "short", "float32": "float", "float64": "double"}
+_MJD_ORIGIN = "MJD-origin"
+
+
+def to_votable(export: Export, *, with_rows: bool = True) -> bytes:
+    document = tree.VOTableFile(version="1.4")
+    resource = tree.Resource()
+    document.resources.append(resource)
+    if "ra" in export.rows:
+        resource.coordinate_systems.append(tree.CooSys(ID="icrs", system="ICRS"))
+    if export.time_scale:
+        origin = _MJD_ORIGIN if export.time_scale == "TT" else None
+        resource.time_systems.append(
+            tree.TimeSys("clock", origin, export.time_scale, "UNKNOWN", config=document.config)
+        )
+    resource.infos.extend(
+        tree.Info(ID=f"build_{name}", name=name, value=value)
+        for name, value in export.provenance.items()
+    )
+    table = tree.TableElement(document, ID="rows_of_table", name=export.name)
+    table.description = export.description
+    resource.tables.append(table)
+    buffer = io.BytesIO()
+    with warnings.catch_warnings(action="ignore"):  # VOUnits frowns on erg, which astronomers use
+        table.fields.extend(_field(document, one, export.rows[one.name]) for one in export.columns)
+        document.to_xml(buffer)
+    head, end, tail = buffer.getvalue().rpartition(b"</TABLE>")
+    return b"".join([head, _table_data(export.rows) if with_rows else b"", end, tail])
+
+
+def _table_data(rows: pd.DataFrame) -> bytes:
+    """astropy formats each cell in Python, which takes minutes for a large catalog."""
+    cells = []
+    for _, values in rows.items():
+        if is_text(values):
+            for character in "&<>":
+                values = values.str.replace(character, html.escape(character))
+        text = pa.array(values, from_pandas=True).cast(pa.string())
+        if values.dtype.kind == "f" and np.isinf(values).any():
+            text = pc.replace_substring(pc.replace_substring(text, "-inf", "-Inf"), "inf", "+Inf")
+        cells.append(text.fill_null(""))
+    lines = pc.binary_join_element_wise(*cells, "</TD><TD>").to_pylist()
+    body = "".join(f"<TR><TD>{line}</TD></TR>\n" for line in lines)
+    return f"<DATA><TABLEDATA>\n{body}</TABLEDATA></DATA>\n".encode()
+
+
+def _field(document: tree.VOTableFile, declared: Column, values: pd.Series) -> tree.Field:
+    if is_text(values):
+        datatype = "char" if values.str.isascii().all() else "unicodeChar"
+    else:
+        datatype = _DATATYPES.get(values.dtype.name, "long")
+    is_moment = is_timestamp(declared, values)
+    on_clock = is_moment or declared.name.startswith("mjd")
+    field = tree.Field(
+        document,
+        name=declared.name,
+        ID=declared.name,
+        datatype=datatype,
+        arraysize="*" if is_text(values) else None,
+        unit=units.Unit(declared.unit).to_string("vounit") if declared.unit else None,
+        ucd=declared.ucd or None,
+        xtype="timestamp" if is_moment else None,
+        ref="icrs" if declared.name in ("ra", "dec") else "clock" if on_clock else None,
+    )
+    field.description = declared.meaning
+    return field

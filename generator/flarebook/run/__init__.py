@@ -1,0 +1,1 @@
+"""How work runs: errors, the cache, parallel work, progress and provenance."""

@@ -1,0 +1,86 @@
+"""The one place where work is spread over cores or machines.
+
+Every task runs on one thread, so its result does not depend on the number of workers.
+"""
+
+from collections.abc import Callable, Iterable, Iterator, Sized
+from contextlib import ExitStack, contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from flarebook.run import progress, provenance
+from flarebook.run.errors import ConfigError
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+@dataclass(frozen=True)
+class _Pool:
+    jobs: int = -1
+    on_cluster: bool = False
+
+
+_pool: ContextVar[_Pool | None] = ContextVar("pool", default=None)
+
+
+@contextmanager
+def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
+    """Run the block on `jobs` cores, or on the Dask cluster at `scheduler`.
+
+    With neither, the enclosing choice holds, which at first is every core.
+    """
+    if jobs is not None and jobs < 1:
+        raise ConfigError("--jobs", f"{jobs} workers can do nothing", "Give 1 or more")
+    if jobs is None and scheduler is None:
+        yield
+        return
+    with ExitStack() as stack:
+        if scheduler is not None:
+            stack.enter_context(_connect(scheduler))
+        stack.callback(_pool.reset, _pool.set(_Pool(jobs or -1, scheduler is not None)))
+        yield
+
+
+def parallel_map(
+    function: Callable[[T], R], items: Iterable[T], description: str, *, threads: bool = False
+) -> Iterator[R]:
+    """Yield `function(item)` for each item, in order, reading only a few items ahead.
+
+    `function` must pickle: a module's function, or a `functools.partial` of one. With `threads`
+    it runs in this process, which saves starting workers and copying data, and is right for code
+    that releases the GIL (numba's `nogil`, LightGBM, FFTs).
+    """
+    pool = _pool.get() or _Pool()
+    total = len(items) if isinstance(items, Sized) else None
+    backend = "dask" if pool.on_cluster else "threading" if threads else "loky"
+    options = {"inner_max_num_threads": 1} if backend == "loky" else {}
+    with joblib.parallel_config(backend, **options):
+        run = joblib.Parallel(n_jobs=1 if total == 1 else pool.jobs, return_as="generator")
+    with threadpool_limits(1):
+        outcomes = run(joblib.delayed(_run_task)(function, item) for item in items)
+        for result, omissions in progress.track(outcomes, description, total):
+            provenance.enter(omissions)
+            yield result
+
+
+def _run_task(function: Callable[[T], R], item: T) -> tuple[R, list[provenance.Omission]]:
+    with workers(1), progress.shown_by(None), provenance.recording() as entries:
+        return function(item), entries.omissions
+
+
+def _connect(scheduler: str) -> Any:
+    try:
+        from distributed import Client
+    except ImportError as error:
+        cure = "Install Flarebook with its `cluster` extra"
+        raise ConfigError("--scheduler", "Dask is not installed", cure) from error
+    try:
+        return Client(scheduler, timeout=10)
+    except (OSError, ValueError) as error:
+        cure = "Give the address that `dask scheduler` printed"
+        raise ConfigError(scheduler, "no Dask scheduler answers there", cure) from error

@@ -1,0 +1,132 @@
+"""One build: from a configuration, through both studies, to a published site."""
+
+import os
+import tempfile
+from collections import Counter
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from platformdirs import user_cache_path
+
+from flarebook.config import Config, load_config
+from flarebook.io.files import require_present
+from flarebook.io.settings import Section
+from flarebook.run import provenance
+from flarebook.run.cache import caching
+from flarebook.run.fingerprint import file_digest
+from flarebook.run.parallel import workers
+from flarebook.run.progress import timing
+from flarebook.run.provenance import Omission
+from flarebook.site.destination import check_destination
+from flarebook.site.publish import destinations, publish
+from flarebook.site.report import Report
+from flarebook.solar.study.run import carry_out, plan_study
+from flarebook.solar.today import forecast_today
+from flarebook.stellar.study.run import run_study
+
+
+def build(
+    config: str | Path | Config | None = None,
+    out: str | Path = "site",
+    *,
+    jobs: int | None = None,
+    scheduler: str | None = None,
+    cache: str | Path | bool = True,
+    strict: bool = False,
+) -> Report:
+    """Run the studies of a configuration and publish their site in the folder `out`.
+
+    Without `config`, build the demo from simulated archives. `jobs` limits the cores used, and
+    `scheduler` is the address of a Dask cluster to use instead. `cache` is a folder, True for the
+    user's cache folder, or False for none. With `strict`, one unreadable file stops the build.
+    The result's `solar` and `stellar` hold every table behind the site. If the build fails, an
+    earlier site in `out` stays as it was.
+    """
+    out, simulated = Path(out), config is None
+    if isinstance(config, str | Path):
+        config = load_config(config)
+    check_destination(out)
+    with ExitStack() as stack:
+        entries = stack.enter_context(provenance.recording())
+        seconds = stack.enter_context(timing())
+        stack.enter_context(workers(jobs, scheduler))
+        stack.enter_context(provenance.strictness(strict))
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        cache_folder = _cache_folder(cache)
+        downloads = (cache_folder or scratch) / "downloads"
+        config = config.downloaded(downloads) if config else _demo(scratch)
+        _check_paths(config, out)
+        stack.enter_context(caching(cache_folder, int(config.cache_gb * 1e9)))
+        options: dict[str, Any] = {"seed": config.seed, "simulated": simulated}
+        # In this order, every input is read before minutes are spent on any.
+        plan = plan_study(config.solar, **options) if config.solar else None
+        stellar = run_study(config.stellar, **options) if config.stellar else None
+        solar = carry_out(plan) if plan else None
+        today = forecast_today(config.today, solar.forecaster) if config.today and solar else None
+        report = Report(
+            title=config.title,
+            seed=config.seed,
+            simulated=simulated,
+            site=config.site,
+            solar=solar,
+            stellar=stellar,
+            today=today,
+            settings=_public_settings(config),
+            inputs=_digests(entries.inputs, downloads),
+            omissions=_merged(entries.omissions),
+        )
+        publish(report, out, seconds, afresh=not cache)
+    return report
+
+
+def _check_paths(config: Config, out: Path) -> None:
+    """Find in a second what would otherwise stop the build after minutes."""
+    studies = [study for study in (config.solar, config.stellar, config.today) if study]
+    paths = [Path(path) for study in studies for paths in study.inputs().values() for path in paths]
+    for path in paths:
+        require_present(path)
+    for folder in destinations(config.site, out):
+        check_destination(folder, paths)
+
+
+def _demo(folder: Path) -> Config:
+    from flarebook.site.demo import (
+        simulate_archives,  # real builds do without the demo's simulators
+    )
+
+    return simulate_archives(folder)
+
+
+def _cache_folder(cache: str | Path | bool) -> Path | None:
+    if cache is True:
+        return Path(os.environ.get("FLAREBOOK_CACHE") or user_cache_path("flarebook"))
+    return Path(cache) if cache else None
+
+
+def _public_settings(section: Section) -> dict[str, Any]:
+    """The folders of the builder's machine stay private."""
+    nested = {
+        name: _public_settings(value) for name, value in section if isinstance(value, Section)
+    }
+    files = {name: [Path(path).name for path in paths] for name, paths in section.inputs().items()}
+    return section.model_dump(mode="json") | nested | files
+
+
+def _digests(files: set[Path], downloads: Path) -> dict[str, str]:
+    """Each file is named from the folder that the inputs share, which leaves out the user's own."""
+    digests: dict[str, str] = {}
+    fetched = {file for file in files if file.is_relative_to(downloads)}
+    for group in filter(None, (files - fetched, fetched)):
+        absolute = sorted(Path(os.path.normpath(file.absolute())) for file in group)
+        common = os.path.commonpath([file.parent for file in absolute])
+        digests |= {file.relative_to(common).as_posix(): file_digest(file) for file in absolute}
+    return digests
+
+
+def _merged(omissions: list[Omission]) -> list[Omission]:
+    """One entry for each source and reason, however many batches reported it."""
+    rows: Counter[tuple[str, str]] = Counter()
+    for omission in omissions:
+        rows[omission.source, omission.reason] += omission.rows or 0
+    return [Omission(source, reason, count or None) for (source, reason), count in rows.items()]

@@ -1,0 +1,62 @@
+"""The figures of a site: each a script that its page loads when needed, and a CSV of its data."""
+
+import json
+import math
+import re
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from flarebook.io.export.formats import encode
+from flarebook.io.export.table import prepare
+from flarebook.site.charts.kit import Chart
+from flarebook.site.downloads import marked_simulated
+
+_DIGITS = 5
+
+
+@dataclass
+class Figures:
+    simulated: bool
+    charts: dict[str, Chart] = field(default_factory=dict)
+
+    def add(self, chart: Chart, title: str) -> str:
+        """Keep a chart, and return its files' name. If its title says simulated, so will they."""
+        stem = re.sub(r"[^a-z0-9]+", "-", title.lower())[:70].strip("-")
+        name, number = stem, 1
+        while name in self.charts:
+            number += 1
+            name = f"{stem}-{number}"
+        if self.simulated or "simulated" in title:
+            chart = replace(chart, data=marked_simulated(chart.data))
+        self.charts[name] = chart
+        return name
+
+    def write(self, folder: Path) -> None:
+        folder.mkdir()
+        for name, chart in self.charts.items():
+            script = f'Flarebook.figures["{name}"] = {to_json(chart)};\n'
+            (folder / f"{name}.js").write_text(script, encoding="ascii")
+            export = prepare(name, "", chart.data, lambda _: None)
+            (folder / f"{name}.csv").write_bytes(encode(export, ".csv"))
+
+
+def to_json(chart: Chart) -> str:
+    figure = {"data": chart.traces, "layout": chart.layout}
+    return json.dumps(figure, default=_as_list, separators=(",", ":"))
+
+
+def _as_list(values: Any) -> Any:
+    array = np.asarray(values)
+    if array.dtype.kind == "M":
+        return np.datetime_as_string(array, "m").tolist()
+    if array.dtype.kind == "f":
+        return np.vectorize(_short, otypes=[object])(array.astype(object)).tolist()
+    return array.tolist()
+
+
+def _short(value: float) -> float | None:
+    """More digits than any screen shows would only make the page heavier."""
+    return float(f"{value:.{_DIGITS}g}") if math.isfinite(value) else None

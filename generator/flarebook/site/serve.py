@@ -1,0 +1,33 @@
+"""A built site on localhost."""
+
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+from typing import Any
+
+from flarebook.run.errors import ConfigError
+
+
+class _QuietHandler(SimpleHTTPRequestHandler):
+    def end_headers(self) -> None:
+        self.send_header("Cache-Control", "no-cache")  # so that a rebuild shows at once
+        super().end_headers()
+
+    def log_message(self, format: str, *args: Any) -> None:
+        """A page view is not news."""
+
+
+def serve(site: str | Path = "site", *, port: int = 8000) -> ThreadingHTTPServer:
+    """Open a server for a built site on 127.0.0.1; call its `serve_forever()` to run it.
+
+    Port 0 takes any free port, which `server_port` then tells.
+    """
+    if not (Path(site) / "index.html").is_file():
+        raise ConfigError(site, "no site is built here", "Run `flarebook build` first")
+    handler = partial(_QuietHandler, directory=str(Path(site).absolute()))
+    try:
+        return ThreadingHTTPServer(("127.0.0.1", port), handler)
+    except OSError as error:
+        raise ConfigError(
+            f"port {port}", str(error.strerror), "Choose another with --port"
+        ) from error

@@ -1,0 +1,1 @@
+"""Downloads from JSOC and NOAA, into files that a build reads."""

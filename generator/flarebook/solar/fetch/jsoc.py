@@ -1,0 +1,206 @@
+"""SHARP keywords, SHARP patches and the map of HARPs, from JSOC."""
+
+import io
+import math
+import re
+import warnings
+from collections.abc import Sequence
+from datetime import date
+from email.message import Message
+from functools import partial
+from pathlib import Path
+
+import pandas as pd
+
+from flarebook.io.download import AbsentError, BadReply, read_url, retrying, whole_lines
+from flarebook.io.download_log import Haul
+from flarebook.io.services import address, client_library
+from flarebook.run.errors import ConfigError, InputError
+from flarebook.run.progress import track
+from flarebook.solar.fetch.days import DailyArchive, Day, period, runs
+
+KEYWORDS = (
+    *("HARPNUM", "T_REC", "NOAA_ARS", "QUALITY"),
+    *("LAT_FWT", "LON_FWT", "LAT_MIN", "LAT_MAX", "LON_MIN", "LON_MAX"),
+    *("USFLUX", "MEANGAM", "MEANGBT", "MEANGBZ", "MEANGBH", "MEANJZD", "TOTUSJZ", "MEANALP"),
+    *("MEANJZH", "TOTUSJH", "ABSNJZH", "SAVNCPP", "MEANPOT", "TOTPOT", "MEANSHR", "SHRGT45"),
+    *("R_VALUE", "AREA_ACR"),
+)
+PATCH_KEYWORDS = (
+    *KEYWORDS,
+    *("CDELT1", "CUNIT1", "CRPIX1", "CRPIX2", "CRVAL1", "CRVAL2", "CRLN_OBS", "CRLT_OBS"),
+)
+_SEGMENTS = ("magnetogram", "Br")
+_MAP = "all_harps_with_noaa_ars.txt"
+_FIRST_DAY = date(2010, 5, 1)
+_SLOT_MINUTES = 12
+# A few thousand records, which JSOC lists well within the minute that drms waits.
+_TIMES_IN_A_PAGE = 240
+# A definitive HARP is made only after it has left the disk, and takes some weeks more.
+_SETTLING_DAYS = 90
+_NRT_SETTLING_DAYS = 3
+_RECORD_TIME = r"\d{4}\.\d\d\.\d\d_\d\d:\d\d:\d\d_TAI"
+
+
+def fetch_keywords(
+    out: str | Path,
+    start: Day | None = None,
+    end: Day | None = None,
+    *,
+    days: int | None = None,
+    cadence_hours: float = 1,
+    nrt: bool = False,
+) -> pd.DataFrame:
+    """Download the SHARP keywords of every HARP from JSOC, as CSV files in the folder `out`.
+
+    The period runs from `start`, or for the last `days`, to `end` (by default today), in TAI.
+    `nrt` takes the near-real-time series instead of the definitive one. Like every `fetch_`
+    function, it asks only for what the folder lacks, and returns a table of each `file` and its
+    `status`, `fetched` or `kept`.
+    """
+    series, haul = _Series(nrt, cadence_hours), Haul(out)
+
+    def by_day(page: list[date]) -> dict[date, bytes]:
+        records = series.records(page, KEYWORDS)
+        return {
+            date.fromisoformat(day): rows.to_csv(
+                index=False, header=False, lineterminator="\n"
+            ).encode()
+            for day, rows in records.groupby(records["T_REC"].str[:10].str.replace(".", "-"))
+        }
+
+    DailyArchive(
+        stem=f"{series.name}.{series.minutes}m",
+        suffix=".csv",
+        settling_days=_NRT_SETTLING_DAYS if nrt else _SETTLING_DAYS,
+        page_days=series.page_days,
+        heading=f"{','.join(KEYWORDS)}\n".encode(),
+    ).fetch(period(start, end, days, _FIRST_DAY), by_day, haul)
+    return haul.table(series.name)
+
+
+def fetch_patches(
+    out: str | Path,
+    start: Day | None = None,
+    end: Day | None = None,
+    *,
+    days: int | None = None,
+    harps: Sequence[int] = (),
+    cadence_hours: float = 3,
+    nrt: bool = False,
+) -> pd.DataFrame:
+    """Download line-of-sight and radial SHARP patches from JSOC, as FITS files in `out`.
+
+    `harps` are HARP numbers of the chosen series; without them, every HARP is fetched. The other
+    arguments are those of `fetch_keywords`.
+    """
+    series, haul = _Series(nrt, cadence_hours), Haul(out)
+    if not all(re.fullmatch("[0-9]+", str(harp)) for harp in harps):
+        raise ConfigError("--harp", f"{harps} are not all HARP numbers", "Give one such as 377")
+    for page in runs(period(start, end, days, _FIRST_DAY), series.page_days):
+        records = series.records(page, PATCH_KEYWORDS, _SEGMENTS, harps).to_dict("records")
+        for record in track(records, f"Patches from {page[0]}", len(records)):
+            for segment in _SEGMENTS:
+                with haul.skipping():
+                    _fetch_patch(series.name, record, segment, haul)
+    return haul.table(series.name)
+
+
+def fetch_regions(out: str | Path) -> pd.DataFrame:
+    """Download JSOC's map from definitive HARPs to NOAA regions into the folder `out`."""
+
+    def accept(content: bytes, headers: Message) -> bytes:
+        if not re.match(rb"HARPNUM\s+NOAA_ARS\s+\d", content):
+            raise BadReply("the reply is not a whole list of HARPs and their regions")
+        return whole_lines(content, headers)
+
+    haul = Haul(out)
+    haul.write(_MAP, read_url(f"{address('JSOC')}/doc/data/hmi/harpnum_to_noaa/{_MAP}", accept))
+    return haul.table("JSOC")
+
+
+class _Series:
+    """One of the two series of equal-area patches, at a cadence."""
+
+    def __init__(self, nrt: bool, cadence_hours: float) -> None:
+        steps = (minutes for minutes in range(0, 1441, _SLOT_MINUTES) if minutes)
+        fitting = [m for m in steps if 1440 % m == 0 and math.isclose(m, cadence_hours * 60)]
+        if not fitting:
+            cause = f"{cadence_hours:g} h is not a multiple of 12 minutes that divides a day"
+            raise ConfigError("--cadence-hours", cause, "Give 0.2, 1, 3, 6 or 24, for example")
+        self.name = "hmi.sharp_cea_720s" + "_nrt" * nrt
+        self.minutes = fitting[0]
+        self.page_days = _TIMES_IN_A_PAGE * self.minutes // 1440
+        self._drms = client_library("drms")
+        cgi = f"{address('JSOC')}/cgi-bin/ajax/"
+        server = self._drms.ServerConfig(name="JSOC", cgi_baseurl=cgi, cgi_jsoc_info="jsoc_info")
+        self._client = self._drms.Client(server)
+
+    def records(
+        self,
+        page: list[date],
+        keywords: Sequence[str],
+        segments: Sequence[str] = (),
+        harps: Sequence[int] = (),
+    ) -> pd.DataFrame:
+        """The keywords and the segments' paths on consecutive days, all as JSOC spells them."""
+        span = f"{page[0]:%Y.%m.%d}_00:00:00_TAI/{len(page)}d@{self.minutes}m"
+        query = f"{self.name}[{','.join(map(str, harps))}][{span}]"
+        return retrying(partial(self._ask, query, keywords, segments), f"JSOC's {query}")
+
+    def _ask(self, query: str, keywords: Sequence[str], segments: Sequence[str]) -> pd.DataFrame:
+        try:
+            # drms's own conversion turns a hexadecimal QUALITY into NaN under pandas 3.
+            reply = self._client.query(
+                query, key=list(keywords), seg=list(segments) or None, convert_numeric=False
+            )
+        except self._drms.DrmsError as error:  # which is also how it reports a busy database
+            raise BadReply(f"JSOC refused the query ({error})") from error
+        except (ValueError, LookupError, AttributeError) as error:
+            raise BadReply("the reply is cut short, or is not a list of records") from error
+        records = pd.concat(reply, axis="columns") if segments else reply
+        records = records.reindex(columns=[*keywords, *segments]).astype("str")
+        is_named = records["HARPNUM"].str.isdecimal() & records["T_REC"].str.fullmatch(_RECORD_TIME)
+        if records.isna().any(axis=None) or not is_named.all():
+            raise InputError(query, "the records lack some keywords", "Check the service's address")
+        return records
+
+
+def _fetch_patch(series: str, record: dict[str, str], segment: str, haul: Haul) -> None:
+    stamp = re.sub("[.:]", "", record["T_REC"])
+    name = f"{series}.{record['HARPNUM']}.{stamp}.{segment}.fits"
+    if (haul.folder / name).is_file():
+        haul.keep([haul.folder / name])
+    elif re.fullmatch(r"/[\w/.-]+", record[segment], re.ASCII):
+        url = address("JSOC") + record[segment]
+        haul.write(name, read_url(url, partial(_with_keywords, record)))
+    else:
+        raise AbsentError(name, "JSOC does not hold this image online", "Export it on JSOC's site")
+
+
+def _with_keywords(record: dict[str, str], content: bytes, _: Message) -> bytes:
+    """JSOC stores images bare. Only an export, which needs a registered address, adds keywords."""
+    from astropy.io import fits
+
+    patch = io.BytesIO()
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            # Unpacking the image shows that it is whole; the copy keeps its packed bytes.
+            fits.getdata(io.BytesIO(content))
+            options = {"disable_image_compression": True, "do_not_scale_image_data": True}
+            with fits.open(io.BytesIO(content), **options) as hdus:
+                for keyword in PATCH_KEYWORDS:
+                    hdus[-1].header[keyword] = _card_value(keyword, record[keyword])
+                hdus.writeto(patch, output_verify="ignore")
+    except Exception as error:  # astropy and its decompressor share no narrower class
+        raise BadReply("the reply is not a whole FITS image") from error
+    return patch.getvalue()
+
+
+def _card_value(keyword: str, text: str) -> str | float | None:
+    if keyword in ("T_REC", "NOAA_ARS", "CUNIT1"):
+        return text
+    if re.fullmatch(r"0x[0-9a-fA-F]+|\d+", text):
+        return int(text, 16 if "x" in text else 10)
+    number = float(pd.to_numeric(text, errors="coerce"))
+    return number if math.isfinite(number) else None

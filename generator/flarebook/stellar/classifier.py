@@ -1,0 +1,122 @@
+"""The model that gives each curve its probability of holding a flare, and its file."""
+
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any, Literal, Self
+
+import numpy as np
+import pandas as pd
+
+from flarebook.learn.boosting import BoostedTrees
+from flarebook.learn.modelfile import decoding, model_name, read_model, write_model
+from flarebook.run.arrays import Bools, Floats
+from flarebook.run.errors import ModelError
+from flarebook.stellar.features.declarations import FEATURES, PAPER_FEATURES
+from flarebook.stellar.shape.declarations import SHAPE_FEATURES
+
+KIND = "stellar"
+DEFAULT_MODEL = Path(__file__).with_name(model_name(KIND))
+MODEL_FEATURES = [*PAPER_FEATURES, "variability_sigma", *SHAPE_FEATURES]
+"""All that a model may learn from."""
+
+FEATURE_COLUMNS = FEATURES | SHAPE_FEATURES
+CANDIDATE_PROBABILITY = 0.5
+
+
+@dataclass(frozen=True, eq=False)
+class Familiar:
+    """What training looked like: the range of each feature, less its rarest values."""
+
+    low: Floats
+    high: Floats
+    tolerated: int
+    """How many features may be out of range; all but 0.2% of the training curves stay within."""
+
+    @classmethod
+    def of(cls, features: pd.DataFrame) -> Self:
+        finite = features.astype(float).replace([np.inf, -np.inf], np.nan)
+        low, high = finite.quantile([0.0005, 0.9995]).fillna(0.0).to_numpy()
+        return cls(low, high, max(3, int(np.quantile(_strays(finite, low, high), 0.998))))
+
+    def joined(self, other: Self) -> Self:
+        low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)
+        return type(self)(low, high, self.tolerated)
+
+
+def _strays(features: pd.DataFrame, low: Floats, high: Floats) -> Floats:
+    values = features.to_numpy(dtype=float, na_value=np.nan)
+    return ((values < low) | (values > high)).sum(axis=1)
+
+
+@dataclass(frozen=True, eq=False)
+class FlareModel:
+    """Calibrated boosted trees. Every method takes a table with the columns `names`."""
+
+    trees: BoostedTrees
+    trained_on: Literal["simulations", "labels", "both"]
+    flare_share: float
+    """The share of flares that the probabilities assume: among variable curves if trained on
+    simulations, else among the labelled ones."""
+    familiar: Familiar
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return self.trees.names
+
+    @property
+    def description(self) -> str:
+        kinds = {"simulations": "simulated", "labels": "labelled", "both": "simulated and labelled"}
+        return f"The model learned from {kinds[self.trained_on]} curves."
+
+    def log_odds(self, features: pd.DataFrame) -> Floats:
+        return self.trees.log_odds(features)
+
+    def probability(self, features: pd.DataFrame) -> Floats:
+        return self.trees.probability(features)
+
+    def shap(self, features: pd.DataFrame) -> pd.DataFrame:
+        """One column a feature, and `base_value`. Each row sums to its log-odds."""
+        return self.trees.shap(features)
+
+    def unfamiliar(self, features: pd.DataFrame) -> Bools:
+        """Whether each curve is unlike anything in training."""
+        known = self.familiar
+        return _strays(features[list(self.names)], known.low, known.high) > known.tolerated
+
+    def save(self, path: Path | str) -> None:
+        known = self.familiar
+        ranges = {"low": known.low.tolist(), "high": known.high.tolist()}
+        payload = {
+            "description": self.description,
+            "trained_on": self.trained_on,
+            "flare_share": self.flare_share,
+            "familiar": ranges | {"tolerated": known.tolerated},
+            "trees": self.trees.to_dict(),
+        }
+        write_model(path, KIND, payload)
+
+
+def load_model(path: Path | str | None = None) -> FlareModel:
+    """The model in a built site or a model file, or else the one that ships with Flarebook."""
+    if path is None:
+        return _default_model()
+    payload = read_model(path, KIND)
+    with decoding(path):
+        model = _decode(payload)
+    if unknown := [name for name in model.names if name not in FEATURE_COLUMNS]:
+        cause = f"the model needs `{unknown[0]}`, a feature that this version does not measure"
+        raise ModelError(path, cause, "Upgrade Flarebook, or build the model again")
+    return model
+
+
+@cache
+def _default_model() -> FlareModel:
+    return load_model(DEFAULT_MODEL)
+
+
+def _decode(payload: dict[str, Any]) -> FlareModel:
+    trees, known = BoostedTrees.from_dict(payload["trees"]), payload["familiar"]
+    low, high = (np.array(known[end], float).reshape(len(trees.names)) for end in ("low", "high"))
+    familiar = Familiar(low, high, int(known["tolerated"]))
+    return FlareModel(trees, payload["trained_on"], float(payload["flare_share"]), familiar)

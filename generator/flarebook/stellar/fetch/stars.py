@@ -1,0 +1,121 @@
+"""What Gaia and SIMBAD list around positions, through their Table Access Protocol services."""
+
+import hashlib
+import time
+import warnings
+from pathlib import Path
+from typing import Any
+from urllib.error import HTTPError, URLError
+
+import pandas as pd
+
+from flarebook.io.download import TIMEOUT_SECONDS, BadReply, retrying
+from flarebook.io.download_log import Haul
+from flarebook.io.services import address, client_library
+from flarebook.io.writing import write_whole
+from flarebook.run.errors import InputError
+from flarebook.run.progress import track
+
+# Far enough for the matches of positions shifted by 1′, which measure the chance rate.
+RADIUS_ARCSEC = 75
+CATALOGS = {
+    "gaia": (
+        "gaiadr3.gaia_source",
+        "designation ra dec ref_epoch parallax parallax_error pmra pmra_error pmdec pmdec_error",
+    ),
+    "simbad": ("basic", "main_id ra dec otype pmra pmdec"),
+}
+POSITIONS_IN_A_JOB = 1000
+# Gaia gives an anonymous job at most 3 million rows, and SIMBAD 2 million.
+MOST_ROWS = 500_000
+_JOB_SECONDS = 3600
+# SIMBAD blocks an address that sends more than six requests a second.
+PAUSE_SECONDS = 0.2
+
+
+def fetch_around(out: str | Path, positions: pd.DataFrame) -> pd.DataFrame:
+    """Download both catalogs' rows near each `ra` and `dec` that the folder does not yet cover."""
+    haul = Haul(out)
+    spots = {f"{ra:.5f} {dec:.5f}" for ra, dec in positions[["ra", "dec"]].to_numpy(float)}
+    for catalog in CATALOGS:
+        lacking = set(spots)
+        for index in haul.folder.glob(f".{catalog}-*.index"):
+            table = haul.folder / f"{index.stem[1:]}.parquet"
+            if table.is_file() and (covered := spots & set(index.read_text().splitlines())):
+                haul.keep([table])
+                lacking -= covered
+        ordered = sorted(lacking)
+        firsts = range(0, len(ordered), POSITIONS_IN_A_JOB)
+        for first in track(firsts, catalog.capitalize(), len(firsts)):
+            _fetch_batch(catalog, ordered[first : first + POSITIONS_IN_A_JOB], haul)
+    return haul.table("Gaia and SIMBAD")
+
+
+def _fetch_batch(catalog: str, spots: list[str], haul: Haul) -> None:
+    url = address(catalog.upper())
+    rows = retrying(lambda: _run_job(url, catalog, spots), url)
+    if rows is not None:
+        index = "\n".join(spots).encode()
+        stem = f"{catalog}-{hashlib.sha256(index).hexdigest()[:12]}"
+        rows = rows.drop_duplicates().sort_values(list(rows.columns))
+        haul.write(f"{stem}.parquet", rows.to_parquet(index=False))
+        write_whole(haul.folder / f".{stem}.index", index)
+    elif len(spots) > 1:
+        _fetch_batch(catalog, spots[: len(spots) // 2], haul)
+        _fetch_batch(catalog, spots[len(spots) // 2 :], haul)
+    else:
+        cause = f"it will not send all of its rows around {spots[0]}"
+        raise InputError(url, cause, "Export that field from the service's own site")
+
+
+def _run_job(url: str, catalog: str, spots: list[str]) -> pd.DataFrame | None:
+    """The rows, or None if there are more than the service will send.
+
+    The positions go up as a table, so the query holds nothing that a user wrote.
+    """
+    dal = client_library("pyvo").dal
+    from astropy.table import Table
+    from urllib3.exceptions import HTTPError as StreamError
+
+    table, names = CATALOGS[catalog]
+    query = (
+        f"SELECT {', '.join(f's.{name}' for name in names.split())} "
+        f"FROM TAP_UPLOAD.spots AS p JOIN {table} AS s ON 1 = CONTAINS(POINT('ICRS', s.ra, s.dec), "
+        f"CIRCLE('ICRS', p.ra, p.dec, {RADIUS_ARCSEC / 3600:.6f}))"
+    )
+    upload = Table(rows=[tuple(map(float, spot.split())) for spot in spots], names=("ra", "dec"))
+    try:
+        with _session() as session, warnings.catch_warnings(action="ignore"):
+            service = dal.TAPService(url, session=session)
+            # Leaving the block deletes the job, which frees the service's storage.
+            with service.submit_job(query, uploads={"spots": upload}, maxrec=MOST_ROWS) as job:
+                job.run().wait(timeout=_JOB_SECONDS).raise_if_error()
+                result = job.fetch_result()
+            rows = result.to_table().to_pandas().rename(columns=str.lower)[names.split()]
+    except dal.DALQueryError as error:
+        raise InputError(url, f"the query failed ({error})", "Run it again later") from error
+    except (dal.DALAccessError, StreamError, ValueError, LookupError, AttributeError) as error:
+        raise BadReply(f"the reply is cut short, or is no table ({error})") from error
+    is_cut = result.status[0].upper() == "OVERFLOW" or len(rows) >= MOST_ROWS
+    return None if is_cut else rows
+
+
+def _session() -> Any:
+    """pyvo's connection, with a pace, a time limit and the faults that `retrying` knows."""
+    import requests
+
+    class Paced(requests.Session):
+        def send(self, request: Any, **options: Any) -> Any:
+            time.sleep(PAUSE_SECONDS)
+            options["timeout"] = options.get("timeout") or TIMEOUT_SECONDS
+            try:
+                reply = super().send(request, **options)
+            except requests.RequestException as error:
+                raise URLError(type(error).__name__) from error
+            if not reply.ok and request.method != "DELETE":
+                reply.close()
+                headers: Any = reply.headers
+                raise HTTPError(reply.url, reply.status_code, "", headers, None)
+            return reply
+
+    return Paced()

@@ -1,0 +1,116 @@
+import os
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from flarebook.run import cache, provenance
+from flarebook.run.cache import cached, cached_map, caching
+from flarebook.run.fingerprint import fingerprint
+from flarebook.run.parallel import workers
+
+calls = []
+
+
+@pytest.fixture(autouse=True)
+def one_worker_and_no_calls_yet():
+    calls.clear()
+    with workers(1):
+        yield
+
+
+def square(number, unused=None):
+    if number == 3 and "kill" in calls:
+        raise KeyboardInterrupt
+    calls.append(number)
+    provenance.dropped("numbers", "odd", number % 2)
+    return number**2
+
+
+def length(path):
+    calls.append(path)
+    return len(path.read_bytes())
+
+
+def test_a_warm_call_gives_the_same_result_and_the_same_omissions(tmp_path):
+    for _ in range(2):
+        with caching(tmp_path), provenance.recording() as entries:
+            assert cached(square, 3) == 9
+            assert list(cached_map(square, [1, 2], "squares")) == [1, 4]
+        assert [omission.rows for omission in entries.omissions] == [1, 1]
+    assert calls == [3, 1, 2]
+
+
+def test_files_count_by_content_not_by_folder_or_date(tmp_path):
+    first, second = tmp_path / "a/data.txt", tmp_path / "b/data.txt"
+    for path in (first, second):
+        path.parent.mkdir()
+        path.write_text("abc")
+    with caching(tmp_path / "cache"):
+        assert cached(length, first) == cached(length, second) == 3
+        dates = first.stat()
+        first.write_text("xyz")
+        os.utime(first, ns=(dates.st_atime_ns, dates.st_mtime_ns))
+        cached(length, first)
+    assert calls == [first, first]
+
+
+def test_other_code_or_settings_miss(tmp_path, monkeypatch):
+    with caching(tmp_path):
+        list(cached_map(square, [2], "squares"))
+        list(cached_map(partial(square, unused=0), [2], "squares"))
+        monkeypatch.setattr(cache, "_code_version", lambda module: "edited")
+        list(cached_map(square, [2], "squares"))
+    assert calls == [2, 2, 2]
+
+
+def test_a_killed_run_resumes(tmp_path):
+    calls.append("kill")
+    with caching(tmp_path), pytest.raises(KeyboardInterrupt):
+        list(cached_map(square, range(5), "squares"))
+    calls.clear()
+    with caching(tmp_path):
+        assert list(cached_map(square, range(5), "squares")) == [0, 1, 4, 9, 16]
+    assert calls == [3, 4]
+
+
+@pytest.mark.parametrize("damage", [lambda b: b[:-1], lambda b: b"", lambda b: b[:-2] + b"\0."])
+def test_a_damaged_entry_is_computed_again(tmp_path, damage):
+    with caching(tmp_path):
+        cached(square, 4)
+        (entry,) = tmp_path.glob("*.entry")
+        entry.write_bytes(damage(entry.read_bytes()))
+        assert [cached(square, 4), cached(square, 4)] == [16, 16]
+    assert calls == [4, 4]
+
+
+def test_two_users_at_once(tmp_path):
+    def use(_):
+        with caching(tmp_path, limit_bytes=500):
+            return [cached(square, number) for number in range(40)]
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(use, range(6))) == [[number**2 for number in range(40)]] * 6
+
+
+def test_the_limit_holds_and_spares_other_files(tmp_path):
+    (tmp_path / "notes.txt").write_text("x" * 5000)
+    with caching(tmp_path, limit_bytes=300):
+        list(cached_map(square, range(30), "squares"))
+    assert 0 < sum(entry.stat().st_size for entry in tmp_path.glob("*.entry")) <= 300
+    assert (tmp_path / "notes.txt").exists()
+
+
+def test_different_values_have_different_fingerprints():
+    values = [
+        *(1, 1.0, "1", True, None, [1], [[1]], [[], [1]], [[1], []], {"a": 1}, {"b": 1}),
+        *(np.zeros(2), np.zeros((2, 1)), np.zeros(2, dtype=np.int64)),
+        *(pd.DataFrame({"a": [1, 2]}), pd.DataFrame({"a": [2, 1]}), pd.DataFrame({"b": [1, 2]})),
+        *(pd.Series([1, 2]), pd.Series([1, 2], index=[1, 0]), pd.Series([1, 2], dtype="Int64")),
+        *(pd.Series(["a", None]), pd.Series(["a", ""]), pd.Series(["", "a"])),
+    ]
+    assert len(set(map(fingerprint, values))) == len(values)
+    with pytest.raises(TypeError):
+        fingerprint(lambda: 0)
