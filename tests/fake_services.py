@@ -17,6 +17,7 @@ from astropy.coordinates import SkyCoord
 from astropy.io import votable
 from astropy.table import Table
 
+from flarebook.io import download
 from flarebook.io.services import ADDRESSES
 from flarebook.solar.fetch import jsoc
 from flarebook.stellar.fetch import stars

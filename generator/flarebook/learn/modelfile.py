@@ -12,7 +12,7 @@ from flarebook.io.writing import write_whole
 from flarebook.run.errors import ModelError
 
 FORMAT = "flarebook-model"
-VERSION = 1
+VERSION = 2
 MAX_BYTES = 10**8
 
 
@@ -35,7 +35,10 @@ def write_model(path: Path | str, kind: str, payload: dict[str, Any]) -> None:
 
 
 def read_model(path_or_site: Path | str, kind: str) -> dict[str, Any]:
-    """The payload of a model file, or of the model of this kind in a built site."""
+    """The payload of a model file, or of the model of this kind in a built site.
+
+    The key `format_version` is added, so that an earlier format can be migrated.
+    """
     path = _locate(Path(path_or_site), kind)
     with decoding(path):
         if path.stat().st_size > MAX_BYTES:
@@ -43,15 +46,15 @@ def read_model(path_or_site: Path | str, kind: str) -> dict[str, Any]:
         envelope = json.loads(path.read_bytes())
         if not isinstance(envelope, dict) or envelope.get("format") != FORMAT:
             raise ModelError(path, "this is not a Flarebook model", _where_to_find(kind))
-        if envelope["version"] != VERSION:
-            cause = f"model format {envelope['version']} is unknown here (this reads {VERSION})"
+        if envelope["version"] not in range(1, VERSION + 1):
+            cause = f"model format {envelope['version']} is unknown here (the last is {VERSION})"
             raise ModelError(path, cause, "Upgrade Flarebook, or build the model again")
         if envelope["kind"] != kind:
             cause = f"this is a {envelope['kind']} model, not a {kind} one"
             raise ModelError(path, cause, _where_to_find(kind))
         if envelope["sha256"] != _checksum(envelope["model"]):
             raise ValueError("its checksum does not match")
-        return dict(envelope["model"])
+        return dict(envelope["model"], format_version=envelope["version"])
 
 
 @contextmanager
