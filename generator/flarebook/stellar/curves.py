@@ -1,16 +1,100 @@
 """A batch of light curves, as flat arrays with offsets."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from flarebook.run.arrays import Floats, Ints
+from flarebook.run.arrays import Bools, Floats, Ints
 
 DAY = 86400.0
 BIN_FIELDS = ("time", "rate", "error", "exposure", "counts", "background")
+
+COUNT_RATE = "count/s"
+FLUX = "erg/s/cm2"
+LUMINOSITY = "erg/s"
+UNKNOWN_UNIT = ""
+
+
+@dataclass(frozen=True)
+class _Rows:
+    """Columns of equal length, of which curve `i` holds `offsets[i]:offsets[i + 1]`."""
+
+    offsets: Ints
+
+    @property
+    def lengths(self) -> Ints:
+        return np.diff(self.offsets)
+
+    def of(self, index: int) -> slice:
+        return slice(self.offsets[index], self.offsets[index + 1])
+
+    def take(self, indices: Ints) -> Self:
+        offsets, rows = _rows_of(self.offsets, indices)
+        return type(self)(offsets, *(column[rows] for column in self._columns()))
+
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
+        columns = zip(*(part._columns() for part in parts), strict=True)
+        return cls(offsets, *map(np.concatenate, columns))
+
+    @classmethod
+    def empty(cls, n_curves: int) -> Self:
+        return cls(np.zeros(n_curves + 1, np.int64), *(np.empty(0) for _ in fields(cls)[1:]))
+
+    def _columns(self) -> list[Floats]:
+        return [getattr(self, field.name) for field in fields(self)[1:]]
+
+
+@dataclass(frozen=True)
+class Photons(_Rows):
+    """The photons in the band and in the good times, in order of time. Times may be equal."""
+
+    time: Floats
+    energy: Floats
+    """keV; NaN where not known."""
+
+
+@dataclass(frozen=True)
+class GoodTimes(_Rows):
+    """When the detector was on: intervals in order, which may touch but do not overlap."""
+
+    start: Floats
+    stop: Floats
+    live: Floats
+    """Seconds of exposure for each second of the interval: above 0 and at most 1."""
+
+
+@dataclass(frozen=True)
+class Events:
+    """The photons behind a batch's curves. A curve that came in bins has no rows here."""
+
+    source: Photons
+    good_times: GoodTimes
+    background: Photons
+    area_ratio: Floats
+    """For each curve, the source's area over the background's; NaN without a background."""
+
+    def take(self, indices: Ints) -> Self:
+        parts = (self.source.take(indices), self.good_times.take(indices))
+        return type(self)(*parts, self.background.take(indices), self.area_ratio[indices])
+
+    @classmethod
+    def concat(cls, parts: Sequence[Self]) -> Self:
+        return cls(
+            Photons.concat([part.source for part in parts]),
+            GoodTimes.concat([part.good_times for part in parts]),
+            Photons.concat([part.background for part in parts]),
+            np.concatenate([part.area_ratio for part in parts]),
+        )
+
+    @classmethod
+    def empty(cls, n_curves: int) -> Self:
+        none = Photons.empty(n_curves)
+        return cls(none, GoodTimes.empty(n_curves), none, np.full(n_curves, np.nan))
 
 
 @dataclass(frozen=True)
@@ -18,16 +102,22 @@ class Curves:
     """Curve `i` holds the bins `offsets[i]:offsets[i + 1]`, in order of time.
 
     Only measured bins are here, so a gap is a jump in `time` and a curve may have no bins.
-    Every per-bin array is contiguous float64.
+    Every per-bin array is contiguous float64. Code that changes the bins with `replace` must
+    change or clear `unjoined` and `events` too.
     """
 
     info: pd.DataFrame
-    """One row a curve, indexed from 0: `curve_id`, `bin_seconds`, and what else is known."""
+    """One row a curve, indexed from 0: `curve_id`, `bin_seconds`, and what else is known.
+
+    The readers always give `flags` and `unit`. Where known there are `band` (as `0.5-7 keV`),
+    `mjd_zero` (the MJD of time 0) with its `time_scale`, `ra`, `dec`, `distance` and
+    `distance_error` (pc), and `flux_factor`, which turns `rate` into erg/s/cm².
+    """
     offsets: Ints
     time: Floats
     """Centre of the bin: seconds, in the input's own time."""
     rate: Floats
-    """Count rate, or flux. Finite."""
+    """In `info.unit`: a count rate, a flux or a luminosity. Finite."""
     error: Floats
     """1σ error of `rate`. Finite and positive, in an empty bin too."""
     exposure: Floats
@@ -36,6 +126,10 @@ class Curves:
     """The Poisson counts behind `rate`; NaN throughout a curve whose counts are not known."""
     background: Floats
     """In the unit of `rate`; NaN where not known."""
+    unjoined: "Curves | None" = None
+    """The bins before they were joined, if any were. Use `native`, which has all of `info`."""
+    events: Events | None = None
+    """The photons, if any of the curves came as an event list."""
 
     def __len__(self) -> int:
         return len(self.info)
@@ -49,18 +143,37 @@ class Curves:
         """For each bin, the index of its curve."""
         return np.repeat(np.arange(len(self)), self.n_bins)
 
+    @property
+    def native(self) -> "Curves":
+        """The same curves in the input's own bins. An event list's resolution is in `events`."""
+        if self.unjoined is None:
+            return self
+        info = self.info.assign(bin_seconds=self.unjoined.info["bin_seconds"].to_numpy())
+        return replace(self.unjoined, info=info, events=self.events)
+
+    @property
+    def has_events(self) -> Bools:
+        """For each curve, whether `events` holds its photons."""
+        if self.events is None:
+            return np.zeros(len(self), dtype=bool)
+        return self.events.good_times.lengths > 0
+
     def bins(self, index: int) -> slice:
         return slice(self.offsets[index], self.offsets[index + 1])
+
+    def bins_only(self) -> "Curves":
+        """Without the finer bins and the photons, and with no `info` but the bins' width."""
+        return Curves(self.info[["bin_seconds"]], self.offsets, *self._columns())
 
     def take(self, indices: Ints | Sequence[int]) -> Self:
         """The curves at `indices`, in that order."""
         indices = np.asarray(indices, dtype=np.int64)
-        starts = self.offsets[indices]
-        lengths = self.offsets[indices + 1] - starts
-        offsets = offsets_of(lengths)
-        rows = np.repeat(starts - offsets[:-1], lengths) + np.arange(offsets[-1])
+        offsets, rows = _rows_of(self.offsets, indices)
         info = self.info.iloc[indices].reset_index(drop=True)
-        return type(self)(info, offsets, *(getattr(self, name)[rows] for name in BIN_FIELDS))
+        taken = type(self)(info, offsets, *(column[rows] for column in self._columns()))
+        unjoined = None if self.unjoined is None else self.unjoined.take(indices)
+        events = None if self.events is None else self.events.take(indices)
+        return replace(taken, unjoined=unjoined, events=events)
 
     def batches(self, size: int) -> Iterator[Self]:
         for start in range(0, len(self), size):
@@ -68,11 +181,22 @@ class Curves:
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
-        return cls(
+        if len(parts) == 1:
+            return parts[0]
+        joined = cls(
             pd.concat([part.info for part in parts], ignore_index=True),
             offsets_of(np.concatenate([part.n_bins for part in parts])),
             *(np.concatenate([getattr(part, name) for part in parts]) for name in BIN_FIELDS),
         )
+        if any(part.unjoined is not None for part in parts):
+            finest = [
+                part.bins_only() if part.unjoined is None else part.unjoined for part in parts
+            ]
+            joined = replace(joined, unjoined=Curves.concat(finest))
+        if any(part.events is not None for part in parts):
+            events = [part.events or Events.empty(len(part)) for part in parts]
+            joined = replace(joined, events=Events.concat(events))
+        return joined
 
     @classmethod
     def from_counts(
@@ -84,7 +208,18 @@ class Curves:
         background = np.full(len(time), np.nan)
         return cls(info, offsets, time, counts / exposure, error, exposure, counts, background)
 
+    def _columns(self) -> list[Floats]:
+        return [getattr(self, name) for name in BIN_FIELDS]
+
 
 def offsets_of(lengths: Ints | Sequence[int]) -> Ints:
     """The offsets of curves with these numbers of bins."""
     return np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)])
+
+
+def _rows_of(offsets: Ints, indices: Ints) -> tuple[Ints, Ints]:
+    """The offsets that the curves at `indices` have on their own, and their rows."""
+    starts = offsets[indices]
+    lengths = offsets[indices + 1] - starts
+    taken = offsets_of(lengths)
+    return taken, np.repeat(starts - taken[:-1], lengths) + np.arange(taken[-1])

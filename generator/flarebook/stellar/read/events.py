@@ -8,7 +8,7 @@ import pandas as pd
 from flarebook.run import provenance
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.errors import InputError
-from flarebook.stellar.curves import offsets_of
+from flarebook.stellar.curves import Events, GoodTimes, Photons, offsets_of
 from flarebook.stellar.read import good_times, limits
 from flarebook.stellar.read.raw_table import Sheet
 
@@ -49,12 +49,30 @@ def bin_events(sheet: Sheet, bin_seconds: float, band_kev: Band | None) -> Sheet
         raise InputError(sheet.path, "the event list holds no photons", "Check how it was filtered")
     chips = np.nan_to_num(sheet.numbers("ccd_id" if "ccd_id" in sheet else "ccdnr"), nan=-1)
     photons = pd.DataFrame({"time": time, "chip": chips, "wanted": _wanted(sheet, band_kev)})
-    parts = []
+    energy = _energy_kev(sheet, sheet.facts.get("mission", "").upper())
+    photons["energy"] = np.nan if energy is None else energy
+    parts, lists = [], []
     for number, own in photons[is_timed].groupby(owner[is_timed]):
         bins = _bin_photons(sheet, own, bin_seconds)
+        lists.append(_events(sheet, own))
         parts.append(bins.assign(**curves.iloc[number]))
     facts = sheet.facts | ({} if sheet.good_times else {"flags": "no_good_times"})
-    return replace(sheet, table=pd.concat(parts, ignore_index=True), facts=facts, good_times={})
+    table = pd.concat(parts, ignore_index=True)
+    return replace(sheet, table=table, facts=facts, good_times={}, events=Events.concat(lists))
+
+
+def _events(sheet: Sheet, photons: pd.DataFrame) -> Events:
+    seen = photons["time"]
+    tables = sheet.good_times or {0: np.array([[seen.min(), seen.max()]])}
+    intervals = good_times.union(tables.values())
+    is_good = good_times.contains(intervals, seen.to_numpy())
+    kept = photons[photons["wanted"] & is_good].sort_values("time")
+    source = Photons(
+        offsets_of([len(kept)]), *(np.array(kept[n], float) for n in ("time", "energy"))
+    )
+    live = np.full(len(intervals), sheet.facts.get("live_fraction", 1.0))
+    spans = GoodTimes(offsets_of([len(live)]), *intervals.T.copy(), live)
+    return replace(Events.empty(1), source=source, good_times=spans)
 
 
 def _wanted(sheet: Sheet, band_kev: Band | None) -> Bools:

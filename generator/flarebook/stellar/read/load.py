@@ -14,7 +14,7 @@ from flarebook.io.files import Paths, find_files, format_suffix, read_each
 from flarebook.io.tables import FITS_SUFFIXES, TABLE_SUFFIXES
 from flarebook.run import provenance
 from flarebook.run.errors import ConfigError, InputError
-from flarebook.stellar.curves import Curves
+from flarebook.stellar.curves import COUNT_RATE, FLUX, UNKNOWN_UNIT, Curves
 from flarebook.stellar.read import limits
 from flarebook.stellar.read.chunks import chunking_column, chunks
 from flarebook.stellar.read.events import Band, bin_events, is_event_list
@@ -138,7 +138,10 @@ class _Reader:
     def _native(self, sheet: Sheet) -> Curves:
         if is_event_list(sheet):
             sheet = bin_events(sheet, self.bin_seconds, self.band_kev)
-        curves = native_curves(sheet)
+        curves = replace(native_curves(sheet), events=sheet.events)
+        is_counted = "counts" in sheet or "c" in sheet.units.get("rate", "")
+        is_flux = curves.info.reindex(columns=["flux_factor"])["flux_factor"].notna()
+        curves.info["unit"] = np.where(is_flux, FLUX, COUNT_RATE if is_counted else UNKNOWN_UNIT)
         curves.info["is_whole_file"] = "curve_id" not in sheet
         if "curve_id" not in sheet:
             curves.info.insert(0, "curve_id", _stem(sheet.path))
@@ -146,6 +149,8 @@ class _Reader:
 
     def _finish(self, native: Curves, path: Path) -> Curves:
         curves = finish(native, self.bin_seconds)
+        if len(curves) == len(native):
+            curves = replace(curves, events=native.events)
         longest = curves.n_bins.argmax()
         limits.check_bins(curves.n_bins[longest], curves.info["curve_id"][longest], path)
         widths = curves.info["bin_seconds"] ** 2

@@ -13,7 +13,7 @@ from flarebook.io import values
 from flarebook.io.tables import plain_name
 from flarebook.run.arrays import Floats, Ints
 from flarebook.run.errors import InputError
-from flarebook.stellar.curves import DAY
+from flarebook.stellar.curves import DAY, Events
 
 MAP_COLUMNS = "with `columns` in the configuration or with --column-map"
 ID_COLUMNS = ("curve_id", "obs_id", "src_num", "camera")
@@ -57,6 +57,7 @@ class Sheet:
     """What the file says of all its curves, as columns of `Curves.info`."""
     good_times: dict[int, Floats] = field(default_factory=dict)
     """For each chip, rows of start and stop."""
+    events: Events | None = None
 
     def __contains__(self, name: str) -> bool:
         return name in self.table

@@ -20,6 +20,13 @@ _LEAST_RESPONSE = 0.02
 
 def finish(native: Curves, bin_seconds: float) -> Curves:
     """Rebin, merge the cameras of each `curve_id`, and give empty bins the error of one count."""
+    joined = _on_grid(native, bin_seconds)
+    if (native.info["bin_seconds"] >= _WIDE_ENOUGH * bin_seconds).all():
+        return joined
+    return replace(joined, unjoined=_on_grid(native, 0.0).bins_only())
+
+
+def _on_grid(native: Curves, bin_seconds: float) -> Curves:
     curves = _rebin(native, bin_seconds)
     if curves.info["curve_id"].duplicated().any():
         curves = _merge_cameras(curves)
