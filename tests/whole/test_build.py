@@ -14,6 +14,7 @@ import pytest
 import flarebook
 from commands import PROGRAM, flarebook_command
 from flarebook.site import build_record
+from flarebook.site.destination import DRAFT_PREFIX
 from small_archives import write_curves, write_solar
 from toy_archive import toy_tables
 
@@ -21,7 +22,8 @@ MARKUP = '<img src=x onerror=alert(1)> {{ 7*7 }} [a](b.md) *c* | "=1"'
 
 
 def snapshot(folder):
-    return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+    files = (file for file in folder.rglob("*") if DRAFT_PREFIX not in str(file))
+    return {file: file.read_bytes() for file in files if file.is_file()}
 
 
 def configure(folder, text):
@@ -77,7 +79,7 @@ def test_a_build_killed_while_it_writes_spares_the_site(tmp_path, earlier_site):
     config = configure(tmp_path, 'title = "New"\n' + write_solar(tmp_path))
     command = [*PROGRAM, "build", config, "--out", earlier_site, "--jobs", "1"]
     with subprocess.Popen(command, stderr=subprocess.DEVNULL) as build:
-        while not any(tmp_path.glob(".site*/site/index.html")):
+        while not any(earlier_site.glob(f"{DRAFT_PREFIX}*/site/index.html")):
             assert build.poll() is None
             time.sleep(0.01)
         build.kill()
@@ -96,9 +98,9 @@ def test_a_site_is_written_again_only_if_it_would_differ(tmp_path, monkeypatch):
     config, site = configure(tmp_path, write_solar(tmp_path)), tmp_path / "site"
 
     def is_rewritten():
-        before = site.stat().st_ino
+        before = (site / "index.html").stat().st_ino
         flarebook.build(config, site)
-        return site.stat().st_ino != before
+        return (site / "index.html").stat().st_ino != before
 
     flarebook.build(config, site)
     assert not is_rewritten()
