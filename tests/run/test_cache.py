@@ -1,7 +1,9 @@
+import errno
 import os
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
+import joblib
 import numpy as np
 import pandas as pd
 import pytest
@@ -80,10 +82,34 @@ def test_a_killed_run_resumes(tmp_path):
 def test_a_damaged_entry_is_computed_again(tmp_path, damage):
     with caching(tmp_path):
         cached(square, 4)
-        (entry,) = tmp_path.glob("*.entry")
+        (entry,) = tmp_path.rglob("*.pkl")
         entry.write_bytes(damage(entry.read_bytes()))
         assert [cached(square, 4), cached(square, 4)] == [16, 16]
     assert calls == [4, 4]
+
+
+@pytest.mark.parametrize("code", [errno.EROFS, errno.ENOSPC])
+def test_a_cache_that_cannot_be_written_is_named_once_and_still_read(
+    tmp_path, monkeypatch, caplog, code
+):
+    def refuse(*_, **__):
+        raise OSError(code, os.strerror(code))
+
+    with caching(tmp_path):
+        cached(square, 2)
+    monkeypatch.setattr(joblib.numpy_pickle, "dump", refuse)
+    with caching(tmp_path):
+        assert [cached(square, 4), cached(square, 6), cached(square, 2)] == [16, 36, 4]
+    (message,) = caplog.messages
+    assert str(tmp_path) in message and os.strerror(code) in message
+    assert calls == [2, 4, 6]
+
+
+def test_a_cache_that_cannot_be_made_is_named(tmp_path, caplog):
+    (tmp_path / "file").touch()
+    with caching(tmp_path / "file/cache"):
+        assert cached(square, 4) == 16
+    assert "file/cache cannot be written" in caplog.text
 
 
 def test_two_users_at_once(tmp_path):
@@ -99,7 +125,7 @@ def test_the_limit_holds_and_spares_other_files(tmp_path):
     (tmp_path / "notes.txt").write_text("x" * 5000)
     with caching(tmp_path, limit_bytes=300):
         list(cached_map(square, range(30), "squares"))
-    assert 0 < sum(entry.stat().st_size for entry in tmp_path.glob("*.entry")) <= 300
+    assert 0 < sum(entry.stat().st_size for entry in tmp_path.rglob("*.pkl")) <= 300
     assert (tmp_path / "notes.txt").exists()
 
 

@@ -1,8 +1,10 @@
-"""Results kept between builds, keyed by the content of their inputs, settings and code."""
+"""Results kept between builds, keyed by the content of their inputs, settings and code.
 
-import hashlib
-import os
-import pickle
+joblib stores and trims them. The keys are ours: joblib's differ between equal data frames, and
+see neither a file's content nor the code that a function calls.
+"""
+
+import warnings
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
@@ -11,37 +13,79 @@ from importlib.metadata import version
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
+import joblib
 import numpy as np
 import pandas as pd
+from joblib.memory import CacheWarning
 
-from flarebook.io.writing import write_whole
 from flarebook.run import provenance
 from flarebook.run.arrays import Ints
 from flarebook.run.fingerprint import fingerprint, source_files
 from flarebook.run.parallel import parallel_map
+from flarebook.run.progress import log
 
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
 
-NUMERIC_LIBRARIES = ("astropy", "lightgbm", "numba", "numpy", "pandas", "scikit-learn", "scipy")
+NUMERIC_LIBRARIES = (
+    *("astropy", "imbalanced-learn", "lightgbm", "numba", "numpy", "pandas"),
+    *("scikit-learn", "scipy", "statsmodels", "umap-learn"),
+)
 _PACKAGE = Path(__file__).parents[1]
-_SUFFIX = ".entry"
-_CHECKSUM_BYTES = 32
 _BATCHES_REMEMBERED = 5000
-_folder: ContextVar[Path | None] = ContextVar("cache", default=None)
+
+
+class _Store:
+    """joblib's store, whose failures cost time and never the build."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder, self.is_writable = folder, True
+        self.memory = joblib.Memory(folder / "results", verbose=0)
+
+    def holds(self, key: str) -> bool:
+        return bool(self.memory.store_backend.contains_item([key]))
+
+    def recall(self, key: str, compute: Callable[[], R]) -> R:
+        with suppress(Exception):  # a damaged pickle can raise anything
+            result, omissions = self.memory.store_backend.load_item([key], verbose=0)
+            provenance.enter(omissions)
+            return result
+        return self.keep(key, compute)
+
+    def keep(self, key: str, compute: Callable[[], R]) -> R:
+        with provenance.recording() as entries:
+            result = compute()
+        provenance.enter(entries.omissions)
+        if self.is_writable:
+            try:
+                with warnings.catch_warnings(action="error", category=CacheWarning):
+                    self.memory.store_backend.dump_item([key], (result, entries.omissions))
+            except CacheWarning as failure:
+                self.is_writable = False
+                self.memory.store_backend.clear_item([key])
+                _say_unwritable(self.folder, failure.__context__)
+        return result
+
+
+_store: ContextVar[_Store | None] = ContextVar("cache", default=None)
 
 
 @contextmanager
 def caching(folder: Path | None, limit_bytes: int = 2 * 10**9) -> Iterator[None]:
     """Keep the results of the block in `folder`, then trim it to the limit, oldest first."""
-    token = _folder.set(folder)
+    try:
+        store = _Store(folder) if folder else None
+    except OSError as error:
+        store = None
+        _say_unwritable(folder, error)
+    token = _store.set(store)
     try:
         yield
     finally:
-        _folder.reset(token)
-        if folder is not None:
-            _trim(folder, limit_bytes)
+        _store.reset(token)
+        if store:
+            store.memory.reduce_size(limit_bytes)
 
 
 def cached(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
@@ -49,30 +93,29 @@ def cached(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
 
     The arguments must have a `fingerprint`, and the result must pickle.
     """
-    folder = _folder.get()
+    store = _store.get()
     call = partial(function, *args, **kwargs)
-    return call() if folder is None else _recall(_entry(folder, call), call)
+    return call() if store is None else store.recall(_key(call), call)
 
 
 def cached_map(
     function: Callable[[T], R], items: Iterable[T], description: str, *, threads: bool = False
 ) -> Iterator[R]:
     """`parallel_map` with each item's result cached, so that a killed build resumes."""
-    folder = _folder.get()
-    if folder is None:
+    store = _store.get()
+    if store is None:
         yield from parallel_map(function, items, description, threads=threads)
         return
-    items = list(items)
-    shared = _entry(folder, function).stem
-    entries = [folder / (fingerprint((shared, item)) + _SUFFIX) for item in items]
-    absent = [not entry.exists() for entry in entries]
+    items, shared = list(items), _key(function)
+    keys = [fingerprint((shared, item)) for item in items]
+    absent = [not store.holds(key) for key in keys]
     todo = [item for item, is_absent in zip(items, absent, strict=True) if is_absent]
     fresh = parallel_map(function, todo, description, threads=threads)
-    for item, entry, is_absent in zip(items, entries, absent, strict=True):
+    for item, key, is_absent in zip(items, keys, absent, strict=True):
         if is_absent:
-            yield _store(entry, partial(next, fresh))
+            yield store.keep(key, partial(next, fresh))
         else:
-            yield _recall(entry, partial(function, item))
+            yield store.recall(key, partial(function, item))
     next(fresh, None)  # lets the progress bar finish
 
 
@@ -83,9 +126,8 @@ def lasting_batches(ids: pd.Series, size: int) -> list[Ints]:
     anywhere get batches of their own, and nothing else is computed again.
     """
     keys = pd.Index(pd.util.hash_pandas_object(ids, index=False))
-    folder = _folder.get()
-    entry = folder / f"batches{_SUFFIX}" if folder else None
-    earlier: list[Ints] = _recall(entry, list) if entry else []
+    store, key = _store.get(), fingerprint("batches")
+    earlier: list[Ints] = store.recall(key, list) if store else []
     batches, is_new = [], np.ones(len(keys), bool)
     for members in earlier:
         positions = keys.get_indexer(members)
@@ -94,15 +136,15 @@ def lasting_batches(ids: pd.Series, size: int) -> list[Ints]:
             is_new[positions] = False
     new = np.flatnonzero(is_new)
     fresh = [new[start : start + size] for start in range(0, len(new), size)]
-    if entry and fresh:
+    if store and fresh:
         remembered = [*earlier, *(keys.to_numpy()[positions] for positions in fresh)]
-        _store(entry, lambda: remembered[-_BATCHES_REMEMBERED:])
+        store.keep(key, lambda: remembered[-_BATCHES_REMEMBERED:])
     return batches + fresh
 
 
-def _entry(folder: Path, function: Callable[..., Any]) -> Path:
+def _key(function: Callable[..., Any]) -> str:
     module = (function.func if isinstance(function, partial) else function).__module__
-    return folder / (fingerprint((_code_version(module), function)) + _SUFFIX)
+    return fingerprint((_code_version(module), function))
 
 
 @cache
@@ -113,32 +155,6 @@ def _code_version(module: str) -> str:
     return fingerprint((sources, [version(name) for name in NUMERIC_LIBRARIES]))
 
 
-def _recall(entry: Path, compute: Callable[[], R]) -> R:
-    with suppress(FileNotFoundError):
-        stored = memoryview(entry.read_bytes())
-        checksum, body = stored[:_CHECKSUM_BYTES], stored[_CHECKSUM_BYTES:]
-        if hashlib.sha256(body).digest() == checksum:
-            os.utime(entry)
-            result, omissions = pickle.loads(body)
-            provenance.enter(omissions)
-            return result
-    return _store(entry, compute)
-
-
-def _store(entry: Path, compute: Callable[[], R]) -> R:
-    with provenance.recording() as entries:
-        result = compute()
-    provenance.enter(entries.omissions)
-    body = pickle.dumps((result, entries.omissions), protocol=5)
-    write_whole(entry, hashlib.sha256(body).digest() + body)
-    return result
-
-
-def _trim(folder: Path, limit_bytes: int) -> None:
-    with suppress(FileNotFoundError):  # another build is trimming too
-        stats = {entry: entry.stat() for entry in folder.glob("*" + _SUFFIX)}
-        kept = 0
-        for entry in sorted(stats, key=lambda entry: -stats[entry].st_mtime):
-            kept += stats[entry].st_size
-            if kept > limit_bytes:
-                entry.unlink()
+def _say_unwritable(folder: Path | None, error: BaseException | None) -> None:
+    cause = getattr(error, "strerror", None) or error
+    log.warning("The cache in %s cannot be written (%s). The build goes on.", folder, cause)
