@@ -3,7 +3,7 @@
 import os
 import tempfile
 from collections import Counter
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
 
@@ -12,9 +12,11 @@ from platformdirs import user_cache_path
 from flarebook.config import Config, load_config
 from flarebook.io.files import require_present
 from flarebook.io.settings import Section
+from flarebook.io.writing import write_whole
 from flarebook.run import provenance
 from flarebook.run.cache import caching
 from flarebook.run.fingerprint import file_digest
+from flarebook.run.openmp import import_lightgbm
 from flarebook.run.parallel import workers
 from flarebook.run.progress import timing
 from flarebook.run.provenance import Omission
@@ -47,6 +49,7 @@ def build(
     if isinstance(config, str | Path):
         config = load_config(config)
     check_destination(out)
+    import_lightgbm()  # a machine that cannot load it should hear so before the work
     with ExitStack() as stack:
         entries = stack.enter_context(provenance.recording())
         seconds = stack.enter_context(timing())
@@ -54,7 +57,7 @@ def build(
         stack.enter_context(provenance.strictness(strict))
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cache_folder = _cache_folder(cache)
-        downloads = (cache_folder or scratch) / "downloads"
+        downloads = _download_folder(cache_folder, scratch)
         config = config.downloaded(downloads) if config else _demo(scratch)
         _check_paths(config, out)
         stack.enter_context(caching(cache_folder, int(config.cache_gb * 1e9)))
@@ -102,6 +105,16 @@ def _cache_folder(cache: str | Path | bool) -> Path | None:
     if cache is True:
         return Path(os.environ.get("FLAREBOOK_CACHE") or user_cache_path("flarebook"))
     return Path(cache) if cache else None
+
+
+def _download_folder(cache: Path | None, scratch: Path) -> Path:
+    """Files named by URL are kept in the cache, if it takes them."""
+    if cache:
+        with suppress(OSError):
+            (cache / "downloads").mkdir(parents=True, exist_ok=True)
+            write_whole(cache / "downloads/.writable", b"yes")
+            return cache / "downloads"
+    return scratch / "downloads"
 
 
 def _public_settings(section: Section) -> dict[str, Any]:

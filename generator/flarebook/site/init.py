@@ -6,6 +6,8 @@ from importlib.metadata import distribution
 from pathlib import Path
 from typing import Any
 
+from pydantic.fields import FieldInfo
+
 from flarebook.config import SECTIONS
 from flarebook.run.errors import ConfigError
 from flarebook.site.bundle import TEMPLATES
@@ -83,8 +85,12 @@ def _configuration() -> str:
             if key in _STARTING:
                 lines.append(f"{name} = {toml_value(_STARTING[key])}")
             else:
-                lines.append(f"#{name} = {_EXAMPLES.get(key) or toml_value(field.default)}")
+                lines.append(f"#{name} = {_example(key, field)}")
     return "\n".join(lines) + "\n"
+
+
+def _example(key: str, field: FieldInfo) -> str:
+    return field.examples[0] if field.examples else _EXAMPLES.get(key) or toml_value(field.default)
 
 
 def _requirement() -> str:
