@@ -17,10 +17,11 @@ def unavailable(what):
 
 @pytest.fixture(scope="session")
 def real_data():
-    """The folder of real public archives."""
+    """The folder of real public archives, which a checkout does not hold."""
     folder = os.environ.get("FLAREBOOK_TEST_DATA")
-    if not folder or not Path(folder).is_dir():
-        unavailable("real archives: set FLAREBOOK_TEST_DATA")
+    if not folder:
+        pytest.skip("needs real archives: set FLAREBOOK_TEST_DATA")
+    assert Path(folder).is_dir(), f"FLAREBOOK_TEST_DATA names no folder: {folder}"
     return Path(folder).resolve()
 
 
