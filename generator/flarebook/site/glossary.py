@@ -1,5 +1,10 @@
 """What each name on a page or in a file means, gathered from the studies' declarations."""
 
+import re
+from functools import cache
+
+from astropy import units
+
 from flarebook.io.columns import Column, by_name
 from flarebook.solar import columns as solar
 from flarebook.stellar import columns as stellar
@@ -56,9 +61,23 @@ def label_of(name: str) -> str:
     return declared.label if declared else name
 
 
-def with_unit(name: str) -> str:
+def with_unit(name: str, text: str | None = None) -> str:
+    """A column's name, or `text`, with the unit that it is declared in."""
     declared = describe(name)
-    return f"{name} ({declared.unit})" if declared and declared.unit else name
+    unit = f" ({unit_text(declared.unit)})" if declared and declared.unit else ""
+    return (text or name) + unit
+
+
+@cache
+def unit_text(unit: str) -> str:
+    """A unit as it is printed: `count s⁻¹` for `count/s`."""
+    parsed = units.Unit(unit, parse_strict="silent")
+    if isinstance(parsed, units.UnrecognizedUnit):
+        return unit
+    powers = sorted(zip(parsed.bases, parsed.powers, strict=True), key=lambda part: -part[1])
+    scale = [] if parsed.scale == 1 else [units.Unit(parsed.scale).to_string("unicode")]
+    printed = [(base**power).to_string("unicode") for base, power in powers]
+    return re.sub(r"\bct\b", "count", " ".join(scale + printed))
 
 
 def target_label(target: str) -> str:

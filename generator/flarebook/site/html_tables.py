@@ -9,6 +9,7 @@ from markupsafe import Markup
 
 from flarebook.learn.methods import FAMILIES, METHODS
 from flarebook.learn.splits import PROTOCOLS
+from flarebook.site.colours import colour_of
 from flarebook.site.glossary import describe, target_label
 from flarebook.site.templating import as_text
 from flarebook.stellar.columns import VARIANTS
@@ -88,7 +89,7 @@ def _text_cell(row: dict[str, Any], name: str) -> str:
         text = "–"
     elif isinstance(value, bool):
         text = "yes" if value else "no"
-    elif name in _NAMED:
+    elif value in _NAMED.get(name, ()):
         text = _named(_NAMED[name][value])
     elif name in ("feature", "predictor"):
         text = term(value)
@@ -98,8 +99,9 @@ def _text_cell(row: dict[str, Any], name: str) -> str:
 
 
 def _named(declared: Any) -> str:
-    colour, meaning = getattr(declared, "colour", ""), getattr(declared, "meaning", "")
-    swatch = f'<span class="fb-swatch" style="background:{colour}"></span>' if colour else ""
+    meaning = getattr(declared, "meaning", "")
+    swatch = f'<span class="fb-swatch" style="background:{colour_of(declared.name)}"></span>'
+    swatch *= declared not in PROTOCOLS.values()
     # Not a stop for the Tab key: a ranking has over a hundred rows.
     hint = f' title="{as_text(meaning)}"' if meaning else ""
     return f'<span class="fb-name"{hint}>{swatch}{as_text(declared.label)}</span>'

@@ -1,6 +1,7 @@
 """Markdown pages to a site, by MkDocs in strict mode."""
 
 import html
+import logging
 import shutil
 import tempfile
 from collections.abc import Mapping
@@ -23,12 +24,18 @@ def run_mkdocs(
     simulated: bool,
     nav: list[Any] | None = None,
     url: str | None = None,
+    whole: bool = True,
 ) -> None:
-    """Build `site_src` and `pages` (path to Markdown) into the folder `site`, emptying it first."""
+    """Build `site_src` and `pages` (path to Markdown) into the folder `site`, emptying it first.
+
+    Unless the site is to be `whole`, the manual is left out and no link is checked.
+    """
     with tempfile.TemporaryDirectory(dir=site.parent) as scratch:
         sources = Path(scratch)
         # Not copy2: the bundle's files may be read-only.
         shutil.copytree(SITE_SOURCES, sources, dirs_exist_ok=True, copy_function=shutil.copyfile)
+        if not whole:
+            shutil.rmtree(sources / "manual")
         for name, markdown in pages.items():
             (sources / name).parent.mkdir(parents=True, exist_ok=True)
             (sources / name).write_text(markdown, encoding="utf-8")
@@ -41,6 +48,8 @@ def run_mkdocs(
             site_dir=str(site.resolve()),
             copyright=f"Built by Flarebook {__version__}" + " from simulated data" * simulated,
         )
+        if not whole:
+            config.validation.links.not_found = logging.DEBUG
         config.theme.dirs.insert(0, str(TEMPLATES / "theme"))
         config.extra["simulated"] = simulated
         build(config)

@@ -1,8 +1,10 @@
-"""Which pages a site has, and their Markdown."""
+"""A report's pages, from their templates to Markdown and on to HTML."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection
 from dataclasses import asdict
 from functools import partial
+from importlib import import_module
+from pathlib import Path
 from typing import Any
 from urllib.parse import quote
 
@@ -12,105 +14,49 @@ from jinja2 import Environment
 from flarebook import __version__
 from flarebook.learn.splits import PROTOCOLS
 from flarebook.site import findings, html_tables
-from flarebook.site.charts import magnetograms as magnetogram_charts
-from flarebook.site.charts import solar as solar_charts
-from flarebook.site.charts import stellar as stellar_charts
-from flarebook.site.charts import today as today_charts
+from flarebook.site.figures import Figures
 from flarebook.site.glossary import label_of, target_label
+from flarebook.site.mkdocs_site import run_mkdocs
+from flarebook.site.navigation import Page, as_mkdocs_nav, manual_pages, report_pages
 from flarebook.site.report import Report
 from flarebook.site.templating import environment, root_from
 from flarebook.stellar import columns as stellar_columns
 
-Navigation = Mapping[str, "str | Navigation"]
 
-_VIEWERS = {
-    "stellar/catalog.md": "catalog/stellar.md.j2",
-    "solar/regions.md": "catalog/regions.md.j2",
-}
-_MANUAL = {
-    "Start": "start",
-    "Your solar data": "solar-data",
-    "Your X-ray data": "stellar-data",
-    "Fetching data": "fetch",
-    "Configuration": "configuration",
-    "Commands": "commands",
-    "Python API": "api",
-    "Using the catalog": "catalog",
-    "Catalog columns": "columns",
-    "Solar methods": "solar-methods",
-    "Solar predictors": "predictors",
-    "X-ray methods": "stellar-methods",
-    "X-ray features": "features",
-    "The flare model": "stellar-model",
-    "Validation": "validation",
-    "Performance": "performance",
-    "Architecture": "architecture",
-}
+def write_pages(report: Report, site: Path, only: Collection[str] = (), **context: Any) -> None:
+    """Write the pages and their figures into the folder `site`, emptying it first.
+
+    With `only`, such as `["solar/ranking.md"]`, write just those, and check no links.
+    """
+    figures = Figures(report.simulated)
+    pages = pages_of(report, only)
+    run_mkdocs(
+        {page.path: render_page(report, page, figures=figures, **context) for page in pages},
+        site,
+        title=report.title,
+        simulated=report.simulated,
+        nav=as_mkdocs_nav(pages if only else [*pages, *manual_pages()]),
+        url=report.site.url,
+        whole=not only,
+    )
+    figures.write(site / "figures")
 
 
-def navigation(report: Report) -> Navigation:
-    sections: dict[str, str | Navigation] = {"Overview": "index.md"}
-    if report.today:
-        sections["Today"] = "solar/today.md"
-    if report.solar:
-        solar = {
-            "Ranking": "solar/ranking.md",
-            "Thresholds and reliability": "solar/skill.md",
-            "Predictors": "solar/predictors.md",
-            "Flarebook's forecast": "solar/forecaster.md",
-        }
-        if report.solar.showcase:
-            solar["Magnetograms"] = "solar/magnetograms.md"
-        sections["Solar forecasts"] = solar
-        if report.solar.regions is not None:
-            sections["Active regions"] = "solar/regions.md"
-    if report.stellar:
-        sections["X-ray flares"] = {
-            "The archive": "stellar/archive.md",
-            "Performance": "stellar/performance.md",
-            "Reasons": "stellar/reasons.md",
-        }
-        sections["X-ray catalog"] = "stellar/catalog.md"
-    sections["Downloads"] = {"Files": "downloads.md", "Record of the build": "build.md"}
-    sections["Manual"] = {title: f"manual/{name}.md" for title, name in _MANUAL.items()}
-    return sections
+def pages_of(report: Report, only: Collection[str] = ()) -> list[Page]:
+    holds = environment().compile_expression
+    wanted = (page for page in report_pages() if not only or page.path in only)
+    return [page for page in wanted if holds(page.when)(vars(report))]
 
 
-def as_mkdocs_nav(sections: Navigation) -> list[Any]:
-    return [
-        {title: entry if isinstance(entry, str) else as_mkdocs_nav(entry)}
-        for title, entry in sections.items()
-    ]
-
-
-def render_pages(report: Report, **context: Any) -> dict[str, str]:
-    """The Markdown of every page but the manual's. `context` is what the downloads add."""
-    jinja = _environment()
+def render_page(report: Report, page: Page, **context: Any) -> str:
+    """A page's Markdown. Its template sees `report`, each field of that, and `context`."""
+    template = _environment().get_template(page.template)
+    catalog = getattr(report.stellar, "catalog", None)
     context |= {
-        "report": report,
-        "simulated": report.simulated,
-        "solar": report.solar,
-        "stellar": report.stellar,
-        "today": report.today,
         "omissions": pd.DataFrame(map(asdict, report.omissions)).convert_dtypes(),
-        "inputs": pd.DataFrame(
-            [(name, digest[:16]) for name, digest in report.inputs.items()],
-            columns=["file", "digest"],
-        ),
-        "flag_counts": _flag_counts(report.stellar.catalog) if report.stellar else None,
+        "flag_counts": None if catalog is None else _flag_counts(catalog),
     }
-    return {
-        page: jinja.get_template(_VIEWERS.get(page, f"pages/{page}.j2")).render(
-            context, root=root_from(page)
-        )
-        for page in _pages_in(navigation(report))
-        if not page.startswith("manual/")
-    }
-
-
-def _pages_in(sections: Navigation) -> Iterator[str]:
-    for entry in sections.values():
-        yield from [entry] if isinstance(entry, str) else _pages_in(entry)
+    return template.render(vars(report) | context, report=report, root=root_from(page.path))
 
 
 def _environment() -> Environment:
@@ -119,11 +65,13 @@ def _environment() -> Environment:
         version=__version__,
         PROTOCOLS=PROTOCOLS,
         STELLAR_PROTOCOLS=stellar_columns.PROTOCOLS,
-        solar_charts=solar_charts,
-        stellar_charts=stellar_charts,
-        magnetogram_charts=magnetogram_charts,
-        today_charts=today_charts,
+        module=lambda name: import_module(f"flarebook.site.{name}"),
+        solar_charts=import_module("flarebook.site.charts.solar"),
+        stellar_charts=import_module("flarebook.site.charts.stellar"),
+        magnetogram_charts=import_module("flarebook.site.charts.magnetograms"),
+        today_charts=import_module("flarebook.site.charts.today"),
         findings=findings,
+        frame=pd.DataFrame,
         pick=findings.pick,
         table=html_tables.table,
         term=html_tables.term,

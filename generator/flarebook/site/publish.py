@@ -3,16 +3,16 @@
 from contextlib import ExitStack
 from pathlib import Path
 
+from flarebook.io.export.formats import encode
 from flarebook.learn.modelfile import model_name
+from flarebook.run.cache import cached
 from flarebook.run.progress import log, stage, track
 from flarebook.site.build_record import recipe_of, write_build_record
 from flarebook.site.catalog.regions import write_region_catalog
 from flarebook.site.catalog.stellar import write_stellar_catalog
 from flarebook.site.destination import is_current, replacing
 from flarebook.site.downloads import downloads_of
-from flarebook.site.figures import Figures
-from flarebook.site.mkdocs_site import run_mkdocs
-from flarebook.site.pages import as_mkdocs_nav, navigation, render_pages
+from flarebook.site.pages import write_pages
 from flarebook.site.readme import citations, readme
 from flarebook.site.report import Report
 from flarebook.site.settings import SiteSettings
@@ -42,16 +42,7 @@ def publish(report: Report, out: Path, seconds: dict[str, float], *, afresh: boo
         with stage("Writing the downloads"):
             listing = _write_downloads(report, files, drafts[-1] if len(drafts) > 1 else files)
         with stage("Writing the pages"):
-            figures = Figures(report.simulated)
-            run_mkdocs(
-                render_pages(report, figures=figures, **listing),
-                site,
-                title=report.title,
-                simulated=report.simulated,
-                nav=as_mkdocs_nav(navigation(report)),
-                url=report.site.url,
-            )
-            figures.write(site / "figures")
+            write_pages(report, site, **listing)
             files.rename(site / "downloads")
         with stage("Writing the catalogs' data"):
             _write_catalogs(report, site)
@@ -62,8 +53,10 @@ def _write_downloads(report: Report, files: Path, bulk: Path) -> dict[str, objec
     """Write tables, models and the ReadMe, and return what the downloads page lists."""
     downloads = list(downloads_of(report))
     sizes: dict[str, int] = {}
-    for download in track(downloads, "Downloads", len(downloads)):
-        sizes |= download.write(bulk if download.is_bulk else files)
+    for download, export in track(downloads, "Downloads", len(downloads)):
+        for suffix in download.suffixes:
+            file = (bulk if download.is_bulk else files) / (export.name + suffix)
+            sizes[file.name] = file.write_bytes(cached(encode, export, suffix))
     if report.stellar:
         report.stellar.model.save(files / model_name("stellar"))
     if report.solar:

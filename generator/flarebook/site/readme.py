@@ -4,7 +4,7 @@ import textwrap
 from collections.abc import Sequence
 
 from flarebook import __version__
-from flarebook.io.export.table import ascii_prose, is_text, text_width
+from flarebook.io.export.table import Export, ascii_prose, is_text, text_width
 from flarebook.site.downloads import Download
 from flarebook.site.report import Report
 from flarebook.solar import columns as solar
@@ -40,21 +40,21 @@ def citations(report: Report) -> list[str]:
     return [*cited, *report.site.credits, software]
 
 
-def readme(report: Report, downloads: Sequence[Download]) -> str:
+def readme(report: Report, downloads: Sequence[tuple[Download, Export]]) -> str:
     lines = [_wrapped("", report.title), "=" * _WIDTH, "Description:"]
     origin = ", ".join(f"{key}: {value}" for key, value in report.provenance().items())
     lines += [_wrapped("    ", f"Flare catalogs and forecasts ({origin})."), "", "File Summary:"]
     lines += [_RULE, f"{' FileName':<24}{'Records':>9}  Explanations", _RULE]
-    for download in downloads:
-        export, formats = download.export, " ".join(download.suffixes)
+    for download, export in downloads:
+        formats = " ".join(download.suffixes)
         lead = f"{export.name:<24}{len(export.rows):>9}  "
         lines.append(_wrapped(lead, f"{export.description} ({formats})"))
     lines.append(_RULE)
-    for download in downloads:
-        lines += ["", f"Description of file: {download.export.name}", _RULE]
+    for _, export in downloads:
+        lines += ["", f"Description of file: {export.name}", _RULE]
         lines += [f" {'Format':<7}{'Units':<12}{'Label':<22}Explanations", _RULE]
-        for column in download.export.columns:
-            values = download.export.rows[column.name]
+        for column in export.columns:
+            values = export.rows[column.name]
             kind = {"b": "L", "i": "I"}.get(values.dtype.kind, "E")
             form = f"A{text_width(values)}" if is_text(values) else kind
             lead = f" {form:<6} {column.unit or '---':<11} {column.name:<21} "

@@ -11,25 +11,36 @@ from typing import Any, Protocol
 
 import pandas as pd
 
+from flarebook.site import colours
+
 Trace = dict[str, Any]
-BLUE, ORANGE, GREEN, GREY = "#2A85C8", "#D55E00", "#009E73", "#8C8C8C"
+BLUE, ORANGE, GREEN, GREY = colours.BLUE, colours.ORANGE, colours.GREEN, colours.GREY
 SEQUENTIAL = [[0, BLUE], [0.5, "#B9A9A0"], [1, ORANGE]]
 # Colour never carries a meaning alone.
 _DASHES = {"statistics": "dash", "baseline": "dot"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "cross", "star")
 
 
-class Style(Protocol):
+class Declared(Protocol):
+    """A method, a family or a variant, which takes its colour from its name."""
+
+    @property
+    def name(self) -> str: ...
     @property
     def label(self) -> str: ...
-    @property
-    def colour(self) -> str: ...
 
 
 @dataclass(frozen=True)
 class Series:
     label: str
     colour: str
+
+
+Style = Series | Declared
+
+
+def colour(style: Style) -> str:
+    return style.colour if isinstance(style, Series) else colours.colour_of(style.name)
 
 
 @dataclass(frozen=True)
@@ -73,7 +84,7 @@ def line_traces(
             "y": own[y],
             "name": plain(style.label),
             "mode": "lines+markers" if marks else "lines",
-            "line": {"color": style.colour, "dash": dash, "width": 2},
+            "line": {"color": colour(style), "dash": dash, "width": 2},
             "marker": {"symbol": _SYMBOLS[number % len(_SYMBOLS)], "size": 7},
         }
         if marks and f"{y}_std" in own:
@@ -95,7 +106,7 @@ def ranked(
         "x": rows[value],
         "y": labels,
         "mode": "markers",
-        "marker": {"color": [style.colour for style in styles], "size": 12},
+        "marker": {"color": [colour(style) for style in styles], "size": 12},
         "hovertemplate": "%{y}: %{x:.3g}<extra></extra>",
     }
     if above is not None:

@@ -1,0 +1,39 @@
+"""The colour of each method and family, the same in every figure and table.
+
+All are of middling lightness, to show on light and dark pages: warm for machine learning, cool
+for statistics.
+"""
+
+import zlib
+
+BLUE, ORANGE, GREEN, GREY = "#2A85C8", "#D55E00", "#009E73", "#8C8C8C"
+_FAMILIES = {"ml": ORANGE, "statistics": BLUE, "baseline": GREY}
+_METHODS = {
+    "mlp": "#E69F00",
+    "svm": "#CC79A7",
+    "svm_weighted": "#AA4499",
+    "rf": ORANGE,
+    "boosting": "#C43C5C",
+    "lm": "#44AA99",
+    "probit": "#56B4E9",
+    "logit": BLUE,
+    "additive": "#7B6FDE",
+    "persistence": "#999933",
+    "climatology": GREY,
+    "flarebook": GREEN,
+    "logit_history": "#A67C52",
+}
+_X_RAY_VARIANTS = {
+    "all": "#C43C5C",
+    "model_independent": "#E69F00",
+    "leading": BLUE,
+    "smote": "#7B6FDE",
+    "cut": GREY,
+}
+_NAMED = _FAMILIES | _METHODS | _X_RAY_VARIANTS
+_SPARE = ("#E4572E", "#6A9F1F", "#B05CE0", "#00A0B0", "#E0529C", "#B8860B", "#5C7CFA")
+
+
+def colour_of(name: str) -> str:
+    """A user's own method gets a spare colour, which its name alone decides."""
+    return _NAMED.get(name) or _SPARE[zlib.crc32(name.encode()) % len(_SPARE)]
