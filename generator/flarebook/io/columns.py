@@ -13,6 +13,8 @@ class Column:
     unit: str = ""
     """In a spelling that both FITS and VOUnits accept, such as `count/s`."""
     ucd: str = ""
+    row_unit: str = ""
+    """Where each row has its own `unit`: `{unit}` for a rate, `{unit} s` for a fluence."""
 
 
 @dataclass(frozen=True)

@@ -85,8 +85,8 @@ def build(
 
 def _check_paths(config: Config, out: Path) -> None:
     """Find in a second what would otherwise stop the build after minutes."""
-    studies = [study for study in (config.solar, config.stellar, config.today) if study]
-    paths = [Path(path) for study in studies for paths in study.inputs().values() for path in paths]
+    sections = [section for _, section in config if isinstance(section, Section)]
+    paths = [Path(path) for one in sections for paths in one.inputs().values() for path in paths]
     for path in paths:
         require_present(path)
     for folder in destinations(config.site, out):
