@@ -6,7 +6,8 @@ in the numbers, as `curve.py` does for a notebook.
 
 from typing import Any
 
-from flarebook.site.charts.kit import BLUE, GREEN, GREY, ORANGE, Trace, axis
+from flarebook.site.charts.kit import Trace, axis
+from flarebook.site.colours import BLUE, GREEN, GREY, ORANGE
 
 PURPLE = "#B052C0"
 
