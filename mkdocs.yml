@@ -1,15 +1,17 @@
 # `flarebook build` adds the title, the navigation and the folders to this.
 site_name: Flarebook
-strict: true
+# No links to edit a page: most are computed.
+edit_uri: ""
 # Links to files, not folders, so that the site also opens from a disk.
 use_directory_urls: false
 theme:
   name: material
-  # Material's web fonts and its search from a disk both load from other hosts.
+  # Material's web fonts load from another host.
   font: false
   favicon: assets/flare.svg
   logo: assets/flare.svg
   features:
+    - content.code.copy
     - navigation.tabs
     - navigation.footer
     - toc.integrate
@@ -24,10 +26,12 @@ theme:
       primary: custom
       accent: custom
       toggle: { icon: material/weather-sunny, name: Switch to the light theme }
-plugins: []
+plugins:
+  - search
 markdown_extensions:
   - admonition
   - attr_list
+  - footnotes
   - md_in_html
   - tables
   - pymdownx.superfences
@@ -41,4 +45,7 @@ extra:
 extra_css:
   - assets/css/site.css
 extra_javascript:
-  - assets/js/report.js
+  - assets/js/switches.js
+  - assets/js/figures.js
+  - assets/js/tables.js
+  - assets/js/terms.js

@@ -37,9 +37,15 @@ def plain(table):
     return pd.DataFrame(columns)
 
 
+def opened(path):
+    if path.suffix == ".dat":
+        return Table.read(path, format="ascii.cds", readme=str(path.with_name("ReadMe")))
+    return Table.read(path, format="ascii.mrt" if path.suffix == ".mrt" else None)
+
+
 def read_in_astropy(path, text=()):
     if path.suffix != ".csv":
-        return plain(Table.read(path))
+        return plain(opened(path))
     converters = dict.fromkeys(text, str)
     return plain(Table.read(path, format="ascii.csv", converters=converters, encoding="utf-8"))
 

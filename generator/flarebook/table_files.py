@@ -1,25 +1,82 @@
-"""A command's table as a file."""
+"""A result as an astropy table or as a file, with its columns' units and meanings."""
 
+from __future__ import annotations
+
+from dataclasses import replace
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from flarebook import __version__
+from flarebook.io.columns import Column
 from flarebook.io.export.formats import encode, suffix_of
-from flarebook.io.export.table import Export, prepare
+from flarebook.io.export.table import COPIED, Describe, Export, prepare
 from flarebook.io.writing import write_whole
-from flarebook.site.glossary import describe_solar, describe_stellar
+from flarebook.site.glossary import describer_of
+
+if TYPE_CHECKING:
+    from astropy.table import Table
 
 
-def write_table(table: pd.DataFrame, path: str | Path) -> None:
-    """Write a table with its columns' units and meanings, as `.csv`, `.fits`, `.vot` or `.parquet`.
+def to_table(table: pd.DataFrame) -> Table:
+    """Convert a result to an astropy table, with its columns' units and meanings.
 
-    An earlier file is replaced only once the new one is whole.
+    `table` is a data frame that a Flarebook function or a build returned. Dates become `Time`
+    columns, missing values are masked, and `meta` holds what the result says of itself, such as
+    the time scale of its MJDs. Where its curves differ in unit, the column `unit` tells each row's.
+
+    >>> import flarebook, pandas as pd
+    >>> rows = pd.DataFrame({"curve_id": ["a"], "exposure": [500.0]})
+    >>> flarebook.to_table(rows)["exposure"].unit
+    Unit("s")
     """
-    write_whole(Path(path), encode(as_export(table), suffix_of(Path(path))))
+    from flarebook.io.export.astropy_tables import described
+
+    export = as_export(table)
+    return described(table, export.columns, export.meta)
 
 
-def as_export(table: pd.DataFrame) -> Export:
-    describe = describe_stellar if "curve_id" in table else describe_solar
-    provenance = {"software": f"Flarebook {__version__}"}
-    return prepare("flarebook", "A table made by Flarebook.", table, describe, provenance)
+def write_table(table: pd.DataFrame | Table, path: str | Path) -> None:
+    """Write a table with its columns' units and meanings.
+
+    `table` is a data frame or an astropy table. The extension of `path` chooses the format:
+    `.fits`, `.vot`, `.ecsv`, `.parquet`, `.csv` (names and values only), `.mrt` (the journals'
+    machine-readable table) or `.tex` (rounded for print). An earlier file is replaced only once
+    the new one is whole.
+
+    >>> import flarebook, pandas as pd, pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "curves.ecsv")
+    ...     flarebook.write_table(pd.DataFrame({"curve_id": ["a"], "exposure": [500.0]}), path)
+    ...     "unit: s" in path.read_text()
+    True
+    """
+    suffix = suffix_of(Path(path))
+    write_whole(Path(path), encode(as_export(table), suffix))
+
+
+def as_export(table: pd.DataFrame | Table) -> Export:
+    if isinstance(table, pd.DataFrame):
+        rows, describe = table, describer_of(table)
+    else:
+        from flarebook.io.export.astropy_tables import as_frame
+
+        rows, stated = as_frame(table)
+        describe = _preferring(stated, describer_of(rows))
+    description = rows.attrs.get("description") or "A table made by Flarebook."
+    return prepare(
+        "flarebook", description, rows, describe, {"software": f"Flarebook {__version__}"}
+    )
+
+
+def _preferring(stated: dict[str, Column], describe: Describe) -> Describe:
+    """The table's own unit counts: its owner may have converted the column."""
+
+    def either(name: str) -> Column | None:
+        own, declared = stated.get(name), describe(name)
+        if own and declared and own.meaning == COPIED:
+            return replace(declared, unit=own.unit, row_unit="")
+        return own or declared
+
+    return either

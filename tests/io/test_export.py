@@ -4,16 +4,16 @@ import numpy as np
 import pandas as pd
 import pytest
 from astropy.io import fits, votable
-from astropy.table import Table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from catalog_files import assert_valid, read_in_astropy, read_in_stilts
+from catalog_files import assert_valid, opened, read_in_astropy, read_in_stilts
 from flarebook.io.columns import Column, by_name
 from flarebook.io.export.formats import SUFFIXES, encode
 from flarebook.io.export.table import prepare
 from flarebook.io.tables import read_table
 
+EXACT = [suffix for suffix in SUFFIXES if suffix != ".tex"]
 DECLARED = by_name(
     Column("ra", "RA", "Right ascension.", "deg", "pos.eq.ra;meta.main"),
     Column("dec", "Dec", "Declination.", "deg", "pos.eq.dec;meta.main"),
@@ -49,7 +49,7 @@ def write(folder, suffix, rows=ROWS):
     return path
 
 
-@pytest.mark.parametrize("suffix", SUFFIXES)
+@pytest.mark.parametrize("suffix", EXACT)
 def test_astropy_reads_every_value_and_every_gap(tmp_path, suffix):
     found = read_in_astropy(write(tmp_path, suffix), text=["obs_id"])
     pd.testing.assert_frame_equal(found, EXPECTED, check_exact=True)
@@ -69,10 +69,10 @@ def test_validators_find_nothing(tmp_path, suffix, rows, program):
     assert_valid(write(tmp_path, suffix, rows), program)
 
 
-@pytest.mark.parametrize("suffix", [".fits", ".vot", ".parquet"])
+@pytest.mark.parametrize("suffix", [".fits", ".vot", ".parquet", ".ecsv", ".mrt"])
 def test_units_and_meanings_arrive(tmp_path, suffix):
     path = write(tmp_path, suffix)
-    assert Table.read(path)["ra"].unit == "deg"
+    assert opened(path)["ra"].unit == "deg"
     assert b"Right ascension." in path.read_bytes()
 
 
@@ -126,6 +126,6 @@ def test_csv_holds_no_formula_and_keeps_leading_zeros(tmp_path):
 def test_numbers_survive_every_format(tmp_path_factory, cells):
     floats, integers = zip(*cells, strict=True)
     rows = pd.DataFrame({"row": range(len(cells)), "x": floats, "n": pd.array(integers, "Int64")})
-    for suffix in SUFFIXES:
+    for suffix in EXACT:
         found = read_in_astropy(write(tmp_path_factory.mktemp("numbers"), suffix, rows))
         pd.testing.assert_frame_equal(found, rows.astype(float), check_exact=True)

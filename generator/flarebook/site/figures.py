@@ -9,12 +9,16 @@ from typing import Any
 
 import numpy as np
 
+from flarebook.io.columns import Column
 from flarebook.io.export.formats import encode
+from flarebook.io.export.rounding import Precision, rounded
 from flarebook.io.export.table import prepare
 from flarebook.site.charts.kit import Chart
 from flarebook.site.downloads import marked_simulated
 
 _DIGITS = 5
+# A chart's columns are not declared, and ten digits still hold an MJD to the second.
+_DATA_PRECISION = Precision(10, {})
 
 
 @dataclass
@@ -39,8 +43,12 @@ class Figures:
         for name, chart in self.charts.items():
             script = f'Flarebook.figures["{name}"] = {to_json(chart)};\n'
             (folder / f"{name}.js").write_text(script, encoding="ascii")
-            export = prepare(name, "", chart.data, lambda _: None)
+            export = rounded(prepare(name, "", chart.data, _plain_column), _DATA_PRECISION)
             (folder / f"{name}.csv").write_bytes(encode(export, ".csv"))
+
+
+def _plain_column(name: str) -> Column:
+    return Column(name, name, "")
 
 
 def to_json(chart: Chart) -> str:

@@ -1,11 +1,10 @@
 """What each name on a page or in a file means, gathered from the studies' declarations."""
 
-import re
-from functools import cache
-
-from astropy import units
+import pandas as pd
 
 from flarebook.io.columns import Column, by_name
+from flarebook.io.export.table import Describe
+from flarebook.learn.columns import SCORE_COLUMNS
 from flarebook.solar import columns as solar
 from flarebook.stellar import columns as stellar
 
@@ -34,22 +33,48 @@ _TERMS = by_name(
     Column("umap", "UMAP", "A flat map on which curves with similar features lie close together."),
     Column("ks", "KS", "Kolmogorov–Smirnov: the largest gap between two cumulative distributions."),
     Column("roc", "ROC", "Hits against false alarms, as the threshold falls from 1 to 0."),
-    Column(
-        "fisher", "Fisher score", "How far one predictor parts the classes, against its spread."
-    ),
-    Column(
-        "gini", "Gini importance", "A predictor's share of all the purity a forest's splits gain."
-    ),
     Column("data_origin", "Origin", "Whether the row comes from simulated data."),
+    Column("window_hours", "Window", "How long after its time a forecast holds.", "h"),
+    Column(
+        "flux_scale",
+        "Flux scale",
+        "The scale of the GOES classes: `operational` as GOES 8–15 reported, or `true`.",
+    ),
+    Column("time_scale", "Time scale", "The time scale of the row's times.", ucd="time.scale"),
 )
 
 
 def describe_solar(name: str) -> Column | None:
-    return _TERMS.get(name) or solar.describe(name)
+    return solar.describe(name) or _TERMS.get(name)
 
 
 def describe_stellar(name: str) -> Column | None:
-    return stellar.COLUMNS.get(name) or _TERMS.get(name)
+    return stellar.COLUMNS.get(name) or _TERMS.get(name) or SCORE_COLUMNS.get(name)
+
+
+def describer_of(rows: pd.DataFrame) -> Describe:
+    """A few names, such as `time`, mean one thing in each study: the better fit describes all."""
+    fitting = max(
+        (describe_solar, describe_stellar),
+        key=lambda study: sum(study(str(name)) is not None for name in rows),
+    )
+    return for_shap(rows, describe_stellar if "curve_id" in rows else fitting)
+
+
+def for_shap(rows: pd.DataFrame, study: Describe) -> Describe:
+    """In a table of SHAP values, a column is named after a feature but holds something else."""
+    shares = rows.dtypes.drop(["curve_id", "data_origin", "base_value"], errors="ignore")
+    if "base_value" not in rows or any(dtype.kind != "f" for dtype in shares):
+        return study
+
+    def describe_share(name: str) -> Column | None:
+        declared = study(name)
+        if name not in shares:
+            return declared
+        label = declared.label if declared else name
+        return Column(name, label, f"SHAP value of `{name}` ({label}): its share of the log-odds.")
+
+    return describe_share
 
 
 def describe(name: str) -> Column | None:
@@ -68,16 +93,11 @@ def with_unit(name: str, text: str | None = None) -> str:
     return (text or name) + unit
 
 
-@cache
 def unit_text(unit: str) -> str:
     """A unit as it is printed: `count s⁻¹` for `count/s`."""
-    parsed = units.Unit(unit, parse_strict="silent")
-    if isinstance(parsed, units.UnrecognizedUnit):
-        return unit
-    powers = sorted(zip(parsed.bases, parsed.powers, strict=True), key=lambda part: -part[1])
-    scale = [] if parsed.scale == 1 else [units.Unit(parsed.scale).to_string("unicode")]
-    printed = [(base**power).to_string("unicode") for base, power in powers]
-    return re.sub(r"\bct\b", "count", " ".join(scale + printed))
+    from flarebook.io.export import units  # a command that prints CSV does without astropy
+
+    return units.unit_text(unit)
 
 
 def target_label(target: str) -> str:

@@ -1,11 +1,14 @@
 """Result tables and explained terms as HTML that needs no JavaScript."""
 
+import re
 from collections.abc import Collection, Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from markupsafe import Markup
+from pandas.api.types import is_string_dtype
 
 from flarebook.learn.methods import FAMILIES, METHODS
 from flarebook.learn.splits import PROTOCOLS
@@ -20,6 +23,11 @@ _NAMED: dict[str, Mapping[str, Any]] = {
     "protocol": PROTOCOLS,
     "variant": VARIANTS,
 }
+_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
+_LARGEST_WRITTEN_OUT = 1e9
+# Scores are shown to three decimals. A number far below those, such as a flux, is no score.
+_SMALLEST_AS_ZERO = 1e-7
+_SPREADS = ("low", "high", "std")
 _FORMATS = {"threshold": ".2f", "p_value": ".2g", "radius": "g"}
 
 
@@ -35,56 +43,102 @@ def number(value: Any, *, percent: bool = False) -> str:
     if pd.isna(value):
         return "–"
     if percent:
-        return f"{value:.1%}"
-    if isinstance(value, int | np.integer) or abs(value) >= 1000:
-        return f"{value:,.0f}"
-    return _fixed(value) if abs(value) < 10 else f"{value:.3g}"
+        return _percentage(value)
+    if isinstance(value, int | np.integer) or 1000 <= abs(value) < _LARGEST_WRITTEN_OUT:
+        text = f"{value:,.0f}"
+    elif abs(value) >= 10 or 0 < abs(value) < _SMALLEST_AS_ZERO:
+        text = re.sub(r"e\+?(-?)0*(\d+)", _power_of_ten, f"{value:.3g}")
+    else:
+        text = f"{value:z.3f}"
+    return text.replace("-", "−")
 
 
-def _fixed(value: float) -> str:
-    return f"{value:z.3f}".replace("-", "−")
+def _power_of_ten(exponent: re.Match[str]) -> str:
+    return "×10" + (exponent[1] + exponent[2]).translate(_RAISED)
+
+
+def _percentage(share: float) -> str:
+    """What is merely unlikely must not read as impossible, nor what is likely as certain."""
+    text = f"{share:z.1%}".replace("-", "−")
+    return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text) if 0 < share < 1 else text
 
 
 def table(
-    rows: pd.DataFrame, caption: str, /, percent: Collection[str] = (), **heads: str
+    rows: pd.DataFrame,
+    caption: str,
+    /,
+    percent: Collection[str] = (),
+    phone: Collection[str] = (),
+    **heads: str,
 ) -> Markup:
-    """The columns named in `heads`, each with its interval or deviation if `rows` has one."""
+    """The columns named in `heads`, each with its interval or deviation if `rows` has one.
+
+    A phone shows those named in `phone`, and the rest on request. By default they are the names
+    and the first score that has an interval.
+    """
     is_number = {name: rows[name].dtype.kind in "iuf" for name in heads}
+    phone = phone or _essential(rows, heads)
+    classes = {
+        name: " ".join(["fb-number"] * is_number[name] + ["fb-extra"] * (name not in phone))
+        for name in heads
+    }
+    styled = {name: f' class="{names}"' if names else "" for name, names in classes.items()}
     head = "".join(
-        f'<th scope="col"{" class=fb-number" * is_number[name]}>{as_text(text)}</th>'
+        f'<th scope="col" data-name="{as_text(name)}"{styled[name]}>{as_text(text)}</th>'
         for name, text in heads.items()
     )
+
+    def cell(row: dict[str, Any], name: str) -> str:
+        if not is_number[name]:
+            return f"<td{styled[name]}>{_text(row[name], name)}</td>"
+        text = _number_text(row, name, name in percent)
+        return f"<td{styled[name]}{_plain_values(row, name)}>{text}</td>"
+
     body = "".join(
-        "<tr>"
-        + "".join(
-            _number_cell(row, name, name in percent) if is_number[name] else _text_cell(row, name)
-            for name in heads
-        )
-        + "</tr>"
-        for row in rows.to_dict("records")
+        f"<tr>{''.join(cell(row, name) for name in heads)}</tr>" for row in rows.to_dict("records")
     )
     return Markup(
         f'<div class="fb-scroll" tabindex="0"><table class="fb-table">'
         f"<caption><span>{as_text(caption)}</span></caption><thead><tr>{head}</tr></thead>"
-        f"<tbody>{body}</tbody></table></div>"
+        f"<tbody data-search-exclude>{body}</tbody></table></div>"
     )
 
 
-def _number_cell(row: dict[str, Any], name: str, percent: bool) -> str:
+def _essential(rows: pd.DataFrame, heads: Collection[str]) -> Collection[str]:
+    names = [name for name in heads if is_string_dtype(rows[name]) and name != "family"]
+    scores = [name for name in heads if f"{name}_low" in rows]
+    return ["rank", *names[:2], scores[0]] if scores else heads
+
+
+def _plain_values(row: dict[str, Any], name: str) -> str:
+    """What the page's script sorts by and saves."""
+    values = {"value": row[name]} | {key: row.get(f"{name}_{key}") for key in _SPREADS}
+    return "".join(
+        f' data-{key}="{value if float(value).is_integer() else format(value, ".7g")}"'
+        for key, value in values.items()
+        if pd.notna(value)
+    )
+
+
+def _number_text(row: dict[str, Any], name: str, percent: bool) -> str:
     value = row[name]
     if pd.isna(value):
-        return "<td class=fb-number>–</td>"
-    text = format(value, _FORMATS[name]) if name in _FORMATS else number(value, percent=percent)
-    low, high, deviation = (row.get(name + ending, np.nan) for ending in ("_low", "_high", "_std"))
+        return "–"
+    shown = partial(_escaped_number, percent=percent)
+    text = format(value, _FORMATS[name]) if name in _FORMATS else shown(value)
+    low, high, deviation = (row.get(f"{name}_{key}") for key in _SPREADS)
     if pd.notna(low):
-        text += f" <small>({_fixed(low)} to {_fixed(high)})</small>"
-    elif pd.notna(deviation):
-        text += f" <small>± {_fixed(deviation)}</small>"
-    return f'<td class=fb-number data-value="{value:.6g}">{text}</td>'
+        return f"{text} <small>({shown(low)} to {shown(high)})</small>"
+    if pd.notna(deviation):
+        return f"{text} <small>± {shown(deviation)}</small>"
+    return text
 
 
-def _text_cell(row: dict[str, Any], name: str) -> str:
-    value = row[name]
+def _escaped_number(value: Any, *, percent: bool) -> str:
+    return str(as_text(number(value, percent=percent)))
+
+
+def _text(value: Any, name: str) -> str:
     if pd.isna(value):
         text = "–"
     elif isinstance(value, bool):
@@ -95,7 +149,7 @@ def _text_cell(row: dict[str, Any], name: str) -> str:
         text = term(value)
     else:
         text = as_text(target_label(value) if name == "target" else value)
-    return f"<td>{text}</td>"
+    return text
 
 
 def _named(declared: Any) -> str:

@@ -1,11 +1,14 @@
-"""Markdown pages to a site, by MkDocs in strict mode."""
+"""Markdown pages to a site, by MkDocs."""
 
 import html
+import json
 import logging
 import shutil
 import tempfile
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
+from contextlib import contextmanager
 from importlib.resources import files
+from logging.handlers import BufferingHandler
 from pathlib import Path
 from typing import Any
 
@@ -13,50 +16,110 @@ from mkdocs.commands.build import build
 from mkdocs.config import load_config
 
 from flarebook import __version__
+from flarebook.io.export.latex import ESCAPES
+from flarebook.run.progress import log
 from flarebook.site.bundle import BUNDLE, SITE_SOURCES, TEMPLATES
+from flarebook.site.settings import SiteSettings
 
 
 def run_mkdocs(
-    pages: Mapping[str, str],
+    pages: Mapping[str, str | bytes],
     site: Path,
     *,
     title: str,
     simulated: bool,
     nav: list[Any] | None = None,
-    url: str | None = None,
+    settings: SiteSettings | None = None,
+    own: Collection[str] = (),
     whole: bool = True,
 ) -> None:
-    """Build `site_src` and `pages` (path to Markdown) into the folder `site`, emptying it first.
+    """Build `site_src` and `pages` (path to content) into the folder `site`, emptying it first.
 
-    Unless the site is to be `whole`, the manual is left out and no link is checked.
+    A broken link stops the build, unless it is on one of the user's `own` pages. Unless the site
+    is to be `whole`, the manual is left out and no link is checked.
     """
-    with tempfile.TemporaryDirectory(dir=site.parent) as scratch:
+    settings = settings or SiteSettings()
+    with tempfile.TemporaryDirectory(dir=site.parent) as scratch, _warnings() as warnings:
         sources = Path(scratch)
-        # Not copy2: the bundle's files may be read-only.
-        shutil.copytree(SITE_SOURCES, sources, dirs_exist_ok=True, copy_function=shutil.copyfile)
-        if not whole:
-            shutil.rmtree(sources / "manual")
-        for name, markdown in pages.items():
-            (sources / name).parent.mkdir(parents=True, exist_ok=True)
-            (sources / name).write_text(markdown, encoding="utf-8")
+        _gather(pages, sources, with_manual=whole)
         config = load_config(
             str(BUNDLE / "mkdocs.yml"),
             site_name=html.escape(title),  # the theme prints it unescaped
-            site_url=url,
+            site_url=settings.url,
+            repo_url=settings.repo_url,
             nav=nav,
             docs_dir=str(sources.resolve()),
             site_dir=str(site.resolve()),
-            copyright=f"Built by Flarebook {__version__}" + " from simulated data" * simulated,
+            copyright=_footer(settings, simulated),
         )
-        if not whole:
-            config.validation.links.not_found = logging.DEBUG
         config.theme.dirs.insert(0, str(TEMPLATES / "theme"))
-        config.extra["simulated"] = simulated
+        config.extra.update(simulated=simulated, latex_escapes=ESCAPES)
         build(config)
-    # The theme ships its search engine's dictionaries and source maps whether used or not.
-    shutil.rmtree(site / "assets/javascripts/lunr")
-    for source_map in site.glob("assets/**/*.map"):
-        source_map.unlink()
+        messages = [record.getMessage() for record in warnings]
+    if whole:
+        _check_links(messages, own)
+    _trim_theme(site)
+    _let_search_run_from_disk(site)
     (site / "assets/vendor").mkdir(exist_ok=True)
     plotly = files("plotly") / "package_data/plotly.min.js"
     (site / "assets/vendor/plotly.min.js").write_bytes(plotly.read_bytes())
+
+
+def _gather(pages: Mapping[str, str | bytes], sources: Path, *, with_manual: bool) -> None:
+    # Not copy2: the bundle's files may be read-only.
+    shutil.copytree(
+        SITE_SOURCES,
+        sources,
+        dirs_exist_ok=True,
+        copy_function=shutil.copyfile,
+        ignore=None if with_manual else shutil.ignore_patterns("manual"),
+    )
+    for name, content in pages.items():
+        (sources / name).parent.mkdir(parents=True, exist_ok=True)
+        (sources / name).write_bytes(content.encode() if isinstance(content, str) else content)
+
+
+def _footer(settings: SiteSettings, simulated: bool) -> str:
+    built = f"Built by Flarebook {__version__}" + " from simulated data" * simulated
+    return " · ".join(filter(None, [html.escape(", ".join(settings.authors)), built]))
+
+
+@contextmanager
+def _warnings() -> Iterator[list[logging.LogRecord]]:
+    """What MkDocs warns of. Its strict mode cannot tell our pages from the user's."""
+    logger, handler = logging.getLogger("mkdocs"), BufferingHandler(capacity=10**9)
+    handler.setLevel(logging.WARNING)
+    logger.addHandler(handler)
+    try:
+        yield handler.buffer
+    finally:
+        logger.removeHandler(handler)
+
+
+def _check_links(messages: list[str], own: Collection[str]) -> None:
+    theirs = tuple(f"Doc file '{page}'" for page in own)
+    if ours := [message for message in messages if not message.startswith(theirs)]:
+        raise RuntimeError("The site's pages are broken:\n" + "\n".join(ours))
+    for message in messages:
+        log.warning("%s", message.replace("Doc file", "Your page", 1))
+
+
+def _trim_theme(site: Path) -> None:
+    """The theme ships source maps, and its search engine's dictionaries for other languages."""
+    shutil.rmtree(site / "assets/javascripts/lunr")
+    for source_map in site.glob("assets/**/*.map"):
+        source_map.unlink()
+
+
+def _let_search_run_from_disk(site: Path) -> None:
+    """A page on a disk loads nothing but scripts; `search.js` starts the worker from its text."""
+    index = json.loads((site / "search/search_index.json").read_text(encoding="utf-8"))
+    [worker] = site.glob("assets/javascripts/workers/search.*.js")
+    scripts = {
+        "search_index.js": f"var __index = {json.dumps(index)};\n",
+        "search_worker.js": (
+            f"Flarebook.searchWorkerSource = {json.dumps(worker.read_text(encoding='utf-8'))};\n"
+        ),
+    }
+    for name, script in scripts.items():
+        (site / "search" / name).write_text(script, encoding="ascii")

@@ -18,25 +18,30 @@ from flarebook.site.figures import Figures
 from flarebook.site.glossary import label_of, target_label
 from flarebook.site.mkdocs_site import run_mkdocs
 from flarebook.site.navigation import Page, as_mkdocs_nav, manual_pages, report_pages
+from flarebook.site.own_pages import OPENING, OwnPages
 from flarebook.site.report import Report
 from flarebook.site.templating import environment, root_from
 from flarebook.stellar import columns as stellar_columns
 
 
-def write_pages(report: Report, site: Path, only: Collection[str] = (), **context: Any) -> None:
+def write_pages(
+    report: Report, own: OwnPages, site: Path, only: Collection[str] = (), **context: Any
+) -> None:
     """Write the pages and their figures into the folder `site`, emptying it first.
 
     With `only`, such as `["solar/ranking.md"]`, write just those, and check no links.
     """
     figures = Figures(report.simulated)
     pages = pages_of(report, only)
+    context |= {"figures": figures, "opening": own.opening}
     run_mkdocs(
-        {page.path: render_page(report, page, figures=figures, **context) for page in pages},
+        own.files | {page.path: render_page(report, page, **context) for page in pages},
         site,
         title=report.title,
         simulated=report.simulated,
-        nav=as_mkdocs_nav(pages if only else [*pages, *manual_pages()]),
-        url=report.site.url,
+        nav=as_mkdocs_nav([*pages, *own.pages, *([] if only else manual_pages())]),
+        settings=report.site,
+        own=[*own.files, *([OPENING] if own.opening else [])],
         whole=not only,
     )
     figures.write(site / "figures")
@@ -50,7 +55,7 @@ def pages_of(report: Report, only: Collection[str] = ()) -> list[Page]:
 
 def render_page(report: Report, page: Page, **context: Any) -> str:
     """A page's Markdown. Its template sees `report`, each field of that, and `context`."""
-    template = _environment().get_template(page.template)
+    template = page_environment().get_template(page.template)
     catalog = getattr(report.stellar, "catalog", None)
     context |= {
         "omissions": pd.DataFrame(map(asdict, report.omissions)).convert_dtypes(),
@@ -59,7 +64,7 @@ def render_page(report: Report, page: Page, **context: Any) -> str:
     return template.render(vars(report) | context, report=report, root=root_from(page.path))
 
 
-def _environment() -> Environment:
+def page_environment() -> Environment:
     jinja = environment()
     jinja.globals.update(
         version=__version__,

@@ -6,14 +6,16 @@ from pathlib import Path
 from flarebook.io.export.formats import encode
 from flarebook.learn.modelfile import model_name
 from flarebook.run.cache import cached
+from flarebook.run.fingerprint import fingerprint
 from flarebook.run.progress import log, stage, track
 from flarebook.site.build_record import recipe_of, write_build_record
 from flarebook.site.catalog.regions import write_region_catalog
 from flarebook.site.catalog.stellar import write_stellar_catalog
 from flarebook.site.destination import is_current, replacing
 from flarebook.site.downloads import downloads_of
+from flarebook.site.own_pages import read_own_pages
 from flarebook.site.pages import write_pages
-from flarebook.site.readme import citations, readme
+from flarebook.site.readme import readme
 from flarebook.site.report import Report
 from flarebook.site.settings import SiteSettings
 
@@ -29,7 +31,8 @@ def publish(report: Report, out: Path, seconds: dict[str, float], *, afresh: boo
 
     A site that would come out the same is left as it is, unless it is wanted `afresh`.
     """
-    folders, recipe = destinations(report.site, out), recipe_of(report)
+    own = read_own_pages(report.site)
+    folders, recipe = destinations(report.site, out), fingerprint((recipe_of(report), own))
     if not afresh and all(is_current(folder, recipe) for folder in folders):
         log.info("The site is up to date")
         return
@@ -42,7 +45,7 @@ def publish(report: Report, out: Path, seconds: dict[str, float], *, afresh: boo
         with stage("Writing the downloads"):
             listing = _write_downloads(report, files, drafts[-1] if len(drafts) > 1 else files)
         with stage("Writing the pages"):
-            write_pages(report, site, **listing)
+            write_pages(report, own, site, **listing)
             files.rename(site / "downloads")
         with stage("Writing the catalogs' data"):
             _write_catalogs(report, site)
@@ -66,7 +69,6 @@ def _write_downloads(report: Report, files: Path, bulk: Path) -> dict[str, objec
     return {
         "downloads": downloads,
         "sizes": sizes,
-        "citations": citations(report),
         "bulk_address": (report.site.downloads_url or "downloads").rstrip("/") + "/",
     }
 

@@ -2,14 +2,32 @@
 
 from pydantic import Field
 
-from flarebook.io.settings import Section
+from flarebook.io.settings import Inputs, Section
 
 _WEB_ADDRESS = r"^https?://[^\s<>\"]+$"
 
 
 class SiteSettings(Section):
     url: str | None = Field(
-        None, pattern=_WEB_ADDRESS, description="The public address, for the sitemap and 404 page."
+        None,
+        pattern=_WEB_ADDRESS,
+        examples=['"https://example.org/flares/"'],
+        description="The public address, for the citation and the sitemap.",
+    )
+    repo_url: str | None = Field(
+        None,
+        pattern=_WEB_ADDRESS,
+        examples=['"https://example.org/source/"'],
+        description="Where the site's source is. Every page links there.",
+    )
+    pages: Inputs = Field(
+        (),
+        examples=['"pages"'],
+        description="Your own Markdown pages. `index.md` opens the overview.",
+    )
+    authors: tuple[str, ...] = Field((), description="Who made the site, for its citation.")
+    year: int | None = Field(
+        None, ge=1900, le=9999, examples=["2027"], description="The year of its citation."
     )
     credits: tuple[str, ...] = Field(
         (), description="Whom to credit for the data. Shown under “How to cite”."

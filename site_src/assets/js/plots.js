@@ -5,12 +5,7 @@
   const root = new URL("../../", document.currentScript.src).href;
   const loading = new Map();
   const drawn = new Map();
-  const PLOT_OPTIONS = {
-    responsive: true,
-    displaylogo: false,
-    // A list of our own, because Plotly's default holds a button that uploads the figure.
-    modeBarButtons: [["zoom2d", "pan2d", "resetScale2d", "toImage"]],
-  };
+  let options;
 
   /** Script tags, unlike fetch, also work from file://. */
   function loadScript(path) {
@@ -32,26 +27,49 @@
 
   const loadPlotly = () => loadScript("assets/vendor/plotly.min.js");
 
-  /** The theme as a Plotly template, which any layout may override. */
-  function template() {
+  function pageTheme() {
     const style = getComputedStyle(document.body);
-    const colour = (name) => style.getPropertyValue(name).trim();
-    const [ink, grid, paper] = ["--fb-ink", "--fb-grid", "--fb-paper"].map(colour);
+    const colour = (name) => style.getPropertyValue(`--fb-${name}`).trim();
+    const [ink, grid, paper] = ["ink", "grid", "paper"].map(colour);
+    return { ink, grid, paper, font: style.fontFamily };
+  }
+
+  /** The log axes whose numbers are short enough to write out, such as 0.005 or 20,000. */
+  function plainLogAxes(traces, layout) {
+    const isLong = (value) => value > 0 && (value < 1e-3 || value > 1e6);
+    return Object.keys(layout).filter((name) => {
+      if (!/^[xy]axis/.test(name) || layout[name].type !== "log") return false;
+      const [letter, id] = [name[0], name.replace("axis", "")];
+      const own = traces.filter((trace) => (trace[`${letter}axis`] ?? letter) === id);
+      return !own.some((trace) => trace[letter]?.some(isLong));
+    });
+  }
+
+  /** A theme as a Plotly template, which any layout may override. */
+  function plotTemplate({ ink, grid, paper, font, frame }, traces, layout) {
+    // Powers of ten and whole numbers, where Plotly would write "50f" and "2, 5, 10k".
+    const ticks = { exponentformat: "power", minexponent: 4 };
     const axis = {
+      ...ticks,
+      minorloglabels: "complete",
       gridcolor: grid,
       zerolinecolor: grid,
       linecolor: grid,
       automargin: true,
       title: { standoff: 8, font: { size: 13 } },
+      ...frame,
     };
+    const plain = { ...axis, exponentformat: "none" };
     return {
+      data: { heatmap: [{ colorbar: ticks }], scatter: [{ marker: { colorbar: ticks } }] },
       layout: {
-        font: { family: style.fontFamily, size: 12, color: ink },
+        font: { family: font, size: 12, color: ink },
         paper_bgcolor: "rgba(0,0,0,0)",
         plot_bgcolor: "rgba(0,0,0,0)",
         margin: { l: 10, r: 10, t: 28, b: 10 },
         xaxis: axis,
         yaxis: axis,
+        ...Object.fromEntries(plainLogAxes(traces, layout).map((name) => [name, plain])),
         hovermode: "closest",
         // On a touch screen a swipe must scroll the page, not zoom the plot.
         dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
@@ -62,10 +80,25 @@
     };
   }
 
+  function saveAsShown(element) {
+    const name = element.dataset.name ?? element.dataset.figure ?? "figure";
+    const height = element.offsetHeight;
+    window.Flarebook.saveFigure(element.data, element.layout, name, { height });
+  }
+
+  function plotOptions() {
+    const save = { name: "Save SVG", icon: window.Plotly.Icons.camera, click: saveAsShown };
+    // A list of our own, because Plotly's default holds a button that uploads the figure.
+    const modeBarButtons = [["zoom2d", "pan2d", "resetScale2d", save]];
+    options ??= { responsive: true, displaylogo: false, modeBarButtons };
+    return options;
+  }
+
   async function plot(element, traces, layout = {}) {
     await loadPlotly();
     drawn.set(element, { traces, layout });
-    return window.Plotly.react(element, traces, { ...layout, template: template() }, PLOT_OPTIONS);
+    const themed = { ...layout, template: plotTemplate(pageTheme(), traces, layout) };
+    return window.Plotly.react(element, traces, themed, plotOptions());
   }
 
   function redrawAll() {
@@ -81,5 +114,5 @@
     });
   });
 
-  window.Flarebook = { root, loadScript, loadPlotly, plot };
+  window.Flarebook = { root, loadScript, loadPlotly, plot, plotTemplate };
 })();

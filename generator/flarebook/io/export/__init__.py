@@ -1,1 +1,1 @@
-"""One table, with its declarations and provenance, as FITS, VOTable, CSV or Parquet."""
+"""One table, with its declarations and provenance, in each format that astronomers exchange."""

@@ -1,17 +1,20 @@
 """A FITS binary table."""
 
 import io
+import textwrap
 
 import numpy as np
 import pandas as pd
-from astropy import units
 from astropy.io import fits
 
 from flarebook.io.columns import Column
-from flarebook.io.export.table import Export, ascii_prose, filled, is_text, text_width
+from flarebook.io.export.table import Export, ascii_prose, ascii_text, filled, is_text, text_width
+from flarebook.io.export.units import spelled
 
 _FORMATS = {"bool": "L", "int16": "I", "int64": "K", "float32": "E", "float64": "D"}
 _KEYWORDS = {"software": "CREATOR", "title": "TITLE", "data": "DATAKIND", "inputs": "INPUTSHA"}
+_FACT_KEYWORDS = {"band": "BAND", "window": "WINDOW", "flux_scale": "FLUXSCAL"}
+_COMMENT_WIDTH = 72
 
 
 def to_fits(export: Export) -> bytes:
@@ -31,7 +34,11 @@ def to_fits(export: Export) -> bytes:
         header["TIMESYS"] = export.time_scale
     for key, value in export.provenance.items():
         header[_KEYWORDS.get(key, key.upper()[:8])] = ascii_prose(value)
-    header["COMMENT"] = ascii_prose(export.description)
+    for key, keyword in _FACT_KEYWORDS.items():
+        if key in export.facts:
+            header[keyword] = ascii_prose(export.facts[key])
+    for line in textwrap.wrap(ascii_prose(export.summary), _COMMENT_WIDTH):
+        header["COMMENT"] = line
     header["COMMENT"] = "Characters outside ASCII are escaped as in Python: \\u03c0 is pi."
     units_of_file = fits.HDUList([fits.PrimaryHDU(), table])
     for unit in units_of_file:
@@ -44,10 +51,9 @@ def to_fits(export: Export) -> bytes:
 
 def _column(declared: Column, values: pd.Series) -> fits.Column:
     if is_text(values):
-        if not values.str.isascii().all():
-            values = values.str.encode("ascii", "backslashreplace").str.decode("ascii")
+        values = ascii_text(values)
         width = text_width(values)
         return fits.Column(declared.name, f"{width}A", array=np.array(values, dtype=f"S{width}"))
     array, null = filled(values)
-    unit = units.Unit(declared.unit).to_string("fits") if declared.unit else None
+    unit = spelled(declared.unit, "fits") or ascii_prose(declared.unit) or None
     return fits.Column(declared.name, _FORMATS[array.dtype.name], unit, null, array=array)

@@ -1,5 +1,6 @@
 """The formats, by extension."""
 
+from importlib import import_module
 from pathlib import Path
 
 import pyarrow as pa
@@ -9,7 +10,18 @@ from flarebook.io.export.table import Export, is_text
 from flarebook.io.values import guard_formulas
 from flarebook.run.errors import ConfigError
 
-SUFFIXES = (".fits", ".vot", ".csv", ".parquet")
+# By name, since astropy is slow to import and CSV does without it.
+_WRITERS = {
+    ".fits": ("fits", "to_fits"),
+    ".vot": ("votable", "to_votable"),
+    ".parquet": ("parquet", "to_parquet"),
+    ".ecsv": ("astropy_tables", "to_ecsv"),
+    ".mrt": ("cds", "to_mrt"),
+    ".dat": ("cds", "to_dat"),
+    ".tex": ("latex", "to_latex"),
+}
+SUFFIXES = (".fits", ".vot", ".csv", ".parquet", ".ecsv", ".mrt", ".tex")
+"""Those that a file can have on its own: a `.dat` cannot be read without its ReadMe."""
 
 
 def suffix_of(path: Path) -> str:
@@ -22,20 +34,10 @@ def suffix_of(path: Path) -> str:
 
 def encode(export: Export, suffix: str) -> bytes:
     """The content of a file in the format of `suffix`."""
-    # astropy is slow to import, and CSV does without it.
-    if suffix == ".fits":
-        from flarebook.io.export.fits import to_fits
-
-        return to_fits(export)
-    if suffix == ".vot":
-        from flarebook.io.export.votable import to_votable
-
-        return to_votable(export)
-    if suffix == ".parquet":
-        from flarebook.io.export.parquet import to_parquet
-
-        return to_parquet(export)
-    return _to_csv(export)
+    if suffix == ".csv":
+        return _to_csv(export)
+    module, writer = _WRITERS[suffix]
+    return getattr(import_module(f"flarebook.io.export.{module}"), writer)(export)
 
 
 def _to_csv(export: Export) -> bytes:

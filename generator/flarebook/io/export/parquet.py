@@ -5,13 +5,14 @@ import pyarrow.parquet as pq
 from astropy.table import Column, Table, meta
 
 from flarebook.io.export.table import Export, is_text, text_width
+from flarebook.io.export.units import parsed
 from flarebook.io.export.votable import to_votable
 
 
 def to_parquet(export: Export) -> bytes:
-    described = Table(meta={"description": export.description, **export.provenance})
+    described = Table(meta=export.meta)
     metadata = {
-        **export.provenance,
+        **export.meta,
         "IVOA.VOTable-Parquet.version": "1.0",
         "IVOA.VOTable-Parquet.content": to_votable(export, with_rows=False).decode(),
     }
@@ -21,7 +22,7 @@ def to_parquet(export: Export) -> bytes:
             metadata[f"table::len::{declared.name}"] = str(text_width(values))
         described[declared.name] = Column(
             dtype=str if is_text(values) else values.dtype.name.lower(),
-            unit=declared.unit or None,
+            unit=parsed(declared.unit) if declared.unit else None,
             description=declared.meaning,
             meta={"ucd": declared.ucd} if declared.ucd else None,
         )

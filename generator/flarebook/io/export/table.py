@@ -13,9 +13,12 @@ from pandas.api import types
 from flarebook.io.columns import Column
 
 Describe = Callable[[str], Column | None]
+COPIED = "Copied from the input table."
+_TIME_SCALES = ("UTC", "TAI", "TT", "TDB", "TCB", "TCG", "GPS")
 _SPELLED_OUT = str.maketrans(
     {"σ": " sigma", "χ": "chi", "α": "alpha", "°": " deg", "″": " arcsec", "×": "x", "÷": "/"}
     | {"−": "-", "–": "-", "’": "'", "±": "+/-", "≥": ">=", "≤": "<=", "Σ": "sum", "√": "sqrt"}
+    | {"“": '"', "”": '"', "Å": "Angstrom"}
 )
 
 
@@ -29,13 +32,27 @@ class Export:
     columns: list[Column]
     provenance: Mapping[str, str] = field(default_factory=dict)
     """Short lower-case keys, such as `seed`, to text. Never a date: equal builds are identical."""
+    facts: Mapping[str, str] = field(default_factory=dict)
+    """What a reader of this table alone must know, such as its `band`, `window` or `time_scale`."""
+
+    @property
+    def meta(self) -> dict[str, str]:
+        return {"description": self.description, **self.facts, **self.provenance}
+
+    @property
+    def summary(self) -> str:
+        """The description and the facts, for a format that has room only for prose."""
+        facts = (
+            f"{key.replace('_', ' ').capitalize()}: {value.rstrip('.')}."
+            for key, value in self.facts.items()
+        )
+        return " ".join([self.description, *facts])
 
     @property
     def time_scale(self) -> str | None:
-        """Dates written as text are UTC; MJDs keep the clock of X-ray missions."""
-        if any(is_timestamp(column, self.rows[column.name]) for column in self.columns):
-            return "UTC"
-        return "TT" if any(column.name.startswith("mjd") for column in self.columns) else None
+        """That of its MJDs, or else of its dates, if all rows share one."""
+        scale = self.facts.get("time_scale")
+        return scale if scale in _TIME_SCALES else None
 
 
 def prepare(
@@ -44,19 +61,59 @@ def prepare(
     rows: pd.DataFrame,
     describe: Describe,
     provenance: Mapping[str, str] | None = None,
+    facts: Mapping[str, str] | None = None,
 ) -> Export:
     """Give each column a portable name and type, and its declaration if it has one."""
     columns: list[Column] = []
     values: dict[str, pd.Series] = {}
+    row_units = _distinct(rows.get("unit"))
     for given in rows:
         portable = re.sub(r"[^A-Za-z0-9_]", "_", str(given))[:60]
         portable = portable if portable[:1].isalpha() else f"col_{portable}"
         while portable.lower() in map(str.lower, values):
             portable += "_"
-        declared = describe(given) or Column(given, given, "Copied from the input table.")
-        columns.append(replace(declared, name=portable))
+        declared = describe(str(given)) or Column(given, given, COPIED)
+        if rows[given].dtype.kind == "M" and not declared.ucd:
+            declared = replace(declared, ucd="time.epoch")
+        columns.append(replace(_in_row_unit(declared, row_units), name=portable))
         values[portable] = _portable_values(rows[given].reset_index(drop=True))
-    return Export(name, description, pd.DataFrame(values), columns, provenance or {})
+    facts = _time_scale(rows) | rows.attrs.get("facts", {}) | dict(facts or {})
+    facts = {key: str(value) for key, value in facts.items() if key not in (provenance or {})}
+    return Export(name, description, pd.DataFrame(values), columns, provenance or {}, facts)
+
+
+def _distinct(column: pd.Series | None) -> list[str]:
+    return [] if column is None else column.astype("str").fillna("").unique().tolist()
+
+
+def _in_row_unit(declared: Column, row_units: list[str]) -> Column:
+    """A column in the curves' own unit takes that unit if all rows share it."""
+    if not declared.row_unit:
+        return declared
+    if len(row_units) == 1 and row_units[0]:
+        from flarebook.io.export.units import filled_in
+
+        if unit := filled_in(declared.row_unit, row_units[0]):
+            return replace(declared, unit=unit, row_unit="")
+    whose = "the row's `unit`" if row_units else "the curve's unit"
+    unit = declared.row_unit.format(unit=f"[{whose}]")
+    note = f"In {whose}." if declared.row_unit == "{unit}" else f"In {unit}."
+    return replace(declared, meaning=f"{declared.meaning} {note}", unit="", row_unit="")
+
+
+def _time_scale(rows: pd.DataFrame) -> dict[str, str]:
+    """Dates are UTC. MJDs are on the clock of their own file, which may differ from row to row."""
+    mjds = [name for name in rows if is_mjd(str(name))]
+    if not mjds:
+        return {"time_scale": "UTC"} if any(kind.kind == "M" for kind in rows.dtypes) else {}
+    scales = _distinct(rows[rows[mjds].notna().any(axis=1)].get("time_scale"))
+    if len(scales) > 1:
+        return {"time_scale": "each row's own, in `time_scale`"}
+    return {"time_scale": "".join(scales) or "not stated by the inputs"}
+
+
+def is_mjd(name: str) -> bool:
+    return name.startswith("mjd")
 
 
 def _portable_values(column: pd.Series) -> pd.Series:
@@ -101,7 +158,15 @@ def filled(column: pd.Series) -> tuple[np.ndarray, Any]:
     return column.to_numpy(column.dtype.numpy_dtype, na_value=null), null
 
 
+def ascii_text(column: pd.Series) -> pd.Series:
+    """Names for a format that knows only ASCII, escaped so that they can be restored."""
+    if column.str.isascii().all():
+        return column
+    return column.str.encode("ascii", "backslashreplace").str.decode("ascii").astype("str")
+
+
 def ascii_prose(text: str) -> str:
     """A sentence for a format that knows only ASCII."""
-    plain = unicodedata.normalize("NFKC", text.translate(_SPELLED_OUT))
+    # Twice, since a superscript minus becomes a true one.
+    plain = unicodedata.normalize("NFKC", text.translate(_SPELLED_OUT)).translate(_SPELLED_OUT)
     return " ".join(plain.encode("ascii", "backslashreplace").decode().split())

@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
-from astropy import units
 from astropy.io.votable import tree
 
 from flarebook.io.columns import Column
-from flarebook.io.export.table import Export, is_text, is_timestamp
+from flarebook.io.export.table import Export, is_mjd, is_text, is_timestamp
+from flarebook.io.export.units import spelled
 
 _DATATYPES = {"bool": "boolean", "Int16": "short", "float32": "float", "float64": "double"}
-_MJD_ORIGIN = "MJD-origin"
+_DATES, _MJDS = "clock_of_dates", "clock_of_mjds"
 
 
 def to_votable(export: Export, *, with_rows: bool = True) -> bytes:
@@ -24,17 +24,19 @@ def to_votable(export: Export, *, with_rows: bool = True) -> bytes:
     document.resources.append(resource)
     if "ra" in export.rows:
         resource.coordinate_systems.append(tree.CooSys(ID="icrs", system="ICRS"))
-    if export.time_scale:
-        origin = _MJD_ORIGIN if export.time_scale == "TT" else None
-        resource.time_systems.append(
-            tree.TimeSys("clock", origin, export.time_scale, "UNKNOWN", config=document.config)
-        )
+    clocks = {_clock_of(column, export.rows[column.name]) for column in export.columns}
+    systems = {_DATES: (None, "UTC"), _MJDS: ("MJD-origin", export.time_scale or "UNKNOWN")}
+    resource.time_systems.extend(
+        tree.TimeSys(clock, origin, scale, "UNKNOWN", config=document.config)
+        for clock, (origin, scale) in systems.items()
+        if clock in clocks
+    )
     resource.infos.extend(
-        tree.Info(ID=f"build_{name}", name=name, value=value)
-        for name, value in export.provenance.items()
+        tree.Info(ID=f"build_{number}", name=name, value=value)
+        for number, (name, value) in enumerate({**export.facts, **export.provenance}.items())
     )
     table = tree.TableElement(document, ID="rows_of_table", name=export.name)
-    table.description = export.description
+    table.description = export.summary
     resource.tables.append(table)
     buffer = io.BytesIO()
     with warnings.catch_warnings(action="ignore"):  # VOUnits frowns on erg, which astronomers use
@@ -45,7 +47,7 @@ def to_votable(export: Export, *, with_rows: bool = True) -> bytes:
 
 
 def _table_data(rows: pd.DataFrame) -> bytes:
-    """astropy formats each cell in Python, which takes minutes for a large catalog."""
+    """astropy formats each cell in Python, which takes 25 times as long."""
     cells = []
     for _, values in rows.items():
         if is_text(values):
@@ -60,23 +62,28 @@ def _table_data(rows: pd.DataFrame) -> bytes:
     return f"<DATA><TABLEDATA>\n{body}</TABLEDATA></DATA>\n".encode()
 
 
+def _clock_of(declared: Column, values: pd.Series) -> str | None:
+    if is_timestamp(declared, values):
+        return _DATES
+    return _MJDS if is_mjd(declared.name) else None
+
+
 def _field(document: tree.VOTableFile, declared: Column, values: pd.Series) -> tree.Field:
     if is_text(values):
         datatype = "char" if values.str.isascii().all() else "unicodeChar"
     else:
         datatype = _DATATYPES.get(values.dtype.name, "long")
-    is_moment = is_timestamp(declared, values)
-    on_clock = is_moment or declared.name.startswith("mjd")
+    clock = _clock_of(declared, values)
     field = tree.Field(
         document,
         name=declared.name,
         ID=declared.name,
         datatype=datatype,
         arraysize="*" if is_text(values) else None,
-        unit=units.Unit(declared.unit).to_string("vounit") if declared.unit else None,
+        unit=spelled(declared.unit, "vounit") or declared.unit or None,
         ucd=declared.ucd or None,
-        xtype="timestamp" if is_moment else None,
-        ref="icrs" if declared.name in ("ra", "dec") else "clock" if on_clock else None,
+        xtype="timestamp" if clock == _DATES else None,
+        ref="icrs" if declared.name in ("ra", "dec") else clock,
     )
     field.description = declared.meaning
     return field

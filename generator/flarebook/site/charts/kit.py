@@ -87,6 +87,8 @@ def line_traces(
             "line": {"color": colour(style), "dash": dash, "width": 2},
             "marker": {"symbol": _SYMBOLS[number % len(_SYMBOLS)], "size": 7},
         }
+        if not isinstance(style, Series):
+            trace["meta"] = style.name  # by which a choice in one legend holds in all
         if marks and f"{y}_std" in own:
             trace["error_y"] = {"array": own[f"{y}_std"], "thickness": 0.7, "width": 0}
         traces.append(trace)

@@ -7,12 +7,14 @@ from importlib import import_module
 
 import pandas as pd
 
+from flarebook.io.export.rounding import rounded
 from flarebook.io.export.table import Describe, Export, prepare
+from flarebook.site.glossary import for_shap
 from flarebook.site.report import Report
 
 CATALOG = (".fits", ".vot", ".csv", ".parquet")
 WIDE = (".fits", ".parquet")
-SUMMARY = (".csv",)
+SUMMARY = (".csv", ".ecsv")
 
 
 @dataclass(frozen=True)
@@ -29,7 +31,7 @@ class Download:
     @property
     def is_bulk(self) -> bool:
         """Whether it grows with the archive, and so may be hosted elsewhere."""
-        return self.suffixes != SUMMARY
+        return not set(self.suffixes) <= set(SUMMARY)
 
 
 def downloads_of(report: Report) -> Iterator[tuple[Download, Export]]:
@@ -44,7 +46,9 @@ def _export(download: Download, rows: pd.DataFrame, report: Report) -> Export:
     if report.simulated:
         description += " All values come from simulated data."
         rows = marked_simulated(rows) if ".csv" in download.suffixes else rows
-    return prepare(download.name, description, rows, download.describe, report.provenance())
+    describe = for_shap(rows, download.describe)
+    origin = report.provenance()
+    return rounded(prepare(download.name, description, rows, describe, origin, download.facts))
 
 
 def marked_simulated(rows: pd.DataFrame) -> pd.DataFrame:

@@ -1,26 +1,73 @@
 """The downloads of the solar study."""
 
-from functools import partial
+import pandas as pd
 
-from flarebook.site.downloads import SUMMARY, Download
+from flarebook.site.downloads import CATALOG, SUMMARY, WIDE, Download
 from flarebook.site.glossary import describe_solar
 from flarebook.site.report import Report
+from flarebook.solar.results import SolarResults
+
+_BAND = "GOES 1-8 Angstrom"
+_FLUX_SCALES = {
+    "operational": "operational, as GOES 8-15 reported (0.7 of the true flux)",
+    "true": "true, as GOES 16 and later report",
+}
+_SUMMARIES = {
+    "scores": "AUC and Brier scores of each method.",
+    "skill": "ACC, TSS and HSS at each threshold.",
+    "ranking": "Methods and thresholds by composite index.",
+    "tests": "The best method against the second, by the t-test and by paired resampling.",
+    "midnight": "Scores of each method when it is tested at 00:00 alone.",
+    "class_weights": "Scores of the SVM as errors on flares are made dearer.",
+}
 
 
 def downloads(report: Report) -> list[Download]:
     if not (solar := report.solar):
         return []
-    table = partial(Download, describe=describe_solar)
-    summary = partial(table, suffixes=SUMMARY)
     held_out = "region" if "harpnum" in solar.forecasts else "label"
-    return [
-        table(
-            "solar-forecasts",
+    flares = solar.archive.flares
+    tables = [
+        (
+            "forecasts",
             f"Every archive row, forecast by a model that never saw its {held_out}.",
             solar.forecasts,
+            CATALOG,
         ),
-        table("solar-full-disk", "A daily forecast for all regions together.", solar.full_disk),
-        summary("solar-scores", "AUC and Brier scores of each method.", solar.scores),
-        summary("solar-skill", "ACC, TSS and HSS at each threshold.", solar.skill),
-        summary("solar-ranking", "Methods and thresholds by composite index.", solar.ranking),
+        ("full-disk", "A daily forecast for all regions together.", solar.full_disk, CATALOG),
+        ("regions", "Every active region patch of the archive.", solar.regions, CATALOG),
+        ("flares", "Every listed flare of each patch.", flares if len(flares) else None, CATALOG),
+        ("inputs", "The forecaster's inputs for every archive row.", _inputs(solar), WIDE),
+        *(
+            (name.replace("_", "-"), description, getattr(solar, name), SUMMARY)
+            for name, description in _SUMMARIES.items()
+        ),
     ]
+    return [_download(solar, *table) for table in tables]
+
+
+def _inputs(solar: SolarResults) -> pd.DataFrame:
+    keys = solar.forecasts.filter(["harpnum", "time", "row"])
+    return pd.concat([part.reset_index(drop=True) for part in (keys, solar.inputs)], axis=1)
+
+
+def _download(
+    solar: SolarResults,
+    name: str,
+    description: str,
+    rows: pd.DataFrame | None,
+    suffixes: tuple[str, ...],
+) -> Download:
+    hours, scale = solar.settings.window_hours, solar.archive.flux_scale
+    facts = {"window": f"flares that start within {hours:g} h after the time of a forecast"}
+    columns: dict[str, object] = {"window_hours": float(hours)}
+    if name == "flares":
+        facts, columns = {}, {}
+    if scale:
+        facts |= {"band": _BAND, "flux_scale": _FLUX_SCALES[scale]}
+        columns["flux_scale"] = scale
+    if rows is not None and ".csv" in suffixes:  # which has no header to hold the facts
+        if any(dtype.kind == "M" for dtype in rows.dtypes):
+            columns["time_scale"] = "UTC"
+        rows = rows.assign(**columns)
+    return Download(f"solar-{name}", description, rows, describe_solar, suffixes, facts)

@@ -1,0 +1,78 @@
+"""Published numbers keep the digits that mean something, so that rebuilds match.
+
+The last digits of a fit depend on the processor and on the order of its sums.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from flarebook.io.columns import Column
+from flarebook.io.export.table import COPIED, Export, is_mjd
+from flarebook.run.arrays import Floats
+
+# Above these, a power of ten and a whole number are no longer exact in a float.
+_EXACT_POWER, _EXACT_WHOLE = 22, 2.0**53
+_FLOAT_DECIMALS = 15
+_COORDINATES = ("time.epoch", "time.start", "time.end", "pos.eq", "pos.galactic")
+
+
+@dataclass(frozen=True)
+class Precision:
+    digits: int
+    """Significant digits of a measured quantity."""
+    decimals: Mapping[str, int]
+    """Decimals of a time or a position, by its unit: its zero is arbitrary, and so is its size."""
+
+
+# Finer than any input is measured, and enough for SHAP values to add up to 1e-5.
+PUBLISHED = Precision(7, {"d": 9, "s": 5, "deg": 9})
+# To a second of time, and a twentieth of an arcsecond.
+PRINTED = Precision(4, {"d": 5, "s": 0, "deg": 5})
+
+
+def rounded(export: Export, precision: Precision = PUBLISHED) -> Export:
+    """Columns that were copied from the user's tables stay as they are."""
+    changed = {
+        column.name: _rounded(export.rows[column.name], column, precision)
+        for column in export.columns
+        if export.rows[column.name].dtype == np.float64 and column.meaning != COPIED
+    }
+    return replace(export, rows=export.rows.assign(**changed))
+
+
+def _rounded(series: pd.Series, column: Column, precision: Precision) -> Floats:
+    values = series.to_numpy()
+    if column.ucd.startswith(_COORDINATES) or is_mjd(column.name):
+        decimals = precision.decimals.get(column.unit)
+        return values if decimals is None else values.round(decimals) + 0.0
+    if series.abs().max() < _EXACT_WHOLE and np.array_equal(values, values.round(), equal_nan=True):
+        return values
+    decimals_of = _decimals(values, precision.digits)
+    if column.ucd.startswith("stat.probability"):
+        # Near 1, it is the distance from 1 that holds the odds.
+        near_one = np.minimum(_decimals(1 - values, precision.digits), _FLOAT_DECIMALS)
+        decimals_of = np.where(values > 0.5, near_one, decimals_of)
+    return _to_decimals(values, decimals_of)
+
+
+def significant(values: Floats, digits: int) -> Floats:
+    return _to_decimals(values, _decimals(values, digits))
+
+
+def _decimals(values: Floats, digits: int) -> Floats:
+    sizes = np.where(np.isfinite(values) & (values != 0), np.abs(values), 1)
+    return digits - 1 - np.floor(np.log10(sizes))
+
+
+def _to_decimals(values: Floats, decimals: Floats) -> Floats:
+    """The floats nearest to the decimal numbers, so that they also print short."""
+    is_extreme = np.abs(decimals) > _EXACT_POWER
+    usual = np.where(is_extreme, 0, decimals)
+    up, down = 10.0 ** np.maximum(usual, 0), 10.0 ** np.maximum(-usual, 0)
+    result = np.rint(values * up / down) * down / up
+    extremes = zip(values[is_extreme].tolist(), decimals[is_extreme].tolist(), strict=True)
+    result[is_extreme] = [round(value, int(places)) for value, places in extremes]
+    return result + 0.0  # turns −0 into 0
