@@ -14,6 +14,7 @@ import flarebook
 from flarebook.cli.app import app
 from flarebook.config import SECTIONS
 from flarebook.io.columns import Column, Flag
+from flarebook.site.glossary import unit_text
 from flarebook.site.init import toml_value
 from flarebook.solar import columns as solar
 from flarebook.stellar import columns as stellar
@@ -79,8 +80,12 @@ def columns() -> Iterator[str]:
 
 
 def _columns(declared: Iterable[Column]) -> str:
-    rows = ((f"`{column.name}`", column.unit, column.meaning) for column in declared)
+    rows = ((f"`{column.name}`", _unit(column), column.meaning) for column in declared)
     return table(("Column", "Unit", "Meaning"), rows)
+
+
+def _unit(column: Column) -> str:
+    return column.row_unit.format(unit="`unit`").replace(" ", " × ") or unit_text(column.unit)
 
 
 def _flags(declared: Iterable[Flag]) -> str:

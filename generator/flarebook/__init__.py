@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from flarebook.stellar.flares.table import flares
     from flarebook.stellar.score import features, score
     from flarebook.stellar.training import train_on_simulations
-    from flarebook.table_files import write_table
+    from flarebook.table_files import to_table, write_table
 
 __version__ = "0.1.0"
 __all__ = [
@@ -47,6 +47,7 @@ __all__ = [
     "predictors",
     "score",
     "serve",
+    "to_table",
     "train_on_simulations",
     "verify",
     "workers",
@@ -54,6 +55,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "to_table": "table_files",
     "build": "site.build",
     "serve": "site.serve",
     "init": "site.init",

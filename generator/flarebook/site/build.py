@@ -21,6 +21,7 @@ from flarebook.run.parallel import workers
 from flarebook.run.progress import timing
 from flarebook.run.provenance import Omission
 from flarebook.site.destination import check_destination
+from flarebook.site.own_pages import read_own_pages
 from flarebook.site.publish import destinations, publish
 from flarebook.site.report import Report
 from flarebook.solar.study.run import carry_out, plan_study
@@ -60,6 +61,7 @@ def build(
         downloads = _download_folder(cache_folder, scratch)
         config = config.downloaded(downloads) if config else _demo(scratch)
         _check_paths(config, out)
+        read_own_pages(config.site)  # a bad page is refused before the work
         stack.enter_context(caching(cache_folder, int(config.cache_gb * 1e9)))
         options: dict[str, Any] = {"seed": config.seed, "simulated": simulated}
         # In this order, every input is read before minutes are spent on any.

@@ -17,7 +17,7 @@ def recipe_of(report: Report) -> str:
     """A digest of all that decides a site: the results, the code, and what is installed."""
     sources = source_files(Path(__file__).parents[1], TEMPLATES, SITE_SOURCES)
     installed = {f"{package.name} {package.version}" for package in distributions()}
-    return fingerprint((report, sources, BUNDLE / "mkdocs.yml", installed))
+    return fingerprint((report, sources, BUNDLE / "mkdocs.yml", BUNDLE / "CITATION.cff", installed))
 
 
 def write_build_record(report: Report, seconds: dict[str, float], path: Path) -> None:
