@@ -134,6 +134,12 @@ def test_latex_is_escaped_rounded_and_readable(tmp_path):
     assert list(Table.read(tmp_path / "plain.tex")["mjd\\_start"])[-1] == "58001.25"
 
 
+def test_a_latex_table_longer_than_a_page_runs_on(tmp_path):
+    flarebook.write_table(pd.concat([curves()] * 50), tmp_path / "t.tex")
+    text = (tmp_path / "t.tex").read_text("utf-8")
+    assert r"\begin{longtable}{lrr}" in text and "{table" not in text and "{tabular" not in text
+
+
 @pytest.mark.parametrize("suffix", [*DESCRIBED, ".tex", ".csv"])
 def test_a_table_without_rows_is_written(tmp_path, suffix):
     flarebook.write_table(curves(unit="count/s")[:0], tmp_path / f"t{suffix}")

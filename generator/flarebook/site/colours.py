@@ -24,6 +24,7 @@ _METHODS = {
     "logit_history": "#A67C52",
 }
 _X_RAY_VARIANTS = {
+    "catalog": "#00A0B0",
     "all": "#C43C5C",
     "model_independent": "#E69F00",
     "leading": BLUE,
@@ -31,7 +32,7 @@ _X_RAY_VARIANTS = {
     "cut": GREY,
 }
 _NAMED = _FAMILIES | _METHODS | _X_RAY_VARIANTS
-_SPARE = ("#E4572E", "#6A9F1F", "#B05CE0", "#00A0B0", "#E0529C", "#B8860B", "#5C7CFA")
+_SPARE = ("#E4572E", "#6A9F1F", "#B05CE0", "#E0529C", "#B8860B", "#5C7CFA")
 
 
 def colour_of(name: str) -> str:

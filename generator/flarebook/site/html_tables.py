@@ -27,6 +27,8 @@ _RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LARGEST_WRITTEN_OUT = 1e9
 # Scores are shown to three decimals. A number far below those, such as a flux, is no score.
 _SMALLEST_AS_ZERO = 1e-7
+_COLUMNS_ON_A_PHONE = 4
+_ROWS_WITHOUT_SCROLLING = 25
 _SPREADS = ("low", "high", "std")
 _FORMATS = {"threshold": ".2f", "p_value": ".2g", "radius": "g"}
 
@@ -74,7 +76,7 @@ def table(
     """The columns named in `heads`, each with its interval or deviation if `rows` has one.
 
     A phone shows those named in `phone`, and the rest on request. By default they are the names
-    and the first score that has an interval.
+    and the first score that has an interval, or else the first few.
     """
     is_number = {name: rows[name].dtype.kind in "iuf" for name in heads}
     phone = phone or _essential(rows, heads)
@@ -97,17 +99,19 @@ def table(
     body = "".join(
         f"<tr>{''.join(cell(row, name) for name in heads)}</tr>" for row in rows.to_dict("records")
     )
+    is_long = len(rows) > _ROWS_WITHOUT_SCROLLING
     return Markup(
-        f'<div class="fb-scroll" tabindex="0"><table class="fb-table">'
+        f'<div class="fb-scroll{is_long * " fb-long"}" tabindex="0"><table class="fb-table">'
         f"<caption><span>{as_text(caption)}</span></caption><thead><tr>{head}</tr></thead>"
         f"<tbody data-search-exclude>{body}</tbody></table></div>"
     )
 
 
 def _essential(rows: pd.DataFrame, heads: Collection[str]) -> Collection[str]:
-    names = [name for name in heads if is_string_dtype(rows[name]) and name != "family"]
-    scores = [name for name in heads if f"{name}_low" in rows]
-    return ["rank", *names[:2], scores[0]] if scores else heads
+    telling = [name for name in heads if name != "family"]
+    names = [name for name in telling if is_string_dtype(rows[name])]
+    scores = [name for name in telling if f"{name}_low" in rows]
+    return ["rank", *names[:2], scores[0]] if scores else telling[:_COLUMNS_ON_A_PHONE]
 
 
 def _plain_values(row: dict[str, Any], name: str) -> str:

@@ -16,7 +16,7 @@ from mkdocs.commands.build import build
 from mkdocs.config import load_config
 
 from flarebook import __version__
-from flarebook.io.export.latex import ESCAPES
+from flarebook.io.export.latex import FOR_SCRIPTS
 from flarebook.run.progress import log
 from flarebook.site.bundle import BUNDLE, SITE_SOURCES, TEMPLATES
 from flarebook.site.settings import SiteSettings
@@ -53,7 +53,7 @@ def run_mkdocs(
             copyright=_footer(settings, simulated),
         )
         config.theme.dirs.insert(0, str(TEMPLATES / "theme"))
-        config.extra.update(simulated=simulated, latex_escapes=ESCAPES)
+        config.extra.update(simulated=simulated, latex=FOR_SCRIPTS)
         build(config)
         messages = [record.getMessage() for record in warnings]
     if whole:

@@ -3,7 +3,7 @@
   "use strict";
 
   const { Flarebook } = window;
-  const { simulated, latexEscapes } = JSON.parse(document.getElementById("fb-site").textContent);
+  const { simulated, latex } = JSON.parse(document.getElementById("fb-site").textContent);
   // A&A's column and page, which MNRAS and the AAS journals match within 5%.
   const COLUMN_MM = 88;
   const PAGE_MM = 180;
@@ -47,6 +47,7 @@
     const svg = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;
     const noteHeight = simulated || name.includes("simulated") ? NOTE_PIXELS : 0;
     if (noteHeight) svg.append(noteBelow(svg, "Simulated data", height));
+    svg.style.background = PRINT.paper;
     const millimetres = (pixels) => `${Math.round(pixels * MM_PER_PIXEL * 10) / 10}mm`;
     svg.setAttribute("viewBox", `0 0 ${width} ${height + noteHeight}`);
     svg.setAttribute("width", millimetres(width));
@@ -82,7 +83,7 @@
   /** Neighbouring symbols join into one formula, and neighbouring powers into one power. */
   const latexText = (text) =>
     [...text.replace(/\s+/g, " ")]
-      .map((character) => latexEscapes[character] ?? character)
+      .map((character) => latex.escapes[character] ?? character)
       .join("")
       .replaceAll("$$", "")
       .replaceAll("}^{", "");
@@ -99,22 +100,22 @@
     const line = (cells) => `${cells.map(latexCell).join(" & ")} \\\\`;
     const isNumeric = (column, i) => column.numeric ?? rows.some((row) => Number.isFinite(row[i]));
     const units = columns.map(({ unit }) => (unit ? `(${unit})` : ""));
-    const float = columns.length > 4 ? "table*" : "table";
-    return [
-      `\\begin{${float}}`,
-      "\\centering",
-      `\\caption{${latexText(`${caption}${simulated ? " Simulated data." : ""}`.trim())}}`,
-      `\\begin{tabular}{${columns.map((column, i) => (isNumeric(column, i) ? "r" : "l")).join("")}}`,
+    const title = `\\caption{${latexText(`${caption}${simulated ? " Simulated data." : ""}`.trim())}}`;
+    const alignment = columns.map((column, i) => (isNumeric(column, i) ? "r" : "l")).join("");
+    const head = [
       "\\hline\\hline",
       line(columns.map(({ name, label }) => label ?? name)),
       ...(units.some(Boolean) ? [line(units)] : []),
       "\\hline",
-      ...rows.map(line),
-      "\\hline",
-      "\\end{tabular}",
-      `\\end{${float}}`,
-      "",
-    ].join("\n");
+    ];
+    const body = [...rows.map(line), "\\hline"];
+    if (rows.length > latex.rowsOnAPage) {
+      const opening = [latex.longNote, `\\begin{longtable}{${alignment}}`, `${title} \\\\`];
+      return [...opening, ...head, "\\endhead", ...body, "\\end{longtable}", ""].join("\n");
+    }
+    const float = columns.length > latex.columnsInAColumn ? "table*" : "table";
+    const opening = [`\\begin{${float}}`, "\\centering", title, `\\begin{tabular}{${alignment}}`];
+    return [...opening, ...head, ...body, "\\end{tabular}", `\\end{${float}}`, ""].join("\n");
   }
 
   /** `table` is {columns: [{name, label, unit}], rows, caption}; `format` is "csv" or "tex". */

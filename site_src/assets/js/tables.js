@@ -85,10 +85,12 @@
     (table.closest(".fb-scroll, .md-typeset__scrollwrap") ?? table).after(tools);
   }
 
-  document.querySelectorAll(".fb-table").forEach(makeSortable);
+  // The catalogs' viewers sort and save their own tables.
+  const tablesOf = (selector) => document.querySelectorAll(`:is(${selector}):not(.fb-viewer *)`);
+  tablesOf(".fb-table").forEach(makeSortable);
   // By then the theme has wrapped the manual's tables.
   addEventListener("load", () => {
-    const tables = document.querySelectorAll(".fb-table, .md-typeset__table > table");
+    const tables = tablesOf(".fb-table, .md-typeset__table > table");
     [...tables].filter((table) => table.tHead && table.tBodies.length).forEach(addTools);
     // Wide code and tables scroll sideways, which a keyboard can do only if they take focus.
     const blocks = document.querySelectorAll(".md-typeset pre > code, .md-typeset__scrollwrap");

@@ -1,4 +1,4 @@
-"""A table for a manuscript. It needs no package beyond LaTeX's own."""
+"""A table for a manuscript. Only one longer than a page needs a package."""
 
 import io
 import re
@@ -24,7 +24,7 @@ _MATH = {
     **{"≥": r"\geq", "≤": r"\leq", "≈": r"\approx", "√": r"\surd", "∞": r"\infty", "→": r"\to"},
     **{"°": r"^{\circ}", "′": r"^{\prime}", "″": r"^{\prime\prime}", "∇": r"\nabla", "µ": r"\mu"},
 }
-ESCAPES = (
+_ESCAPES = (
     {character: "\\" + character for character in "&%#_{}"}
     # Brackets and a star would be read as options of the \\ that ends the row before.
     | {character: f"{{{character}}}" for character in "[]*"}
@@ -32,8 +32,18 @@ ESCAPES = (
     | {"$": r"\textdollar{}", "–": "--", "—": "---", "’": "'", "“": "``", "”": "''"}
     | {character: f"${code}$" for character, code in (_GREEK | _POWERS | _MATH).items()}
 )
-"""The pages' scripts get these too."""
-_TRANSLATION = str.maketrans(ESCAPES)
+_TRANSLATION = str.maketrans(_ESCAPES)
+# LaTeX cuts a floating table off at the foot of its page.
+_ROWS_ON_A_PAGE = 45
+_LONG_NOTE = r"% Needs \usepackage{longtable}."
+_COLUMNS_IN_A_COLUMN = 4
+FOR_SCRIPTS = {
+    "escapes": _ESCAPES,
+    "rowsOnAPage": _ROWS_ON_A_PAGE,
+    "longNote": _LONG_NOTE,
+    "columnsInAColumn": _COLUMNS_IN_A_COLUMN,
+}
+"""The pages save their tables by the same rules."""
 
 
 def escaped(text: str) -> str:
@@ -45,8 +55,6 @@ def to_latex(export: Export) -> bytes:
     rows = rounded(export, PRINTED).rows
     table = Table({escaped(name): [_cell(value) for value in rows[name].tolist()] for name in rows})
     layout = {
-        "caption": escaped(export.summary),
-        "preamble": r"\centering",
         "col_align": "".join("l" if is_text(rows[name]) else "r" for name in rows),
         "header_start": r"\hline\hline",
         "header_end": r"\hline",
@@ -59,8 +67,18 @@ def to_latex(export: Export) -> bytes:
     }
     text = io.StringIO()
     text.writelines(f"% {column.name}: {_one_line(column.meaning)}\n" for column in export.columns)
-    table.write(text, format="ascii.latex", latexdict=layout)
-    return text.getvalue().encode()
+    caption = escaped(export.summary)
+    if len(rows) <= _ROWS_ON_A_PAGE:
+        kind = "table*" if rows.shape[1] > _COLUMNS_IN_A_COLUMN else "table"
+        floating = {"tabletype": kind, "caption": caption, "preamble": r"\centering"}
+        table.write(text, format="ascii.latex", latexdict=layout | floating)
+        return text.getvalue().encode()
+    head = {
+        "header_start": rf"\caption{{{caption}}} \\ \hline\hline",
+        "header_end": r"\hline\endhead",
+    }
+    table.write(text, format="ascii.latex", latexdict=layout | head | {"tabletype": None})
+    return f"{_LONG_NOTE}\n{text.getvalue().replace('{tabular}', '{longtable}')}".encode()
 
 
 def _one_line(text: str) -> str:
