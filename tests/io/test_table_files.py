@@ -130,14 +130,13 @@ def test_latex_is_escaped_rounded_and_readable(tmp_path):
     assert r"$\pi^{1}$ UMa\_a \& 5\% & 500 & 58000.5 & 0.1235 \\" in text
     assert r"\textbackslash{}input\{x\} & \ldots & 58001.25 & $1.5\times10^{-7}$ \\" in text
     assert " & (s) & (d) & " in text
-    flarebook.write_table(curves(), tmp_path / "plain.tex")
-    assert list(Table.read(tmp_path / "plain.tex")["mjd\\_start"])[-1] == "58001.25"
 
 
 def test_a_latex_table_longer_than_a_page_runs_on(tmp_path):
     flarebook.write_table(pd.concat([curves()] * 50), tmp_path / "t.tex")
     text = (tmp_path / "t.tex").read_text("utf-8")
-    assert r"\begin{longtable}{lrr}" in text and "{table" not in text and "{tabular" not in text
+    assert text.count("Continued") == 2
+    assert list(Table.read(tmp_path / "t.tex")["mjd\\_start"]) == [58000.5, 58001.25] * 50
 
 
 @pytest.mark.parametrize("suffix", [*DESCRIBED, ".tex", ".csv"])

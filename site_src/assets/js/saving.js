@@ -108,14 +108,21 @@
       ...(units.some(Boolean) ? [line(units)] : []),
       "\\hline",
     ];
-    const body = [...rows.map(line), "\\hline"];
-    if (rows.length > latex.rowsOnAPage) {
-      const opening = [latex.longNote, `\\begin{longtable}{${alignment}}`, `${title} \\\\`];
-      return [...opening, ...head, "\\endhead", ...body, "\\end{longtable}", ""].join("\n");
-    }
     const float = columns.length > latex.columnsInAColumn ? "table*" : "table";
-    const opening = [`\\begin{${float}}`, "\\centering", title, `\\begin{tabular}{${alignment}}`];
-    return [...opening, ...head, ...body, "\\end{tabular}", `\\end{${float}}`, ""].join("\n");
+    const page = (first) => [
+      `\\begin{${float}}`,
+      "\\centering",
+      first ? latex.continued : title,
+      `\\begin{tabular}{${alignment}}`,
+      ...head,
+      ...rows.slice(first, first + latex.rowsOnAPage).map(line),
+      "\\hline",
+      "\\end{tabular}",
+      `\\end{${float}}\n`,
+    ];
+    const length = Math.max(1, Math.ceil(rows.length / latex.rowsOnAPage));
+    const pages = Array.from({ length }, (_, i) => page(i * latex.rowsOnAPage).join("\n"));
+    return pages.join("\\clearpage\n");
   }
 
   /** `table` is {columns: [{name, label, unit}], rows, caption}; `format` is "csv" or "tex". */

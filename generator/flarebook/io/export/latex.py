@@ -1,8 +1,9 @@
-"""A table for a manuscript. Only one longer than a page needs a package."""
+"""A table for a manuscript. It needs no package beyond LaTeX's own."""
 
 import io
 import re
 import unicodedata
+from collections.abc import Iterator
 
 import pandas as pd
 from astropy.table import Table
@@ -33,14 +34,15 @@ _ESCAPES = (
     | {character: f"${code}$" for character, code in (_GREEK | _POWERS | _MATH).items()}
 )
 _TRANSLATION = str.maketrans(_ESCAPES)
-# LaTeX cuts a floating table off at the foot of its page.
+# LaTeX cuts a table off at the foot of its page, and longtable fails in two columns.
 _ROWS_ON_A_PAGE = 45
-_LONG_NOTE = r"% Needs \usepackage{longtable}."
 _COLUMNS_IN_A_COLUMN = 4
+_CONTINUED = r"\addtocounter{table}{-1}\caption{Continued.}"
+_CLOSING_LINES = 3
 FOR_SCRIPTS = {
+    "continued": _CONTINUED,
     "escapes": _ESCAPES,
     "rowsOnAPage": _ROWS_ON_A_PAGE,
-    "longNote": _LONG_NOTE,
     "columnsInAColumn": _COLUMNS_IN_A_COLUMN,
 }
 """The pages save their tables by the same rules."""
@@ -54,31 +56,35 @@ def escaped(text: str) -> str:
 def to_latex(export: Export) -> bytes:
     rows = rounded(export, PRINTED).rows
     table = Table({escaped(name): [_cell(value) for value in rows[name].tolist()] for name in rows})
+    units = [f"({escaped(unit_text(one.unit))})" if one.unit else "" for one in export.columns]
+    # astropy's reader passes over lines that begin with \vspace or \hline, and so finds only rows.
+    unit_row = [rf"\vspace{{1pt}}{' & '.join(units)} \\"] if any(units) else []
     layout = {
+        "tabletype": "table*" if rows.shape[1] > _COLUMNS_IN_A_COLUMN else "table",
+        "caption": escaped(_one_line(export.summary)),
+        "preamble": r"\centering",
         "col_align": "".join("l" if is_text(rows[name]) else "r" for name in rows),
         "header_start": r"\hline\hline",
-        "header_end": r"\hline",
+        "header_end": [*unit_row, r"\hline"],
         "data_end": r"\hline",
-        "units": {
-            escaped(column.name): f"({escaped(unit_text(column.unit))})"
-            for column in export.columns
-            if column.unit
-        },
     }
     text = io.StringIO()
-    text.writelines(f"% {column.name}: {_one_line(column.meaning)}\n" for column in export.columns)
-    caption = escaped(export.summary)
-    if len(rows) <= _ROWS_ON_A_PAGE:
-        kind = "table*" if rows.shape[1] > _COLUMNS_IN_A_COLUMN else "table"
-        floating = {"tabletype": kind, "caption": caption, "preamble": r"\centering"}
-        table.write(text, format="ascii.latex", latexdict=layout | floating)
-        return text.getvalue().encode()
-    head = {
-        "header_start": rf"\caption{{{caption}}} \\ \hline\hline",
-        "header_end": r"\hline\endhead",
-    }
-    table.write(text, format="ascii.latex", latexdict=layout | head | {"tabletype": None})
-    return f"{_LONG_NOTE}\n{text.getvalue().replace('{tabular}', '{longtable}')}".encode()
+    table.write(text, format="ascii.latex", latexdict=layout)
+    meanings = [f"% {column.name}: {_one_line(column.meaning)}" for column in export.columns]
+    return "\n".join([*meanings, *_paged(text.getvalue().splitlines(), len(rows)), ""]).encode()
+
+
+def _paged(lines: list[str], count: int) -> Iterator[str]:
+    """The lines of one table of `count` rows, as a table that is continued from page to page."""
+    end = len(lines) - _CLOSING_LINES
+    opening, rows, closing = lines[: end - count], lines[end - count : end], lines[end:]
+    continued = [_CONTINUED if line.startswith(r"\caption") else line for line in opening]
+    yield from opening
+    for number, row in enumerate(rows):
+        if number and number % _ROWS_ON_A_PAGE == 0:
+            yield " ".join([*closing, r"\clearpage", *continued])
+        yield row
+    yield from closing
 
 
 def _one_line(text: str) -> str:
