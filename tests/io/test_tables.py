@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flarebook.io import tables
+from flarebook.io.tables import content
 from flarebook.io.tables import read_table
 from flarebook.io.values import numbers, times, truths
 from flarebook.run.errors import InputError
@@ -65,7 +65,7 @@ def test_a_table_without_a_header_loses_no_row(tmp_path):
 @pytest.mark.parametrize("separator", [";", ",", "  "])
 def test_units_in_the_header_do_not_hide_the_separator(tmp_path, separator):
     content = "Time (ks);Rate [ct/s];Error\n1;2;3\n".replace(";", separator)
-    assert read(tmp_path, content, text=["time", "rate"]).values.tolist() == [[1, 2, 3]]
+    assert read(tmp_path, content, units={"time": "s"}).values.tolist() == [[1000, 2, 3]]
 
 
 def test_the_users_map_beats_aliases_and_namesakes(tmp_path):
@@ -89,7 +89,7 @@ def test_faults_are_named(tmp_path, text, complaint):
 
 
 def test_a_small_file_may_not_unpack_without_end(tmp_path, monkeypatch):
-    monkeypatch.setattr(tables, "MAX_UNPACKED_BYTES", 1000)
+    monkeypatch.setattr(content, "MAX_UNPACKED_BYTES", 1000)
     (tmp_path / "t.csv.gz").write_bytes(gzip.compress(b"1,2\n" * 1000))
     with pytest.raises(InputError, match="limit"):
         read_table(tmp_path / "t.csv.gz")

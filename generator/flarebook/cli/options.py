@@ -17,6 +17,14 @@ BandKev = Annotated[
     tuple[float, float] | None,
     Option(metavar="LOW HIGH", help="Energy band for event lists. Default: the instrument's."),
 ]
+Sources = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="Positions and distances by curve_id. Positions cut event lists."),
+]
+Region = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="A DS9, CIAO or FITS region that cuts event lists to sources."),
+]
 ColumnMap = Annotated[
     list[str] | None,
     Option(metavar="OURS=YOURS", help="Your table's name for a column. May be repeated."),

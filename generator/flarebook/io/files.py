@@ -1,22 +1,33 @@
 """From the paths that a user gives to the files that they mean, and to what those hold."""
 
 import glob
+import os
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from flarebook.run import provenance
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import parallel_map
+from flarebook.run.provenance import LeftOut, file_skipped
 
 T = TypeVar("T")
 PathLike = str | Path
 Paths = PathLike | Sequence[PathLike]
+# `Any` stands for astropy's and Stingray's classes, which are slow to import or not installed.
+TableSource = Path | Any
+"""A file, or a table in memory."""
+Tables = Paths | Any
+"""Files, globs, folders, data frames or astropy tables: one, or a list."""
 
 # Below this many files, starting worker processes costs more than it saves.
 _FILES_WORTH_WORKERS = 200
-_NOT_DATA = ("readme", "license", "licence", ".")
+_NOT_DATA = ("readme", "license", "licence", ".", "~$")
+_NEVER_TABLES = (
+    *(".png", ".jpg", ".jpeg", ".gif", ".svg", ".pdf", ".ps", ".eps", ".html", ".htm", ".md"),
+    *(".py", ".ipynb", ".sh", ".log", ".toml", ".yml", ".yaml", ".json", ".reg", ".pco", ".part"),
+)
 
 
 def format_suffix(path: Path) -> str:
@@ -27,7 +38,8 @@ def format_suffix(path: Path) -> str:
 def find_files(paths: Paths, suffixes: Collection[str] | None = None) -> list[Path]:
     """Expand files, globs and folders, each file once.
 
-    A folder stands for the files directly in it whose `format_suffix` is among `suffixes`.
+    A folder stands for the files directly in it whose `format_suffix` is among `suffixes`, or
+    without those, for all but pictures, documents and programs.
     """
     found: dict[Path, Path] = {}
     for given in [paths] if isinstance(paths, str | Path) else paths:
@@ -35,6 +47,19 @@ def find_files(paths: Paths, suffixes: Collection[str] | None = None) -> list[Pa
             found.setdefault(file.resolve(), file)
     provenance.used(found.values())
     return list(found.values())
+
+
+def find_tables(given: Tables, suffixes: Collection[str] | None = None) -> list[TableSource]:
+    """The files of `find_files`, and then the tables that are in memory."""
+    items = list(given) if isinstance(given, list | tuple | set | Iterator) else [given]
+    paths = [Path(item) for item in items if isinstance(item, str | os.PathLike)]
+    tables = [item for item in items if not isinstance(item, str | os.PathLike | None)]
+    return [*find_files(paths, suffixes), *tables]
+
+
+def origin(source: TableSource) -> Path | str:
+    """What messages call a table."""
+    return Path(source) if isinstance(source, str | Path) else "table"
 
 
 def require_present(path: Path) -> list[Path]:
@@ -57,21 +82,49 @@ def _expand(path: Path, suffixes: Collection[str] | None) -> list[Path]:
         for file in sorted(path.iterdir())
         if file.is_file()
         and not file.name.lower().startswith(_NOT_DATA)
-        and (suffixes is None or format_suffix(file) in suffixes)
+        and (
+            format_suffix(file) not in _NEVER_TABLES
+            if suffixes is None
+            else format_suffix(file) in suffixes
+        )
     ]
     if not files:
         raise InputError(path, "the folder holds no data files", "Check the path")
     return files
 
 
+def read_all(
+    read: Callable[[Any], T], sources: Sequence[TableSource], description: str
+) -> tuple[list[T], LeftOut]:
+    """`read(source)` for each, and the `skipped_files` for which it raised an `InputError`."""
+    outcomes = list(_outcomes(read, sources, description))
+    failures = [outcome for outcome in outcomes if isinstance(outcome, InputError)]
+    results = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
+    return results, skipped_files(failures, len(sources))
+
+
+def skipped_files(failures: Sequence[InputError], attempted: int) -> LeftOut:
+    """The record of unreadable files. If no file could be read, the first failure is raised."""
+    if failures and len(failures) == attempted:
+        raise failures[0]
+    return [
+        omission
+        for failure in failures
+        for omission in file_skipped(Path(failure.source), f"{failure.cause}. {failure.cure}")
+    ]
+
+
+def _outcomes(
+    read: Callable[[Any], T], sources: Sequence[TableSource], description: str
+) -> Iterable[T | InputError]:
+    if len(sources) >= _FILES_WORTH_WORKERS:
+        return parallel_map(partial(attempt, read), sources, description)
+    return map(partial(attempt, read), sources)
+
+
 def read_each(read: Callable[[Path], T], files: Sequence[Path], description: str) -> Iterator[T]:
     """Yield `read(file)` for each file, and `report_failures` for those that raise `InputError`."""
-    attempt = partial(_attempt, read)
-    outcomes: Iterable[T | InputError] = (
-        parallel_map(attempt, files, description)
-        if len(files) >= _FILES_WORTH_WORKERS
-        else map(attempt, files)
-    )
+    outcomes = _outcomes(read, files, description)
     failures = []
     for outcome in outcomes:
         if isinstance(outcome, InputError):
@@ -89,7 +142,8 @@ def report_failures(failures: Sequence[InputError], attempted: int) -> None:
         provenance.skipped(Path(failure.source), f"{failure.cause}. {failure.cure}")
 
 
-def _attempt(read: Callable[[Path], T], file: Path) -> T | InputError:
+def attempt(read: Callable[[Any], T], file: TableSource) -> T | InputError:
+    """What `read` returns, or the `InputError` that it raises."""
     try:
         return read(file)
     except InputError as error:

@@ -9,7 +9,7 @@ import pyarrow as pa
 
 from flarebook.run.errors import InputError
 
-_MISSING = ("nan", "na", "n/a", "#n/a", "null", "none", "missing", "-", "--", "nat")
+MISSING = ("nan", "na", "n/a", "#n/a", "null", "none", "missing", "-", "--", "nat")
 _NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf|[iI]nfinity|INF)"
 _TRUTH = {"1": True, "y": True, "yes": True, "t": True, "true": True}
 _TRUTH |= {"0": False, "n": False, "no": False, "f": False, "false": False}
@@ -26,6 +26,12 @@ def clean_text(column: pd.Series) -> pd.Series:
             column = column.astype("Int64")
     text = column.astype("str").str.strip()
     return text.mask(text == "")
+
+
+def plain_ids(column: pd.Series) -> pd.Series:
+    """Ids as text, without the differences that no eye sees, such as a non-breaking space."""
+    text = clean_text(column).str.replace("[\u00a0\u2007\u202f]", " ", regex=True)
+    return clean_text(text.str.replace("[\u200b\u2060\ufeff]", "", regex=True))
 
 
 def guard_formulas(text: pd.Series) -> pd.Series:
@@ -47,7 +53,7 @@ def numbers(column: pd.Series, source: Path | str) -> pd.Series:
         return column.astype(float)
     cells = _without_missing(clean_text(column))
     mark = decimal_mark(cells)
-    if mark is None and (in_doubt := cells.str.fullmatch(_grouped(","))).any():
+    if mark is None and (in_doubt := cells.str.fullmatch(grouped(","))).any():
         cause = f"the comma in {cells[in_doubt].iloc[0]!r} could be decimal or not"
         cure = "Save numbers with a decimal point and no thousands separator"
         raise InputError(source, f"in column `{column.name}`, {cause}", cure)
@@ -80,7 +86,7 @@ def decimal_mark(cells: pd.Series) -> str | None:
     # A point in 6.7e+20 shows nothing: a file converted to commas may keep it.
     for mark, other, exponent in ((".", ",", ""), (",", ".", "(?:[eE][-+]?[0-9]+)?")):
         has_mark = cells.str.fullmatch(rf"[-+−]?[0-9{other}]*[{mark}][0-9]+{exponent}")
-        if not cells[has_mark].str.fullmatch(_grouped(mark)).all():
+        if not cells[has_mark].str.fullmatch(grouped(mark)).all():
             shown.append(mark)
     return shown[0] if len(shown) == 1 else None
 
@@ -130,10 +136,11 @@ def _year_to_front(cells: pd.Series, source: Path | str) -> pd.Series:
 
 
 def _without_missing(cells: pd.Series) -> pd.Series:
-    return cells.mask(cells.str.lower().isin(_MISSING))
+    return cells.mask(cells.str.lower().isin(MISSING))
 
 
-def _grouped(separator: str) -> str:
+def grouped(separator: str) -> str:
+    """The pattern of a whole number whose thousands are set apart."""
     return rf"[-+−]?[1-9][0-9]{{0,2}}(?:[{separator}][0-9]{{3}})+"
 
 
@@ -141,7 +148,7 @@ def _respelled(cells: pd.Series, mark: str | None) -> pd.Series:
     """With a decimal point, an ASCII minus, and no thousands separator."""
     if mark is not None:
         separator = "," if mark == "." else "."
-        is_grouped = cells.str.fullmatch(rf"{_grouped(separator)}(?:[{mark}][0-9]*)?")
+        is_grouped = cells.str.fullmatch(rf"{grouped(separator)}(?:[{mark}][0-9]*)?")
         cells = cells.mask(is_grouped, cells.str.replace(separator, "")).str.replace(mark, ".")
     return cells.str.replace("−", "-")
 

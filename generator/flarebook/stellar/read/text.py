@@ -9,7 +9,7 @@ import pandas as pd
 
 from flarebook.io import values
 from flarebook.io.files import format_suffix
-from flarebook.io.tables import plain_name, read_table, read_text
+from flarebook.io.tables import open_table, plain_name, read_text
 from flarebook.run import provenance
 from flarebook.run.errors import InputError
 from flarebook.stellar.read.raw_table import (
@@ -31,13 +31,13 @@ def table_sheet(path: Path, columns: Mapping[str, str] | None) -> Sheet:
     # Typed ids are left alone here, and turned into text once for each curve.
     is_typed = format_suffix(path) == ".parquet"
     ids = [spelling for name in ID_COLUMNS for spelling in (name, *ALIASES[name])]
-    table = read_table(
+    found = open_table(
         path, aliases=dict.fromkeys(ALIASES, ()), columns=columns, text=() if is_typed else ids
     )
-    table = _without_footer(table, path)
+    table = _without_footer(found.frame, path)
     if all(re.fullmatch(r"col\d+", name) for name in table):
         table = _name_by_position(table, path)
-    sheet = name_columns(path, table)
+    sheet = name_columns(path, table, found.units)
     if "curve_id" not in sheet:
         _refuse_unnamed_curves(sheet)
     convert_times(sheet)

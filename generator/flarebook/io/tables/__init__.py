@@ -1,0 +1,152 @@
+"""The one reader of users' tables, however they were saved. Content tells the format."""
+
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from pathlib import Path
+
+import pandas as pd
+
+from flarebook.io.files import TableSource, origin
+from flarebook.io.tables import fits, typed, workbook
+from flarebook.io.tables.content import (
+    check_unpacked,
+    read_bytes,
+    read_head,
+    read_text,
+    reading,
+)
+from flarebook.io.tables.table import MAP_COLUMNS, Table, Wanted, concatenated, plain_name, require
+from flarebook.io.tables.text import text_blocks, text_tables
+from flarebook.io.values import clean_text
+from flarebook.run.errors import InputError
+
+__all__ = [
+    "MAP_COLUMNS",
+    "Table",
+    "Wanted",
+    "open_table",
+    "plain_name",
+    "read_bytes",
+    "read_table",
+    "read_text",
+    "reading",
+    "require",
+    "table_parts",
+    "tables_in",
+]
+
+# These choose among the files of a folder.
+FITS_SUFFIXES = (".fits", ".fit", ".fts", ".ftz", ".lc", ".evt")
+TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".dat")
+TABLE_SUFFIXES = (
+    *TEXT_SUFFIXES,
+    *FITS_SUFFIXES,
+    *(".parquet", ".vot", ".votable", ".xml", ".ecsv", ".mrt", ".tbl", ".ipac", ".tab"),
+    *(".xlsx", ".xlsm", ".xls", ".ods"),
+)
+_PARQUET = b"PAR1"
+_OTHER_BINARIES = (fits.SIGNATURE, *workbook.SIGNATURES)
+
+
+def read_table(
+    source: TableSource,
+    *,
+    required: Collection[str] = (),
+    aliases: Mapping[str, Sequence[str]] | None = None,
+    columns: Mapping[str, str] | None = None,
+    text: Collection[str] = (),
+    units: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Read a file or a table in memory, with every name as `plain_name` gives it.
+
+    `aliases` lists the other names that a column commonly has, best first. `columns` is the
+    user's own map, from our name to theirs, and wins. Columns named in `text` are text whatever
+    they hold, and those named in `units` are floats in that unit. A header such as `Time (ks)`
+    is found as `time`, if that name is among the arguments. Any other column of a text file is
+    numeric if all of it is; pass it through `values.numbers` or `values.times` to insist. A text
+    file with no header at all has columns `col1`, `col2` and so on.
+    """
+    return open_table(
+        source, required=required, aliases=aliases, columns=columns, text=text, units=units
+    ).frame
+
+
+def open_table(
+    source: TableSource,
+    *,
+    required: Collection[str] = (),
+    aliases: Mapping[str, Sequence[str]] | None = None,
+    columns: Mapping[str, str] | None = None,
+    text: Collection[str] = (),
+    units: Mapping[str, str] | None = None,
+) -> Table:
+    """The table of `read_table`, with its stated units, time scales and headers."""
+    wanted = Wanted(required, aliases or {}, columns or {}, text, units or {})
+    table, *others = tables_in(source, wanted)
+    if others and wanted.count_in(table.columns):
+        titles = ", ".join(each.title for each in (table, *others))
+        cause = f"it holds several tables with these columns ({titles})"
+        raise InputError(table.source, cause, "Save each in a file of its own")
+    require(table, required, table.source)
+    for name in table.columns.keys() & {*text}:
+        table.columns[name] = clean_text(table.series(name))
+    for name in table.columns.keys() & wanted.units.keys():
+        table.columns[name] = table.numbers(name, wanted.units[name])
+        table.units[name] = wanted.units[name]
+    return table
+
+
+def tables_in(source: TableSource, wanted: Wanted) -> list[Table]:
+    """The sheets or extensions that name most of the wanted columns: at least one."""
+    if not isinstance(source, str | Path):
+        return [typed.from_memory(source, str(origin(source))).named(wanted)]
+    path = Path(source)
+    with reading(path, "a table"):
+        tables = _tables_of_file(path, wanted)
+        if not tables:
+            raise ValueError("it holds none")
+    most = max(wanted.count_in(table.columns) for table in tables)
+    return [table for table in tables if wanted.count_in(table.columns) == most]
+
+
+def table_parts(path: Path, wanted: Wanted) -> Iterator[Table]:
+    """A Parquet or text table, some rows at a time. Any other kind of table has no parts."""
+    head = read_head(path)
+    with reading(path, "a table"):
+        if head.startswith(_PARQUET):
+            yield from (part.named(wanted) for part in typed.parquet_tables(path, in_parts=True))
+        elif not (head.startswith(_OTHER_BINARIES) or typed.astropy_format(head)):
+            yield from text_tables(text_blocks(path), wanted, path)
+
+
+def _tables_of_file(path: Path, wanted: Wanted) -> list[Table]:
+    head = read_head(path)
+    if head.startswith(_PARQUET):
+        tables = list(typed.parquet_tables(path, in_parts=False))
+    elif head.startswith(fits.SIGNATURE):
+        tables = typed.read_fits(path)
+    elif head.startswith(workbook.SIGNATURES):
+        return [_sheet(*sheet, wanted, path) for sheet in workbook.sheets_as_text(path).items()]
+    elif kind := typed.astropy_format(head):
+        tables = [typed.read_with_astropy(path, kind)]
+    else:
+        return [concatenated(list(text_tables(_limited_blocks(path), wanted, path)))]
+    return [table.named(wanted) for table in tables]
+
+
+def _sheet(title: str, text: str, wanted: Wanted, path: Path) -> Table:
+    table = next(text_tables([text], wanted, path))
+    table.title = title
+    return table
+
+
+def _limited_blocks(path: Path) -> Iterator[str]:
+    size, on_disk = 0, path.stat().st_size
+    for block in text_blocks(path):
+        if (size := size + len(block)) > on_disk:
+            check_unpacked(size, path)
+        yield block
+
+
+def spelled_names(path: Path, known: Collection[str] = ()) -> dict[str, str]:
+    """Each column's name as the file spells it, by its `plain_name`."""
+    return open_table(path, text=known).spelled
