@@ -30,6 +30,11 @@
     return port1;
   }
 
+  // The theme leaves its dialog without a name for screen readers.
+  document.addEventListener("DOMContentLoaded", () => {
+    document.querySelector(".md-search").setAttribute("aria-label", "Search the site");
+  });
+
   window.Worker = new Proxy(Worker, {
     construct: (NativeWorker, [address, ...options]) =>
       String(address).includes("javascripts/workers/search.")
