@@ -148,6 +148,7 @@ def test_a_table_without_rows_is_written(tmp_path, suffix):
 def test_units_print_as_in_a_journal():
     printed = {
         "erg/s/cm2": "erg s⁻¹ cm⁻²",
+        "1e-8 Wb": "Mx",
         "ct/s": "count s⁻¹",
         "s**-1": "s⁻¹",
         "1e22 Mx": "10²² Mx",

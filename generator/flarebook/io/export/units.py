@@ -36,6 +36,8 @@ def unit_text(unit: str) -> str:
     known = parsed(unit)
     if isinstance(known, units.UnrecognizedUnit | units.FunctionUnitBase):
         return unit
+    if known == units.Mx:  # declared in Wb, since FITS has no maxwell
+        return "Mx"
     powers = sorted(zip(known.bases, known.powers, strict=True), key=lambda part: -part[1])
     scale = [] if known.scale == 1 else [units.Unit(known.scale).to_string("unicode")]
     return " ".join(scale + [_power_text(base, power) for base, power in powers]).removeprefix("1×")
