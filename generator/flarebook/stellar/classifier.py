@@ -13,14 +13,15 @@ from flarebook.learn.modelfile import decoding, model_name, read_model, write_mo
 from flarebook.run.arrays import Bools, Floats
 from flarebook.run.errors import ModelError
 from flarebook.stellar.features.declarations import FEATURES, PAPER_FEATURES
+from flarebook.stellar.search.declarations import EVIDENCE
 from flarebook.stellar.shape.declarations import SHAPE_FEATURES
 
 KIND = "stellar"
 DEFAULT_MODEL = Path(__file__).with_name(model_name(KIND))
-MODEL_FEATURES = [*PAPER_FEATURES, "variability_sigma", *SHAPE_FEATURES]
+MODEL_FEATURES = [*PAPER_FEATURES, "variability_sigma", *EVIDENCE]
 """All that a model may learn from."""
 
-FEATURE_COLUMNS = FEATURES | SHAPE_FEATURES
+FEATURE_COLUMNS = FEATURES | SHAPE_FEATURES | EVIDENCE
 CANDIDATE_PROBABILITY = 0.5
 
 
@@ -59,6 +60,8 @@ class FlareModel:
     """The share of flares that the probabilities assume: among variable curves if trained on
     simulations, else among the labelled ones."""
     familiar: Familiar
+    peak_trees: BoostedTrees | None = None
+    """They tell the flares among the peaks of a flaring curve. Without, the shipped ones do."""
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -74,6 +77,12 @@ class FlareModel:
 
     def probability(self, features: pd.DataFrame) -> Floats:
         return self.trees.probability(features)
+
+    def peak_probability(self, peaks: pd.DataFrame) -> Floats:
+        """The chance that each peak is a flare, if its curve holds any."""
+        trees = self.peak_trees or _default_model().peak_trees
+        assert trees is not None
+        return trees.probability(peaks)
 
     def shap(self, features: pd.DataFrame) -> pd.DataFrame:
         """One column a feature, and `base_value`. Each row sums to its log-odds."""
@@ -94,6 +103,8 @@ class FlareModel:
             "familiar": ranges | {"tolerated": known.tolerated},
             "trees": self.trees.to_dict(),
         }
+        if self.peak_trees:
+            payload["peak_trees"] = self.peak_trees.to_dict()
         write_model(path, KIND, payload)
 
 
@@ -119,4 +130,7 @@ def _decode(payload: dict[str, Any]) -> FlareModel:
     trees, known = BoostedTrees.from_dict(payload["trees"]), payload["familiar"]
     low, high = (np.array(known[end], float).reshape(len(trees.names)) for end in ("low", "high"))
     familiar = Familiar(low, high, int(known["tolerated"]))
-    return FlareModel(trees, payload["trained_on"], float(payload["flare_share"]), familiar)
+    of_peaks = BoostedTrees.from_dict(payload["peak_trees"]) if "peak_trees" in payload else None
+    return FlareModel(
+        trees, payload["trained_on"], float(payload["flare_share"]), familiar, of_peaks
+    )

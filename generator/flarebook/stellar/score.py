@@ -20,11 +20,11 @@ from flarebook.stellar.classifier import (
     load_model,
 )
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.features.measure import measure, why_unmeasured
+from flarebook.stellar.examine import examine
+from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.read.events import Band
 from flarebook.stellar.read.load import stream_curves
 from flarebook.stellar.shape.declarations import SHAPE_FEATURES
-from flarebook.stellar.shape.measure import measure_shape
 
 BATCH_CURVES = 1000
 _BATCHES_AT_ONCE = 48
@@ -72,7 +72,7 @@ def score(
     `features`.
     """
     chosen = model if isinstance(model, FlareModel) else load_model(model)
-    if SHAPE_FEATURES.keys().isdisjoint(chosen.names):
+    if SHAPE_FEATURES.keys().isdisjoint(chosen.names) and "n_peaks" not in chosen.names:
         source = model if isinstance(model, Path | str) else "model"
         cause = "it learned from a ready feature table, whose features are defined otherwise"
         raise ModelError(source, cause, "Use the default model, or one built from light curves")
@@ -82,7 +82,7 @@ def score(
 
 def all_features(curves: Curves) -> pd.DataFrame:
     """The columns of `measure`, then the further features."""
-    return pd.concat([measure(curves), measure_shape(curves)], axis=1)
+    return examine(curves, FEATURE_COLUMNS).features.drop(columns="unmeasured")
 
 
 def score_curves(curves: Curves, model: FlareModel) -> pd.DataFrame:

@@ -1,7 +1,9 @@
 """Three ways to a `FlareModel`: from simulations, from labels, and from both."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -17,34 +19,46 @@ from flarebook.run.cache import cached_map
 from flarebook.run.errors import InputError
 from flarebook.stellar.classifier import MODEL_FEATURES, Familiar, FlareModel
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.score import BATCH_CURVES, all_features
-from flarebook.stellar.simulate.population import simulate
+from flarebook.stellar.examine import examine
+from flarebook.stellar.search.declarations import EVIDENCE, PEAK_CONTEXT, PEAK_EVIDENCE
+from flarebook.stellar.search.peaks import EDGE
+from flarebook.stellar.simulate.population import simulate_with_truth
+from flarebook.stellar.simulate.real_shapes import Shape, read_shapes
 
 FLARE_SHARE = 0.3
 """The share of variable curves with a flare that a model trained on simulations assumes."""
 
+_BATCH = 1000
 _STEADY_SHARE = 0.18
+_FINE_SHARE = 0.45
 # Physics says which way these point. Holding the trees to it keeps them sane on curves beyond
 # the simulator's range, and keeps their explanations readable.
-_DIRECTIONS = {"peak_error_growth": -1} | dict.fromkeys(
+_OF_A_PEAK = {"background_growth": -1, "rise_share": -1} | dict.fromkeys(
     (
-        *("F_NSIGMA_FLCON", "flare_sigma", "flare_sigma_log", "all_flares_sigma"),
-        *("all_flares_sigma_log", "lead_over_mirror", "lead_over_dip", "lead_over_spike"),
-        *("lead_over_step", "peak_over_wander", "step_skew_1", "step_skew_2", "step_skew_4"),
-        *("rise_over_fall", "burst_sigma", "burst_sigma_despiked", "variability_sigma"),
-        *("lead_over_backward", "lead_over_inverted"),
+        *("sigma_over_noise", "sigma_over_wander", "sigma_despiked", "contrast"),
+        *("height_in_wanders", "asymmetry_sigma", "exposure_share"),
     ),
     1,
 )
-_ON_SIMULATIONS: dict[str, Any] = {
-    "trees": 800,
+_OF_A_CURVE = {f"top_{name}": way for name, way in _OF_A_PEAK.items()} | dict.fromkeys(
+    (
+        *("peaks_sigma", "sigma_a_peak", "peaks_asymmetry", "peaks_asymmetry_sigma"),
+        *("largest_contrast", "change_skew", "rise_beats_fall", "high_over_low"),
+    ),
+    1,
+)
+_CURVE_TREES: dict[str, Any] = {
+    "trees": 700,
     "depth": 4,
-    "learning_rate": 0.06,
+    "learning_rate": 0.05,
     "feature_fraction": 0.3,
-    "min_data_in_leaf": 40,
-    "lambda_l2": 10.0,
-    "monotone": _DIRECTIONS,
+    "min_data_in_leaf": 60,
+    "lambda_l2": 20.0,
+    "monotone": _OF_A_CURVE,
 }
+_PEAK_TREES = _CURVE_TREES | {"trees": 250, "monotone": _OF_A_PEAK | {"prominence": 1}}
+# A peak is a true flare if one peaks within this share of its length, and has this share of its size.
+_MATCHING_LENGTH, _MATCHING_FLUENCE = 0.75, 0.15
 _ON_FEW_LABELS: dict[str, Any] = {
     "trees": 120,
     "learning_rate": 0.08,
@@ -59,27 +73,91 @@ _PRIOR_LOG_ODDS = np.linspace(-6, 6, 40)
 
 
 def training_curves(n: int, *, seed: int) -> Curves:
-    """A sample of the population that `train_on_simulations` learns from."""
-    return simulate(n, seed=seed, flare_share=FLARE_SHARE, steady_share=_STEADY_SHARE)
+    """A sample of the population that `train_on_simulations` learns from, without real shapes."""
+    return simulate_with_truth(n, seed, FLARE_SHARE, _STEADY_SHARE, _FINE_SHARE)[0]
 
 
-def train_on_simulations(curves: int = 80_000, *, seed: int = 0) -> FlareModel:
-    """Simulate light curves, measure them, and train a calibrated model on them alone.
+def train_on_simulations(
+    curves: int = 120_000, *, seed: int = 0, shapes: Path | str | None = None
+) -> FlareModel:
+    """Simulate light curves, search them, and train a calibrated model on them alone.
 
-    The defaults are those of the model that ships with Flarebook. Save it with `.save(path)`.
+    Args:
+        curves: How many to simulate.
+        seed: The seed of the simulation.
+        shapes: A Parquet table of real solar flares (`flare`, `time`, `xrsb`), whose profiles
+            some of the simulated flares then take. The shipped model had such a table, and
+            otherwise the defaults.
+
+    Returns:
+        The model. Save it with `.save(path)`.
+
+    >>> train_on_simulations(1000).trained_on
+    'simulations'
     """
-    if curves < BATCH_CURVES:
-        raise InputError("curves", f"{curves} are too few", f"Give {BATCH_CURVES} or more")
-    tasks = list(enumerate(np.diff([*range(0, curves, BATCH_CURVES), curves]).tolist()))
-    batches = cached_map(partial(_simulated_features, seed), tasks, "Simulating", threads=True)
-    table = pd.concat(batches, ignore_index=True).dropna(subset="N_BINS")
-    features, labels = table[MODEL_FEATURES], table["flare"].to_numpy(bool)
-    is_variable = table["variable"].to_numpy(bool)
-    weights = np.where(labels, 1.0, _crowding(table["variability_sigma"].to_numpy()))
-    trees = _fit_calibrated(features, labels, weights, is_variable, seed, _ON_SIMULATIONS)
-    to_stated_share = logit(FLARE_SHARE) - logit(labels[is_variable].mean())
-    trees = trees.rescaled(1.0, to_stated_share)
-    return FlareModel(trees, "simulations", FLARE_SHARE, Familiar.of(features))
+    if curves < _BATCH:
+        raise InputError("curves", f"{curves} are too few", f"Give {_BATCH} or more")
+    tasks = list(enumerate(np.diff([*range(0, curves, _BATCH), curves]).tolist()))
+    simulate = partial(labelled_batch, seed, () if shapes is None else read_shapes(shapes))
+    batches = cached_map(simulate, tasks, "Simulating", threads=True)
+    features, peaks = (
+        pd.concat(tables, ignore_index=True) for tables in zip(*batches, strict=True)
+    )
+    return fit_model(features, peaks, seed)
+
+
+def labelled_batch(
+    seed: int, shapes: Sequence[Shape], task: tuple[int, int]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The evidence of simulated curves, and of the flaring ones' peaks, each with `flare`."""
+    number, size = task
+    own_seed = int(stream(seed, "training", number).integers(2**62))
+    curves, truth = simulate_with_truth(
+        size, own_seed, FLARE_SHARE, _STEADY_SHARE, _FINE_SHARE, shapes
+    )
+    examined = examine(curves, list(EVIDENCE))
+    features = examined.features.assign(flare=curves.info["flare"], kind=curves.info["kind"])
+    owners = pd.Index(curves.info["curve_id"]).get_indexer(examined.peaks["curve_id"])
+    peaks = examined.peaks.assign(owner=owners)[curves.info["flare"].to_numpy()[owners]]
+    labelled = peaks[[*PEAK_EVIDENCE, *PEAK_CONTEXT]].assign(flare=_are_true(curves, truth, peaks))
+    return features[features["unmeasured"] == ""], labelled
+
+
+def fit_model(features: pd.DataFrame, peaks: pd.DataFrame, seed: int) -> FlareModel:
+    evidence, labels = features[list(EVIDENCE)], features["flare"].to_numpy(bool)
+    is_variable = features["variable"].to_numpy(bool)
+    weights = np.where(labels, 1.0, _crowding(features["variability_sigma"].to_numpy()))
+    trees = _fit_calibrated(evidence, labels, weights, is_variable, seed, _CURVE_TREES)
+    trees = trees.rescaled(1.0, logit(FLARE_SHARE) - logit(labels[is_variable].mean()))
+    alike, is_true = np.ones(len(peaks)), peaks["flare"].to_numpy(bool)
+    of_peaks = _fit_calibrated(
+        peaks.drop(columns="flare"), is_true, alike, alike > 0, seed, _PEAK_TREES
+    )
+    return FlareModel(trees, "simulations", FLARE_SHARE, Familiar.of(evidence), of_peaks)
+
+
+def _are_true(curves: Curves, truth: Floats, peaks: pd.DataFrame) -> Bools:
+    """Whether each peak is a maximum of the true flares that no stronger peak has claimed."""
+    from scipy.signal import find_peaks
+
+    is_true = np.zeros(len(peaks), dtype=bool)
+    time, fluence = peaks["t_peak"].to_numpy(), peaks["fluence"].to_numpy()
+    length = (peaks["t_end"] - peaks["t_start"]).to_numpy() / EDGE
+    strength = peaks["sigma_over_level"].to_numpy()
+    for owner, rows in peaks.groupby("owner").indices.items():
+        bins, width = curves.bins(owner), curves.info["bin_seconds"].iat[owner]
+        tops, found = find_peaks(
+            np.pad(truth[bins], 1), prominence=1e-6 * truth[bins].max(), width=0
+        )
+        sizes = found["prominences"] * found["widths"] * width
+        for row in rows[np.argsort(-strength[rows])]:
+            is_near = (
+                np.abs(curves.time[bins][tops - 1] - time[row])
+                < _MATCHING_LENGTH * length[row] + 1.5 * width
+            )
+            if (sizes * is_near).max(initial=0.0) > _MATCHING_FLUENCE * fluence[row]:
+                is_true[row], sizes[(sizes * is_near).argmax()] = True, 0.0
+    return is_true
 
 
 def train_on_labels(features: pd.DataFrame, labels: ArrayLike, *, seed: int) -> FlareModel:
@@ -137,12 +215,6 @@ def _crowding(variability_sigma: Floats) -> Floats:
     about as often as a Gaussian does.
     """
     return 1 + np.minimum(1500 * np.exp(-(np.minimum(variability_sigma, 10) ** 2) / 2), 30)
-
-
-def _simulated_features(seed: int, task: tuple[int, int]) -> pd.DataFrame:
-    number, size = task
-    curves = training_curves(size, seed=int(stream(seed, "training", number).integers(2**62)))
-    return all_features(curves).assign(flare=curves.info["flare"])
 
 
 def _fit_calibrated(

@@ -5,6 +5,7 @@ are seconds since its first bin.
 """
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from flarebook.io.columns import Column, Flag, by_name
 from flarebook.stellar.features.models import F_TESTS, MODELS, error_name
@@ -87,7 +88,8 @@ def error_column(column: Column) -> Column:
     what = column.label[0].lower() + column.label[1:]
     meaning = f"The 1-sigma error of {column.name}."
     ucd = f"stat.error;{column.ucd}"
-    return Column(error_name(column.name), f"Error of the {what}", meaning, column.unit, ucd)
+    name, label = error_name(column.name), f"Error of the {what}"
+    return replace(column, name=name, label=label, meaning=meaning, ucd=ucd)
 
 
 def _fits(*names: str) -> Iterator[Column]:
@@ -174,6 +176,7 @@ FEATURES = by_name(
         "Mean flux",
         "The unit of the fitted fluxes: the size of the mean rate, or its error if that is larger.",
         ucd="phot.flux;stat.mean",
+        row_unit="{unit}",
     ),
 )
 """Every column of `measure` but `curve_id`. Only `PAPER_FEATURES` are meant for a classifier."""

@@ -5,8 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import Curves
@@ -27,6 +29,11 @@ class Segments:
     @cached_property
     def sizes(self) -> Ints:
         return np.diff(self.offsets)
+
+    @cached_property
+    def ends(self) -> tuple[Ints, Ints]:
+        """For each bin, the first and the last bin of its curve."""
+        return self.offsets[:-1].repeat(self.sizes), self.offsets[1:].repeat(self.sizes) - 1
 
     def __iter__(self) -> Iterator[slice]:
         return (slice(first, last) for first, last in pairwise(self.offsets.tolist()))
@@ -50,7 +57,7 @@ class Segments:
         starts = self.offsets[:-1]
         return (ordered[starts + (self.sizes - 1) // 2] + ordered[starts + self.sizes // 2]) / 2
 
-    def spread(self, values: Floats | Bools) -> Floats:
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """One value a curve, repeated for each of its bins."""
         return np.repeat(values, self.sizes)
 

@@ -26,9 +26,18 @@ def constant_sigmas(curves: Scaled) -> tuple[Floats, Floats]:
     counted = to_sigma(_deviance_log_tail(curves))
     as_given = _choose(curves, counted, to_sigma(chi2_log_tail(curves.chi2, dof)))
     summed = _choose(curves, counted, to_sigma(chi2_log_tail(cautious_chi2, dof)))
-    sigma, trials = oddest_window(curves)
-    log_p = np.minimum(gaussian_log_tail(summed), gaussian_log_tail(sigma) + np.log(trials))
+    log_p = np.minimum(gaussian_log_tail(summed), _window_log_tail(curves))
     return as_given, to_sigma(log_p + np.log(2))
+
+
+def window_sigma(curves: Scaled) -> Floats:
+    """The significance of the scan alone. Fine bins need no more: they add only short windows."""
+    return to_sigma(_window_log_tail(curves) + np.log(2))
+
+
+def _window_log_tail(curves: Scaled) -> Floats:
+    sigma, trials = oddest_window(curves)
+    return gaussian_log_tail(sigma) + np.log(trials)
 
 
 def oddest_window(curves: Scaled) -> tuple[Floats, Floats]:

@@ -6,7 +6,7 @@ root of twice a log-likelihood ratio: a score, with no allowance for the search.
 
 from flarebook.io.columns import Column, by_name
 
-_SCORE, _RATIO, _SECONDS = ("", "stat.snr"), ("", "arith.ratio"), ("s", "time.duration")
+_SCORE, _RATIO, _SECONDS = ("", "stat.snr"), ("", "stat.param;arith.ratio"), ("s", "time.duration")
 
 _FEATURES = (
     ("flare_sigma", "Flare against the curve's own noise",

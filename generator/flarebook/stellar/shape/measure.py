@@ -3,13 +3,13 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.arrays import Bools, Floats
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.features.scaled import Scaled, Segments, scale
+from flarebook.stellar.search.counts import EquivalentCounts, as_counts, bursts
 from flarebook.stellar.shape import search
 from flarebook.stellar.shape.declarations import SHAPE_FEATURES
-from flarebook.stellar.shape.photons import Photons, as_photons, bursts
 
 _DISTINCT_FLARE = 14.0
 """The gain that red noise alone passes in about one curve in eight."""
@@ -21,7 +21,7 @@ def measure_shape(curves: Curves) -> pd.DataFrame:
     values = np.full((len(SHAPE_FEATURES), len(curves)), np.nan)
     if len(usable):
         scaled = scale(curves.take(usable))
-        photons = as_photons(scaled)
+        photons = as_counts(scaled)
         # Anscombe's square root: photon noise is then the same in a flare as outside it.
         # The flux is about (1 + y / 2)².
         roots = np.sqrt(photons.counts + 3 / 8) - np.sqrt(photons.expected + 3 / 8)
@@ -146,7 +146,7 @@ def _changes(curves: Scaled, y: Floats, variance: Floats, lag: int) -> Floats:
     return is_whole * (_shifted(each, y, lag) - y) / error
 
 
-def _bursts(curves: Scaled, photons: Photons) -> dict[str, Floats]:
+def _bursts(curves: Scaled, photons: EquivalentCounts) -> dict[str, Floats]:
     whole, despiked = np.sqrt(bursts(curves.each.offsets, photons.counts, photons.expected)).T
     return {
         "burst_sigma": whole,
@@ -157,17 +157,12 @@ def _bursts(curves: Scaled, photons: Photons) -> dict[str, Floats]:
 
 def _shifted(each: Segments, values: Floats, lag: int) -> Floats:
     """The value `lag` bins later, or that of the curve's first or last bin."""
-    return values[np.clip(np.arange(len(values)) + lag, *_ends(each))]
+    return values[np.clip(np.arange(len(values)) + lag, *each.ends)]
 
 
 def _reversed(each: Segments, values: Floats) -> Floats:
-    first, last = _ends(each)
+    first, last = each.ends
     return values[first + last - np.arange(len(values))]
-
-
-def _ends(each: Segments) -> tuple[Ints, Ints]:
-    """For each bin, the first and the last bin of its curve."""
-    return each.offsets[:-1].repeat(each.sizes), each.offsets[1:].repeat(each.sizes) - 1
 
 
 def _mean(each: Segments, values: Floats) -> Floats:

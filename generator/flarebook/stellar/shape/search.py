@@ -12,7 +12,15 @@ import numpy as np
 
 from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.features.compiled import inner, kernel
-from flarebook.stellar.shape.noise import CARRY, SPREAD, STATE_ROWS, WALK, WEIGHT, fit_noise, smooth
+from flarebook.stellar.search.noise import (
+    CARRY,
+    SPREAD,
+    STATE_ROWS,
+    WALK,
+    WEIGHT,
+    fit_noise,
+    smooth,
+)
 
 MIRRORED, DIP, SPIKE, STEP, FLARE = range(5)
 """Families of templates. The further flares follow `FLARE` in the results."""

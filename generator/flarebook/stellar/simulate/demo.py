@@ -68,7 +68,8 @@ def _observe(
         kind = draw_kind(rng, _FLARE_SHARE[source["is_star"]], steady_share=0.55)
         if kind in ("bad_background", "weak_bump"):  # these come about by themselves here
             kind = "constant"
-        level, flux = draw_source(rng, window, kind, np.zeros(len(protons)))
+        drawn = draw_source(rng, window, kind, np.zeros(len(protons)))
+        level, flux = drawn.level, drawn.flux
         curve_id = f"SIM-{obs_id}-{number}"
         facts = {name: source[name] for name in ("ra", "dec", "distance")}
         ids = {"curve_id": curve_id, "obs_id": obs_id, "src_num": number}

@@ -1,14 +1,31 @@
 """Flaring stars. Times are seconds from the start, and fluxes are in units of the quiet star."""
 
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.random import Generator
 
 from flarebook.run.arrays import Floats
 from flarebook.stellar.simulate.draws import log_normal, log_uniform, pick, red_noise
+from flarebook.stellar.simulate.real_shapes import Shape
+from flarebook.stellar.simulate.telescope import STEPS_PER_BIN
 from flarebook.stellar.simulate.variability import eclipses
 
 _RISES = {"gaussian": 0.45, "linear": 0.3, "exponential": 0.25}
 _DECAYS = {"exponential": 0.45, "rounded": 0.3, "two_phase": 0.25}
+_REAL_SHAPE_SHARE = 0.3
+_BUSY_SHARE = 0.2
+# A flare that is shorter than this share of a bin is no more than one high bin.
+_SHORTEST_DECAY = 0.4
+
+
+@dataclass(frozen=True)
+class Star:
+    quiet: Floats
+    flares: Floats
+    n_strong: float
+    """About how many flares share the star's significance."""
 
 
 def profile(rng: Generator, since_peak: Floats, rise: float, decay: float) -> Floats:
@@ -33,35 +50,65 @@ def profile(rng: Generator, since_peak: Floats, rise: float, decay: float) -> Fl
     return rising * falling
 
 
-def flare_star(rng: Generator, t: Floats) -> tuple[Floats, Floats]:
-    """The quiet emission of an active star, and the flares on top of it."""
+def flare_star(rng: Generator, t: Floats, shapes: Sequence[Shape] = ()) -> Star:
+    """An active star. Some of its flares take their form from `shapes`."""
+    if rng.random() < _BUSY_SHARE and len(t) >= 40 * STEPS_PER_BIN:
+        return _busy_star(rng, t, shapes)
     span = t[-1]
     # Small flares are the commonest, but on a faint star only large ones show.
     is_bright = rng.random() < 0.65
     amplitude = 0.2 * np.exp(rng.gamma(1.8, 0.75) if is_bright else 2 + rng.gamma(1.5, 1.2))
-    decay = _decay(rng, span)
-    rise = decay * log_normal(rng, 0.3, 0.7, 0.03, 1.2)
+    decay = _decay(rng, t)
     # The observation may miss the rise, or end at the peak.
-    peak = rng.uniform(0.0, span + 0.3 * rise)
-    flares = amplitude * profile(rng, t - peak, rise, decay)
+    has_begun = amplitude > 2 and rng.random() < 0.08
+    peak = -decay * rng.uniform(0, 0.7) if has_begun else rng.uniform(0.0, span + 0.1 * decay)
+    flares = amplitude * _flare(rng, t - peak, decay, shapes)
 
     activity = log_uniform(rng, 0.1, 1.5) * (3 if is_bright else 1) * span / 40e3
     for _ in range(rng.poisson(min(activity, 6.0))):
-        flares += amplitude * log_uniform(rng, 0.15, 1.0) * _any_flare(rng, t)
+        flares += (
+            amplitude * log_uniform(rng, 0.15, 1.0) * _any_flare(rng, t, _decay(rng, t), shapes)
+        )
     if rng.random() < 0.2:  # one flare sets off another
-        echo = profile(rng, t - peak - decay * rng.uniform(0.5, 3), rise, _decay(rng, span))
+        echo = _flare(rng, t - peak - decay * rng.uniform(0.5, 3), _decay(rng, t), shapes)
         flares += amplitude * rng.uniform(0.15, 0.8) * echo
-    return _quiet_star(rng, t, amplitude), flares
+    return Star(_quiet_star(rng, t, amplitude), flares, 1.0)
 
 
-def _decay(rng: Generator, span: float) -> float:
-    return log_normal(rng, 3000.0, 0.9, min(200.0, span / 20), min(30e3, span / 2))
+def _busy_star(rng: Generator, t: Floats, shapes: Sequence[Shape]) -> Star:
+    """Many flares with a power law of heights, as on the Sun or a dwarf that is watched for long."""
+    count = round(log_uniform(rng, 4, min(len(t) / STEPS_PER_BIN / 6, 60)))
+    index = 1 + log_uniform(rng, 0.6, 4.0)
+    heights = log_uniform(rng, 0.1, 1.0 if index < 2.5 else 30) * (1 + rng.pareto(index - 1, count))
+    shortest = _shortest_decay(t)
+    usual = max(t[-1] / count * log_uniform(rng, 0.03, 0.4), 1.5 * shortest)
+    flares = np.zeros(len(t))
+    for height in np.minimum(heights, 300):
+        decay = log_normal(rng, usual, 0.7, shortest, t[-1] / 3)
+        flares += height * _any_flare(rng, t, decay, shapes)
+    return Star(_quiet_star(rng, t, np.median(heights) * 2), flares, heights.sum() / heights.max())
 
 
-def _any_flare(rng: Generator, t: Floats) -> Floats:
-    decay = _decay(rng, t[-1])
-    rise = decay * log_normal(rng, 0.3, 0.7, 0.03, 1.2)
-    return profile(rng, t - rng.uniform(-decay, t[-1] + rise), rise, decay)
+def _shortest_decay(t: Floats) -> float:
+    return float(_SHORTEST_DECAY * STEPS_PER_BIN * (t[1] - t[0]))
+
+
+def _decay(rng: Generator, t: Floats) -> float:
+    """Most flares that are known decay in about an hour, but any length that the bins show occurs."""
+    shortest, span = min(_shortest_decay(t), t[-1] / 20), t[-1]
+    if rng.random() < 0.3:
+        return log_uniform(rng, shortest, span / 4)
+    return log_normal(rng, 3000.0, 0.9, max(shortest, min(200.0, span / 20)), min(30e3, span / 2))
+
+
+def _flare(rng: Generator, since_peak: Floats, decay: float, shapes: Sequence[Shape]) -> Floats:
+    if shapes and rng.random() < _REAL_SHAPE_SHARE:
+        return shapes[rng.integers(len(shapes))].at(since_peak, decay)
+    return profile(rng, since_peak, decay * log_normal(rng, 0.3, 0.7, 0.03, 1.5), decay)
+
+
+def _any_flare(rng: Generator, t: Floats, decay: float, shapes: Sequence[Shape] = ()) -> Floats:
+    return _flare(rng, t - rng.uniform(-decay, t[-1] + 0.3 * decay), decay, shapes)
 
 
 def _quiet_star(rng: Generator, t: Floats, amplitude: float) -> Floats:
@@ -75,7 +122,7 @@ def _quiet_star(rng: Generator, t: Floats, amplitude: float) -> Floats:
     quiet = np.exp(drift * slow + flicker * fast)
     if rng.random() < 0.6:
         for _ in range(rng.poisson(min(t[-1] / 8e3, 8.0))):
-            quiet += flicker * rng.uniform(0.5, 3.0) * _any_flare(rng, t)
+            quiet += flicker * rng.uniform(0.5, 3.0) * _any_flare(rng, t, _decay(rng, t))
     if rng.random() < 0.07:  # many active stars are close binaries
         quiet *= eclipses(rng, t) ** 0.3
     return quiet

@@ -1,6 +1,7 @@
 """A population of simulated light curves whose true kinds are known."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 import pandas as pd
@@ -11,6 +12,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.simulate import telescope, variability
 from flarebook.stellar.simulate.draws import log_uniform, pick, red_noise
 from flarebook.stellar.simulate.flaring import flare_star
+from flarebook.stellar.simulate.real_shapes import Shape
 from flarebook.stellar.simulate.telescope import Bins, Window
 
 VARYING_KINDS = {
@@ -44,16 +46,21 @@ _SHAPES = {
     "scatter": variability.scatter,
     "dither": variability.dither,
 }
-_COUNTS_PER_BIN = (0.01, 3e4)
+_COUNTS_PER_BIN = (0.003, 5e4)
 _ATTEMPTS = 50
+_BRIGHT_SHARE, _BRIGHT_SIGMAS = 0.25, (15.0, 500.0)
 
 
 @dataclass(frozen=True)
-class _Source:
+class Source:
     flux: Floats
-    """For each bin, in any unit."""
+    """For each bin, as a multiple of `level`."""
     without: Floats
     """The same without whatever makes the source its kind."""
+    n_strong: float = 1.0
+    """How many events share its significance."""
+    level: float = 1.0
+    """Its quiet count rate."""
 
 
 def simulate(n: int, *, seed: int, flare_share: float = 0.07, steady_share: float = 0.0) -> Curves:
@@ -62,10 +69,25 @@ def simulate(n: int, *, seed: int, flare_share: float = 0.07, steady_share: floa
     About `steady_share` of them do not vary. Of the others, most of which pass the test of
     variability, about `flare_share` hold flares.
     """
+    return simulate_with_truth(n, seed, flare_share, steady_share)[0]
+
+
+def simulate_with_truth(
+    n: int,
+    seed: int,
+    flare_share: float,
+    steady_share: float,
+    fine_share: float = 0.0,
+    shapes: Sequence[Shape] = (),
+) -> tuple[Curves, Floats]:
+    """As `simulate`, with the true rate of the flares in each bin.
+
+    `fine_share` of the curves have bins of 100 s or less, and some flares take `shapes`.
+    """
     rng = np.random.default_rng(seed)
     kinds = [draw_kind(rng, flare_share, steady_share) for _ in range(n)]
-    windows = [telescope.draw_window(rng) for _ in range(n)]
-    curves = [_observe(rng, window, kind) for window, kind in zip(windows, kinds, strict=True)]
+    windows = [telescope.draw_window(rng, fine=rng.random() < fine_share) for _ in range(n)]
+    observed = [_observe(rng, *each, shapes) for each in zip(windows, kinds, strict=True)]
     info = pd.DataFrame(
         {
             "curve_id": [f"simulated-{seed}-{number}" for number in range(n)],
@@ -74,7 +96,11 @@ def simulate(n: int, *, seed: int, flare_share: float = 0.07, steady_share: floa
             "kind": kinds,
         }
     )
-    return telescope.as_curves(info, curves)
+    flares = [
+        ((kind == "flare") * source.level * (source.flux - source.without))[window.exposure > 0]
+        for (_, source), window, kind in zip(observed, windows, kinds, strict=True)
+    ]
+    return telescope.as_curves(info, [bins for bins, _ in observed]), np.concatenate(flares)
 
 
 def draw_kind(rng: Generator, flare_share: float, steady_share: float) -> str:
@@ -83,28 +109,33 @@ def draw_kind(rng: Generator, flare_share: float, steady_share: float) -> str:
     return "flare" if rng.random() < flare_share else pick(rng, VARYING_KINDS)
 
 
-def draw_source(rng: Generator, window: Window, kind: str, sky: Floats) -> tuple[float, Floats]:
-    """A source bright enough to show its kind: its quiet count rate, and its flux in each bin.
-
-    The flux, like the background `sky`, is a multiple of that rate.
-    """
+def draw_source(
+    rng: Generator, window: Window, kind: str, sky: Floats, shapes: Sequence[Shape] = ()
+) -> Source:
+    """A source bright enough to show its kind. The background `sky` is a multiple of its level."""
     if kind == "constant":
-        brightest = 3e3 if rng.random() < 0.5 else 10.0
-        return log_uniform(rng, 0.01, brightest) / window.bin_seconds, np.ones(len(sky))
+        counts, flat = (
+            log_uniform(rng, 0.01, 3e3 if rng.random() < 0.5 else 10.0),
+            np.ones(len(sky)),
+        )
+        return Source(flat, flat, level=counts / window.bin_seconds)
     for _ in range(_ATTEMPTS):
-        source = _draw_shape(rng, window, kind, sky)
+        source = _draw_shape(rng, window, kind, sky, shapes)
         # Faint sources outnumber bright ones, so most variables are near the limit of detection.
-        sigma = VISIBLE_SIGMA * np.exp(rng.gamma(1.5, 0.75))
+        sigma = VISIBLE_SIGMA * np.exp(rng.gamma(1.5, 0.75)) * np.sqrt(source.n_strong)
         if kind == "weak_bump":
             sigma = rng.uniform(2.0, 3.7)
+        elif rng.random() < _BRIGHT_SHARE:  # the targets of observations
+            sigma = max(sigma, log_uniform(rng, *_BRIGHT_SIGMAS))
         level = sigma**2 / max(_deviance(source, window.exposure, sky), 1e-9)
         is_plausible = _COUNTS_PER_BIN[0] < level * window.bin_seconds < _COUNTS_PER_BIN[1]
         if is_plausible and (kind != "flare" or _stands_out(source, window)):
             break
-    return float(np.clip(level, *np.divide(_COUNTS_PER_BIN, window.bin_seconds))), source.flux
+    level = np.clip(level, *np.divide(_COUNTS_PER_BIN, window.bin_seconds))
+    return replace(source, level=float(level))
 
 
-def _stands_out(source: _Source, window: Window) -> bool:
+def _stands_out(source: Source, window: Window) -> bool:
     """Whether the flare that is seen far exceeds what the quiet star does within an hour."""
     seen = window.exposure > 0.3 * window.exposure.max()
     lag = int(np.clip(3600 / window.bin_seconds, 1, len(seen) // 3))
@@ -112,7 +143,7 @@ def _stands_out(source: _Source, window: Window) -> bool:
     return (source.flux - source.without)[seen].max() > 3 * change.std()
 
 
-def _deviance(source: _Source, exposure: Floats, sky: Floats) -> float:
+def _deviance(source: Source, exposure: Floats, sky: Floats) -> float:
     """The expected Poisson deviance against the source `without`, for one count a second."""
     shown = (source.flux + sky) * exposure + 1e-12
     level = max(np.dot(source.flux, exposure) / np.dot(source.without, exposure), 0.0)
@@ -120,23 +151,25 @@ def _deviance(source: _Source, exposure: Floats, sky: Floats) -> float:
     return 2 * float(np.sum(shown * np.log(shown / plain) - shown + plain))
 
 
-def _draw_shape(rng: Generator, window: Window, kind: str, sky: Floats) -> _Source:
+def _draw_shape(
+    rng: Generator, window: Window, kind: str, sky: Floats, shapes: Sequence[Shape]
+) -> Source:
     t, flat = window.fine_time, np.ones(len(sky))
     if kind in ("flare", "weak_bump"):
-        quiet, flares = map(window.binned, flare_star(rng, t))
-        quiet = quiet if kind == "flare" else flat
-        source = _Source(quiet + flares, quiet)
+        star = flare_star(rng, t, shapes)
+        quiet = window.binned(star.quiet) if kind == "flare" else flat
+        source = Source(quiet + window.binned(star.flares), quiet, star.n_strong)
     elif kind == "bad_bin":
-        source = _Source(_bad_bins(rng, window), flat)
+        source = Source(_bad_bins(rng, window), flat)
     elif kind == "bad_background":
         left_over = rng.choice([-1, 1, 1]) * rng.uniform(0.05, 0.4) * (sky - sky.min())
-        source = _Source(1 + left_over, flat)
+        source = Source(1 + left_over, flat)
     else:
-        source = _Source(window.binned(_SHAPES[kind](rng, t)), flat)
+        source = Source(window.binned(_SHAPES[kind](rng, t)), flat)
     if kind == "weak_bump":
         return source
     blemish = window.binned(_blemish(rng, t, with_noise=kind not in ("flare", "red_noise")))
-    return _Source(source.flux * blemish, source.without * blemish)
+    return replace(source, flux=source.flux * blemish, without=source.without * blemish)
 
 
 def _blemish(rng: Generator, t: Floats, *, with_noise: bool) -> Floats:
@@ -161,16 +194,18 @@ def _bad_bins(rng: Generator, window: Window) -> Floats:
     return flux
 
 
-def _observe(rng: Generator, window: Window, kind: str) -> Bins:
+def _observe(
+    rng: Generator, window: Window, kind: str, shapes: Sequence[Shape]
+) -> tuple[Bins, Source]:
     is_net, is_spoiled = rng.random() < 0.55, kind == "bad_background"
     sky = np.full(len(window.exposure), log_uniform(rng, 0.1 if is_spoiled else 0.003, 1.5))
     if is_spoiled or rng.random() < 0.3:
         sky *= telescope.proton_flares(rng, window)
     if is_net:
-        level, flux = draw_source(rng, window, kind, sky)
-        bins = telescope.count_net(rng, window, level * flux, level * sky)
+        source = draw_source(rng, window, kind, sky, shapes)
+        bins = telescope.count_net(rng, window, source.level * source.flux, source.level * sky)
         # Most files give a rate and its error, and not the counts behind them.
-        return bins if rng.random() < 0.3 else bins._replace(counts=bins.counts * np.nan)
+        return bins if rng.random() < 0.3 else bins._replace(counts=bins.counts * np.nan), source
     # Plain counts cannot tell what is left of a background flare from the source's own photons.
-    level, flux = draw_source(rng, window, kind, sky if is_spoiled else 0 * sky)
-    return telescope.count(rng, window, level * np.maximum(flux, 0))
+    source = draw_source(rng, window, kind, sky if is_spoiled else 0 * sky, shapes)
+    return telescope.count(rng, window, source.level * np.maximum(source.flux, 0)), source

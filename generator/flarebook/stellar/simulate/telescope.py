@@ -14,6 +14,8 @@ from flarebook.stellar.simulate.draws import log_normal, log_uniform, pick, red_
 
 STEPS_PER_BIN = 4
 _BIN_SECONDS = {(500, 500): 0.55, (400, 2000): 0.35, (50, 400): 0.07, (2000, 5000): 0.03}
+_FINE_BIN_SECONDS = {(100, 100): 0.5, (20, 100): 0.3, (2, 20): 0.2}
+_MOST_FINE_BINS = 1600
 _LOW_ORBIT_SECONDS = 5760.0
 
 
@@ -50,9 +52,14 @@ class Bins(NamedTuple):
     background: Floats
 
 
-def draw_window(rng: Generator, bin_seconds: float | None = None) -> Window:
-    bin_seconds = bin_seconds or log_uniform(rng, *pick(rng, _BIN_SECONDS))
-    duration = log_normal(rng, 38e3, 0.75, max(3e3, 7 * bin_seconds), min(2e5, 400 * bin_seconds))
+def draw_window(rng: Generator, bin_seconds: float | None = None, *, fine: bool = False) -> Window:
+    """With `fine`, the bins are those of event lists and short snapshots."""
+    widths = _FINE_BIN_SECONDS if fine else _BIN_SECONDS
+    bin_seconds = bin_seconds or log_uniform(rng, *pick(rng, widths))
+    shortest, longest = max(3e3, 7 * bin_seconds), min(2e5, 400 * bin_seconds)
+    if fine:
+        shortest, longest = 30 * bin_seconds, _MOST_FINE_BINS * bin_seconds
+    duration = log_normal(rng, 38e3, 0.75, shortest, longest)
     is_deep_field = rng.random() < 0.01
     n = round(log_uniform(rng, 300, 2000) if is_deep_field else duration / bin_seconds)
     live = np.full(n, rng.uniform(0.7, 1.0))
@@ -64,7 +71,10 @@ def draw_window(rng: Generator, bin_seconds: float | None = None) -> Window:
             start, length = rng.integers(1, n - 1), int(log_uniform(rng, 1, n / 6))
             live[start - 1 : start + length + 1] *= rng.uniform(0.2, 1.0)
             live[start : start + length] = 0
-    elif n >= 30 and bin_seconds < 1500 and rng.random() < 0.08:  # the Earth hides the source
+    elif (
+        duration > 2 * _LOW_ORBIT_SECONDS and n >= 30 and bin_seconds < 1500 and rng.random() < 0.08
+    ):
+        # The Earth hides the source.
         phase = (np.arange(n) * bin_seconds / _LOW_ORBIT_SECONDS + rng.random()) % 1
         live *= np.clip((rng.uniform(0.4, 0.7) - phase) * _LOW_ORBIT_SECONDS / bin_seconds, 0, 1)
     return Window(bin_seconds, live * bin_seconds)

@@ -9,7 +9,7 @@ from flarebook.stellar.simulate.draws import log_normal, log_uniform, red_noise
 
 def accretion_noise(rng: Generator, t: Floats) -> Floats:
     """Active galaxies and X-ray binaries: red noise, mostly with a log-normal flux."""
-    noise = red_noise(rng, t, rng.triangular(0.9, 2.1, 3.4), log_uniform(rng, 2e3, 1e6))
+    noise = red_noise(rng, t, rng.triangular(0.9, 2.1, 3.4), t[-1] * log_uniform(rng, 0.03, 30))
     rms = log_normal(rng, 0.22, 0.8, 0.02, 0.9)
     return np.exp(rms * noise) if rng.random() < 0.8 else np.maximum(1 + rms * noise, 0.02)
 

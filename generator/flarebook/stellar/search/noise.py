@@ -23,19 +23,19 @@ def smooth(dt: Floats, y: Floats, variance: Floats, noise: Floats, state: Floats
     n = len(y)
     for i in range(n):
         weight[i] = 1 / (variance[i] + noise[1])
-    level, doubt = y[0], variance[0] + noise[1]
-    walk[0], spread[0], carry[n - 1] = level, doubt, 0.0
+    level, level_variance = y[0], variance[0] + noise[1]
+    walk[0], spread[0], carry[n - 1] = level, level_variance, 0.0
     cost, product = 0.0, 1.0
     for i in range(1, n):
-        ahead, own = doubt + noise[0] * dt[i - 1], variance[i] + noise[1]
-        carry[i - 1] = doubt / ahead
-        trust = 1 / (ahead + own)
-        surprise = y[i] - level
-        cost += surprise * surprise * trust
-        level += ahead * trust * surprise
-        doubt = ahead * own * trust
-        walk[i], spread[i] = level, doubt
-        product *= trust
+        ahead, own = level_variance + noise[0] * dt[i - 1], variance[i] + noise[1]
+        carry[i - 1] = level_variance / ahead
+        precision = 1 / (ahead + own)
+        innovation = y[i] - level
+        cost += innovation * innovation * precision
+        level += ahead * precision * innovation
+        level_variance = ahead * own * precision
+        walk[i], spread[i] = level, level_variance
+        product *= precision
         if not 1e-100 < product < 1e100:  # one logarithm serves many bins
             cost, product = cost - math.log(product), 1.0
     for i in range(n - 2, -1, -1):

@@ -14,16 +14,20 @@ _LEAST_SOURCE_SHARE = 1e-3
 
 
 @dataclass(frozen=True)
-class Photons:
+class EquivalentCounts:
     """For each bin: counts, real or equivalent, and what a constant source would give."""
 
     counts: Floats
     expected: Floats
     variance: Floats
     """Of the rate of a constant source, in units of its mean."""
+    response: Floats
+    """The counts that the source gives for each unit of its mean rate."""
+    pedestal: Floats
+    """The expected counts that are not the source's: background, and noise that acts like it."""
 
 
-def as_photons(curves: Scaled) -> Photons:
+def as_counts(curves: Scaled) -> EquivalentCounts:
     """Use the counts where they are known, else infer them from the errors.
 
     The part of the squared error that follows the rate is the source's photon noise, and its
@@ -43,7 +47,10 @@ def as_photons(curves: Scaled) -> Photons:
     expected = steady_power * exposure / worth**2
     counts = np.maximum(expected + excess * exposure / worth, 0.0)
     counts = np.where(each.spread(curves.is_plain), curves.counts, counts)
-    return Photons(counts, expected, steady_power / exposure)
+    response = exposure / worth
+    pedestal = np.maximum(expected - response * (curves.y - excess), 0.0)
+    pedestal = np.where(each.spread(curves.is_plain), 0.0, pedestal)
+    return EquivalentCounts(counts, expected, steady_power / exposure, response, pedestal)
 
 
 @kernel

@@ -1,0 +1,199 @@
+"""The columns and flags of the search: its flares, and its evidence for the classifier.
+
+A sigma here is the root of twice a log-likelihood ratio: a score, with no allowance for trials.
+"""
+
+from flarebook.io.columns import Column, Flag, by_name
+from flarebook.stellar.features.declarations import error_column
+
+_MEASURED = (
+    Column("t_start", "Start", "When the rise passes 10% of the peak.", "s", "time.start"),
+    Column("t_peak", "Peak time", "The fitted peak, in the input's own time.", "s", "time.epoch"),
+    Column("t_end", "End", "When the decay passes 10% of the peak.", "s", "time.end"),
+    Column(
+        "amplitude",
+        "Amplitude",
+        "The fitted peak above the baseline, in the curve's unit of rate or flux.",
+        ucd="src.var.amplitude",
+        row_unit="{unit}",
+    ),
+    Column("rise", "Rise time", "The e-folding time before the peak.", "s", "time.duration"),
+    Column("decay", "Decay time", "The e-folding time after the peak.", "s", "time.duration"),
+    Column(
+        "fluence",
+        "Fluence",
+        "The fitted flare summed over the measured bins: counts, if the curve is a count rate.",
+        ucd="phot.fluence",
+        row_unit="{unit} s",
+    ),
+    Column(
+        "baseline",
+        "Baseline",
+        "The level under the peak, in the curve's unit of rate or flux.",
+        ucd="phot.flux",
+        row_unit="{unit}",
+    ),
+)
+
+FLARE_COLUMNS = by_name(
+    Column("flare_number", "Flare", "Counts a curve's flares in time, from 1.", ucd="meta.id.part"),
+    Column(
+        "probability",
+        "Probability",
+        "For a curve, that it holds a flare; for a flare, that it is one.",
+        ucd="stat.probability",
+    ),
+    *(column for measured in _MEASURED for column in (measured, error_column(measured))),
+    Column("mjd_peak", "Peak (MJD)", "The peak as a Modified Julian Date.", "d", "time.epoch"),
+    Column(
+        "significance",
+        "Significance",
+        "The root of the drop in deviance that the flare brings, not allowing for trials.",
+        ucd="stat.snr",
+    ),
+    Column("plot_bin", "Bin for a plot", "A width that shows the flare.", "s", "time.resolution"),
+    Column(
+        "why_not_candidate",
+        "Why no candidate",
+        "For a flare in a curve that is no candidate: its probability, and what lowered it most.",
+        ucd="meta.note",
+    ),
+)
+"""Beside these, each flare has `curve_id` and `flags`."""
+
+FLAGS = {
+    flag.name: flag
+    for flag in (
+        Flag("cut_start", "The flare began before the observation did."),
+        Flag("cut_end", "The observation ended before the flare did."),
+        Flag("cut_by_gap", "Part of the flare fell in a gap."),
+        Flag("single_bin", "One bin holds nearly all the evidence, so its shape is unknown."),
+        Flag("rise_upper_limit", "The rise was too fast to resolve: `rise` is an upper limit."),
+        Flag("rise_lower_limit", "The rise is as slow as the fit allows: `rise` is a lower limit."),
+        Flag("decay_upper_limit", "The decay was too fast to resolve: `decay` is an upper limit."),
+        Flag("decay_lower_limit", "The decay outlasts the curve: `decay` is a lower limit."),
+        Flag("amplitude_lower_limit", "The peak was not seen: `amplitude` is a lower limit."),
+        Flag("not_candidate", "The flare's curve is no candidate; `why_not_candidate` says why."),
+        Flag("background_rise", "The background rose at the same time."),
+        Flag("field_rise", "Other sources of the observation rose at the same time."),
+    )
+}
+
+_SIGMA, _NUMBER, _COUNT = "stat.snr", "stat.param", "meta.number"
+
+# "{0}" stands for "peak", or for "best peak" among a curve's evidence.
+_OF_A_PEAK = (
+    ("sigma_over_noise", "Strength of the {0} against the curve's own noise",
+     "What the {0} gains, in sigmas, when the noise may grow to explain it.", _SIGMA),
+    ("sigma_over_wander", "Strength of the {0} against the baseline's wander",
+     "What the {0} gains, in sigmas, at the noise that the baseline shows.", _SIGMA),
+    ("sigma_over_level", "Strength of the {0} against photon noise",
+     "What the {0} gains, in sigmas, with the baseline held.", _SIGMA),
+    ("sigma_despiked", "Strength of the {0} without its highest bin",
+     "The sigmas against photon noise that are left without the {0}'s best cell.", _SIGMA),
+    ("share_despiked", "The {0} outlasts its highest bin",
+     "The {0}'s sigmas without its best cell over those with it, each plus one.", _NUMBER),
+    ("prominence", "Depth of the valleys around the {0}",
+     "The {0}'s block of constant rate over the higher of its valleys, in sigmas.", _SIGMA),
+    ("contrast", "Height of the {0} over the baseline",
+     "The height that the cells show of the {0}, as a multiple of the baseline.", _NUMBER),
+    ("height_in_wanders", "Height of the {0} over the wander",
+     "The {0}'s height over the baseline's usual change in its length, in logarithms.", _NUMBER),
+    ("length_in_cells", "Length of the {0}, in bins",
+     "The {0}'s rise and decay times together, over the width of its cell.", _NUMBER),
+    ("length_share", "Length of the {0}, against the whole curve",
+     "The {0}'s rise and decay times together, over the span of the curve.", _NUMBER),
+    ("rise_share", "Rise of the {0}, against the whole curve",
+     "The {0}'s rise time over the span of the curve.", _NUMBER),
+    ("asymmetry", "The {0} rises faster than it decays",
+     "The logarithm of the {0}'s decay over its rise, shrunk to zero by its error.", _NUMBER),
+    ("asymmetry_sigma", "Certainty that the {0} rises faster than it decays",
+     "The logarithm of the {0}'s decay over its rise, in units of its error.", _SIGMA),
+    ("seen_before", "Time seen before the {0}",
+     "From the start of the curve to the {0}, over its rise time plus one cell.", _NUMBER),
+    ("seen_after", "Time seen after the {0}",
+     "From the {0} to the end of the curve, over its decay time plus one cell.", _NUMBER),
+    ("place", "Place of the {0} in the curve",
+     "0 for a {0} at the start of the curve, and 1 at its end.", _NUMBER),
+    ("exposure_share", "Exposure at the {0}",
+     "The exposed share of the {0}'s cell, over that of a typical cell (at most 1).", _NUMBER),
+    ("background_growth", "Growth of the errors at the {0}",
+     "The variance at the {0}, less that of its own photons, over its median (at least 1.2). A "
+     "flare of the background raises it.", _NUMBER),
+)  # fmt: skip
+
+_OF_A_CURVE = (
+    ("n_peaks", "Number of peaks", "The peaks that the search kept, flares or not.", _COUNT),
+    ("peaks_sigma", "All peaks against the curve's own noise",
+     "What the peaks gain over noise alone, in sigmas, each further one paying for the search.",
+     _SIGMA),
+    ("sigma_a_peak", "Mean strength of the peaks",
+     "The root of what the peaks gain over noise alone, over their number.", _SIGMA),
+    ("second_sigma", "Strength of a second peak",
+     "What the second peak gains against the curve's own noise, in sigmas.", _SIGMA),
+    ("peaks_asymmetry", "Peaks rise faster than they decay",
+     "The weighted mean, over the peaks, of the logarithm of decay over rise.", _NUMBER),
+    ("peaks_asymmetry_sigma", "Certainty that peaks rise faster than they decay",
+     "That mean in units of its error.", _SIGMA),
+    ("time_in_peaks", "Time spent in peaks",
+     "The peaks' lengths from start to end, summed, over the span of the curve.", _NUMBER),
+    ("largest_contrast", "Height of the highest peak",
+     "The greatest height over the baseline among the strong peaks.", _NUMBER),
+    ("strength_spread", "Peaks differ in strength",
+     "The deviation of the logarithms of the peaks' sigmas.", _NUMBER),
+    ("wait_spread", "Peaks come irregularly",
+     "The deviation of the logarithms of the waits between three or more peaks.", _NUMBER),
+    ("n_cells", "Number of cells", "The cells of time that the curve was searched in.", _COUNT),
+    ("cell_error", "Typical error of a cell", "A cell's typical error over its rate.", _NUMBER),
+    ("noise_sigma", "Noise against a constant",
+     "What a random walk with white scatter gains over a constant, in sigmas.", _SIGMA),
+    ("noise_wander", "Wander of the whole curve",
+     "The deviation of the logarithm of the curve, smoothed as noise alone.", _NUMBER),
+    ("noise_flicker", "Flicker of the whole curve",
+     "The step of that noise from one cell to the next, over a cell's error.", _NUMBER),
+    ("noise_scatter", "Extra scatter of the whole curve",
+     "The white scatter of that noise, over a cell's error.", _NUMBER),
+    ("baseline_wander", "Wander of the baseline",
+     "The deviation of the logarithm of the baseline under the peaks.", _NUMBER),
+    ("baseline_scatter", "Extra scatter of the baseline",
+     "The white scatter that the peaks leave, over a cell's error.", _NUMBER),
+    ("wander_left", "Wander that the peaks leave",
+     "The wander of the baseline over that of the whole curve.", _NUMBER),
+    ("flicker_left", "Flicker that the peaks leave",
+     "The flicker of the baseline over that of the whole curve (at most 1).", _NUMBER),
+    ("level_skew", "Rare highs, common lows",
+     "The skewness of the logarithm of the curve, with its photon noise smoothed away.", _NUMBER),
+    ("level_kurtosis", "A few levels stand out", "The kurtosis of the same.", _NUMBER),
+    ("level_range", "Range of the curve", "The range of the same.", _NUMBER),
+    ("high_over_low", "Highs reach further than lows",
+     "Its highest value above the mean, over its lowest below.", _NUMBER),
+    ("time_high", "Time spent high", "The share of time in the upper half of its range.", _NUMBER),
+    ("level_drift", "Drift from start to end",
+     "The last smoothed level less the first, over that range.", _NUMBER),
+    ("change_skew", "Rises are sharper than falls",
+     "The skewness of the smoothed curve's changes; zero if time could run backward.", _NUMBER),
+    ("change_kurtosis", "A few changes stand out", "The kurtosis of those changes.", _NUMBER),
+    ("change_memory", "Changes are smooth", "The correlation of each with the next.", _NUMBER),
+    ("rise_beats_fall", "Largest rise beats largest fall",
+     "The largest rise less the largest fall, in typical changes.", _NUMBER),
+    ("fall_left", "A fall that the peaks leave",
+     "The largest fall of the baseline, in typical changes of the whole curve.", _NUMBER),
+    ("scatter_skew", "Single bins stray upward",
+     "The skewness of the white scatter about the smoothed curve.", _NUMBER),
+)  # fmt: skip
+
+PEAK_EVIDENCE = [fields[0] for fields in _OF_A_PEAK]
+PEAK_CONTEXT = [
+    *("sigma_share", "merit_behind", "neighbours_share"),
+    *("n_peaks", "peaks_sigma", "cell_error", "n_cells", "wander_left"),
+]
+"""With `PEAK_EVIDENCE`, what a peak's own probability is judged by. Neither is published."""
+
+EVIDENCE = by_name(
+    *(
+        Column(f"top_{name}", label.format("best peak"), meaning.format("best peak"), ucd=ucd)
+        for name, label, meaning, ucd in _OF_A_PEAK
+    ),
+    *(Column(name, label, meaning, ucd=ucd) for name, label, meaning, ucd in _OF_A_CURVE),
+)
+"""What the search tells of each curve. None depends on the unit of time or of flux."""

@@ -1,0 +1,36 @@
+"""The call of the kernels, for a batch of curves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from flarebook.run.arrays import Floats, Ints
+from flarebook.stellar.features.scaled import Scaled
+from flarebook.stellar.search import places
+from flarebook.stellar.search.cells import Cells, as_cells
+from flarebook.stellar.search.decompose import decompose_all
+
+
+@dataclass(frozen=True)
+class Decomposed:
+    """What the kernels found, in the layout of `places`. Every curve has a peak."""
+
+    cells: Cells
+    summaries: Floats
+    peaks: Floats
+    levels: Floats
+
+    @property
+    def peak_counts(self) -> Ints:
+        return self.summaries[:, places.COUNT].astype(np.int64)
+
+
+def decompose(bins: Scaled) -> Decomposed:
+    cells = as_cells(bins)
+    count, size = len(cells.lift), len(cells.table)
+    summaries, levels = np.zeros((count, places.CURVE_PLACES)), np.zeros((3, size))
+    peaks = np.empty((size // 2 + count, places.PEAK_PLACES))
+    found = decompose_all(
+        cells.each.offsets.astype(np.int64), cells.table, summaries, peaks, levels
+    )
+    return Decomposed(cells, summaries, peaks[:found].copy(), levels)

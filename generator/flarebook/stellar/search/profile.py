@@ -1,0 +1,184 @@
+"""A flare that rises and decays exponentially, averaged over each cell, and its fit."""
+
+import math
+
+import numpy as np
+
+from flarebook.run.arrays import Floats
+from flarebook.stellar.features.compiled import inner
+from flarebook.stellar.search.cells import START, STOP
+from flarebook.stellar.search.places import (
+    EARLIEST,
+    GUESS,
+    LATEST,
+    LOG_DECAY,
+    LOG_HEIGHT,
+    LOG_RISE,
+    MERIT,
+    PEAK,
+)
+
+SHORTEST = 0.05
+"""The least rise or decay time, in widths of the cell at the peak."""
+LONGEST_RISE, LONGEST_DECAY = 0.25, 1.0
+"""The greatest, in spans of the curve. Anything slower is a change of the baseline."""
+PRIOR_WIDTH = 2.5
+"""Of each logarithm about its first guess, and of the peak time in the guess's own durations. It
+only keeps finite what the data leave open."""
+
+_FAINTEST = 7.0  # e-folds below the baseline, where a flare is taken to end
+_MAX_STEPS = 8
+_CONVERGED = 0.03  # in χ²
+
+
+@inner
+def cell_at(cells: Floats, time: float) -> int:
+    """The first cell that ends after `time`, or the last."""
+    low, high = 0, len(cells) - 1
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (low, middle) if cells[middle, STOP] > time else (middle + 1, high)
+    return low
+
+
+@inner
+def reach(cells: Floats, peak: Floats) -> tuple[int, int]:
+    """The cells in which a flare shows: the first, and one past the last."""
+    folds = _FAINTEST + max(peak[LOG_HEIGHT], 0.0)
+    first = cell_at(cells, peak[PEAK] - folds * math.exp(peak[LOG_RISE]))
+    return first, cell_at(cells, peak[PEAK] + folds * math.exp(peak[LOG_DECAY])) + 1
+
+
+@inner
+def profile(cells: Floats, peak: Floats, rows: Floats) -> None:
+    """Fill `rows` with the flare's derivatives by its four parameters; the first is the flare."""
+    height, time = math.exp(peak[LOG_HEIGHT]), peak[PEAK]
+    rise, decay = math.exp(peak[LOG_RISE]), math.exp(peak[LOG_DECAY])
+    edge = rising = falling = early = late = np.nan
+    for i in range(len(cells)):
+        before = after = since = until = 0.0
+        for side in range(2):
+            before, after, since, until = rising, falling, early, late
+            if cells[i, START + side] != edge:
+                edge = cells[i, START + side]
+                early, late = min(edge - time, 0.0), max(edge - time, 0.0)
+                folds = early / rise - late / decay
+                left = math.exp(folds) if folds > -40 else 0.0
+                rising, falling = (left, 1.0) if early < 0 else (1.0, left)
+        scale = height / (cells[i, STOP] - cells[i, START])
+        in_rise, in_decay = rise * (rising - before), decay * (after - falling)
+        rows[LOG_HEIGHT, i] = scale * (in_rise + in_decay)
+        rows[PEAK, i] = scale * (before * after - rising * falling)
+        rows[LOG_RISE, i] = scale * (in_rise + since * before - early * rising)
+        rows[LOG_DECAY, i] = scale * (in_decay + until * after - late * falling)
+
+
+@inner
+def add_flare(cells: Floats, peak: Floats, factor: float, flaring: Floats, rows: Floats) -> None:
+    """Add `factor` times the flare to `flaring`. `rows` is room to work in."""
+    a, b = reach(cells, peak)
+    profile(cells[a:b], peak, rows)
+    for i in range(a, b):
+        flaring[i] = max(flaring[i] + factor * rows[LOG_HEIGHT, i - a], 0.0)
+
+
+@inner
+def duration(peak: Floats) -> float:
+    return math.exp(peak[LOG_RISE]) + math.exp(peak[LOG_DECAY])
+
+
+@inner
+def prior_precision(peak: Floats, parameter: int) -> float:
+    return (PRIOR_WIDTH * (duration(peak[GUESS:]) if parameter == PEAK else 1.0)) ** -2
+
+
+@inner
+def fit_peak(
+    cells: Floats,
+    data: Floats,
+    gains: Floats,
+    others: Floats,
+    span: float,
+    peak: Floats,
+    rows: Floats,
+) -> None:
+    """Fit one flare, beside the `others`, to Gaussian `data` for the logarithm of the rate.
+
+    `gains` holds the Kalman filter's inverse deviation and gain for each cell, so that the baseline
+    is free to wander. The method is Levenberg and Marquardt's. The drop in χ² is left as its merit.
+    """
+    n, at = len(cells), cell_at(cells, peak[PEAK])
+    shortest = math.log(SHORTEST * (cells[at, STOP] - cells[at, START]))
+    low = (-12.0, peak[EARLIEST], shortest, shortest)
+    high = (20.0, peak[LATEST], math.log(LONGEST_RISE * span), math.log(LONGEST_DECAY * span))
+    trial, levels = np.zeros(4), np.zeros(5)
+    gram, kept, system = np.zeros((5, 5)), np.zeros((5, 5)), np.zeros((5, 5))
+    best, damping = np.inf, 0.01
+    for _ in range(_MAX_STEPS):
+        for a in range(4):
+            trial[a] = min(max(peak[a] + system[a, 4], low[a]), high[a])
+        profile(cells, trial, rows)
+        for i in range(n):
+            total = 1 + others[i] + rows[LOG_HEIGHT, i]
+            rows[4, i] = data[i] - math.log(total)
+            for a in range(4):
+                rows[a, i] /= total
+        for a in range(5):
+            levels[a] = rows[a, 0]
+        for i in range(n):
+            for a in range(5):
+                innovation = rows[a, i] - levels[a]
+                levels[a] += gains[1, i] * innovation
+                rows[a, i] = gains[0, i] * innovation
+        for a in range(5):
+            for b in range(a + 1):
+                gram[a, b] = 0.0
+        for i in range(n):
+            for a in range(5):
+                for b in range(a + 1):
+                    gram[a, b] += rows[a, i] * rows[b, i]
+        for a in range(4):
+            precision, offset = prior_precision(peak, a), peak[GUESS + a] - trial[a]
+            gram[a, a] += precision
+            gram[4, a] += precision * offset
+            gram[4, 4] += precision * offset * offset
+        if gram[4, 4] < best:
+            best, damping = gram[4, 4], damping / 5
+            gram, kept = kept, gram
+            for a in range(4):
+                peak[a] = trial[a]
+        else:
+            damping = max(damping * 10, 0.3)
+        for a in range(4):
+            is_pinned = peak[a] >= high[a] if kept[4, a] > 0 else peak[a] <= low[a]
+            for b in range(4):
+                system[a, b] = 0.0 if is_pinned else kept[max(a, b), min(a, b)]
+            system[a, a] = kept[a, a] * (1 + damping)
+            system[a, 4] = system[4, a] = 0.0 if is_pinned else kept[4, a]
+        if not _solve(system) > _CONVERGED:
+            break
+    level, without = data[0] - math.log1p(others[0]), 0.0
+    for i in range(n):
+        innovation = data[i] - math.log1p(others[i]) - level
+        level += gains[1, i] * innovation
+        without += (gains[0, i] * innovation) ** 2
+    peak[MERIT] = without - best
+
+
+@inner
+def _solve(system: Floats) -> float:
+    """Leave the step in the last column, shortened to one e-fold; return the gain it promises."""
+    for a in range(4):
+        for b in range(4):
+            if b != a:
+                factor = system[b, a] / system[a, a]
+                for column in range(5):
+                    system[b, column] -= factor * system[a, column]
+    promise, longest = 0.0, 1.0
+    for a in range(4):
+        system[a, 4] /= system[a, a]
+        promise += system[a, 4] * system[4, a]
+        longest = max(longest, 0.0 if a == PEAK else abs(system[a, 4]))
+    for a in range(4):
+        system[a, 4] /= longest
+    return promise

@@ -1,0 +1,112 @@
+"""How much a fitted peak is needed, and how well its parameters are known."""
+
+import math
+
+import numpy as np
+
+from flarebook.run.arrays import Floats
+from flarebook.stellar.features.compiled import inner
+from flarebook.stellar.search import places
+from flarebook.stellar.search.baseline import STEP, deviance, fit_baseline
+from flarebook.stellar.search.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
+from flarebook.stellar.search.noise import SPREAD, WALK, WEIGHT, smooth
+from flarebook.stellar.search.places import LOG_DECAY, LOG_HEIGHT, LOG_RISE, PEAK
+from flarebook.stellar.search.profile import add_flare, cell_at, duration, prior_precision, profile
+
+_NEGLIGIBLE = 0.02  # of the baseline
+
+
+@inner
+def raised_by(peak: Floats, other: Floats) -> float:
+    """The factor by which the baseline under `other` grows if `peak` is given to the baseline."""
+    if duration(other) >= duration(peak):
+        return 1.0
+    since = other[PEAK] - peak[PEAK]
+    folds = abs(since) / math.exp(peak[LOG_RISE if since < 0 else LOG_DECAY])
+    return 1 + math.exp(peak[LOG_HEIGHT] - folds)
+
+
+@inner
+def weigh(
+    cells: Floats,
+    flaring: Floats,
+    log_rate: Floats,
+    noises: Floats,
+    peaks: Floats,
+    peak: Floats,
+    rows: Floats,
+    work: Floats,
+) -> None:
+    """Fill in a peak's two gains, from the cells around it.
+
+    The rows of `noises` are the baseline's noise, that of the curve as noise alone, and its floor.
+    """
+    n = len(cells)
+    others, trial, noise, held = np.zeros(n), np.zeros(n), np.zeros(2), np.zeros(2)
+    for i in range(n):
+        others[i], trial[i] = flaring[i], log_rate[i]
+    add_flare(cells, peak, np.float64(-1.0), others, rows)
+    for other in peaks:
+        factor = raised_by(peak, other)
+        if factor > 1 + _NEGLIGIBLE:
+            add_flare(cells, other, 1 / factor - 1, others, rows)
+    peak[places.GAIN] = peak[places.NOISE_GAIN] = 0.0
+    for is_without in range(2):
+        kept, sign = (others, 1.0) if is_without else (flaring, -1.0)
+        for a in range(2):
+            noise[a] = noises[0, a] + is_without * noises[1, a] / len(peaks)
+        cost = fit_baseline(cells, kept, trial, noise, noises[2], work)
+        peak[places.NOISE_GAIN] += sign * cost
+        peak[places.GAIN] += sign * fit_baseline(cells, kept, trial, noises[0], held, work)
+
+
+@inner
+def describe(
+    cells: Floats,
+    flaring: Floats,
+    log_rate: Floats,
+    baseline: Floats,
+    noise: Floats,
+    peak: Floats,
+    rows: Floats,
+    work: Floats,
+) -> None:
+    """Fill in a peak's places from `RAW_GAIN` to `CURVATURE`, from the cells around it."""
+    n, at = len(cells), cell_at(cells, peak[PEAK])
+    dt, slope, variance, share = work[STEP][:n], np.zeros(n), np.zeros(n), np.zeros(n)
+    profile(cells, peak, rows)
+    fluence, raw, top = 1e-300, 0.0, 0.0
+    for i in range(n):
+        after = min(i + 1, n - 1)
+        dt[i] = (cells[after, START] + cells[after, STOP] - cells[i, START] - cells[i, STOP]) / 2
+        own, rate = rows[LOG_HEIGHT, i], math.exp(log_rate[i])
+        source, quiet = cells[i, RESPONSE] * rate, cells[i, RESPONSE] * math.exp(baseline[i])
+        variance[i] = (source + cells[i, PEDESTAL]) / source**2
+        without = quiet * (1 + max(flaring[i] - own, 0.0)) + cells[i, PEDESTAL]
+        gain = deviance(cells[i, COUNTS], without) - deviance(
+            cells[i, COUNTS], without + quiet * own
+        )
+        raw, top = raw + gain, max(top, gain)
+        share[i] = rate / (1 + flaring[i]) * (cells[i, STOP] - cells[i, START])
+        fluence += share[i] * own
+    peak[places.RAW_GAIN], peak[places.TOP_GAIN], peak[places.FLUENCE] = raw, top, fluence
+    peak[places.CELL], peak[places.LEVEL] = at, math.exp(baseline[at])
+
+    # What the baseline would take up of a change in each parameter decides the errors.
+    weight, walk = work[WEIGHT], work[WALK]
+    for a in range(4):
+        for i in range(n):
+            slope[i] = rows[a, i] / (1 + flaring[i])
+        smooth(dt, slope, variance, noise, work)
+        peak[places.AMPLITUDE_SLOPES + a] = (a == LOG_HEIGHT) - walk[at]
+        of_fluence = 0.0
+        for i in range(n):
+            of_fluence += share[i] * (rows[a, i] - rows[LOG_HEIGHT, i] * walk[i]) / fluence
+            slope[i] = weight[i] * (slope[i] - walk[i]) / (1 + flaring[i])
+        peak[places.FLUENCE_SLOPES + a] = of_fluence
+        for b in range(4):
+            curvature = prior_precision(peak, a) if a == b else 0.0
+            for i in range(n):
+                curvature += slope[i] * rows[b, i]
+            peak[places.CURVATURE + 4 * a + b] = curvature
+    peak[places.LEVEL_VARIANCE] = work[SPREAD, at]

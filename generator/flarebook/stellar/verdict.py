@@ -1,0 +1,121 @@
+"""From peaks and a model to the list of flares.
+
+A flare's probability is that of its curve, times the chance that this peak is one of the flares
+of a curve that has any.
+"""
+
+import numpy as np
+import pandas as pd
+
+from flarebook.io.flags import has_flag, with_flag
+from flarebook.stellar.classifier import (
+    CANDIDATE_PROBABILITY,
+    FEATURE_COLUMNS,
+    FlareModel,
+    load_model,
+)
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.examine import Examined, examine
+from flarebook.stellar.search.background import field_rises
+from flarebook.stellar.search.declarations import FLAGS, FLARE_COLUMNS
+
+LISTED_SHARE = 0.5
+"""A flare is listed from this share of the threshold for candidates. One that is nearly sure in a
+doubtful curve is still worth a look; and more likely than not, given that its curve flares."""
+_LIKELY_IN_FLARING_CURVE = 0.5
+INHERITED_FLAGS = ("background_rise", "field_rise")
+"""The flags that a curve takes from its flares."""
+
+
+def probabilities(features: pd.DataFrame, model: FlareModel) -> pd.Series:
+    """For each row of `Examined.features`; NaN where the model has nothing to go by."""
+    is_scored = (features["unmeasured"] == "") & features[list(model.names)].notna().any(axis=1)
+    scored = features[is_scored]
+    return pd.Series(model.probability(scored), scored.index).reindex(features.index)
+
+
+def list_flares(
+    examined: Examined,
+    probability: pd.Series,
+    shap: pd.DataFrame | None,
+    model: FlareModel,
+    threshold: float = CANDIDATE_PROBABILITY,
+) -> pd.DataFrame:
+    """One row a flare, in the order of the peaks: `curve_id`, `FLARE_COLUMNS` and `flags`.
+
+    `probability` and `shap` are indexed like `examined.features`. Without `shap`, the model's own
+    is worked out where it is needed. Every curve above the threshold has a flare.
+    """
+    return published(listed_peaks(examined, probability, shap, model, threshold), examined.field)
+
+
+def listed_peaks(
+    examined: Examined,
+    probability: pd.Series,
+    shap: pd.DataFrame | None,
+    model: FlareModel,
+    threshold: float,
+) -> pd.DataFrame:
+    """The first half of `list_flares`, which needs no curve outside the batch."""
+    features, least = examined.features, LISTED_SHARE * threshold
+    rows = features.index[pd.Index(features["curve_id"]).get_indexer(examined.peaks["curve_id"])]
+    of_curve = probability.reindex(rows).to_numpy(float)
+    is_open = of_curve >= least
+    peaks, rows, of_curve = examined.peaks[is_open], rows[is_open], of_curve[is_open]
+    own = pd.Series(model.peak_probability(peaks))
+    is_candidate = of_curve > threshold
+    is_listed = (own >= _LIKELY_IN_FLARING_CURVE) & (own * of_curve >= least)
+    is_listed |= is_candidate & own.index.isin(own.groupby(rows.to_numpy()).idxmax())
+    peaks = peaks.assign(probability=own.to_numpy() * of_curve, not_candidate=~is_candidate)
+
+    doubted = rows[is_listed & ~is_candidate].unique()
+    against = model.shap(features.loc[doubted]) if shap is None else shap.loc[doubted]
+    chances = probability[doubted].map("The curve's probability is {:.2f}. ".format).astype("str")
+    why = chances + "Against it: " + reasons(against.clip(upper=0.0), 2)
+    why = why.reindex(rows, fill_value="").to_numpy()
+    peaks = peaks.assign(why_not_candidate=pd.Series(why, peaks.index, dtype="str"))
+    return peaks[is_listed.to_numpy()].reset_index(drop=True)
+
+
+def published(listed: pd.DataFrame, field: pd.DataFrame | None) -> pd.DataFrame:
+    """The second half: compare with the whole field, if there is one, and keep what is published."""
+    listed = listed.assign(
+        field_rise=False if field is None else field_rises(field, listed),
+        flare_number=listed.groupby("curve_id").cumcount() + 1,
+    )
+    flags = listed["flags"]
+    for name in FLAGS:
+        if listed[name].any():
+            flags = with_flag(flags, name, listed[name])
+    return listed[["curve_id", *FLARE_COLUMNS]].assign(flags=flags)
+
+
+def find_flares(
+    curves: Curves, model: FlareModel | None = None, threshold: float = CANDIDATE_PROBABILITY
+) -> pd.DataFrame:
+    """`list_flares` for one batch, whose curves are not compared with each other."""
+    model = model or load_model()
+    examined = examine(curves, model.names)
+    probability = probabilities(examined.features, model)
+    return published(listed_peaks(examined, probability, None, model, threshold), None)
+
+
+def curve_flags(curve_ids: pd.Series, flares: pd.DataFrame) -> pd.Series:
+    """For each curve, the `INHERITED_FLAGS` that any of its flares has."""
+    flags = pd.Series("", curve_ids.index, dtype="str")
+    for name in INHERITED_FLAGS:
+        flags = with_flag(flags, name, curve_ids.isin(flares["curve_id"][has_flag(flares, name)]))
+    return flags
+
+
+def reasons(shap: pd.DataFrame, count: int = 3) -> pd.Series:
+    """For each row of SHAP values, the largest in words: `Skewness (+1.2); ...`."""
+    names = [name for name in shap.columns if name in FEATURE_COLUMNS]
+    labels, values = [FEATURE_COLUMNS[name].label for name in names], shap[names].to_numpy()
+    leading = np.argsort(-np.abs(values), axis=1, kind="stable")[:, :count]
+    sizes = np.take_along_axis(values, leading, axis=1)
+    words = [
+        "; ".join(f"{labels[column]} ({size:+.1f})" for column, size in zip(*row, strict=True))
+        for row in zip(leading.tolist(), sizes.tolist(), strict=True)
+    ]
+    return pd.Series(words, shap.index, dtype="str")
