@@ -18,9 +18,8 @@ from flarebook.site.glossary import unit_text
 from flarebook.site.init import toml_value
 from flarebook.solar import columns as solar
 from flarebook.stellar import columns as stellar
-from flarebook.stellar.features.declarations import FEATURES
-from flarebook.stellar.flares.declarations import FLARE_COLUMNS
-from flarebook.stellar.shape.declarations import SHAPE_FEATURES
+from flarebook.stellar.classifier import FEATURE_COLUMNS
+from flarebook.stellar.search.declarations import FLARE_COLUMNS
 
 MANUAL = Path(__file__).resolve().parents[1] / "site_src/manual"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -67,14 +66,13 @@ def functions() -> Iterator[str]:
 
 
 def columns() -> Iterator[str]:
-    features = FEATURES | SHAPE_FEATURES
-    elsewhere = features | FLARE_COLUMNS
+    elsewhere = FEATURE_COLUMNS | FLARE_COLUMNS
     catalog = [column for name, column in stellar.COLUMNS.items() if name not in elsewhere]
     targeted = [solar.describe(name) for name in ("p_m1", "observed_m1")]
     yield from ("## X-ray catalog", _columns(catalog))
     yield from ("## X-ray flags", _flags(stellar.FLAGS.values()))
     yield from ("## Single flares", _columns(FLARE_COLUMNS.values()))
-    yield from ("## X-ray features", _columns(features.values()))
+    yield from ("## X-ray features", _columns(FEATURE_COLUMNS.values()))
     yield from ("## Solar tables", _columns([*targeted, *solar.COLUMNS.values()]))
     yield from ("## Solar flags", _flags(solar.FLAGS.values()))
 
