@@ -1,0 +1,168 @@
+"""What a found flare means physically: its luminosity, energy, equivalent duration and hardness."""
+
+import numpy as np
+import pandas as pd
+
+from flarebook.io.columns import Column, by_name
+from flarebook.run.arrays import Bools, Floats
+from flarebook.stellar.curves import LUMINOSITY, UNKNOWN_UNIT, Curves, Events, Photons
+from flarebook.stellar.features.declarations import error_column
+
+PARSEC_CM = 3.0856775814913673e18
+SPLIT_KEV = 2.0
+"""The usual border between soft and hard X-rays."""
+# With less of a curve's photons on one side, the ratio would be pinned at 1 or -1.
+_LEAST_BAND_SHARE = 0.1
+
+_MEASURED = (
+    Column(
+        "luminosity",
+        "Peak luminosity",
+        "The amplitude as isotropic luminosity in the curve's band, not corrected for absorption.",
+        "erg/s",
+        "phys.luminosity;em.X-ray",
+    ),
+    Column(
+        "energy",
+        "Energy",
+        "The fluence as isotropic energy in the curve's band. The error holds the distance's, "
+        "if that is given.",
+        "erg",
+        "phys.energy;em.X-ray",
+    ),
+    Column(
+        "equivalent_duration",
+        "Equivalent duration",
+        "How long the source takes to give the flare's fluence at its baseline.",
+        "s",
+        "time.duration",
+    ),
+    Column(
+        "hardness",
+        "Hardness",
+        "(hard − soft) / (hard + soft) of the net counts from the flare's start to its end.",
+        ucd="phot.color;em.X-ray",
+    ),
+    Column(
+        "quiet_hardness",
+        "Quiet hardness",
+        "The same ratio outside all of the curve's flares.",
+        ucd="phot.color;em.X-ray",
+    ),
+)
+ENERGETICS_COLUMNS = by_name(
+    *(column for measured in _MEASURED for column in (measured, error_column(measured))),
+    Column("hardness_split", "Soft below", "Where the hard band begins.", "keV", "em.energy"),
+    Column(
+        "energy_missing",
+        "Energy needs",
+        "What the sources table must give for an energy: distance, flux_factor, or both.",
+        ucd="meta.note",
+    ),
+)
+OF_THE_SOURCE = ("ra", "dec", "unit", "band", "time_scale")
+"""The columns that each flare takes from its curve."""
+
+_HARDNESS = ["hardness", "hardness_err", "quiet_hardness", "quiet_hardness_err", "hardness_split"]
+
+
+def with_energetics(curves: Curves, flares: pd.DataFrame) -> pd.DataFrame:
+    """The flares of these curves, with `ENERGETICS_COLUMNS` and `OF_THE_SOURCE` before `flags`."""
+    owners = pd.Index(curves.info["curve_id"]).get_indexer(flares["curve_id"])
+    info = curves.info.iloc[owners].set_axis(flares.index)
+    factor, factor_error = luminosity_factor(info)
+    added = _hardness(curves, flares, owners)
+    for name, measured in (("luminosity", "amplitude"), ("energy", "fluence")):
+        added[name] = flares[measured] * factor
+        added[f"{name}_err"] = np.hypot(
+            flares[f"{measured}_err"] * factor, flares[measured] * factor_error
+        )
+    quiet = flares["baseline"].where(flares["baseline"] > 0)
+    duration = added["equivalent_duration"] = flares["fluence"] / quiet
+    added["equivalent_duration_err"] = (
+        np.hypot(flares["fluence_err"], duration * flares.get("baseline_err", 0.0)) / quiet
+    )
+    added["energy_missing"] = missing_for_energy(info)
+    source = info.reindex(columns=OF_THE_SOURCE)
+    source = source.astype({"unit": "str", "band": "str", "time_scale": "str"})
+    source = source.fillna({"unit": UNKNOWN_UNIT})
+    own = flares.drop(columns=[*added, *source, "flags"], errors="ignore")
+    return pd.concat([own, added[list(ENERGETICS_COLUMNS)], source, flares["flags"]], axis=1)
+
+
+def band_facts(rows: pd.DataFrame) -> dict[str, str]:
+    """The rows' energy bands, for a file's header."""
+    bands = rows.reindex(columns=["band"])["band"].astype("str").fillna("not stated by the input")
+    return {"band": ", ".join(sorted(bands.unique()))}
+
+
+def luminosity_factor(info: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
+    """What turns each curve's rate into erg/s, and its error; NaN where that is not known."""
+    known = _positive(info)
+    factor = 4 * np.pi * (known["distance"] * PARSEC_CM) ** 2 * known["flux_factor"]
+    error = 2 * factor * known["distance_error"].fillna(0) / known["distance"]
+    return factor.mask(_is_luminosity(info), 1.0), error.mask(_is_luminosity(info), 0.0)
+
+
+def missing_for_energy(info: pd.DataFrame) -> pd.Series:
+    """For each curve, the names of what it lacks for an energy, or ""."""
+    lacks = _positive(info)[["distance", "flux_factor"]].isna()
+    names = np.select(
+        [_is_luminosity(info), lacks.all(axis=1), lacks["distance"], lacks["flux_factor"]],
+        ["", "distance and flux_factor", "distance", "flux_factor"],
+        "",
+    )
+    return pd.Series(names, info.index, dtype="str")
+
+
+def _positive(info: pd.DataFrame) -> pd.DataFrame:
+    known = info.reindex(columns=["distance", "distance_error", "flux_factor"]).astype(float)
+    return known.where(known > 0)
+
+
+def _is_luminosity(info: pd.DataFrame) -> pd.Series:
+    return info.reindex(columns=["unit"])["unit"].isin([LUMINOSITY])
+
+
+def _hardness(curves: Curves, flares: pd.DataFrame, owners: np.ndarray) -> pd.DataFrame:
+    table = np.full((len(flares), len(_HARDNESS)), np.nan)
+    if curves.events is not None:
+        spans = flares[["t_start", "t_end"]].to_numpy(float)
+        for index in np.unique(owners[curves.has_events[owners]]):
+            table[owners == index] = _hardness_of_curve(
+                curves.events, index, spans[owners == index]
+            )
+    return pd.DataFrame(table, flares.index, _HARDNESS)
+
+
+def _hardness_of_curve(events: Events, index: int, spans: Floats) -> Floats | float:
+    energy = events.source.energy[events.source.of(index)]
+    energy = energy[np.isfinite(energy)]
+    if not len(energy):
+        return np.nan
+    is_balanced = _LEAST_BAND_SHARE <= np.mean(energy >= SPLIT_KEV) <= 1 - _LEAST_BAND_SHARE
+    split = SPLIT_KEV if is_balanced else float(f"{np.median(energy):.2g}")
+    source = _band_counts(events.source, index, spans, split)
+    background = _band_counts(events.background, index, spans, split)
+    area_ratio = np.nan_to_num(events.area_ratio[index])
+    soft, hard = source - area_ratio * background
+    soft_variance, hard_variance = np.maximum(source + area_ratio**2 * background, 1)
+    total = np.where(soft + hard > 0, soft + hard, np.nan)
+    ratio = (hard - soft) / total
+    error = 2 * np.sqrt(hard**2 * soft_variance + soft**2 * hard_variance) / total**2
+    return np.column_stack(np.broadcast_arrays(ratio[:-1], error[:-1], ratio[-1], error[-1], split))
+
+
+def _band_counts(photons: Photons, index: int, spans: Floats, split: float) -> Floats:
+    """[soft or hard, interval]: the photons in each span, and last those outside them all."""
+    time, energy = photons.time[photons.of(index)], photons.energy[photons.of(index)]
+    first, last = time.searchsorted(spans[:, 0]), time.searchsorted(spans[:, 1], "right")
+    is_quiet = np.ones(len(time), bool)
+    for start, stop in zip(first, last, strict=True):
+        is_quiet[start:stop] = False
+
+    def counts(in_band: Bools) -> Floats:
+        running = np.append(0, np.cumsum(in_band))
+        return np.append(running[last] - running[first], np.sum(in_band & is_quiet))
+
+    return np.array([counts(energy < split), counts(energy >= split)], dtype=float)
