@@ -1,28 +1,27 @@
 """From a configuration's files to one labelled table of active regions through time."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import pandas as pd
 
-from flarebook.io.files import Paths, find_files
+from flarebook.io.files import Tables, TableSource, find_tables, origin
 from flarebook.io.flags import has_flag
 from flarebook.io.tables import plain_name
-from flarebook.run import provenance
 from flarebook.run.cache import cached
 from flarebook.run.errors import ConfigError, InputError
-from flarebook.solar import goes, labels, records
-from flarebook.solar.magnetogram.examples import Showcase, make_showcase
+from flarebook.run.provenance import LeftOut
+from flarebook.solar import coverage, goes, labels, records
+from flarebook.solar.magnetogram.examples import Examples, choose_examples
 from flarebook.solar.magnetogram.frames import find_frames, is_image
 from flarebook.solar.magnetogram.table import measure_frames
-from flarebook.solar.read.bulletins import BULLETIN_SUFFIXES, read_summaries
-from flarebook.solar.read.flares import FLARE_SUFFIXES, FlareList, no_flares, read_flares
+from flarebook.solar.read.flares import FlareList, no_flares, read_flares
+from flarebook.solar.read.products import PRODUCT_SUFFIXES
+from flarebook.solar.read.regions import read_region_map
 from flarebook.solar.read.sharp import SHARP_SUFFIXES, read_sharp
+from flarebook.solar.read.summaries import Summaries, read_summaries
 from flarebook.solar.settings import SolarSettings
-
-# How long before its first record a region may have been flaring: half a turn of the Sun.
-_HISTORY = pd.Timedelta(days=14)
 
 
 @dataclass(frozen=True)
@@ -32,43 +31,52 @@ class Archive:
 
     `harpnum`; `time` (UTC); `record_time` (the record's own clock, for cadence and midnight);
     `noaa_ars` (text, `11429,11430` or empty); `group` (equal for HARPs that share a NOAA number);
+    `lat` and `lon` (missing if unknown);
     the raw predictors; `observed_<target>` (nullable boolean); `flags` (names, comma-separated).
     A ready table without regions lacks `harpnum`, `noaa_ars` and `group`, and one without times
     lacks `time` and `record_time`.
     """
     predictors: tuple[str, ...]
     flares: pd.DataFrame
-    """One row for each flare and HARP: `harpnum`, `start`, `peak`, `end`, `goes_class`, `flux`."""
+    """One row for each flare and HARP: `harpnum`, `start`, `peak`, `end`, `goes_class` and `flux`
+    as NOAA reported them, and `true_flux`."""
     all_flares: pd.DataFrame
-    """Every flare of the rows' period, once: `start`, `peak`, `end`, `goes_class`, `flux` (W/m²),
-    `noaa_ar`, `lat`, `lon`, `assigned`, and `assigned_by` (`number`, `position` or empty)."""
+    """Every flare of the rows' period, once: the columns of `FlareList.flares`, `assigned`, and
+    `assigned_by` (`number`, `position` or empty)."""
     coverage: pd.DataFrame
-    """When the lists were watching: `start`, `end`, and `min_flux`, the least that they record.
-
-    Empty without a flare list. Ask it through `solar.coverage.is_covered`.
-    """
-    flux_scale: str | None
-    """`operational` (as GOES 8–15 reported) or `true` (GOES 16 on); None without a flare list."""
+    """When the lists told of regions' flares. Empty without a list; ask through `solar.coverage`."""
+    listed: FlareList
+    """The lists whole, with their coverage of the whole disk."""
+    summaries: Summaries | None
     simulated: bool
     """Whether the files say that they are simulated."""
-    showcase: Showcase | None = None
+    left_out: LeftOut = field(default_factory=list)
+    examples: Examples | None = None
     """The most flare-active regions among the magnetograms, if there are any."""
+
+    @property
+    def showcase(self) -> Examples | None:
+        return self.examples
+
+    @property
+    def flux_scale(self) -> str | None:
+        return goes.OPERATIONAL if len(self.coverage) else None
 
 
 @dataclass(frozen=True)
 class _Request:
     """All that an archive depends on but magnetograms, so that it can key the cache."""
 
-    sharp: list[Path]
-    flares: list[Path]
-    regions: list[Path]
-    summaries: list[Path]
+    sharp: list[TableSource]
+    flares: list[TableSource]
+    regions: list[TableSource]
+    summaries: list[TableSource]
     columns: dict[str, str]
     predictors: tuple[str, ...]
-    labels: dict[str, str]
-    targets: tuple[str, ...]
-    window_hours: float
-    flux_scale: str | None = None
+    labels: dict[str, str] = field(default_factory=dict)
+    targets: tuple[str, ...] = ()
+    """Empty for rows that are only to be forecast."""
+    window_hours: float = 0
 
 
 def load_archive(settings: SolarSettings) -> Archive:
@@ -79,10 +87,10 @@ def load_archive(settings: SolarSettings) -> Archive:
         return ours.get(plain_name(name), plain_name(name))
 
     request = _Request(
-        sharp=find_files(settings.sharp, SHARP_SUFFIXES),
-        flares=find_files(settings.flares, FLARE_SUFFIXES),
-        regions=find_files(settings.regions, SHARP_SUFFIXES),
-        summaries=find_files(settings.summaries, BULLETIN_SUFFIXES),
+        sharp=find_tables(settings.sharp, SHARP_SUFFIXES),
+        flares=find_tables(settings.flares, PRODUCT_SUFFIXES),
+        regions=find_tables(settings.regions, SHARP_SUFFIXES),
+        summaries=find_tables(settings.summaries, PRODUCT_SUFFIXES),
         columns={plain_name(name): theirs for name, theirs in settings.columns.items()},
         predictors=tuple(map(renamed, settings.predictors)),
         labels={target: renamed(name) for target, name in settings.labels.items()},
@@ -96,103 +104,113 @@ def load_archive(settings: SolarSettings) -> Archive:
         raise ConfigError("solar.labels", "magnetograms have no label columns", "Give `flares`")
     if not settings.magnetograms:
         return cached(_assemble, request, None)[0]
-    frames = find_frames(settings.magnetograms)
-    measured = measure_frames(frames)
-    archive, listed = cached(_assemble, request, measured)
-    with provenance.recording():  # what the same lists leave out has just been counted
-        measured, their_flares = cached(_placed, request, measured, listed)
-    return replace(archive, showcase=make_showcase(frames, measured, their_flares))
+    frames, unpaired = find_frames(settings.magnetograms)
+    measured, unread = measure_frames(frames)
+    archive, region_map = cached(_assemble, request, measured)
+    # The magnetograms are shown with their flares, whether or not they are studied.
+    measured = records.with_regions(measured, region_map, for_flares=bool(request.flares))
+    their_flares, _ = _assigned(archive.listed, measured, archive.summaries, request)
+    return replace(
+        archive,
+        examples=choose_examples(frames, measured, their_flares),
+        left_out=unpaired + unread + archive.left_out,
+    )
 
 
 def load_rows(
-    paths: Paths,
+    given: Tables,
     predictors: Sequence[str],
-    flares: Paths | None = None,
-    regions: Paths | None = None,
+    flares: Tables | None = None,
+    regions: Tables | None = None,
     *,
-    flux_scale: str | None = None,
+    summaries: Tables | None = None,
     columns: dict[str, str] | None = None,
+    flux_scale: str | None = None,
 ) -> Archive:
     """New rows to forecast, from SHARP tables or FITS patches, without labels.
 
-    Give the model's `flux_scale`, so that past flares mean what they meant in its training.
+    Those of the `predictors` that the tables lack are left empty.
     """
-    files = find_files(paths, SHARP_SUFFIXES)
-    images = [file for file in files if is_image(file)]
+
+    def found(tables: Tables | None, suffixes: Sequence[str]) -> list[TableSource]:
+        return [] if tables is None else find_tables(tables, suffixes)
+
+    sources = found(given, SHARP_SUFFIXES)
+    images = {source for source in sources if isinstance(source, Path) and is_image(source)}
     request = _Request(
-        sharp=sorted(set(files) - set(images), key=files.index),
-        flares=find_files(flares or (), FLARE_SUFFIXES),
-        regions=find_files(regions or (), SHARP_SUFFIXES),
-        summaries=[],
+        sharp=[source for source in sources if not (isinstance(source, Path) and source in images)],
+        flares=found(flares, PRODUCT_SUFFIXES),
+        regions=found(regions, SHARP_SUFFIXES),
+        summaries=found(summaries, PRODUCT_SUFFIXES),
         columns=columns or {},
         predictors=tuple(predictors),
-        labels={},
-        targets=(),
-        window_hours=0,
-        flux_scale=flux_scale,
     )
-    return _assemble(request, measure_frames(find_frames(images)) if images else None)[0]
+    if not images:
+        return _assemble(request, None)[0]
+    frames, unpaired = find_frames(sorted(images))
+    measured, unread = measure_frames(frames)
+    archive, _ = _assemble(request, measured)
+    return replace(archive, left_out=unpaired + unread + archive.left_out)
 
 
-def _assemble(request: _Request, measured: pd.DataFrame | None) -> tuple[Archive, FlareList]:
-    tables = None
+def _assemble(request: _Request, measured: pd.DataFrame | None) -> tuple[Archive, pd.Series | None]:
+    """The archive, and the map of regions if there is one."""
+    source = origin(request.sharp[0]) if request.sharp else "magnetograms"
+    tables, left_out = None, []
     if request.sharp:
-        tables = read_sharp(request.sharp, request.columns, request.predictors, request.labels)
-    source = request.sharp[0] if request.sharp else "magnetograms"
-    rows, predictors = records.combine(tables, measured, request.predictors, source)
-    rows = records.with_regions(rows, request.regions, for_flares=bool(request.flares))
+        tables, left_out = read_sharp(
+            request.sharp, request.columns, request.predictors, request.labels
+        )
+    rows, predictors, unused = records.combine(
+        tables, measured, request.predictors, source, may_lack=not request.targets
+    )
+    region_map, unmapped = read_region_map(request.regions) if request.regions else (None, [])
+    rows = records.with_regions(rows, region_map, for_flares=bool(request.flares))
+    summaries = read_summaries(request.summaries) if request.summaries else None
+    listed = of_regions = no_flares()
+    ties, all_flares = labels.unassigned(listed.flares)
     if request.flares:
         records.check_can_take_flares(rows, source)
-        listed = _on_one_scale(read_flares(request.flares, request.columns), rows, request)
-        ties, all_flares = _assigned(listed, rows, request)
+        listed, of_regions = _judged(read_flares(request.flares, request.columns), rows, summaries)
+        ties, all_flares = _assigned(listed, rows, summaries, request)
         records.check_numbering(rows, all_flares, source)
-    else:
-        listed = no_flares()
-        ties, all_flares = labels.unassigned(listed.flares)
-    rows = _labelled(rows, ties, listed, request)
+    rows = _labelled(rows, ties, of_regions, request)
+    left_out += unused + unmapped + listed.left_out + (summaries.left_out if summaries else [])
     archive = Archive(
         rows=records.in_archive_order(rows, predictors),
         predictors=predictors,
         flares=ties,
         all_flares=all_flares,
-        coverage=listed.coverage,
-        flux_scale=listed.scale,
+        coverage=of_regions.coverage,
+        listed=listed,
+        summaries=summaries,
         simulated=bool(has_flag(rows, "simulated").any()),
+        left_out=left_out,
     )
-    return archive, listed
+    return archive, region_map
 
 
-def _placed(
-    request: _Request, measured: pd.DataFrame, listed: FlareList
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The magnetograms with their regions, and their flares, whether or not they are studied."""
-    measured = records.with_regions(measured, request.regions, for_flares=bool(request.flares))
-    return measured, _assigned(listed, measured, request)[0]
-
-
-def _period(flares: pd.DataFrame, rows: pd.DataFrame, request: _Request) -> pd.DataFrame:
-    """The flares that can be a row's history or its label."""
-    last = rows["time"].max() + pd.Timedelta(hours=request.window_hours)
-    return flares[flares["start"].between(rows["time"].min() - _HISTORY, last)]
-
-
-def _on_one_scale(listed: FlareList, rows: pd.DataFrame, request: _Request) -> FlareList:
-    """Only the flares that bear on the rows decide whether the archive mixes the two scales."""
-    scales = set(_period(listed.flares, rows, request)["scale"])
-    if request.flux_scale or len(scales) == 1:
-        scale = request.flux_scale or scales.pop()
-    else:
-        # A list cut at an operational C1 lacks the true C1.0 to C1.4, but the reverse is safe.
-        scale = goes.OPERATIONAL if listed.coverage["min_flux"].any() else goes.TRUE
-    return FlareList(goes.to_scale(listed.flares, scale), listed.coverage, scale)
+def _judged(
+    listed: FlareList, rows: pd.DataFrame, summaries: Summaries | None
+) -> tuple[FlareList, FlareList]:
+    """The list without its unlikely silences: for the whole disk, and for single regions."""
+    of_regions, tied = listed, labels.can_be_tied(listed.flares, rows, summaries is not None)
+    activities = [coverage.activity_of_records(rows)]
+    if summaries is not None:
+        activities.append(coverage.activity_of_summaries(summaries.regions))
+    for activity in activities:
+        listed, of_regions = listed.judged(activity), of_regions.judged(activity, tied)
+    return listed, of_regions
 
 
 def _assigned(
-    listed: FlareList, rows: pd.DataFrame, request: _Request
+    listed: FlareList, rows: pd.DataFrame, summaries: Summaries | None, request: _Request
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    flares = _period(listed.flares, rows, request).drop(columns="scale").reset_index(drop=True)
-    summaries = read_summaries(request.summaries) if request.summaries else None
-    return labels.assign_flares(flares, rows, summaries, pd.Timedelta(hours=request.window_hours))
+    """Tie to the HARPs those flares that can be a row's history or its label."""
+    window, flares = pd.Timedelta(hours=request.window_hours), listed.flares
+    is_near = flares["start"].between(rows["time"].min() - labels.HISTORY, rows["time"].max() + window)
+    regions = summaries.regions if summaries else None
+    return labels.assign_flares(flares[is_near].reset_index(drop=True), rows, regions, window)
 
 
 def _labelled(
@@ -205,11 +223,14 @@ def _labelled(
         if not request.flares:
             cure = f"Add it to `labels`, or set `targets` to {list(request.labels)}"
             raise ConfigError("solar.targets", f"no column is named as the label of {target}", cure)
+        if listed.coverage.empty:
+            cure = "Give a list with NOAA numbers, or one with positions and `summaries` beside it"
+            raise InputError(origin(request.flares[0]), "no flare can be tied to a region", cure)
         if (listed.coverage["min_flux"] > goes.class_flux(target)).all():
             lowest = goes.flux_class(listed.coverage["min_flux"].min())
             cause = f"it lists no flare below {lowest}, so it cannot label {target.upper()}"
             cure = f"Give a complete list, or leave {target} out of `targets`"
-            raise InputError(request.flares[0], cause, cure)
+            raise InputError(origin(request.flares[0]), cause, cure)
         seen = labels.observed(rows, ties, listed.coverage, target, window)
         rows = rows.assign(**{f"observed_{target}": seen.mask(has_flag(rows, "unmapped"))})
     return labels.nested(rows, list(request.labels))

@@ -1,59 +1,211 @@
-"""When a flare list was watching. Outside those times, no flare in the list means nothing."""
+"""When a flare list was watching. Outside those times, no flare in the list means nothing.
+
+A silence in a list is measured by the number of flares that it should have held, judged from the
+list's own earlier flares and from the state of the Sun. Nothing later than a time decides whether
+a list counts as current at that time.
+
+The limits below were set on NOAA's lists of 1996 to 2019. Flares come in bursts, so true silences
+run far beyond what Poisson's law would allow.
+"""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from flarebook.run.arrays import Bools
+from flarebook.run.arrays import Bools, Floats
 
+COLUMNS = ["start", "end", "min_flux", "current_from", "current_until"]
+"""Labels may be given from `start` to `end`, and forecasts may rest on the list from `current_from`
+to `current_until`, for flares of `min_flux` (W/m², as reported) or more."""
+
+
+class _Limits(NamedTuple):
+    """How many expected flares a silence may hold."""
+
+    doubtful: float
+    """Beyond this, forecasts do without the list. True silences do so under 1% of the time."""
+    hole: float
+    """Beyond this, the silence gives no labels. No true silence was as long."""
+
+
+class _Cut(NamedTuple):
+    """What to expect of a list that is cut at a class."""
+
+    share: float
+    """Its flares, for each that a complete list holds."""
+    longest_silence_days: float
+    """More than any solar minimum since 1996 has had."""
+
+
+_BY_OWN_RATE = _Limits(doubtful=30, hole=60)
+_BY_STATE = _Limits(doubtful=3.5, hole=10)
+_CUTS = {
+    0.0: _Cut(1, 120),
+    1e-6: _Cut(0.35, 270),
+    1e-5: _Cut(0.035, 1100),
+    1e-4: _Cut(0.0035, 1700),
+}
 # A list this long with no small flare in it was cut at a class.
 _LONG_LIST = 30
-_SMALLEST_CUT = 1e-6
-# The Sun does not fall silent for weeks between two busy spells: there, records are missing.
-_SILENCE = np.timedelta64(20, "D")
-_BUSY_SPELL = 60
+# A list's own rate is the lower of those over a solar rotation and a year, since one busy region
+# can inflate the first. A young list's flares are spread over two days at least.
+_RATE_DAYS, _YOUNGEST_DAYS = (27, 365), 2
+# One C flare a day comes from sunspots of this area (millionths), or from this log R (Mx).
+_AREA_OF_DAILY_FLARE, _LOG_R_OF_DAILY_FLARE = 270, 4.15
+_MOST_FLARES_A_DAY = 8
+# NOAA's daily file stays current this long after it was written: the time for a scheduled run.
+_GRACE = pd.Timedelta(hours=3)
+# A flare history is mostly the last day's flares, so all of that day must have been watched.
+_RECENT = pd.Timedelta(hours=24)
+_DAY, _INSTANT = np.timedelta64(24 * 3600 * 10**6, "us"), np.timedelta64(1, "us")
+_NEVER = np.datetime64("2200-01-01", "us")
 
 
-def coverage_of(flares: pd.DataFrame) -> pd.DataFrame:
-    """`start`, `end` and `min_flux` for a list that does not state them itself."""
-    flares = flares.sort_values("start")
-    start = flares["start"].to_numpy()
-    index = np.arange(len(start))
-    before = index - np.searchsorted(start, start - _SILENCE)
-    after = np.searchsorted(start, start + _SILENCE) - index
-    is_hole = (np.diff(start) > _SILENCE) & (np.minimum(before[:-1], after[1:]) >= _BUSY_SPELL)
-    stretches = flares.groupby(np.cumsum([0, *is_hole]))
-    lowest = flares["flux"].min()
-    is_cut = len(flares) >= _LONG_LIST and lowest >= _SMALLEST_CUT
-    return pd.DataFrame(
-        {
-            "start": stretches["start"].min().dt.normalize(),
-            "end": stretches["peak"].max(),
-            "min_flux": float(f"1e{np.floor(np.log10(lowest) + 1e-9):.0f}") if is_cut else 0.0,
-        }
+def no_coverage() -> pd.DataFrame:
+    return stated_coverage(pd.DataFrame({"start": [], "end": []}))
+
+
+def stated_coverage(spans: pd.DataFrame) -> pd.DataFrame:
+    """The coverage of a list that states its own `start` and `end`, as NOAA's daily files do."""
+    spans = spans.astype("datetime64[us]")
+    return spans.assign(
+        min_flux=0.0, current_from=spans["start"], current_until=spans["end"] + _GRACE
     )
 
 
+def inferred_coverage(flares: pd.DataFrame) -> pd.DataFrame:
+    """The coverage of a list that shows only by its flares when it was watching."""
+    lowest = flares["flux"].min() if len(flares) >= _LONG_LIST else 0
+    min_flux = max(flux for flux in _CUTS if flux <= lowest)
+    peaks = np.sort(_stamps(flares["peak"]))
+    days = (peaks - peaks[0]) / _DAY
+    counts = [np.arange(len(days)) + 1 - np.searchsorted(days, days - span) for span in _RATE_DAYS]
+    rate = np.min(
+        [n / days.clip(_YOUNGEST_DAYS, span) for n, span in zip(counts, _RATE_DAYS, strict=True)], 0
+    )
+    longest = _CUTS[min_flux].longest_silence_days
+    limits = (peaks + np.minimum(limit / rate, longest) * _DAY for limit in _BY_OWN_RATE)
+    stretches = _stretches(peaks, *limits, last=peaks[-1])
+    stretches.loc[0, "start"] = flares["start"].min().normalize()
+    return stretches.assign(min_flux=min_flux)[COLUMNS]
+
+
 def stitched(coverages: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """The stretches of several lists, which say whether their end `is_stated` or a last flare.
+    """The coverage of several lists together.
 
     A list was watching until the midnight after its last flare if another carries on from there.
     """
     spans = pd.concat(coverages, ignore_index=True)
-    spans = spans.astype({"start": "datetime64[us]", "end": "datetime64[us]"})
     midnight = spans["end"].dt.ceil("D")
-    is_continued = ~spans.pop("is_stated") & midnight.isin(spans["start"])
+    is_stated = spans["current_until"] == spans["end"] + _GRACE
+    is_continued = ~is_stated & midnight.isin(spans["start"])
     return spans.assign(end=spans["end"].mask(is_continued, midnight))
 
 
+def activity_of_summaries(regions: pd.DataFrame) -> pd.Series:
+    """C flares a day to expect of the largest sunspot group, by each summary's time of issue."""
+    return (regions["area"] / _AREA_OF_DAILY_FLARE).set_axis(regions["issued"]).dropna()
+
+
+def activity_of_records(rows: pd.DataFrame) -> pd.Series:
+    """C flares a day to expect of each record's region, from Schrijver's R, by its time."""
+    log_r = rows.reindex(columns=["r_value", "logr_br", "logr_blos"]).astype(float).max(axis=1)
+    return (10 ** (log_r - _LOG_R_OF_DAILY_FLARE)).set_axis(rows["time"]).dropna()
+
+
+def without_silences(coverage: pd.DataFrame, peaks: pd.Series, activity: pd.Series) -> pd.DataFrame:
+    """The coverage, less those silences between `peaks` that the Sun's `activity` belies."""
+    if coverage.empty or activity.empty:
+        return coverage
+    # Regions are recorded at slightly different times, and the most active one speaks for the Sun.
+    rate = activity.clip(upper=_MOST_FLARES_A_DAY).groupby(level=0).max().rolling("2h").max()
+    seen = _stamps(rate.index)
+    # A record tells of the time since the one before it, up to a day.
+    since = np.maximum(np.r_[seen[0] - _DAY, seen[:-1]], seen - _DAY)
+    gained = rate.to_numpy() * ((seen - since) / _DAY)
+    total = np.cumsum(gained)
+    signs = np.sort(np.r_[_stamps(coverage["start"]).min(), _stamps(peaks)])
+    following = np.minimum(np.searchsorted(seen, signs), len(seen) - 1)
+    ahead = ((seen[following] - signs) / (seen - since)[following]).clip(0, 1)
+    so_far = total[following] - ahead * gained[following]
+    reached = np.r_[seen - _INSTANT, _NEVER]
+    parts = []
+    for min_flux, spans in coverage.groupby("min_flux"):
+        share = _CUTS[min_flux].share
+        limits = (reached[np.searchsorted(total, so_far + limit / share)] for limit in _BY_STATE)
+        parts.append(_overlap(spans, _stretches(signs, *limits, last=_stamps(spans["end"]).max())))
+    return pd.concat(parts, ignore_index=True)
+
+
 def is_covered(coverage: pd.DataFrame, starts: pd.Series, ends: pd.Series, flux: float) -> Bools:
-    """Whether every flare of this flux or more, from each start to its end, would be listed."""
-    spans = coverage[coverage["min_flux"] <= flux].sort_values("start")
-    if spans.empty:
+    """For labels: whether every flare of this flux or more, from start to end, would be listed."""
+    return _is_within(*_joined(coverage, flux, "start", "end"), starts, ends)
+
+
+def is_current(coverage: pd.DataFrame, times: pd.Series, flux: float) -> Bools:
+    """For forecasts: whether the list had watched the last day, as far as was known at each time."""
+    spans = _joined(coverage, flux, "current_from", "current_until")
+    return _is_within(*spans, times - _RECENT, times)
+
+
+def watched_hours(
+    coverage: pd.DataFrame, starts: pd.Series, times: pd.Series, flux: float
+) -> Floats:
+    """The hours from each start to its time in which the list was current, as known at that time."""
+    opens, closes = _joined(coverage, flux, "current_from", "current_until")
+    if not len(opens):
+        return np.zeros(len(times))
+    before = np.r_[np.timedelta64(0, "us"), np.cumsum(closes - opens)]
+
+    def watched_until(moments: np.ndarray) -> np.ndarray:
+        span = np.maximum(np.searchsorted(opens, moments, side="right") - 1, 0)
+        return before[span] + np.clip(moments, opens[span], closes[span]) - opens[span]
+
+    return (watched_until(_stamps(times)) - watched_until(_stamps(starts))) / np.timedelta64(1, "h")
+
+
+def _stretches(
+    signs: np.ndarray, doubtful_at: np.ndarray, hole_at: np.ndarray, last: np.datetime64
+) -> pd.DataFrame:
+    """Split ordered signs of life where the next comes too late. Labels end at `last`."""
+    following = np.r_[signs[1:], max(last, signs[-1])]
+    closes = np.flatnonzero(np.r_[signs[1:] > doubtful_at[:-1], True])
+    opens = signs[np.r_[0, closes[:-1] + 1]]
+    ends = np.where(following > hole_at, signs, following)[closes]
+    return pd.DataFrame(
+        {"start": opens, "end": ends, "current_from": opens, "current_until": doubtful_at[closes]}
+    )
+
+
+def _overlap(spans: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """The times in both. A stretch may be empty for labels, or for forecasts."""
+    pairs = spans.merge(others, how="cross", suffixes=("", "_other"))
+    for first, last in (("start", "end"), ("current_from", "current_until")):
+        pairs[first] = np.maximum(pairs[first], pairs[f"{first}_other"])
+        pairs[last] = np.minimum(pairs[last], pairs[f"{last}_other"])
+    is_left = (pairs["start"] <= pairs["end"]) | (pairs["current_from"] <= pairs["current_until"])
+    return pairs.loc[is_left, COLUMNS]
+
+
+def _joined(
+    coverage: pd.DataFrame, flux: float, first: str, last: str
+) -> tuple[np.ndarray, np.ndarray]:
+    """Where each unbroken run of stretches opens and closes."""
+    spans = coverage[(coverage["min_flux"] <= flux) & (coverage[first] <= coverage[last])]
+    spans = spans.sort_values(first)
+    opens, closes = _stamps(spans[first]), np.maximum.accumulate(_stamps(spans[last]))
+    is_first = np.r_[True, opens[1:] > closes[:-1]][: len(spans)]
+    return opens[is_first], closes[np.roll(is_first, -1)]
+
+
+def _is_within(opens: np.ndarray, closes: np.ndarray, starts: pd.Series, ends: pd.Series) -> Bools:
+    if not len(opens):
         return np.zeros(len(starts), dtype=bool)
-    opens, closes = spans["start"].to_numpy(), np.maximum.accumulate(spans["end"].to_numpy())
-    is_first = np.r_[True, opens[1:] > closes[:-1]]
-    opens, closes = opens[is_first], closes[np.r_[is_first[1:], True]]
-    span = np.searchsorted(opens, starts.to_numpy(), side="right") - 1
-    return (span >= 0) & (ends.to_numpy() <= closes[span])
+    span = np.searchsorted(opens, _stamps(starts), side="right") - 1
+    return (span >= 0) & (_stamps(ends) <= closes[span])
+
+
+def _stamps(times: pd.Series | pd.Index) -> np.ndarray:
+    return np.asarray(times, dtype="datetime64[us]")

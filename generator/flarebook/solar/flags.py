@@ -12,6 +12,8 @@ FLAGS = {
     for flag in (
         Flag("incomplete", "At least one predictor is missing."),
         Flag("bad_quality", "QUALITY marks a bad record, whose values no model uses."),
+        Flag("out_of_range", "A value that the Sun cannot have was set aside."),
+        Flag("sudden_jump", "The record is far off the region's earlier ones, and was set aside."),
         Flag("limb", "Part of the patch is off the disk, or beyond 70° of longitude."),
         Flag(
             "far_from_meridian", "Beyond 30° of longitude, wlsg_blos is unreliable and Br is noisy."
@@ -27,9 +29,14 @@ FLAGS = {
         Flag("unmapped", "No map or keyword gives the HARP's regions, so its flares are unknown."),
         Flag("simulated", "The record is simulated."),
         Flag("no_flare_history", "Forecast without past flares, since no flare list covers them."),
+        Flag("no_sharp", "Forecast without a SHARP record, since there is no usable one."),
+        Flag("no_summary", "Forecast without a Solar Region Summary, since no recent one lists it."),
+        Flag("old_summary", "The newest Solar Region Summary was more than a day old."),
+        Flag("no_forecast", "Nothing that the model can use was known, so there is no probability."),
     )
 }
 LIMB_DEGREES = 70
+"""Beyond this longitude, noise swamps the vector field (Bobra et al. 2014)."""
 
 
 def add_flags(rows: pd.DataFrame, **conditions: pd.Series | bool) -> pd.DataFrame:

@@ -9,7 +9,9 @@ from flarebook.solar.coverage import is_covered
 from flarebook.solar.goes import class_flux
 from flarebook.solar.position import locate, patches_of_rows, patches_of_summaries
 
-FLARE_COLUMNS = ["harpnum", "start", "peak", "end", "goes_class", "flux"]
+FLARE_COLUMNS = ["harpnum", "start", "peak", "end", "goes_class", "flux", "true_flux"]
+HISTORY = pd.Timedelta(days=14)
+"""How far from a HARP's records a flare can be its own: half a turn of the Sun."""
 _SUMMARY_AGE = pd.Timedelta(hours=48)
 
 
@@ -38,6 +40,7 @@ def assign_flares(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Tie flares to HARPs by NOAA number or, where a flare has none, by position.
 
+    A flare counts for a HARP only while its region is in that HARP.
     Returns one row for each flare and HARP, and the flares with `assigned` and `assigned_by`.
     """
     is_numbered = flares["noaa_ar"].notna()
@@ -48,11 +51,32 @@ def assign_flares(
         near = locate(located.drop(in_patch.index), patches_of_summaries(summaries), _SUMMARY_AGE)
         regions = pd.concat([regions, near.rename("noaa_ar")])
     by_region = regions.rename_axis("flare").reset_index().merge(region_pairs(rows))
+    by_region = _while_held(by_region.join(flares["start"], on="flare"), rows)
     harps = pd.concat([by_region.set_index("flare")["harpnum"], in_patch.rename("harpnum")])
     ties = flares.join(harps, how="inner")[FLARE_COLUMNS].sort_values(["harpnum", "start"])
     assigned = flares.index.isin(harps.index)
     means = np.select([~assigned, is_numbered], ["", "number"], "position")
     return ties.reset_index(drop=True), flares.assign(assigned=assigned, assigned_by=means)
+
+
+def _while_held(candidates: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
+    """Those flares whose `noaa_ar` is in their HARP's last earlier record, or else in its first."""
+    records = rows[["harpnum", "time", "noaa_ars"]].sort_values("time")
+    candidates = candidates.sort_values("start", ignore_index=True)
+    joining = {"left_on": "start", "right_on": "time", "by": "harpnum", "tolerance": HISTORY}
+    before, after = (
+        pd.merge_asof(candidates, records, direction=direction, **joining)["noaa_ars"]
+        for direction in ("backward", "forward")
+    )
+    held = before.fillna(after).fillna("").str.split(",")
+    is_held = [str(ar) in own for ar, own in zip(candidates["noaa_ar"], held, strict=True)]
+    return candidates[np.array(is_held, dtype=bool)]
+
+
+def can_be_tied(flares: pd.DataFrame, rows: pd.DataFrame, has_summaries: bool) -> pd.Series:
+    """Whether each flare has a number, or a position that the regions' own can be set against."""
+    has_positions = has_summaries or not patches_of_rows(rows).empty
+    return flares["noaa_ar"].notna() | (flares["lat"].notna() & has_positions)
 
 
 def observed(
@@ -84,7 +108,7 @@ def observed(
 def unassigned(flares: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """What `assign_flares` gives when there are no HARPs to assign to."""
     ties = flares.assign(harpnum=0)[FLARE_COLUMNS].head(0)
-    return ties, flares.drop(columns="scale").assign(assigned=False, assigned_by="")
+    return ties, flares.assign(assigned=False, assigned_by="")
 
 
 def nested(rows: pd.DataFrame, targets: list[str]) -> pd.DataFrame:

@@ -7,12 +7,15 @@ from flarebook.run.arrays import Floats
 
 # Half the height and width in degrees of a region of which only the centre is known.
 _HALF_HEIGHT, _HALF_WIDTH = 6.0, 8.0
+# Flares occur up to this many degrees past the ends of a sunspot group.
+_BEYOND_SPOTS = 4
+_AT_EQUATOR, _POLEWARD_LAG, _EARTH_ORBIT = 14.522, 2.84, 0.9856  # degrees a day
 _COLUMNS = ["owner", "time", "lat", "lon", "half_height", "half_width"]
 
 
 def degrees_a_day(lat: Floats) -> Floats:
     """How fast sunspots turn as seen from the Earth (Howard, Gilman and Gilman 1984)."""
-    return 14.522 - 2.84 * np.sin(np.radians(lat)) ** 2 - 0.9856
+    return _AT_EQUATOR - _POLEWARD_LAG * np.sin(np.radians(lat)) ** 2 - _EARTH_ORBIT
 
 
 def patches_of_rows(rows: pd.DataFrame) -> pd.DataFrame:
@@ -29,7 +32,8 @@ def patches_of_rows(rows: pd.DataFrame) -> pd.DataFrame:
 
 def patches_of_summaries(summaries: pd.DataFrame) -> pd.DataFrame:
     """A box around each region of the Solar Region Summaries, wider for a long sunspot group."""
-    half_width = np.maximum(_HALF_WIDTH, summaries["extent"] / 2 + 4)
+    summaries = summaries.dropna(subset="lon")
+    half_width = np.maximum(_HALF_WIDTH, summaries["extent"].fillna(0) / 2 + _BEYOND_SPOTS)
     patches = summaries.assign(half_height=_HALF_HEIGHT, half_width=half_width)
     return patches.rename(columns={"noaa_ar": "owner"})[_COLUMNS]
 

@@ -10,8 +10,9 @@ import pandas as pd
 from flarebook.io.flags import has_flag
 from flarebook.run.arrays import Floats
 from flarebook.run.cache import cached
-from flarebook.solar.magnetogram.declarations import FIELDS, MAGNETOGRAM_PREDICTORS
+from flarebook.solar.magnetogram.declarations import FIELDS
 from flarebook.solar.magnetogram.frames import Frame, read_magnetogram
+from flarebook.solar.predictors.florios import MAGNETOGRAM_PREDICTORS
 
 _REGIONS = 3
 _MAX_SIDE = 300
@@ -49,7 +50,7 @@ class ShownRegion:
 
 
 @dataclass(frozen=True)
-class Showcase:
+class Examples:
     regions: tuple[ShownRegion, ...]
     """The most flare-active regions, the one with the longest course first."""
     n_records: int
@@ -57,9 +58,9 @@ class Showcase:
     """How many records and HARPs were measured in all."""
 
 
-def make_showcase(
+def choose_examples(
     frames: Sequence[Frame], measured: pd.DataFrame, flares: pd.DataFrame
-) -> Showcase | None:
+) -> Examples | None:
     """Choose the regions that flared most while their magnetograms were taken."""
     sound = measured[~has_flag(measured, "bad_quality")]
     if sound.empty:
@@ -76,7 +77,7 @@ def make_showcase(
         for harp in chosen
     ]
     regions.sort(key=lambda region: -len(region.course))
-    return Showcase(tuple(regions), len(measured), measured["harpnum"].nunique())
+    return Examples(tuple(regions), len(measured), measured["harpnum"].nunique())
 
 
 def _shown(frames: Sequence[Frame], rows: pd.DataFrame, flares: pd.DataFrame) -> ShownRegion:

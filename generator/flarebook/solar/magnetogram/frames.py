@@ -12,14 +12,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from flarebook.io.files import Paths, find_files, format_suffix, read_each
+from flarebook.io.files import Paths, find_files, format_suffix, read_all
 from flarebook.io.tables import FITS_SUFFIXES, reading
+from flarebook.io.units import factor
 from flarebook.io.values import times
-from flarebook.run import provenance
 from flarebook.run.arrays import Floats
 from flarebook.run.errors import InputError
-from flarebook.solar.keywords import SHARP_KEYWORDS
+from flarebook.run.provenance import LeftOut, file_skipped
 from flarebook.solar.magnetogram.declarations import MM_PER_DEGREE, POINTING_KEYWORDS
+from flarebook.solar.predictors.sharp import SHARP_KEYWORDS
 from flarebook.solar.read.sharp import POSITION_KEYWORDS, is_near_real_time
 
 MAX_PIXELS = 8 * 10**6
@@ -32,9 +33,14 @@ _OTHER_SEGMENTS = r"_err|continuum|dopplergram|bitmap|disambig|inclination|azimu
 _JSOC_NAME = re.compile(r"(\d{1,9})[._](\d{8}_\d{6})_TAI", re.IGNORECASE | re.ASCII)
 _KEYWORDS = (
     *("harpnum", "tarpnum", "t_rec", "noaa_ars", "quality", "drms_id", "simulate"),
-    *("cdelt1", "cunit1", *POINTING_KEYWORDS, *POSITION_KEYWORDS, *SHARP_KEYWORDS),
+    *("bunit", "cdelt1", "cunit1", *POINTING_KEYWORDS, *POSITION_KEYWORDS, *SHARP_KEYWORDS),
 )
 _MAX_HDUS = 4
+# No sunspot comes near 100 kG: such a pixel is a fill value or damage.
+_HIGHEST_GAUSS = 1e5
+# The noise of any magnetograph exceeds this, so a map that never reaches it is not in gauss.
+_LOWEST_PEAK_GAUSS = 5
+_HMI_DEGREES, _MDI_DEGREES, _PIXEL_DEGREES = 0.03, 0.12, (0.02, 0.3)
 
 
 @dataclass(frozen=True)
@@ -57,7 +63,7 @@ class Magnetogram:
     """Those that Flarebook uses and the header has, in lower case."""
 
 
-def find_frames(paths: Paths) -> list[Frame]:
+def find_frames(paths: Paths) -> tuple[list[Frame], LeftOut]:
     """Pair line-of-sight and radial segments by HARP and time. Other segments are passed over.
 
     A folder with no FITS file directly in it stands for those of its sub-folders.
@@ -69,10 +75,12 @@ def find_frames(paths: Paths) -> list[Frame]:
         cause = "there is no FITS file of a `magnetogram` or `Br` segment"
         raise InputError(given[0], cause, "Export those segments of hmi.sharp_cea_720s")
     found: dict[tuple[int, datetime, bool], dict[str, Path]] = {}
-    for file, field, record in read_each(_identify, wanted, "Pairing magnetograms"):
+    identified, left_out = read_all(_identify, wanted, "Pairing magnetograms")
+    for file, field, record in identified:
         if (first := found.setdefault(record, {}).setdefault(field, file)) != file:
-            provenance.skipped(file, f"it is the same segment and record as {first.name}")
-    return [Frame(*record, dict(sorted(found[record].items()))) for record in sorted(found)]
+            left_out += file_skipped(file, f"it is the same segment and record as {first.name}")
+    frames = [Frame(*record, dict(sorted(found[record].items()))) for record in sorted(found)]
+    return frames, left_out
 
 
 def is_image(path: Path) -> bool:
@@ -94,10 +102,13 @@ def read_magnetogram(path: Path) -> Magnetogram:
         keywords = _keywords(hdu.header)
         pixel_mm = _pixel_mm(keywords, path)
         field = np.array(hdu.data, dtype=float)
-    # No sunspot comes near 100 kG: such a pixel is a fill value or damage.
-    field[~(np.abs(field) < 1e5)] = np.nan
+    field *= factor(str(keywords.get("bunit", "")), "G", "BUNIT", path)
+    field[~(np.abs(field) < _HIGHEST_GAUSS)] = np.nan
     if np.isnan(field).all():
         raise InputError(path, "no pixel has a value", "Leave the file out")
+    if 0 < (peak := np.nanmax(np.abs(field))) < _LOWEST_PEAK_GAUSS:
+        cause = f"its strongest field is {peak:.2g} G, which is less than a magnetograph's noise"
+        raise InputError(path, cause, "State the unit of its pixels in BUNIT")
     return Magnetogram(field, pixel_mm, keywords)
 
 
@@ -182,10 +193,13 @@ def _keywords(header: Any) -> dict[str, Any]:
 
 def _pixel_mm(keywords: dict[str, Any], path: Path) -> float:
     """The side of a pixel. Exports without keywords are HMI's, unless they are named as MDI's."""
-    usual = 0.12 if "smarp" in path.name.lower() else 0.03
+    usual = _MDI_DEGREES if "smarp" in path.name.lower() else _HMI_DEGREES
     degrees = abs(float(keywords.get("cdelt1", usual)))
+    # Patches that were not remapped keep the camera's pixels, which are in arcseconds.
+    unit = str(keywords.get("cunit1", "deg")) if "cdelt1" in keywords else "deg"
     is_ccd = "cdelt1" not in keywords and re.search(r"s[hm]arp_\d", path.name.lower())
-    if is_ccd or not keywords.get("cunit1", "deg").startswith("deg") or not 0.02 <= degrees <= 0.3:
+    degrees *= factor(unit, "deg", "CUNIT1", path)
+    if is_ccd or not _PIXEL_DEGREES[0] <= degrees <= _PIXEL_DEGREES[1]:
         cause = "it is not an equal-area (CEA) patch with pixels of 0.02° to 0.3°"
         raise InputError(path, cause, "Export the series hmi.sharp_cea_720s")
     return degrees * MM_PER_DEGREE

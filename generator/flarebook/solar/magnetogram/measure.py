@@ -26,7 +26,7 @@ _FEWEST_RINGS = 4
 @dataclass(frozen=True)
 class Measurement:
     values: dict[str, float]
-    """By the names in `declarations.QUANTITIES`."""
+    """By the names in `predictors.florios.QUANTITIES`."""
     lines: lines.Lines
     partitions: Partitions
 

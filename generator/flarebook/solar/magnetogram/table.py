@@ -5,36 +5,56 @@ from typing import Any
 
 import pandas as pd
 
-from flarebook.io.files import Paths, report_failures
+from flarebook.io.files import Paths, skipped_files
 from flarebook.run.cache import cached_map
 from flarebook.run.errors import InputError
+from flarebook.run.provenance import LeftOut, reported
 from flarebook.solar.flags import add_flags, joined_flags
-from flarebook.solar.magnetogram.declarations import FIELDS, MAGNETOGRAM_PREDICTORS
+from flarebook.solar.magnetogram.declarations import FIELDS
 from flarebook.solar.magnetogram.frames import Frame, Magnetogram, find_frames, read_magnetogram
+from flarebook.solar.predictors.registry import FAMILIES, MEASURED
 from flarebook.solar.read.sharp import POSITION_KEYWORDS, standard_rows
 
 _FRAMES_A_TASK = 16
+# Further from the central meridian, the line of sight is too far from the vertical for WLsg.
 _MERIDIAN_DEGREES = 30
 Failures = dict[str, tuple[str, str]]
 """The cause and the cure for each field of a frame that could not be read."""
 
 
-def predictors(paths: Paths) -> pd.DataFrame:
+def predictors(paths: Paths, *, strict: bool = False) -> pd.DataFrame:
     """Compute the predictors of Florios et al. (2018) from SHARP CEA magnetograms.
 
-    `paths` are FITS files, globs or folders. The `magnetogram` and `Br` segments of a record are
-    paired into one row, with `harpnum`, `time` (UTC), `noaa_ars` if the headers have it, the
-    patch's position, the seven quantities of each field (`logr_blos`, `logr_br` and so on) and
-    `flags`. A segment that is missing or unreadable leaves its seven values empty, with a flag.
+    Args:
+        paths: FITS files, globs or folders. The `magnetogram` and `Br` segments of a record are
+            paired. Pixels are in gauss, or in the unit that `BUNIT` states.
+        strict: Stop at a file that cannot be read, instead of naming and skipping it.
+
+    Returns:
+        A row for each record, with `harpnum`, `time` (UTC), `noaa_ars` if the headers have it, the
+        patch's position, the seven quantities of each field (`logr_blos`, `logr_br` and so on) and
+        `flags`. A segment that is missing or unreadable leaves its values empty, with a flag.
+
+    >>> import tempfile, numpy as np, flarebook
+    >>> from astropy.io import fits
+    >>> y, x = np.mgrid[-32:32, -48:48]
+    >>> bipole = 200 * x * np.exp(-(x**2) / 140 - y**2 / 380)
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     fits.writeto(f"{folder}/hmi.sharp_cea_720s.7.20140105_120000_TAI.Br.fits", bipole)
+    ...     table = flarebook.predictors(folder)
+    >>> table["flags"][0], bool(table["logr_br"][0] > 3)
+    ('missing_blos,no_keywords', True)
     """
-    rows = measure_frames(find_frames(paths)).sort_values(["harpnum", "time"], ignore_index=True)
-    columns = ["harpnum", "time", "noaa_ars", *POSITION_KEYWORDS, *MAGNETOGRAM_PREDICTORS, "flags"]
+    frames, unpaired = find_frames(paths)
+    rows, unread = measure_frames(frames)
+    rows = rows.sort_values(["harpnum", "time"], ignore_index=True)
+    columns = ["harpnum", "time", "noaa_ars", *POSITION_KEYWORDS, *MEASURED, "flags"]
     if rows["noaa_ars"].isna().all():
         columns.remove("noaa_ars")  # read back, empty cells would say that there are no regions
-    return rows.reindex(columns=columns)
+    return reported(rows.reindex(columns=columns), unpaired + unread, strict=strict)
 
 
-def measure_frames(frames: Sequence[Frame]) -> pd.DataFrame:
+def measure_frames(frames: Sequence[Frame]) -> tuple[pd.DataFrame, LeftOut]:
     """Predictors and header keywords of each frame with a readable file, indexed by its place."""
     tasks = [frames[i : i + _FRAMES_A_TASK] for i in range(0, len(frames), _FRAMES_A_TASK)]
     batches = cached_map(_measure_batch, tasks, "Measuring magnetograms")
@@ -45,16 +65,16 @@ def measure_frames(frames: Sequence[Frame]) -> pd.DataFrame:
         for frame, failed in zip(frames, failures, strict=True)
         for kind, why in failed.items()
     ]
-    report_failures(errors, sum(len(frame.files) for frame in frames))
+    left_out = skipped_files(errors, sum(len(frame.files) for frame in frames))
     table = pd.DataFrame(records)
     table = table[[len(f) < len(frame.files) for frame, f in zip(frames, failures, strict=True)]]
     table = table.reindex(
-        columns=table.columns.union([*MAGNETOGRAM_PREDICTORS, "noaa_ars", "lon_fwt"])
+        columns=table.columns.union([*MEASURED, "noaa_ars", "lon_fwt"])
     )
     rows = standard_rows(table, "magnetograms")
     # A file without keywords leaves its regions to the map; an empty keyword says there are none.
     rows["noaa_ars"] = rows["noaa_ars"].where(table["noaa_ars"].notna())
-    return add_flags(rows, far_from_meridian=rows["lon_fwt"].abs() > _MERIDIAN_DEGREES)
+    return add_flags(rows, far_from_meridian=rows["lon_fwt"].abs() > _MERIDIAN_DEGREES), left_out
 
 
 def _measure_batch(frames: Sequence[Frame]) -> list[tuple[dict[str, Any], Failures]]:
@@ -62,9 +82,6 @@ def _measure_batch(frames: Sequence[Frame]) -> list[tuple[dict[str, Any], Failur
 
 
 def _measure_frame(frame: Frame) -> tuple[dict[str, Any], Failures]:
-    # Imported here, since keyword tables do without SciPy's image tools.
-    from flarebook.solar.magnetogram.measure import measure_magnetogram
-
     record: dict[str, Any] = {}
     failures: Failures = {}
     flags = [f"missing_{kind}" for kind in FIELDS if kind not in frame.files]
@@ -75,8 +92,9 @@ def _measure_frame(frame: Frame) -> tuple[dict[str, Any], Failures]:
             failures[kind] = error.cause, error.cure
             flags.append(f"unreadable_{kind}")
             continue
-        values = measure_magnetogram(magnetogram, kind).values
-        record = magnetogram.keywords | record | {f"{name}_{kind}": values[name] for name in values}
+        record = magnetogram.keywords | record
+        for family in FAMILIES:
+            record |= family.measure(magnetogram, kind) if family.measure else {}
         flags += _flags(magnetogram)
     flags += ["near_real_time"] * frame.near_real_time
     identity = {"harpnum": frame.harpnum, "t_rec": frame.record_time, "flags": joined_flags(flags)}

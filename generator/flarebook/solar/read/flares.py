@@ -1,23 +1,23 @@
 """GOES event lists of any kind, merged into one in which each flare appears once."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from typing import Self
 
 import pandas as pd
 
-from flarebook.io.files import format_suffix, read_each
-from flarebook.io.tables import TABLE_SUFFIXES, TEXT_SUFFIXES, read_table, require
+from flarebook.io.files import Tables, TableSource, find_tables, origin, read_all
+from flarebook.io.tables import read_table, require
 from flarebook.io.values import clean_text, numbers, times
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
-from flarebook.solar import goes
-from flarebook.solar.coverage import coverage_of, stitched
-from flarebook.solar.read import bulletins, notation
+from flarebook.run.provenance import LeftOut, rows_left_out
+from flarebook.solar import coverage, goes
+from flarebook.solar.read import event_reports, notation
+from flarebook.solar.read.products import PRODUCT_SUFFIXES, text_of
 from flarebook.solar.read.repeats import once_each
 
-FLARE_SUFFIXES = (*TABLE_SUFFIXES, *bulletins.BULLETIN_SUFFIXES)
 _ALIASES = {
     "start": ("start_time", "event_starttime", "starttime", "begin_time", "begin", "t_start"),
     "peak": ("peak_time", "event_peaktime", "peaktime", "max_time", "max", "t_peak", "time"),
@@ -26,66 +26,89 @@ _ALIASES = {
     "goes_class": ("fl_goescls", "flare_class", "max_class", "goescls", "label", "class"),
     "noaa_ar": ("noaa_active_region", "ar_noaanum", "active_region", "noaa", "region", "ar"),
     "location": ("goes_location", "position_hgs", "hgs_coord", "position"),
-    "lat": ("hgs_lat", "hgs_y", "latitude"),
-    "lon": ("hgs_lon", "hgs_x", "longitude"),
-    "satellite": ("obs", "obs_observatory", "observatory", "sat"),
+    "lat": ("hgs_lat", "hgs_y", "latitude", "flare_loc_swpc_hgs_lat"),
+    "lon": ("hgs_lon", "hgs_x", "longitude", "flare_loc_swpc_hgs_lon"),
+    # NCEI's second position, from the X-ray sensor itself, where no telescope saw the flare.
+    "xrs_lat": ("flare_loc_xrs_hgs_lat",),
+    "xrs_lon": ("flare_loc_xrs_hgs_lon",),
+    "satellite": ("obs", "obs_observatory", "observatory", "sat", "goes_sat"),
 }
-_TEXT = ("start", "peak", "end", "day", "goes_class", "noaa_ar", "location", "satellite", "scale")
+_TIMES = ("start", "peak", "end")
+_TEXT = (*_TIMES, "day", "goes_class", "noaa_ar", "location", "satellite", "scale")
+_ANGLES = dict.fromkeys(("lat", "lon", "xrs_lat", "xrs_lon"), "deg")
 _TIME_OF_DAY = r"[ABUabu]?(?:\d{1,4}|\d\d?:\d\d(?::\d\d)?)|[-/:]+"
 _DAY = pd.Timedelta(days=1)
+# One flare in six names no region, and seldom this many in a row.
+_FLARES_WITH_A_REGION_AMONG = 10
 
 
 @dataclass(frozen=True)
 class FlareList:
     flares: pd.DataFrame
-    """`start`, `peak`, `end`, `goes_class`, `flux`, `scale`, `noaa_ar`, `lat`, `lon`, by start."""
+    """By start: `start`, `peak`, `end`; `goes_class` and its `flux` (W/m²) as NOAA reported them
+    at that date; `true_flux`; `noaa_ar`; `lat`, `lon`."""
     coverage: pd.DataFrame
-    """`start`, `end` and `min_flux` of each stretch of time that a list watched."""
-    scale: str | None = None
-    """The scale of every flare, once they have been put on one."""
+    """When the lists were watching. Ask it through the functions of `solar.coverage`."""
+    left_out: LeftOut = field(default_factory=list)
+
+    def judged(self, activity: pd.Series, among: pd.Series | None = None) -> Self:
+        """The list, without the silences that the Sun's `activity` belies.
+
+        `among` marks the flares that break a silence, if not all do. For a region's history they
+        are those that can be tied to a region, and a list with none of them covers nothing.
+        """
+        peaks = self.flares["peak"] if among is None else self.flares.loc[among, "peak"]
+        if peaks.empty and len(self.flares) >= _FLARES_WITH_A_REGION_AMONG:
+            return replace(self, coverage=coverage.no_coverage())
+        return replace(self, coverage=coverage.without_silences(self.coverage, peaks, activity))
 
 
 def no_flares() -> FlareList:
     """The list of an archive that has none: the usual columns, and no rows."""
-    flares = _standard(pd.DataFrame(), Path())
-    return FlareList(flares, flares[["start", "end"]].assign(min_flux=0.0))
+    return FlareList(_as_reported(_standard(pd.DataFrame(), "")[0]), coverage.no_coverage())
 
 
-def read_flares(files: Sequence[Path], columns: Mapping[str, str] | None = None) -> FlareList:
-    """Read and merge event lists. Where they disagree about a flare, the earlier file wins."""
-    lists = list(read_each(partial(_read_list, columns=columns), files, "Reading flare lists"))
+def read_flares(given: Tables, columns: Mapping[str, str] | None = None) -> FlareList:
+    """Read and merge event lists. Where they disagree about a flare, the earlier one wins."""
+    sources = find_tables(given, PRODUCT_SUFFIXES)
+    lists, left_out = read_all(partial(_read_list, columns=columns), sources, "Reading flare lists")
+    left_out += [omission for each in lists for omission in each.left_out]
     ranked = [each.flares.assign(rank=rank) for rank, each in enumerate(lists)]
     reports = pd.concat(ranked, ignore_index=True)
     flares = once_each(reports)
-    source = files[0] if len(files) == 1 else "flare lists"
-    provenance.dropped(source, "repeats a flare that is already listed", len(reports) - len(flares))
-    return FlareList(flares, stitched([each.coverage for each in lists]))
+    name = origin(sources[0]) if len(sources) == 1 else "flare lists"
+    repeats = len(reports) - len(flares)
+    left_out += rows_left_out(name, "repeats a flare that is already listed", repeats)
+    return FlareList(flares, coverage.stitched([each.coverage for each in lists]), left_out)
 
 
-def _read_list(path: Path, columns: Mapping[str, str] | None) -> FlareList:
-    is_text = format_suffix(path) in (*TEXT_SUFFIXES, *bulletins.BULLETIN_SUFFIXES, "")
-    text = bulletins.read_bulletins(path) if is_text else ""
-    if bulletins.is_daily_events(text):
-        table, days = bulletins.daily_events(text, path)
-        return FlareList(_standard(table, path), days.assign(min_flux=0.0, is_stated=True))
-    if bulletins.is_yearly_report(text):
-        table = bulletins.yearly_report(text)
-    elif bulletins.is_plain_list(text):
-        table = bulletins.plain_list(text, path)
+def _read_list(source: TableSource, columns: Mapping[str, str] | None) -> FlareList:
+    text, name, days = text_of(source), origin(source), None
+    if event_reports.is_daily_events(text):
+        table, days = event_reports.daily_events(text, Path(name))
+    elif event_reports.is_yearly_report(text):
+        table = event_reports.yearly_report(text)
+    elif event_reports.is_plain_list(text):
+        table = event_reports.plain_list(text, Path(name))
     else:
-        table = _read_table(path, columns)
-    flares = _standard(table, path)
+        table = _read_table(source, columns)
+    flares, left_out = _standard(table, name)
+    if days is not None:
+        return FlareList(_as_reported(flares), coverage.stated_coverage(days), left_out)
     if flares.empty:
-        raise InputError(path, "it lists no flares", "Give a list that covers the rows' dates")
-    return FlareList(flares, coverage_of(flares).assign(is_stated=False))
+        raise InputError(name, "it lists no flares", "Give a list that covers the rows' dates")
+    return FlareList(_as_reported(flares), coverage.inferred_coverage(flares), left_out)
 
 
-def _read_table(path: Path, columns: Mapping[str, str] | None) -> pd.DataFrame:
-    required = ("start", "goes_class")
-    table = read_table(path, required=required, aliases=_ALIASES, columns=columns, text=_TEXT)
-    if table.columns.intersection(["location", "lat"]).empty:
-        require(table, ["noaa_ar"], path)  # or every region would pass for quiet
-    for name in [name for name in ("start", "peak", "end") if name in table]:
+def _read_table(source: TableSource, columns: Mapping[str, str] | None) -> pd.DataFrame:
+    path = origin(source)
+    table = read_table(
+        source, required=["goes_class"], aliases=_ALIASES, columns=columns, text=_TEXT, units=_ANGLES
+    )
+    if "start" not in table and "peak" in table:
+        table["start"] = table["peak"]
+    require(table, ["start"], path)
+    for name in [name for name in _TIMES if name in table]:
         cells = table[name].dropna()
         if cells.empty or not cells.str.fullmatch(_TIME_OF_DAY).all():
             table[name] = times(table[name], path)
@@ -99,26 +122,53 @@ def _read_table(path: Path, columns: Mapping[str, str] | None) -> pd.DataFrame:
     return table
 
 
-def _standard(table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    """One list's flares, with the same columns whatever its format."""
-    table = table.reindex(columns=[*_TEXT, "lat", "lon"])
+def _standard(table: pd.DataFrame, path: Path | str) -> tuple[pd.DataFrame, LeftOut]:
+    """One list's flares, with the same columns whatever its format, on the list's own scales."""
+    table = table.reindex(columns=[*_TEXT, *_ANGLES])
     table["goes_class"] = _classes(table["goes_class"], path)
-    table["flux"] = table["goes_class"].map(goes.class_flux, na_action="ignore").astype(float)
+    fluxes = {name: goes.class_flux(name) for name in table["goes_class"].dropna().unique()}
+    table["flux"] = table["goes_class"].map(fluxes).astype(float)
     is_usable = table["start"].notna() & (table["flux"] > 0)
-    provenance.dropped(path, "a flare has no start time or no class", (~is_usable).sum())
+    left_out = rows_left_out(path, "a flare has no start time or no class", (~is_usable).sum())
     table = table[is_usable].reset_index(drop=True)
-    flares = _in_order(table[["start", "peak", "end"]].astype("datetime64[us]"))
+    flares = _in_order(table[list(_TIMES)].astype("datetime64[us]"))
     flares = flares.join(table[["goes_class", "flux"]])
     flares["scale"] = _scales(table, flares["start"], path)
     flares["noaa_ar"] = notation.noaa_numbers(table["noaa_ar"], flares["start"], path)
-    where = notation.positions(table["location"])
-    where = where.fillna({name: numbers(table[name], path) for name in ("lat", "lon")})
-    is_unknown = (where == 0).all(axis=1) | where.isna().any(axis=1)
-    return flares.join(where[~is_unknown])
+    return flares.join(_positions(table, path)), left_out
 
 
-def _classes(cells: pd.Series, path: Path) -> pd.Series:
+def _positions(table: pd.DataFrame, path: Path | str) -> pd.DataFrame:
+    """The first of a flare's positions that is whole, on the Sun, and not (0, 0) for unknown."""
+    angles = pd.DataFrame({name: numbers(table[name], path) for name in _ANGLES})
+    found = pd.DataFrame(index=table.index, columns=["lat", "lon"], dtype=float)
+    for where in (
+        notation.positions(table["location"].dropna()),
+        angles[["lat", "lon"]],
+        angles[["xrs_lat", "xrs_lon"]].set_axis(["lat", "lon"], axis="columns"),
+    ):
+        is_known = (where != 0).any(axis=1) & (where.abs() <= [90, 180]).all(axis=1)
+        found = found.fillna(where[is_known])
+    return found
+
+
+def _as_reported(flares: pd.DataFrame) -> pd.DataFrame:
+    """Add `true_flux`, and give a reprocessed flare the class that NOAA's scale then gave it."""
+    is_true = flares["scale"] == goes.TRUE
+    true_flux = flares["flux"].where(is_true, flares["flux"] / goes.OPERATIONAL_FACTOR)
+    flares = flares.drop(columns="scale").assign(true_flux=true_flux)
+    is_reprocessed = is_true & (flares["start"] < goes.GOES_16_IN_SERVICE)
+    if is_reprocessed.any():
+        # Rounded, so that 0.7 times a true C10 is C7.0 and not a hair less.
+        flux = (true_flux[is_reprocessed] * goes.OPERATIONAL_FACTOR).round(14)
+        flares.loc[is_reprocessed, "goes_class"] = flux.map(goes.flux_class)
+        flares.loc[is_reprocessed, "flux"] = flares["goes_class"].map(goes.class_flux)
+    return flares
+
+
+def _classes(cells: pd.Series, path: Path | str) -> pd.Series:
     text = clean_text(cells).str.upper().str.replace(" ", "").str.replace(",", ".")
+    text = text.str.strip("+>")  # X28+ saturated the sensor, and is taken at its lower limit
     text = text.mask(text.str.fullmatch(r"NAN?|N/A|NONE|NULL|[-/]+"))
     is_class = text.str.fullmatch(r"[ABCMX](?:[0-9]{1,3}(?:\.[0-9]*)?)?")
     notation.refuse(cells, text.notna() & ~is_class, path, "a GOES class, such as M1.3")
@@ -135,7 +185,7 @@ def _in_order(stamps: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"start": start, "peak": peak, "end": end.mask(end < peak, peak)})
 
 
-def _scales(table: pd.DataFrame, start: pd.Series, path: Path) -> pd.Series:
+def _scales(table: pd.DataFrame, start: pd.Series, path: Path | str) -> pd.Series:
     stated = clean_text(table["scale"]).str.lower()
     is_unknown = stated.notna() & ~stated.isin([goes.OPERATIONAL, goes.TRUE])
     notation.refuse(table["scale"], is_unknown, path, "`operational` or `true`")

@@ -9,23 +9,26 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.io.files import format_suffix, read_each
+from flarebook.io.files import TableSource, format_suffix, origin, read_all
 from flarebook.io.tables import (
     TABLE_SUFFIXES,
+    Table,
     plain_name,
-    read_table,
+    open_table,
     read_text,
     reading,
     require,
 )
+from flarebook.io.units import factor
 from flarebook.io.values import clean_text, numbers, times, truths
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
+from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar.clock import tai_to_utc, utc_to_tai
 from flarebook.solar.flags import FLAGS, LIMB_DEGREES, add_flags
-from flarebook.solar.keywords import PREDICTORS
+from flarebook.solar.predictors.registry import PREDICTORS
 from flarebook.solar.read import notation
 from flarebook.solar.read.regions import HARP_ALIASES
+from flarebook.solar.screening import without_impossible
 
 SHARP_SUFFIXES = (*TABLE_SUFFIXES, ".json")
 POSITION_KEYWORDS = ("lat_fwt", "lon_fwt", "lat_min", "lat_max", "lon_min", "lon_max")
@@ -36,43 +39,56 @@ _ALIASES = HARP_ALIASES | {
     "record": ("query", "recordquery"),
 }
 _TEXT = ("noaa_ars", "quality", "flags", "record")
+_CENTRE_KEYWORDS = ("crval1", "crval2", "crln_obs")
+_UNITS = {name: predictor.unit for name, predictor in PREDICTORS.items() if predictor.unit}
+_UNITS |= dict.fromkeys([*POSITION_KEYWORDS, *_CENTRE_KEYWORDS], "deg") | {"shrgt45": "%"}
+# No standard of units has the millionth of a hemisphere, in which areas are counted.
+_MILLIONTH, _MILLIONTH_SPELLED = "3.0437 Mm2", r"(?i)hem|^(u|µ|μ|m|micro)s?h$|^ppm$"
 _RECORD_NAME = r"^\w+\.\w+\[(\d+)\]\[([^]]+)\]"
+_TT = pd.Timedelta(seconds=32.184)
+_AHEAD_OF_TAI = {"TAI": pd.Timedelta(0), "TT": _TT, "TDB": _TT}
 _JSOC_MISSING = r"(?i)invalid ?key.*"
 
 
 def read_sharp(
-    files: Sequence[Path],
+    sources: Sequence[TableSource],
     columns: Mapping[str, str] | None = None,
     predictors: Sequence[str] = (),
     labels: Mapping[str, str] | None = None,
-) -> pd.DataFrame:
-    """The rows of all the files: what identifies each, its position, `flags` and its predictors.
+) -> tuple[pd.DataFrame, LeftOut]:
+    """The rows of all the tables: what identifies each, its position, `flags` and its predictors.
 
     `predictors` names further columns to keep; `labels` turns columns into `observed_<target>`.
     """
     read = partial(_read_rows, columns=columns, predictors=predictors, labels=labels or {})
-    tables = list(read_each(read, files, "Reading SHARP tables"))
+    parts, left_out = read_all(read, sources, "Reading SHARP tables")
+    tables = [rows for rows, _ in parts]
+    left_out += [omission for _, omissions in parts for omission in omissions]
     if len({tuple(table.columns.intersection(KEY)) for table in tables}) > 1:
         cause = "some of the tables have HARP numbers and times, and some have not"
-        raise InputError(files[0], cause, "Give tables of one kind")
-    return pd.concat(tables, ignore_index=True)
+        raise InputError(origin(sources[0]), cause, "Give tables of one kind")
+    return pd.concat(tables, ignore_index=True), left_out
 
 
 def standard_rows(
-    table: pd.DataFrame, source: Path | str, keep: Sequence[str] = ()
+    table: pd.DataFrame, source: Path | str, keep: Sequence[str] = (), scale: str | None = None
 ) -> pd.DataFrame:
-    """Records under JSOC's names, from a table or from FITS headers, in the archive's terms."""
-    rows = _clocks(table, source)
+    """Records under JSOC's names, from a table or from FITS headers, in the archive's terms.
+
+    `scale` is the time scale that the table states for its times, if it does.
+    """
+    rows = _clocks(table, source, scale)
     if "noaa_ars" in table:
         rows["noaa_ars"] = notation.region_lists(table["noaa_ars"], rows.get("time"), source)
     if "harpnum" in table:
         rows["harpnum"] = notation.whole_numbers(table["harpnum"], source)
     elif "noaa_ars" in table:
         rows["harpnum"] = notation.whole_numbers(rows["noaa_ars"].str.split(",").str[0], source)
-    for name in dict.fromkeys([*PREDICTORS, *POSITION_KEYWORDS, *keep]):
+    for name in dict.fromkeys([*PREDICTORS, *POSITION_KEYWORDS, *_CENTRE_KEYWORDS, *keep]):
         if name in table:
             rows[name] = numbers(_without_jsoc_blanks(table[name]), source)
             rows[name] = rows[name].where(np.isfinite(rows[name]))
+    rows = rows.assign(**_centres(rows))
     # Flags are carried over only from Flarebook's own tables; another's mean something else.
     own = rf"(?:(?:{'|'.join(FLAGS)})(?:,|$))+"
     stated = clean_text(table.reindex(columns=["flags"])["flags"])
@@ -92,35 +108,57 @@ def is_near_real_time(name: str) -> bool:
 
 
 def _read_rows(
-    path: Path,
+    source: TableSource,
     columns: Mapping[str, str] | None,
     predictors: Sequence[str],
     labels: Mapping[str, str],
-) -> pd.DataFrame:
-    if format_suffix(path) == ".json":
-        table = _read_jsoc_reply(path)
+) -> tuple[pd.DataFrame, LeftOut]:
+    path, scales = origin(source), {}
+    if isinstance(source, Path) and format_suffix(source) == ".json":
+        table = _read_jsoc_reply(source)
         require(table, labels.values(), path)
     else:
-        known = dict.fromkeys([*PREDICTORS, *predictors], ()) | _ALIASES
-        table = read_table(
-            path, required=labels.values(), aliases=known, columns=columns, text=_TEXT
+        known = dict.fromkeys([*PREDICTORS, *predictors, *_UNITS], ()) | _ALIASES
+        found = open_table(
+            source, required=labels.values(), aliases=known, columns=columns, text=_TEXT
         )
+        table, scales = _in_our_units(found), found.time_scales
     if "time" in (columns or {}) and "time" in table:
         table = table.drop(columns="t_rec", errors="ignore")
     names = _record_names(table)
     if names is not None:
         parts = names.str.extract(_RECORD_NAME)
         table = table.assign(harpnum=parts[0], t_rec=parts[1])
-    rows = standard_rows(table, path, predictors)
+    rows = standard_rows(table, path, predictors, scales.get("t_rec", scales.get("time")))
     for target, name in labels.items():
         rows[f"observed_{target}"] = truths(table[name], path)
-    by_name = is_near_real_time(path.name if names is None else names.iloc[0])
+    by_name = is_near_real_time(Path(path).name if names is None else names.iloc[0])
     rows = add_flags(rows, near_real_time=by_name)
     is_identified = rows[rows.columns.intersection(KEY)].notna().all(axis=1)
-    provenance.dropped(path, "the HARP number or the time is missing", (~is_identified).sum())
+    left_out = rows_left_out(path, "the HARP number or the time is missing", (~is_identified).sum())
     if not is_identified.any():
         raise InputError(path, "it has no rows with a HARP and a time", "Check the export")
-    return rows[is_identified]
+    return without_impossible(rows[is_identified], path), left_out
+
+
+def _in_our_units(found: Table) -> pd.DataFrame:
+    wanted = _UNITS | {"area_acr": _MILLIONTH}
+    converted = {
+        name: numbers(_without_jsoc_blanks(found.frame[name]), found.source)
+        * factor(stated, wanted[name], f"column `{name}`", found.source)
+        for name, stated in found.units.items()
+        if name in wanted and not re.search(_MILLIONTH_SPELLED, stated)
+    }
+    return found.frame.assign(**converted)
+
+
+def _centres(rows: pd.DataFrame) -> dict[str, pd.Series]:
+    """`lat` and `lon` of each patch's centre of flux or, lacking that, of its map's centre."""
+    known = rows.reindex(columns=["lat_fwt", "lon_fwt", *_CENTRE_KEYWORDS])
+    # Only the equal-area series has a Carrington longitude in CRVAL1; the other has 0.
+    mapped = known.where(known["crval1"] != 0, axis="index")
+    lon = (mapped["crval1"] - mapped["crln_obs"] + 180) % 360 - 180
+    return {"lat": known["lat_fwt"].fillna(mapped["crval2"]), "lon": known["lon_fwt"].fillna(lon)}
 
 
 def _read_jsoc_reply(path: Path) -> pd.DataFrame:
@@ -143,7 +181,7 @@ def _record_names(table: pd.DataFrame) -> pd.Series | None:
     return None
 
 
-def _clocks(table: pd.DataFrame, source: Path | str) -> pd.DataFrame:
+def _clocks(table: pd.DataFrame, source: Path | str, scale: str | None) -> pd.DataFrame:
     """`time` and `record_time`. T_REC is TAI, and `time` UTC, unless they say otherwise."""
     name = next((name for name in ("t_rec", "time") if name in table), None)
     if name is None:
@@ -151,6 +189,10 @@ def _clocks(table: pd.DataFrame, source: Path | str) -> pd.DataFrame:
     stamps = times(table[name], source)
     text = clean_text(table[name]).str.upper()
     is_tai = text.str.endswith("TAI") | ((name == "t_rec") & ~text.str.endswith(("UTC", "UT")))
+    if scale in _AHEAD_OF_TAI:
+        stamps, is_tai = stamps - _AHEAD_OF_TAI[scale], stamps.notna()
+    elif scale == "UTC":
+        is_tai = text.str.endswith("TAI")
     utc = stamps.mask(is_tai, tai_to_utc(stamps))
     # Times such as 23:59:26 were converted from a record's round TAI minute.
     tai = utc_to_tai(utc)

@@ -1,0 +1,62 @@
+"""What SWPC's text products share: how they are packed, told apart and dated."""
+
+import io
+import re
+import tarfile
+from datetime import datetime
+from pathlib import Path
+
+from flarebook.io.files import TableSource, format_suffix
+from flarebook.io.tables import TABLE_SUFFIXES, TEXT_SUFFIXES, read_bytes, read_text
+from flarebook.run.errors import InputError
+
+PRODUCT_SUFFIXES = (*TABLE_SUFFIXES, ".tar")
+"""Of the files that hold a product, or a table in its place."""
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
+_STAMP = r"[ \t]*(\d{4}) +([A-Za-z]{3}) +(\d\d?) +(\d\d)(\d\d)"
+
+
+def text_of(source: TableSource) -> str:
+    """The text of a file, or of all the files in a tar archive; empty for what is not text."""
+    if not isinstance(source, Path):
+        return ""
+    if format_suffix(source) == ".tar":
+        return _unpacked(source).replace("\r\n", "\n")
+    is_text = format_suffix(source) in TEXT_SUFFIXES or format_suffix(source) not in TABLE_SUFFIXES
+    return read_text(source).replace("\r\n", "\n").replace("\r", "\n") if is_text else ""
+
+
+def split_products(text: str) -> list[str]:
+    """Each product of a text in which several follow one another."""
+    return text.split(":Product:")[1:] or [text]
+
+
+def stamp(label: str, product: str) -> datetime | None:
+    """The time on a header line such as `:Issued: 2017 Sep 06 0030 UTC`."""
+    if not (found := re.search(label + _STAMP, product)):
+        return None
+    year, month, day, hour, minute = found.groups()
+    return datetime(int(year), month_number(month), int(day), int(hour), int(minute))
+
+
+def time_of_issue(product: str) -> datetime:
+    if (issued := stamp(":Issued:", product)) is None:
+        raise ValueError("it has no :Issued: line")
+    return issued
+
+
+def month_number(name: str) -> int:
+    if name.lower() not in _MONTHS:
+        raise ValueError(f"{name!r} is not a month")
+    return _MONTHS.index(name.lower()) + 1
+
+
+def _unpacked(path: Path) -> str:
+    try:
+        with tarfile.open(fileobj=io.BytesIO(read_bytes(path)), mode="r:") as archive:
+            members = [archive.extractfile(each) for each in archive if each.isreg()]
+            content = b"\n".join(member.read() for member in members if member)
+    except tarfile.TarError as error:
+        raise InputError(path, f"cannot be unpacked ({error})", "Download it again") from error
+    # NOAA's products are ASCII; the archives also hold stray binary files of whoever packed them.
+    return content.decode("ascii", errors="replace")

@@ -1,0 +1,154 @@
+"""Solar Region Summaries: NOAA's daily text, or a table with a row for each region and day."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from flarebook.io.files import Tables, TableSource, find_tables, origin, read_all
+from flarebook.io.tables import read_table, reading, require
+from flarebook.io.values import clean_text, numbers, times
+from flarebook.run.errors import InputError
+from flarebook.run.provenance import LeftOut, rows_left_out
+from flarebook.solar.position import degrees_a_day
+from flarebook.solar.read import notation
+from flarebook.solar.read.products import PRODUCT_SUFFIXES, split_products, text_of, time_of_issue
+
+_ALIASES = {
+    "issued": ("date", "issue_date", "issue_time", "time"),
+    "noaa_ar": ("noaa_number", "nmbr", "noaa", "region", "number", "ar"),
+    "location": ("position",),
+    "lat": ("latitude",),
+    "lon": ("longitude",),
+    "carrington_lon": ("lo", "carrington_longitude"),
+    "area": (),
+    "mcintosh": ("z_class", "z", "spot_class"),
+    "extent": ("ll",),
+    "spots": ("nn", "number_of_sunspots"),
+    "hale": ("mag_type_raw", "mag_type", "mag_class", "hale_class", "mount_wilson"),
+}
+_TEXT = ("issued", "noaa_ar", "location", "mcintosh", "hale")
+_ANGLES = dict.fromkeys(("lat", "lon", "carrington_lon", "extent"), "deg")
+# Beyond these, a value is a fill value. The largest group on record, in 1947, had 6,132 millionths.
+_HIGHEST = {"carrington_lon": 360, "area": 10_000, "extent": 90, "spots": 500}
+_LINE_FIELDS = ["noaa_ar", "location", "carrington_lon", "area", "mcintosh", "extent", "spots"]
+_LINE = re.compile(
+    r"^ ?(\d{4,5}) +(\S+)(?: +(\d+))?(?: +(\d+))?(?: +([A-Za-z]{3})\b)?(?: +(\d+))?(?: +(\d+))?(.*)",
+    re.MULTILINE | re.ASCII,
+)
+_PART = re.compile(r"^(I|IA|II)\. ", re.MULTILINE)
+_KIND_OF_PART = {"I": "spots", "IA": "plage", "II": "returning"}
+_HALE = {"alpha": "α|alpha|^a$", "beta": "β|beta|^bg?d?$", "gamma": "γ|gamma|^b?gd?$"}
+_HALE |= {"delta": "δ|delta|^b?g?d$"}
+_USUAL_ISSUE = pd.Timedelta(minutes=30)
+# Sunspots of this area (millionths) can vanish overnight. Beyond this longitude they are setting.
+_FLEETING_AREA, _SETTING_LON = 50, 80
+_LONGEST_SPOTLESS = pd.Timedelta(days=60)  # 2009 had 52
+
+
+@dataclass(frozen=True)
+class Summaries:
+    regions: pd.DataFrame
+    """A row for each region of each summary, in order of issue.
+
+    `issued` (UT); `time`, the midnight at which the position held; `noaa_ar`; `kind` (`spots`,
+    `plage` or `returning`); `lat` and `lon` (west positive, missing behind the limb);
+    `carrington_lon`; `area` (millionths of a hemisphere); `extent` (degrees); `spots`; `mcintosh`
+    (`Dkc`) and `hale` (`beta-gamma`), which are empty if unknown.
+    """
+    issued: pd.Series
+    """When each summary was issued, those of a spotless Sun included."""
+    left_out: LeftOut = field(default_factory=list)
+
+
+def read_summaries(given: Tables) -> Summaries:
+    """Read and merge summaries. Of several for one day, the first that was issued counts."""
+    sources = find_tables(given, PRODUCT_SUFFIXES)
+    parts, left_out = read_all(_read, sources, "Reading Solar Region Summaries")
+    left_out += [omission for part in parts for omission in part.left_out]
+    regions = pd.concat([part.regions.assign(rank=rank) for rank, part in enumerate(parts)])
+    first = regions.sort_values(["issued", "rank"]).drop_duplicates("time")[["issued", "rank"]]
+    kept = regions.merge(first).drop(columns="rank").drop_duplicates(["time", "noaa_ar", "kind"])
+    repeats = len(regions) - len(kept)
+    left_out += rows_left_out("summaries", "repeats a region and day", repeats)
+    issued = pd.concat([first["issued"], *(part.issued for part in parts)])
+    issued = issued[~issued.dt.normalize().duplicated()].sort_values(ignore_index=True)
+    kept = kept.sort_values(["issued", "noaa_ar"], ignore_index=True)
+    return Summaries(kept, issued.rename("issued"), left_out)
+
+
+def _read(source: TableSource) -> Summaries:
+    text, name = text_of(source), origin(source)
+    if re.search(r"^:Product:|^:Issued:", text, re.MULTILINE):
+        table, issued = _parse(text, Path(name))
+        regions, left_out = _standard(table, name)
+        return Summaries(regions, issued, left_out)
+    table = read_table(
+        source, required=["issued", "noaa_ar"], aliases=_ALIASES, text=_TEXT, units=_ANGLES
+    )
+    if "location" not in table:
+        require(table, ["lat", "lon"], name)
+    issued = times(table["issued"], name)
+    table["issued"] = issued.mask(issued == issued.dt.normalize(), issued + _USUAL_ISSUE)
+    regions, left_out = _standard(table.assign(kind="spots"), name)
+    if regions.empty:
+        raise InputError(name, "it lists no regions", "Give summaries of the rows' dates")
+    return Summaries(regions, _with_spotless_days(regions), left_out)
+
+
+def _parse(text: str, path: Path) -> tuple[pd.DataFrame, pd.Series]:
+    """The lines of the summaries in a text, and when each was issued."""
+    lines, issued = [], []
+    with reading(path, "a Solar Region Summary"):
+        for product in split_products(text):
+            issued.append(time_of_issue(product))
+            parts = _PART.split(product)[1:]
+            # Part II is always there, so without it some regions may be missing.
+            if "II" not in parts[::2]:
+                raise ValueError("it is cut short, or is another of NOAA's products")
+            for part, body in zip(parts[::2], parts[1::2], strict=True):
+                lines += [(issued[-1], _KIND_OF_PART[part], *each) for each in _LINE.findall(body)]
+    table = pd.DataFrame(lines, columns=["issued", "kind", *_LINE_FIELDS, "hale"])
+    return table, pd.Series(issued, dtype="datetime64[us]")
+
+
+def _standard(table: pd.DataFrame, source: Path | str) -> tuple[pd.DataFrame, LeftOut]:
+    table = table.reindex(columns=[*_ALIASES, "kind"])
+    issued = table["issued"].astype("datetime64[us]")
+    regions = pd.DataFrame({"issued": issued, "time": issued.dt.normalize()})
+    regions["noaa_ar"] = notation.noaa_numbers(table["noaa_ar"], issued, source)
+    regions["kind"] = table["kind"].astype("str")
+    where = notation.positions(table["location"])
+    regions = regions.join(where.fillna({name: numbers(table[name], source) for name in where}))
+    for name, highest in _HIGHEST.items():
+        values = numbers(table[name], source)
+        regions[name] = values.where(values.between(0, highest))
+    mcintosh = clean_text(table["mcintosh"]).str.capitalize()
+    regions["mcintosh"] = mcintosh.where(mcintosh.str.fullmatch("[A-FH][xrsahk][xoic]"), "")
+    hale = clean_text(table["hale"]).fillna("")
+    regions["hale"] = hale.map({each: _hale_class(each) for each in hale.unique()}).astype("str")
+    is_placed = regions["lon"].notna() | (regions["kind"] == "returning")
+    is_whole = is_placed & regions[["issued", "noaa_ar", "lat"]].notna().all(axis=1)
+    reason = "a region's day, number or position is missing"
+    left_out = rows_left_out(source, reason, (~is_whole).sum())
+    return regions[is_whole].astype({"noaa_ar": np.int64}), left_out
+
+
+def _hale_class(cell: str) -> str:
+    """`beta-gamma` for `Beta-Gamma`, `BG` or `βγ`."""
+    return "-".join(name for name, signs in _HALE.items() if re.search(signs, cell.lower()))
+
+
+def _with_spotless_days(regions: pd.DataFrame) -> pd.Series:
+    """A table omits spotless days and missing ones alike: what was on the Sun before tells which."""
+    tomorrow = regions["lon"] + degrees_a_day(regions["lat"])
+    staying = regions["area"].where(tomorrow < _SETTING_LON, 0).fillna(np.inf)
+    last = staying.groupby(regions["issued"]).sum().rename("staying").reset_index()
+    first_day, last_day = last["issued"].dt.normalize().agg(["min", "max"])
+    days = pd.date_range(first_day, last_day + _LONGEST_SPOTLESS, unit="us") + _USUAL_ISSUE
+    before = pd.merge_asof(
+        days.to_frame(index=False, name="issued"), last, on="issued", tolerance=_LONGEST_SPOTLESS
+    )
+    return pd.concat([last["issued"], before.loc[before["staying"] <= _FLEETING_AREA, "issued"]])
