@@ -145,7 +145,7 @@ def _in_our_units(found: Table) -> pd.DataFrame:
     wanted = _UNITS | {"area_acr": _MILLIONTH}
     converted = {
         name: numbers(_without_jsoc_blanks(found.frame[name]), found.source)
-        * factor(stated, wanted[name], f"column `{name}`", found.source)
+        * factor(stated, wanted[name], name, found.source)
         for name, stated in found.units.items()
         if name in wanted and not re.search(_MILLIONTH_SPELLED, stated)
     }
