@@ -157,7 +157,7 @@ def _as_reported(flares: pd.DataFrame) -> pd.DataFrame:
     is_true = flares["scale"] == goes.TRUE
     true_flux = flares["flux"].where(is_true, flares["flux"] / goes.OPERATIONAL_FACTOR)
     flares = flares.drop(columns="scale").assign(true_flux=true_flux)
-    is_reprocessed = is_true & (flares["start"] < goes.GOES_16_IN_SERVICE)
+    is_reprocessed = is_true & (goes.scale_of(true_flux * float("nan"), flares["start"]) != goes.TRUE)
     if is_reprocessed.any():
         # Rounded, so that 0.7 times a true C10 is C7.0 and not a hair less.
         flux = (true_flux[is_reprocessed] * goes.OPERATIONAL_FACTOR).round(14)
