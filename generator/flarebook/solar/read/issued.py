@@ -53,12 +53,7 @@ def read_issued(
     left_out += [omission for _, omissions in parts for omission in omissions]
     table = pd.concat([part for part, _ in parts]).reindex(columns=[*_KEY, "issued", *CHANCES])
     table = table.astype({"issued": "datetime64[us]", "lead_days": int})
-    once = table.sort_values([*_KEY, "issued"]).drop_duplicates()
-    if (twice := once.duplicated([*_KEY, "issued"])).any():
-        method, day = once.loc[twice.to_numpy(), ["method", "date"]].iloc[0]
-        cause = f"it has two different forecasts for {day:%Y-%m-%d}"
-        raise InputError(method, cause, "Keep one for each date and lead, or name their `method`")
-    once = once.drop_duplicates(_KEY, ignore_index=True)
+    once = table.sort_values([*_KEY, "issued"]).drop_duplicates(_KEY, ignore_index=True)
     left_out += rows_left_out("issued forecasts", "repeats a forecast", len(table) - len(once))
     return once, left_out
 
@@ -85,6 +80,10 @@ def _read(source: TableSource, columns: Mapping[str, str] | None) -> tuple[pd.Da
     found["date"] = (times(table["date"], name) + pd.Timedelta(hours=11, minutes=59)).dt.normalize()
     found["lead_days"] = notation.whole_numbers(table["lead_days"], name).fillna(1)
     found["issued"] = times(table["issued"], name)
+    distinct = found.dropna(subset="date").drop_duplicates()
+    if (twice := distinct.duplicated([*_KEY, "issued"])).any():
+        cause = f"it has two different forecasts for {distinct['date'][twice].iloc[0]:%Y-%m-%d}"
+        raise InputError(name, cause, "Keep one for each date and lead, or name their `method`")
     is_dated = found["date"].notna()
     left_out = rows_left_out(name, "the date is missing", (~is_dated).sum())
     return found[is_dated], left_out

@@ -82,8 +82,9 @@ def read_summaries(given: Tables) -> Summaries:
 def _read(source: TableSource) -> Summaries:
     text, name = text_of(source), origin(source)
     if re.search(r"^:Product:|^:Issued:", text, re.MULTILINE):
-        table, issued = _parse(text, Path(name))
+        table, issued, n_cut = _parse(text, Path(name))
         regions, left_out = _standard(table, name)
+        left_out += rows_left_out(name, "a day's summary is cut short", n_cut)
         return Summaries(regions, issued, left_out)
     table = read_table(
         source, required=["issued", "noaa_ar"], aliases=_ALIASES, text=_TEXT, units=_ANGLES
@@ -98,29 +99,35 @@ def _read(source: TableSource) -> Summaries:
     return Summaries(regions, _with_spotless_days(regions), left_out)
 
 
-def _parse(text: str, path: Path) -> tuple[pd.DataFrame, pd.Series]:
-    """The lines of the summaries in a text, and when each was issued."""
-    lines, issued = [], []
+def _parse(text: str, path: Path) -> tuple[pd.DataFrame, pd.Series, int]:
+    """The lines of the summaries in a text, when each was issued, and how many were not whole."""
+    products, lines, issued = split_products(text), [], []
     with reading(path, "a Solar Region Summary"):
-        for product in split_products(text):
-            issued.append(time_of_issue(product))
+        for product in products:
             parts = _PART.split(product)[1:]
             # Part II is always there, so without it some regions may be missing.
-            if "II" not in parts[::2]:
-                raise ValueError("it is cut short, or is another of NOAA's products")
-            for part, body in zip(parts[::2], parts[1::2], strict=True):
-                lines += [(issued[-1], _KIND_OF_PART[part], *each) for each in _LINE.findall(body)]
+            if {"I", "II"} <= {*parts[::2]}:
+                issued.append(time_of_issue(product))
+                for part, body in zip(parts[::2], parts[1::2], strict=True):
+                    lines += [(issued[-1], _KIND_OF_PART[part], *x) for x in _LINE.findall(body)]
+        if not issued:
+            raise ValueError("it is cut short, or is another of NOAA's products")
     table = pd.DataFrame(lines, columns=["issued", "kind", *_LINE_FIELDS, "hale"])
-    return table, pd.Series(issued, dtype="datetime64[us]")
+    return table, pd.Series(issued, dtype="datetime64[us]"), len(products) - len(issued)
 
 
 def _standard(table: pd.DataFrame, source: Path | str) -> tuple[pd.DataFrame, LeftOut]:
     table = table.reindex(columns=[*_ALIASES, "kind"])
     issued = table["issued"].astype("datetime64[us]")
     regions = pd.DataFrame({"issued": issued, "time": issued.dt.normalize()})
-    regions["noaa_ar"] = notation.noaa_numbers(table["noaa_ar"], issued, source)
+    # Every region here has a number, so 0000 is region 10000 and not "none".
+    number = clean_text(table["noaa_ar"]).str.replace("^0+$", "10000", regex=True)
+    regions["noaa_ar"] = notation.noaa_numbers(number, issued, source)
     regions["kind"] = table["kind"].astype("str")
-    where = notation.positions(table["location"])
+    is_returning = regions["kind"] == "returning"  # only its latitude is given
+    location = clean_text(table["location"])
+    where = notation.positions(location.mask(is_returning, location + "E90"))
+    where["lon"] = where["lon"].mask(is_returning)
     regions = regions.join(where.fillna({name: numbers(table[name], source) for name in where}))
     for name, highest in _HIGHEST.items():
         values = numbers(table[name], source)
@@ -129,7 +136,7 @@ def _standard(table: pd.DataFrame, source: Path | str) -> tuple[pd.DataFrame, Le
     regions["mcintosh"] = mcintosh.where(mcintosh.str.fullmatch("[A-FH][xrsahk][xoic]"), "")
     hale = clean_text(table["hale"]).fillna("")
     regions["hale"] = hale.map({each: _hale_class(each) for each in hale.unique()}).astype("str")
-    is_placed = regions["lon"].notna() | (regions["kind"] == "returning")
+    is_placed = regions["lon"].notna() | is_returning
     is_whole = is_placed & regions[["issued", "noaa_ar", "lat"]].notna().all(axis=1)
     reason = "a region's day, number or position is missing"
     left_out = rows_left_out(source, reason, (~is_whole).sum())
