@@ -9,8 +9,8 @@ from pathlib import Path
 import pandas as pd
 
 from flarebook.io.files import Tables, TableSource, find_tables, origin, read_all
-from flarebook.io.tables import read_table, reading
-from flarebook.io.values import numbers, times
+from flarebook.io.tables import Table, open_table, reading
+from flarebook.io.values import times
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar.read import notation
@@ -62,19 +62,13 @@ def _read(source: TableSource, columns: Mapping[str, str] | None) -> tuple[pd.Da
     text, name = text_of(source), origin(source)
     if re.search(r"^:Issued:", text, re.MULTILINE):
         return _read_products(text, Path(name))
-    table = read_table(
-        source,
-        required=["date"],
-        aliases=_ALIASES,
-        columns=columns,
-        text=["method"],
-        units=dict.fromkeys(CHANCES, ""),
-    )
+    opened = open_table(source, required=["date"], aliases=_ALIASES, columns=columns, text=["method"])
+    table = opened.frame
     if table.columns.intersection(CHANCES).empty:
         cure = "Name the chances of a flare of each class or above p_c1, p_m1 and p_x1"
         raise InputError(name, "it has no column of forecasts", cure)
     table = table.reindex(columns=list(_ALIASES))
-    found = pd.DataFrame({chance: _chances(table[chance], name) for chance in CHANCES})
+    found = pd.DataFrame({chance: _chances(opened, chance) for chance in CHANCES})
     found["method"] = table["method"].astype("str").fillna(_method_of(name))
     # A forecast that starts late in the evening is for the day that it mostly covers.
     found["date"] = (times(table["date"], name) + pd.Timedelta(hours=11, minutes=59)).dt.normalize()
@@ -95,12 +89,14 @@ def _method_of(source: Path | str) -> str:
     return f"{NOAA} (Leka et al.)" if stem == "NOAA_release" else stem.removesuffix("_release")
 
 
-def _chances(cells: pd.Series, source: Path | str) -> pd.Series:
+def _chances(table: Table, name: str) -> pd.Series:
     """From 0 to 1. A negative value means that no forecast was issued."""
-    values = numbers(cells, source)
+    # Leka et al. put the window, and not a unit, in brackets after the class.
+    unit = None if table.units.get(name) == "0-24hr" else ""
+    values = pd.Series(table.numbers(name, unit))
     if values.max() > 1:
-        cause = f"column `{cells.name}` reaches {values.max():g}, which is no probability"
-        raise InputError(source, cause, f"For percentages, head the column `{cells.name} (%)`")
+        cause = f"column `{name}` reaches {values.max():g}, which is no probability"
+        raise InputError(table.source, cause, f"For percentages, head the column `{name} (%)`")
     return values.where(values >= 0)
 
 
