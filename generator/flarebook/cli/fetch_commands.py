@@ -27,6 +27,15 @@ Nrt = Annotated[bool, Option("--nrt", help="The near-real-time series, not the d
 
 
 @app.command()
+def today(out: Folder = Path("data")) -> None:
+    """NOAA's latest flares, summaries and forecasts: all that `outlook` needs."""
+    _run(flarebook.fetch_today, out)
+    from flarebook.cli.terminal import say
+
+    say(f"Now run: flarebook outlook --flares {out / 'flares'} --summaries {out / 'summaries'}")
+
+
+@app.command()
 def sharp(
     start: Start = None,
     end: End = None,
@@ -71,6 +80,22 @@ def flares(
 ) -> None:
     """NOAA's daily event lists, for `solar.flares`."""
     _run(flarebook.fetch_flares, out, start, end, days=days)
+
+
+@app.command()
+def summaries(
+    start: Start = None, end: End = None, days: Days = None, out: Folder = Path("data/summaries")
+) -> None:
+    """NOAA's Solar Region Summaries, for `outlook.summaries`."""
+    _run(flarebook.fetch_summaries, out, start, end, days=days)
+
+
+@app.command()
+def forecasts(
+    start: Start = None, end: End = None, days: Days = None, out: Folder = Path("data/forecasts")
+) -> None:
+    """NOAA's issued forecasts, for `outlook.rivals`."""
+    _run(flarebook.fetch_forecasts, out, start, end, days=days)
 
 
 @app.command()

@@ -1,28 +1,37 @@
 """Getting files from servers that may be slow, busy or cut off."""
 
+import ftplib
 import io
 import ssl
-from collections.abc import Callable
-from email.message import Message
+from collections.abc import Callable, Mapping
+from functools import cache
 from http.client import HTTPException
 from pathlib import Path
-from shutil import copyfileobj
-from time import sleep
-from typing import BinaryIO, TypeVar
+from typing import IO, Any, TypeVar
 from urllib.error import HTTPError, URLError
-from urllib.request import Request, urlopen
+from urllib.parse import urlsplit
 
-from flarebook.io.writing import drafting
+import pooch
+import requests
+import urllib3
+
 from flarebook.run.errors import InputError
-from flarebook.run.fingerprint import file_digest
-from flarebook.run.provenance import log
+from flarebook.run.progress import log
 
 T = TypeVar("T")
+Headers = Mapping[str, str]
 
 TIMEOUT_SECONDS = 120
-BACK_OFF_SECONDS = (1, 4, 16, 60)
-_LONGEST_WAIT_SECONDS = 600
-_NETWORK_FAULTS = (URLError, HTTPException, ConnectionError, TimeoutError, ssl.SSLError)
+RETRY = urllib3.Retry(total=4, backoff_factor=6, retry_after_max=600)
+"""Tries again at once, then after 12, 24 and 48 s, or when the server asks."""
+# Many firewalls drop FTP without a word, and waiting for it does not help.
+_FTP_TIMEOUT_SECONDS, _FTP_RETRY = 20, urllib3.Retry(total=1)
+_BUSY, _ABSENT = (408, 429), (401, 404, 410)
+# drms speaks through urllib, and pyvo through requests.
+_NETWORK_FAULTS = (
+    *(requests.RequestException, urllib3.exceptions.HTTPError, URLError, HTTPException),
+    *(ConnectionError, TimeoutError, ssl.SSLError),
+)
 _TRY_LATER = "Run the command again later; what has arrived is kept"
 
 
@@ -38,51 +47,41 @@ class BadReply(Exception):
     """A reply is cut short, or is not what was asked for, and may be better next time."""
 
 
+class Status(Exception):
+    """A reply whose status is not success."""
+
+    def __init__(self, code: int, headers: Any) -> None:
+        self.reply = urllib3.HTTPResponse(status=code, headers=dict(headers))
+
+
 def retrying(attempt: Callable[[], T], source: str) -> T:
-    """Call `attempt` until it works, waiting longer each time, and as long as the server asks."""
-    waits = iter(BACK_OFF_SECONDS)
+    """Call `attempt` until it works, under `RETRY`. A reply is judged whole, body and all."""
+    retry = _FTP_RETRY if source.startswith("ftp://") else RETRY
     while True:
         try:
             return attempt()
-        except (BadReply, *_NETWORK_FAULTS) as fault:
-            error, asked = _diagnose(fault, source)
-            wait = next(waits, None)
-            if asked is None or wait is None or asked > _LONGEST_WAIT_SECONDS:
+        except (BadReply, Status, *_NETWORK_FAULTS) as fault:
+            reply = _reply_of(fault)
+            error = _explained(fault, reply, source)
+            if error.cure != _TRY_LATER or not retry.total:
                 raise error from fault
-        log.info("%s: %s. Trying again in %g s.", source, error.cause, max(wait, asked))
-        sleep(max(wait, asked))
+        log.info("%s: %s. Trying again.", source, error.cause)
+        retry = retry.increment()
+        retry.sleep(reply)
 
 
-def _diagnose(fault: Exception, source: str) -> tuple[InputError, int | None]:
-    """What to tell the user, and the seconds that the server asks for; None if it is hopeless."""
-    if isinstance(fault, BadReply):
-        return DamagedError(source, str(fault), _TRY_LATER), 0
-    if not isinstance(fault, HTTPError):
-        reason = str(getattr(fault, "reason", fault))
-        if "550 " in reason:  # FTP's "not found"
-            return AbsentError(source, "the server has no such file", "Check the address"), None
-        return InputError(source, f"the connection failed ({reason})", _TRY_LATER), 0
-    fault.close()
-    cause = f"the server answered with status {fault.code}"
-    if fault.code in (408, 429) or fault.code >= 500:
-        asked = fault.headers.get("Retry-After", "")
-        return InputError(source, cause, _TRY_LATER), int(asked) if asked.isdecimal() else 0
-    kind = AbsentError if fault.code in (401, 404, 410) else InputError
-    return kind(source, cause, "Check that it exists, and that it is public"), None
-
-
-def read_url(url: str, accept: Callable[[bytes, Message], T]) -> T:
-    """What `accept` makes of a reply and its headers. It raises `BadReply` to ask again."""
+def read_url(url: str, accept: Callable[[bytes, Headers], T]) -> T:
+    """What `accept` makes of a small reply and its headers. It raises `BadReply` to ask again."""
 
     def attempt() -> T:
         content = io.BytesIO()
-        headers = _receive(url, content)
+        headers = receive(url, content)
         return accept(content.getvalue(), headers)
 
     return retrying(attempt, url)
 
 
-def whole_lines(content: bytes, headers: Message) -> bytes:
+def whole_lines(content: bytes, headers: Headers) -> bytes:
     """A reply of text, with its last line ended. Without a stated length, it must come so."""
     if "Content-Length" not in headers and not content.endswith(b"\n"):
         raise BadReply("the reply was cut off within a line")
@@ -92,25 +91,76 @@ def whole_lines(content: bytes, headers: Message) -> bytes:
 def download_once(url: str, sha256: str, path: Path) -> None:
     """See that `path` holds the file with this digest."""
 
-    def attempt() -> None:
-        with drafting(path) as draft:
-            with draft.open("wb") as file:
-                _receive(url, file)
-            if (found := file_digest(draft)) != sha256:
-                cure = "If the file was changed on purpose, put the new digest in the configuration"
-                raise InputError(url, f"its SHA-256 is {found}, not {sha256}", cure)
-
-    if not (path.is_file() and file_digest(path) == sha256):
+    def download(url: str, draft: str, _: object) -> None:
         log.info("Downloading %s", url)
+        with Path(draft).open("wb") as file:
+            receive(url, file)
+
+    def attempt() -> None:
+        pooch.retrieve(url, f"sha256:{sha256}", path.name, path.parent, downloader=download)
+
+    pooch.get_logger().disabled = True  # it would print its own account of each file
+    try:
         retrying(attempt, url)
+    except ValueError as error:
+        cure = "If the file was changed on purpose, put the new digest in the configuration"
+        raise InputError(url, f"its SHA-256 is not the one given. {error}", cure) from error
 
 
-def _receive(url: str, file: BinaryIO) -> Message:
-    request = Request(url, headers={"User-Agent": "flarebook"})
-    with urlopen(request, timeout=TIMEOUT_SECONDS) as reply:
-        copyfileobj(reply, file)
-    # Read piece by piece, a reply that ends early raises nothing.
-    promised = reply.headers.get("Content-Length", "")
-    if promised.isdecimal() and file.tell() < int(promised):
-        raise BadReply(f"the reply was cut off after {file.tell():,} of {int(promised):,} bytes")
+def receive(url: str, file: IO[bytes]) -> Headers:
+    """One try at streaming a reply into a file, byte for byte as the server holds it."""
+    if url.startswith("ftp://"):
+        _receive_by_ftp(url, file)
+        return {}
+    with _session().get(url, stream=True, timeout=TIMEOUT_SECONDS) as reply:
+        if not reply.ok:
+            raise Status(reply.status_code, reply.headers)
+        file.writelines(reply.raw.stream(decode_content=False))
     return reply.headers
+
+
+@cache
+def _session() -> requests.Session:
+    """One for all requests, so that an archive of small files comes over one connection."""
+    session = requests.Session()
+    session.headers |= {"User-Agent": "flarebook", "Accept-Encoding": "identity"}
+    return session
+
+
+def _receive_by_ftp(url: str, file: IO[bytes]) -> None:
+    parts = urlsplit(url)
+    download = pooch.FTPDownloader(parts.port or ftplib.FTP_PORT, timeout=_FTP_TIMEOUT_SECONDS)
+    try:
+        download(f"ftp://{parts.hostname}{parts.path}", file, None)
+    except ftplib.all_errors as error:
+        if str(error).startswith("550"):
+            raise AbsentError(url, "the server has no such file", "Check the address") from error
+        raise ConnectionError(str(error)) from error
+
+
+def _reply_of(fault: Exception) -> urllib3.HTTPResponse | None:
+    if isinstance(fault, HTTPError):
+        fault.close()
+        fault = Status(fault.code, fault.headers)
+    return fault.reply if isinstance(fault, Status) else None
+
+
+def _explained(fault: Exception, reply: urllib3.HTTPResponse | None, source: str) -> InputError:
+    if isinstance(fault, BadReply):
+        return DamagedError(source, str(fault), _TRY_LATER)
+    if isinstance(fault, urllib3.exceptions.ProtocolError):
+        return DamagedError(source, "the reply was cut off", _TRY_LATER)
+    if reply is None:
+        return InputError(source, f"the connection failed ({_first_cause(fault)})", _TRY_LATER)
+    cause = f"the server answered with status {reply.status}"
+    if reply.status in _BUSY or reply.status >= 500:
+        return InputError(source, cause, _TRY_LATER)
+    kind = AbsentError if reply.status in _ABSENT else InputError
+    return kind(source, cause, "Check that it exists, and that it is public")
+
+
+def _first_cause(fault: BaseException) -> str:
+    """The system's own words, from under the libraries' wrappings."""
+    while (earlier := fault.__cause__ or fault.__context__) is not None:
+        fault = earlier
+    return str(fault) or type(fault).__name__

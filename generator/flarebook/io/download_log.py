@@ -8,22 +8,20 @@ import pandas as pd
 
 from flarebook.io.download import AbsentError, DamagedError
 from flarebook.io.writing import write_whole
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
+from flarebook.run.provenance import LeftOut, file_skipped, reported
 
 # So many damaged replies in a row are the fault of the service, not of its files.
 _DAMAGED_IN_A_ROW = 3
 
 
-class Haul:
-    def __init__(self, folder: Path | str) -> None:
-        self.folder = Path(folder)
+class DownloadLog:
+    def __init__(self) -> None:
         self._statuses: dict[Path, str] = {}
         self._failures: list[InputError] = []
         self._damaged = 0
 
-    def write(self, name: str, content: bytes) -> None:
-        path = self.folder / name
+    def write(self, path: Path, content: bytes) -> None:
         if path.is_file() and path.read_bytes() == content:
             self.keep([path])
         else:
@@ -45,12 +43,11 @@ class Haul:
                 raise
             self._failures.append(error)
 
-    def table(self, source: str) -> pd.DataFrame:
+    def table(self, source: str, left_out: LeftOut | None = None) -> pd.DataFrame:
         """`file` and `status` (`fetched` or `kept`). A fetch that has no file has failed."""
-        for failure in self._failures:
-            provenance.skipped(failure.source, failure.cause)
+        skipped = [each for f in self._failures for each in file_skipped(f.source, f.cause)]
         if not self._statuses:
             empty = InputError(source, "it has no records for this request", "Try other dates")
             raise self._failures[-1] if self._failures else empty
         rows = sorted((str(file), status) for file, status in self._statuses.items())
-        return pd.DataFrame(rows, columns=["file", "status"])
+        return reported(pd.DataFrame(rows, columns=["file", "status"]), [*(left_out or ()), *skipped])

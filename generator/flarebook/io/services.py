@@ -6,12 +6,16 @@ from types import ModuleType
 
 from flarebook.run.errors import ConfigError
 
+_NCEI = "https://www.ngdc.noaa.gov/stp/space-weather/swpc-products/daily_reports"
 ADDRESSES = {
     # As in drms: JSOC's queries are public, and are served without TLS.
     "JSOC": "http://jsoc.stanford.edu",
-    "NCEI": "https://www.ngdc.noaa.gov/stp/space-weather/swpc-products/daily_reports"
-    "/solar_event_reports",
+    "NCEI": f"{_NCEI}/solar_event_reports",
+    "NCEI_SRS": f"{_NCEI}/solar_region_summaries",
+    "NCEI_RSGA": f"{_NCEI}/reports_solar_geophysical_activity",
     "SWPC": "ftp://ftp.swpc.noaa.gov/pub/indices/events",
+    "SWPC_FORECASTS": "ftp://ftp.swpc.noaa.gov/pub/forecasts",
+    "SWPC_TEXT": "https://services.swpc.noaa.gov/text",
     "XSA": "https://nxsa.esac.esa.int/nxsa-sl/servlet/data-action-aio",
     "GAIA": "https://gea.esac.esa.int/tap-server/tap",
     "SIMBAD": "https://simbad.cds.unistra.fr/simbad/sim-tap",

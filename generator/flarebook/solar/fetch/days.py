@@ -6,13 +6,14 @@ A day for which nothing came is in no file's name, so it is asked for again.
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
 from itertools import groupby
 from pathlib import Path
+from typing import NamedTuple
 
-from flarebook.io.download_log import Haul
+from flarebook.io.download_log import DownloadLog
 from flarebook.run.errors import ConfigError
 from flarebook.run.progress import track
 
@@ -52,6 +53,13 @@ def runs(days: Iterable[date], longest: int) -> Iterator[list[date]]:
         yield from (run[first : first + longest] for first in range(0, len(run), longest))
 
 
+class DayOfData(NamedTuple):
+    day: date
+    content: bytes
+    is_whole: bool = True
+    """False for a copy that was made before its day had ended, however old it is."""
+
+
 @dataclass(frozen=True)
 class DailyArchive:
     stem: str
@@ -62,23 +70,35 @@ class DailyArchive:
     heading: bytes = b""
 
     def fetch(
-        self, days: list[date], get: Callable[[list[date]], Mapping[date, bytes]], haul: Haul
+        self,
+        folder: Path,
+        days: list[date],
+        get: Callable[[list[date]], Iterable[DayOfData]],
+        log: DownloadLog,
     ) -> None:
-        """Bring the folder up to date. `get` gives the content of each day that has any."""
-        held = self._settled_files(haul.folder)
-        haul.keep(held[day] for day in days if day in held)
+        """Bring the folder up to date. `get` gives each day of a page that has any content."""
+        held = self._settled_files(folder)
+        log.keep(held[day] for day in days if day in held)
         pages = list(runs(set(days) - held.keys(), self.page_days))
         for page in track(pages, self.stem, len(pages)):
             # Decided before asking, since the reply may come after midnight.
-            settled = {day for day in page if (today() - day).days >= self.settling_days}
-            content = get(page)
-            for day in content.keys() - settled:
-                haul.write(self._provisional(day), self.heading + content[day])
-            for run in runs(content.keys() & settled, self.page_days):
-                name = f"{self.stem}.{run[0]:%Y%m%d}-{run[-1]:%Y%m%d}{self.suffix}"
-                haul.write(name, self.heading + b"".join(content[day] for day in run))
-                for day in run:
-                    (haul.folder / self._provisional(day)).unlink(missing_ok=True)
+            old_enough = {day for day in page if (today() - day).days >= self.settling_days}
+            settled: dict[date, bytes] = {}
+            try:
+                for day, content, is_whole in get(page):
+                    if is_whole and day in old_enough:
+                        settled[day] = content
+                    else:
+                        log.write(folder / self._provisional(day), self.heading + content)
+            finally:  # what has arrived is written, whatever became of the rest
+                self._write_settled(folder, settled, log)
+
+    def _write_settled(self, folder: Path, content: dict[date, bytes], log: DownloadLog) -> None:
+        for run in runs(content, self.page_days):
+            name = f"{self.stem}.{run[0]:%Y%m%d}-{run[-1]:%Y%m%d}{self.suffix}"
+            log.write(folder / name, self.heading + b"".join(content[day] for day in run))
+            for day in run:
+                (folder / self._provisional(day)).unlink(missing_ok=True)
 
     def _provisional(self, day: date) -> str:
         return f"{self.stem}.{day:%Y%m%d}.provisional{self.suffix}"

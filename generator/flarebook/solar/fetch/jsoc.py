@@ -4,20 +4,21 @@ import io
 import math
 import re
 import warnings
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from datetime import date
-from email.message import Message
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from flarebook.io.download import AbsentError, BadReply, read_url, retrying, whole_lines
-from flarebook.io.download_log import Haul
+from flarebook.io.download import AbsentError, BadReply, Headers, read_url, retrying, whole_lines
+from flarebook.io.download_log import DownloadLog
 from flarebook.io.services import address, client_library
 from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.progress import track
-from flarebook.solar.fetch.days import DailyArchive, Day, period, runs
+from flarebook.solar.clock import STAND_IN_MINUTES
+from flarebook.solar.fetch.days import DailyArchive, Day, DayOfData, period, runs
+from flarebook.solar.read.notation import is_bad_quality
 
 KEYWORDS = (
     *("HARPNUM", "T_REC", "NOAA_ARS", "QUALITY"),
@@ -39,6 +40,8 @@ _TIMES_IN_A_PAGE = 240
 # A definitive HARP is made only after it has left the disk, and takes some weeks more.
 _SETTLING_DAYS = 90
 _NRT_SETTLING_DAYS = 3
+_TIMES_IN_A_LIST = 60  # which keeps the address well under 2,000 characters
+_TAI = "%Y.%m.%d_%H:%M:%S_TAI"
 _RECORD_TIME = r"\d{4}\.\d\d\.\d\d_\d\d:\d\d:\d\d_TAI"
 
 
@@ -51,23 +54,28 @@ def fetch_keywords(
     cadence_hours: float = 1,
     nrt: bool = False,
 ) -> pd.DataFrame:
-    """Download the SHARP keywords of every HARP from JSOC, as CSV files in the folder `out`.
+    """Download the SHARP keywords of every HARP from JSOC, as CSV files.
 
-    The period runs from `start`, or for the last `days`, to `end` (by default today), in TAI.
-    `nrt` takes the near-real-time series instead of the definitive one. Like every `fetch_`
-    function, it asks only for what the folder lacks, and returns a table of each `file` and its
-    `status`, `fetched` or `kept`.
+    Where a record is of bad quality, the nearest sound one within 36 minutes takes its place.
+
+    Args:
+        out: The folder to fill. Only what it lacks is asked for.
+        start: The first day, in TAI, as `2014-10-24`.
+        end: The last day; by default today.
+        days: In place of `start`, the number of days up to `end`.
+        cadence_hours: The time between records, a multiple of 12 minutes that divides a day.
+        nrt: Take the near-real-time series instead of the definitive one.
+
+    Returns:
+        Each `file`, and its `status`: `fetched` or `kept`.
     """
-    series, haul = _Series(nrt, cadence_hours), Haul(out)
+    series, log = _Series(nrt, cadence_hours), DownloadLog()
 
-    def by_day(page: list[date]) -> dict[date, bytes]:
+    def by_day(page: list[date]) -> Iterator[DayOfData]:
         records = series.records(page, KEYWORDS)
-        return {
-            date.fromisoformat(day): rows.to_csv(
-                index=False, header=False, lineterminator="\n"
-            ).encode()
-            for day, rows in records.groupby(records["T_REC"].str[:10].str.replace(".", "-"))
-        }
+        for day, rows in records.groupby(records.pop("slot").dt.date):
+            text = rows.to_csv(index=False, header=False, lineterminator="\n")
+            yield DayOfData(day, text.encode())
 
     DailyArchive(
         stem=f"{series.name}.{series.minutes}m",
@@ -75,8 +83,8 @@ def fetch_keywords(
         settling_days=_NRT_SETTLING_DAYS if nrt else _SETTLING_DAYS,
         page_days=series.page_days,
         heading=f"{','.join(KEYWORDS)}\n".encode(),
-    ).fetch(period(start, end, days, _FIRST_DAY), by_day, haul)
-    return haul.table(series.name)
+    ).fetch(Path(out), period(start, end, days, _FIRST_DAY), by_day, log)
+    return log.table(series.name)
 
 
 def fetch_patches(
@@ -94,29 +102,29 @@ def fetch_patches(
     `harps` are HARP numbers of the chosen series; without them, every HARP is fetched. The other
     arguments are those of `fetch_keywords`.
     """
-    series, haul = _Series(nrt, cadence_hours), Haul(out)
+    series, log = _Series(nrt, cadence_hours), DownloadLog()
     if not all(re.fullmatch("[0-9]+", str(harp)) for harp in harps):
         raise ConfigError("--harp", f"{harps} are not all HARP numbers", "Give one such as 377")
     for page in runs(period(start, end, days, _FIRST_DAY), series.page_days):
         records = series.records(page, PATCH_KEYWORDS, _SEGMENTS, harps).to_dict("records")
         for record in track(records, f"Patches from {page[0]}", len(records)):
             for segment in _SEGMENTS:
-                with haul.skipping():
-                    _fetch_patch(series.name, record, segment, haul)
-    return haul.table(series.name)
+                with log.skipping():
+                    _fetch_patch(series.name, record, segment, Path(out), log)
+    return log.table(series.name)
 
 
 def fetch_regions(out: str | Path) -> pd.DataFrame:
     """Download JSOC's map from definitive HARPs to NOAA regions into the folder `out`."""
 
-    def accept(content: bytes, headers: Message) -> bytes:
+    def accept(content: bytes, headers: Headers) -> bytes:
         if not re.match(rb"HARPNUM\s+NOAA_ARS\s+\d", content):
             raise BadReply("the reply is not a whole list of HARPs and their regions")
         return whole_lines(content, headers)
 
-    haul = Haul(out)
-    haul.write(_MAP, read_url(f"{address('JSOC')}/doc/data/hmi/harpnum_to_noaa/{_MAP}", accept))
-    return haul.table("JSOC")
+    log = DownloadLog()
+    log.write(Path(out) / _MAP, read_url(f"{address('JSOC')}/doc/data/hmi/harpnum_to_noaa/{_MAP}", accept))
+    return log.table("JSOC")
 
 
 class _Series:
@@ -143,10 +151,30 @@ class _Series:
         segments: Sequence[str] = (),
         harps: Sequence[int] = (),
     ) -> pd.DataFrame:
-        """The keywords and the segments' paths on consecutive days, all as JSOC spells them."""
-        span = f"{page[0]:%Y.%m.%d}_00:00:00_TAI/{len(page)}d@{self.minutes}m"
-        query = f"{self.name}[{','.join(map(str, harps))}][{span}]"
-        return retrying(partial(self._ask, query, keywords, segments), f"JSOC's {query}")
+        """The keywords and the segments' paths on consecutive days, all as JSOC spells them.
+
+        `slot` is the time that each record stands for.
+        """
+
+        def at(times: str) -> pd.DataFrame:
+            query = f"{self.name}[{','.join(map(str, harps))}][{times}]"
+            found = retrying(partial(self._ask, query, keywords, segments), f"JSOC's {query}")
+            return found.assign(slot=pd.to_datetime(found["T_REC"], format=_TAI))
+
+        records = at(f"{page[0]:%Y.%m.%d}_00:00:00_TAI/{len(page)}d@{self.minutes}m")
+        # HMI is calibrated at 06:00 and 18:00, which spoils nearly every record of those times.
+        for offset in self._offsets():
+            is_bad = _is_bad(records)
+            times = (records.loc[is_bad, "slot"] + offset).dt.strftime(_TAI).unique()
+            for first in range(0, len(times), _TIMES_IN_A_LIST):
+                near = at(",".join(times[first : first + _TIMES_IN_A_LIST]))
+                records = _replaced(records, near.assign(slot=near["slot"] - offset))
+        return records
+
+    def _offsets(self) -> list[pd.Timedelta]:
+        """To a record's neighbours, the nearest first, that are no nearer to another slot."""
+        steps = range(_SLOT_MINUTES, min(STAND_IN_MINUTES + 1, self.minutes // 2), _SLOT_MINUTES)
+        return [pd.Timedelta(minutes=sign * step) for step in steps for sign in (-1, 1)]
 
     def _ask(self, query: str, keywords: Sequence[str], segments: Sequence[str]) -> pd.DataFrame:
         try:
@@ -166,19 +194,34 @@ class _Series:
         return records
 
 
-def _fetch_patch(series: str, record: dict[str, str], segment: str, haul: Haul) -> None:
+def _is_bad(records: pd.DataFrame) -> pd.Series:
+    quality = records["QUALITY"]
+    return is_bad_quality(quality.where(quality.str.fullmatch(r"0x[0-9a-fA-F]+|-?\d+")), "JSOC")
+
+
+def _replaced(records: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
+    """The records, each bad one replaced by the sound other of its HARP and slot, if there is one."""
+    key = ["HARPNUM", "slot"]
+    bad = records.loc[_is_bad(records), key].reset_index()
+    sound = bad.merge(others[~_is_bad(others)]).set_index("index")
+    return pd.concat([records.drop(sound.index), sound]).sort_index()
+
+
+def _fetch_patch(
+    series: str, record: dict[str, str], segment: str, folder: Path, log: DownloadLog
+) -> None:
     stamp = re.sub("[.:]", "", record["T_REC"])
     name = f"{series}.{record['HARPNUM']}.{stamp}.{segment}.fits"
-    if (haul.folder / name).is_file():
-        haul.keep([haul.folder / name])
+    if (folder / name).is_file():
+        log.keep([folder / name])
     elif re.fullmatch(r"/[\w/.-]+", record[segment], re.ASCII):
         url = address("JSOC") + record[segment]
-        haul.write(name, read_url(url, partial(_with_keywords, record)))
+        log.write(folder / name, read_url(url, partial(_with_keywords, record)))
     else:
         raise AbsentError(name, "JSOC does not hold this image online", "Export it on JSOC's site")
 
 
-def _with_keywords(record: dict[str, str], content: bytes, _: Message) -> bytes:
+def _with_keywords(record: dict[str, str], content: bytes, _: Headers) -> bytes:
     """JSOC stores images bare. Only an export, which needs a registered address, adds keywords."""
     from astropy.io import fits
 

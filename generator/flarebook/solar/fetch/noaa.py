@@ -1,66 +1,250 @@
-"""SWPC's daily lists of solar events, which hold the GOES X-ray flares."""
+"""SWPC's daily products: event lists, Solar Region Summaries and issued forecasts."""
 
 import re
-from contextlib import suppress
-from datetime import date
-from email.message import Message
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from datetime import date, datetime, time, timedelta
 from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
-from flarebook.io.download import AbsentError, BadReply, read_url, whole_lines
-from flarebook.io.download_log import Haul
+from flarebook.io.download import AbsentError, BadReply, Headers, read_url, whole_lines
+from flarebook.io.download_log import DownloadLog
 from flarebook.io.services import address
+from flarebook.run.errors import InputError
 from flarebook.solar.fetch import days as calendar
+from flarebook.solar.fetch.days import DailyArchive, Day, DayOfData
+from flarebook.solar.read.products import stamp
 
-# The lists have stated their own date since then.
-_FIRST_DAY = date(1998, 5, 9)
-# SWPC rewrites a day's list on each of the next three mornings.
-_EVENTS = calendar.DailyArchive(stem="events", suffix=".txt", settling_days=4, page_days=31)
-# A list this young may not have reached NCEI's archive yet.
-_YOUNG_DAYS = 60
+# SWPC's own servers keep a product about this long. NCEI's archive gets it within a few days.
+_RECENT_DAYS = 60
+_DAYS_IN_A_FILE = 31
+# The outlook looks back this far at flares. The page shows a solar rotation of past forecasts.
+_DAYS_OF_FLARES, _DAYS_OF_REPORTS = 150, 30
+_DAY = timedelta(days=1)
+
+
+@dataclass(frozen=True)
+class _Product:
+    title: str
+    first_day: date
+    files: DailyArchive
+    archived: tuple[str, str]
+    """NCEI's service, and the path of a day's file there, for `strftime`."""
+    recent: tuple[str, str]
+    """The same on SWPC's FTP server."""
+    newest: str
+    """The name under which SWPC serves the latest one over HTTPS."""
+    whole: str
+    """A pattern that only a whole one matches."""
+    day_of: Callable[[str], date | None]
+    is_final: Callable[[str, date], bool] = lambda text, day: True
+
+
+def _listed_day(text: str) -> date | None:
+    found = re.search(r"^:Date: *(\d{4}) +(\d\d) +(\d\d)", text, re.MULTILINE)
+    return found and date(*map(int, found.groups()))
+
+
+def _was_created_after(text: str, day: date) -> bool:
+    created = stamp(":Created:", text)
+    return created is None or created >= datetime.combine(day + _DAY, time())
+
+
+def _day_of_issue(usual_hour: int, text: str) -> date | None:
+    """A correction can come up to most of a day after the usual hour."""
+    issued = stamp(":Issued:", text)
+    return issued and (issued - timedelta(hours=usual_hour - 1)).date()
+
+
+_EVENTS = _Product(
+    title="event list",
+    first_day=date(1998, 5, 9),  # the lists have stated their own date since then
+    # SWPC rewrites a day's list on each of the next three mornings.
+    files=DailyArchive("events", ".txt", settling_days=4, page_days=_DAYS_IN_A_FILE),
+    archived=("NCEI", "%Y/%m/%Y%m%devents.txt"),
+    recent=("SWPC", "%Y%m%devents.txt"),
+    newest="solar-geophysical-event-reports.txt",
+    whole=r"^#Event",
+    day_of=_listed_day,
+    is_final=_was_created_after,
+)
+_SUMMARIES = _Product(
+    title="Solar Region Summary",
+    first_day=date(1996, 1, 1),
+    files=DailyArchive("summaries", ".txt", settling_days=1, page_days=_DAYS_IN_A_FILE),
+    archived=("NCEI_SRS", "%Y/%m/%Y%m%dSRS.txt"),
+    recent=("SWPC_FORECASTS", "SRS/%m%dSRS.txt"),
+    newest="srs.txt",
+    whole=r"^I\. .*^II\. ",
+    day_of=partial(_day_of_issue, 1),
+)
+_FORECASTS = _Product(
+    title="forecast",
+    first_day=date(1996, 1, 1),
+    files=DailyArchive("forecasts", ".txt", settling_days=1, page_days=_DAYS_IN_A_FILE),
+    archived=("NCEI_RSGA", "%Y/%m/%Y%m%dRSGA.txt"),
+    recent=("SWPC_FORECASTS", "RSGA/%m%dRSGA.txt"),
+    newest="sgarf.txt",
+    whole=r"^III\. .*^IV\. ",
+    day_of=partial(_day_of_issue, 20),
+)
 
 
 def fetch_flares(
-    out: str | Path,
-    start: calendar.Day | None = None,
-    end: calendar.Day | None = None,
-    *,
-    days: int | None = None,
+    out: str | Path, start: Day | None = None, end: Day | None = None, *, days: int | None = None
 ) -> pd.DataFrame:
-    """Download NOAA's daily event lists, joined into text files in the folder `out`.
+    """Download NOAA's daily event lists, joined into text files.
 
-    The period runs from `start`, or for the last `days`, to `end` (by default today), in UTC.
     A day without a list is named and skipped; a build then knows that its flares are unknown.
+
+    Args:
+        out: The folder to fill. Only what it lacks is asked for.
+        start: The first UT day, as `2014-10-24`.
+        end: The last day; by default today.
+        days: In place of `start`, the number of days up to `end`.
+
+    Returns:
+        Each `file`, and its `status`: `fetched` or `kept`.
     """
-    haul = Haul(out)
+    return _fetch({_EVENTS: (Path(out), calendar.period(start, end, days, _EVENTS.first_day))})
 
-    def by_day(page: list[date]) -> dict[date, bytes]:
-        lists = {}
+
+def fetch_summaries(
+    out: str | Path, start: Day | None = None, end: Day | None = None, *, days: int | None = None
+) -> pd.DataFrame:
+    """Download NOAA's Solar Region Summaries. Arguments and result are those of `fetch_flares`."""
+    period = calendar.period(start, end, days, _SUMMARIES.first_day)
+    return _fetch({_SUMMARIES: (Path(out), period)})
+
+
+def fetch_forecasts(
+    out: str | Path, start: Day | None = None, end: Day | None = None, *, days: int | None = None
+) -> pd.DataFrame:
+    """Download NOAA's issued forecasts (RSGA). Arguments and result are those of `fetch_flares`."""
+    period = calendar.period(start, end, days, _FORECASTS.first_day)
+    return _fetch({_FORECASTS: (Path(out), period)})
+
+
+def fetch_today(out: str | Path) -> pd.DataFrame:
+    """Download all of NOAA's that today's forecast needs.
+
+    Args:
+        out: The folder in which to fill `flares`, `summaries` and `forecasts`.
+
+    Returns:
+        Each `file`, and its `status`: `fetched` or `kept`.
+    """
+    wanted = {
+        "flares": (_EVENTS, _DAYS_OF_FLARES),
+        "summaries": (_SUMMARIES, _DAYS_OF_REPORTS),
+        "forecasts": (_FORECASTS, _DAYS_OF_REPORTS),
+    }
+    return _fetch(
+        {
+            product: (Path(out) / folder, calendar.period(None, None, days, product.first_day))
+            for folder, (product, days) in wanted.items()
+        }
+    )
+
+
+def _fetch(wanted: dict[_Product, tuple[Path, list[date]]]) -> pd.DataFrame:
+    """A service that is down keeps nothing away that another can give."""
+    log, services = DownloadLog(), _Services()
+
+    def by_day(product: _Product, page: list[date]) -> Iterator[DayOfData]:
         for day in page:
-            with haul.skipping():
-                lists[day] = _list_of(day)
-        return lists
+            with log.skipping():
+                if found := services.best_copy(product, day):
+                    yield found
 
-    _EVENTS.fetch(calendar.period(start, end, days, _FIRST_DAY), by_day, haul)
-    return haul.table("NOAA")
-
-
-def _list_of(day: date) -> bytes:
-    age, name = (calendar.today() - day).days, f"{day:%Y%m%d}events.txt"
-    archived = f"{address('NCEI')}/{day:%Y/%m}/{name}"
-    accept = partial(_whole_list, day)
-    if age > _YOUNG_DAYS:
-        return read_url(archived, accept)
-    if age >= _EVENTS.settling_days:
-        with suppress(AbsentError):
-            return read_url(archived, accept)
-    return read_url(f"{address('SWPC')}/{name if age else 'events.txt'}", accept)
+    for product, (folder, days) in wanted.items():
+        product.files.fetch(folder, days, partial(by_day, product), log)
+    if services.failure:
+        raise services.failure
+    return log.table("NOAA")
 
 
-def _whole_list(day: date, content: bytes, headers: Message) -> bytes:
-    dated = rf"\A\s*:Product:.*^:Date: *{day:%Y +%m +%d}\b.*^#Event"
-    if not re.search(dated.encode(), content, re.DOTALL | re.MULTILINE):
-        raise BadReply(f"the reply is not the event list of {day}")
-    return whole_lines(content, headers)
+class _Services:
+    """NOAA's servers. One that has failed is not asked again in the same run."""
+
+    def __init__(self) -> None:
+        self._down: dict[str, InputError] = {}
+        self.failure: InputError | None = None
+        """That of an archive, if it has cost a day that no other server holds."""
+
+    def best_copy(self, product: _Product, day: date) -> DayOfData | None:
+        """The first final copy, or else the first of any kind."""
+        copies, faults = [], []
+        for service, path, is_dated in _places(product, day):
+            url = f"{address(service)}/{path}"
+            try:
+                content = self._read(service, url, partial(_checked, product, day, is_dated))
+            except InputError as error:
+                faults.append(error)
+                continue
+            is_final = product.is_final(content.decode("latin-1"), day)
+            copies.append(DayOfData(day, content, is_final))
+            if is_final or day == calendar.today():
+                return copies[-1]
+        if copies:
+            return copies[0]
+        return self._give_up(product, day, faults)
+
+    def _read(self, service: str, url: str, accept: Callable[[bytes, Headers], bytes]) -> bytes:
+        if service not in self._down:
+            try:
+                return read_url(url, accept)
+            except InputError as error:
+                if type(error) is not InputError:  # the file is at fault, and not the service
+                    raise
+                self._down[service] = error
+        raise self._down[service]
+
+    def _give_up(self, product: _Product, day: date, faults: list[InputError]) -> None:
+        is_absent = all(isinstance(fault, AbsentError) for fault in faults)
+        if product is _FORECASTS and day == calendar.today():
+            return  # it is not due until 22:00
+        if self._down.get(product.archived[0]) in faults:
+            self.failure = self._down[product.archived[0]]
+            return
+        fault = next(each for each in faults if is_absent or not isinstance(each, AbsentError))
+        kind = AbsentError if type(fault) is InputError else type(fault)
+        raise kind(f"{product.title} of {day}", fault.cause, fault.cure)
+
+
+def _places(product: _Product, day: date) -> list[tuple[str, str, bool]]:
+    """Each service to ask in turn, the path there, and whether that path names the day in full."""
+    age = (calendar.today() - day).days
+    archived, recent = (
+        (service, day.strftime(path), "%Y" in path)
+        for service, path in (product.archived, product.recent)
+    )
+    newest = [("SWPC_TEXT", product.newest, False)] * (age <= 1)
+    if age > _RECENT_DAYS:
+        return [archived]
+    if age == 0:
+        return [("SWPC", "events.txt", False) if product is _EVENTS else recent, *newest]
+    is_settled = age >= product.files.settling_days
+    return [archived, recent, *newest] if is_settled else [recent, *newest, archived]
+
+
+def _checked(
+    product: _Product, day: date, is_dated: bool, content: bytes, headers: Headers
+) -> bytes:
+    text = content.decode("latin-1")
+    try:
+        stated = product.day_of(text)
+    except ValueError:
+        stated = None
+    is_whole = re.search(product.whole, text, re.DOTALL | re.MULTILINE)
+    # The archive's late corrections carry the time at which they were made.
+    is_other_day = stated != day and (product is _EVENTS or not is_dated)
+    if not (stated and is_whole) or (is_other_day and is_dated):
+        raise BadReply(f"the reply is not the {product.title} of {day}")
+    if is_other_day:
+        raise AbsentError(product.title, "the server has no such file", "Try again later")
+    # Files are joined end to end, and told apart by this line.
+    heading = b"" if b":Product:" in content else b":Product:\n"
+    return heading + whole_lines(content, headers)

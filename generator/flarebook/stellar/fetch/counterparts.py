@@ -5,8 +5,8 @@ from pathlib import Path
 import pandas as pd
 
 from flarebook.io.files import Paths
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
+from flarebook.run.provenance import rows_left_out
 from flarebook.stellar.fetch.stars import fetch_around
 from flarebook.stellar.read.load import stream_curves
 from flarebook.stellar.read.sources import read_sources
@@ -33,5 +33,4 @@ def fetch_stars(
         cure = "Give curves with SRC_RA and SRC_DEC, or --sources with `curve_id`, `ra` and `dec`"
         raise InputError("fetch stars", "no source has a position", cure)
     unplaced = listed["curve_id"].nunique() - placed["curve_id"].nunique()
-    provenance.dropped("sources", "no position", unplaced)
-    return fetch_around(out, placed)
+    return fetch_around(out, placed, rows_left_out("sources", "no position", unplaced))

@@ -5,15 +5,15 @@ import time
 import warnings
 from pathlib import Path
 from typing import Any
-from urllib.error import HTTPError, URLError
 
 import pandas as pd
 
-from flarebook.io.download import TIMEOUT_SECONDS, BadReply, retrying
-from flarebook.io.download_log import Haul
+from flarebook.io.download import TIMEOUT_SECONDS, BadReply, Status, retrying
+from flarebook.io.download_log import DownloadLog
 from flarebook.io.services import address, client_library
 from flarebook.io.writing import write_whole
 from flarebook.run.errors import InputError
+from flarebook.run.provenance import LeftOut
 from flarebook.run.progress import track
 
 # Far enough for the matches of positions shifted by 1′, which measure the chance rate.
@@ -33,36 +33,36 @@ _JOB_SECONDS = 3600
 PAUSE_SECONDS = 0.2
 
 
-def fetch_around(out: str | Path, positions: pd.DataFrame) -> pd.DataFrame:
+def fetch_around(out: str | Path, positions: pd.DataFrame, left_out: LeftOut) -> pd.DataFrame:
     """Download both catalogs' rows near each `ra` and `dec` that the folder does not yet cover."""
-    haul = Haul(out)
+    folder, log = Path(out), DownloadLog()
     spots = {f"{ra:.5f} {dec:.5f}" for ra, dec in positions[["ra", "dec"]].to_numpy(float)}
     for catalog in CATALOGS:
         lacking = set(spots)
-        for index in haul.folder.glob(f".{catalog}-*.index"):
-            table = haul.folder / f"{index.stem[1:]}.parquet"
+        for index in folder.glob(f".{catalog}-*.index"):
+            table = folder / f"{index.stem[1:]}.parquet"
             if table.is_file() and (covered := spots & set(index.read_text().splitlines())):
-                haul.keep([table])
+                log.keep([table])
                 lacking -= covered
         ordered = sorted(lacking)
         firsts = range(0, len(ordered), POSITIONS_IN_A_JOB)
         for first in track(firsts, catalog.capitalize(), len(firsts)):
-            _fetch_batch(catalog, ordered[first : first + POSITIONS_IN_A_JOB], haul)
-    return haul.table("Gaia and SIMBAD")
+            _fetch_batch(catalog, ordered[first : first + POSITIONS_IN_A_JOB], folder, log)
+    return log.table("Gaia and SIMBAD", left_out)
 
 
-def _fetch_batch(catalog: str, spots: list[str], haul: Haul) -> None:
+def _fetch_batch(catalog: str, spots: list[str], folder: Path, log: DownloadLog) -> None:
     url = address(catalog.upper())
     rows = retrying(lambda: _run_job(url, catalog, spots), url)
     if rows is not None:
         index = "\n".join(spots).encode()
         stem = f"{catalog}-{hashlib.sha256(index).hexdigest()[:12]}"
         rows = rows.drop_duplicates().sort_values(list(rows.columns))
-        haul.write(f"{stem}.parquet", rows.to_parquet(index=False))
-        write_whole(haul.folder / f".{stem}.index", index)
+        log.write(folder / f"{stem}.parquet", rows.to_parquet(index=False))
+        write_whole(folder / f".{stem}.index", index)
     elif len(spots) > 1:
-        _fetch_batch(catalog, spots[: len(spots) // 2], haul)
-        _fetch_batch(catalog, spots[len(spots) // 2 :], haul)
+        _fetch_batch(catalog, spots[: len(spots) // 2], folder, log)
+        _fetch_batch(catalog, spots[len(spots) // 2 :], folder, log)
     else:
         cause = f"it will not send all of its rows around {spots[0]}"
         raise InputError(url, cause, "Export that field from the service's own site")
@@ -111,11 +111,10 @@ def _session() -> Any:
             try:
                 reply = super().send(request, **options)
             except requests.RequestException as error:
-                raise URLError(type(error).__name__) from error
+                raise ConnectionError from error  # which pyvo lets through
             if not reply.ok and request.method != "DELETE":
                 reply.close()
-                headers: Any = reply.headers
-                raise HTTPError(reply.url, reply.status_code, "", headers, None)
+                raise Status(reply.status_code, reply.headers)
             return reply
 
     return Paced()

@@ -1,55 +1,67 @@
 """The pipeline's source light curves, from the XMM-Newton Science Archive."""
 
 import gzip
-import io
 import re
 import tarfile
+import tempfile
 import zlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from email.message import Message
 from functools import partial
 from pathlib import Path, PurePosixPath
+from typing import IO
 from urllib.parse import urlencode
 
 import pandas as pd
 
-from flarebook.io.download import AbsentError, BadReply, read_url
-from flarebook.io.download_log import Haul
+from flarebook.io.download import AbsentError, BadReply, Headers, receive, retrying
+from flarebook.io.download_log import DownloadLog
 from flarebook.io.services import address
 from flarebook.io.writing import write_whole
 from flarebook.run.errors import ConfigError
 from flarebook.run.progress import track
 
 _PRODUCTS = {"level": "PPS", "name": "SRCTSR", "extension": "FTZ"}
+# Scheduled and unscheduled exposures. Without this, the large multi-band `X000` files come too.
+_EXPOSURES = ("S", "U")
 # The three EPIC cameras. The grating spectrometers have products of the same type.
 _EPIC_CURVE = r"P{}(M1|M2|PN)[SU]\d\d\dSRCTSR[0-9A-Z]{{4}}\.FTZ"
 
 
 def fetch_xmm(out: str | Path, observations: str | Sequence[str]) -> pd.DataFrame:
-    """Download the EPIC source light curves of XMM-Newton observations into the folder `out`.
+    """Download the EPIC source light curves of XMM-Newton observations.
 
-    `observations` are ids such as `0801780301`. One that is not public, or has no curves, is named
-    and skipped.
+    Args:
+        out: The folder to fill. Only what it lacks is asked for.
+        observations: Ids such as `0801780301`. One that is unknown or not public, or has no
+            curves, is named and skipped.
+
+    Returns:
+        Each `file`, and its `status`: `fetched` or `kept`.
     """
     given = [observations] if isinstance(observations, str | int) else observations
     obs_ids = list(dict.fromkeys(map(_full_id, given)))
-    haul = Haul(out)
+    folder, log = Path(out), DownloadLog()
+    folder.mkdir(parents=True, exist_ok=True)
     for obs_id in track(obs_ids, "Observations", len(obs_ids)):
         # Written last, so that an observation counts as fetched only with all of its curves.
-        index = haul.folder / f".{obs_id}.index"
-        files = [haul.folder / name for name in index.read_text().split()] if index.exists() else []
+        index = folder / f".{obs_id}.index"
+        files = [folder / name for name in index.read_text().split()] if index.exists() else []
         if files and all(file.is_file() for file in files):
-            haul.keep(files)
+            log.keep(files)
             continue
-        with haul.skipping():
-            url = f"{address('XSA')}?{urlencode({'obsno': obs_id} | _PRODUCTS)}"
-            if not (curves := read_url(url, partial(_curves_in, obs_id))):
+        # Hidden, so that no build reads what a killed run leaves behind.
+        with log.skipping(), tempfile.TemporaryDirectory(prefix=".draft-", dir=folder) as drafts:
+            scheduled, others = (_curves(obs_id, kind, Path(drafts)) for kind in _EXPOSURES)
+            if not (names := sorted({*scheduled, *others})):
                 cause = "the archive has no public EPIC source light curves for it"
                 raise AbsentError(f"Observation {obs_id}", cause, "Check the id")
-            for name, content in curves.items():
-                haul.write(name, content)
-            write_whole(index, "\n".join(curves).encode())
-    return haul.table("XMM-Newton Science Archive")
+            for name in names:
+                log.write(folder / name, (Path(drafts) / name).read_bytes())
+            # Nearly every observation has scheduled exposures, so their absence may be an outage.
+            if scheduled:
+                write_whole(index, "\n".join(names).encode())
+    return log.table("XMM-Newton Science Archive")
 
 
 def _full_id(given: object) -> str:
@@ -59,32 +71,49 @@ def _full_id(given: object) -> str:
     return text.zfill(10)
 
 
-def _curves_in(obs_id: str, content: bytes, headers: Message) -> dict[str, bytes]:
-    """The archive sends several files as a tar archive, one bare, and none as an empty reply."""
-    if not content:
-        return {}
-    name = headers.get_filename("")
+def _curves(obs_id: str, exposures: str, drafts: Path) -> list[str]:
+    """Put the curves of one kind of exposure into the folder, and return their names."""
+    url = f"{address('XSA')}?{urlencode({'obsno': obs_id, 'expflag': exposures} | _PRODUCTS)}"
     try:
-        files = {name: content} if name.endswith(".FTZ") else _members(content)
-        pattern = _EPIC_CURVE.format(obs_id)
-        curves = {name: files[name] for name in sorted(files) if re.fullmatch(pattern, name)}
-        for curve in curves.values():
-            with gzip.open(io.BytesIO(curve)) as unpacked:
-                unpacked.seek(0, io.SEEK_END)  # which tests the checksum
-    except (tarfile.TarError, EOFError, OSError, zlib.error) as error:
-        raise BadReply("the reply is not a whole archive of light curves") from error
-    return curves
+        return retrying(partial(_unpacked, url, obs_id, drafts), url)
+    except AbsentError:
+        return []
 
 
-def _members(content: bytes) -> dict[str, bytes]:
-    with tarfile.open(fileobj=io.BytesIO(content)) as archive:
-        files = {
-            PurePosixPath(member.name).name: file.read()
-            for member in archive
-            if member.isfile() and (file := archive.extractfile(member))
-        }
+def _unpacked(url: str, obs_id: str, drafts: Path) -> list[str]:
+    names = []
+    with tempfile.TemporaryFile(dir=drafts) as reply:
+        headers = receive(url, reply)
+        try:
+            for name, file in _files_in(reply, headers):
+                if re.fullmatch(_EPIC_CURVE.format(obs_id), name):
+                    content = file.read()
+                    gzip.decompress(content)  # which tests the checksum
+                    (drafts / name).write_bytes(content)
+                    names.append(name)
+        except (tarfile.TarError, EOFError, gzip.BadGzipFile, zlib.error) as error:
+            raise BadReply("the reply is not a whole archive of light curves") from error
+    return names
+
+
+def _files_in(reply: IO[bytes], headers: Headers) -> Iterator[tuple[str, IO[bytes]]]:
+    """The archive sends several files as a tar archive, one bare, and none as text or as nothing."""
+    described = Message()
+    described["Content-Disposition"] = headers.get("Content-Disposition", "")
+    reply.seek(0)
+    # Tar and gzip both have bytes of zero, or of control, in their first block.
+    is_text = not re.search(rb"[\x00-\x08]", reply.read(tarfile.BLOCKSIZE))
+    reply.seek(0)
+    if is_text:
+        return
+    if (name := described.get_filename("")).endswith(".FTZ"):
+        yield name, reply
+        return
+    with tarfile.open(fileobj=reply) as archive:
+        for member in archive:
+            if member.isfile() and (file := archive.extractfile(member)):
+                yield PurePosixPath(member.name).name, file
         # tarfile takes an archive that is cut off between two members for a whole one.
         archive.fileobj.seek(archive.offset)
         if archive.fileobj.read(tarfile.BLOCKSIZE) != bytes(tarfile.BLOCKSIZE):
             raise EOFError
-    return files
