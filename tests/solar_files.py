@@ -4,7 +4,6 @@ import numpy as np
 import pandas as pd
 from astropy.io import fits
 
-from flarebook.run import provenance
 from flarebook.solar.archive import load_archive
 from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM
 from flarebook.solar.settings import SolarSettings
@@ -30,9 +29,8 @@ def flare_list(path, *flares, first="2014-01-01", last="2014-02-01"):
 
 def archive_of(**settings):
     """The archive, and the reasons for what it left out."""
-    with provenance.recording() as entries:
-        archive = load_archive(SolarSettings(**settings))
-    return archive, {each.reason: each.rows for each in entries.omissions}
+    archive = load_archive(SolarSettings(**settings))
+    return archive, {each.reason: each.rows for each in archive.left_out}
 
 
 def grid(height, width, pixel_mm=HMI_PIXEL_MM):
@@ -58,3 +56,31 @@ def write_patch(folder, field, segment="magnetogram", harp=7, stamp="20140105_12
     path = folder / f"hmi.sharp_cea_720s.{harp}.{stamp}_TAI.{segment}.fits"
     fits.HDUList([fits.PrimaryHDU(), image]).writeto(path, overwrite=True)
     return path
+
+
+def summary_text(day, *spots, plages="None", returning="None"):
+    lines = [
+        f":Product: {day:%m%d}SRS.txt",
+        f":Issued: {day:%Y %b %d} 0030 UTC",
+        "I.  Regions with Sunspots.",
+        "Nmbr Location  Lo  Area  Z   LL   NN Mag Type",
+        *(spots or ["None"]),
+        "IA. H-alpha Plages without Spots.",
+        plages,
+        "II. Regions Due to Return",
+        returning,
+    ]
+    return "\n".join([*lines, ""])
+
+
+def report_text(day, m_class="40/35/30", x_class="05/05/01"):
+    first, last = (day + pd.Timedelta(days=lead) for lead in (1, 3))
+    lines = [
+        f":Product: {day:%m%d}RSGA.txt",
+        f":Issued: {day:%Y %b %d} 2200 UTC",
+        f"III.  Event probabilities {first:%d %b}-{last:%d %b}",
+        f"Class M    {m_class}",
+        f"Class X    {x_class}",
+        "IV.  Penticton 10.7 cm Flux",
+    ]
+    return "\n".join([*lines, ""])

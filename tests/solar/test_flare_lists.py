@@ -1,15 +1,16 @@
-"""Flare lists and region summaries, as their services publish them."""
+"""Flare lists, as their services publish them."""
 
 import tarfile
 
 import pandas as pd
 import pytest
+from astropy import units
+from astropy.table import QTable
+from astropy.time import Time
 
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
 from flarebook.solar.coverage import is_covered
 from flarebook.solar.goes import class_flux, flux_class
-from flarebook.solar.read.bulletins import read_summaries
 from flarebook.solar.read.flares import read_flares
 from solar_files import SWPC_LIST, write
 
@@ -35,11 +36,12 @@ def described(flare):
 
 @pytest.mark.parametrize("pattern", REAL_LISTS)
 def test_every_real_list_reads_whole(real_data, pattern):
-    with provenance.recording() as entries:
-        listed = read_flares(files := sorted(real_data.glob(pattern)))
+    listed = read_flares(real_data / pattern)
     flares = listed.flares
-    assert len(flares) + sum(each.rows for each in entries.omissions) == REAL_LISTS[pattern]
-    assert len(flares) > 0.99 * REAL_LISTS[pattern] and len(listed.coverage) == len(files)
+    assert len(flares) + sum(each.rows for each in listed.left_out) == REAL_LISTS[pattern]
+    assert len(flares) > 0.99 * REAL_LISTS[pattern]
+    first, last = (flares["start"].iloc[[place]].reset_index(drop=True) for place in (0, -1))
+    assert is_covered(listed.coverage, first, last, 1e-5).item() or "ngdc" in pattern
     assert (flares["peak"] - flares["start"]).between(pd.Timedelta(0), pd.Timedelta("1D")).all()
     assert flares["noaa_ar"].dropna().between(11000, 14400).all()
     largest = flares[flares["start"].dt.strftime("%Y-%m") == "2014-02"].nlargest(1, "flux").iloc[0]
@@ -61,7 +63,7 @@ def test_real_daily_events(real_data):
     assert len(listed.flares) == 27 and listed.flares["noaa_ar"].isna().sum() == 11
     assert described(listed.flares.iloc[0]) == ["14 02:15", "14 02:29", "14 02:43", "B8.0", 14377]
     assert listed.flares[["lat", "lon"]].dropna().iloc[0].tolist() == [8, 8]
-    assert set(listed.flares["scale"]) == {"true"}
+    assert listed.flares["true_flux"].equals(listed.flares["flux"])
 
 
 def test_daily_events_cover_their_own_days_only(tmp_path):
@@ -124,21 +126,63 @@ def test_repeats_merge_and_different_flares_do_not(tmp_path):
     first += [line("07:10", "C1.0", 11944), line("07:11", "M1.0", 11944)]
     second = [line("01:11", "C1.5", 11946), line("03:12", "C2.1", 11946)]
     files = write(tmp_path / "a.csv", HEADER, *first), write(tmp_path / "b.csv", HEADER, *second)
-    with provenance.recording() as entries:
-        flares = read_flares(files).flares
+    flares = (listed := read_flares(files)).flares
     assert flares["goes_class"].tolist() == ["C1.1", "C2.0", "C1.0", "C1.0", "C1.0", "M1.0"]
     assert flares["noaa_ar"].tolist()[:2] == [11944, 11946]
-    assert [each.rows for each in entries.omissions] == [3]
+    assert [each.rows for each in listed.left_out] == [3]
     write(files[0], HEADER, *first[::-1])
     assert read_flares(files).flares.equals(flares)
 
 
-def test_reprocessed_flares_are_on_the_true_scale(tmp_path):
-    for name, cell in (("xrsb_irrad", "1.4e-5"), ("scale", "True")):
-        path = write(
-            tmp_path / "a.csv", f"start_time,flare_class,ar,{name}", f"2014-01-05,M1.4,,{cell}"
-        )
-        assert read_flares([path]).flares["scale"].item() == "true"
+def test_a_class_is_as_noaa_reported_it_and_the_true_flux_stands_beside_it():
+    table = pd.DataFrame(
+        [
+            ("2014-01-05", "C7.0", "G15", None),
+            ("2014-01-06", "M1.0", None, "true"),
+            ("2014-01-07", "M1.5", None, "True"),
+            ("2020-01-24", "C7.0", "G15", None),
+            ("2021-05-07", "C7.0", None, None),
+        ],
+        columns=["start", "goes_class", "satellite", "scale"],
+    )
+    flares = read_flares(table).flares
+    assert flares["goes_class"].tolist() == ["C7.0", "C7.0", "M1.0", "C7.0", "C7.0"]
+    assert flares["flux"].tolist() == [7e-6, 7e-6, 1e-5, 7e-6, 7e-6]
+    assert flares["true_flux"].tolist() == pytest.approx([1e-5, 1e-5, 1.5e-5, 1e-5, 7e-6])
+
+
+def test_nceis_reports_give_positions_from_either_source(tmp_path):
+    where = [f"flare_loc_{by}_hgs_{axis}" for by in ("swpc", "xrs") for axis in ("lon", "lat")]
+    lines = [
+        ",".join(["time,start_time,xrsb_irrad,flare_class,active_region", *where]),
+        "2017-09-06 12:02:00,2017-09-06 11:53:00,1.47e-3,X14.7,2673,33,-9,35.5,-8.2",
+        "2017-09-07 10:15:00,2017-09-07 10:11:00,1e-4,X1.0,,,,46.5,-7.5",
+        "2017-09-08 07:49:00,2017-09-08 07:40:00,1e-4,X1.0,,,,,",
+    ]
+    flares = read_flares(write(tmp_path / "flrpt.csv", *lines)).flares
+    assert flares[["lat", "lon"]].fillna(0).to_numpy().tolist() == [[-9, 33], [-7.5, 46.5], [0, 0]]
+    assert flares["goes_class"].tolist() == ["X10.2", "M7.0", "M7.0"]
+
+
+def test_a_saturated_flare_and_one_that_has_not_ended_are_read(tmp_path):
+    lines = [
+        "8080 +     1929   1953      2006  G12  5   XRA  1-8A      X28+    2.3E+00   0486",
+        "8090       2140   2151            G12  5   XRA  1-8A      M2.0              0486",
+        "8100       2230   2241      ////  G12  5   XRA  1-8A      M3.0    ////      0488",
+        "8110       2350                   G12  5   XRA  1-8A      C4.0",
+    ]
+    flares = read_flares(events(tmp_path, 10, *lines)).flares
+    assert flares["flux"].tolist() == [2.8e-3, 2e-5, 3e-5, 4e-6]
+    assert flares["peak"].dt.strftime("%H%M").tolist() == ["1953", "2151", "2241", "2350"]
+    assert flares["noaa_ar"].tolist() == [10486, 10486, 10488, pd.NA]
+
+
+def test_an_astropy_table_with_radians_and_peak_times_alone():
+    table = QTable({"peak_time": Time(["2014-01-07T18:32"]), "goes_class": ["X1.2"]})
+    table["lat"], table["lon"] = ([-15, 11] * units.deg).to(units.rad)[:, None]
+    flare = read_flares(table).flares.iloc[0]
+    assert flare["start"] == flare["peak"] == pd.Timestamp("2014-01-07 18:32")
+    assert flare[["lat", "lon"]].tolist() == pytest.approx([-15, 11])
 
 
 @pytest.mark.parametrize(
@@ -146,9 +190,8 @@ def test_reprocessed_flares_are_on_the_true_scale(tmp_path):
     [
         ([HEADER, "2014-01-05,,,big,11944"], "'big' in column `goes_class` is not a GOES class"),
         ([HEADER, "2014-01-05,,,M1.0,-3"], "`noaa_ar` is not a whole number"),
-        (["start_time,goes_class", "2014-01-05,M1.0"], "no column named `noaa_ar`"),
         ([HEADER, "1840,1852,1903,M1.0,11944"], "no column named `day`"),
-        (["peak_time,goes_class", "2014-01-05,M1.0"], "no column named `start`"),
+        (["end_time,goes_class", "2014-01-05,M1.0"], "no column named `start`"),
         (["2014 01 01 1840 1852 1903 M9.9 1936", "2014 01 02 0224"], "is not a flare"),
     ],
 )
@@ -162,11 +205,3 @@ def test_classes_and_fluxes():
     classes = [f"{letter}{tenths / 10}" for letter in "ABCMX" for tenths in range(10, 100)]
     assert [flux_class(class_flux(name)) for name in classes] == classes
     assert flux_class(9.99e-6) == "C9.9"
-
-
-def test_real_summaries_loose_or_packed(real_data):
-    packed = read_summaries([real_data / "solar/swpc-srs/2012_SRS.tar.gz"])
-    loose = read_summaries([real_data / "solar/swpc-srs/20120307SRS.txt"])
-    assert packed["time"].nunique() > 360
-    assert packed[packed["time"] == "2012-03-07"].reset_index(drop=True).equals(loose)
-    assert loose.set_index("noaa_ar").loc[11429, ["lat", "lon"]].tolist() == [17, -29]

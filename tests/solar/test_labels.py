@@ -9,11 +9,10 @@ from astropy.utils import iers
 from flarebook.io.flags import has_flag
 from flarebook.run.errors import InputError
 from flarebook.solar import labels
-from flarebook.solar.archive import load_rows
 from flarebook.solar.clock import tai_to_utc, utc_to_tai
 from flarebook.solar.position import locate, patches_of_summaries
-from flarebook.solar.read.bulletins import read_summaries
 from flarebook.solar.read.flares import read_flares
+from flarebook.solar.read.summaries import read_summaries
 from solar_files import HARP_MAP, HOURLY, SWPC_LIST, archive_of, flare_list, write
 
 NA = pd.NA
@@ -40,16 +39,39 @@ def real(real_data):
 
 def test_counts_of_the_real_archive(real):
     """Counted apart from Flarebook, on TAI taken for UTC: 34,107 and 5,667, less 6 and 3."""
-    assert len(real.rows) == 180_590 and has_flag(real.rows, "incomplete").sum() == 651
+    assert len(real.rows) == 180_590 and has_flag(real.rows, "incomplete").sum() == 651 + 24
     assert real.rows[["observed_c1", "observed_m1"]].sum().tolist() == [34_101, 5_664]
-    assert real.flux_scale == "operational"
     on_tai = real.rows.assign(time=real.rows["record_time"])
     for target, everywhere, in_sample in (("c1", 34_107, 5_777), ("m1", 5_667, 974)):
         seen = labels.observed(on_tai, real.flares, real.coverage, target, pd.Timedelta(days=1))
         is_sampled = on_tai["time"].between("2012-10-01", "2016-01-14", inclusive="left")
-        is_sampled &= (on_tai["time"].dt.hour % 3 == 0) & ~has_flag(on_tai, "incomplete")
+        is_sampled &= (on_tai["time"].dt.hour % 3 == 0) & (on_tai["flags"] != "incomplete")
         assert (seen.sum(), is_sampled.sum()) == (everywhere, 26_011)
         assert seen[is_sampled].sum() == in_sample
+
+
+def test_real_spikes_of_current_are_set_aside(real):
+    jumps = real.rows[has_flag(real.rows, "sudden_jump")]
+    found = set(zip(jumps["harpnum"], jumps["record_time"].astype(str), strict=True))
+    assert {(4817, "2014-11-23 23:00:00"), (4851, "2014-11-23 11:00:00")} <= found
+    assert jumps["totusjz"].isna().all()
+
+
+def test_a_real_harp_has_no_flares_of_a_region_from_months_before(real):
+    own = real.flares[real.flares["harpnum"] == 4817]
+    assert (len(own), own["flux"].max()) == (38, 5.7e-5)
+
+
+def test_a_flare_counts_only_while_its_region_is_in_the_harp(label):
+    rows = [(1, "2014-01-20", 11944), (1, "2014-01-21", "11944,11946"), (1, "2014-01-22", 11946)]
+    days = ["02", "18", "20", "21", "22"]
+    flares = [
+        (f"2014-01-{day} {hour}:00", "M1.0", region)
+        for day in days
+        for hour, region in ((10, 11944), (11, 11946))
+    ]
+    tied = label(rows, *flares).flares["start"].dt.strftime("%d %H").tolist()
+    assert tied == ["18 10", "20 10", "21 10", "21 11", "22 11"]
 
 
 def test_tai_agrees_with_astropy_around_every_leap_second():
@@ -118,30 +140,12 @@ def test_a_list_of_large_flares_cannot_label_small_ones(label, real_data):
         label(rows, flares=large)
 
 
-def test_only_an_archive_that_mixes_the_scales_is_rescaled(label, tmp_path):
-    old, new = (
-        ("2019-05-06 05:00", "C7.0", 12740, "G15"),
-        ("2021-05-07 19:00", "C8.0", 12822, "G16"),
-    )
-    rows = [(1, "2019-05-06", 12740), (2, "2021-05-07", 12822)]
-    span = {"first": "2019-01-01", "last": "2022-01-01"}
-    for row, scale, goes_class in zip(rows, ("operational", "true"), ("C7.0", "C8.0"), strict=True):
-        alone = label([row], old, new, span=span)
-        assert (alone.flux_scale, alone.flares["goes_class"].item()) == (scale, goes_class)
-    mixed = label(rows, old, new, span=span)
-    assert (mixed.flux_scale, mixed.flares["goes_class"].tolist()) == ("true", ["M1.0", "C8.0"])
-    assert mixed.rows["observed_m1"].tolist() == [True, False]
-    label([*rows, (2, "2021-05-08", 12822)], old, new, span=span)
-    files = tmp_path / "sharp.csv", ["usflux"], tmp_path / "flares.csv"
-    as_trained = load_rows(*files, flux_scale="operational")
-    assert as_trained.flares["goes_class"].tolist() == ["C7.0", "C5.6"]
-
-
-def test_the_satellite_and_not_the_date_tells_the_scale(label):
-    flares = ("2020-01-10 05:00", "C7.0", 12755, "GOES-15"), ("2020-01-10 09:00", "C7.0", 12755, 16)
-    span = {"first": "2019-01-01", "last": "2022-01-01"}
-    archive = label([(1, "2020-01-10", 12755)], *flares, span=span)
-    assert archive.flares["goes_class"].tolist() == ["M1.0", "C7.0"]
+def test_a_label_means_the_class_as_noaa_reported_it(label):
+    flares = ("2019-11-06 05:00", "C8.0", 12750, "G15"), ("2020-01-07 19:00", "M1.0", 12755, "G16")
+    rows = [(1, "2019-11-06", 12750), (2, "2020-01-07", 12755)]
+    archive = label(rows, *flares, span={"first": "2019-11-01", "last": "2020-02-01"})
+    assert archive.rows["observed_m1"].tolist() == [False, True]
+    assert archive.flares["true_flux"].tolist() == pytest.approx([8e-6 / 0.7, 1e-5])
 
 
 def test_a_flare_without_a_number_is_placed_after_rotation(label):
@@ -176,6 +180,6 @@ def test_summaries_place_a_flare_in_its_harp(label, real_data):
 def test_position_finds_the_region_that_noaa_named(real_data):
     flares = read_flares(sorted(real_data.glob("solar/goes-ngdc-reports/*.txt"))).flares.dropna()
     summaries = read_summaries(sorted(real_data.glob("solar/swpc-srs/*.tar.gz")))
-    found = locate(flares, patches_of_summaries(summaries), pd.Timedelta(days=2))
+    found = locate(flares, patches_of_summaries(summaries.regions), pd.Timedelta(days=2))
     agree = np.mean(found == flares.loc[found.index, "noaa_ar"])
     assert len(found) > 0.9 * len(flares) and agree > 0.97

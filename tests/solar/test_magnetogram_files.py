@@ -8,15 +8,14 @@ from astropy.io import fits
 from astropy.wcs import WCS
 
 from flarebook.io.flags import has_flag
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import workers
 from flarebook.solar.archive import load_rows
-from flarebook.solar.magnetogram.declarations import MAGNETOGRAM_PREDICTORS, QUANTITIES
 from flarebook.solar.magnetogram.frames import find_frames, read_magnetogram
 from flarebook.solar.magnetogram.measure import measure
 from flarebook.solar.magnetogram.noise import viewing_cosines
 from flarebook.solar.magnetogram.table import measure_frames, predictors
+from flarebook.solar.predictors.florios import MAGNETOGRAM_PREDICTORS, QUANTITIES
 from solar_files import archive_of, bipole, flare_list, write, write_patch
 
 BLOS, BR = ([f"{name}_{field}" for name in QUANTITIES] for field in ("blos", "br"))
@@ -24,8 +23,8 @@ BLOS, BR = ([f"{name}_{field}" for name in QUANTITIES] for field in ("blos", "br
 
 @pytest.fixture(scope="module")
 def real(real_data):
-    with workers(1), provenance.recording():
-        return measure_frames(find_frames(real_data / "magnetograms"))
+    with workers(1):
+        return measure_frames(find_frames(real_data / "magnetograms")[0])[0]
 
 
 def test_r_equals_the_headers_on_every_real_frame(real):
@@ -180,8 +179,8 @@ def test_a_few_magnetograms_are_shown_and_the_keywords_studied(tmp_path):
     }
     alone, _ = archive_of(**settings)
     both, _ = archive_of(magnetograms=tmp_path / "patches", **settings)
-    assert both.rows.equals(alone.rows) and alone.showcase is None
-    first, second = both.showcase.regions
+    assert both.rows.equals(alone.rows) and alone.examples is None
+    first, second = both.examples.regions
     assert (first.harpnum, first.flares["goes_class"].item(), len(second.flares)) == (8, "X1.2", 0)
     picture = first.picture
     middle = picture.image.shape[1] * picture.pixel_mm / 2

@@ -1,16 +1,21 @@
 """Tables of keywords and of ready predictors, and the map of regions."""
 
 import json
+import subprocess
+import sys
 
 import numpy as np
 import pandas as pd
 import pytest
+from astropy import units
+from astropy.table import QTable
+from astropy.time import Time
 
 from flarebook.io.flags import has_flag
 from flarebook.run.errors import ConfigError, InputError
 from flarebook.solar.archive import load_rows
-from flarebook.solar.keywords import PREDICTORS, to_model_scale
-from solar_files import SWPC_LIST, archive_of, flare_list, write
+from flarebook.solar.predictors.registry import PREDICTORS, to_model_scale
+from solar_files import SWPC_LIST, archive_of, bipole, flare_list, write, write_patch
 
 T_REC = "2014.01.05_00:00:00_TAI"
 RECORD = f"hmi.sharp_cea_720s[3563][{T_REC}]"
@@ -50,6 +55,66 @@ def test_a_jsoc_reply_and_a_column_map_give_it_too(tmp_path):
     theirs = write(tmp_path / "theirs.csv", "Patch,When,Flux", PLAIN[1])
     columns = {"harpnum": "Patch", "time": "When", "usflux": "Flux"}
     assert rows_of(theirs, columns=columns).equals(expected)
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"), [("USFLUX [1e22 Mx]", "2"), ("usflux (Wb)", "2e14"), ("USFLUX (Mx)", "2e22")]
+)
+def test_a_unit_in_a_header_is_converted(tmp_path, header, cell):
+    path = write(tmp_path / "a.csv", f"HARPNUM,T_REC,{header}", f"3563,{T_REC},{cell}")
+    assert rows_of(path)["usflux"].item() == pytest.approx(2e22)
+
+
+def test_an_astropy_table_keeps_its_units_and_its_time_scale():
+    when = Time(["2014-01-05T00:00:00"], scale="tai")
+    table = QTable({"harpnum": [3563], "time": when, "usflux": [2e14] * units.Wb})
+    table["lon_fwt"], table["meangam"] = [-np.pi / 2] * units.rad, [np.pi / 4] * units.rad
+    table["shrgt45"], table["area_acr"] = [30] * units.percent, [304.37] * units.Mm**2
+    row = rows_of(table).iloc[0]
+    values = row[["usflux", "lon", "meangam", "shrgt45", "area_acr"]]
+    assert values.tolist() == pytest.approx([2e22, -90, 45, 30, 100])
+    assert (row["time"], row["flags"]) == (pd.Timestamp("2014-01-04 23:59:25"), "limb")
+    table["time"] = when.tt
+    assert rows_of(table)["time"].item().round("s") == row["time"]
+    table["usflux"] = [2] * units.kg
+    with pytest.raises(InputError, match=r"'kg' of `usflux`"):
+        rows_of(table)
+
+
+def test_a_table_that_lacks_a_wanted_predictor_is_flagged(tmp_path):
+    path = write(tmp_path / "a.csv", *PLAIN)
+    assert load_rows(path, ["usflux", "area_acr"]).rows["flags"].item() == "incomplete"
+    with pytest.raises(InputError, match="no column named `area_acr`"):
+        load_rows(path, ["area_acr"])
+
+
+def test_a_family_of_predictors_is_added_in_one_file(tmp_path):
+    (tmp_path / "added").mkdir()
+    write(
+        tmp_path / "added/strength.py",
+        "from flarebook.solar.predictors.family import Family, Predictor",
+        "FAMILY = Family(",
+        "    (Predictor('peak_br', 'Peak', 'Largest |Br|.', 'G'),",
+        "     Predictor('flux_density', 'Density', 'Flux over area.', negligible=1e15)),",
+        "    measure=lambda image, field: {f'peak_{field}': abs(image.field).max()},",
+        "    derive=lambda rows: {'flux_density': rows['usflux'] / rows['area_acr']},",
+        ")",
+    )
+    patch = write_patch(tmp_path, bipole(), "Br")
+    table = write(tmp_path / "a.csv", f"{PLAIN[0]},AREA_ACR", f"{PLAIN[1]},100")
+    program = f"""
+import flarebook.solar.predictors
+flarebook.solar.predictors.__path__.append({str(tmp_path / "added")!r})
+from flarebook.solar.archive import load_rows
+from flarebook.solar.columns import COLUMNS
+archive = load_rows({str(table)!r}, ())
+print(flarebook.predictors({str(patch)!r})["peak_br"].item(), archive.rows["flux_density"].item())
+print(archive.predictors[-1], COLUMNS["peak_br"].unit)
+"""
+    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    peak, density, *declared = done.stdout.split()
+    assert [float(peak), float(density)] == pytest.approx([bipole().max(), 2e20], rel=1e-4)
+    assert declared == ["flux_density", "G"]
 
 
 def test_bad_quality_and_missing_values_are_flagged_and_kept(tmp_path):
@@ -132,12 +197,12 @@ def test_a_headerless_table_with_its_own_labels(real_data):
         archive_of(**settings)
     assert archive_of(**settings, columns={"logr_br": "col2"})[0].predictors == ("logr_br",)
     archive, _ = archive_of(**settings, columns={"logr_br": "col2"}, predictors=["col2", "COL15"])
-    assert list(archive.rows) == ["logr_br", "col15", "observed_m1", "observed_c1", "flags"]
+    assert list(archive.rows)[2:] == ["logr_br", "col15", "observed_m1", "observed_c1", "flags"]
     table = np.loadtxt(settings["sharp"])
     assert archive.rows["observed_m1"].sum() == 135
     # Its second label marks C1 to C9 alone; an M flare is "C1 or above" too.
     assert archive.rows["observed_c1"].sum() == table[:, 15:17].any(axis=1).sum()
-    assert archive.flares.empty and archive.flux_scale is None
+    assert archive.flares.empty
     with pytest.raises(ConfigError, match="both a predictor and a label"):
         archive_of(**settings, predictors=["col1", "col16"])
 

@@ -11,9 +11,10 @@ import pytest
 from flarebook.run.errors import InputError
 from flarebook.solar.archive import load_rows
 from flarebook.solar.magnetogram.table import predictors
-from flarebook.solar.read.bulletins import read_summaries
 from flarebook.solar.read.flares import read_flares
+from flarebook.solar.read.issued import read_issued
 from flarebook.solar.read.regions import read_region_map
+from flarebook.solar.read.summaries import read_summaries
 from solar_files import bipole, write_patch
 
 ROUNDS = 15
@@ -49,12 +50,17 @@ SAMPLES = {
     ),
     "flares.plain.txt": "2014 01 01 1840 1852 1903 M9.9 1936\n2014 01 07 0224 0233 0256 M1.7 NaN\n",
     "summaries.txt": SUMMARY,
+    "summaries.csv": "date,noaa_number,location,area,z_class\n2014-01-05,1944,S09E38,1280,FKC\n",
+    "issued.txt": ":Issued: 2014 Jan 05 2200 UTC\nIII.  Event probabilities 06 Jan-08 Jan\n"
+    "Class M    75/75/75\nClass X    30/30/30\n",
+    "issued.csv": "date,lead_days,p_m1\n2014-01-06,1,0.75\n2014-01-07,2,0.7\n",
 }
 READERS = {
     "sharp": lambda files: load_rows(files, ()).rows,
-    "regions": read_region_map,
+    "regions": lambda files: read_region_map(files)[0],
     "flares": lambda files: read_flares(files).flares,
-    "summaries": read_summaries,
+    "summaries": lambda files: read_summaries(files).regions,
+    "issued": lambda files: read_issued(files)[0],
 }
 
 

@@ -67,7 +67,10 @@ def retrying(attempt: Callable[[], T], source: str) -> T:
                 raise error from fault
         log.info("%s: %s. Trying again.", source, error.cause)
         retry = retry.increment()
-        retry.sleep(reply)
+        try:
+            retry.sleep(reply)
+        except urllib3.exceptions.InvalidHeader:
+            retry.sleep()
 
 
 def read_url(url: str, accept: Callable[[bytes, Headers], T]) -> T:

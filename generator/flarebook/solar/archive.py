@@ -76,7 +76,7 @@ class _Request:
     labels: dict[str, str] = field(default_factory=dict)
     targets: tuple[str, ...] = ()
     """Empty for rows that are only to be forecast."""
-    window_hours: float = 0
+    window_hours: float = 24
 
 
 def load_archive(settings: SolarSettings) -> Archive:

@@ -2,7 +2,8 @@
 
 Each region is a bipole of Gaussian spots that emerges and decays. In some, a second bipole
 emerges and runs into the first. Flares come at a rate that grows with the flux and with that
-collision, times a factor of the region's own that no magnetogram shows.
+collision, times a factor of the region's own that no magnetogram shows. The flare list, the
+region summaries and a rival's forecasts run on for some years after the last magnetogram.
 """
 
 from dataclasses import dataclass
@@ -12,7 +13,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.run.arrays import Floats
-from flarebook.solar.goes import flux_class
+from flarebook.solar.goes import class_flux, flux_class
 from flarebook.solar.magnetogram.declarations import MM_PER_DEGREE
 from flarebook.solar.position import degrees_a_day
 from flarebook.solar.settings import SolarSettings
@@ -27,6 +28,18 @@ _PIXEL_DEGREES = 0.12
 _SPOTS_A_POLE = 5
 _NOISE_GAUSS = {"magnetogram": 10, "Br": 25}
 _SMALLEST_FLARE = 4e-7
+# Flares above a flux are about as rare as its inverse, up to the largest ever seen.
+_FLUX_INDEX, _LARGEST_FLARE = 1.05, 2e-3
+_ACTIVE_DAYS = np.arange(-2, _DAYS_SEEN + 2)
+# For each region with magnetograms, this many more are only in the lists, which cost little.
+_LISTED_ONLY = 1.2
+_RIVAL_ERROR = 0.9  # of the logarithm of the rate that it assumes
+_SUMMARY = """:Product: {day:%m%d}SRS.txt
+:Issued: {day:%Y %b %d} 0030 UTC
+# Simulated
+I.  Regions with Sunspots.
+{lines}II. Regions Due to Return
+"""
 _UNNUMBERED_SHARE = 0.15
 # GOES watches the whole Sun, so a flare that starts during another's rise is not listed.
 _ONE_AT_A_TIME = pd.Timedelta(minutes=20)
@@ -64,17 +77,24 @@ class _Region:
 
 
 def write_demo(folder: Path, seed: int, *, regions: int = 70) -> SolarSettings:
-    """Write simulated magnetograms, a flare list and a HARP map, and return their settings."""
+    """Write simulated magnetograms, a flare list and a HARP map, and return their settings.
+
+    The files of `outlook_inputs` are written too.
+    """
     magnetograms = folder / "simulated-magnetograms"
     magnetograms.mkdir(parents=True, exist_ok=True)
-    flares = [_unrelated_flares(np.random.default_rng([seed, 0]), regions)]
-    harps = np.arange(1, regions + 1)
-    for harpnum in harps.tolist():
+    harps, n_listed = np.arange(1, regions + 1), round(regions * (1 + _LISTED_ONLY))
+    flares, drawn = [_unrelated_flares(np.random.default_rng([seed, 0]), n_listed)], []
+    for harpnum in range(1, n_listed + 1):
         random = np.random.default_rng([seed, harpnum])
-        region = _draw_region(random, harpnum)
-        _write_magnetograms(magnetograms, region, random)
+        drawn.append(region := _draw_region(random, harpnum))
+        if harpnum <= regions:
+            _write_magnetograms(magnetograms, region, random)
         flares.append(_flares(region, random))
-    flare_list, region_map = folder / "simulated-flares.csv", folder / "simulated-harps.txt"
+    paths, region_map = outlook_inputs(folder), folder / "simulated-harps.txt"
+    flare_list, daily = paths["flares"], _daily_states(drawn)
+    paths["summaries"].write_text(_summaries(daily), encoding="ascii")
+    _rival(daily, np.random.default_rng([seed, 0, 1])).to_csv(paths["rivals"], index=False)
     events = pd.concat(flares).sort_values("start")
     events[~(events["start"].diff() < _ONE_AT_A_TIME)].to_csv(flare_list, index=False)
     harp_map = pd.DataFrame({"HARPNUM": harps, "NOAA_ARS": _FIRST_NOAA + harps})
@@ -82,6 +102,12 @@ def write_demo(folder: Path, seed: int, *, regions: int = 70) -> SolarSettings:
     files = {"magnetograms": magnetograms, "flares": flare_list, "regions": region_map}
     effort = {"cadence_hours": CADENCE_HOURS, "repeats": 5, "elimination_runs": 1}
     return SolarSettings.model_validate(files | effort)
+
+
+def outlook_inputs(folder: Path) -> dict[str, Path]:
+    """The `[outlook]` section for a folder of `write_demo`."""
+    names = {"flares": "flares.csv", "summaries": "summaries.txt", "rivals": "rival.csv"}
+    return {key: folder / f"simulated-{name}" for key, name in names.items()}
 
 
 def _rise(x: Floats) -> Floats:
@@ -157,7 +183,7 @@ def _write_image(path: Path, gauss: Floats, keywords: dict[str, str | float]) ->
 
 
 def _flares(region: _Region, random: np.random.Generator) -> pd.DataFrame:
-    hours = np.arange(-2, _DAYS_SEEN + 2, 1 / 24)
+    hours = np.arange(_ACTIVE_DAYS[0], _ACTIVE_DAYS[-1] + 1, 1 / 24)
     days = np.repeat(hours, random.poisson(region.flares_a_day(hours) / 24))
     days += random.uniform(0, 1 / 24, len(days))
     is_numbered = random.random(len(days)) > _UNNUMBERED_SHARE
@@ -166,6 +192,53 @@ def _flares(region: _Region, random: np.random.Generator) -> pd.DataFrame:
         lat=np.rint(random.normal(region.lat, 1, len(days))),
         lon=np.rint(random.normal(region.lon(days), 2)),
     )
+
+
+def _daily_states(regions: list[_Region]) -> pd.DataFrame:
+    """Each region at each midnight of its life, with its true flare rate on the day that follows."""
+    days = _ACTIVE_DAYS.astype(float)
+    states = [
+        {
+            "day": region.first_seen + pd.to_timedelta(days, unit="D"),
+            "number": region.harpnum,
+            "lat": region.lat,
+            "lon": region.lon(days),
+            "strength": region.size * region.growth(days),
+            "mixing": region.intrusion * region.collision(days),
+            "rate": region.flares_a_day(days + 0.5),
+        }
+        for region in regions
+    ]
+    return pd.concat(map(pd.DataFrame, states), ignore_index=True)
+
+
+def _summaries(daily: pd.DataFrame) -> str:
+    """NOAA's text, in which a group's area and classes follow its flux and its collision."""
+    lines = dict.fromkeys(pd.date_range(_FIRST_DAY, daily["day"].max()), "")
+    for state in daily.itertuples():
+        place = f"{'NS'[state.lat < 0]}{abs(state.lat):02.0f}{'WE'[state.lon < 0]}{abs(state.lon):02.0f}"
+        size, mixing = min(int(4 * state.strength), 3), min(int(6 * state.mixing), 2)
+        mcintosh = ("Bxo", "Cso", "Dai", "Ekc")[size]
+        hale = ("Beta", "Beta-Gamma", "Beta-Gamma-Delta")[mixing]
+        area, extent, spots = 300 * state.strength**2, 12 * state.strength, 1 + 25 * state.strength
+        lines[state.day] += (
+            f"{state.number:04d} {place} 000 {area:04.0f} {mcintosh} {extent:02.0f} {spots:02.0f} "
+            f"{hale}\n"
+        )
+    return "".join(_SUMMARY.format(day=day, lines=text) for day, text in lines.items())
+
+
+def _rival(daily: pd.DataFrame, random: np.random.Generator) -> pd.DataFrame:
+    """Forecasts by someone who knows each day's true rate, but only roughly."""
+    days = pd.date_range(_FIRST_DAY, daily["day"].max())
+    rate = daily.groupby("day")["rate"].sum().reindex(days, fill_value=0) + 1 / _DAYS_PER_REGION
+    forecasts = []
+    for lead in (1, 2, 3):
+        assumed = rate * random.lognormal(0, _RIVAL_ERROR * np.sqrt(lead), len(days))
+        shares = {t: (class_flux(t) / _SMALLEST_FLARE) ** -_FLUX_INDEX for t in ("c1", "m1", "x1")}
+        chances = {f"p_{t}": -np.expm1(-assumed * share).round(4) for t, share in shares.items()}
+        forecasts.append(pd.DataFrame(chances).assign(lead_days=lead, method="Simulated rival"))
+    return pd.concat(forecasts).rename_axis("date").reset_index()
 
 
 def _unrelated_flares(random: np.random.Generator, regions: int) -> pd.DataFrame:
@@ -178,8 +251,7 @@ def _unrelated_flares(random: np.random.Generator, regions: int) -> pd.DataFrame
 def _events(origin: pd.Timestamp, days: Floats, random: np.random.Generator) -> pd.DataFrame:
     start = (origin + pd.to_timedelta(days, unit="D")).floor("min")
     rise = pd.to_timedelta(random.integers(4, 20, len(days)), unit="min")
-    # Flares above a flux are about as rare as its inverse, up to the largest ever seen.
-    flux = np.minimum(_SMALLEST_FLARE * (1 + random.pareto(1.05, len(days))), 2e-3)
+    flux = np.minimum(_SMALLEST_FLARE * (1 + random.pareto(_FLUX_INDEX, len(days))), _LARGEST_FLARE)
     return pd.DataFrame(
         {
             "start": start,
