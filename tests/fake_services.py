@@ -5,26 +5,28 @@ import re
 import socket
 import tarfile
 import threading
+import time
 from contextlib import contextmanager
 from email import message_from_bytes
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from json import dumps
+from types import SimpleNamespace
 from urllib.parse import parse_qsl, unquote, urlsplit
 
 import pandas as pd
 import pytest
+import urllib3
 from astropy.coordinates import SkyCoord
 from astropy.io import votable
 from astropy.table import Table
 
-from flarebook.io import download
 from flarebook.io.services import ADDRESSES
 from flarebook.solar.fetch import jsoc
 from flarebook.stellar.fetch import stars
 
 TAI = "%Y.%m.%d_%H:%M:%S_TAI"
 MAP_PATH = "/jsoc/doc/data/hmi/harpnum_to_noaa/all_harps_with_noaa_ars.txt"
-RECORD_SET = r"([\w.]+)\[([\d,]*)\]\[(\S+_TAI)/(\d+)d@(\d+)m\]"
+RECORD_SET = r"([\w.]+)\[([\d,]*)\]\[(\S+_TAI)(?:/(\d+)d@(\d+)m)?\]"
 JOB = """<uws:job xmlns:uws="http://www.ivoa.net/xml/UWS/v1.0" version="1.1"
  xmlns:xlink="http://www.w3.org/1999/xlink"><uws:jobId>{id}</uws:jobId>
 <uws:phase>{phase}</uws:phase><uws:results><uws:result id="result"
@@ -38,7 +40,7 @@ class Services(ThreadingHTTPServer):
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.files = {}  # by path
         self.series = {}  # by name: a table of text
-        self.observations = {}  # by id: files by name, or a status
+        self.observations = {}  # by id: files by name, a status, or a page
         self.catalogs = {}  # by table name
         self.row_limit = 10**6
         self.job_outcome = "COMPLETED"
@@ -65,10 +67,12 @@ class Services(ThreadingHTTPServer):
         name, harps, start, days, minutes = re.fullmatch(RECORD_SET, query["ds"]).groups()
         if name not in self.series or query["op"] != "rs_list":
             return {"status": 1, "error": "series not found"}
-        first, rows = pd.to_datetime(start, format=TAI), self.series[name]
-        end = first + pd.Timedelta(days=int(days))
-        slots = pd.date_range(first, end, freq=f"{minutes}min", inclusive="left")
-        rows = rows[rows["T_REC"].isin(slots.strftime(TAI))]
+        rows, slots = self.series[name], start.split(",")
+        if days:
+            first = pd.to_datetime(start, format=TAI)
+            end = first + pd.Timedelta(days=int(days))
+            slots = pd.date_range(first, end, freq=f"{minutes}min", inclusive="left").strftime(TAI)
+        rows = rows[rows["T_REC"].isin(slots)]
         rows = rows[rows["HARPNUM"].isin(harps.split(","))] if harps else rows
         reply = {"status": 0, "count": len(rows)}
         for part, asked in (("keywords", query.get("key")), ("segments", query.get("seg"))):
@@ -81,6 +85,9 @@ class Services(ThreadingHTTPServer):
         files = self.observations.get(query["obsno"], {})
         if isinstance(files, int):
             return files, b"", {}
+        if isinstance(files, bytes):
+            return 200, files, {"Content-Type": "text/html"}
+        files = {name: each for name, each in files.items() if name[13] in query.get("expflag", "SUX")}
         if len(files) > 1:
             files = {"files.tar": tar({f"{query['obsno']}/pps/{n}": c for n, c in files.items()})}
         for name, content in files.items():
@@ -185,7 +192,8 @@ def serving():
     with pytest.MonkeyPatch.context() as patch, Services() as server:
         patch.setattr(socket, "getaddrinfo", resolve_locally)
         patch.setattr(socket.socket, "connect", connect_locally)
-        patch.setattr(download, "sleep", server.waits.append)
+        clock = SimpleNamespace(sleep=server.waits.append, time=time.time)
+        patch.setattr(urllib3.util.retry, "time", clock)
         patch.setattr(stars, "PAUSE_SECONDS", 0)
         patch.setenv("no_proxy", "*")
         for name in ADDRESSES:

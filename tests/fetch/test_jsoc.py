@@ -10,8 +10,8 @@ from astropy.io import fits
 import flarebook
 from commands import flarebook_command
 from fake_services import MAP_PATH, TAI, as_series
-from flarebook.run import provenance
 from flarebook.solar.archive import load_rows
+from flarebook.solar.clock import is_at_cadence
 from flarebook.solar.fetch import days
 from flarebook.solar.fetch.jsoc import (
     KEYWORDS,
@@ -20,18 +20,18 @@ from flarebook.solar.fetch.jsoc import (
     fetch_patches,
     fetch_regions,
 )
-from flarebook.solar.keywords import SHARP_KEYWORDS
 from flarebook.solar.magnetogram.declarations import POINTING_KEYWORDS
+from flarebook.solar.predictors.sharp import SHARP_KEYWORDS
 from flarebook.solar.read.regions import read_region_map
 from flarebook.solar.read.sharp import POSITION_KEYWORDS
 
 SERIES = "hmi.sharp_cea_720s"
 
 
-def records(first, last):
+def records(first, last, bad=()):
     times = pd.date_range(first, last, freq="12min")
-    rows = pd.DataFrame({"T_REC": times.strftime(TAI), "USFLUX": range(1, len(times) + 1)})
-    rows["QUALITY"] = ["0x00010400" if time.hour == 6 else "0x00000400" for time in times]
+    rows = pd.DataFrame({"T_REC": times.strftime(TAI), "USFLUX": 1e22})
+    rows["QUALITY"] = ["0x00010400" if f"{t:%H:%M}" in bad else "0x00000400" for t in times]
     both = [
         rows.assign(HARPNUM=7, NOAA_ARS="11429,11430"),
         rows.assign(HARPNUM=8, NOAA_ARS="MISSING"),
@@ -40,10 +40,9 @@ def records(first, last):
 
 
 def read(folder):
-    with provenance.recording() as entries:
-        rows = load_rows(folder, ["usflux"]).rows
-    assert entries.omissions == []
-    return rows
+    archive = load_rows(folder, ["usflux"])
+    assert archive.left_out == []
+    return archive.rows
 
 
 @pytest.fixture
@@ -62,7 +61,18 @@ def test_pages_join_into_each_record_once(services, march, tmp_path):
     hours = pd.date_range("2012-03-01", "2012-03-25 23:00", freq="h").tolist()
     assert rows["record_time"].tolist() == 2 * hours
     assert set(rows["noaa_ars"]) == {"11429,11430", ""}
-    assert rows["flags"].str.contains("bad_quality").equals(rows["record_time"].dt.hour == 6)
+
+
+def test_the_nearest_sound_record_takes_the_place_of_a_bad_one(services, tmp_path):
+    hopeless = pd.date_range("2012-03-01 11:24", "2012-03-01 12:36", freq="12min").strftime("%H:%M")
+    bad = ["00:00", "05:48", "06:00", "18:00", *hopeless]
+    services.series[SERIES] = records("2012-02-28", "2012-03-04", bad)
+    fetch_keywords(tmp_path, "2012-03-01", "2012-03-02", cadence_hours=6)
+    rows = read(tmp_path)
+    assert rows["record_time"].dt.strftime("%H:%M").tolist() == 4 * ["23:48", "06:12", "12:00", "17:48"]
+    assert rows["flags"].str.contains("bad_quality").tolist() == 4 * [False, False, True, False]
+    assert is_at_cadence(rows, 6).all()
+    assert set(fetch_keywords(tmp_path, "2012-03-01", "2012-03-02", cadence_hours=6)["status"]) == {"kept"}
 
 
 def test_only_new_days_are_asked_for(services, march, tmp_path):
@@ -105,7 +115,7 @@ def test_an_empty_reply_is_not_remembered_as_the_truth(services, tmp_path):
 def test_a_passing_fault_is_waited_out(services, march, tmp_path, fault):
     services.fail(fault, fault)
     fetch_keywords(tmp_path, "2012-03-01", "2012-03-01")
-    assert services.waits == [1, 4]
+    assert services.waits == [12]
     assert len(read(tmp_path)) == 48
 
 
@@ -163,7 +173,7 @@ def test_a_whole_map_is_never_replaced_by_part_of_one(services, tmp_path):
     services.fail("cut", "cut silently", b"", b"<html>", b"HARPNUM NOAA_ARS\n")
     with pytest.raises(flarebook.InputError, match="not a whole list"):
         fetch_regions(tmp_path)
-    assert read_region_map([tmp_path / file]).to_dict() == {1: "11067", 1449: "11429,11430"}
+    assert read_region_map([tmp_path / file])[0].to_dict() == {1: "11067", 1449: "11429,11430"}
 
 
 @pytest.fixture
@@ -188,9 +198,8 @@ def exported(services, real_data):
 def test_fetched_patches_measure_as_exported_ones_do(services, exported, tmp_path):
     services.fail("cut", "cut silently", b"", where="Br.fits")
     day = {"start": "2011-02-15", "end": "2011-02-15", "cadence_hours": 1}
-    with provenance.recording() as entries:
-        fetch_patches(tmp_path, **day)
-    assert ["378" in omission.source for omission in entries.omissions] == [True, True]
+    left_out = fetch_patches(tmp_path, **day).attrs["left_out"]
+    assert ["378" in omission.source for omission in left_out] == [True, True]
     with flarebook.workers(1):
         ours, theirs = flarebook.predictors(tmp_path), flarebook.predictors(exported)
     pd.testing.assert_frame_equal(ours, theirs)

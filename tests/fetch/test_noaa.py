@@ -1,5 +1,8 @@
+import socket
+import tarfile
 import threading
 from datetime import date
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -10,10 +13,12 @@ from pyftpdlib.servers import FTPServer
 
 import flarebook
 from fake_services import archived, event_list
-from flarebook.run import provenance
 from flarebook.solar.fetch import days
-from flarebook.solar.fetch.noaa import fetch_flares
+from flarebook.solar.fetch.noaa import fetch_flares, fetch_forecasts, fetch_summaries, fetch_today
 from flarebook.solar.read.flares import read_flares
+from flarebook.solar.read.issued import read_issued
+from flarebook.solar.read.summaries import read_summaries
+from solar_files import report_text, summary_text
 
 DAYS = pd.date_range("2022-03-01", "2022-03-05")
 
@@ -63,9 +68,8 @@ def test_real_lists_read_the_same_after_fetching(services, real_data, tmp_path, 
 
 def test_a_missing_day_is_a_gap_and_not_a_quiet_day(services, archive, tmp_path):
     late = services.files.pop(archived(DAYS[2]))
-    with provenance.recording() as entries:
-        fetch_flares(tmp_path, DAYS[0], DAYS[-1])
-    assert ["20220303" in omission.source for omission in entries.omissions] == [True]
+    left_out = fetch_flares(tmp_path, DAYS[0], DAYS[-1]).attrs["left_out"]
+    assert [omission.source for omission in left_out] == ["event list of 2022-03-03"]
     assert read(tmp_path).coverage["start"].dt.day.tolist() == [1, 2, 4, 5]
     services.files[archived(DAYS[2])] = late
     services.requests.clear()
@@ -102,10 +106,83 @@ def test_the_last_days_come_from_swpc_and_are_revised(swpc, tmp_path, monkeypatc
         (swpc / f"{day:%Y%m%d}events.txt").write_bytes(list_of(day))
     morning = DAYS[4] + pd.Timedelta(minutes=30)
     (swpc / "events.txt").write_bytes(event_list(DAYS[4], created=morning))
-    with provenance.recording() as entries:
-        fetch_flares(tmp_path, days=5)
-    assert [omission.reason for omission in entries.omissions] == ["the server has no such file"]
+    left_out = fetch_flares(tmp_path, days=5).attrs["left_out"]
+    assert [omission.reason for omission in left_out] == ["the server has no such file"]
     assert (len(read(tmp_path).flares), read(tmp_path).coverage["end"].max()) == (3, morning)
     (swpc / "events.txt").write_bytes(list_of(DAYS[4], morning + pd.Timedelta(hours=3)))
     assert fetch_flares(tmp_path, days=2)["status"].tolist() == ["kept", "fetched"]
     assert len(read(tmp_path).flares) == 4
+
+
+@pytest.fixture
+def no_ftp(monkeypatch):
+    """A port of our own on which nothing listens."""
+    with socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        for service in ("SWPC", "SWPC_FORECASTS"):
+            url = f"ftp://127.0.0.1:{closed.getsockname()[1]}"
+            monkeypatch.setenv(f"FLAREBOOK_{service}_URL", url)
+        yield
+
+
+def test_without_ftp_what_arrives_is_written(services, no_ftp, tmp_path, monkeypatch):
+    today = DAYS[4] + pd.Timedelta(days=2)
+    monkeypatch.setattr(days, "today", today.date)
+    services.files |= {archived(day): list_of(day) for day in DAYS}
+    noon = today + pd.Timedelta(hours=12)
+    services.files["/swpc_text/solar-geophysical-event-reports.txt"] = list_of(today, noon)
+    (missed,) = fetch_flares(tmp_path, DAYS[0]).attrs["left_out"]
+    assert missed.source == "event list of 2022-03-06" and "connection failed" in missed.reason
+    assert read(tmp_path).flares["start"].dt.day.tolist() == [1, 2, 3, 4, 5, 7]
+    assert services.waits == []
+
+
+def test_an_archive_that_fails_halfway_costs_only_the_rest(services, archive, tmp_path):
+    services.fail(None, None, *[503] * 5)
+    with pytest.raises(flarebook.InputError, match="status 503"):
+        fetch_flares(tmp_path, DAYS[0], DAYS[-1])
+    assert (len(read(tmp_path).flares), len(services.requests)) == (2, 7)
+
+
+def test_a_list_created_before_its_day_ended_stays_provisional(services, tmp_path):
+    services.files[archived(DAYS[0])] = event_list(DAYS[0], created=DAYS[0] + pd.Timedelta("30min"))
+    assert "provisional" in fetch_flares(tmp_path, DAYS[0], DAYS[0])["file"].item()
+    services.files[archived(DAYS[0])] = list_of(DAYS[0])
+    fetch_flares(tmp_path, DAYS[0], DAYS[0])
+    assert [file.name for file in tmp_path.iterdir()] == ["events.20220301-20220301.txt"]
+    assert len(read(tmp_path).flares) == 1
+
+
+def test_real_summaries_and_forecasts_read_the_same_after_fetching(services, real_data, tmp_path):
+    for service, pattern in (("srs", "swpc-srs/2014*.gz"), ("rsga", "swpc-rsga/2014*.gz")):
+        with tarfile.open(next((real_data / "solar").glob(pattern))) as year:
+            for member in year:
+                if (name := Path(member.name).name).startswith("201401"):
+                    services.files[f"/ncei_{service}/2014/01/{name}"] = year.extractfile(member).read()
+    fetch_summaries(tmp_path / "srs", "2014-01-01", "2014-01-31")
+    fetch_forecasts(tmp_path / "rsga", "2014-01-01", "2014-01-31")
+    regions = read_summaries(real_data / "solar/swpc-srs/2014_SRS.tar.gz").regions
+    assert read_summaries(tmp_path / "srs").regions.equals(regions.query("issued < '2014-02'"))
+    issued = read_issued(real_data / "solar/swpc-rsga/2014_RSGA.tar.gz")[0]
+    january = issued.query("'2014-01' <= issued < '2014-02'").reset_index(drop=True)
+    assert read_issued(tmp_path / "rsga")[0].equals(january)
+
+
+def test_todays_three_products_come_in_one_call(services, no_ftp, tmp_path, monkeypatch):
+    today, yesterday = DAYS[4], DAYS[3]
+    monkeypatch.setattr(days, "today", today.date)
+    for day in pd.date_range(end=yesterday, periods=160):
+        services.files[archived(day)] = list_of(day)
+        services.files[f"/ncei_srs/{day:%Y/%m/%Y%m%d}SRS.txt"] = summary_text(day).encode()
+        if day < yesterday:
+            services.files[f"/ncei_rsga/{day:%Y/%m/%Y%m%d}RSGA.txt"] = report_text(day).encode()
+    services.files |= {
+        "/swpc_text/solar-geophysical-event-reports.txt": list_of(today, today + pd.Timedelta("9h")),
+        "/swpc_text/srs.txt": summary_text(today, "2975 N13E10 101 0300 Dkc 09 20 Beta").encode(),
+        "/swpc_text/sgarf.txt": report_text(yesterday).encode(),
+    }
+    assert fetch_today(tmp_path).attrs["left_out"] == ()
+    assert read(tmp_path / "flares").flares["start"].max().date() == today.date()
+    assert read_summaries(tmp_path / "summaries").regions["time"].tolist() == [today]
+    issued = read_issued(tmp_path / "forecasts")[0]
+    assert len(issued) == 3 * 29 and issued.query("lead_days == 1")["date"].max() == today

@@ -41,7 +41,7 @@ def test_a_damaged_copy_is_replaced_despite_faults(services, pinned, tmp_path):
     copy.write_bytes(CONTENT[:9])
     services.fail("cut", 502, "hang up")
     pinned.downloaded(tmp_path)
-    assert (copy.read_bytes(), services.waits) == (CONTENT, [1, 4, 16])
+    assert (copy.read_bytes(), services.waits) == (CONTENT, [12, 24])
 
 
 @pytest.mark.parametrize(("fault", "complaint"), [(b"other", "its SHA-256 is"), (404, "404")])

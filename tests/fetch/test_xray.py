@@ -1,4 +1,6 @@
 import gzip
+import re
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -7,7 +9,6 @@ from astropy.table import Table
 
 import flarebook
 from fake_services import tar
-from flarebook.run import provenance
 from flarebook.stellar.fetch import stars
 from flarebook.stellar.fetch.counterparts import fetch_stars
 from flarebook.stellar.fetch.xmm import fetch_xmm
@@ -17,6 +18,7 @@ from flarebook.stellar.read.stars import read_stars
 
 OBS = "0801780301"
 MOS, PN, GRATING = (f"P{OBS}{camera}S001SRCTSR8001.FTZ" for camera in ("M1", "PN", "R1"))
+UNSCHEDULED, BANDS = (f"P{OBS}{exposure}SRCTSR8001.FTZ" for exposure in ("M1U002", "PNX000"))
 CURVE = gzip.compress(np.random.default_rng(0).bytes(9000))
 
 
@@ -37,13 +39,23 @@ def test_a_real_curve_is_fetched_read_and_matched(services, real_data, sky, tmp_
 
 
 def test_only_epic_curves_are_kept_and_only_once(services, tmp_path):
-    services.observations[OBS] = dict.fromkeys([MOS, PN, GRATING], CURVE)
+    services.observations[OBS] = dict.fromkeys([MOS, PN, GRATING, UNSCHEDULED, BANDS], CURVE)
     fetch_xmm(tmp_path, [OBS, 801780301])
-    assert visible(tmp_path) == [MOS, PN]
+    assert visible(tmp_path) == [MOS, UNSCHEDULED, PN]
     assert set(fetch_xmm(tmp_path, OBS)["status"]) == {"kept"}
-    assert len(services.requests) == 1
+    assert [re.search("expflag=(.)", asked)[1] for asked in services.requests] == ["S", "U"]
     (tmp_path / PN).unlink()
-    assert fetch_xmm(tmp_path, OBS)["status"].tolist() == ["kept", "fetched"]
+    assert fetch_xmm(tmp_path, OBS)["status"].tolist() == ["kept", "kept", "fetched"]
+
+
+def test_a_large_reply_goes_to_disk_and_not_into_memory(services, tmp_path, monkeypatch):
+    services.files["/large"] = tar({MOS: CURVE, "other": bytes(30 * 2**20)})
+    monkeypatch.setenv("FLAREBOOK_XSA_URL", f"{services.url}/large")
+    tracemalloc.start()
+    fetch_xmm(tmp_path, OBS)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert visible(tmp_path) == [MOS] and peak < 5 * 2**20
 
 
 @pytest.mark.parametrize(
@@ -51,11 +63,10 @@ def test_only_epic_curves_are_kept_and_only_once(services, tmp_path):
     [
         "cut",
         "cut silently",
-        b"<html>Error</html>",
         tar({MOS: CURVE, PN: CURVE})[: 512 + 512 * -(-len(CURVE) // 512)],
         tar({MOS: CURVE, PN: CURVE[:-100]}),
     ],
-    ids=["cut", "cut silently", "error page", "cut between members", "damaged member"],
+    ids=["cut", "cut silently", "cut between members", "damaged member"],
 )
 def test_part_of_an_observation_never_passes_for_all(services, tmp_path, fault):
     services.observations[OBS] = {MOS: CURVE, PN: CURVE}
@@ -65,12 +76,13 @@ def test_part_of_an_observation_never_passes_for_all(services, tmp_path, fault):
     assert list(tmp_path.iterdir()) == []
 
 
-def test_private_and_empty_observations_are_named(services, tmp_path):
+def test_private_empty_and_unknown_observations_are_named(services, tmp_path):
     services.observations |= {OBS: {MOS: CURVE}, "0900000101": 401}
-    with provenance.recording() as entries:
-        fetch_xmm(tmp_path, ["0900000101", "0000000101", OBS])
-    private, empty = map(str, entries.omissions)
-    assert "0900000101" in private and "0000000101" in empty
+    unknown = ["0000000201", "0000000301", "0000000401"]
+    services.observations |= dict.fromkeys(unknown, b"<html>No results found</html>")
+    absent = ["0900000101", "0000000101", *unknown]
+    left_out = fetch_xmm(tmp_path, [*absent, OBS]).attrs["left_out"]
+    assert [each.source for each in left_out] == [f"Observation {obs_id}" for obs_id in absent]
     assert (visible(tmp_path), services.waits) == ([MOS], [])
 
 

@@ -107,15 +107,30 @@ def test_a_truncated_file_costs_its_own_values(tmp_path, kept):
     cut, _ = write_patch(tmp_path, bipole()), write_patch(tmp_path, bipole(), "Br")
     whole = predictors(tmp_path)
     cut.write_bytes(cut.read_bytes()[:kept])
-    with provenance.recording() as entries:
-        table = predictors(tmp_path)
-    assert [each.source for each in entries.omissions] == [cut.name]
+    table = predictors(tmp_path)
+    assert [each.source for each in table.attrs["left_out"]] == [cut.name]
     assert table["flags"].item() == "unreadable_blos" and table[BLOS].isna().all(axis=None)
     assert table[BR].equals(whole[BR])
     with pytest.raises(InputError, match=cut.name):
         predictors(cut)
-    with pytest.raises(InputError, match=cut.name), provenance.strictness(True):
-        predictors(tmp_path)
+    with pytest.raises(InputError, match=cut.name):
+        predictors(tmp_path, strict=True)
+
+
+def test_the_unit_of_the_pixels_is_converted_or_asked_for(tmp_path):
+    def measured(field, **cards):
+        path = tmp_path / "hmi.sharp_cea_720s.7.20140105_120000_TAI.Br.fits"
+        fits.writeto(path, field, fits.Header(cards), overwrite=True)
+        return predictors(path)[BR].iloc[0].tolist()
+
+    in_gauss = measured(bipole(), BUNIT="Mx/cm^2")
+    assert measured(bipole() / 1e4, BUNIT="T") == pytest.approx(in_gauss, rel=1e-3)
+    in_radians = {"CDELT1": np.radians(0.03), "CUNIT1": "rad"}
+    assert measured(bipole(), BUNIT="Gauss", **in_radians) == pytest.approx(in_gauss)
+    with pytest.raises(InputError, match="State the unit"):
+        measured(bipole() / 1e4)
+    with pytest.raises(InputError, match="'m/s' of `BUNIT`"):
+        measured(bipole(), BUNIT="m/s")
 
 
 def test_pixels_off_the_disk_count_as_empty(tmp_path):
