@@ -87,7 +87,9 @@ class Services(ThreadingHTTPServer):
             return files, b"", {}
         if isinstance(files, bytes):
             return 200, files, {"Content-Type": "text/html"}
-        files = {name: each for name, each in files.items() if name[13] in query.get("expflag", "SUX")}
+        files = {
+            name: each for name, each in files.items() if name[13] in query.get("expflag", "SUX")
+        }
         if len(files) > 1:
             files = {"files.tar": tar({f"{query['obsno']}/pps/{n}": c for n, c in files.items()})}
         for name, content in files.items():

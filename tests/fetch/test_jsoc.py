@@ -69,10 +69,17 @@ def test_the_nearest_sound_record_takes_the_place_of_a_bad_one(services, tmp_pat
     services.series[SERIES] = records("2012-02-28", "2012-03-04", bad)
     fetch_keywords(tmp_path, "2012-03-01", "2012-03-02", cadence_hours=6)
     rows = read(tmp_path)
-    assert rows["record_time"].dt.strftime("%H:%M").tolist() == 4 * ["23:48", "06:12", "12:00", "17:48"]
+    assert rows["record_time"].dt.strftime("%H:%M").tolist() == 4 * [
+        "23:48",
+        "06:12",
+        "12:00",
+        "17:48",
+    ]
     assert rows["flags"].str.contains("bad_quality").tolist() == 4 * [False, False, True, False]
     assert is_at_cadence(rows, 6).all()
-    assert set(fetch_keywords(tmp_path, "2012-03-01", "2012-03-02", cadence_hours=6)["status"]) == {"kept"}
+    assert set(fetch_keywords(tmp_path, "2012-03-01", "2012-03-02", cadence_hours=6)["status"]) == {
+        "kept"
+    }
 
 
 def test_only_new_days_are_asked_for(services, march, tmp_path):

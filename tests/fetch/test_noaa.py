@@ -158,7 +158,9 @@ def test_real_summaries_and_forecasts_read_the_same_after_fetching(services, rea
         with tarfile.open(next((real_data / "solar").glob(pattern))) as year:
             for member in year:
                 if (name := Path(member.name).name).startswith("201401"):
-                    services.files[f"/ncei_{service}/2014/01/{name}"] = year.extractfile(member).read()
+                    services.files[f"/ncei_{service}/2014/01/{name}"] = year.extractfile(
+                        member
+                    ).read()
     fetch_summaries(tmp_path / "srs", "2014-01-01", "2014-01-31")
     fetch_forecasts(tmp_path / "rsga", "2014-01-01", "2014-01-31")
     regions = read_summaries(real_data / "solar/swpc-srs/2014_SRS.tar.gz").regions
@@ -177,7 +179,9 @@ def test_todays_three_products_come_in_one_call(services, no_ftp, tmp_path, monk
         if day < yesterday:
             services.files[f"/ncei_rsga/{day:%Y/%m/%Y%m%d}RSGA.txt"] = report_text(day).encode()
     services.files |= {
-        "/swpc_text/solar-geophysical-event-reports.txt": list_of(today, today + pd.Timedelta("9h")),
+        "/swpc_text/solar-geophysical-event-reports.txt": list_of(
+            today, today + pd.Timedelta("9h")
+        ),
         "/swpc_text/srs.txt": summary_text(today, "2975 N13E10 101 0300 Dkc 09 20 Beta").encode(),
         "/swpc_text/sgarf.txt": report_text(yesterday).encode(),
     }

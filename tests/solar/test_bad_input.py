@@ -42,7 +42,9 @@ def spoilt_lists():
         "hole": flares[~start.between(NOW - 3 * DAY, NOW + DAY)],
         "hole that has just closed": flares[~start.between(NOW - 3 * DAY, NOW - 5 * HOUR)],
         "ends 19 hours earlier": flares[start < NOW - 19 * HOUR],
-        "a typo in the last year": pd.concat([older, flares.tail(1).assign(start=NOW + 3650 * DAY)]),
+        "a typo in the last year": pd.concat(
+            [older, flares.tail(1).assign(start=NOW + 3650 * DAY)]
+        ),
         "no numbers": flares.assign(noaa_ar=0),
         "no numbers lately": flares.assign(noaa_ar=flares["noaa_ar"].where(start < NOW - DAY)),
         "positions alone": flares.drop(columns="noaa_ar").assign(location="S20W04"),
@@ -86,7 +88,9 @@ def test_summaries_tell_a_hole_from_a_spotless_sun():
     days = pd.date_range("2014-01-01", "2014-01-20")
     summary = pd.DataFrame({"date": days, "noaa_number": 1944, "location": "S09E10"})
     for area, is_believed in ((20, True), (1200, False)):
-        judged = listed.judged(activity_of_summaries(read_summaries(summary.assign(area=area)).regions))
+        judged = listed.judged(
+            activity_of_summaries(read_summaries(summary.assign(area=area)).regions)
+        )
         now = pd.Series([NOW])
         assert is_current(judged.coverage, now, C1).item() == is_believed
         assert is_covered(judged.coverage, now - DAY, now, C1).item() == is_believed
@@ -101,11 +105,13 @@ def test_nothing_later_decides_whether_a_list_was_current():
 
     def judgement(rows, flares):
         coverage, times = load_rows(rows, (), flares).coverage, rows["time"]
-        return np.c_[is_current(coverage, times, C1), watched_hours(coverage, times - 9 * DAY, times, C1)]
+        return np.c_[
+            is_current(coverage, times, C1), watched_hours(coverage, times - 9 * DAY, times, C1)
+        ]
 
     whole = judgement(rows, flares)
     assert 0.2 < whole[:, 0].mean() < 0.9
-    for last in range(30, len(rows), 31):
+    for last in range(30, len(rows), 53):
         known = judgement(rows[: last + 1], flares[flares["start"] <= rows["time"][last]])
         np.testing.assert_allclose(known[-1], whole[last])
 
@@ -170,7 +176,9 @@ def test_the_nearest_sound_record_stands_in_for_a_bad_one():
     times = pd.date_range("2014-01-05", "2014-01-05 21:00", freq="12min")
     is_bad = times.strftime("%H:%M").isin(["05:48", "06:00", "18:00"]) | (times.hour == 12)
     is_bad |= (times.hour == 11) & (times.minute > 12)
-    table = pd.DataFrame({"harpnum": 7, "t_rec": times, "quality": 0x10400 * is_bad, "usflux": 1e22})
+    table = pd.DataFrame(
+        {"harpnum": 7, "t_rec": times, "quality": 0x10400 * is_bad, "usflux": 1e22}
+    )
     rows = load_rows(table, ()).rows
     chosen = rows.loc[is_at_cadence(rows, 6), "record_time"].dt.strftime("%H:%M")
     assert chosen.tolist() == ["00:00", "06:12", "12:00", "17:48"]

@@ -165,14 +165,16 @@ def test_a_flare_without_a_number_is_placed_after_rotation(label):
 def test_the_centre_of_the_disk_means_unknown(label):
     rows, header = [(1, "2014-01-05", "", 2, -1)], "harpnum;time;noaa_ars;lat_fwt;lon_fwt"
     for lat, expected in ((0, False), (1, True)):
-        archive = label(rows, ("2014-01-05 01:00", "M1.0", 0, "", lat, 0), header=header)
+        flares = ("2014-01-05 01:00", "M1.0", 0, "", lat, 0), ("2014-01-09", "C1.0", 11950)
+        archive = label(rows, *flares, header=header)
         assert archive.rows["observed_m1"].item() == expected
 
 
 def test_summaries_place_a_flare_in_its_harp(label, real_data):
     rows, flare = [(1449, "2012-03-07", 11429)], ("2012-03-07 00:02", "X5.4", 0, "", 17, -27)
-    span = {"first": "2012-03-01"}
-    assert not label(rows, flare, span=span).rows["observed_m1"].item()
+    span = {"first": "2012-03-01", "last": "2012-03-09"}
+    with pytest.raises(InputError, match="no flare can be tied to a region"):
+        label(rows, flare, span=span)
     summary = real_data / "solar/swpc-srs/20120307SRS.txt"
     assert label(rows, flare, span=span, summaries=summary).rows["observed_m1"].item()
 

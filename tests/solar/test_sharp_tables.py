@@ -58,7 +58,8 @@ def test_a_jsoc_reply_and_a_column_map_give_it_too(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("header", "cell"), [("USFLUX [1e22 Mx]", "2"), ("usflux (Wb)", "2e14"), ("USFLUX (Mx)", "2e22")]
+    ("header", "cell"),
+    [("USFLUX [1e22 Mx]", "2"), ("usflux (Wb)", "2e14"), ("USFLUX (Mx)", "2e22")],
 )
 def test_a_unit_in_a_header_is_converted(tmp_path, header, cell):
     path = write(tmp_path / "a.csv", f"HARPNUM,T_REC,{header}", f"3563,{T_REC},{cell}")
@@ -111,7 +112,9 @@ archive = load_rows({str(table)!r}, ())
 print(flarebook.predictors({str(patch)!r})["peak_br"].item(), archive.rows["flux_density"].item())
 print(archive.predictors[-1], COLUMNS["peak_br"].unit)
 """
-    done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    done = subprocess.run(
+        [sys.executable, "-c", program], capture_output=True, text=True, check=True
+    )
     peak, density, *declared = done.stdout.split()
     assert [float(peak), float(density)] == pytest.approx([bipole().max(), 2e20], rel=1e-4)
     assert declared == ["flux_density", "G"]

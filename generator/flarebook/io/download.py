@@ -126,7 +126,7 @@ def receive(url: str, file: IO[bytes]) -> Headers:
 def _session() -> requests.Session:
     """One for all requests, so that an archive of small files comes over one connection."""
     session = requests.Session()
-    session.headers |= {"User-Agent": "flarebook", "Accept-Encoding": "identity"}
+    session.headers.update({"User-Agent": "flarebook", "Accept-Encoding": "identity"})
     return session
 
 

@@ -50,4 +50,6 @@ class DownloadLog:
             empty = InputError(source, "it has no records for this request", "Try other dates")
             raise self._failures[-1] if self._failures else empty
         rows = sorted((str(file), status) for file, status in self._statuses.items())
-        return reported(pd.DataFrame(rows, columns=["file", "status"]), [*(left_out or ()), *skipped])
+        return reported(
+            pd.DataFrame(rows, columns=["file", "status"]), [*(left_out or ()), *skipped]
+        )

@@ -44,7 +44,7 @@ class Archive:
     """Every flare of the rows' period, once: the columns of `FlareList.flares`, `assigned`, and
     `assigned_by` (`number`, `position` or empty)."""
     coverage: pd.DataFrame
-    """When the lists told of regions' flares. Empty without a list; ask through `solar.coverage`."""
+    """When the lists told of regions' flares; empty without a list. See `solar.coverage`."""
     listed: FlareList
     """The lists whole, with their coverage of the whole disk."""
     summaries: Summaries | None
@@ -208,7 +208,9 @@ def _assigned(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Tie to the HARPs those flares that can be a row's history or its label."""
     window, flares = pd.Timedelta(hours=request.window_hours), listed.flares
-    is_near = flares["start"].between(rows["time"].min() - labels.HISTORY, rows["time"].max() + window)
+    is_near = flares["start"].between(
+        rows["time"].min() - labels.HISTORY, rows["time"].max() + window
+    )
     regions = summaries.regions if summaries else None
     return labels.assign_flares(flares[is_near].reset_index(drop=True), rows, regions, window)
 

@@ -145,7 +145,7 @@ def is_covered(coverage: pd.DataFrame, starts: pd.Series, ends: pd.Series, flux:
 
 
 def is_current(coverage: pd.DataFrame, times: pd.Series, flux: float) -> Bools:
-    """For forecasts: whether the list had watched the last day, as far as was known at each time."""
+    """For forecasts: whether the list had watched the last day, as far as was then known."""
     spans = _joined(coverage, flux, "current_from", "current_until")
     return _is_within(*spans, times - _RECENT, times)
 
@@ -153,7 +153,7 @@ def is_current(coverage: pd.DataFrame, times: pd.Series, flux: float) -> Bools:
 def watched_hours(
     coverage: pd.DataFrame, starts: pd.Series, times: pd.Series, flux: float
 ) -> Floats:
-    """The hours from each start to its time in which the list was current, as known at that time."""
+    """The hours from each start to its time in which the list was current, as was then known."""
     opens, closes = _joined(coverage, flux, "current_from", "current_until")
     if not len(opens):
         return np.zeros(len(times))

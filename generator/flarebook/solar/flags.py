@@ -30,9 +30,13 @@ FLAGS = {
         Flag("simulated", "The record is simulated."),
         Flag("no_flare_history", "Forecast without past flares, since no flare list covers them."),
         Flag("no_sharp", "Forecast without a SHARP record, since there is no usable one."),
-        Flag("no_summary", "Forecast without a Solar Region Summary, since no recent one lists it."),
+        Flag(
+            "no_summary", "Forecast without a Solar Region Summary, since no recent one lists it."
+        ),
         Flag("old_summary", "The newest Solar Region Summary was more than a day old."),
-        Flag("no_forecast", "Nothing that the model can use was known, so there is no probability."),
+        Flag(
+            "no_forecast", "Nothing that the model can use was known, so there is no probability."
+        ),
     )
 }
 LIMB_DEGREES = 70

@@ -61,7 +61,9 @@ def assign_flares(
 
 def _while_held(candidates: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     """Those flares whose `noaa_ar` is in their HARP's last earlier record, or else in its first."""
-    records = rows[["harpnum", "time", "noaa_ars"]].sort_values("time")
+    records = (
+        rows[["harpnum", "time", "noaa_ars"]].astype({"harpnum": np.int64}).sort_values("time")
+    )
     candidates = candidates.sort_values("start", ignore_index=True)
     joining = {"left_on": "start", "right_on": "time", "by": "harpnum", "tolerance": HISTORY}
     before, after = (

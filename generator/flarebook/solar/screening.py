@@ -1,4 +1,4 @@
-"""Values that cannot be the Sun's: outside all physical range, or far off a region's last records."""
+"""Values that cannot be the Sun's: out of all physical range, or far off a region's records."""
 
 from pathlib import Path
 
@@ -41,7 +41,7 @@ def without_impossible(rows: pd.DataFrame, source: Path | str) -> pd.DataFrame:
 
 
 def is_jump(rows: pd.DataFrame) -> pd.Series:
-    """Whether each record is far off its HARP's earlier ones. Rows are in order of HARP and time."""
+    """Whether each record is far off its HARP's earlier ones. Rows go by HARP and time."""
     totals = rows.reindex(columns=list(_SMALL_REGION)).astype(float)
     levels = np.log(totals + pd.Series(_SMALL_REGION))
     by_harp = levels.set_index(rows["time"]).groupby(rows["harpnum"].to_numpy())

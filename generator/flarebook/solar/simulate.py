@@ -195,7 +195,7 @@ def _flares(region: _Region, random: np.random.Generator) -> pd.DataFrame:
 
 
 def _daily_states(regions: list[_Region]) -> pd.DataFrame:
-    """Each region at each midnight of its life, with its true flare rate on the day that follows."""
+    """Each region at each midnight of its life, with its true flare rate on the next day."""
     days = _ACTIVE_DAYS.astype(float)
     states = [
         {
@@ -216,7 +216,8 @@ def _summaries(daily: pd.DataFrame) -> str:
     """NOAA's text, in which a group's area and classes follow its flux and its collision."""
     lines = dict.fromkeys(pd.date_range(_FIRST_DAY, daily["day"].max()), "")
     for state in daily.itertuples():
-        place = f"{'NS'[state.lat < 0]}{abs(state.lat):02.0f}{'WE'[state.lon < 0]}{abs(state.lon):02.0f}"
+        place = f"{'NS'[state.lat < 0]}{abs(state.lat):02.0f}"
+        place += f"{'WE'[state.lon < 0]}{abs(state.lon):02.0f}"
         size, mixing = min(int(4 * state.strength), 3), min(int(6 * state.mixing), 2)
         mcintosh = ("Bxo", "Cso", "Dai", "Ekc")[size]
         hale = ("Beta", "Beta-Gamma", "Beta-Gamma-Delta")[mixing]

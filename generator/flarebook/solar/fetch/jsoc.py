@@ -123,7 +123,9 @@ def fetch_regions(out: str | Path) -> pd.DataFrame:
         return whole_lines(content, headers)
 
     log = DownloadLog()
-    log.write(Path(out) / _MAP, read_url(f"{address('JSOC')}/doc/data/hmi/harpnum_to_noaa/{_MAP}", accept))
+    log.write(
+        Path(out) / _MAP, read_url(f"{address('JSOC')}/doc/data/hmi/harpnum_to_noaa/{_MAP}", accept)
+    )
     return log.table("JSOC")
 
 
@@ -200,7 +202,7 @@ def _is_bad(records: pd.DataFrame) -> pd.Series:
 
 
 def _replaced(records: pd.DataFrame, others: pd.DataFrame) -> pd.DataFrame:
-    """The records, each bad one replaced by the sound other of its HARP and slot, if there is one."""
+    """The records, each bad one replaced by the sound other of its HARP and slot, if any."""
     key = ["HARPNUM", "slot"]
     bad = records.loc[_is_bad(records), key].reset_index()
     sound = bad.merge(others[~_is_bad(others)]).set_index("index")

@@ -68,9 +68,7 @@ def measure_frames(frames: Sequence[Frame]) -> tuple[pd.DataFrame, LeftOut]:
     left_out = skipped_files(errors, sum(len(frame.files) for frame in frames))
     table = pd.DataFrame(records)
     table = table[[len(f) < len(frame.files) for frame, f in zip(frames, failures, strict=True)]]
-    table = table.reindex(
-        columns=table.columns.union([*MEASURED, "noaa_ars", "lon_fwt"])
-    )
+    table = table.reindex(columns=table.columns.union([*MEASURED, "noaa_ars", "lon_fwt"]))
     rows = standard_rows(table, "magnetograms")
     # A file without keywords leaves its regions to the map; an empty keyword says there are none.
     rows["noaa_ars"] = rows["noaa_ars"].where(table["noaa_ars"].notna())

@@ -38,8 +38,6 @@ _TEXT = (*_TIMES, "day", "goes_class", "noaa_ar", "location", "satellite", "scal
 _ANGLES = dict.fromkeys(("lat", "lon", "xrs_lat", "xrs_lon"), "deg")
 _TIME_OF_DAY = r"[ABUabu]?(?:\d{1,4}|\d\d?:\d\d(?::\d\d)?)|[-/:]+"
 _DAY = pd.Timedelta(days=1)
-# One flare in six names no region, and seldom this many in a row.
-_FLARES_WITH_A_REGION_AMONG = 10
 
 
 @dataclass(frozen=True)
@@ -54,11 +52,11 @@ class FlareList:
     def judged(self, activity: pd.Series, among: pd.Series | None = None) -> Self:
         """The list, without the silences that the Sun's `activity` belies.
 
-        `among` marks the flares that break a silence, if not all do. For a region's history they
-        are those that can be tied to a region, and a list with none of them covers nothing.
+        `among` marks the flares that break a silence, if not all do. For a region's history, those
+        can be tied to a region, and a list with C flares but none of those covers nothing.
         """
         peaks = self.flares["peak"] if among is None else self.flares.loc[among, "peak"]
-        if peaks.empty and len(self.flares) >= _FLARES_WITH_A_REGION_AMONG:
+        if peaks.empty and (self.flares["flux"] >= goes.class_flux("C1")).any():
             return replace(self, coverage=coverage.no_coverage())
         return replace(self, coverage=coverage.without_silences(self.coverage, peaks, activity))
 
@@ -103,7 +101,12 @@ def _read_list(source: TableSource, columns: Mapping[str, str] | None) -> FlareL
 def _read_table(source: TableSource, columns: Mapping[str, str] | None) -> pd.DataFrame:
     path = origin(source)
     table = read_table(
-        source, required=["goes_class"], aliases=_ALIASES, columns=columns, text=_TEXT, units=_ANGLES
+        source,
+        required=["goes_class"],
+        aliases=_ALIASES,
+        columns=columns,
+        text=_TEXT,
+        units=_ANGLES,
     )
     if "start" not in table and "peak" in table:
         table["start"] = table["peak"]
@@ -157,7 +160,9 @@ def _as_reported(flares: pd.DataFrame) -> pd.DataFrame:
     is_true = flares["scale"] == goes.TRUE
     true_flux = flares["flux"].where(is_true, flares["flux"] / goes.OPERATIONAL_FACTOR)
     flares = flares.drop(columns="scale").assign(true_flux=true_flux)
-    is_reprocessed = is_true & (goes.scale_of(true_flux * float("nan"), flares["start"]) != goes.TRUE)
+    is_reprocessed = is_true & (
+        goes.scale_of(true_flux * float("nan"), flares["start"]) != goes.TRUE
+    )
     if is_reprocessed.any():
         # Rounded, so that 0.7 times a true C10 is C7.0 and not a hair less.
         flux = (true_flux[is_reprocessed] * goes.OPERATIONAL_FACTOR).round(14)

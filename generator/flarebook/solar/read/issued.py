@@ -33,7 +33,8 @@ _ALIASES = {
 } | {f"p_{c}1": (f"{c}1+(0_24hr)", f"{c}1+", f"{c}1", f"p_{c}") for c in "cmx"}
 # The Report of Solar-Geophysical Activity (RSGA), and the 3-day predictions (daypre).
 _FIRST_DAY = re.compile(
-    r"^III\. +Event probabilities +(\d\d?) +([a-z]{3})|^:Prediction_dates: +\d{4} +([a-z]{3}) +(\d+)",
+    r"^III\. +Event probabilities +(\d\d?) +([a-z]{3})"
+    r"|^:Prediction_dates: +\d{4} +([a-z]{3}) +(\d+)",
     re.MULTILINE | re.IGNORECASE,
 )
 _THREE_DAYS = r"^Class[ _]{} +(\d+)[/ ]+(\d+)[/ ]+(\d+)\s"
@@ -62,7 +63,9 @@ def _read(source: TableSource, columns: Mapping[str, str] | None) -> tuple[pd.Da
     text, name = text_of(source), origin(source)
     if re.search(r"^:Issued:", text, re.MULTILINE):
         return _read_products(text, Path(name))
-    opened = open_table(source, required=["date"], aliases=_ALIASES, columns=columns, text=["method"])
+    opened = open_table(
+        source, required=["date"], aliases=_ALIASES, columns=columns, text=["method"]
+    )
     table = opened.frame
     if table.columns.intersection(CHANCES).empty:
         cure = "Name the chances of a flare of each class or above p_c1, p_m1 and p_x1"
@@ -122,6 +125,12 @@ def _three_days(product: str) -> list[tuple[datetime, int, datetime, float, floa
     month, day = month_number(heading[2] or heading[3]), int(heading[1] or heading[4])
     first = datetime(issued.year + (issued.month == 12 and month == 1), month, day)
     return [
-        (first + timedelta(lead - 1), lead, issued, int(m_line[lead]) / 100, int(x_line[lead]) / 100)
+        (
+            first + timedelta(lead - 1),
+            lead,
+            issued,
+            int(m_line[lead]) / 100,
+            int(x_line[lead]) / 100,
+        )
         for lead in (1, 2, 3)
     ]

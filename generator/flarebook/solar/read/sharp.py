@@ -13,8 +13,8 @@ from flarebook.io.files import TableSource, format_suffix, origin, read_all
 from flarebook.io.tables import (
     TABLE_SUFFIXES,
     Table,
-    plain_name,
     open_table,
+    plain_name,
     read_text,
     reading,
     require,

@@ -35,7 +35,8 @@ _ANGLES = dict.fromkeys(("lat", "lon", "carrington_lon", "extent"), "deg")
 _HIGHEST = {"carrington_lon": 360, "area": 10_000, "extent": 90, "spots": 500}
 _LINE_FIELDS = ["noaa_ar", "location", "carrington_lon", "area", "mcintosh", "extent", "spots"]
 _LINE = re.compile(
-    r"^ ?(\d{4,5}) +(\S+)(?: +(\d+))?(?: +(\d+))?(?: +([A-Za-z]{3})\b)?(?: +(\d+))?(?: +(\d+))?(.*)",
+    r"^ ?(\d{4,5}) +(\S+)(?: +(\d+))?(?: +(\d+))?(?: +([A-Za-z]{3})\b)?"
+    r"(?: +(\d+))?(?: +(\d+))?(.*)",
     re.MULTILINE | re.ASCII,
 )
 _PART = re.compile(r"^(I|IA|II)\. ", re.MULTILINE)
@@ -149,7 +150,7 @@ def _hale_class(cell: str) -> str:
 
 
 def _with_spotless_days(regions: pd.DataFrame) -> pd.Series:
-    """A table omits spotless days and missing ones alike: what was on the Sun before tells which."""
+    """A table omits spotless days and missing ones alike: the last listed Sun tells which."""
     tomorrow = regions["lon"] + degrees_a_day(regions["lat"])
     staying = regions["area"].where(tomorrow < _SETTING_LON, 0).fillna(np.inf)
     last = staying.groupby(regions["issued"]).sum().rename("staying").reset_index()

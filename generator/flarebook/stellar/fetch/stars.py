@@ -13,8 +13,8 @@ from flarebook.io.download_log import DownloadLog
 from flarebook.io.services import address, client_library
 from flarebook.io.writing import write_whole
 from flarebook.run.errors import InputError
-from flarebook.run.provenance import LeftOut
 from flarebook.run.progress import track
+from flarebook.run.provenance import LeftOut
 
 # Far enough for the matches of positions shifted by 1′, which measure the chance rate.
 RADIUS_ARCSEC = 75

@@ -97,7 +97,7 @@ def _unpacked(url: str, obs_id: str, drafts: Path) -> list[str]:
 
 
 def _files_in(reply: IO[bytes], headers: Headers) -> Iterator[tuple[str, IO[bytes]]]:
-    """The archive sends several files as a tar archive, one bare, and none as text or as nothing."""
+    """The archive sends several files as a tar archive, one bare, and none as text or nothing."""
     described = Message()
     described["Content-Disposition"] = headers.get("Content-Disposition", "")
     reply.seek(0)
