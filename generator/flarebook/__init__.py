@@ -16,7 +16,12 @@ if TYPE_CHECKING:
     from flarebook.site.init import init
     from flarebook.site.serve import serve
     from flarebook.solar.fetch.jsoc import fetch_keywords, fetch_patches, fetch_regions
-    from flarebook.solar.fetch.noaa import fetch_flares
+    from flarebook.solar.fetch.noaa import (
+        fetch_flares,
+        fetch_forecasts,
+        fetch_summaries,
+        fetch_today,
+    )
     from flarebook.solar.forecast import forecast
     from flarebook.solar.magnetogram.table import predictors
     from flarebook.stellar.fetch.counterparts import fetch_stars
@@ -35,10 +40,13 @@ __all__ = [
     "build",
     "features",
     "fetch_flares",
+    "fetch_forecasts",
     "fetch_keywords",
     "fetch_patches",
     "fetch_regions",
     "fetch_stars",
+    "fetch_summaries",
+    "fetch_today",
     "fetch_xmm",
     "flares",
     "forecast",
@@ -55,6 +63,9 @@ __all__ = [
 ]
 
 _HOMES = {
+    "fetch_today": "solar.fetch.noaa",
+    "fetch_forecasts": "solar.fetch.noaa",
+    "fetch_summaries": "solar.fetch.noaa",
     "to_table": "table_files",
     "build": "site.build",
     "serve": "site.serve",
