@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import statsmodels.api as sm
 from benchmarks.harness import Row, timed
+from flarebook.learn.svm import CALIBRATION_FOLDS
 from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
@@ -24,7 +25,6 @@ from flarebook.learn import network
 from flarebook.learn.fitting import competitor, standardise
 from flarebook.learn.scores import probability_scores
 from flarebook.learn.splits import Split, halves, stream
-from flarebook.learn.svm import CALIBRATION_FOLDS
 from flarebook.run.arrays import Bools, Floats
 from flarebook.solar.archive import load_archive
 from flarebook.solar.keywords import to_model_scale

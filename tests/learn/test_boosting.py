@@ -88,7 +88,7 @@ def test_model_file_round_trips_from_a_site_and_when_reindented(model, saved, tm
     [
         (lambda text: text[: len(text) // 2], "damaged"),
         (lambda text: text.replace('"bias":0.0', '"bias":0.5'), "checksum"),
-        (lambda text: text.replace('"version":1', '"version":2'), "Upgrade"),
+        (lambda text: text.replace('"version":', '"version":9'), "Upgrade"),
         (lambda text: text.replace('"kind":"toy"', '"kind":"other"'), "other model"),
         (lambda text: "[1, 2]", "not a Flarebook model"),
         (lambda text: "[" * 10**5, "damaged"),

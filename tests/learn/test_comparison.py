@@ -1,11 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+from threadpoolctl import threadpool_limits
 
 from flarebook.learn import bootstrap, comparison, splits
-from flarebook.learn.comparison import Trial
-from flarebook.learn.fitting import competitor
+from flarebook.learn.fitting import Learner
 from flarebook.learn.scores import probability_scores
+from flarebook.learn.trials import Task, Trial, run_trials
 from flarebook.run.cache import caching
 from flarebook.run.parallel import workers
 
@@ -36,16 +37,28 @@ def test_folds_keep_groups_whole_and_spread_rare_events():
 
 
 def test_results_do_not_depend_on_workers_or_the_cache(tmp_path):
-    field = {name: competitor(name, FEATURES, LABELS) for name in ("rf", "svm", "mlp", "logit")}
+    field = {name: Learner.of(name) for name in ("rf", "svm", "mlp", "boosting_tuned")}
+    task = Task(FEATURES, LABELS, GROUPS)
     drawn = [splits.halves(GROUPS, splits.stream(0, repeat)) for repeat in range(3)]
 
     def scores(jobs, folder, count=3):
         with workers(jobs), caching(folder):
-            return comparison.score_table(comparison.run_trials(field, LABELS, drawn[:count], ""))
+            return comparison.score_table(run_trials(field, task, drawn[:count], ""))
 
     scores(1, tmp_path, count=1)
     pd.testing.assert_frame_equal(scores(2, tmp_path), scores(1, None), check_exact=True)
-    assert len(list(tmp_path.iterdir())) == 3
+
+
+def test_a_draw_has_the_same_digits_whatever_the_threads_and_the_other_methods():
+    resamples, rows = bootstrap.resample_groups(GROUPS, splits.stream(0)), np.arange(1200)
+    errors = np.random.default_rng(0).random((13, 1200))
+    with threadpool_limits(1):
+        together = resamples.totals(rows, errors)
+    with threadpool_limits(2):
+        np.testing.assert_array_equal(resamples.totals(rows, errors), together)
+        np.testing.assert_array_equal(resamples.totals(rows, errors[-1:]), together[-1:])
+    exact = errors @ resamples.weights[resamples.units]
+    np.testing.assert_allclose(together, exact, rtol=1e-11)
 
 
 def test_a_draw_is_the_score_of_the_resampled_rows():

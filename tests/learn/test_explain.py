@@ -3,13 +3,9 @@ import pandas as pd
 import pytest
 from scipy.special import expit
 from sklearn import metrics
-from sklearn.datasets import make_blobs
-from sklearn.manifold import trustworthiness
 
 from flarebook.learn import precision, prepare
-from flarebook.learn.additive import additive
 from flarebook.learn.boosting import BoostedTrees
-from flarebook.learn.embedding import umap
 from flarebook.learn.explain import ice_curves, permutation_importance
 
 
@@ -62,16 +58,6 @@ def test_precision_and_recall_agree_with_scikit_learn():
     assert [ours["precision"], ours["recall"], ours["f1"]] == pytest.approx(reference[:3])
 
 
-def test_the_additive_model_finds_curves_that_no_line_could():
-    rng = np.random.default_rng(3)
-    x = rng.normal(size=(4000, 3))
-    truth = expit(1.5 * x[:, 0] ** 2 + 2 * np.tanh(x[:, 1]) - 2)
-    labels = rng.random(4000) < truth
-    skewed = np.exp(5 * x)
-    forecast = additive(skewed[:3000], labels[:3000], skewed[3000:], rng)
-    assert np.abs(forecast - truth[3000:]).mean() < 0.03
-
-
 def test_smote_fills_the_share_with_points_between_events():
     rng = np.random.default_rng(4)
     labels = np.arange(1000) < 40
@@ -95,16 +81,16 @@ def test_decorrelation_is_learned_on_the_training_side():
     )
 
 
-def test_the_map_keeps_neighbours_as_well_as_umap_learn():
-    points, _ = make_blobs(600, 6, centers=5, cluster_std=2.0, random_state=0)
-    first, second = (
-        umap(points, neighbours=30, min_dist=0.3, rng=np.random.default_rng(0)) for _ in range(2)
-    )
-    np.testing.assert_array_equal(first, second)
-    # umap-learn 0.6 reaches 0.965 with these settings, and the principal components 0.883.
-    assert trustworthiness(points, first, n_neighbors=10) > 0.96
+def test_smote_keeps_what_is_missing_missing():
+    rng = np.random.default_rng(4)
+    features, labels = rng.normal(size=(200, 3)) * [1, 1e32, 1], np.arange(200) < 10
+    features[labels, 2] = np.nan
+    added = prepare.smote(features, labels, 0.2, rng)
+    assert list(np.isnan(added).mean(axis=0)) == [0, 0, 1]
 
 
-def test_identical_points_can_be_mapped():
-    place = umap(np.zeros((12, 1)), neighbours=30, min_dist=0, rng=np.random.default_rng(0))
-    assert np.isfinite(place).all()
+def test_scaling_does_not_depend_on_the_unit():
+    values = np.random.default_rng(6).lognormal(size=(300, 1)) * [1, 1e-18, 1e30]
+    for scale in (prepare.robust_scale, prepare.normal_scores):
+        scaled = scale(values, values)
+        np.testing.assert_allclose(scaled, scaled[:, [0, 0, 0]], atol=1e-6)

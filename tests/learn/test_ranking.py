@@ -6,11 +6,13 @@ import pytest
 from scipy.stats import spearmanr, ttest_ind
 
 from flarebook.learn import bootstrap, comparison
-from flarebook.learn.comparison import Trial
 from flarebook.learn.ranking import best_against_second, composite_ranking, top_shares
 from flarebook.learn.scores import skill_profile
+from flarebook.learn.trials import Trial
+from flarebook.solar.study.paper import published_skill
 
 PUBLISHED = pd.read_csv(Path(__file__).with_name("florios_tables.csv"), comment="#")
+PUBLISHED = published_skill().query("times == 'all'").merge(PUBLISHED)
 
 
 @pytest.mark.parametrize("target", ["m1", "c1"])

@@ -45,9 +45,14 @@ def test_probability_scores_are_those_of_other_libraries():
     assert found["bss"] == pytest.approx(metrics.r2_score(OUTCOMES, ROUNDED))
 
 
-def test_curves_are_scikit_learns():
-    expected = metrics.roc_curve(OUTCOMES, ROUNDED, drop_intermediate=False)[:2]
-    np.testing.assert_allclose(scores.roc_curve(ROUNDED, OUTCOMES), expected)
+def test_each_point_of_the_roc_curve_is_reached_at_its_threshold():
+    curve = scores.roc_curve(SMOOTH, OUTCOMES)
+    yes = curve["threshold"][:, None] <= SMOOTH
+    np.testing.assert_allclose(yes[:, ~OUTCOMES].mean(axis=1), scores.FALSE_ALARM_GRID, atol=0.001)
+    np.testing.assert_allclose(yes[:, OUTCOMES].mean(axis=1), curve["pod"], atol=0.002)
+
+
+def test_reliability_is_scikit_learns():
     bins = scores.reliability(SMOOTH, OUTCOMES)
     found = [bins[name][bins["count"] > 0] for name in ("observed", "forecast")]
     np.testing.assert_allclose(found, calibration_curve(OUTCOMES, SMOOTH, n_bins=20))

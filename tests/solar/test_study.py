@@ -18,7 +18,8 @@ from flarebook.solar.forecaster import Scope
 from flarebook.solar.inputs import inputs_of
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study import paper
-from flarebook.solar.study.compare import competitors, tune
+from flarebook.solar.study.entrants import hold_contests, task_of, tune
+from flarebook.solar.study.outside import OutsideForecasts
 from flarebook.solar.study.protocols import draw_splits
 from flarebook.solar.study.run import carry_out, plan_study
 from flarebook.solar.study.sample import class_labels, comparison_sample
@@ -40,13 +41,13 @@ def sample_of(settings):
     return comparison_sample(archive, scope, inputs_of(archive), labels, settings, "sharp")
 
 
-def brier_skills(sample, target, protocol, repeats, methods=METHODS):
-    field = competitors(sample, target, paper.settings_for(target))
-    chosen = {name: fit for name, fit in field.items() if name in methods}
+def brier_skills(sample, target, protocol, repeats, methods=()):
+    settings = SolarSettings(sharp="-", flares="-", methods=list(methods))
+    sample = replace(sample, scope=replace(sample.scope, targets=(target,)))
     splits = draw_splits(sample, protocol, repeats, 0)
     with workers(1):
-        trials = comparison.run_trials(chosen, sample.outcomes(target), splits, "")
-    return comparison.score_table(trials).set_index("method")["bss"]
+        [contest] = hold_contests(sample, settings, OutsideForecasts(), protocol, splits)
+    return comparison.score_table(contest.trials).set_index("method")["bss"]
 
 
 @pytest.fixture(scope="module")
@@ -56,10 +57,14 @@ def results(tmp_path_factory):
 
 def test_every_method_is_scored_under_every_protocol(results):
     assert results.protocols == ("regions", "rows", "future")
-    assert set(results.scores["method"]) == METHODS.keys() - {"boosting", "additive"}
-    assert len(results.skill) == 2 * 3 * 11 * 21
+    assert set(results.scores["method"]) == METHODS.keys() - {"additive", "recent_climatology"}
+    assert len(results.skill) == 2 * 3 * 16 * 21
     assert results.skill.notna().all(axis=None)
-    assert results.scores.notna().all(axis=None)
+    assert (
+        results.scores.drop(columns=["rival", "margin", "margin_low", "margin_high"])
+        .notna()
+        .all(axis=None)
+    )
     assert set(results.ranking.groupby(["target", "protocol"]).size()) == {126}
     assert set(results.elimination["predictors"]) == {2, 3}
     assert set(results.class_weights["class_weight"]) == {1, 2, 15, 20}
@@ -76,6 +81,7 @@ def test_the_tables_agree_with_each_other(results):
 
 def test_every_exported_column_is_declared(results):
     tables = ("forecasts", "inputs", "regions", "full_disk", "skill", "scores", "ranking")
+    tables += ("splits", "decisions", "recommended", "value", "tests", "class_weights")
     names = {name for table in tables for name in getattr(results, table)}
     assert not [name for name in names if describe(name) is None]
 
@@ -126,8 +132,10 @@ def test_tuning_sees_no_row_that_any_split_tests(results):
     labels = sample.labels.copy()
     labels.iloc[tested] = False
     with workers(1):
-        chosen, table = tune(sample, "c1", "regions", splits)
-        blind = tune(replace(sample, inputs=inputs, labels=labels), "c1", "regions", splits)
+        chosen, table = tune(task_of(sample, "c1"), "regions", splits)
+        blind = tune(
+            task_of(replace(sample, inputs=inputs, labels=labels), "c1"), "regions", splits
+        )
     pd.testing.assert_frame_equal(table, blind[1])
     assert table.groupby("method").size().to_dict() == {"mlp": 9, "svm": 12}
     assert paper.settings_for("c1", chosen)["svm_weighted"]["gamma"] == chosen["svm"]["gamma"]
@@ -160,6 +168,7 @@ def test_another_class_and_window(tmp_path):
     assert list(found.forecasts.filter(regex="^(p|observed)_")) == ["p_x1", "observed_x1"]
     assert found.forecaster.classes == ("c1", "x1")
     assert found.scores["bss"].notna().all()
+    assert found.published.empty and found.published_skill.empty
 
 
 @pytest.mark.parametrize(
@@ -216,6 +225,6 @@ def test_on_real_keywords_the_forest_wins_only_on_regions_that_it_has_seen(real_
     # Stock scikit-learn gives 0.53 and 0.43 by rows, and 0.36 and 0.41 by regions.
     by_rows = brier_skills(sample, "c1", "rows", 1, ["rf", "logit"])
     by_regions = brier_skills(sample, "c1", "regions", 4, ["rf", "logit", "flarebook"])
-    assert list(by_rows) == pytest.approx([0.53, 0.43], abs=0.025)
-    assert list(by_regions[:2]) == pytest.approx([0.36, 0.41], abs=0.035)
-    assert by_regions.is_monotonic_increasing
+    assert list(by_rows[["rf", "logit"]]) == pytest.approx([0.53, 0.43], abs=0.025)
+    assert list(by_regions[["rf", "logit"]]) == pytest.approx([0.36, 0.41], abs=0.035)
+    assert by_regions[["rf", "logit", "flarebook"]].is_monotonic_increasing

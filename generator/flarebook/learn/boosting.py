@@ -18,6 +18,8 @@ from flarebook.run.errors import ModelError
 
 MAX_DEPTH = 6
 """The table of SHAP values grows as 4 to the power of the depth."""
+REPEATABLE: dict[str, Any] = {"deterministic": True, "force_col_wise": True, "verbosity": -1}
+"""What LightGBM needs to give the same trees on every run, in silence."""
 
 _NEVER = 1e300  # a threshold that sends every row left, below a leaf that came early
 _ARRAYS = {
@@ -84,11 +86,10 @@ class BoostedTrees:
             "monotone_constraints": [monotone.get(name, 0) for name in names] if monotone else None,
             "seed": seed % 2**31,
             "num_threads": 1,
-            "deterministic": True,
-            "force_col_wise": True,
             "feature_pre_filter": False,
-            "verbosity": -1,
-        } | options
+            **REPEATABLE,
+            **options,
+        }
         data = lightgbm.Dataset(
             rows,
             np.asarray(labels, dtype=float),

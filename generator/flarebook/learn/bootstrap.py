@@ -10,8 +10,11 @@ from flarebook.learn.scores import brier_skill, categorical_scores, contingency
 from flarebook.run.arrays import Bools, Floats, Ints
 
 DRAWS = 1000
+FEWEST_EVENT_UNITS = 5
+"""With fewer regions, stars or days that hold an event, no method can be ranked: one that is
+better in all of four is so by chance one time in 16, and resampling them cannot show it."""
 _BOUNDS = (0.025, 0.975)
-_MOST_UNITS = 5000
+_MOST_UNITS = 5000  # the weights then take 40 MB
 
 
 @dataclass(frozen=True)
@@ -27,7 +30,12 @@ class Resamples:
         """Each line of `values`, which belong to these rows, summed in every draw."""
         ones = (np.ones(len(rows)), (np.arange(len(rows)), self.units[rows]))
         membership = sparse.csr_array(ones, shape=(len(rows), len(self.weights)))
-        return (np.asarray(values, float) @ membership) @ self.weights
+        sums = np.asarray(values, float) @ membership
+        # BLAS adds in an order that depends on its threads and on the other lines. On a grid of
+        # powers of two every addition is exact, so that the order cannot show.
+        largest = np.abs(sums).sum(axis=1, keepdims=True) * self.weights.max()
+        step = np.spacing(2 * largest + 1)
+        return (np.round(sums / step) * step) @ self.weights
 
     def brier_skill(self, rows: Ints, probabilities: Floats, outcomes: Bools) -> Floats:
         """The BSS of each line of `probabilities`, in every draw."""
@@ -71,9 +79,21 @@ def paired(values: pd.Series, draws: pd.DataFrame, reference: str, name: str) ->
     return pd.concat([difference, bounds, tied.rename("tied")], axis="columns")
 
 
-def ranked(scores: pd.DataFrame, bss_draws: pd.DataFrame) -> pd.DataFrame:
-    """Scores indexed by method, put in order of BSS, with intervals and the gap to the first."""
-    scores = scores.sort_values("bss", ascending=False, kind="stable")
-    behind = paired(scores["bss"], bss_draws, scores.index[0], "behind")
-    scores = scores.join(interval(bss_draws, "bss")).assign(rank=np.arange(len(scores)) + 1)
-    return scores.join(behind).rename_axis("method").reset_index()
+def are_too_few(event_units: float) -> bool:
+    return bool(event_units < FEWEST_EVENT_UNITS)
+
+
+def ranked(
+    scores: pd.DataFrame, draws: pd.DataFrame, event_units: float | None = None, by: str = "bss"
+) -> pd.DataFrame:
+    """Scores indexed by method, the highest `by` first, with intervals and the gap to the first.
+
+    If the events lie in too few units, there is no rank and no interval, and all are `tied`.
+    """
+    too_few = event_units is not None and are_too_few(event_units)
+    draws = draws * np.nan if too_few else draws
+    scores = scores.sort_values(by, ascending=False, kind="stable")
+    behind = paired(scores[by], draws, scores.index[0], "behind")
+    places = pd.Series(pd.NA if too_few else np.arange(len(scores)) + 1, scores.index, "Int64")
+    scores = scores.join(interval(draws, by)).assign(rank=places).join(behind)
+    return scores.assign(too_few_events=too_few).rename_axis("method").reset_index()

@@ -1,45 +1,14 @@
-"""The Monte Carlo comparison: every method on the same splits, and the tables that sum it up."""
+"""The tables that sum up a Monte Carlo comparison."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from flarebook.learn import bootstrap, scores
-from flarebook.learn.fitting import Competitor
-from flarebook.learn.splits import Split
+from flarebook.learn import bootstrap, decisions, scores
+from flarebook.learn.trials import Trial
 from flarebook.run.arrays import Bools, Floats, Ints
-from flarebook.run.cache import cached_map
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One replication's forecasts."""
-
-    rows: Ints
-    outcomes: Bools
-    probabilities: dict[str, Floats]
-    """By method."""
-
-    def among(self, chosen: Bools) -> "Trial":
-        """The same, for the test rows that are `chosen` among all rows."""
-        kept = chosen[self.rows]
-        forecasts = {method: values[kept] for method, values in self.probabilities.items()}
-        return Trial(self.rows[kept], self.outcomes[kept], forecasts)
-
-
-def run_trials(
-    competitors: Mapping[str, Competitor], labels: Bools, splits: Sequence[Split], description: str
-) -> list[Trial]:
-    """Fit every competitor on every split, in parallel, with one cache entry for each split."""
-    return list(cached_map(partial(run_trial, competitors, labels), splits, description))
-
-
-def run_trial(competitors: Mapping[str, Competitor], labels: Bools, split: Split) -> Trial:
-    forecasts = {name: fit(split).astype(np.float32) for name, fit in competitors.items()}
-    return Trial(split.test, labels[split.test], forecasts)
 
 
 def score_table(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -53,13 +22,8 @@ def skill_table(trials: Sequence[Trial]) -> pd.DataFrame:
 
 
 def roc_table(trials: Sequence[Trial]) -> pd.DataFrame:
-    """`method`, `pofd`, and the mean `pod` with `pod_std`."""
-
-    def sampled(probabilities: Floats, outcomes: Bools) -> dict[str, Floats]:
-        curve = scores.roc_curve(probabilities, outcomes)
-        return {"pod": np.interp(scores.FALSE_ALARM_GRID, *curve)}
-
-    return _summary(trials, sampled, pofd=scores.FALSE_ALARM_GRID)
+    """`method`, `pofd`, and the mean `pod` and `threshold`, each with `_std`."""
+    return _summary(trials, scores.roc_curve, pofd=scores.FALSE_ALARM_GRID)
 
 
 def reliability_table(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -73,9 +37,41 @@ def peak_table(trials: Sequence[Trial]) -> pd.DataFrame:
     """`score_table`, with `tss` and `hss` at the threshold where the mean of each is highest."""
     table, skill = score_table(trials), skill_table(trials)
     for metric in ("tss", "hss"):
-        peaks = skill.sort_values(metric, ascending=False).drop_duplicates("method")
-        table = table.merge(peaks[["method", metric, f"{metric}_std"]], on="method")
+        by_threshold = skill[metric].fillna(-1).to_numpy().reshape(len(table), -1)
+        peaks = np.arange(len(table)) * by_threshold.shape[1] + by_threshold.argmax(axis=1)
+        for name in (metric, f"{metric}_std"):
+            table[name] = skill[name].to_numpy()[peaks]
     return table
+
+
+def decision_table(trials: Sequence[Trial]) -> pd.DataFrame:
+    """`method`, and the mean of `decisions.decision_table`."""
+    table = _summary(trials, decisions.decision_scores, threshold=decisions.FINE_THRESHOLDS)
+    return _means(table)
+
+
+def decisions_at(trials: Sequence[Trial], thresholds: Sequence[float]) -> pd.DataFrame:
+    """The same, with one threshold for each trial."""
+    tables = [
+        _summary([trial], partial(decisions.decision_scores, thresholds=at), threshold=at)
+        for trial, at in zip(trials, np.array(thresholds)[:, None], strict=True)
+    ]
+    return _means(pd.concat(tables)).groupby("method", sort=False, as_index=False).mean()
+
+
+def value_table(trials: Sequence[Trial]) -> pd.DataFrame:
+    """`method`, `cost_loss`, and the mean `relative_value` with its `_std`."""
+    ratios = decisions.COST_LOSS_RATIOS
+
+    def value(probabilities: Floats, outcomes: Bools) -> dict[str, Floats]:
+        return {"relative_value": decisions.relative_value(probabilities, outcomes, ratios)}
+
+    return _summary(trials, value, cost_loss=ratios)
+
+
+def event_units(trials: Sequence[Trial], groups: Ints) -> int:
+    """How many groups hold an event on a typical test side."""
+    return int(np.median([len(np.unique(groups[trial.rows[trial.outcomes]])) for trial in trials]))
 
 
 def bss_draws(trials: Sequence[Trial], resamples: bootstrap.Resamples) -> pd.DataFrame:
@@ -87,7 +83,7 @@ def bss_draws(trials: Sequence[Trial], resamples: bootstrap.Resamples) -> pd.Dat
     return pd.DataFrame(mean_of_known(draws).T, columns=[*trials[0].probabilities])
 
 
-def mean_of_known(arrays: Sequence[Floats]) -> Floats:
+def mean_of_known(arrays: Sequence[Floats] | Floats) -> Floats:
     """The mean over trials, less those in which a score is undefined."""
     return scores.ratio(np.nansum(arrays, axis=0), np.isfinite(arrays).sum(axis=0))
 
@@ -97,12 +93,21 @@ def _summary(
     score: Callable[[Floats, Bools], Mapping[str, Floats | float]],
     **axis: Floats,
 ) -> pd.DataFrame:
-    tables = []
-    for method in trials[0].probabilities:
-        results = [score(trial.probabilities[method], trial.outcomes) for trial in trials]
-        columns = {"method": method, **axis}
-        for name in results[0]:
-            values = pd.DataFrame(np.vstack([result[name] for result in results]))
-            columns |= {name: values.mean(), f"{name}_std": values.std()}
-        tables.append(pd.DataFrame(columns))
-    return pd.concat(tables, ignore_index=True)
+    methods = list(trials[0].probabilities)
+    results = [
+        [score(trial.probabilities[method], trial.outcomes) for method in methods]
+        for trial in trials
+    ]
+    steps = max(map(len, axis.values()), default=1)
+    columns = {"method": np.repeat(methods, steps)}
+    columns |= {name: np.tile(values, len(methods)) for name, values in axis.items()}
+    for name in results[0][0]:
+        values = np.array([np.hstack([each[name] for each in row]) for row in results], float)
+        mean, known = mean_of_known(values), np.isfinite(values).sum(axis=0)
+        variance = scores.ratio(np.nansum((values - mean) ** 2, axis=0), np.maximum(known - 1, 0))
+        columns |= {name: mean, f"{name}_std": np.sqrt(variance)}
+    return pd.DataFrame(columns)
+
+
+def _means(table: pd.DataFrame) -> pd.DataFrame:
+    return table.drop(columns=table.filter(like="_std").columns)

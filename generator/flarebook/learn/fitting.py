@@ -1,73 +1,117 @@
-"""Fit a method, by name, on one side of a split and forecast the other."""
+"""Fit a method on one side of a split, and forecast the other."""
 
+import math
+import warnings
 from collections.abc import Callable
-from functools import partial
+from dataclasses import dataclass, field, replace
+from typing import Any
 
 import numpy as np
-import pandas as pd
+from sklearn.base import clone
+from sklearn.calibration import CalibratedClassifierCV
+from sklearn.exceptions import ConvergenceWarning
 
-from flarebook.learn.forest import forest
-from flarebook.learn.network import network
-from flarebook.learn.regression import linear, logit, probit
-from flarebook.learn.splits import Split
-from flarebook.learn.svm import svm
-from flarebook.run.arrays import Bools, Floats
+from flarebook.learn.choice import Choice
+from flarebook.learn.method import Settings
+from flarebook.learn.methods import METHODS
+from flarebook.learn.splits import stratified_folds, stream
+from flarebook.run.arrays import Bools, Floats, Ints
 
-Competitor = Callable[[Split], Floats]
-"""Learns from a split's training rows, and gives the probabilities of its test rows."""
-
-# In deviations. It keeps one wild test value from overflowing single precision.
-_FARTHEST = 1e3
 # With fewer examples of either outcome there is nothing to learn but their rate.
 _FEWEST_OF_A_CLASS = 2
+TUNING_ROWS = 3000
+"""Settings are chosen on evenly spaced rows, at most so many: neighbours repeat each other."""
+TUNING_FOLDS = 2
 
 
-def _climatology(train: Floats, labels: Bools, test: Floats, rng: np.random.Generator) -> Floats:
-    return np.full(len(test), labels.mean())
+@dataclass(frozen=True)
+class Training:
+    """The training side of a split, standardised."""
+
+    features: Floats
+    labels: Bools
+    groups: Ints
+    seed: int
+
+    def among(self, rows: Bools | Ints) -> "Training":
+        return Training(self.features[rows], self.labels[rows], self.groups[rows], self.seed)
 
 
-_FITS: dict[str, Callable[..., Floats]] = {
-    "mlp": network,
-    "svm": svm,
-    "svm_weighted": partial(svm, class_weight=20.0),
-    "rf": forest,
-    "lm": linear,
-    "probit": probit,
-    "logit": logit,
-    "climatology": _climatology,
-}
+@dataclass(frozen=True)
+class Forecast:
+    probabilities: Floats
+    converged: bool = True
+    chosen: Settings | None = None
+    """What a tuned method took from its grid."""
 
 
-def competitor(method: str, features: Floats, labels: Bools, **settings: float) -> Competitor:
-    """The named method, ready to be fitted on any split of these rows."""
-    return partial(_fit, method, features, labels, settings)
+@dataclass(frozen=True)
+class Learner:
+    """A method with its settings, or with a `grid` of settings to choose from."""
+
+    make: Callable[..., Any]
+    settings: Settings = field(default_factory=dict)
+    grid: tuple[Settings, ...] = ()
+
+    @classmethod
+    def of(cls, choice: Choice | str, settings: Settings | None = None) -> "Learner":
+        if isinstance(choice, Choice) and choice.module:
+            return cls(choice.maker())
+        method = METHODS[str(choice)]
+        assert method.make is not None, "a study makes this forecast itself"
+        settings = {**method.settings, **(settings or {})}
+        return cls(method.make, settings, method.grid if method.is_tuned else ())
+
+    def adjusted(self, **settings: float) -> "Learner":
+        return replace(self, settings={**self.settings, **settings})
+
+    def forecast(self, training: Training, test: Floats) -> Forecast:
+        if np.bincount(training.labels, minlength=2).min() < _FEWEST_OF_A_CLASS:
+            return Forecast(np.full(len(test), training.labels.mean()))
+        chosen = self._tune(training) if self.grid else None
+        estimator = _prepared(self.make(**{**self.settings, **(chosen or {})}), training.seed)
+        with warnings.catch_warnings(record=True) as caught:
+            warnings.simplefilter("always")
+            # Copies, since the next method gets the same arrays and this one may write to them.
+            estimator.fit(training.features.copy(), training.labels.astype(int))
+            found = np.asarray(estimator.predict_proba(test.copy()), float)
+        if found.shape != (len(test), 2) or not (np.abs(found - 0.5) <= 0.5 + 1e-6).all():
+            raise ValueError("`predict_proba` must give two numbers from 0 to 1 for each row")
+        converged = not any(issubclass(each.category, ConvergenceWarning) for each in caught)
+        return Forecast(found[:, 1].clip(0, 1), converged, chosen)
+
+    def _tune(self, training: Training) -> Settings:
+        rows = len(training.labels)
+        thinned = training.among(np.arange(0, rows, math.ceil(rows / TUNING_ROWS)))
+        return min(
+            self.grid,
+            key=lambda own: held_out_brier(replace(self.adjusted(**own), grid=()), thinned),
+        )
 
 
-def known_in_advance(probabilities: Floats) -> Competitor:
-    """A forecast that learns nothing, such as persistence."""
-    return partial(_look_up, probabilities)
+def held_out_brier(learner: Learner, training: Training, folds: int = TUNING_FOLDS) -> float:
+    """The Brier score when every group is forecast from the other folds."""
+    rng = stream(training.seed, "tuning")
+    fold_of = stratified_folds(training.labels, folds, rng, training.groups)
+    error = 0.0
+    for held in (fold_of == fold for fold in np.unique(fold_of) if fold_of.any()):
+        found = learner.forecast(training.among(~held), training.features[held])
+        error += np.sum((found.probabilities - training.labels[held]) ** 2)
+    return error / len(fold_of)
 
 
-def standardise(train: Floats, test: Floats) -> tuple[Floats, Floats]:
-    """Both sides at the training side's mean 0 and deviation 1, with its median where missing."""
-    train, test = (np.where(np.isfinite(side), side, np.nan) for side in (train, test))
-    if np.isnan(train).any() or np.isnan(test).any():
-        medians = pd.DataFrame(train).median().fillna(0).to_numpy()
-        train, test = (np.where(np.isnan(side), medians, side) for side in (train, test))
-    mean = train.mean(axis=0)
-    deviation = np.where(np.ptp(train, axis=0) > 0, train.std(axis=0), np.inf)
-    return (train - mean) / deviation, np.clip((test - mean) / deviation, -_FARTHEST, _FARTHEST)
-
-
-def _fit(
-    method: str, features: Floats, labels: Bools, settings: dict[str, float], split: Split
-) -> Floats:
-    train, test = standardise(features[split.train], features[split.test])
-    if np.bincount(labels[split.train], minlength=2).min() < _FEWEST_OF_A_CLASS:
-        method, settings = "climatology", {}
-    rng = np.random.default_rng(split.seed)
-    return _FITS[method](train, labels[split.train], test, rng, **settings)
-
-
-def _look_up(probabilities: Floats, split: Split) -> Floats:
-    return probabilities[split.test]
+def _prepared(estimator: Any, seed: int) -> Any:
+    """Seeded wherever it has no seed of its own, and calibrated if it gives no probabilities."""
+    if not hasattr(estimator, "fit"):
+        raise TypeError(f"it returned {type(estimator).__name__}, not a scikit-learn classifier")
+    if hasattr(estimator, "get_params"):
+        estimator = clone(estimator)
+        unseeded = [
+            name
+            for name, value in estimator.get_params().items()
+            if name.rpartition("__")[2] == "random_state" and value is None
+        ]
+        estimator.set_params(**dict.fromkeys(unseeded, seed))
+    if hasattr(estimator, "predict_proba") or not hasattr(estimator, "decision_function"):
+        return estimator
+    return CalibratedClassifierCV(estimator, ensemble=False)

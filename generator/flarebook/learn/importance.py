@@ -1,8 +1,6 @@
 """How much each feature tells of an event."""
 
-import numpy as np
-
-from flarebook.learn.forest import grow_forest
+from flarebook.learn.methods.rf import Forest
 from flarebook.learn.scores import ratio
 from flarebook.run.arrays import Bools, Floats
 
@@ -14,9 +12,7 @@ def fisher_scores(features: Floats, labels: Bools) -> Floats:
     return ratio(between, sum(rows.var(axis=0, ddof=1) for rows in classes))
 
 
-def gini_importance(
-    features: Floats, labels: Bools, rng: np.random.Generator, split_features: int
-) -> Floats:
+def gini_importance(features: Floats, labels: Bools, seed: int, split_features: int) -> Floats:
     """Each feature's share of the impurity that a random forest's splits remove."""
-    decrease = grow_forest(features, labels, features[:0], rng, split_features=split_features)[1]
-    return ratio(decrease, decrease.sum())
+    forest = Forest(split_features=split_features, random_state=seed)
+    return forest.fit(features, labels).feature_importances_

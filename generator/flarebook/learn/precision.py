@@ -4,30 +4,31 @@ import numpy as np
 import pandas as pd
 
 from flarebook.learn.scores import ratio
-from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.arrays import Bools, Floats
 
 
 def yes_no_scores(yes: Bools, outcomes: Bools) -> dict[str, float]:
     """`accuracy`, `precision`, `recall` and `f1`."""
-    hits = np.sum(yes & outcomes)
-    return {
-        "accuracy": float(ratio(np.sum(yes == outcomes), len(yes))),
-        "precision": float(ratio(hits, yes.sum())),
-        "recall": float(ratio(hits, outcomes.sum())),
-        "f1": float(ratio(2 * hits, yes.sum() + outcomes.sum())),
-    }
+    from sklearn.metrics import accuracy_score, precision_recall_fscore_support
+
+    names = ("precision", "recall", "f1")
+    if not len(yes):
+        return dict.fromkeys(("accuracy", *names), np.nan)
+    found = precision_recall_fscore_support(outcomes, yes, average="binary", zero_division=np.nan)
+    return {"accuracy": accuracy_score(outcomes, yes)} | dict(zip(names, found[:3], strict=True))
 
 
 def precision_recall(scores: Floats, outcomes: Bools) -> pd.DataFrame:
     """`recall`, `precision` and `threshold`, at each threshold that takes in another event."""
-    order, ends = _thresholds(scores)
-    hits = np.cumsum(outcomes[order])[ends]
-    curve = {
-        "recall": ratio(hits, hits[-1]),
-        "precision": hits / (ends + 1),
-        "threshold": scores[order][ends],
-    }
-    return pd.DataFrame(curve)[np.diff(hits, prepend=0) > 0].reset_index(drop=True)
+    from sklearn.metrics import precision_recall_curve
+
+    if not outcomes.any():
+        return pd.DataFrame(columns=["recall", "precision", "threshold"], dtype=float)
+    precision, recall, thresholds = precision_recall_curve(outcomes, np.nan_to_num(scores))
+    curve = pd.DataFrame(
+        {"recall": recall[:-1], "precision": precision[:-1], "threshold": thresholds}
+    )
+    return curve[np.diff(recall) < 0][::-1].reset_index(drop=True)
 
 
 def precision_at(curve: pd.DataFrame, recall: float) -> float:
@@ -39,16 +40,12 @@ def precision_at(curve: pd.DataFrame, recall: float) -> float:
 def average_precision(scores: Floats, outcomes: Bools, weights: Floats | None = None) -> Floats:
     """The mean over events of the precision at which each is found.
 
-    With `weights` [row, draw], it is worked out for every draw.
+    With `weights` [row, draw], it is worked out for every draw at once, which scikit-learn
+    cannot do.
     """
-    order, ends = _thresholds(scores)
+    order = np.argsort(-scores, kind="stable")
+    ends = np.flatnonzero(np.append(scores[order][1:] != scores[order][:-1], True))
     taken = np.ones(len(scores)) if weights is None else weights[order]
     hits = np.cumsum((taken.T * outcomes[order]).T, axis=0)[ends]
     precision = hits / np.maximum(np.cumsum(taken, axis=0)[ends], 1e-300)
     return ratio(np.sum(precision * np.diff(hits, axis=0, prepend=0), axis=0), hits[-1])
-
-
-def _thresholds(scores: Floats) -> tuple[Ints, Ints]:
-    """The rows by falling score, and the last place in that order of each distinct score."""
-    order = np.argsort(-scores, kind="stable")
-    return order, np.flatnonzero(np.append(scores[order][1:] != scores[order][:-1], True))

@@ -2,14 +2,14 @@
 
 from collections.abc import Sequence
 
-import numpy as np
 import pandas as pd
-from scipy.special import stdtr
+from scipy.stats import ttest_ind_from_stats
 
 from flarebook.learn import bootstrap
-from flarebook.learn.comparison import Trial, mean_of_known
-from flarebook.learn.methods import METHODS
-from flarebook.learn.scores import ratio, says_yes
+from flarebook.learn.comparison import mean_of_known
+from flarebook.learn.methods import METHODS, describe_method
+from flarebook.learn.scores import says_yes
+from flarebook.learn.trials import Trial
 from flarebook.run.arrays import Floats
 
 _CRITERIA = ["acc", "tss", "hss"]
@@ -47,18 +47,26 @@ def best_against_second(
                 name: _draws(trials, resamples, name, metric, threshold) for name in pair.index
             }
             gap = bootstrap.paired(pair[metric], pd.DataFrame(draws), best, "difference")
-            variances = pair[f"{metric}_std"].to_numpy() ** 2
-            p_value = welch_p_value(gap.loc[second, "difference"], variances, len(trials))
+            samples = [
+                (*pair.loc[name, [metric, f"{metric}_std"]], len(trials)) for name in pair.index
+            ]
+            p_value = ttest_ind_from_stats(*samples[0], *samples[1], equal_var=False).pvalue
             names = {"metric": metric, "threshold": threshold, "best": best, "second": second}
             tests.append(names | {"p_value": p_value} | gap.loc[second].to_dict())
     return pd.DataFrame(tests)
 
 
-def welch_p_value(difference: float, variances: Floats, count: int) -> float:
-    """The two-sided unpaired t-test of two means, each of `count` values."""
-    statistic = ratio(abs(difference), np.sqrt(variances.sum() / count))
-    freedom = (count - 1) * ratio(variances.sum() ** 2, np.sum(variances**2))
-    return float(2 * stdtr(freedom, -statistic))
+def family_margins(bss: pd.Series, draws: pd.DataFrame) -> pd.DataFrame:
+    """For methods of ML and of statistics: the other family's best `rival`, and the `margin`."""
+    family = bss.index.map(lambda name: describe_method(name).family)
+    parts = []
+    for own, other in (("ml", "statistics"), ("statistics", "ml")):
+        if own in family and other in family:
+            rival, names = bss[family == other].idxmax(), bss.index[family == own]
+            margin = bootstrap.interval(draws[names].sub(draws[rival], axis="index"), "margin")
+            parts.append(margin.assign(rival=rival, margin=bss[names] - bss[rival]))
+    columns = ["rival", "margin", "margin_low", "margin_high"]
+    return (pd.concat(parts) if parts else pd.DataFrame()).reindex(index=bss.index, columns=columns)
 
 
 def _draws(

@@ -3,12 +3,17 @@
 A score that the outcomes leave undefined, such as skill when nothing happened, is NaN.
 """
 
+from typing import Any
+
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from flarebook.run.arrays import Bools, Floats, Ints
 
+Counts = NDArray[Any] | np.number[Any]
+
 THRESHOLDS = np.arange(21) / 20
+"""Those of Florios et al. (2018)."""
 FALSE_ALARM_GRID = np.round(np.linspace(0, 1, 101) ** 2, 4)
 """Where ROC curves are sampled: closely at low rates, where they bend."""
 BIN_CENTRES = (THRESHOLDS[:-1] + THRESHOLDS[1:]) / 2
@@ -31,7 +36,7 @@ def contingency(yes: Bools, outcomes: Bools) -> Bools:
 
 
 def categorical_scores(
-    hits: Floats, false_alarms: Floats, events: Floats, others: Floats
+    hits: Counts, false_alarms: Counts, events: Counts, others: Counts
 ) -> dict[str, Floats]:
     """Accuracy, true skill statistic and Heidke skill score from the counts of a 2 × 2 table."""
     misses, rejections = events - hits, others - false_alarms
@@ -43,14 +48,19 @@ def categorical_scores(
     }
 
 
+def warnings_at(probabilities: Floats, outcomes: Bools, thresholds: Floats) -> tuple[Ints, Ints]:
+    """How many hits and how many false alarms each threshold gives."""
+    hits, false_alarms = (
+        len(side) - np.searchsorted(np.sort(side).astype(float), thresholds - _ROUNDING)
+        for side in (probabilities[outcomes], probabilities[~outcomes])
+    )
+    return hits, false_alarms
+
+
 def skill_profile(probabilities: Floats, outcomes: Bools) -> dict[str, Floats]:
     """`categorical_scores` at each of the `THRESHOLDS`."""
-    levels = _highest_threshold(probabilities)
-    hits, false_alarms = (
-        np.cumsum(np.bincount(levels, side, len(THRESHOLDS))[::-1], dtype=float)[::-1]
-        for side in (outcomes, ~outcomes)
-    )
-    return categorical_scores(hits, false_alarms, hits[0], false_alarms[0])
+    hits, false_alarms = warnings_at(probabilities, outcomes, THRESHOLDS)
+    return categorical_scores(hits, false_alarms, outcomes.sum(), (~outcomes).sum())
 
 
 def brier_skill(squared_error: Floats, events: Floats, rows: Floats) -> Floats:
@@ -61,33 +71,32 @@ def brier_skill(squared_error: Floats, events: Floats, rows: Floats) -> Floats:
 def probability_scores(probabilities: Floats, outcomes: Bools) -> dict[str, float]:
     """The area under the ROC curve, the Brier score and the Brier skill score."""
     squared_error = np.sum((probabilities.astype(float) - outcomes) ** 2)
-    pofd, pod = roc_curve(probabilities, outcomes)
+    # Mann and Whitney's count of pairs. Importing scikit-learn for it would double `verify`'s time.
+    events, others = probabilities[outcomes], np.sort(probabilities[~outcomes])
+    beaten = sum(others.searchsorted(events, side).sum() for side in ("left", "right")) / 2
     return {
-        "auc": float(np.trapezoid(pod, pofd)),
+        "auc": float(ratio(beaten, len(events) * len(others))),
         "bs": float(ratio(squared_error, len(outcomes))),
         "bss": float(brier_skill(squared_error, outcomes.sum(), np.array(len(outcomes)))),
     }
 
 
-def roc_curve(probabilities: Floats, outcomes: Bools) -> tuple[Floats, Floats]:
-    """The rates of false detection and of detection, as the threshold falls from above 1."""
-    values = np.unique(probabilities)[::-1]
-    pofd, pod = (
-        np.append(0, ratio(len(side) - np.searchsorted(side, values), len(side)))
-        for side in (np.sort(probabilities[~outcomes]), np.sort(probabilities[outcomes]))
-    )
-    return pofd, pod
+def roc_curve(probabilities: Floats, outcomes: Bools) -> dict[str, Floats]:
+    """At each rate of the `FALSE_ALARM_GRID`, the rate of detection `pod`, and its `threshold`."""
+    from sklearn import metrics
+
+    pofd, pod, thresholds = metrics.roc_curve(outcomes, probabilities, drop_intermediate=False)
+    return {
+        "pod": np.interp(FALSE_ALARM_GRID, pofd, pod),
+        "threshold": np.interp(FALSE_ALARM_GRID, pofd, np.minimum(thresholds, 1)),
+    }
 
 
 def reliability(probabilities: Floats, outcomes: Bools) -> dict[str, Floats]:
     """In each of 20 bins: the mean `forecast`, the `observed` frequency and the `count`."""
-    bins = np.minimum(_highest_threshold(probabilities), len(BIN_CENTRES) - 1)
+    bins = np.digitize(probabilities.astype(float) + _ROUNDING, THRESHOLDS[1:-1])
     count, forecast, observed = (
         np.bincount(bins, values, len(BIN_CENTRES)).astype(float)
         for values in (None, probabilities, outcomes)
     )
     return {"forecast": ratio(forecast, count), "observed": ratio(observed, count), "count": count}
-
-
-def _highest_threshold(probabilities: Floats) -> Ints:
-    return ((probabilities.astype(float) + _ROUNDING) * (len(THRESHOLDS) - 1)).astype(np.intp)

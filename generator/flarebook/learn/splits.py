@@ -1,5 +1,6 @@
 """Ways to divide rows into a training side and a test side."""
 
+import warnings
 import zlib
 from dataclasses import dataclass
 
@@ -73,8 +74,20 @@ def split_by(is_training: Bools, is_test: Bools, rng: np.random.Generator) -> Sp
 def stratified_folds(
     labels: Bools | Ints, folds: int, rng: np.random.Generator, groups: Ints | None = None
 ) -> Ints:
-    """Each row's fold. Groups stay whole, and are dealt out in order of their sum of labels."""
+    """Each row's fold. Groups stay whole, and are stratified by their sum of labels.
+
+    scikit-learn's `StratifiedGroupKFold` would take seconds over the stars of a catalog.
+    """
+    from sklearn.model_selection import StratifiedKFold
+
     codes = np.arange(len(labels)) if groups is None else np.unique(groups, return_inverse=True)[1]
-    events = np.bincount(codes, labels)
-    order = np.lexsort((rng.random(len(events)), events))
-    return (np.argsort(order) % folds)[codes]
+    events = np.bincount(codes, labels).astype(np.int64)
+    # Strata are dealt out in order of appearance, so that the richest groups part ways.
+    order = np.lexsort((rng.random(len(events)), -events))
+    fold_of = np.zeros(len(events), np.int64)
+    fold_of[order] = np.arange(len(events)) % folds  # stands if no stratum could fill every fold
+    if np.unique_counts(events).counts.max() >= folds:
+        with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small strata
+            for fold, (_, held) in enumerate(StratifiedKFold(folds).split(order, events[order])):
+                fold_of[order[held]] = fold
+    return fold_of[codes]

@@ -105,3 +105,7 @@ def _probabilities(cells: pd.Series, percent: bool, source: Path | str) -> pd.Se
         cure = "Give --percent for percentages, or name the forecasts' columns with --column"
         raise InputError(source, cause, cure)
     return values.where(values >= 0) / (_PERCENT if percent else 1)
+
+
+def method_name(file: Path) -> str:
+    return Path(file.name.removesuffix(".gz")).stem

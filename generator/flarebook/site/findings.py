@@ -1,13 +1,23 @@
-"""The sentences that state a result. Each is worded from the numbers, whichever way they fall."""
+"""The sentences that state a result. Each is worded from the numbers, whichever way they fall.
+
+`verdict` alone decides who is ahead of whom, and every other sentence here is built on it.
+"""
 
 from collections.abc import Iterable
 
 import pandas as pd
 
-from flarebook.learn.methods import METHODS
+from flarebook.learn.bootstrap import FEWEST_EVENT_UNITS
+from flarebook.learn.methods import FAMILIES, describe_method
 from flarebook.learn.splits import PROTOCOLS
 from flarebook.site.glossary import target_label
 from flarebook.stellar.columns import VARIANTS
+
+_WHERE = {
+    "rows": "On random rows as in the paper",
+    "regions": "With whole regions held out",
+    "future": "Tested on the future",
+}
 
 
 def pick(rows: pd.DataFrame, /, **wanted: object) -> pd.DataFrame:
@@ -22,53 +32,120 @@ def listed(names: Iterable[str]) -> str:
     return f"{', '.join(others)} and {last}" if others else last
 
 
+def verdict(
+    first: str,
+    second: str | Iterable[str],
+    low: float,
+    high: float,
+    *,
+    too_few: bool = False,
+    lower_is_better: bool = False,
+) -> str:
+    """A clause that compares methods, given by name or by label.
+
+    `low` and `high` bound the first's score less the second's. Without an interval nobody wins.
+    """
+    one = _label(first)
+    other = listed(map(_label, [second] if isinstance(second, str) else second))
+    if too_few or pd.isna(low) or pd.isna(high):
+        return f"there are too few events to compare {one} with {other}"
+    if low <= 0 <= high:
+        return f"{one} cannot be told apart from {other}"
+    return f"{one} {'beats' if (low > 0) != lower_is_better else 'loses to'} {other}"
+
+
+def compare(
+    first: str,
+    second: str,
+    difference: float,
+    low: float,
+    high: float,
+    score: str = "Brier skill score",
+    *,
+    too_few: bool = False,
+    lower_is_better: bool = False,
+) -> str:
+    """The `verdict` as a sentence, with the difference that it rests on."""
+    if too_few or pd.isna(low) or pd.isna(high):
+        return verdict(first, second, low, high, too_few=True).replace("there", "There", 1) + "."
+    clause = verdict(first, second, low, high, lower_is_better=lower_is_better)
+    digits = _digits_to_show(low, high, 3)
+    value, lowest, highest = (_number(each, digits, "+") for each in (difference, low, high))
+    return f"{clause}: the difference in {score} is {value} (95% interval {lowest} to {highest})."
+
+
 def leader(scores: pd.DataFrame, value: str = "bss", score: str = "a Brier skill score") -> str:
     """Who is first among one ranking's rows, and who cannot be told from it."""
     first, rest = scores.iloc[0], scores.iloc[1:]
-    sentence = f"{_label(first)} ranks first, with {score} of {first[value]:.2f}"
-    if pd.notna(first[f"{value}_low"]):
-        sentence += f" (95% interval {first[f'{value}_low']:.2f} to {first[f'{value}_high']:.2f})"
-    tied = [METHODS[name].label for name in rest["method"][rest["tied"].astype(bool)]]
-    if tied:
-        return f"{sentence}. The data cannot tell it apart from {listed(tied)}."
-    return f"{sentence}, and is measurably ahead of every other method."
+    if first.get("too_few_events", False):
+        return (
+            f"Too few events to rank the methods: that takes {FEWEST_EVENT_UNITS} independent "
+            "cases with a flare among those tested."
+        )
+    sentence = f"{_label(first['method'])} ranks first, with {score} of {_number(first[value])}"
+    if pd.notna(low := first[f"{value}_low"]):
+        sentence += f" (95% interval {_number(low)} to {_number(first[f'{value}_high'])})"
+    if rest.empty:
+        return f"{sentence}."
+    tied = rest["method"][rest["tied"].astype(bool)]
+    if len(tied):
+        return f"{sentence}. {verdict('It', tied, 0, 0)}."
+    return f"{sentence}. {verdict('It', 'every other method', 1, 1)}."
 
 
 def families(scores: pd.DataFrame, target: str) -> str:
-    """Whether the paper's protocol and held-out regions agree on ML against statistics."""
-    best = {
-        protocol: _best_of_each_family(rows)
-        for protocol, rows in pick(scores, target=target).groupby("protocol")
-    }
-    opening = f"For {target_label(target)} flares"
-    if "regions" not in best:
-        return f"{opening}, on random rows as in the paper, {_duel(best['rows'])}."
-    on_rows, on_regions = best["rows"], best["regions"]
-    reverses = on_rows["family"].iloc[0] != on_regions["family"].iloc[0]
-    sentence = (
-        f"{opening}, on random rows as in the paper, {_duel(on_rows)}. With whole regions held "
-        f"out the order {'reverses' if reverses else 'holds'}: {_duel(on_regions)}."
-    )
-    winner = on_rows.iloc[0]
-    held_out = pick(scores, target=target, protocol="regions", method=winner["method"])[
-        "bss"
-    ].item()
-    if winner["method"] in set(on_regions["method"]):
-        return sentence
-    verb = "falls" if held_out < winner["bss"] else "rises"
-    return f"{sentence} {_label(winner)} itself {verb} to {held_out:.2f}."
+    """Machine learning against statistics under each protocol, the paper's first."""
+    sentences, winners = [], {}
+    for protocol, where in _WHERE.items():
+        rows = pick(scores, target=target, protocol=protocol)
+        if (best := _best_with_a_rival(rows)) is None:
+            continue
+        if best["margin_low"] > 0:
+            winners[protocol] = describe_method(best["method"]).family
+        reverses = protocol == "regions" and len(set(winners.values())) == 2
+        sentences.append(
+            f"{where}{' the order reverses:' if reverses else ','} {_duel(best, rows)}."
+        )
+    if not sentences:
+        return ""
+    first, *others = sentences
+    return " ".join([f"For {target_label(target)} flares, {first[0].lower()}{first[1:]}", *others])
+
+
+def family_duel(scores: pd.DataFrame) -> str:
+    """The best of machine learning against the best of statistics, in one ranking's rows."""
+    if (best := _best_with_a_rival(scores)) is None:
+        return ""
+    names = (_of_family(name, scores) for name in (best["method"], best["rival"]))
+    gap = best[["margin", "margin_low", "margin_high"]]
+    sentence = compare(*names, *gap, too_few=best["too_few_events"])
+    return sentence[0].upper() + sentence[1:]
 
 
 def against_rival(differences: pd.DataFrame, target: str, protocol: str) -> str:
     """Flarebook's forecaster against a logit with the same inputs."""
     row = pick(differences, target=target, protocol=protocol, method="logit_history").iloc[0]
-    verdict = "beats" if row["difference"] > 0 else "loses to"
+    gap = row[["difference", "difference_low", "difference_high"]]
+    where = f"{target_label(target)}, {PROTOCOLS[protocol].label.lower()}"
+    return f"{where}. {compare('flarebook', 'logit_history', *gap)}"
+
+
+def unconverged(scores: pd.DataFrame) -> str:
+    """Which methods' solvers stopped short, and how often; empty if none did."""
+    rows = scores[scores["unconverged"] > 0]
+    if rows.empty:
+        return ""
+    counts = (f"{_label(row.method)} ({row.unconverged})" for row in rows.itertuples())
     return (
-        f"{target_label(target)}, {PROTOCOLS[protocol].label.lower()}: Flarebook "
-        f"{'cannot be told apart from' if row['tied'] else verdict} the logit; the difference in "
-        f"skill is {row['difference']:+.3f} ({row['difference_low']:+.3f} to "
-        f"{row['difference_high']:+.3f})."
+        "Fits that stopped at their limit of iterations before converging, and are scored as they "
+        f"stood: {listed(counts)}."
     )
+
+
+def correlation(one: pd.Series, other: pd.Series) -> str:
+    """Pearson's r, or nothing where there are too few points for it to mean anything."""
+    both = pd.concat([one, other], axis="columns").dropna()
+    return _number(one.corr(other)) if both.nunique().min() > 2 else ""
 
 
 def against_cut(comparison: pd.DataFrame) -> str:
@@ -87,19 +164,35 @@ def against_cut(comparison: pd.DataFrame) -> str:
     )
 
 
-def _best_of_each_family(scores: pd.DataFrame) -> pd.DataFrame:
-    rows = scores.assign(family=[METHODS[name].family for name in scores["method"]])
-    rivals = rows[rows["family"].isin(["ml", "statistics"])]
-    return rivals.sort_values("bss", ascending=False).drop_duplicates("family")
+def _best_with_a_rival(scores: pd.DataFrame) -> pd.Series | None:
+    """The best row of machine learning and statistics, if both competed."""
+    rows = scores.dropna(subset="rival") if "rival" in scores else scores[:0]
+    return rows.loc[rows["bss"].idxmax()] if len(rows) else None
 
 
-def _duel(best: pd.DataFrame) -> str:
-    words = {"ml": "machine learning", "statistics": "statistics"}
-    first, second = (
-        f"{words[row['family']]} ({_label(row)}, {row['bss']:.2f})" for _, row in best.iterrows()
+def _duel(best: pd.Series, scores: pd.DataFrame) -> str:
+    names = (_of_family(name, scores) for name in (best["method"], best["rival"]))
+    return verdict(*names, best["margin_low"], best["margin_high"], too_few=best["too_few_events"])
+
+
+def _of_family(method: str, scores: pd.DataFrame) -> str:
+    declared, row = describe_method(method), pick(scores, method=method).iloc[0]
+    family = FAMILIES[declared.family].label.lower()
+    return (
+        family if row["too_few_events"] else f"{family} ({declared.label}: {_number(row['bss'])})"
     )
-    return f"{first} leads {second}"
 
 
-def _label(row: pd.Series) -> str:
-    return METHODS[row["method"]].label
+def _label(method: str) -> str:
+    return describe_method(method).label
+
+
+def _number(value: float, digits: int = 2, sign: str = "") -> str:
+    return f"{value:{sign}z.{digits}f}".replace("-", "−")
+
+
+def _digits_to_show(low: float, high: float, least: int) -> int:
+    """Enough that an interval which leaves out 0 does not seem to reach it."""
+    nearest = min(abs(low), abs(high))
+    needed = (digits for digits in range(least, least + 3) if round(nearest, digits))
+    return next(needed, least)

@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from flarebook.io.settings import Inputs, Section
+from flarebook.learn.choice import Methods
 
 Target = Annotated[str, StringConstraints(pattern=r"^[bcmxBCMX][1-9]$", to_lower=True)]
 
@@ -36,7 +37,18 @@ class SolarSettings(Section):
     elimination_runs: int = Field(
         2, ge=0, description="Runs of backward elimination. The paper has 30."
     )
-    tune: bool = Field(False, description="Tune the MLP and SVM, instead of the paper's values.")
+    tune: bool = Field(
+        False, description="Set `mlp` and `svm` from the paper's grids, instead of to its values."
+    )
+    methods: Methods = Field(
+        (),
+        description='The methods to rank: built-in names, or "module:name" for your own function '
+        "that returns a scikit-learn classifier. Default: all but `additive`.",
+        examples=['["logit", "rf", "svm_tuned"]'],
+    )
+    forecasts: Inputs = Field(
+        (), description="Tables of your own forecasts for the archive's rows, to rank with them."
+    )
 
     @model_validator(mode="before")
     @classmethod

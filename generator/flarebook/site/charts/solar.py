@@ -1,30 +1,45 @@
 """Charts of the comparison of solar forecasts. Each takes the rows that it shows."""
 
+from collections.abc import Iterable
+from typing import Any
+
 import pandas as pd
 
-from flarebook.learn.methods import FAMILIES, METHODS
+from flarebook.learn.method import Method
+from flarebook.learn.methods import FAMILIES, METHODS, describe_method
 from flarebook.learn.splits import PROTOCOLS
 from flarebook.site.charts import kit
-from flarebook.site.charts.kit import Chart, Series, axis, guide, line_traces
+from flarebook.site.charts.kit import Chart, Series, Trace, axis, guide, line_traces
 from flarebook.site.glossary import label_of, target_label
 
 _UNIT_RANGE = [-0.02, 1.02]
 _BSS = "Brier skill score"
-_TALL = 460
+_THRESHOLD = "Probability threshold"
+_TALL = 520
+_FEWEST_IN_A_BIN = 5
+_PANELS_IN_A_ROW, _PANEL_HEIGHT = 3, 170
+_SCORE_STYLES = {"acc": (kit.GREY, "dot"), "tss": (kit.BLUE, "solid"), "hss": (kit.ORANGE, "dash")}
+
+
+def method_styles(names: Iterable[str]) -> dict[str, Method]:
+    """The built-in methods among these in their usual order, and then any others."""
+    names = dict.fromkeys(names)
+    return {name: describe_method(name) for name in [*METHODS, *names] if name in names}
 
 
 def across_protocols(scores: pd.DataFrame) -> Chart:
     """Each method's skill under each protocol, the paper's first."""
     order = [name for name in ("rows", "regions", "future") if name in set(scores["protocol"])]
-    rows = scores[scores["method"].map(lambda name: METHODS[name].family != "baseline")]
+    rows = scores[scores["method"].map(lambda name: describe_method(name).family != "baseline")]
     rows = rows.sort_values("protocol", key=lambda names: names.map(order.index), kind="stable")
     shown = rows[["method", "bss"]].assign(split=[PROTOCOLS[p].label for p in rows["protocol"]])
-    traces = line_traces(shown, "split", "bss", "method", METHODS, marks=True)
+    traces = _lines(shown, "split", "bss", marks=True)
     return Chart(traces, {"xaxis": axis("Tested on"), "yaxis": axis(_BSS)}, rows, _TALL)
 
 
 def by_method(rows: pd.DataFrame, value: str, title: str) -> Chart:
-    return kit.ranked(rows, value, rows["method"].map(METHODS), title, zerolinecolor=kit.GREY)
+    styles = map(describe_method, rows["method"])
+    return kit.ranked(rows, value, styles, title, zerolinecolor=kit.GREY)
 
 
 def top_shares(shares: pd.DataFrame) -> Chart:
@@ -37,12 +52,51 @@ def top_shares(shares: pd.DataFrame) -> Chart:
 
 
 def profile(skill: pd.DataFrame, score: str) -> Chart:
-    layout = {"xaxis": axis("Probability threshold"), "yaxis": axis(label_of(score))}
-    return Chart(line_traces(skill, "threshold", score, "method", METHODS), layout, skill, _TALL)
+    layout = {"xaxis": axis(_THRESHOLD), "yaxis": axis(label_of(score))}
+    return Chart(_lines(skill, "threshold", score), layout, skill, _TALL)
+
+
+def profile_panels(skill: pd.DataFrame) -> Chart:
+    """A panel for each method, with its ACC, TSS and HSS, as in the paper's figures."""
+    styles = method_styles(skill["method"]).values()
+    methods = [method for method in styles if method.family != "baseline"]
+    rows = -(-len(methods) // _PANELS_IN_A_ROW)
+    grid = {"rows": rows, "columns": _PANELS_IN_A_ROW, "pattern": "independent"}
+    layout: dict[str, Any] = {"grid": grid | {"xgap": 0.12, "ygap": 0.35}, "annotations": []}
+    traces = []
+    for place, method in enumerate(methods):
+        own, number = skill[skill["method"] == method.name], place + 1 if place else ""
+        traces += [
+            {
+                "x": own["threshold"],
+                "y": own[score],
+                "error_y": {"array": own[f"{score}_std"], "thickness": 0.6, "width": 0},
+                "name": label_of(score),
+                "legendgroup": score,
+                "showlegend": not place,
+                "mode": "lines",
+                "line": {"color": colour, "dash": dash, "width": 1.5},
+                "xaxis": f"x{number}",
+                "yaxis": f"y{number}",
+            }
+            for score, (colour, dash) in _SCORE_STYLES.items()
+        ]
+        is_lowest, is_first = place >= len(methods) - _PANELS_IN_A_ROW, not place % _PANELS_IN_A_ROW
+        ticks = {"range": _UNIT_RANGE, "tickvals": [0, 0.5, 1]}
+        layout[f"xaxis{number}"] = axis("Threshold" * is_lowest, showticklabels=is_lowest, **ticks)
+        layout[f"yaxis{number}"] = axis("Score" * is_first, showticklabels=is_first, **ticks)
+        layout["annotations"].append(
+            {"text": kit.plain(method.label).replace(", ", ",<br>"), "font": {"size": 11}}
+            | {"xref": f"x{number} domain", "yref": f"y{number} domain", "x": 0.5, "y": 1}
+            | {"yanchor": "bottom", "showarrow": False}
+        )
+    height = 110 + _PANEL_HEIGHT * rows
+    return Chart(traces, layout | {"legend": {"y": 1 + 36 / height}}, skill, height)
 
 
 def roc(rows: pd.DataFrame) -> Chart:
-    traces = [guide([0, 1], [0, 1]), *line_traces(rows, "pofd", "pod", "method", METHODS)]
+    hover = "At a threshold of %{customdata[0]:.3f}: %{y:.1%} of flares, %{x:.1%} of quiet windows"
+    traces = [guide([0, 1], [0, 1]), *_lines(rows, "pofd", "pod", ["threshold"], hover)]
     layout = {
         "xaxis": axis("Share of quiet windows with an alarm", range=_UNIT_RANGE),
         "yaxis": axis("Share of flares forecast", range=_UNIT_RANGE),
@@ -50,9 +104,29 @@ def roc(rows: pd.DataFrame) -> Chart:
     return Chart(traces, layout, rows, _TALL)
 
 
+def decisions(rows: pd.DataFrame, count: str) -> Chart:
+    """One of `hits`, `misses` and `false_alarms` at every threshold. Each point tells all three."""
+    counts = ["hits", "misses", "false_alarms"]
+    told = (
+        f"%{{customdata[{at}]:,.0f}} {label_of(name).lower()}" for at, name in enumerate(counts)
+    )
+    traces = _lines(rows, "threshold", count, counts, f"At %{{x}}: {', '.join(told)}")
+    layout = {"xaxis": axis(_THRESHOLD, type="log"), "yaxis": axis(label_of(count))}
+    return Chart(traces, layout, rows[["method", "threshold", *counts]], _TALL)
+
+
+def value(rows: pd.DataFrame) -> Chart:
+    layout = {
+        "xaxis": axis("Cost of protecting ÷ loss prevented", type="log"),
+        # A poor forecast can lose many times what a perfect one saves.
+        "yaxis": axis("Share of a perfect forecast's saving", range=[-0.1, 1]),
+    }
+    return Chart(_lines(rows, "cost_loss", "relative_value"), layout, rows, _TALL)
+
+
 def reliability(rows: pd.DataFrame) -> Chart:
-    shown = rows[rows["count"] >= 5].drop(columns="observed_std")
-    traces = line_traces(shown, "forecast", "observed", "method", METHODS, marks=True)
+    shown = rows[rows["count"] >= _FEWEST_IN_A_BIN].drop(columns="observed_std", errors="ignore")
+    traces = _lines(shown, "forecast", "observed", marks=True)
     layout = {
         "xaxis": axis("Forecast probability", range=_UNIT_RANGE),
         "yaxis": axis("Share followed by a flare", range=_UNIT_RANGE),
@@ -66,10 +140,26 @@ def importance(rows: pd.DataFrame, measure: str) -> Chart:
     return kit.ranked(rows, measure, styles, label_of(measure), rangemode="tozero")
 
 
+def fisher_against_gini(rows: pd.DataFrame) -> Chart:
+    trace = {
+        "x": rows["fisher"],
+        "y": rows["gini"],
+        "text": [kit.plain(label_of(name)) for name in rows["predictor"]],
+        "mode": "markers",
+        "marker": {"color": kit.BLUE, "size": 9},
+        "hovertemplate": "%{text}: %{x:.3g}, %{y:.3g}<extra></extra>",
+    }
+    layout = {
+        f"{side}axis": axis(label_of(name), rangemode="tozero")
+        for side, name in (("x", "fisher"), ("y", "gini"))
+    }
+    return Chart([trace], layout, rows, 340)
+
+
 def skill_against(rows: pd.DataFrame, x: str, score: str, title: str, scale: str) -> Chart:
-    traces = line_traces(rows.sort_values(x), x, score, "method", METHODS, marks=True)
+    traces = _lines(rows.sort_values(x), x, score, marks=True)
     layout = {"xaxis": axis(title, type=scale), "yaxis": axis(label_of(score))}
-    return Chart(traces, layout, rows, _TALL)
+    return Chart(traces, layout, rows, 460)
 
 
 def full_disk(days: pd.DataFrame, target: str) -> Chart:
@@ -94,3 +184,24 @@ def full_disk(days: pd.DataFrame, target: str) -> Chart:
     ]
     layout = {"xaxis": axis("Date (UTC)"), "yaxis": axis("Probability", range=[0, 1.08])}
     return Chart(traces, layout, days, 340)
+
+
+def _lines(
+    rows: pd.DataFrame,
+    x: str,
+    y: str,
+    details: list[str] | None = None,
+    hover: str = "",
+    *,
+    marks: bool = False,
+) -> list[Trace]:
+    """A line for each method. `hover` may name the `details` of a point, as its `customdata`."""
+    styles = method_styles(rows["method"])
+    traces = line_traces(rows, x, y, "method", styles, marks=marks)
+    for trace, (name, style) in zip(traces, styles.items(), strict=True):
+        if style.is_tuned:
+            trace["line"]["dash"] = "dashdot"
+        if details:
+            own = rows.loc[rows["method"] == name, details]
+            trace |= {"customdata": own.to_numpy(float), "hovertemplate": hover}
+    return traces

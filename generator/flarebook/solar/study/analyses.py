@@ -1,4 +1,7 @@
-"""The paper's side experiments: fewer predictors, fewer rows, and dearer errors on flares."""
+"""The paper's side experiments: fewer predictors, fewer rows, and dearer errors on flares.
+
+Whatever fit the main comparison has already made is taken from there.
+"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,17 +10,22 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.learn.comparison import Trial, peak_table, run_trial
-from flarebook.learn.fitting import competitor
+from flarebook.learn.comparison import peak_table
+from flarebook.learn.fitting import Learner
 from flarebook.learn.importance import fisher_scores, gini_importance
 from flarebook.learn.splits import Split, stream
-from flarebook.run.arrays import Bools, Floats, Ints
-from flarebook.run.cache import cached_map
+from flarebook.learn.trials import Task, Trial, run_trial, without_failures
+from flarebook.run.arrays import Floats, Ints
+from flarebook.run.cache import cached, cached_map
 from flarebook.solar.study import paper
-from flarebook.solar.study.sample import Sample
+from flarebook.solar.study.entrants import Contest
 
-_SMALLEST_TRAINING = 125
+_SMALLEST_TRAINING = 125  # with fewer rows, a rare class is mostly absent
 _ELIMINATION_NETWORK = {"size": 4}  # as in the paper's appendix B
+_SPLITS_PER_RUN = 5
+"""Sample size and class weights are varied on one split in so many."""
+
+Learners = dict[str, Learner]
 
 
 @dataclass(frozen=True)
@@ -25,76 +33,103 @@ class _Run:
     """One replication at one `step` of an experiment."""
 
     step: int
-    settings: paper.Settings
+    learners: Learners
     split: Split
     columns: Ints | None = None
 
 
-def importance(sample: Sample, target: str, seed: int) -> pd.DataFrame:
-    features, labels = sample.features, sample.outcomes(target)
-    gini = gini_importance(features, labels, stream(seed, "importance"), paper.SPLIT_FEATURES)
-    fisher = fisher_scores(features, labels)
-    table = pd.DataFrame({"predictor": sample.scope.predictors, "fisher": fisher, "gini": gini})
+def importance(task: Task, predictors: Sequence[str], seed: int) -> pd.DataFrame:
+    gini = gini_importance(task.features, task.labels, seed, paper.SPLIT_FEATURES)
+    fisher = fisher_scores(task.features, task.labels)
+    table = pd.DataFrame({"predictor": predictors, "fisher": fisher, "gini": gini})
     return table.sort_values("fisher", ascending=False, kind="stable")
 
 
-def elimination(
-    sample: Sample, target: str, splits: Sequence[Split], settings: paper.Settings
-) -> pd.DataFrame:
+def elimination(contest: Contest, splits: Sequence[Split]) -> pd.DataFrame | None:
     """Skill as predictors are dropped, in the order of their Fisher scores on the training side."""
-    features, labels = sample.features, sample.outcomes(target)
-    methods = _ranked(settings) | {"mlp": settings["mlp"] | _ELIMINATION_NETWORK}
+    features, labels, learners = contest.task.features, contest.task.labels, _papers(contest)
+    if "mlp" in learners:
+        learners["mlp"] = learners["mlp"].adjusted(**_ELIMINATION_NETWORK)
     runs = []
     for split in splits:
         order = np.argsort(-fisher_scores(features[split.train], labels[split.train]), stable=True)
-        counts = range(min(2, len(order)), len(order) + 1)
-        runs += [_Run(count, methods, split, order[:count]) for count in counts]
-    return _experiment(sample, target, runs, "predictors", "Eliminating predictors")
+        runs += [_Run(count, learners, split, order[:count]) for count in range(2, len(order))]
+        runs.append(_Run(len(order), learners, split))
+    return _experiment(contest, runs, "predictors", "Eliminating predictors")
 
 
-def learning(
-    sample: Sample, target: str, splits: Sequence[Split], settings: paper.Settings
-) -> pd.DataFrame:
+def learning(contest: Contest) -> pd.DataFrame | None:
     """Skill as the training side is halved again and again, at random."""
-    most = min(len(split.train) for split in splits)
-    halvings = range(max(1, (most // _SMALLEST_TRAINING).bit_length()))
+    splits = _some_splits(contest)
+    usual = round(np.mean([len(split.train) for split in splits]))
     runs = []
     for split in splits:
         shuffled = stream(split.seed, "learning").permutation(split.train)
-        for size in (most >> times for times in halvings):
-            smaller = replace(split, train=np.sort(shuffled[:size]))
-            runs.append(_Run(size, _ranked(settings), smaller))
-    return _experiment(sample, target, runs, "training_rows", "Varying the sample's size")
+        for times in range(max(1, (usual // _SMALLEST_TRAINING).bit_length())):
+            smaller = replace(split, train=np.sort(shuffled[: max(1, len(shuffled) >> times)]))
+            runs.append(_Run(usual >> times, _papers(contest), smaller))
+    return _experiment(contest, runs, "training_rows", "Varying the sample's size")
 
 
-def class_weights(
-    sample: Sample, target: str, splits: Sequence[Split], settings: paper.Settings
-) -> pd.DataFrame:
+def class_weights(contest: Contest) -> pd.DataFrame | None:
+    if (svm := _papers(contest).get("svm")) is None:
+        return None
     runs = [
-        _Run(weight, {"svm": settings["svm"] | {"class_weight": weight}}, split)
+        _Run(weight, {"svm": svm.adjusted(event_weight=weight)}, split)
         for weight in paper.CLASS_WEIGHTS
-        for split in splits
+        for split in _some_splits(contest)
     ]
-    return _experiment(sample, target, runs, "class_weight", "Weighting the SVM's classes")
+    return _experiment(contest, runs, "class_weight", "Weighting the SVM's classes")
 
 
-def _ranked(settings: paper.Settings) -> paper.Settings:
-    return {method: settings[method] for method in paper.RANKED}
+def _papers(contest: Contest) -> Learners:
+    ranked = contest.trials[0].probabilities
+    return {name: contest.learners[name] for name in paper.RANKED if name in ranked}
+
+
+def _some_splits(contest: Contest) -> list[Split]:
+    return contest.splits[: -(-len(contest.splits) // _SPLITS_PER_RUN)]
 
 
 def _experiment(
-    sample: Sample, target: str, runs: list[_Run], step_name: str, description: str
-) -> pd.DataFrame:
-    work = partial(_perform, sample.features, sample.outcomes(target))
-    trials: dict[int, list[Trial]] = {}
-    for run, trial in zip(runs, cached_map(work, runs, description), strict=True):
-        trials.setdefault(run.step, []).append(trial)
+    contest: Contest, runs: list[_Run], step_name: str, description: str
+) -> pd.DataFrame | None:
+    if not any(run.learners for run in runs):
+        return None
+    known = [_already_fitted(contest, run) for run in runs]
+    remaining = [
+        replace(run, learners={n: each for n, each in run.learners.items() if n not in done})
+        for run, done in zip(runs, known, strict=True)
+    ]
+    fitted = cached_map(partial(_perform, contest.task), remaining, description)
+    steps: dict[int, list[Trial]] = {}
+    for run, done, trial in zip(runs, known, fitted, strict=True):
+        whole = replace(trial, probabilities=trial.probabilities | done).only(run.learners)
+        steps.setdefault(run.step, []).append(whole)
+    return cached(_by_step, steps, step_name)
+
+
+def _already_fitted(contest: Contest, run: _Run) -> dict[str, Floats]:
+    """The forecasts of the run's learners that the comparison made from the same data."""
+    return {
+        name: trial.probabilities[other]
+        for split, trial in zip(contest.splits, contest.trials, strict=True)
+        if run.columns is None and split.seed == run.split.seed
+        if np.array_equal(split.train, run.split.train)
+        for name, learner in run.learners.items()
+        for other in trial.probabilities
+        if contest.learners.get(other) == learner
+    }
+
+
+def _perform(task: Task, run: _Run) -> Trial:
+    if run.columns is not None:
+        task = replace(task, features=task.features[:, run.columns])
+    return run_trial(run.learners, task, run.split)
+
+
+def _by_step(steps: dict[int, list[Trial]], step_name: str) -> pd.DataFrame:
     return pd.concat(
-        peak_table(trials[step]).assign(**{step_name: step}) for step in sorted(trials)
+        peak_table(without_failures(steps[step])[0]).assign(**{step_name: step})
+        for step in sorted(steps)
     )
-
-
-def _perform(features: Floats, labels: Bools, run: _Run) -> Trial:
-    chosen = features if run.columns is None else features[:, run.columns]
-    field = {name: competitor(name, chosen, labels, **own) for name, own in run.settings.items()}
-    return run_trial(field, labels, run.split)

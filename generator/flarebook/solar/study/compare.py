@@ -1,104 +1,102 @@
-"""The comparison of methods for one target under one protocol."""
+"""The tables that compare the methods for one target under one protocol."""
 
 from collections.abc import Sequence
-from functools import partial, reduce
 
-import numpy as np
 import pandas as pd
 
 from flarebook.learn import bootstrap, comparison, ranking
-from flarebook.learn.comparison import Trial
-from flarebook.learn.fitting import Competitor, competitor, known_in_advance
-from flarebook.learn.splits import Split, stream
-from flarebook.learn.tuning import cross_validated_brier
-from flarebook.run.arrays import Floats
-from flarebook.solar.forecaster import Forecaster
-from flarebook.solar.inputs import on_model_scale
+from flarebook.learn.splits import stream
+from flarebook.learn.trials import Trial, unconverged_fits
+from flarebook.run.arrays import Bools
 from flarebook.solar.study import paper
+from flarebook.solar.study.entrants import Contest, as_text
 from flarebook.solar.study.sample import Sample, is_on_the_hour
 
 Tables = dict[str, pd.DataFrame]
 """Parts of the results' tables, under the names of their fields."""
 
 
-def tune(
-    sample: Sample, target: str, protocol: str, splits: Sequence[Split]
-) -> tuple[paper.Settings, pd.DataFrame]:
-    """The best of the paper's grids, and every candidate's score.
-
-    One tuning serves every replication, so it sees only the rows that all of them train on.
-    """
-    rows = reduce(np.intersect1d, (split.train for split in splits))
-    features, labels = sample.features[rows], sample.outcomes(target)[rows]
-    groups = None if protocol == "rows" else sample.groups[rows]
-    tuned, tables = {}, []
-    for method, grid in paper.GRIDS.items():
-        rng = stream(splits[0].seed, "tuning")
-        scores = cross_validated_brier(
-            method, grid, features, labels, folds=paper.TUNING_FOLDS, rng=rng, groups=groups
-        )
-        tuned[method] = grid[scores.argmin()]
-        names = [", ".join(f"{key} {value:g}" for key, value in each.items()) for each in grid]
-        chosen = np.arange(len(grid)) == scores.argmin()
-        tables.append(
-            pd.DataFrame({"method": method, "candidate": names, "bs": scores, "chosen": chosen})
-        )
-    return tuned, pd.concat(tables)
+def midnights(sample: Sample) -> Bools | None:
+    if "record_time" not in sample.rows:
+        return None
+    return is_on_the_hour(sample.rows["record_time"], 24).to_numpy()
 
 
-def competitors(sample: Sample, target: str, settings: paper.Settings) -> dict[str, Competitor]:
-    """The paper's methods, the baselines, and the forecaster with its plain rival."""
-    features, labels = sample.features, sample.outcomes(target)
-    field = {name: competitor(name, features, labels, **own) for name, own in settings.items()}
-    if target in sample.persistence:
-        field["persistence"] = known_in_advance(sample.persistence[target].to_numpy(float))
-    field["climatology"] = competitor("climatology", features, labels)
-    field["flarebook"] = partial(_forecaster, sample, target)
-    if len(sample.inputs.columns) > len(sample.scope.predictors):
-        every_input = on_model_scale(sample.inputs).to_numpy()
-        field["logit_history"] = competitor("logit", every_input, labels)
-    return field
-
-
-def compare(
-    sample: Sample, target: str, protocol: str, splits: Sequence[Split], settings: paper.Settings
-) -> Tables:
-    trials = comparison.run_trials(
-        competitors(sample, target, settings),
-        sample.outcomes(target),
-        splits,
-        f"Comparing methods: {target.upper()}, {protocol}",
-    )
-    resamples = bootstrap.resample_groups(sample.groups, stream(splits[0].seed, "bootstrap"))
-    scores = comparison.score_table(trials).set_index("method")
-    draws = comparison.bss_draws(trials, resamples)
-    differences = bootstrap.paired(scores["bss"], draws, "flarebook", "difference")
+def compare(contest: Contest, is_midnight: Bools | None) -> Tables:
+    trials, task = contest.trials, contest.task
+    resamples = bootstrap.resample_groups(task.groups, stream(contest.splits[0].seed, "bootstrap"))
     skill = comparison.skill_table(trials)
-    papers_skill = skill[skill["method"].isin(paper.RANKED)]
-    composite = ranking.composite_ranking(papers_skill)
-    return {
+    tables = _ranking(trials, resamples, comparison.event_units(trials, task.groups))
+    # A reliable forecast has its best TSS when it warns at the rate of events.
+    training_rates = [task.labels[split.train].mean() for split in contest.splits]
+    tables |= {
         "skill": skill,
-        "scores": bootstrap.ranked(scores, draws).assign(repeats=len(trials)),
         "roc": comparison.roc_table(trials),
         "reliability": comparison.reliability_table(trials),
+        "decisions": comparison.decision_table(trials),
+        "recommended": comparison.decisions_at(trials, training_rates),
+        "value": comparison.value_table(trials),
+    }
+    # The paper's index depends on who competes, so it is given for its own six or not at all.
+    if set(paper.RANKED) <= set(skill["method"]) and not tables["scores"]["too_few_events"].any():
+        tables |= _as_in_the_paper(skill, trials, resamples)
+    return tables | _at_midnight(trials, is_midnight) | _record(contest)
+
+
+def _ranking(trials: Sequence[Trial], resamples: bootstrap.Resamples, event_units: int) -> Tables:
+    scores = comparison.score_table(trials).set_index("method")
+    draws = comparison.bss_draws(trials, resamples)
+    if too_few := bootstrap.are_too_few(event_units):
+        draws[:] = float("nan")
+    differences = bootstrap.paired(scores["bss"], draws, "flarebook", "difference")
+    differences = differences.drop("flarebook").assign(too_few_events=too_few)
+    further = ranking.family_margins(scores["bss"], draws).assign(
+        repeats=len(trials),
+        event_units=event_units,
+        unconverged=unconverged_fits(trials, scores.index),
+    )
+    return {
+        "scores": bootstrap.ranked(scores, draws, event_units).join(further, on="method"),
+        "differences": differences.rename_axis("method").reset_index(),
+    }
+
+
+def _as_in_the_paper(
+    skill: pd.DataFrame, trials: Sequence[Trial], resamples: bootstrap.Resamples
+) -> Tables:
+    skill = skill[skill["method"].isin(paper.RANKED)]
+    composite = ranking.composite_ranking(skill)
+    return {
         "ranking": composite,
         "shares": ranking.top_shares(composite),
         "method_shares": ranking.top_shares(composite, by="method"),
-        "tests": ranking.best_against_second(papers_skill, trials, resamples),
-        "differences": differences.drop("flarebook").rename_axis("method").reset_index(),
-    } | _at_midnight(sample, trials)
+        "tests": ranking.best_against_second(skill, trials, resamples),
+    }
 
 
-def _forecaster(sample: Sample, target: str, split: Split) -> Floats:
-    inputs, labels = sample.inputs.iloc[split.train], sample.labels.iloc[split.train]
-    model = Forecaster.fit(sample.scope, inputs, labels, sample.cadence_hours)
-    return model.probability(sample.inputs.iloc[split.test], target).to_numpy()
-
-
-def _at_midnight(sample: Sample, trials: Sequence[Trial]) -> Tables:
-    if "record_time" not in sample.rows:
-        return {}
-    is_midnight = is_on_the_hour(sample.rows["record_time"], 24).to_numpy()
-    daily = [trial.among(is_midnight) for trial in trials]
+def _at_midnight(trials: Sequence[Trial], is_midnight: Bools | None) -> Tables:
+    daily = [] if is_midnight is None else [trial.among(is_midnight) for trial in trials]
     daily = [trial for trial in daily if trial.outcomes.any() and not trial.outcomes.all()]
-    return {"midnight": comparison.peak_table(daily)} if daily else {}
+    if not daily:
+        return {}
+    return {
+        "midnight": comparison.peak_table(daily),
+        "midnight_skill": comparison.skill_table(daily),
+    }
+
+
+def _record(contest: Contest) -> Tables:
+    """How the methods were set, and which failed."""
+    taken = pd.DataFrame(
+        [(name, as_text(own)) for trial in contest.trials for name, own in trial.chosen.items()],
+        columns=["method", "candidate"],
+    )
+    optional = {
+        "choices": taken.groupby(["method", "candidate"]).size().reset_index(name="repeats"),
+        "unranked": pd.DataFrame(list(contest.failures.items()), columns=["method", "reason"]),
+        "tuning": contest.tuning,
+    }
+    parameters = paper.settings_table(contest.settings, tuned=contest.tuning is not None)
+    return {"parameters": parameters} | {
+        name: table for name, table in optional.items() if table is not None and len(table)
+    }

@@ -1,6 +1,7 @@
 """The settings and the published results of Florios et al. (2018), Solar Physics 293, 28."""
 
 from itertools import product
+from pathlib import Path
 
 import pandas as pd
 
@@ -9,8 +10,11 @@ from flarebook.solar.goes import class_flux
 Settings = dict[str, dict[str, float]]
 """For each method, its settings by name."""
 
-RANKED = ("mlp", "svm", "rf", "lm", "probit", "logit")
-"""The six methods of its rankings, three of each family."""
+WINDOW_HOURS = 24
+RANKED = ("mlp", "lm", "probit", "logit", "rf", "svm")
+"""The six methods of its rankings, three of each family, in the order of its tables."""
+IMPORTANCE_CORRELATIONS = {"m1": 0.7535, "c1": 0.7441}
+"""Between the Fisher scores and the Gini importances of its predictors (appendix A)."""
 CLASS_WEIGHTS = (1, 2, 15, 20)
 SPLIT_FEATURES = 3
 TUNING_FOLDS = 10
@@ -40,9 +44,17 @@ _PUBLISHED = [
 ]
 
 
-def published_scores() -> pd.DataFrame:
+def published_scores(window_hours: float = WINDOW_HOURS) -> pd.DataFrame:
+    """Its Tables 5 and 6. Empty for another window, of which they say nothing."""
     columns = ["target", "method", "auc", "auc_std", "bs", "bs_std", "bss", "bss_std"]
-    return pd.DataFrame(_PUBLISHED, columns=columns)
+    table = pd.DataFrame(_PUBLISHED, columns=columns)
+    return table if window_hours == WINDOW_HOURS else table[:0]
+
+
+def published_skill(window_hours: float = WINDOW_HOURS) -> pd.DataFrame:
+    """Its Tables 2 and 3 (`times` is `all`), C3 and C4 (`midnight`). Empty for another window."""
+    table = pd.read_csv(Path(__file__).with_name("florios_skill.csv"), comment="#")
+    return table if window_hours == WINDOW_HOURS else table[:0]
 
 
 def settings_for(target: str, tuned: Settings | None = None) -> Settings:
@@ -57,7 +69,8 @@ def settings_for(target: str, tuned: Settings | None = None) -> Settings:
     }
     chosen |= tuned or {}
     return chosen | {
-        "svm_weighted": chosen["svm"] | {"class_weight": 20 if is_rare else 2},
+        "svm": chosen["svm"] | {"event_weight": 1},
+        "svm_weighted": chosen["svm"] | {"event_weight": 20 if is_rare else 2},
         "rf": {"trees": 500, "split_features": SPLIT_FEATURES},
         "lm": {},
         "probit": {},

@@ -1,6 +1,7 @@
 """The splits of the comparison sample under each protocol. Every target shares them."""
 
 import numpy as np
+import pandas as pd
 
 from flarebook.learn import splits
 from flarebook.learn.splits import PROTOCOLS, Split
@@ -59,6 +60,30 @@ def draw_splits(
             break
         found.append(split)
     return found
+
+
+def row_names(rows: pd.DataFrame) -> pd.DataFrame:
+    """What tells an archive's rows apart in the downloads: `harpnum` and `time`, or else `row`."""
+    names = rows.filter(["harpnum", "time"])
+    return names if names.shape[1] == 2 else names.assign(row=rows.index + 1)
+
+
+def splits_table(
+    names: pd.DataFrame, sample: Sample, drawn: dict[str, list[Split]]
+) -> pd.DataFrame:
+    """A line for each row on either side of each split. `names` are the sample's `row_names`."""
+    sides = [
+        (protocol, repeat, side, rows)
+        for protocol, each in drawn.items()
+        for repeat, split in enumerate(each)
+        for side, rows in (("train", split.train), ("test", split.test))
+    ]
+    keys = pd.DataFrame([side[:3] for side in sides], columns=["protocol", "repeat", "side"])
+    keys = keys.astype({"protocol": "category", "repeat": np.int32, "side": "category"})
+    keys = keys.iloc[keys.index.repeat([len(side[3]) for side in sides])]
+    labels = sample.labels[list(sample.scope.targets)].add_prefix("observed_")
+    rows = names.join(labels).iloc[np.concatenate([side[3] for side in sides])]
+    return pd.concat([keys.reset_index(drop=True), rows.reset_index(drop=True)], axis="columns")
 
 
 def _across_time(sample: Sample, rng: np.random.Generator) -> Split:

@@ -3,27 +3,31 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import pandas as pd
 
 from flarebook.learn.splits import Split
-from flarebook.run.cache import cached
+from flarebook.run.cache import cached, cached_map
 from flarebook.run.errors import InputError
 from flarebook.run.progress import stage
+from flarebook.run.provenance import LeftOut, file_skipped
 from flarebook.solar.archive import Archive, load_archive
 from flarebook.solar.forecaster import Scope
 from flarebook.solar.inputs import inputs_of
 from flarebook.solar.results import SolarResults
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study import analyses, catalog, paper
-from flarebook.solar.study.compare import Tables, compare, tune
-from flarebook.solar.study.protocols import draw_splits, make_splits
+from flarebook.solar.study.compare import Tables, compare, midnights
+from flarebook.solar.study.entrants import Contest, hold_contests, task_of
+from flarebook.solar.study.outside import OutsideForecasts, read_forecasts
+from flarebook.solar.study.protocols import draw_splits, make_splits, row_names, splits_table
 from flarebook.solar.study.sample import Sample, class_labels, comparison_sample, describe_sample
 from flarebook.solar.study.scoring import Scoring, score_archive
 
-# The side experiments take this share of the comparison's splits, and leave out `future`.
-_SPLITS_PER_SIDE_RUN = 5
+_Part = tuple[dict[str, str], Tables]
+"""Parts of the results' tables, with the target and protocol that they are of."""
 
 
 @dataclass(frozen=True)
@@ -60,7 +64,9 @@ def plan_study(settings: SolarSettings, *, seed: int, simulated: bool) -> Plan:
 def carry_out(plan: Plan) -> SolarResults:
     """Compare the methods on the sample, and forecast every row of the archive."""
     archive, sample, scope = plan.archive, plan.sample, plan.sample.scope
-    tables = _joined(_comparisons(sample, plan.splits, plan.settings, plan.seed))
+    names = row_names(archive.rows).loc[sample.rows.index]
+    outside, left_out = read_forecasts(plan.settings, names)
+    tables = _joined(_comparisons(plan, outside))
     with stage("Solar: forecasting the archive"):
         scoring = cached(score_archive, archive.rows, scope, plan.inputs, plan.labels, plan.seed)
         tables |= _catalog(archive, scoring, scope)
@@ -72,7 +78,10 @@ def carry_out(plan: Plan) -> SolarResults:
         protocols=tuple(plan.splits),
         untested=plan.untested,
         sample=describe_sample(sample),
-        published=paper.published_scores(),
+        left_out=left_out + _unranked(tables),
+        splits=splits_table(names, sample, plan.splits),
+        published=paper.published_scores(scope.window_hours),
+        published_skill=paper.published_skill(scope.window_hours),
         forecasts=scoring.forecasts,
         inputs=plan.inputs,
         shap=scoring.shap,
@@ -82,52 +91,52 @@ def carry_out(plan: Plan) -> SolarResults:
     )
 
 
-def _comparisons(
-    sample: Sample, splits: dict[str, list[Split]], settings: SolarSettings, seed: int
-) -> Iterator[tuple[dict[str, str], Tables]]:
-    """Parts of the results' tables, each with the target and protocol that it is of."""
+def _comparisons(plan: Plan, outside: OutsideForecasts) -> Iterator[_Part]:
+    sample, settings = plan.sample, plan.settings
     for target in sample.scope.targets:
         with stage("Solar: importance of predictors"):
-            importance = cached(analyses.importance, sample, target, seed)
+            task = task_of(sample, target)
+            importance = cached(analyses.importance, task, sample.scope.predictors, plan.seed)
         yield {"target": target}, {"importance": importance}
-        for protocol, drawn in splits.items():
-            tables: Tables = {}
-            tuned: paper.Settings = {}
-            count = 0 if protocol == "future" else settings.elimination_runs
-            runs = draw_splits(sample, protocol, count, seed, tuning=settings.tune)
-            if settings.tune:
-                with stage("Solar: tuning"):
-                    tuned, tables["tuning"] = cached(tune, sample, target, protocol, drawn + runs)
-            chosen = paper.settings_for(target, tuned)
-            tables["parameters"] = paper.settings_table(chosen, tuned=settings.tune)
-            with stage("Solar: comparing methods"):
-                tables |= cached(compare, sample, target, protocol, drawn, chosen)
-            if protocol != "future":
-                few = drawn[: -(-len(drawn) // _SPLITS_PER_SIDE_RUN)]
-                tables |= _experiments(sample, target, few, runs, chosen)
-            yield {"target": target, "protocol": protocol}, tables
+    for protocol, splits in plan.splits.items():
+        count = 0 if protocol == "future" else settings.elimination_runs
+        runs = draw_splits(sample, protocol, count, plan.seed, tuning=settings.tune)
+        with stage("Solar: comparing methods"):
+            contests = hold_contests(sample, settings, outside, protocol, splits, runs)
+            summarise = partial(compare, is_midnight=midnights(sample))
+            summaries = list(cached_map(summarise, contests, f"Scoring methods: {protocol}"))
+        for contest, tables in zip(contests, summaries, strict=True):
+            experiments = {} if protocol == "future" else _experiments(contest, runs)
+            yield {"target": contest.target, "protocol": protocol}, tables | experiments
 
 
-def _experiments(
-    sample: Sample, target: str, few: list[Split], runs: list[Split], chosen: paper.Settings
-) -> Tables:
+def _experiments(contest: Contest, runs: list[Split]) -> Tables:
     with stage("Solar: sample size and class weights"):
         tables = {
-            "learning": cached(analyses.learning, sample, target, few, chosen),
-            "class_weights": cached(analyses.class_weights, sample, target, few, chosen),
+            "learning": analyses.learning(contest),
+            "class_weights": analyses.class_weights(contest),
         }
-    if runs:
-        with stage("Solar: backward elimination"):
-            tables["elimination"] = cached(analyses.elimination, sample, target, runs, chosen)
-    return tables
+    with stage("Solar: backward elimination"):
+        tables["elimination"] = analyses.elimination(contest, runs)
+    return {name: table for name, table in tables.items() if table is not None}
 
 
-def _joined(parts: Iterable[tuple[dict[str, str], Tables]]) -> Tables:
+def _joined(parts: Iterable[_Part]) -> Tables:
     pieces = defaultdict(list)
     for keys, tables in parts:
         for name, table in tables.items():
             pieces[name].append(table.assign(**keys)[[*keys, *table]])
     return {name: pd.concat(tables, ignore_index=True) for name, tables in pieces.items()}
+
+
+def _unranked(tables: Tables) -> LeftOut:
+    if "unranked" not in tables:
+        return []
+    return [
+        omission
+        for row in tables["unranked"].drop_duplicates("method").itertuples()
+        for omission in file_skipped(f"method `{row.method}`", row.reason)
+    ]
 
 
 def _catalog(archive: Archive, scoring: Scoring, scope: Scope) -> Tables:

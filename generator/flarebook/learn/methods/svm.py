@@ -5,75 +5,137 @@ sequential minimal optimisation, and updates every row's residual with one matri
 grows only with the number of rows. The calibration folds start from the full solution.
 """
 
+import warnings
+
 import numpy as np
 from numba import njit
+from scipy.spatial.distance import cdist
 from scipy.special import expit
+from sklearn.exceptions import ConvergenceWarning
 
+from flarebook.learn.estimator import BinaryClassifier
+from flarebook.learn.method import Method
 from flarebook.learn.regression import fit_binary, with_intercept
 from flarebook.learn.splits import stratified_folds
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.compiled import compiled
 
-CALIBRATION_FOLDS = 5
-_TOLERANCE = 1e-3
+CALIBRATION_FOLDS = 5  # as in LIBSVM
+_TOLERANCE = 1e-3  # as in LIBSVM
 _SMALLEST_SET, _LARGEST_SET = 512, 2**12
 _INDEX_BITS = _LARGEST_SET - 1
 _BLOCK_CELLS = 2**17  # a block of the kernel that stays in the processor's cache
-_MAX_ROUNDS = 10_000
+# Up to this value of γ|x|², single precision gives the kernel to a few parts in 100,000.
+_FARTHEST_IN_SINGLE = 200
 
 
-def svm(
-    train: Floats,
-    labels: Bools,
-    test: Floats,
-    rng: np.random.Generator,
-    *,
-    gamma: float | None = None,
-    cost: float = 10.0,
-    class_weight: float = 1.0,
-) -> Floats:
-    """Probabilities for the test rows. An error on an event costs `class_weight` times more."""
-    gamma = gamma or 1 / train.shape[1]
-    kernel = _Kernel(train, gamma)
-    signs = np.where(labels, 1.0, -1.0)
-    limits = np.where(labels, cost * class_weight, -cost)
-    weights, residuals = np.zeros(len(train)), signs.copy()
-    offset = _solve(kernel, limits, weights, residuals)
+class GaussianSVM(BinaryClassifier):
+    """A support vector machine whose errors `cost` so much, and `event_weight` times on events.
 
-    folds = stratified_folds(labels, CALIBRATION_FOLDS, rng)
-    held_out_scores = np.empty(len(train))
-    for held in (folds == fold for fold in range(CALIBRATION_FOLDS)):
-        start = _balanced(np.where(held, 0, weights))
-        remaining = residuals - kernel.times(start - weights)
-        fold_offset = _solve(kernel, np.where(held, 0, limits), start, remaining)
-        held_out_scores[held] = (signs - remaining + fold_offset)[held]
-    scores = kernel.times(weights, _Kernel(test, gamma)) + offset
-    return expit(with_intercept(scores) @ _platt(held_out_scores, labels))
+    `gamma` defaults to 1 over the number of features. The probabilities are in single precision.
+    """
+
+    def __init__(
+        self,
+        gamma: float | None = None,
+        cost: float = 10.0,
+        event_weight: float = 1.0,
+        max_rounds: int = 10_000,
+        random_state: int | None = None,
+    ) -> None:
+        self.gamma = gamma
+        self.cost = cost
+        self.event_weight = event_weight
+        self.max_rounds = max_rounds
+        self.random_state = random_state
+
+    def _learn(self, features: Floats, labels: Bools) -> None:
+        self.kernel_ = kernel = _Kernel(features, self.gamma or 1 / features.shape[1])
+        signs = np.where(labels, 1.0, -1.0)
+        limits = np.where(labels, self.cost * self.event_weight, -self.cost)
+        weights, residuals = np.zeros(len(labels)), signs.copy()
+        self.intercept_ = _solve(kernel, limits, weights, residuals, self.max_rounds)
+        self.dual_coef_ = weights
+
+        folds = stratified_folds(
+            labels, CALIBRATION_FOLDS, np.random.default_rng(self.random_state)
+        )
+        held_out = signs - residuals + self.intercept_
+        for held in (folds == fold for fold in np.unique(folds)):
+            if labels[~held].all() or not labels[~held].any():
+                continue  # an outcome's only row cannot be held out
+            start = _balanced(np.where(held, 0, weights))
+            remaining = residuals - kernel.times(start - weights)
+            offset = _solve(kernel, np.where(held, 0, limits), start, remaining, self.max_rounds)
+            held_out[held] = (signs - remaining + offset)[held]
+        self.sigmoid_ = _platt(held_out, labels)
+
+    def _probability(self, features: Floats) -> Floats:
+        scores = self.kernel_.times(self.dual_coef_, features) + self.intercept_
+        return expit(with_intercept(scores) @ self.sigmoid_).astype(np.float32)
+
+
+DECLARED = [
+    Method(
+        "svm",
+        "SVM",
+        "ml",
+        "A support vector machine with a Gaussian kernel, and Platt scaling from five folds.",
+        GaussianSVM,
+        grid=tuple(
+            {"gamma": gamma, "cost": cost, "event_weight": 5}
+            for gamma, cost in ((0.0003, 10), (0.001, 10), (0.01, 1))
+        ),
+    ),
+    Method(
+        "svm_weighted",
+        "Weighted SVM",
+        "ml",
+        "The same machine, with each error on an event costing several times more.",
+        GaussianSVM,
+        {"event_weight": 20},  # as Florios et al. (2018) weighted their rarer events
+    ),
+]
 
 
 class _Kernel:
-    """exp(−γ|a − b|²), with its exponent as a single product of lengthened vectors."""
+    """exp(−γ|a − b|²), with its exponent as a single product of lengthened vectors.
+
+    That product cancels for rows that lie far out, so heavy tails take the slower, exact way.
+    """
 
     def __init__(self, rows: Floats, gamma: float) -> None:
-        squares, ones = -gamma * np.sum(rows**2, axis=1), np.ones(len(rows))
-        self.left = np.column_stack([2 * gamma * rows, squares, ones]).astype(np.float32)
-        self.right = np.column_stack([rows, ones, squares]).astype(np.float32)
+        self.centre, self.scale = np.median(rows, axis=0), np.sqrt(gamma)
+        scaled = (rows - self.centre) * self.scale
+        squares = np.sum(scaled**2, axis=1)
+        self.is_exact = squares.max() > _FARTHEST_IN_SINGLE
+        self.left = self.right = self._as_left(rows)
+        if not self.is_exact:
+            self.right = np.column_stack([scaled, np.ones(len(rows)), -squares]).astype(np.float32)
 
     def among(self, rows: Ints) -> Floats:
-        return _exp(self.left[rows] @ self.right[rows].T)
+        return self._between(self.left[rows], self.right[rows].T).astype(np.float32, copy=False)
 
-    def times(self, weights: Floats, other: "_Kernel | None" = None) -> Floats:
-        """For each row of `other`, or of this, the weighted sum of its kernel with these rows."""
+    def times(self, weights: Floats, others: Floats | None = None) -> Floats:
+        """For each of `others`, or of these rows, the weighted sum of its kernel with these."""
         used = np.flatnonzero(weights)
-        sources, factors = self.right[used].T.copy(), weights[used].astype(np.float32)
-        targets = (other or self).left
+        sources, factors = self.right[used].T.copy(), weights[used].astype(self.right.dtype)
+        targets = self.left if others is None else self._as_left(others)
         step = 1 + _BLOCK_CELLS // max(len(used), 1)
         blocks = (targets[at : at + step] for at in range(0, len(targets), step))
-        return np.concatenate([_exp(block @ sources) @ factors for block in blocks])
+        return np.concatenate([self._between(block, sources) @ factors for block in blocks])
 
+    def _as_left(self, rows: Floats) -> Floats:
+        scaled = (rows - self.centre) * self.scale
+        if self.is_exact:
+            return scaled
+        scaled = scaled.clip(-_FARTHEST_IN_SINGLE, _FARTHEST_IN_SINGLE)  # the kernel is 0 by then
+        lengthened = [2 * scaled, -np.sum(scaled**2, axis=1), np.ones(len(rows))]
+        return np.column_stack(lengthened).astype(np.float32)
 
-def _exp(exponents: Floats) -> Floats:
-    return np.exp(exponents, out=exponents)
+    def _between(self, left: Floats, columns: Floats) -> Floats:
+        exponents = -cdist(left, columns.T, "sqeuclidean") if self.is_exact else left @ columns
+        return np.exp(exponents, out=exponents)
 
 
 def _balanced(weights: Floats) -> Floats:
@@ -84,11 +146,13 @@ def _balanced(weights: Floats) -> Floats:
     return weights - np.sign(excess) * np.minimum(taken, spare)
 
 
-def _solve(kernel: _Kernel, limits: Floats, weights: Floats, residuals: Floats) -> float:
+def _solve(
+    kernel: _Kernel, limits: Floats, weights: Floats, residuals: Floats, max_rounds: int
+) -> float:
     """Optimise the signed `weights`, each between 0 and its limit, in place; return the offset."""
     lower, upper = np.minimum(limits, 0), np.maximum(limits, 0)
     rows = np.flatnonzero(weights)
-    for _ in range(_MAX_ROUNDS):
+    for _ in range(max_rounds):
         rising = np.where(weights < upper, residuals, -np.inf)
         falling = np.where(weights > lower, residuals, np.inf)
         gap = rising.max() - falling.min()
@@ -110,6 +174,9 @@ def _solve(kernel: _Kernel, limits: Floats, weights: Floats, residuals: Floats) 
         change[rows] = solved - weights[rows]
         weights[rows] = solved
         residuals -= kernel.times(change)
+    else:
+        message = f"The SVM was still {gap:.2g} from its optimum after {max_rounds:,} rounds"
+        warnings.warn(message, ConvergenceWarning, stacklevel=2)
     return (rising.max() + falling.min()) / 2
 
 

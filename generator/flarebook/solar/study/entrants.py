@@ -1,0 +1,129 @@
+"""Who competes in the solar study, and their forecasts on the splits of one protocol."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial, reduce
+
+import numpy as np
+import pandas as pd
+
+from flarebook.learn.choice import Choice
+from flarebook.learn.fitting import Learner, Training, held_out_brier
+from flarebook.learn.method import Settings
+from flarebook.learn.methods import METHODS
+from flarebook.learn.prepare import standardise
+from flarebook.learn.splits import Split
+from flarebook.learn.trials import Task, Trial, run_trial, run_trials, without_failures
+from flarebook.run.cache import cached_map
+from flarebook.solar.forecaster import Forecaster
+from flarebook.solar.inputs import on_model_scale
+from flarebook.solar.settings import SolarSettings
+from flarebook.solar.study import paper
+from flarebook.solar.study.outside import OutsideForecasts
+from flarebook.solar.study.sample import Sample
+
+_ON_REQUEST = ("additive",)
+_ALWAYS = ("climatology", "persistence", "flarebook")
+"""The baselines, and the model that scores the catalog: no score can be read without them."""
+
+
+@dataclass(frozen=True)
+class Contest:
+    """Every method's forecasts for one target under one protocol."""
+
+    target: str
+    task: Task
+    splits: list[Split]
+    learners: dict[str, Learner]
+    trials: list[Trial]
+    failures: dict[str, str]
+    """Why each method that is absent from the trials is so."""
+    settings: paper.Settings
+    tuning: pd.DataFrame | None
+    """With `solar.tune`, the score of every setting in the paper's grids."""
+
+
+def task_of(sample: Sample, target: str) -> Task:
+    return Task(sample.features, sample.outcomes(target), sample.groups)
+
+
+def chosen_methods(settings: SolarSettings) -> dict[str, Choice]:
+    listed = settings.methods or [Choice(name) for name in METHODS if name not in _ON_REQUEST]
+    return {choice.name: choice for choice in [*listed, *map(Choice, _ALWAYS)]}
+
+
+def hold_contests(
+    sample: Sample,
+    settings: SolarSettings,
+    outside: OutsideForecasts,
+    protocol: str,
+    splits: list[Split],
+    further_splits: Sequence[Split] = (),
+) -> list[Contest]:
+    """One for each target. Settings that are tuned once also serve the `further_splits`."""
+    chosen = chosen_methods(settings)
+    fit = partial(_with_history, sample, "logit_history" in chosen)
+    with_history = list(cached_map(fit, splits, f"Testing the forecaster: {protocol}"))
+    contests = []
+    for target in sample.scope.targets:
+        task, tuned, tuning = task_of(sample, target), None, None
+        if settings.tune:
+            tuned, tuning = tune(task, protocol, [*splits, *further_splits])
+        own = {k: v for k, v in paper.settings_for(target, tuned).items() if k in chosen}
+        learners = {
+            name: Learner.of(choice, own.get(name))
+            for name, choice in chosen.items()
+            if choice.module or METHODS[name].make
+        }
+        description = f"Comparing methods: {target.upper()}, {protocol}"
+        fitted = run_trials(learners, task, splits, description)
+        trials, failures = without_failures(
+            [
+                trial | with_history[repeat][target] | outside.on(trial, target, protocol, repeat)
+                for repeat, trial in enumerate(fitted)
+            ]
+        )
+        contests.append(Contest(target, task, splits, learners, trials, failures, own, tuning))
+    return contests
+
+
+def tune(task: Task, protocol: str, splits: Sequence[Split]) -> tuple[paper.Settings, pd.DataFrame]:
+    """The best of the paper's grids, and every candidate's score.
+
+    One tuning serves every replication, so it sees only the rows that all of them train on.
+    """
+    rows = reduce(np.intersect1d, (split.train for split in splits))
+    features, _ = standardise(task.features[rows], task.features[rows])
+    groups = rows if protocol == "rows" else task.groups[rows]
+    training = Training(features, task.labels[rows], groups, splits[0].seed)
+    tuned, tables = {}, []
+    for method, grid in paper.GRIDS.items():
+        candidates = [Learner.of(method, settings) for settings in grid]
+        score = partial(held_out_brier, training=training, folds=paper.TUNING_FOLDS)
+        scores = np.array(list(cached_map(score, candidates, f"Tuning {method}")))
+        tuned[method] = grid[scores.argmin()]
+        table = pd.DataFrame({"method": method, "candidate": map(as_text, grid), "bs": scores})
+        tables.append(table.assign(chosen=table.index == scores.argmin()))
+    return tuned, pd.concat(tables)
+
+
+def as_text(settings: Settings) -> str:
+    return ", ".join(f"{name} {value:g}" for name, value in settings.items())
+
+
+def _with_history(sample: Sample, has_rival: bool, split: Split) -> dict[str, Trial]:
+    """For each target, the methods that know a region's past. One forecaster serves them all."""
+    inputs, labels = sample.inputs.iloc[split.train], sample.labels.iloc[split.train]
+    model = Forecaster.fit(sample.scope, inputs, labels, sample.cadence_hours)
+    every_input = on_model_scale(sample.inputs).to_numpy()
+    has_rival &= every_input.shape[1] > len(sample.scope.predictors)
+    rival = {"logit_history": Learner.of("logit")} if has_rival else {}
+    trials = {}
+    for target in sample.scope.targets:
+        known = {"flarebook": model.probability(sample.inputs.iloc[split.test], target)}
+        if target in sample.persistence:
+            known["persistence"] = sample.persistence[target].iloc[split.test]
+        trial = run_trial(rival, Task(every_input, sample.outcomes(target), sample.groups), split)
+        forecasts = {name: np.asarray(values, np.float32) for name, values in known.items()}
+        trials[target] = replace(trial, probabilities=forecasts | trial.probabilities)
+    return trials
