@@ -7,7 +7,7 @@ for statistics.
 import zlib
 
 BLUE, ORANGE, GREEN, GREY = "#2A85C8", "#D55E00", "#009E73", "#8C8C8C"
-_FAMILIES = {"ml": ORANGE, "statistics": BLUE, "baseline": GREY}
+_FAMILIES = {"ml": ORANGE, "statistics": BLUE, "baseline": GREY, "contributed": "#E0529C"}
 _METHODS = {
     "mlp": "#E69F00",
     "svm": "#CC79A7",
@@ -20,6 +20,7 @@ _METHODS = {
     "additive": "#7B6FDE",
     "persistence": "#999933",
     "climatology": GREY,
+    "recent_climatology": "#7F8FA6",
     "flarebook": GREEN,
     "logit_history": "#A67C52",
 }
@@ -36,5 +37,9 @@ _SPARE = ("#E4572E", "#6A9F1F", "#B05CE0", "#E0529C", "#B8860B", "#5C7CFA")
 
 
 def colour_of(name: str) -> str:
-    """A user's own method gets a spare colour, which its name alone decides."""
+    """A user's own method gets a spare colour, which its name alone decides.
+
+    A tuned method shares the colour of its plain form.
+    """
+    name = name.removesuffix("_tuned")
     return _NAMED.get(name) or _SPARE[zlib.crc32(name.encode()) % len(_SPARE)]

@@ -18,6 +18,10 @@ _SUMMARIES = {
     "ranking": "Methods and thresholds by composite index.",
     "tests": "The best method against the second, by the t-test and by paired resampling.",
     "midnight": "Scores of each method when it is tested at 00:00 alone.",
+    "midnight_skill": "ACC, TSS and HSS at each threshold, tested at 00:00 alone.",
+    "decisions": "Hits, misses and false alarms at each threshold.",
+    "recommended": "The same at one threshold for each method, chosen on the training side.",
+    "value": "The economic value of each method, for each ratio of cost to loss.",
     "class_weights": "Scores of the SVM as errors on flares are made dearer.",
 }
 
@@ -38,6 +42,13 @@ def downloads(report: Report) -> list[Download]:
         ("regions", "Every active region patch of the archive.", solar.regions, CATALOG),
         ("flares", "Every listed flare of each patch.", flares if len(flares) else None, CATALOG),
         ("inputs", "The forecaster's inputs for every archive row.", _inputs(solar), WIDE),
+        (
+            "splits",
+            "Which rows are on the training and the test side of every split. To rank your own "
+            "method, forecast the test rows and give that table as solar.forecasts.",
+            solar.splits,
+            (".parquet",),
+        ),
         *(
             (name.replace("_", "-"), description, getattr(solar, name), SUMMARY)
             for name, description in _SUMMARIES.items()
