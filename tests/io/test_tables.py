@@ -5,8 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flarebook.io.tables import content
-from flarebook.io.tables import read_table
+from flarebook.io.tables import content, read_table
 from flarebook.io.values import numbers, times, truths
 from flarebook.run.errors import InputError
 

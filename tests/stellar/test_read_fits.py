@@ -109,6 +109,7 @@ def write_camera(folder, camera, rate, width, start):
     table = fits_table("RATE", columns, TIMEDEL=width, INSTRUME=camera, **keywords)
     plain = write_fits(folder / "draft", table)
     (folder / f"{camera}.FTZ").write_bytes(gzip.compress(plain.read_bytes()))
+    plain.unlink()
 
 
 def test_the_pipeline_files_of_one_source_merge(tmp_path):
@@ -130,7 +131,7 @@ def test_two_exposures_of_one_camera_keep_their_own_levels(tmp_path):
 
 def test_two_copies_of_one_camera_stay_apart(tmp_path):
     write_camera(tmp_path, "EPN", 0.9, 10.0, start=0.0)
-    (tmp_path / "draft").rename(tmp_path / "copy.fits")
+    (tmp_path / "copy.fits").write_bytes((tmp_path / "EPN.FTZ").read_bytes())
     assert [*read_curves(tmp_path).info["curve_id"]] == ["EPN", "copy"]
 
 

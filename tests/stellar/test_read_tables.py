@@ -4,9 +4,10 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from flarebook.io.tables import typed
 from flarebook.run.errors import InputError
 from flarebook.stellar.curves import BIN_FIELDS, Curves
-from flarebook.stellar.read import chunks
+from flarebook.stellar.read import large_tables
 from flarebook.stellar.read.load import read_curves, stream_curves
 from flarebook.stellar.read.sources import read_labels
 from xray_files import counts_table, read_counted
@@ -224,7 +225,9 @@ def test_a_large_parquet_table_streams_if_its_curves_lie_together(
 ):
     table = pd.concat(counts_table(np.arange(3 + 2 * n), Name=n) for n in range(6))
     table.sort_values(order).to_parquet(tmp_path / "large.parquet")
-    monkeypatch.setattr(chunks, "CHUNK_ROWS", 16)
+    monkeypatch.setattr(typed, "PARQUET_ROWS", 16)
+    monkeypatch.setattr(large_tables, "LARGE_BYTES", 0)
+    monkeypatch.setattr("flarebook.stellar.read.load.BATCH_CURVES", 1)
     streamed = list(stream_curves(tmp_path, columns={"curve_id": "name"}))
     assert len(streamed) == parts
     np.testing.assert_array_equal(Curves.concat(streamed).counts, table["counts"])

@@ -108,14 +108,22 @@ def tables_in(source: TableSource, wanted: Wanted) -> list[Table]:
     return [table for table in tables if wanted.count_in(table.columns) == most]
 
 
-def table_parts(path: Path, wanted: Wanted) -> Iterator[Table]:
-    """A Parquet or text table, some rows at a time. Any other kind of table has no parts."""
+def table_parts(path: Path, wanted: Wanted, only: str | None = None) -> Iterator[Table]:
+    """A Parquet or text table, some rows at a time. Any other kind of table has no parts.
+
+    With `only`, no time is spent on the other columns.
+    """
     head = read_head(path)
+
+    def is_needed(header: str) -> bool:
+        return only is None or plain_name(header) == wanted.theirs.get(only, only)
+
     with reading(path, "a table"):
         if head.startswith(_PARQUET):
-            yield from (part.named(wanted) for part in typed.parquet_tables(path, in_parts=True))
+            parts = typed.parquet_tables(path, in_parts=True, is_needed=is_needed)
+            yield from (part.named(wanted) for part in parts)
         elif not (head.startswith(_OTHER_BINARIES) or typed.astropy_format(head)):
-            yield from text_tables(text_blocks(path), wanted, path)
+            yield from text_tables(text_blocks(path), wanted, path, as_text=only is not None)
 
 
 def _tables_of_file(path: Path, wanted: Wanted) -> list[Table]:

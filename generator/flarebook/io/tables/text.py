@@ -23,6 +23,7 @@ BLOCK_BYTES = 2**24
 _SEPARATORS = ",;\t| "
 _HEAD_LINES = 500
 _UNIT = r"\([^()]*(?:\([^()]*\)[^()]*)*\)|\[[^][]*\]"
+_NUMBER = r"[-+]?[.,\d]*\d(?:[eE][-+]?\d+)?"
 _NOT_A_NAME = r"(?:[-+.]*\d[-+.,:/_ \deET]*)?|(?i:nan)"
 # `#12` could be an id, so a comment is a # that no letter or digit follows. ``` is Markdown's.
 _COMMENT_LINE = re.compile(r"\n(?:#(?!\w)|```)[^\r\n]*")
@@ -54,7 +55,9 @@ def text_blocks(path: Path) -> Iterator[str]:
             yield decode(block)
 
 
-def text_tables(blocks: Iterable[str], wanted: Wanted, source: Path) -> Iterator[Table]:
+def text_tables(
+    blocks: Iterable[str], wanted: Wanted, source: Path, *, as_text: bool = False
+) -> Iterator[Table]:
     """A table of named columns for each block, numeric where a whole column is."""
     blocks = iter(blocks)
     first = next(blocks, "")
@@ -66,7 +69,7 @@ def text_tables(blocks: Iterable[str], wanted: Wanted, source: Path) -> Iterator
     for block in chain([first[sum(map(len, head[: layout.skipped_lines])) :]], blocks):
         table = _table(block, layout, source, rows_before).named(wanted)
         rows_before += len(table)
-        yield _with_numbers(table, wanted, layout.separator)
+        yield table if as_text else _with_numbers(table, wanted, layout.separator)
 
 
 def _layout(lines: list[str], wanted: Wanted) -> _Layout:
@@ -85,7 +88,7 @@ def _layout(lines: list[str], wanted: Wanted) -> _Layout:
     if _RULE_LINE.fullmatch(after[0]):
         return _Layout(separator, headers, [], start + 2)
     if _RULE_LINE.fullmatch(after[1]):  # as VizieR writes its units
-        if not any(re.fullmatch(r"[-+.\d]*\d", cell) for cell in cells):
+        if not any(re.fullmatch(_NUMBER, cell) for cell in cells):
             return _Layout(separator, headers, cells, start + 3)
     elif len(cells) == len(headers) and _are_units(cells, _split(after[1], separator)):
         return _Layout(separator, headers, [cell.strip("()[]") for cell in cells], start + 2)
@@ -109,6 +112,8 @@ def _find_header(
         # A spreadsheet pads a title with empty cells to the width of the table.
         is_full = sum(map(bool, cells)) > max(1, len(cells) // 2)
         named = wanted.count_in(cell for cell in cells if not cell[:1].isdigit())
+        if named == 1 and not is_row and any(re.fullmatch(_NUMBER, cell) for cell in cells):
+            named = 0  # a remark that happens to hold a column's name
         merits[number] = (named * (fits or (named > 1 and is_row)), fits and is_full and is_row)
     best = max(merits, key=merits.__getitem__)
     return merits[best], best
@@ -141,7 +146,7 @@ def _are_units(cells: list[str], next_cells: list[str]) -> bool:
     above = [
         cell.strip("()[]")
         for cell, below in zip(cells, next_cells, strict=False)
-        if re.fullmatch(r"[-+]?[.,\d]*\d(?:[eE][-+]?\d+)?", below)
+        if re.fullmatch(_NUMBER, below)
     ]
     words = [cell for cell in above if cell.lower() not in values.MISSING and cell]
     if not words or any(re.fullmatch(_NOT_A_NAME, cell) for cell in words):
@@ -184,7 +189,7 @@ def _without_comments(block: str, layout: _Layout) -> str:
     def kept(line: re.Match[str]) -> str:
         cells = _split(line[0][1:], layout.separator)
         is_row = len(cells) == len(layout.headers) > 1 and cells[0] != ""
-        is_row = is_row and any(re.fullmatch(r"[-+.,\deE]*\d", cell) for cell in cells[1:])
+        is_row = is_row and any(re.fullmatch(_NUMBER, cell) for cell in cells[1:])
         if is_row and cells[0] not in is_struck_out:
             is_struck_out[cells[0]] = f"\n{cells[0]}{layout.separator}" in block
         return line[0] if is_row and not is_struck_out[cells[0]] else ""

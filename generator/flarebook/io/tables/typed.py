@@ -4,7 +4,7 @@ import io
 import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import Any
 
@@ -18,7 +18,7 @@ from flarebook.io.tables.fits import fits_tables
 from flarebook.io.tables.table import Table
 from flarebook.run.errors import InputError
 
-PARQUET_ROWS = 2_000_000
+PARQUET_ROWS = 1_000_000
 
 _UNIX_EPOCH_JD = 2440587.5
 _MICROSECONDS_A_DAY = 86400e6
@@ -60,9 +60,8 @@ def read_with_astropy(path: Path, kind: str) -> Table:
 def read_fits(path: Path) -> list[Table]:
     import astropy.table
 
-    with fits_tables(read_bytes(path), path) as hdus:
-        next(hdus)
-        tables = [(hdu.name, from_astropy(astropy.table.Table.read(hdu), path)) for hdu in hdus]
+    with fits_tables(read_bytes(path), path) as (_, units):
+        tables = [(u.name, from_astropy(astropy.table.Table.read(u.hdu), path)) for u in units]
     for title, table in tables:
         table.title = title
     return [table for _, table in tables]
@@ -131,14 +130,15 @@ def from_memory(given: object, source: str) -> Table:
     raise InputError(source, cause, "Give a path, a data frame, or an astropy table")
 
 
-def parquet_tables(path: Path, *, in_parts: bool) -> Iterator[Table]:
+def parquet_tables(
+    path: Path, *, in_parts: bool, is_needed: Callable[[str], bool] = bool
+) -> Iterator[Table]:
     with pq.ParquetFile(path, pre_buffer=False) as file:
         schema = file.schema_arrow
-        names = [field.name for field in schema if not pa.types.is_nested(field.type)]
-        stated = _parquet_units(schema)
-        for rows in (
-            file.iter_batches(PARQUET_ROWS, columns=names) if in_parts else [file.read(names)]
-        ):
+        flat = (field.name for field in schema if not pa.types.is_nested(field.type))
+        names, stated = list(filter(is_needed, flat)), _parquet_units(schema)
+        parts = file.iter_batches(PARQUET_ROWS, columns=names) if in_parts else [file.read(names)]
+        for rows in parts:
             frame = rows.to_pandas()
             frame.attrs = {"units": stated}
             yield from_frame(frame, path)

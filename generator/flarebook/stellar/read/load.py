@@ -1,179 +1,127 @@
 """Reading light curves from any of the formats that Flarebook knows."""
 
 import os
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
-from itertools import pairwise
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from flarebook.io.files import Paths, find_files, format_suffix, read_each
-from flarebook.io.tables import FITS_SUFFIXES, TABLE_SUFFIXES
+from flarebook.io.files import PathLike, Tables, TableSource, attempt, find_tables, skipped_files
+from flarebook.io.values import plain_ids
 from flarebook.run import provenance
 from flarebook.run.errors import ConfigError, InputError
-from flarebook.stellar.curves import COUNT_RATE, FLUX, UNKNOWN_UNIT, Curves
-from flarebook.stellar.read import limits
-from flarebook.stellar.read.chunks import chunking_column, chunks
-from flarebook.stellar.read.events import Band, bin_events, is_event_list
-from flarebook.stellar.read.native import native_curves
-from flarebook.stellar.read.raw_table import (
-    Sheet,
-    convert_times,
-    detection_ids,
-    map_columns,
-    name_columns,
-    plain_ids,
-)
-from flarebook.stellar.read.rebin import finish
-from flarebook.stellar.read.sources import join_sources, read_sources
-from flarebook.stellar.read.text import qdp_sheet, table_sheet
+from flarebook.run.parallel import parallel_map
+from flarebook.run.provenance import LeftOut, Omission, rows_left_out
+from flarebook.stellar.curves import FLUX, LUMINOSITY, UNKNOWN_UNIT, Curves
+from flarebook.stellar.read import cameras, large_tables
+from flarebook.stellar.read.apertures import catalog_partner
+from flarebook.stellar.read.formats.table import raw_curves
+from flarebook.stellar.read.one_file import parts_of, read_parts
+from flarebook.stellar.read.parts import Part, gathered, unmeasured
+from flarebook.stellar.read.raw import Band, Options
+from flarebook.stellar.read.sources import join_sources, load_sources
 
-CURVE_SUFFIXES = (*TABLE_SUFFIXES, ".qdp")
-_SAME_SOURCE = ["obs_id", "src_num", "channels"]
-_READERS_OWN = ["channels", "live_fraction", "is_whole_file"]
+CURVE_SUFFIXES = None
+"""For `find_files`: a light curve may have any extension."""
+BATCH_CURVES, BATCH_BINS = 1000, 2_000_000
+
+# Starting workers costs as much as reading a thousand small files.
+_FILES_WORTH_WORKERS, _FILES_A_TASK, _FILES_A_ROUND = 2000, 50, 4000
+_READERS_OWN = ["channels", "live_fraction", "cut_from", "source_row"]
 
 
-def read_curves(
-    paths: Paths | pd.DataFrame,
+def load_curves(
+    source: Tables,
     *,
     bin_seconds: float = 500,
     band_kev: Band | None = None,
     columns: Mapping[str, str] | None = None,
-    sources: Paths = (),
-) -> Curves:
-    """Light curves from tables, FITS curves, QDP files or event lists, rebinned and merged.
+    sources: Tables = (),
+    region: PathLike | None = None,
+) -> tuple[Curves, LeftOut]:
+    """Light curves from files or objects, rebinned and merged, and what was left out of them.
 
     `band_kev` selects the photons of event lists. `columns` maps Flarebook's names for columns to
     the files' own. `sources` are tables of positions and other facts, joined on `curve_id`.
+    Event lists are cut by the file `region`, and those of whole fields else by the positions.
     """
-    parts = stream_curves(paths, bin_seconds=bin_seconds, band_kev=band_kev, columns=columns)
-    curves = Curves.concat(list(parts))
-    facts = read_sources(sources, columns) if sources else None
-    if facts is not None:
-        unused = facts.index.difference(curves.info["curve_id"])
-        provenance.dropped("sources", "no curve has this curve_id", len(unused))
-    return replace(curves, info=join_sources(curves.info, facts))
+    batches = list(
+        stream_batches(
+            source,
+            bin_seconds=bin_seconds,
+            band_kev=band_kev,
+            columns=columns,
+            sources=sources,
+            region=region,
+        )
+    )
+    left_out = _summed([omission for _, omissions in batches for omission in omissions])
+    filled = [curves for curves, _ in batches if len(curves)]
+    return Curves.concat(filled or [batches[0][0]]), left_out
 
 
-def stream_curves(
-    paths: Paths | pd.DataFrame,
+def stream_batches(
+    source: Tables,
     *,
     bin_seconds: float = 500,
     band_kev: Band | None = None,
     columns: Mapping[str, str] | None = None,
-) -> Iterator[Curves]:
-    """The curves of `read_curves`, a file at a time, so that memory need not hold them all.
+    sources: Tables = (),
+    region: PathLike | None = None,
+) -> Iterator[tuple[Curves, LeftOut]]:
+    """What `load_curves` gives, a batch at a time, so that memory need not hold it all.
 
-    A large Parquet table comes in parts, if it keeps each curve's rows together.
+    Small files are gathered. A large Parquet or text table comes in parts, if it keeps each
+    curve's rows together. The last batch may have no curves.
     """
     if not 0 < bin_seconds < np.inf:
         raise ConfigError("bin_seconds", f"a bin cannot last {bin_seconds} s", "Give more than 0")
     if band_kev is not None and not 0 <= band_kev[0] < band_kev[1]:
         raise ConfigError("band_kev", f"{band_kev} is no band", "Give the lower energy first")
-    reader = _Reader(bin_seconds, band_kev, columns)
-    if isinstance(paths, pd.DataFrame):
-        yield _tidy(reader.from_table(paths, Path("table")))
-        return
-    files = find_files(paths, CURVE_SUFFIXES)
-    names = curve_names(files)
-    seen: dict[str, Path] = {}
-    cameras: dict[tuple[str, ...], list[tuple[Path, Curves]]] = defaultdict(list)
-    for path, curves in read_each(reader, files, "Reading curves"):
-        if isinstance(curves, str):
-            for table in chunks(path, id_column=curves):
-                yield _tidy(_claim_ids(reader.from_table(table, path), path, seen))
-            continue
-        if curves.info["is_whole_file"].all():
-            curves.info["curve_id"] = names[path]
-            source = curves.info.reindex(columns=[*_SAME_SOURCE, "camera"]).iloc[0]
-            if source.notna().all():  # other files may hold its other cameras
-                cameras[tuple(source[_SAME_SOURCE])].append((path, curves))
-                continue
-        yield _tidy(_claim_ids(curves, path, seen))
-    for group in cameras.values():
-        for path, curves in reader.merge(group):
-            yield _tidy(_claim_ids(curves, path, seen))
-
-
-@dataclass(frozen=True)
-class _Reader:
-    bin_seconds: float
-    band_kev: Band | None
-    columns: Mapping[str, str] | None
-
-    # Rows with no exposure divide by zero on their way to being dropped and counted.
-    @np.errstate(all="ignore")
-    def __call__(self, path: Path) -> tuple[Path, Curves | str]:
-        """The file's curves or, if it must be read in parts, the column that tells them apart."""
-        if id_column := chunking_column(path, self.columns):
-            return path, id_column
-        return path, self._finish(self._native(self._sheet(path)), path)
-
-    @np.errstate(all="ignore")
-    def from_table(self, table: pd.DataFrame, path: Path) -> Curves:
-        sheet = name_columns(path, map_columns(table, self.columns))
-        convert_times(sheet)
-        return self._finish(self._native(sheet), sheet.path)
-
-    @np.errstate(all="ignore")
-    def merge(self, group: list[tuple[Path, Curves]]) -> list[tuple[Path, Curves]]:
-        """One curve from the files of one source, read again so that they share a grid."""
-        if len(group) == 1 or _repeats_a_camera([curves for _, curves in group]):
-            return group
-        with provenance.recording():  # what they drop was counted at the first reading
-            native = Curves.concat([self._native(self._sheet(path)) for path, _ in group])
-        native.info["curve_id"] = detection_ids(native.info)
-        return [(group[0][0], self._finish(native, group[0][0]))]
-
-    def _sheet(self, path: Path) -> Sheet:
-        if format_suffix(path) in FITS_SUFFIXES:
-            from flarebook.stellar.read.ogip import fits_sheet  # astropy is slow to import
-
-            return fits_sheet(path, self.columns, self.band_kev)
-        return qdp_sheet(path) if format_suffix(path) == ".qdp" else table_sheet(path, self.columns)
-
-    def _native(self, sheet: Sheet) -> Curves:
-        if is_event_list(sheet):
-            sheet = bin_events(sheet, self.bin_seconds, self.band_kev)
-        curves = replace(native_curves(sheet), events=sheet.events)
-        is_counted = "counts" in sheet or "c" in sheet.units.get("rate", "")
-        is_flux = curves.info.reindex(columns=["flux_factor"])["flux_factor"].notna()
-        curves.info["unit"] = np.where(is_flux, FLUX, COUNT_RATE if is_counted else UNKNOWN_UNIT)
-        curves.info["is_whole_file"] = "curve_id" not in sheet
-        if "curve_id" not in sheet:
-            curves.info.insert(0, "curve_id", _stem(sheet.path))
-        return curves
-
-    def _finish(self, native: Curves, path: Path) -> Curves:
-        curves = finish(native, self.bin_seconds)
-        if len(curves) == len(native):
-            curves = replace(curves, events=native.events)
-        longest = curves.n_bins.argmax()
-        limits.check_bins(curves.n_bins[longest], curves.info["curve_id"][longest], path)
-        widths = curves.info["bin_seconds"] ** 2
-        numbers = (
-            widths,
-            curves.time,
-            curves.exposure**2,
-            curves.rate**2,
-            curves.error**2,
-            curves.error**-2.0,
+    if region is not None and not Path(region).is_file():
+        raise InputError(Path(region), "no such file", "Check the path of the region")
+    facts, left_out = load_sources(sources, columns) if find_tables(sources) else (None, [])
+    positions = None
+    if facts is not None and {"ra", "dec"} <= {*facts}:
+        known = facts.filter(["ra", "dec", "obs_id", "extraction_radius"])
+        positions = known.dropna(subset=["ra", "dec"])
+    path = None if region is None else Path(region)
+    options = Options(bin_seconds, band_kev, dict(columns or {}), path, positions)
+    waiting: list[Part] = []
+    used: set[str] = set()
+    n_curves = n_bins = 0
+    for group in _claimed(_groups(source, options, left_out)):
+        waiting += group
+        n_curves += len(group[0])
+        n_bins += sum(map(_size, group))
+        if n_curves >= BATCH_CURVES or n_bins >= BATCH_BINS:
+            yield _batch(waiting, options, facts, used), _summed(left_out)
+            left_out.clear()
+            waiting, n_curves, n_bins = [], 0, 0
+    last = _batch(waiting, options, facts, used)
+    if facts is not None:
+        left_out += rows_left_out(
+            "sources", "no curve has this curve_id", len({*facts.index} - used)
         )
-        if not all(np.isfinite(column).all() for column in numbers):
-            cause = "some of its numbers are too large or too small to compute with"
-            raise InputError(path, cause, "Look for a damaged row")
-        return curves
+    yield last, _summed(left_out)
 
 
-def _repeats_a_camera(parts: Sequence[Curves]) -> bool:
-    """Two files of one camera and one time are two versions of a curve, not two cameras."""
-    spans = sorted(
-        (part.info["camera"][0], part.time[0], part.time[-1]) for part in parts if len(part.time)
-    )
-    return any(a[0] == b[0] and b[1] < a[2] for a, b in pairwise(spans))
+def curve_names(files: Sequence[Path]) -> dict[Path, str]:
+    """Each file's name less its extension, or its relative path where names collide."""
+    stems = list(map(_stem, files))
+    uses = Counter(stems)
+    clashing = [f.absolute().parent for f, stem in zip(files, stems, strict=True) if uses[stem] > 1]
+    root = Path(os.path.commonpath(clashing)) if clashing else Path()
+    names = [
+        stem if uses[stem] == 1 else file.absolute().relative_to(root).as_posix()
+        for file, stem in zip(files, stems, strict=True)
+    ]
+    return dict(zip(files, plain_ids(pd.Series(names, dtype="str")), strict=True))
 
 
 def _stem(path: Path) -> str:
@@ -181,28 +129,146 @@ def _stem(path: Path) -> str:
     return Path(name).stem
 
 
-def curve_names(files: Sequence[Path]) -> dict[Path, str]:
-    """Each file's name less its extension, or its relative path where names collide."""
-    uses = Counter(map(_stem, files))
-    clashing = [file.absolute().parent for file in files if uses[_stem(file)] > 1]
-    root = Path(os.path.commonpath(clashing)) if clashing else Path()
-    names = [
-        _stem(file) if uses[_stem(file)] == 1 else file.absolute().relative_to(root).as_posix()
-        for file in files
+def _inputs(given: Tables, options: Options, left_out: LeftOut) -> list[tuple[TableSource, str]]:
+    """What there is to read, each with the name of its curve."""
+    found = find_tables(given, CURVE_SUFFIXES)
+    if not found:
+        raise InputError("curves", "no light curve was given", "Give a file or a table")
+    files = [each for each in found if isinstance(each, Path)]
+    repeated = cameras.repeated_by_others(files)
+    reason = "multi-band X000 file, whose photons are read from its exposures' own files"
+    left_out += rows_left_out("curves", reason, len(repeated))
+    regions = {*map(catalog_partner, files)}
+    if options.region is not None:
+        regions |= {
+            f for f in files if f.name == options.region.name and f.samefile(options.region)
+        }
+    names = curve_names([file for file in files if file not in repeated and file not in regions])
+    tables = found[len(files) :]
+    numbers = [""] if len(tables) == 1 else [f"-{n + 1}" for n in range(len(tables))]
+    return [
+        *names.items(),
+        *((table, f"table{n}") for table, n in zip(tables, numbers, strict=True)),
     ]
-    return dict(zip(files, plain_ids(pd.Series(names, dtype="str")), strict=True))
 
 
-def _claim_ids(curves: Curves, path: Path, seen: dict[str, Path]) -> Curves:
-    ids = curves.info["curve_id"].tolist()
-    if (taken := next((name for name in ids if name in seen), None)) is not None:
-        cause = f"curve {taken} is also in {seen[taken].name}"
-        raise InputError(path, cause, "Keep a curve's rows in one table, and give each its own id")
-    seen.update(dict.fromkeys(ids, path))
+def _groups(given: Tables, options: Options, left_out: LeftOut) -> Iterator[list[Part]]:
+    """The parts of whole curves. What they leave out is added to `left_out` as they go."""
+    inputs = _inputs(given, options, left_out)
+    waiting = cameras.Waiting([source for source, _ in inputs])
+    failures: list[InputError] = []
+    cut_at_positions: list[Part] = []
+    for (source, name), outcome in zip(inputs, _outcomes(inputs, options), strict=True):
+        parts: Any = outcome
+        if isinstance(outcome, InputError):
+            failures.append(outcome)
+            if len(failures) == len(inputs):
+                raise failures[0]
+            left_out += skipped_files([outcome], len(inputs))
+            parts = []
+        elif outcome is None:
+            tables = large_tables.whole_curves(source, options.wanted)
+            parts = (
+                part for table in tables for part in parts_of(raw_curves(table), name, options)
+            )
+        for part in parts:
+            left_out += part.left_out
+            if "cut_from" in part.info:
+                cut_at_positions.append(part)
+            elif not waiting.holds(part):
+                yield [part]
+        yield from waiting.released_after(source)
+    uses = Counter(part.info["curve_id"] for part in cut_at_positions)
+    for part in cut_at_positions:
+        name = part.info["source_row"] = part.info["curve_id"]
+        if uses[name] > 1:  # several cameras or observations saw it
+            part.info["curve_id"] = f"{name}/{part.info['cut_from']}"
+        yield [part]
+
+
+Outcome = list[Part] | InputError | None
+"""None stands for a table that is to be read in parts."""
+
+
+def _outcomes(inputs: list[tuple[TableSource, str]], options: Options) -> Iterator[Outcome]:
+    if len(inputs) < _FILES_WORTH_WORKERS:
+        for one in inputs:
+            yield from _read_some([one], options)
+        return
+    # In rounds, since workers would otherwise read on while their results pile up.
+    for start in range(0, len(inputs), _FILES_A_ROUND):
+        some = inputs[start : start + _FILES_A_ROUND]
+        tasks = [some[at : at + _FILES_A_TASK] for at in range(0, len(some), _FILES_A_TASK)]
+        for outcomes in list(
+            parallel_map(partial(_read_some, options=options), tasks, "Reading curves")
+        ):
+            yield from outcomes
+
+
+def _read_some(inputs: list[tuple[TableSource, str]], options: Options) -> list[Outcome]:
+    return [attempt(partial(_read, name=name, options=options), source) for source, name in inputs]
+
+
+def _read(source: TableSource, name: str, options: Options) -> list[Part] | None:
+    if isinstance(source, Path) and large_tables.can_be_read_in_parts(source, options.wanted):
+        return None
+    return read_parts(source, name, options)
+
+
+def _claimed(groups: Iterator[list[Part]]) -> Iterator[list[Part]]:
+    seen: dict[str, Path | str] = {}
+    for group in groups:
+        ids, source = group[0].column("curve_id").tolist(), group[0].source
+        if (taken := next((name for name in ids if name in seen), None)) is not None:
+            cause = f"curve {taken} is also in {Path(seen[taken]).name}"
+            cure = "Keep a curve's rows in one table, and give each its own id"
+            raise InputError(source, cause, cure)
+        seen.update(dict.fromkeys(ids, source))
+        yield group
+
+
+def _size(part: Part) -> int:
+    photons = 0 if part.events is None else len(part.events.source.time)
+    return len(part.bins["time"]) + photons
+
+
+def _batch(
+    parts: list[Part], options: Options, facts: pd.DataFrame | None, used: set[str]
+) -> Curves:
+    for part in parts:
+        part.info = {"unit": UNKNOWN_UNIT, "flags": "", "file": str(part.source)} | part.info
+    none = {"curve_id": "", "bin_seconds": 1.0, "unit": "", "flags": ""}
+    curves = gathered(parts or [unmeasured("", none, 0)], options.bin_seconds)
+    info = curves.info
+    keys = info["source_row"].fillna(info["curve_id"]) if "source_row" in info else info["curve_id"]
+    used.update(keys.tolist() if facts is not None else ())
+    info = join_sources(info.drop(columns=_READERS_OWN, errors="ignore"), facts, keys)
+    if info["unit"].isin([FLUX, LUMINOSITY]).any():  # these need no factor of the user's
+        given = info.reindex(columns=["flux_factor"])["flux_factor"]
+        info["flux_factor"] = given.mask(info["unit"] == LUMINOSITY).mask(info["unit"] == FLUX, 1.0)
+    return replace(curves, info=info)
+
+
+def _summed(left_out: LeftOut) -> LeftOut:
+    """With the rows of one source and reason counted together."""
+    rows: Counter[tuple[str, str]] = Counter()
+    for omission in left_out:
+        if omission.rows is not None:
+            rows[omission.source, omission.reason] += omission.rows
+    skipped = [omission for omission in left_out if omission.rows is None]
+    return [*skipped, *(Omission(*key, count) for key, count in rows.items())]
+
+
+def read_curves(paths: Tables, **options: Any) -> Curves:
+    """The curves of `load_curves`."""
+    curves, left_out = load_curves(paths, **options)
+    provenance.enter(left_out)
     return curves
 
 
-def _tidy(curves: Curves) -> Curves:
-    info = curves.info.drop(columns=_READERS_OWN, errors="ignore")
-    info["flags"] = info.get("flags", "")
-    return replace(curves, info=join_sources(info, None))
+def stream_curves(paths: Tables, **options: Any) -> Iterator[Curves]:
+    """The curves of `stream_batches`."""
+    for curves, left_out in stream_batches(paths, **options):
+        provenance.enter(left_out)
+        if len(curves):
+            yield curves

@@ -1,119 +1,137 @@
-"""From a sheet's rows to measured bins, still at the file's own resolution.
+"""From a table's rows to measured bins, still at the file's own resolution."""
 
-The result has one curve for each camera, and differs from finished `Curves` in one way: an empty
-bin may have no error. `info.one_count`, the rate times exposure of one count, later supplies it.
-"""
-
-import re
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from flarebook.io import values
-from flarebook.run import provenance
+from flarebook.io.tables import MAP_COLUMNS, Table
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.errors import InputError
-from flarebook.stellar.curves import BIN_FIELDS, Curves, offsets_of
-from flarebook.stellar.read import good_times, limits
-from flarebook.stellar.read.raw_table import MAP_COLUMNS, Sheet
-from flarebook.stellar.read.sources import with_degrees
+from flarebook.stellar.curves import (
+    BIN_FIELDS,
+    COUNT_RATE,
+    FLUX,
+    LUMINOSITY,
+    UNKNOWN_UNIT,
+    offsets_of,
+)
+from flarebook.stellar.read import good_times, screening
+from flarebook.stellar.read.parts import Part
+from flarebook.stellar.read.raw import RawCurves, split
+from flarebook.stellar.read.sources import FACT_UNITS, with_plain_facts
 
 Rows = dict[str, Floats]
+Info = dict[str, Any]
 
 _MEASUREMENTS = ("rate", "error", "counts", "exposure", "fracexp", "timedel", "background")
-_COUNT_RATE = re.compile(r"(c|cts?|cnts?|counts?)[/_ ]*(s|sec)([_^*]*-?1)?")
+# Files keep rates and errors to a few digits, so counts worked back from them are this inexact.
+_ROUNDING_OF_COUNTS = 0.02
 
 
-def native_curves(sheet: Sheet) -> Curves:
-    _require_columns(sheet)
-    owner, info = sheet.split(["curve_id", "camera"])
-    owner, order, rows = _ordered_rows(sheet, owner, info)
-    info = _describe(sheet, info, owner, order)
-    width = _widths(rows, owner, len(info))
-    info["bin_seconds"] = width
-    rows["timedel"] = np.where(rows["timedel"] > 0, rows["timedel"], width[owner])
-    _fill_exposure(sheet, rows, owner)
-    if "rate" in sheet and "error" not in sheet and "counts" not in sheet:
-        gross = rows["rate"] + np.nan_to_num(rows["background"])
-        rows["error"] = np.sqrt(np.maximum(gross * rows["exposure"], 1)) / rows["exposure"]
-        info["flags"] = "errors_estimated"
-    elif "rate" in sheet:
-        _correct_for_exposure(rows, owner)
-    if "counts" in sheet:
-        _rates_from_counts(sheet, rows, owner)
-    if "ecf" in sheet:
-        info["flux_factor"] = np.where(_convert_to_flux(rows, owner, info), 1.0, np.nan)
-    kept = _measured(sheet, rows)
-    owner, rows = (
-        owner[kept],
-        {name: rows[name][kept] for name in (*BIN_FIELDS, "background_error")},
+def binned_curves(raw: RawCurves) -> Part:
+    table = raw.table
+    _require_columns(table)
+    owner, names = split(table, ["curve_id", "camera"])
+    n_curves = len(next(iter(names.values()), [None]))
+    owner, order, rows = _ordered_rows(raw, owner, names)
+    info = (
+        {"unit": UNKNOWN_UNIT} | raw.facts | names | first_row_facts(table, owner, order, n_curves)
     )
+    info["bin_seconds"] = width = _widths(rows, owner, n_curves)
+    rows["timedel"] = np.where(rows["timedel"] > 0, rows["timedel"], width[owner])
+    _fill_exposure(raw, rows, owner)
+    is_fill = screening.fill_values(rows["rate"], owner)
+    if is_fill.any():
+        rows["rate"] = np.where(is_fill, np.nan, rows["rate"])
+    _fill_rates_and_errors(raw, rows, owner)
+    is_gap = _zero_filled(raw, rows, owner, n_curves)
+    if "ecf" in table and info["unit"] not in (FLUX, LUMINOSITY):
+        in_flux = _convert_to_flux(rows, owner, info.get("curve_id", np.zeros(n_curves)))
+        info["unit"] = np.where(in_flux, FLUX, info["unit"]).astype(object)
+    not_measured = {"a fill value, such as -99": is_fill, "a gap written as zeros": is_gap}
+    if "upper_limit" in table:
+        not_measured["an upper limit"] = screening.upper_limits(table)[order]
+    flags = np.full(n_curves, ",".join(raw.flags), dtype=object)
+    for curve in np.unique(owner[is_gap]):
+        flags[curve] = ",".join([*raw.flags, "gaps_inferred"])
+    kept = _measured(raw, rows, not_measured)
+    owner = owner[kept]
+    rows = {name: rows[name][kept] for name in (*BIN_FIELDS, "background_error")}
     if np.isnan(rows["counts"]).any():
         is_known = _throughout(np.isfinite(rows["counts"]), owner)
         rows["counts"] = np.where(is_known, rows["counts"], _recover_counts(rows, owner))
-    info["one_count"] = _one_count(rows, owner, len(info))
-    offsets = offsets_of(np.bincount(owner, minlength=len(info)))
-    return Curves(info, offsets, *(rows[name] for name in BIN_FIELDS))
+    info |= {"one_count": _one_count(rows, owner, n_curves), "flags": flags}
+    info["unit"] = _units(info, rows, owner, n_curves)
+    offsets = offsets_of(np.bincount(owner, minlength=n_curves))
+    return Part(raw.source, info, offsets, {name: rows[name] for name in BIN_FIELDS})
 
 
-def _require_columns(sheet: Sheet) -> None:
-    if "time" not in sheet:
+def _require_columns(table: Table) -> None:
+    if "time" not in table:
         missing = "`time`"
-    elif "counts" not in sheet and "rate" not in sheet:
+    elif "counts" not in table and "rate" not in table:
         missing = "`counts` and `exposure`, or `rate` and `error`"
-    elif "counts" in sheet or "error" in sheet or _COUNT_RATE.fullmatch(sheet.units["rate"]):
-        if len(sheet.table):
+    elif "counts" in table or "error" in table or table.units.get("rate") == COUNT_RATE:
+        if len(table):
             return
-        raise InputError(sheet.path, "the table has no rows", "Check how it was written")
+        raise InputError(table.source, "the table has no rows", "Check how it was written")
     else:
         missing = "`error`"
-    cause = f"no column for {missing} (it has: {', '.join(sheet.table.columns[:25])})"
-    raise InputError(sheet.path, cause, f"Rename your columns, or map them {MAP_COLUMNS}")
+    cause = f"no column for {missing} (it has: {', '.join(list(table.columns)[:25])})"
+    raise InputError(table.source, cause, f"Rename your columns, or map them {MAP_COLUMNS}")
 
 
-def _ordered_rows(sheet: Sheet, owner: Ints, info: pd.DataFrame) -> tuple[Ints, Ints, Rows]:
+def _ordered_rows(raw: RawCurves, owner: Ints, groups: Info) -> tuple[Ints, Ints, Rows]:
     """The rows by curve and time, each once: their curves, their numbers and their values."""
     names = ("time", *_MEASUREMENTS, "background_error", "ecf")
-    rows = {name: sheet.numbers(name) for name in names if name in sheet}
+    rows = {name: raw.table.numbers(name) for name in names if name in raw.table}
     time = rows["time"]
     order = np.flatnonzero(np.isfinite(time) & (owner >= 0))
-    provenance.dropped(sheet.path, "no time or no curve_id", len(time) - len(order))
+    raw.leave_out("no time or no curve_id", len(time) - len(order))
     if not len(order):
-        raise InputError(sheet.path, "no row has a time and a curve", "Check how it was written")
-    onward, later = np.diff(owner), np.diff(time) > 0
-    if len(order) < len(time) or not np.all((onward > 0) | ((onward == 0) & later)):
+        raise InputError(raw.source, "no row has a time and a curve", "Check how it was written")
+    same_curve = owner[1:] == owner[:-1]
+    is_ordered = np.all((owner[1:] > owner[:-1]) | (same_curve & (time[1:] >= time[:-1])))
+    if len(order) < len(time) or not is_ordered:
         order = order[np.lexsort((time[order], owner[order]))]
-        repeats = 1 + np.flatnonzero((np.diff(owner[order]) == 0) & (np.diff(time[order]) == 0))
-        for column in rows.values():
-            this, last = column[order[repeats]], column[order[repeats - 1]]
-            if (differs := (this != last) & ~(np.isnan(this) & np.isnan(last))).any():
-                row = order[repeats[differs.argmax()]]
-                name = "".join(f" of {part}" for part in info.iloc[owner[row]])
-                cause = f"two different rows{name} have the time {time[row]:.10g}"
-                raise InputError(sheet.path, cause, "Tell them apart by `curve_id` or `camera`")
-        provenance.dropped(sheet.path, "repeats an earlier row", len(repeats))
-        order = np.delete(order, repeats)
         owner, rows = owner[order], {name: column[order] for name, column in rows.items()}
+        time, same_curve = rows["time"], owner[1:] == owner[:-1]
+    if (repeats := same_curve & (time[1:] == time[:-1])).any():
+        for column in rows.values():
+            this, last = column[1:], column[:-1]
+            if (differs := repeats & (this != last) & ~(np.isnan(this) & np.isnan(last))).any():
+                row = differs.argmax()
+                name = "".join(f" of {labels[owner[row]]}" for labels in groups.values())
+                cause = f"two different rows{name} have the time {time[row]:.10g}"
+                raise InputError(raw.source, cause, "Tell them apart by `curve_id` or `camera`")
+        raw.leave_out("repeats an earlier row", repeats.sum())
+        kept = np.append(True, ~repeats)
+        owner, order = owner[kept], order[kept]
+        rows = {name: column[kept] for name, column in rows.items()}
     absent = np.broadcast_to(np.nan, len(owner))
     return owner, order, dict.fromkeys(names, absent) | rows
 
 
-def _describe(sheet: Sheet, info: pd.DataFrame, owner: Ints, row: Ints) -> pd.DataFrame:
-    """Add what the header and each curve's first row say of it, and check its span."""
-    info = info.assign(**{name: fact for name, fact in sheet.facts.items() if name not in info})
+def first_row_facts(table: Table, owner: Ints, row: Ints, n_curves: int) -> Info:
+    """What each curve's first row says of it. `row` lists the table's rows by curve."""
+    ids = [name for name in ("obs_id", "src_num", "unit") if name in table]
+    numbers = [name for name in ("ra", "dec", *FACT_UNITS) if name in table]
+    if not ids and not numbers:
+        return {}
     starts = np.flatnonzero(np.diff(owner, prepend=-1))
-    first = sheet.table.iloc[row[starts]].set_axis(owner[starts])
-    last = sheet.table["time"].to_numpy()[row[np.append(starts[1:], len(row)) - 1]]
-    span = last - first["time"]
-    name = info["curve_id"][span.idxmax()] if "curve_id" in info else sheet.path.name
-    limits.check_span(span.max(), name, sheet.path)
-    first = with_degrees(first, sheet.path)
-    for name in ("obs_id", "src_num", "ra", "dec", "t0", "distance"):
-        if name in first:
-            is_id = name in ("obs_id", "src_num")
-            column = first[name]
-            info[name] = values.clean_text(column) if is_id else values.numbers(column, sheet.path)
-    return info
+    first = with_plain_facts(table.rows(row[starts]))
+    facts = {name: values.clean_text(first.series(name)) for name in ids}
+    facts |= {name: first.series(name) for name in numbers}
+    if "unit" in facts and (
+        table.units.get("rate") or not facts["unit"].isin([COUNT_RATE, FLUX, LUMINOSITY]).any()
+    ):
+        del facts["unit"]
+    return {
+        name: column.set_axis(owner[starts]).reindex(range(n_curves)).to_numpy()
+        for name, column in facts.items()
+    }
 
 
 def _widths(rows: Rows, owner: Ints, n_curves: int) -> Floats:
@@ -123,20 +141,23 @@ def _widths(rows: Rows, owner: Ints, n_curves: int) -> Floats:
     else:
         steps = np.diff(rows["time"], append=np.nan)
         widths = np.where(np.diff(owner, append=-1) == 0, steps, np.nan)
+    if n_curves == 1:
+        known = widths[~np.isnan(widths)]
+        return np.array([np.median(known) if len(known) else 1.0])
     median = pd.Series(widths).groupby(owner).median().reindex(range(n_curves))
     # A curve of one row has no step; it borrows that of the others.
     return median.fillna(median.median() if median.notna().any() else 1.0).to_numpy()
 
 
-def _fill_exposure(sheet: Sheet, rows: Rows, owner: Ints) -> None:
+def _fill_exposure(raw: RawCurves, rows: Rows, owner: Ints) -> None:
     width, time = rows["timedel"], rows["time"]
-    if "exposure" in sheet:
+    if "exposure" in raw.table:
         is_unknown = _throughout(np.isnan(rows["exposure"]), owner)
         rows["exposure"] = np.where(is_unknown, width, rows["exposure"])
-    elif "fracexp" in sheet:
+    elif "fracexp" in raw.table:
         rows["exposure"] = width * np.minimum(rows["fracexp"], 1)
-    elif sheet.good_times:
-        intervals = good_times.union(sheet.good_times.values())
+    elif raw.good_times:
+        intervals = good_times.union(raw.good_times.values())
         exposure = good_times.overlap(intervals, time - width / 2, time + width / 2)
         # Intervals that miss every bin are on another clock, and say nothing.
         rows["exposure"] = exposure if exposure.any() else width
@@ -144,8 +165,22 @@ def _fill_exposure(sheet: Sheet, rows: Rows, owner: Ints) -> None:
         rows["exposure"] = width
 
 
+def _fill_rates_and_errors(raw: RawCurves, rows: Rows, owner: Ints) -> None:
+    table = raw.table
+    if "rate" in table and "error" not in table and "counts" not in table:
+        gross = rows["rate"] + np.nan_to_num(rows["background"])
+        rows["error"] = np.sqrt(np.maximum(gross * rows["exposure"], 1)) / rows["exposure"]
+        raw.flags.append("errors_estimated")
+    elif "rate" in table:
+        _correct_for_exposure(rows, owner)
+    if "counts" in table:
+        _rates_from_counts(table, rows, owner)
+
+
 def _throughout(condition: Bools, owner: Ints) -> Bools:
     """For each row, whether the condition holds in every row of its curve."""
+    if len(owner) and owner[0] == owner[-1]:
+        return np.full(len(owner), condition.all())
     return (np.bincount(owner, ~condition) == 0)[owner]
 
 
@@ -155,56 +190,78 @@ def _correct_for_exposure(rows: Rows, owner: Ints) -> None:
     Tools differ in this, and a Poisson error tells: rate ÷ error² is the time divided by.
     """
     is_lit = (rows["rate"] > 0) & (rows["exposure"] > 0)
-    per_width = np.isclose(rows["rate"] / rows["error"] ** 2, rows["timedel"], rtol=2e-3)
+    per_width = np.abs(rows["rate"] / rows["error"] ** 2 / rows["timedel"] - 1) <= 2e-3
     is_raw = _throughout(per_width | ~is_lit, owner) & ~_throughout(~is_lit, owner)
-    for name in ("rate", "error", "background"):
+    for name in ("rate", "error", "background") if is_raw.any() else ():
         rows[name] = rows[name] * np.where(is_raw, rows["timedel"] / rows["exposure"], 1.0)
 
 
-def _rates_from_counts(sheet: Sheet, rows: Rows, owner: Ints) -> None:
+def _rates_from_counts(table: Table, rows: Rows, owner: Ints) -> None:
     """Counts decide, with their Poisson errors, unless the curve's own rates say more."""
     counts, exposure = rows["counts"], rows["exposure"]
     are_photons = _throughout(~(np.abs(counts - np.rint(counts)) > 0), owner)
-    if "error" not in sheet and np.any(~are_photons & (counts < 0)):
+    if "error" not in table and np.any(~are_photons & (counts < 0)):
         cause = "its counts have had a background subtracted, but have no errors"
-        raise InputError(sheet.path, cause, "Add an `error` column")
+        raise InputError(table.source, cause, "Add an `error` column")
     rate, error = counts / exposure, np.sqrt(counts) / exposure
-    if "rate" not in sheet:
-        rows["background"] = rows["background"] / exposure
-        if "error" in sheet:
+
+    def a_second(name: str) -> Floats:
+        return rows[name] if table.units.get(name) == COUNT_RATE else rows[name] / exposure
+
+    if "rate" not in table:
+        rows["background"] = a_second("background")
+        if "error" in table:
             is_gross = are_photons & _throughout(~(counts < 0), owner)
-            error, are_photons = np.where(is_gross, error, rows["error"] / exposure), is_gross
-    elif "error" in sheet:
+            error, are_photons = np.where(is_gross, error, a_second("error")), is_gross
+    elif "error" in table:
         agrees = np.isnan(rows["rate"]) | ~(exposure > 0) | np.isclose(rows["rate"], rate, 1e-3, 0)
         is_plain = _throughout(agrees, owner)
-        rate = np.where(is_plain, rate, rows["rate"])
-        error = np.where(is_plain, error, rows["error"])
+        # eROSITA leaves out the errors of faint bins, which their counts can supply.
+        can_fill = are_photons & (table.units.get("rate") == COUNT_RATE)
+        rate = np.where(is_plain | (can_fill & ~np.isfinite(rows["rate"])), rate, rows["rate"])
+        error = np.where(is_plain | (can_fill & np.isnan(rows["error"])), error, rows["error"])
+    elif table.units.get("rate") in (FLUX, LUMINOSITY):
+        # Without errors of its own, a flux has those of its counts.
+        size = np.bincount(owner, np.nan_to_num(rows["rate"])) / np.bincount(
+            owner, np.nan_to_num(rate, posinf=0)
+        )
+        rate, error = rate * size[owner], error * size[owner]
     rows |= {"rate": rate, "error": error, "counts": np.where(are_photons, counts, np.nan)}
 
 
-def _convert_to_flux(rows: Rows, owner: Ints, info: pd.DataFrame) -> Bools:
+def _zero_filled(raw: RawCurves, rows: Rows, owner: Ints, n_curves: int) -> Bools:
+    """A file that states its exposure is believed."""
+    is_zero = (rows["rate"] == 0) & ((rows["error"] == 0) | ("errors_estimated" in raw.flags))
+    if "exposure" in raw.table or "fracexp" in raw.table or raw.good_times or not is_zero.any():
+        return np.zeros(len(owner), dtype=bool)
+    counts = np.where(rows["rate"] > 0, (rows["rate"] / rows["error"]) ** 2, 0.0)
+    counts[~np.isfinite(counts)] = 0.0
+    return screening.zero_filled(is_zero, counts, offsets_of(np.bincount(owner, None, n_curves)))
+
+
+def _convert_to_flux(rows: Rows, owner: Ints, curve_ids: np.ndarray) -> Bools:
     """Which cameras are now in flux. A curve stays in rate if any of its cameras has no `ecf`."""
     ecf = np.where(rows["ecf"] > 0, rows["ecf"], np.nan)
-    usual = pd.Series(ecf).groupby(owner).median().reindex(info.index)
-    curve = info["curve_id"] if "curve_id" in info else np.zeros(len(info))
-    in_flux = usual.notna().groupby(curve).transform("all").to_numpy(bool)
+    usual = pd.Series(ecf).groupby(owner).median().reindex(range(len(curve_ids)))
+    in_flux = usual.notna().groupby(curve_ids).transform("all").to_numpy(bool)
     ecf = np.where(np.isnan(ecf), usual.to_numpy()[owner], ecf)
     for name in ("rate", "error", "background", "background_error"):
         rows[name] = rows[name] * np.where(in_flux[owner], ecf, 1.0)
     return in_flux
 
 
-def _measured(sheet: Sheet, rows: Rows) -> Bools:
+def _measured(raw: RawCurves, rows: Rows, not_measured: dict[str, Bools]) -> Bools:
     rate, error, exposure = rows["rate"], rows["error"], rows["exposure"]
     kept = np.ones(len(rate), dtype=bool)
     for reason, is_fine in (
         ("no exposure", (exposure > 0) & (exposure < np.inf)),
+        *((reason, ~is_bad) for reason, is_bad in not_measured.items()),
         ("no rate or counts", np.isfinite(rate)),
         ("negative counts", ~(rows["counts"] < 0)),
         # No counts give no error; a rate without one is an upper limit or a fault.
         ("no error", (error < np.inf) & ((error > 0) | ((error == 0) & (rate <= 0)))),
     ):
-        provenance.dropped(sheet.path, reason, (kept & ~is_fine).sum())
+        raw.leave_out(reason, np.count_nonzero(kept & ~is_fine))
         kept &= is_fine
     return kept
 
@@ -212,7 +269,7 @@ def _measured(sheet: Sheet, rows: Rows) -> Bools:
 def _recover_counts(rows: Rows, owner: Ints) -> Floats:
     """The counts behind each curve whose rates and errors are those of whole photons."""
     recovered = np.full(len(owner), np.nan)
-    background = np.nan_to_num(rows["background"])
+    background = np.where(np.isfinite(rows["background"]), rows["background"], 0.0)
     for gross, variance in (
         (rows["rate"], rows["error"] ** 2),
         (rows["rate"] + background, rows["error"] ** 2 - rows["background_error"] ** 2),
@@ -220,12 +277,15 @@ def _recover_counts(rows: Rows, owner: Ints) -> Floats:
         is_lit = gross > 1e-3 * np.maximum(rows["error"], background)
         counts = np.where(is_lit, gross**2 / variance, 0.0)
         whole = np.rint(counts)
-        fluence = gross * rows["exposure"]
-        size = (np.bincount(owner, fluence) / np.bincount(owner, whole))[owner]
-        is_whole = np.abs(counts - whole) <= 0.02 + 1e-6 * whole
-        is_even = np.abs(fluence - whole * size) <= 0.02 * np.maximum(whole, 1) * size
-        is_poisson = _throughout(is_whole & is_even, owner)
-        recovered = np.where(is_poisson, whole, recovered)
+        is_poisson = _throughout(
+            np.abs(counts - whole) <= _ROUNDING_OF_COUNTS + 1e-6 * whole, owner
+        )
+        if is_poisson.any():
+            fluence = gross * rows["exposure"]
+            size = (np.bincount(owner, fluence) / np.bincount(owner, whole))[owner]
+            slack = _ROUNDING_OF_COUNTS * np.maximum(whole, 1) * size
+            is_poisson &= _throughout(np.abs(fluence - whole * size) <= slack, owner)
+            recovered = np.where(is_poisson, whole, recovered)
     return recovered
 
 
@@ -240,3 +300,14 @@ def _one_count(rows: Rows, owner: Ints, n_curves: int) -> Floats:
     if (is_dark := np.isinf(size)[owner] & (spread > 0)).any():
         np.minimum.at(size, owner[is_dark], spread[is_dark])
     return np.where(np.isinf(size), 1.0, size)
+
+
+def _units(info: Info, rows: Rows, owner: Ints, n_curves: int) -> np.ndarray:
+    """A rate with no stated unit is in count/s if it is that of whole photons."""
+    unit = np.broadcast_to(np.asarray(info["unit"], dtype=object), n_curves).copy()
+    is_unstated = (unit != COUNT_RATE) & (unit != FLUX) & (unit != LUMINOSITY)
+    if is_unstated.any():
+        has_counts = np.bincount(owner, np.isfinite(rows["counts"]), n_curves) > 0
+        is_counted = has_counts & (np.abs(info["one_count"] - 1) < _ROUNDING_OF_COUNTS)
+        unit[is_unstated] = np.where(is_counted, COUNT_RATE, UNKNOWN_UNIT)[is_unstated]
+    return unit

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats, Ints
-from flarebook.stellar.curves import BIN_FIELDS, Curves, offsets_of
+from flarebook.stellar.curves import BIN_FIELDS, FLUX, LUMINOSITY, Curves, offsets_of
 
 # Bins at least this share of the wanted width stay as they are: 400 s for 500.
 _WIDE_ENOUGH = 0.8 - 1e-6
@@ -20,17 +20,35 @@ _LEAST_RESPONSE = 0.02
 
 def finish(native: Curves, bin_seconds: float) -> Curves:
     """Rebin, merge the cameras of each `curve_id`, and give empty bins the error of one count."""
-    joined = _on_grid(native, bin_seconds)
+    coarse = _rebin(native, bin_seconds)
+    scales = _camera_scales(coarse) if native.info["curve_id"].duplicated().any() else None
+    curves = _tidied(coarse, scales)
     if (native.info["bin_seconds"] >= _WIDE_ENOUGH * bin_seconds).all():
-        return joined
-    return replace(joined, unjoined=_on_grid(native, 0.0).bins_only())
+        return curves
+    return replace(curves, unjoined=_tidied(_rebin(native, 0.0), scales).bins_only())
 
 
-def _on_grid(native: Curves, bin_seconds: float) -> Curves:
-    curves = _rebin(native, bin_seconds)
-    if curves.info["curve_id"].duplicated().any():
-        curves = _merge_cameras(curves)
-    curves = _absorb_slivers(curves)
+def joined(curves: Curves, bin_seconds: float | Floats) -> Curves:
+    """Finished curves in bins of about `bin_seconds`, which may differ from curve to curve."""
+    size = np.full(len(curves), np.inf)
+    counts = np.maximum(np.nan_to_num(curves.counts), 1)
+    np.minimum.at(size, curves.owner, curves.error * curves.exposure / np.sqrt(counts))
+    info = curves.info[["bin_seconds"]].assign(curve_id=np.arange(len(curves)), one_count=size)
+    # An empty bin has the error of one count, which a sum must not count again.
+    is_empty = (curves.counts == 0) & (curves.rate == 0)
+    fine = replace(curves.bins_only(), info=info, error=np.where(is_empty, 0.0, curves.error))
+    coarse = _tidied(_rebin(fine, bin_seconds), None)
+    is_joined = (coarse.info["bin_seconds"] != info["bin_seconds"]).any()
+    return replace(
+        coarse,
+        info=curves.info.assign(bin_seconds=coarse.info["bin_seconds"].to_numpy()),
+        unjoined=curves.native.bins_only() if is_joined else curves.unjoined,
+        events=curves.events,
+    )
+
+
+def _tidied(curves: Curves, scales: tuple[Floats, Floats] | None) -> Curves:
+    curves = _absorb_slivers(curves if scales is None else _merge_cameras(curves, *scales))
     least_error = curves.info["one_count"].to_numpy()[curves.owner] / curves.exposure
     info = curves.info.drop(columns="one_count")
     return replace(curves, info=info, error=np.maximum(curves.error, least_error))
@@ -42,9 +60,12 @@ def _join(curves: Curves, begins: Bools, time: Floats) -> Curves:
         return replace(curves, time=time)
     starts = np.flatnonzero(begins)
     exposure = np.add.reduceat(curves.exposure, starts)
+    # A bin that stays alone keeps its last digit, whatever else its batch holds.
+    is_alone = np.diff(starts, append=len(begins)) == 1
 
     def mean(rate: Floats) -> Floats:
-        return np.add.reduceat(rate * curves.exposure, starts) / exposure
+        total = np.add.reduceat(rate * curves.exposure, starts)
+        return np.where(is_alone, rate[starts], total / exposure)
 
     variance = np.add.reduceat((curves.error * curves.exposure) ** 2, starts)
     return Curves(
@@ -52,14 +73,14 @@ def _join(curves: Curves, begins: Bools, time: Floats) -> Curves:
         np.searchsorted(starts, curves.offsets),
         time[starts],
         mean(curves.rate),
-        np.sqrt(variance) / exposure,
+        np.where(is_alone, curves.error[starts], np.sqrt(variance) / exposure),
         exposure,
         np.add.reduceat(curves.counts, starts),
         mean(curves.background),
     )
 
 
-def _rebin(curves: Curves, bin_seconds: float) -> Curves:
+def _rebin(curves: Curves, bin_seconds: float | Floats) -> Curves:
     """The cameras of a curve share one grid, which is a whole number of the coarsest's bins."""
     info, owner = curves.info, curves.owner
     start = np.append(curves.time, np.nan)[np.where(curves.n_bins, curves.offsets[:-1], -1)]
@@ -81,41 +102,59 @@ def _is_new(owner: Ints, time: Floats) -> Bools:
     return (np.diff(owner, prepend=-1) != 0) | (np.diff(time, prepend=np.nan) != 0)
 
 
-def _merge_cameras(cameras: Curves) -> Curves:
-    """A weighted mean in flux. Weights come from each camera's usual noise, not a bin's own
-    error, which would favour the bins that fluctuated low.
-    """
+def _by_time(cameras: Curves) -> tuple[Ints, Ints, dict[str, Floats], Bools]:
+    """Each camera's curve; then by curve and time, the bins' cameras, values, and which lead."""
     curve_of, _ = pd.factorize(cameras.info["curve_id"])
     order = np.lexsort((cameras.time, curve_of[cameras.owner]))
     bins = {name: getattr(cameras, name)[order] for name in BIN_FIELDS}
     camera = cameras.owner[order]
-    curve, begins = curve_of[camera], _is_new(curve_of[camera], bins["time"])
+    return curve_of, camera, bins, _is_new(curve_of[camera], bins["time"])
+
+
+def _camera_scales(cameras: Curves) -> tuple[Floats, Floats]:
+    """Each camera's response, and its weight in the mean of its curve.
+
+    Weights come from a camera's usual noise, not a bin's own error, which would favour the bins
+    that fluctuated low.
+    """
+    curve_of, camera, bins, begins = _by_time(cameras)
 
     def total(weights: Floats | Bools) -> Floats:
         return np.bincount(camera, weights, len(cameras)).astype(float)
 
-    in_flux = cameras.info.reindex(columns=["flux_factor"])["flux_factor"].notna().to_numpy()
     # Two exposures of one camera share a response: a difference between them is the source's own.
-    names = cameras.info["camera"].str.lower()
+    names = cameras.info["camera"].fillna("").str.lower()
     kind, kinds = pd.factorize(pd.MultiIndex.from_arrays([curve_of, names]))
     owners = kinds.get_level_values(0).to_numpy()
     response = _responses(bins, kind[camera], owners, np.cumsum(begins) - 1)[kind]
-    response = np.where(in_flux, 1.0, response)
-    for name in ("rate", "error", "background"):
-        bins[name] = bins[name] / response[camera]
+    response = np.where(cameras.info["unit"].isin([FLUX, LUMINOSITY]), 1.0, response)
     one_count = cameras.info["one_count"].to_numpy() / response
     has_counts = np.bincount(curve_of, total(np.isnan(bins["counts"]))) == 0
-    bins["counts"] = np.where(has_counts[curve], bins["counts"], np.nan)
-    spread = np.maximum(bins["error"] * bins["exposure"], one_count[camera])
+    spread = np.maximum(bins["error"] / response[camera] * bins["exposure"], one_count[camera])
     noise = np.where(has_counts[curve_of], one_count, total(spread**2) / total(bins["exposure"]))
     weight = np.where(cameras.n_bins > 0, 1 / noise, 0.0)
-    weight = np.nan_to_num(weight / np.bincount(curve_of, weight)[curve_of], nan=1.0)
-    bins["exposure"] = bins["exposure"] * weight[camera]
+    return response, np.nan_to_num(weight / np.bincount(curve_of, weight)[curve_of], nan=1.0)
 
-    info = cameras.info.assign(one_count=np.where(weight > 0, one_count * weight, np.nan))
-    by_curve = info.groupby(curve_of)
+
+def _merge_cameras(cameras: Curves, response: Floats, weight: Floats) -> Curves:
+    """A weighted mean in flux."""
+    curve_of, camera, bins, begins = _by_time(cameras)
+    curve = curve_of[camera]
+    for name in ("rate", "error", "background"):
+        bins[name] = bins[name] / response[camera]
+    has_counts = np.bincount(curve, np.isnan(bins["counts"])) == 0
+    bins["counts"] = np.where(has_counts[curve], bins["counts"], np.nan)
+    bins["exposure"] = bins["exposure"] * weight[camera]
+    one_count = cameras.info["one_count"].to_numpy() / response * weight
+    by_curve = cameras.info.assign(one_count=np.where(weight > 0, one_count, np.nan)).groupby(
+        curve_of
+    )
     info = by_curve.first().assign(one_count=by_curve["one_count"].min())
-    info["camera"] = by_curve["camera"].agg(lambda names: "+".join(sorted(set(names))))
+    for name, mark in (("camera", "+"), ("flags", ",")):
+        words: list[set[str]] = [set() for _ in range(len(info))]
+        for number, text in zip(curve_of, cameras.info[name].fillna("").tolist(), strict=True):
+            words[number].update(filter(None, text.split(mark)))
+        info[name] = info[name].mask(list(map(bool, words)), [mark.join(sorted(w)) for w in words])
     offsets = offsets_of(np.bincount(curve, minlength=len(info)))
     return _join(Curves(info, offsets, **bins), begins, bins["time"])
 

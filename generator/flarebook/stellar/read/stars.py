@@ -5,12 +5,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.io import values
-from flarebook.io.files import Paths, find_files
-from flarebook.io.tables import TABLE_SUFFIXES, read_table, require
+from flarebook.io.files import Tables, TableSource, find_tables
+from flarebook.io.tables import TABLE_SUFFIXES, Table, open_table, require
 from flarebook.run import provenance
 from flarebook.run.errors import InputError
-from flarebook.stellar.read.sources import with_degrees
+from flarebook.run.provenance import LeftOut, rows_left_out
+from flarebook.stellar.read.object_types import STARS, XRAY_BINARIES
+from flarebook.stellar.read.sources import with_plain_facts
 
 _ALIASES = {
     "name": ("main_id", "designation", "dr3name", "source_id", "source", "identifier"),
@@ -25,57 +26,67 @@ _ALIASES = {
     "pmra_error": ("e_pmra",),
     "pmdec_error": ("e_pmde",),
 }
-_ASTROMETRY = ("parallax", "parallax_error", "pmra", "pmra_error", "pmdec", "pmdec_error")
+_ASTROMETRY = dict.fromkeys(("parallax", "parallax_error"), "mas")
+_ASTROMETRY |= dict.fromkeys(("pmra", "pmra_error", "pmdec", "pmdec_error"), "mas/yr")
 _GAIA_EPOCH = 2016.0
 _SIGMA = 3.0
-# SIMBAD's object types, as codes and as labels. Nearly every kind of star has a * in its code.
-_XRAY_BINARY = r"XB[*?]|[HL]X[B?]|Psr|[HL]MXB.*|(?:High|Low)MassXBin.*|XrayBin.*|Pulsar"
-_STAR = r".*\*.*|Star|YSO|EclBin|WhiteDwarf|Mira|RRLyrae|.*Cep(?:heid)?|.*Supergiant|BlueStraggler"
-_NOT_A_STAR = r"(?:Cl|As|St|SN|N|Cluster|Assoc|Neutron)\*.*"
 
 
-def read_stars(paths: Paths) -> pd.DataFrame:
+def load_stars(given: Tables) -> tuple[pd.DataFrame, LeftOut]:
     """`name`, `ra`, `dec`, `epoch`, `pmra`, `pmdec` and `is_binary`, for stars and X-ray binaries.
 
     A SIMBAD row counts by its type, and a Gaia row by a parallax or a proper motion at 3σ. A table
     with neither types nor astrometry is the user's own list of stars.
     """
-    tables = [_read_file(path) for path in find_files(paths, TABLE_SUFFIXES)]
-    return pd.concat(tables, ignore_index=True)
+    found = [_read_one(source) for source in find_tables(given, TABLE_SUFFIXES)]
+    stars = pd.concat([rows for rows, _ in found], ignore_index=True)
+    return stars, [omission for _, left_out in found for omission in left_out]
 
 
-def _read_file(path: Path) -> pd.DataFrame:
-    table = read_table(path, aliases=_ALIASES, text=["name", "otype"])
+def read_stars(paths: Tables) -> pd.DataFrame:
+    stars, left_out = load_stars(paths)
+    provenance.enter(left_out)
+    return stars
+
+
+def _read_one(source: TableSource) -> tuple[pd.DataFrame, LeftOut]:
+    aliases = _ALIASES | {"raj2000": (), "dej2000": ()}
+    table = open_table(source, aliases=aliases, text=["name", "otype"], units=_ASTROMETRY)
     is_gaia = "otype" not in table and ("parallax" in table or "pmra_error" in table)
     epoch = _GAIA_EPOCH if is_gaia and "ra" in table else 2000.0
     if "ra" not in table:
-        table = table.rename(columns={"raj2000": "ra", "dej2000": "dec"})
-    require(table, ["ra", "dec"], path)
-    table = with_degrees(table, path)
-    numbers = table.reindex(columns=["epoch", *_ASTROMETRY]).apply(values.numbers, source=path)
-    kinds = table.reindex(columns=["otype"])["otype"].astype("str")
-    is_binary = kinds.str.fullmatch(_XRAY_BINARY)
+        table = table.renamed({"raj2000": "ra", "dej2000": "dec"})
+    require(table, ["ra", "dec"], table.source)
+    place = Table(table.source, {name: table.columns[name] for name in ("ra", "dec")}, table.units)
+    stars = with_plain_facts(place).frame
+    numbers = pd.DataFrame({name: table.numbers(name) for name in ("epoch", *_ASTROMETRY)})
+    text = table.frame.reindex(columns=["otype", "name"]).astype("str")
+    kinds = text["otype"].str.replace(" ", "")
+    is_binary = kinds.isin(XRAY_BINARIES)
     if "otype" in table:
-        is_star = kinds.str.fullmatch(_STAR) & ~kinds.str.fullmatch(_NOT_A_STAR)
+        is_star = kinds.isin(STARS)
     elif "parallax_error" in table or "pmra_error" in table:
         is_star = _is_nearby(numbers)
     elif is_gaia:
+        cause = "without errors, a parallax cannot show that a row is a star"
         cure = "Export `parallax_error`, `pmra_error` and `pmdec_error` too"
-        raise InputError(path, "without errors, a parallax cannot show that a row is a star", cure)
+        raise InputError(table.source, cause, cure)
     else:
-        is_star = pd.Series(True, index=table.index)
-    rows = pd.Series(f"{path.name} row " + (table.index + 1).astype("str"), table.index)
-    stars = table[["ra", "dec"]].assign(
-        name=table.get("name", rows).fillna(rows),
+        is_star = pd.Series(True, index=stars.index)
+    rows = pd.Series(f"{Path(table.source).name} row " + (stars.index + 1).astype("str"))
+    stars = stars.assign(
+        name=text["name"].fillna(rows),
         epoch=numbers["epoch"].fillna(epoch),
         pmra=numbers["pmra"].fillna(0),
         pmdec=numbers["pmdec"].fillna(0),
         is_binary=is_binary,
     )
-    is_placed = stars[["ra", "dec"]].notna().all(axis=1)
-    provenance.dropped(path, "no position", np.sum(~is_placed))
-    provenance.dropped(path, "not shown to be a star", np.sum(is_placed & ~is_star & ~is_binary))
-    return stars[is_placed & (is_star | is_binary)]
+    is_placed, is_wanted = stars[["ra", "dec"]].notna().all(axis=1), is_star | is_binary
+    left_out = rows_left_out(table.source, "no position", np.sum(~is_placed))
+    left_out += rows_left_out(
+        table.source, "not shown to be a star", np.sum(is_placed & ~is_wanted)
+    )
+    return stars[is_placed & is_wanted], left_out
 
 
 def _is_nearby(gaia: pd.DataFrame) -> pd.Series:

@@ -1,0 +1,68 @@
+"""Finding the files that hold one source's several cameras and exposures."""
+
+import re
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import pairwise
+from pathlib import Path
+
+from flarebook.io.files import TableSource
+from flarebook.stellar.read.parts import Part
+
+# An XMM-Newton pipeline name: observation, camera, exposure and source. X000 is all exposures.
+_PIPELINE_NAME = re.compile(r"(?i)P(\d{10})(M1|M2|PN)([SUX])\d{3}SRCTSR\w(\w{3})\.")
+_SAME_SOURCE = ("obs_id", "src_num")
+
+
+def repeated_by_others(files: Sequence[Path]) -> set[Path]:
+    """The pipeline's multi-band files, where those of the single exposures are given too."""
+    names = {file: name for file in files if (name := _PIPELINE_NAME.match(file.name.upper()))}
+    single = {name.group(1, 2, 4) for name in names.values() if name[3] != "X"}
+    return {
+        file for file, name in names.items() if name[3] == "X" and name.group(1, 2, 4) in single
+    }
+
+
+def _observation(source: TableSource) -> str | None:
+    name = _PIPELINE_NAME.match(source.name) if isinstance(source, Path) else None
+    return name[1] if name else None
+
+
+class Waiting:
+    """Curves that are held back while a later file may have another camera of their source."""
+
+    def __init__(self, sources: Sequence[TableSource]) -> None:
+        self._unread = Counter(map(_observation, sources))
+        self._held: dict[str | None, dict[tuple[str, ...], list[Part]]] = defaultdict(dict)
+
+    def holds(self, part: Part) -> bool:
+        """Take the part, if it is one camera's curve of a numbered source."""
+        facts = [part.info.get(name) for name in (*_SAME_SOURCE, "camera", "channels")]
+        if len(part) != 1 or part.events or not all(isinstance(fact, str) for fact in facts):
+            return False
+        observation = _observation(part.source)
+        # All the pipeline's curves are in one band, whatever their headers say of it.
+        key = (*map(str, facts[:2]), "" if observation else str(facts[3]))
+        self._held[observation].setdefault(key, []).append(part)
+        return True
+
+    def released_after(self, source: TableSource) -> Iterator[list[Part]]:
+        """The parts of each curve that no file after this one can add to."""
+        observation = _observation(source)
+        self._unread[observation] -= 1
+        if self._unread[observation]:
+            return
+        for key, group in self._held.pop(observation, {}).items():
+            if len(group) == 1 or _repeats_a_camera(group):
+                yield from ([part] for part in group)
+            else:
+                for part in group:
+                    part.info["curve_id"] = "/".join(key[:2])
+                yield group
+
+
+def _repeats_a_camera(parts: Sequence[Part]) -> bool:
+    """Two files of one camera and one time are two versions of a curve, not two cameras."""
+    times = ((part.info["camera"], part.bins["time"]) for part in parts)
+    spans = sorted((camera, time[0], time[-1]) for camera, time in times if len(time))
+    return any(a[0] == b[0] and b[1] < a[2] for a, b in pairwise(spans))

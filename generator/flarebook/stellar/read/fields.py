@@ -1,0 +1,169 @@
+"""Telling an event list of a whole field from one of a source, and cutting it to its sources."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from flarebook.run.arrays import Bools
+from flarebook.run.errors import InputError
+from flarebook.stellar.read import sky
+from flarebook.stellar.read.apertures import (
+    Apertures,
+    Area,
+    catalog_partner,
+    circle,
+    read_apertures,
+)
+from flarebook.stellar.read.raw import Options, RawCurves
+
+# Arcseconds that hold about nine tenths of a point source's photons, by camera or by mission.
+_SOURCE_RADIUS = {"XMM": 30.0, "SWIFT": 47.0, "EROSITA": 60.0, "NUSTAR": 60.0, "WXT": 540.0}
+_OTHER_RADIUS = 60.0
+# Chandra's grows with the square of the angle off axis: this much on it, and this much more at 10′.
+_CHANDRA_RADIUS = (2.0, 12.0)
+# A list is a field if it reaches beyond so many source radii, or more where it records a cut.
+_FIELD_RADII, _FIELD_RADII_IF_CUT, _LEAST_FIELD_ARCSEC = 4, 10, 30.0
+# Without a stated scale: a field is wide, and its photons do not crowd to the middle.
+_FIELD_PIXELS, _EVEN_SPREAD = 150, 0.55
+# The background's ring, in source radii. It clears the source's wings and has 12 times its area.
+_RING = (2.0, 4.0)
+_AREA_SAMPLES = 300
+_ENOUGH_TO_SHOW_EDGES = 1000
+
+
+@dataclass(frozen=True)
+class Cut:
+    """The photons of one curve."""
+
+    source: Bools
+    facts: dict[str, Any] = field(default_factory=dict)
+    background: Bools | None = None
+    area_ratio: float = np.nan
+
+
+class Field:
+    """Where an event list's photons fell."""
+
+    def __init__(self, raw: RawCurves) -> None:
+        table, self.raw = raw.table, raw
+        self.projection = sky.Projection.stated(table.keywords)
+        self.x, self.y = table.numbers("x"), table.numbers("y")
+        if self.projection is None and "ra" in table and "dec" in table:
+            ra, dec = table.numbers("ra", "deg"), table.numbers("dec", "deg")
+            if len(known := np.flatnonzero(np.isfinite(ra + dec))) and np.ptp(dec[known]) > 0:
+                centre = (ra[known[0]], dec[known[0]])
+                self.projection = sky.Projection(centre, (0, 0), (-sky.ARCSEC, sky.ARCSEC))
+                self.x, self.y = self.projection.pixels(ra, dec)
+        is_placed = np.isfinite(self.x + self.y)
+        self.is_imaged = bool(is_placed.any())
+        if self.is_imaged:
+            self.placed = self.x[is_placed], self.y[is_placed]
+            self.middle = float(np.median(self.placed[0])), float(np.median(self.placed[1]))
+        self.is_whole = self.is_imaged and self._is_wide()
+
+    def position(self) -> dict[str, float]:
+        """Of a list that was cut to a source already."""
+        is_known = self.is_imaged and self.projection is not None and "tg_m" not in self.raw.table
+        return self.projection.position(*self.middle) if is_known and self.projection else {}
+
+    def cuts(self, options: Options, name: str) -> list[Cut] | None:
+        """By the region, the catalog's own region or the positions; None if none applies."""
+        region = options.region or catalog_partner(self.raw.source)
+        if region is not None:
+            if not self.is_imaged:
+                cause = "its photons have no `x` and `y`, so a region cannot cut it"
+                raise InputError(self.raw.source, cause, "Leave the region out")
+            apertures = read_apertures(region, self.projection)
+            is_one = len(apertures.sources) == 1
+            ids = [
+                {"curve_id": name if is_one else f"{name}/{label or number}"}
+                for number, (label, _) in enumerate(apertures.sources, 1)
+            ]
+            return self._cut(apertures, ids, range(len(ids)))
+        if self.is_whole and self.projection is not None and options.positions is not None:
+            return self._at_positions(options.positions, self.projection, name) or None
+        return None
+
+    def _is_wide(self) -> bool:
+        keywords = self.raw.table.keywords
+        if str(keywords.get("CONTENT", "")).strip() == "REGEVT3":
+            return True
+        reach = np.hypot(self.placed[0] - self.middle[0], self.placed[1] - self.middle[1])
+        half, most, nearly_all = np.percentile(reach, [50, 95, 99])
+        if self.projection is None:
+            return bool(nearly_all > _FIELD_PIXELS and half > _EVEN_SPREAD * most)
+        is_cut = any(shape != "MASK" for shape in sky.spatial_selections(keywords))
+        if is_cut and "tg_m" in self.raw.table:  # a grating spreads one source over the field
+            return False
+        radii = _FIELD_RADII_IF_CUT if is_cut else _FIELD_RADII
+        widest = max(radii * self._radius(*self.middle, self.projection), _LEAST_FIELD_ARCSEC)
+        return bool(nearly_all * self.projection.arcsec > widest)
+
+    def _radius(self, x: float, y: float, projection: sky.Projection) -> float:
+        """Of a point source, in arcseconds."""
+        mission, camera = (self.raw.facts.get(name, "").upper() for name in ("mission", "camera"))
+        if mission != "CHANDRA":
+            return _SOURCE_RADIUS.get(camera) or _SOURCE_RADIUS.get(mission, _OTHER_RADIUS)
+        keywords, axis = self.raw.table.keywords, projection.pixel
+        if "RA_PNT" in keywords and "DEC_PNT" in keywords:
+            axis = projection.pixels(keywords["RA_PNT"], keywords["DEC_PNT"])  # type: ignore[assignment]
+        off_axis = np.hypot(x - axis[0], y - axis[1]) * projection.arcsec
+        return float(_CHANDRA_RADIUS[0] + _CHANDRA_RADIUS[1] * (off_axis / 600) ** 2)
+
+    def _at_positions(
+        self, sources: pd.DataFrame, projection: sky.Projection, name: str
+    ) -> list[Cut]:
+        if "obs_id" in sources and (ours := self.raw.facts.get("obs_id")):
+            theirs = sources["obs_id"].str.lstrip("0")
+            sources = sources[theirs.isna() | (theirs == ours.lstrip("0"))]
+        x, y = projection.pixels(sources["ra"].to_numpy(float), sources["dec"].to_numpy(float))
+        (left, bottom), (right, top) = np.min(self.placed, axis=1), np.max(self.placed, axis=1)
+        given = sources.reindex(columns=["extraction_radius"]).to_numpy(float)[:, 0]
+        areas = []
+        for row in np.flatnonzero((x >= left) & (x <= right) & (y >= bottom) & (y <= top)):
+            arcsec = given[row] if given[row] > 0 else self._radius(x[row], y[row], projection)
+            areas.append(
+                (sources.index[row], Area([circle(x[row], y[row], arcsec / projection.arcsec)]))
+            )
+        ids = [{"curve_id": label, "cut_from": name} for label, _ in areas]
+        # A row that bears the file's name is its source, and the others only its neighbours.
+        chosen = [row for row, (label, _) in enumerate(areas) if label == name] or range(len(areas))
+        cuts = self._cut(Apertures(areas), ids, chosen)
+        # Where no photon fell even around the position, there was no detector.
+        return [cut for cut in cuts if cut.source.any() or cut.background is not None]
+
+    def _cut(self, apertures: Apertures, ids: list[dict[str, Any]], chosen: Any) -> list[Cut]:
+        circles = np.array([area.circle for _, area in apertures.sources]).reshape(-1, 3)
+        cuts = []
+        for row in chosen:
+            area, (x, y, radius) = apertures.sources[row][1], circles[row]
+            is_near = (
+                np.hypot(*(circles[:, :2] - (x, y)).T)
+                < _RING[1] * radius + _RING[0] * circles[:, 2]
+            )
+            wings = [circle(*near[:2], _RING[0] * near[2]) for near in circles[is_near]]
+            around = apertures.background or Area(
+                [circle(x, y, _RING[1] * radius)], wings + area.holes
+            )
+            facts = ids[row] | (self.projection.position(x, y) if self.projection else {})
+            source, background = area.contains(self.x, self.y), around.contains(self.x, self.y)
+            # Around a source that was cut out before, most of the ring is gone.
+            has_background = self.is_whole or apertures.background is not None
+            if has_background and background.any() and (size := self._size(around)):
+                cuts.append(Cut(source, facts, background, self._size(area) / size))
+            else:
+                cuts.append(Cut(source, facts))
+        return cuts
+
+    def _size(self, area: Area) -> float:
+        """In square pixels, of the part that lies within the bounds of the photons."""
+        left, right, bottom, top = area.extent
+        if len(self.placed[0]) >= _ENOUGH_TO_SHOW_EDGES:
+            left, bottom = np.maximum((left, bottom), np.min(self.placed, axis=1))
+            right, top = np.minimum((right, top), np.max(self.placed, axis=1))
+        steps = (np.arange(_AREA_SAMPLES) + 0.5) / _AREA_SAMPLES
+        x, y = np.meshgrid(left + steps * (right - left), bottom + steps * (top - bottom))
+        box = max(right - left, 0) * max(top - bottom, 0)
+        return float(area.contains(x.ravel(), y.ravel()).mean() * box)

@@ -1,0 +1,21 @@
+"""The flags that reading may give a curve."""
+
+from flarebook.io.columns import Flag
+
+READER_FLAGS = (
+    Flag("errors_estimated", "The file gives no errors, so they are Poisson's for its count rate."),
+    Flag("no_good_times", "The event list has no good-time table, so a short gap reads as zeros."),
+    Flag(
+        "gaps_inferred",
+        "Stretches that are empty beyond any chance, at the rate around them, were taken for gaps.",
+    ),
+    Flag("no_background", "The source was cut from an event list that has no photons around it."),
+    Flag(
+        "whole_field",
+        "The event list holds a field, not one source. Cut it with a region or with positions.",
+    ),
+    Flag(
+        "model_curve",
+        "The file holds a Gregory-Loredo model, not measurements. Give the source's event list.",
+    ),
+)

@@ -1,0 +1,73 @@
+"""From one file or object to its curves, whatever its format."""
+
+import re
+
+import numpy as np
+
+from flarebook.io.files import TableSource, origin
+from flarebook.io.tables import MAP_COLUMNS, Table, reading
+from flarebook.run.errors import InputError
+from flarebook.stellar.read import limits
+from flarebook.stellar.read.brightness import convert_brightness
+from flarebook.stellar.read.events import event_curves, is_event_list
+from flarebook.stellar.read.formats import Given, format_of
+from flarebook.stellar.read.keywords import stated_facts
+from flarebook.stellar.read.native import binned_curves
+from flarebook.stellar.read.parts import Part, unmeasured
+from flarebook.stellar.read.raw import Options, RawCurves, detection_ids
+from flarebook.stellar.read.times import convert_times
+
+_COULD_NAME_CURVES = re.compile(
+    r"(?:(?:source|src|object|obj|target|star|curve|lc)_?)?(?:id|name)?|designation|main_id"
+)
+
+
+# Rows with no exposure divide by zero on their way to being dropped and counted.
+@np.errstate(all="ignore")
+def read_parts(source: TableSource, name: str, options: Options) -> list[Part]:
+    """A curve that its table does not name is `name`, or `name/2` in a file's second table."""
+    given = Given(source)
+    format = format_of(given)
+    with reading(origin(source), format.name):
+        tables = list(format.read(given, options))
+    names = [name] if len(tables) == 1 else [f"{name}/{n + 1}" for n in range(len(tables))]
+    return [part for pair in zip(tables, names, strict=True) for part in parts_of(*pair, options)]
+
+
+@np.errstate(all="ignore")
+def parts_of(raw: RawCurves, name: str, options: Options) -> list[Part]:
+    with reading(raw.source, "a light curve"):  # a keyword may be no number
+        raw.facts = stated_facts(raw.table.keywords) | raw.facts
+        convert_times(raw)
+    if "curve_id" not in raw.table:
+        _find_ids(raw.table)
+    if "model_curve" in raw.flags:
+        raw.leave_out("a Gregory-Loredo model is no measurement: give the events", len(raw.table))
+        info = {"curve_id": name, "bin_seconds": options.bin_seconds, "flags": "model_curve"}
+        parts = [unmeasured(raw.source, raw.facts | info)]
+    elif is_event_list(raw):
+        parts = event_curves(raw, options, name)
+    else:
+        convert_brightness(raw)
+        parts = [binned_curves(raw)]
+        parts[0].info.setdefault("curve_id", name)
+    for part in parts:
+        limits.check(part, options.bin_seconds)
+    parts[0].left_out = raw.left_out
+    return parts
+
+
+def _find_ids(table: Table) -> None:
+    """Several sources under columns of other names would pass for one long curve."""
+    if "src_num" in table:
+        ids = Table(
+            table.source, {n: table.columns[n] for n in ("obs_id", "src_num") if n in table}
+        )
+        if len(ids.frame.drop_duplicates()) > 1:
+            table.columns["curve_id"] = detection_ids(ids.frame)
+            return
+    for name in filter(_COULD_NAME_CURVES.fullmatch, table.columns):
+        if 1 < (count := table.series(name).nunique()) <= len(table) / 2:
+            cause = f"there is no `curve_id`, but `{name}` could name {count:,} curves"
+            cure = f"Map curve_id={name} {MAP_COLUMNS}; if this is one curve, delete that column"
+            raise InputError(table.source, cause, cure)
