@@ -5,13 +5,17 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.arrays import Bools, Floats
 
-# The rate beside a wait is judged from this many waits on each side.
-_NEIGHBOURS = 30
+# The rate beside a wait is judged from this many waits on each side, of which the longest few may
+# be gaps themselves.
+_NEIGHBOURS, _LONGEST = 30, 3
+# Photons come in frames of up to about 10 s, so a shorter wait says nothing.
+_SHORTEST_GAP = 30.0
 # How often a list without gaps may be given one.
 _FALSE_GAP_CHANCE = 1e-3
 _LEAST_PHOTONS = 3
+_LONGEST_BURST, _LONGEST_POINTING = 1e3, 2e5
 
 
 def union(tables: Iterable[Floats]) -> Floats:
@@ -57,28 +61,26 @@ def inferred(time: Floats) -> Floats:
     waits = np.diff(moments)
     if len(waits) < _NEIGHBOURS:
         return np.array([[moments[0], moments[-1]]])
-    # The median of n waits fixes the rate about as well as the mean of n/2 would.
-    worth = _NEIGHBOURS / 2
-    too_long = worth * ((len(waits) / _FALSE_GAP_CHANCE) ** (1 / worth) - 1) / np.log(2)
-    blocks = waits[: len(waits) // _NEIGHBOURS * _NEIGHBOURS].reshape(-1, _NEIGHBOURS)
-    usual = np.median(blocks, axis=1)
-    suspects = np.flatnonzero(waits > too_long * usual.min() / 2)
+    known = _NEIGHBOURS - _LONGEST
+    too_long = known * ((len(waits) / _FALSE_GAP_CHANCE) ** (1 / known) - 1)
     # Beyond either end the waits are taken to be those of the list's quietest stretch.
-    edge = np.full(_NEIGHBOURS, usual.max())
+    blocks = waits[: len(waits) // _NEIGHBOURS * _NEIGHBOURS].reshape(-1, _NEIGHBOURS)
+    edge = np.full(_NEIGHBOURS, _mean_wait(blocks).max())
     windows = sliding_window_view(np.concatenate([edge, waits, edge]), _NEIGHBOURS)
-    before, after = windows[suspects], windows[suspects + _NEIGHBOURS + 1]
-    slower = np.maximum(
-        _usual_wait(before, suspects), _usual_wait(after[:, ::-1], len(waits) - 1 - suspects)
-    )
-    gaps = suspects[waits[suspects] > too_long * slower]
+    long = np.flatnonzero(waits > _SHORTEST_GAP)
+    slower = np.maximum(_mean_wait(windows[long]), _mean_wait(windows[long + _NEIGHBOURS + 1]))
+    gaps = long[waits[long] > too_long * slower]
     first, last = np.append(0, gaps + 1), np.append(gaps, len(waits))
     is_kept = last - first >= _LEAST_PHOTONS - 1
+    # A burst on an almost empty sky has lone photons all around it, and they are its quiet time.
+    most = np.subtract(*np.quantile(moments, [0.9, 0.1]))
+    if not is_kept.all() and most < _LONGEST_BURST and waits.sum() < _LONGEST_POINTING:
+        return np.array([[moments[0], moments[-1]]])
     return np.column_stack([moments[first[is_kept]], moments[last[is_kept]]])
 
 
-def _usual_wait(windows: Floats, available: Ints) -> Floats:
-    """The median wait. Near an end, a few long waits are a quiet time and must not be outvoted."""
-    usual = np.median(windows, axis=1)
-    for row in np.flatnonzero((available >= _LEAST_PHOTONS - 1) & (available < _NEIGHBOURS)):
-        usual[row] = max(usual[row], np.median(windows[row, -available[row] :]))
-    return usual
+def _mean_wait(windows: Floats) -> Floats:
+    """The estimate for exponential waits of which the longest are known only to be long."""
+    known = _NEIGHBOURS - _LONGEST
+    cap = np.partition(windows, known - 1, axis=1)[:, known - 1 : known]
+    return np.minimum(windows, cap).sum(axis=1) / known
