@@ -60,5 +60,7 @@ def recovered(n, seed, bin_seconds=None):
 
 def coverage(truth, found):
     """For each quantity, the share of the stated errors that hold the truth."""
-    pulls = pd.DataFrame({name: (found[name] - truth[name]) / found[f"{name}_err"] for name in MEASURED})
+    pulls = pd.DataFrame(
+        {name: (found[name] - truth[name]) / found[f"{name}_err"] for name in MEASURED}
+    )
     return (pulls.abs() <= 1).sum() / pulls.count()
