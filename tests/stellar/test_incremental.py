@@ -13,12 +13,12 @@ def test_curves_added_anywhere_are_the_only_ones_measured(tmp_path, monkeypatch)
     settings, measured = StellarSettings(curves=path), []
     expected = archive.load_archive(settings)
 
-    def spy(curves, measure=archive.all_features):
+    def spy(curves, measure=archive.examine):
         measured.extend(curves.info["curve_id"])
         return measure(curves)
 
     monkeypatch.setattr(archive, "_BATCH", 8)
-    monkeypatch.setattr(archive, "all_features", spy)
+    monkeypatch.setattr(archive, "examine", spy)
     with caching(tmp_path / "cache"):
         table[~table["curve_id"].isin(added)].to_csv(path, index=False)
         archive.load_archive(settings)
@@ -28,4 +28,4 @@ def test_curves_added_anywhere_are_the_only_ones_measured(tmp_path, monkeypatch)
 
     assert measured == added
     pd.testing.assert_frame_equal(found.features, expected.features, check_exact=True)
-    pd.testing.assert_frame_equal(found.flares, expected.flares, check_exact=True)
+    pd.testing.assert_frame_equal(found.examined.peaks, expected.examined.peaks, check_exact=True)

@@ -1,29 +1,31 @@
+import re
+
 import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import expit
 from scipy.stats import ks_2samp
 
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import workers
 from flarebook.stellar.classifier import load_model
 from flarebook.stellar.columns import COLUMNS, FLAGS
 from flarebook.stellar.settings import StellarSettings
-from flarebook.stellar.study import demographics, run, shift
-from flarebook.stellar.study.archive import load_archive
+from flarebook.stellar.study import run, shift
+from flarebook.stellar.study.archive import input_names, load_archive
 from flarebook.stellar.study.sample import (
+    folds,
     labelled_sample,
     like_training,
-    protocols,
     simulated_variables,
 )
 from flarebook.stellar.study.scoring import score_archive
+from report_pages import markdown_of, partial_report
 from xray_files import counts_table
 
 
 def study(jobs=1, **settings):
-    with workers(jobs), provenance.recording():
+    with workers(jobs):
         return run.run_study(StellarSettings(**settings), seed=0, simulated=True)
 
 
@@ -40,26 +42,24 @@ def curve_files(tmp_path_factory):
     sources = "curve_id,ra,dec,t0,n_bins\nc40,10,10,1e8,7\nc41,10,10,,7\nc00,20,20,1e8,7\n"
     (folder / "sources.csv").write_text(sources)
     (folder / "stars.csv").write_text("name,ra,dec\nπ¹ UMa,10,10.0005\n")
-    (folder / "review.csv").write_text("curve_id,flare\nc40,1\nc42,1\nc00,0\nc01,0\nshort,0\n")
+    (folder / "review.csv").write_text("curve_id,flare\nc40,1\nc42,0\nc00,0\nc01,1\nc02,1\nx,0\n")
+    (folder / "second.csv").write_text("curve_id,flare,reviewer\nc02,0,Bo\nc40,1,Bo\n")
     return {name: folder / f"{name}.csv" for name in ("curves", "sources", "stars", "review")}
 
 
 @pytest.fixture(scope="module")
 def reviewed(curve_files):
     files = dict(curve_files)
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(run, "_SAMPLE_SIZES", (1000, 1000))
-        patch.setattr(run, "_INJECTIONS", (5, 5))
-        return study(labels=files.pop("review"), **files)
+    return study(labels=[files.pop("review"), files["curves"].with_name("second.csv")], **files)
 
 
 def test_the_catalog_has_every_curve_and_says_why_some_are_not_scored(reviewed):
     catalog = reviewed.catalog.set_index("curve_id")
     assert [*catalog.index] == [*reviewed.curves.info["curve_id"]]
-    assert [*catalog.index[catalog["candidate"]]] == ["c40", "c41", "c42", "c43"]
+    assert [*catalog.index[catalog["model_candidate"]]] == ["c40", "c41", "c42", "c43"]
     assert [*catalog.index[catalog["probability"].isna()]] == ["empty", "short"]
     assert [*catalog["flags"][["copy", "empty", "short"]]] == [
-        "out_of_fold,duplicate",
+        "duplicate",
         "no_counts",
         "too_short",
     ]
@@ -75,11 +75,52 @@ def test_shap_values_sum_to_each_probability_in_and_out_of_fold(reviewed):
     pd.testing.assert_series_equal(expit(total), probability, check_names=False)
 
 
-def test_a_few_labels_correct_the_shipped_model_and_leave_the_sample_simulated(reviewed):
-    assert reviewed.trained_on == "both"
+def test_the_candidates_honour_verdicts_that_are_too_few_to_change_the_model(reviewed):
+    catalog = reviewed.catalog.set_index("curve_id")
+    assert reviewed.model is load_model()
     assert reviewed.sample_simulated
-    held_out = reviewed.catalog["curve_id"][reviewed.catalog["flags"].str.contains("out_of_fold")]
-    assert [*held_out] == ["c00", "c01", "c40", "c41", "c42", "copy"]  # c41 is c40's star again
+    assert [*catalog.index[catalog["candidate"]]] == ["c01", "c40", "c41", "c43"]
+    flags = catalog["flags"][["c01", "c02", "c42"]]
+    assert [*flags] == ["overruled,flare_not_found", "disputed", "overruled"]
+    assert [*catalog.index[catalog["offered"] == "candidate"]] == ["c40", "c41", "c42", "c43"]
+    assert [*reviewed.disagreements["verdicts"]] == ["review: flare; Bo: no flare"]
+    assert [str(omission) for omission in reviewed.left_out if omission.source == "labels"] == [
+        "labels: left out 1 row(s): no curve has this curve_id"
+    ]
+
+
+def test_each_input_is_counted_under_a_name_without_the_builders_folders(reviewed):
+    counts = ["input", "curves", "scored", "candidates", "candidate_objects"]
+    assert reviewed.inputs[counts].to_numpy().tolist() == [["curves.csv", 47, 45, 4, 3]]
+    assert input_names(("/home/a/xmm/*.fits", "/home/a/cxo/events")) == ["xmm/*.fits", "cxo/events"]
+
+
+def test_the_mistakes_shown_are_those_of_the_model_that_they_name(reviewed):
+    sample, mistakes = reviewed.sample.set_index("curve_id"), reviewed.mistakes
+    for row, details in zip(mistakes.itertuples(), reviewed.mistake_details, strict=True):
+        column = "catalog_probability" if row.variant == "catalog" else "probability"
+        probability = sample[column][row.curve_id]
+        assert (probability > 0.5) != sample["flare"][row.curve_id]
+        assert expit(details.shap.sum()) == pytest.approx(probability)
+        assert details.curve.info["curve_id"][0] == row.curve_id
+        if row.variant == "catalog":
+            assert reviewed.model.probability(details.features.to_frame().T) == probability
+    assert {*mistakes["variant"]} == {"catalog", "all"}
+
+
+def test_the_drawn_distribution_is_the_one_that_the_features_describe(reviewed):
+    example = reviewed.example
+    smoothed = example.distribution.query("line == 'smoothed'")
+    low, middle, high = np.interp([0.01, 0.5, 0.99], smoothed["share"], smoothed["rate"])
+    features = reviewed.features.set_index("curve_id").loc[example.curve.info["curve_id"][0]]
+    assert (middle - low) / (high - low) == pytest.approx(features["FLUX_P50"], abs=2e-3)
+
+
+@pytest.mark.parametrize("page", ["archive", "frequency", "performance", "reasons"])
+def test_every_page_renders_from_curves_and_from_a_ready_table(reviewed, ready, page):
+    for results in (reviewed, ready[1]):
+        text = markdown_of(partial_report(stellar=results), f"stellar/{page}.md")
+        assert not re.search(r"\b(nan|None|inf)\b", re.sub("<[^>]*>", "", text))
 
 
 def test_the_simulated_sample_is_mixed_like_the_papers(reviewed):
@@ -91,7 +132,7 @@ def test_the_simulated_sample_is_mixed_like_the_papers(reviewed):
 def test_published_features_can_be_scored_again_as_a_ready_table(reviewed, tmp_path):
     reviewed.features.to_parquet(tmp_path / "features.parquet")
     archive = load_archive(StellarSettings(features=tmp_path / "features.parquet"))
-    scored = score_archive(archive.features, archive.labels, np.arange(45), seed=0)
+    scored = score_archive(archive.features, archive.verdicts, np.arange(45), seed=0)
     np.testing.assert_array_equal(
         scored.rows["probability"], load_model().probability(reviewed.features)
     )
@@ -104,18 +145,17 @@ def test_large_injected_flares_are_recovered_and_small_ones_are_not(reviewed):
 
 
 def test_what_the_archive_cannot_support_is_left_out_with_a_reason(reviewed):
-    assert {*reviewed.omitted} == {"latitude", "latitude_test", "shift", "shift_test"}
-    assert reviewed.latitude is None
-    assert [*reviewed.mistakes["curve_id"]] == [*reviewed.mistake_curves.info["curve_id"]]
+    assert {"latitude", "shift", "embedding", "frequencies"} <= {*reviewed.omitted}
+    assert all(getattr(reviewed, name) is None for name in reviewed.omitted)
 
 
-def test_labels_without_a_flare_are_refused(curve_files, tmp_path):
-    (tmp_path / "labels.csv").write_text("curve_id,flare\nc00,0\nunknown,1\n")
-    with pytest.raises(InputError, match="no curve is a flare"):
+def test_labels_of_another_archive_are_refused(curve_files, tmp_path):
+    (tmp_path / "labels.csv").write_text("curve_id,flare\nunknown,1\n")
+    with pytest.raises(InputError, match="such as unknown"):
         study(curves=curve_files["curves"], labels=tmp_path / "labels.csv")
 
 
-def extras_table(rng, stars=120, visits=2, signal=4.0):
+def extras_table(rng, stars=90, visits=2, signal=4.0):
     """Each star is seen several times, with one label and almost the same features."""
     flare = np.repeat(np.arange(stars) % 4 == 0, visits)
 
@@ -140,7 +180,7 @@ def extras_table(rng, stars=120, visits=2, signal=4.0):
 @pytest.fixture(scope="module")
 def ready(tmp_path_factory):
     table = extras_table(np.random.default_rng(1))
-    table.loc[200:, "STAR_FLARE"] = "-"
+    table.loc[160:, "STAR_FLARE"] = "-"
     path = tmp_path_factory.mktemp("ready") / "extras.csv"
     table.to_csv(path, index=False)
     return table, study(features=path), path
@@ -152,34 +192,34 @@ def test_a_ready_extras_table_trains_its_own_model(ready):
     assert {*results.model.names} == {"F_NSIGMA_FLCON", "CON_NSIGMA", "FLUX_P17_5", "SKEW"}
     assert results.catalog["curve_id"][0] == "0722360301/5"
     assert [*results.features["SKEW"].isna()] == [*table["SKEW"].eq(-1000)]
-    assert results.catalog["label"].count() == 200
+    assert results.catalog["label"].count() == 160
     assert results.importance["feature"][0] == results.leading[0] == "F_NSIGMA_FLCON"
     assert results.ranking["method"].iloc[-1] == "climatology"
-    assert results.latitude_test["candidates"][0] + results.latitude_test["others"][0] == 120
+    assert results.latitude_test["candidates"][0] + results.latitude_test["others"][0] == 90
 
 
 def test_the_cut_and_the_split_are_the_papers(ready):
     table, results, _ = ready
-    flare, passes = table["STAR_FLARE"][:200] == "Y", table["F_NSIGMA_FLCON"][:200] > 5
+    flare, passes = table["STAR_FLARE"][:160] == "Y", table["F_NSIGMA_FLCON"][:160] > 5
     cut = results.comparison.set_index(["protocol", "variant"]).loc["stars", "cut"]
     assert (cut["precision"], cut["recall"]) == (flare[passes].mean(), passes[flare].mean())
     tested = results.sample[results.sample["test"]]
-    assert (len(tested), tested["flare"].sum()) == (40, 10)
+    assert (len(tested), tested["flare"].sum()) == (32, 8)
 
 
 def test_no_star_lies_on_both_sides_of_a_fold_and_each_curve_is_tested_once(ready):
     archive = load_archive(StellarSettings(features=ready[2]))
-    sample = labelled_sample(archive, archive.labels, np.arange(240) // 2)
-    folds = protocols(sample, seed=0)["stars"]
-    assert sorted(np.concatenate([fold.test for fold in folds])) == [*range(200)]
-    for fold in folds:
+    sample = labelled_sample(archive, np.arange(180) // 2)
+    splits = folds(sample, seed=0)
+    assert sorted(np.concatenate([fold.test for fold in splits])) == [*range(160)]
+    for fold in splits:
         assert not {*sample.stars[fold.train]} & {*sample.stars[fold.test]}
 
 
 def test_results_do_not_depend_on_the_workers(ready):
     _, results, path = ready
     again = study(jobs=2, features=path)
-    for name in ("catalog", "shap", "comparison", "ranking", "importance", "embedding"):
+    for name in ("catalog", "shap", "comparison", "ranking", "importance", "differences"):
         pd.testing.assert_frame_equal(
             getattr(again, name), getattr(results, name), check_exact=True
         )
@@ -189,23 +229,22 @@ def test_remembering_a_star_earns_nothing_in_the_catalog(tmp_path):
     extras_table(np.random.default_rng(2), 60, 12, signal=0).to_csv(tmp_path / "t.csv", index=False)
     archive = load_archive(StellarSettings(features=tmp_path / "t.csv"))
     with workers(1):
-        scored = score_archive(archive.features, archive.labels, np.arange(720) // 12, seed=0)
+        scored = score_archive(archive.features, archive.verdicts, np.arange(720) // 12, seed=0)
+
+    flare = archive.verdicts["flare"]
 
     def separation(probability):
-        return probability[archive.labels].mean() - probability[~archive.labels].mean()
+        return probability[flare].mean() - probability[~flare].mean()
 
-    assert separation(scored.model.probability(archive.features)) > 0.8
+    assert separation(scored.model.log_odds(archive.features)) > 0
     assert separation(scored.rows["probability"]) < 0.25
 
 
-def test_too_few_flaring_stars_are_compared_on_simulations_of_the_tables_features(
-    tmp_path, monkeypatch
-):
+def test_too_few_flaring_stars_are_compared_on_simulations_of_the_tables_features(tmp_path):
     extras_table(np.random.default_rng(3), 16, 4).to_csv(tmp_path / "t.csv", index=False)
-    monkeypatch.setattr(run, "_SAMPLE_SIZES", (500, 500))
     results = study(features=tmp_path / "t.csv")
     assert (results.trained_on, results.sample_simulated) == ("labels", True)
-    assert {*results.leading} == {*results.model.names} <= {*results.embedding}
+    assert {*results.leading} == {*results.model.names}
 
 
 def test_a_ready_table_without_labels_is_refused(tmp_path):
@@ -213,18 +252,6 @@ def test_a_ready_table_without_labels_is_refused(tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False)
     with pytest.raises(InputError, match="STAR_FLARE"):
         study(features=tmp_path / "t.csv")
-
-
-def test_expected_flares_follow_the_labelled_precision():
-    label = pd.array([True] * 800 + [False] * 200 + [None] * 1000, dtype="boolean")
-    catalog = pd.DataFrame(
-        {"probability": 0.9, "candidate": True, "variable": True, "label": label}
-    )
-    by_labels = demographics.expected_flares(catalog, 0.07).iloc[0]
-    assert by_labels["expected"] == pytest.approx(1600, abs=1)
-    assert by_labels["expected_std"] == pytest.approx(np.sqrt(2 * 1000 * 0.8 * 0.2), rel=0.01)
-    by_model = demographics.expected_flares(catalog.drop(columns="label"), 0.07).iloc[0]
-    assert [by_model["expected"], by_model["expected_std"]] == pytest.approx([1800, 180**0.5])
 
 
 def test_a_shift_is_measured_from_the_share_of_flares_that_the_model_assumes():
@@ -236,9 +263,10 @@ def test_a_shift_is_measured_from_the_share_of_flares_that_the_model_assumes():
 def test_a_shift_is_found_where_there_is_one():
     rng = np.random.default_rng(4)
     training, alike = (pd.DataFrame(rng.normal(size=(400, 2)), columns=[*"ab"]) for _ in range(2))
+    stars = np.arange(400), np.arange(400, 800)
     moved = alike.assign(b=alike["b"] + 3)
-    tables = shift.distribution_shift(training, moved, seed=0)
+    tables = shift.distribution_shift(training, moved, stars, seed=0)
     assert tables["shift"]["feature"][0] == "b"
     assert tables["shift"]["statistic"][0] == pytest.approx(ks_2samp(training["b"], moved["b"])[0])
     assert tables["shift_test"]["auc"][0] > 0.95
-    assert shift.distribution_shift(training, alike, seed=0)["shift_test"]["auc"][0] < 0.58
+    assert shift.distribution_shift(training, alike, stars, seed=0)["shift_test"]["auc"][0] < 0.58

@@ -1,8 +1,9 @@
 """The commands that take X-ray light curves."""
 
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
@@ -15,19 +16,12 @@ from flarebook.cli.options import (
     InputPaths,
     Jobs,
     OutFile,
-    Region,
-    Sources,
     Strict,
     as_mapping,
 )
 
-Model = Annotated[
-    Path | None, Option(metavar="SITE", help="A built site, or its stellar-model.json.")
-]
-Threshold = Annotated[
-    float, Option(metavar="P", help="The probability above which a curve is a candidate.")
-]
-_SIMULATED = "These probabilities come from a model that learned from simulated curves."
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 def features(
@@ -36,26 +30,23 @@ def features(
     bin_seconds: BinSeconds = 500,
     band_kev: BandKev = None,
     column_map: ColumnMap = None,
-    sources: Sources = None,
-    region: Region = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
     """Light curves to features, one row a curve."""
-    reading = _reading(bin_seconds, band_kev, column_map, sources, region, strict)
-    deliver(partial(flarebook.features, paths, **reading), out, jobs, strict)
+    make = _on_curves(flarebook.features, paths, bin_seconds, band_kev, column_map)
+    deliver(make, out, jobs, strict)
 
 
 def score(
     paths: InputPaths,
-    model: Model = None,
-    threshold: Threshold = 0.5,
+    model: Annotated[
+        Path | None, Option(metavar="SITE", help="A built site, or its stellar-model.json.")
+    ] = None,
     out: OutFile = None,
     bin_seconds: BinSeconds = 500,
     band_kev: BandKev = None,
     column_map: ColumnMap = None,
-    sources: Sources = None,
-    region: Region = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
@@ -65,74 +56,57 @@ def score(
     """
     from flarebook.cli.terminal import say
 
-    reading = _reading(bin_seconds, band_kev, column_map, sources, region, strict)
-    make = partial(flarebook.score, paths, model, threshold=threshold, **reading)
-    deliver(make, out, jobs, strict)
+    make = _on_curves(flarebook.score, paths, bin_seconds, band_kev, column_map)
+    deliver(partial(make, model=model), out, jobs, strict)
     if model is None:
-        say(_SIMULATED)
+        say("These probabilities come from a model that learned from simulated curves.")
 
 
 def flares(
     paths: InputPaths,
-    model: Model = None,
-    threshold: Threshold = 0.5,
+    sources: Annotated[
+        list[str] | None,
+        Option(metavar="FILE", help="Distances and observation ids, joined on curve_id."),
+    ] = None,
     out: OutFile = None,
     bin_seconds: BinSeconds = 500,
     band_kev: BandKev = None,
     column_map: ColumnMap = None,
-    sources: Sources = None,
-    region: Region = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
     """Light curves to single flares, one row a flare."""
-    from flarebook.cli.terminal import say
-
-    reading = _reading(bin_seconds, band_kev, column_map, sources, region, strict)
-    make = partial(flarebook.flares, paths, model=model, threshold=threshold, **reading)
-    deliver(make, out, jobs, strict)
-    if model is None:
-        say(_SIMULATED)
+    make = _on_curves(flarebook.flares, paths, bin_seconds, band_kev, column_map)
+    deliver(partial(make, sources=sources or ()), out, jobs, strict)
 
 
 def train(
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
     curves: Annotated[int | None, Option(min=1000, help="How many to simulate.")] = None,
-    shapes: Annotated[
-        Path | None,
-        Option(metavar="FILE", help="GOES cut-outs, whose profiles some simulated flares take."),
-    ] = None,
     seed: Annotated[int, Option(min=0, help="The seed of the simulation.")] = 0,
     jobs: Jobs = None,
 ) -> None:
     """Train a flare model on simulated curves.
 
-    The model that ships with Flarebook had --shapes, and otherwise the defaults.
+    The defaults are those of the model that ships with Flarebook.
     """
     from flarebook.cli.terminal import reporting, say
 
     with reporting(), flarebook.workers(jobs):
         size = {"curves": curves} if curves else {}
-        flarebook.train_on_simulations(**size, seed=seed, shapes=shapes).save(out)
+        flarebook.train_on_simulations(**size, seed=seed).save(out)
     say(f"Wrote {out}")
 
 
-def _reading(
+def _on_curves(
+    function: Callable[..., "pd.DataFrame"],
+    paths: list[str],
     bin_seconds: float,
     band_kev: tuple[float, float] | None,
     column_map: list[str] | None,
-    sources: list[Path] | None,
-    region: Path | None,
-    strict: bool,
-) -> dict[str, Any]:
-    return {
-        "bin_seconds": bin_seconds,
-        "band_kev": band_kev,
-        "columns": as_mapping(column_map),
-        "sources": sources or (),
-        "region": region,
-        "strict": strict,
-    }
+) -> Callable[..., "pd.DataFrame"]:
+    columns = as_mapping(column_map)
+    return partial(function, paths, bin_seconds=bin_seconds, band_kev=band_kev, columns=columns)
 
 
 COMMANDS = (

@@ -2,13 +2,20 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Option
 
 import flarebook
 from flarebook.cli.deliver import deliver
-from flarebook.cli.options import InputPaths, OutFile, Strict
+from flarebook.cli.options import (
+    InputPaths,
+    OutFile,
+    Strict,
+)
+
+if TYPE_CHECKING:
+    pass
 
 
 def verify(
@@ -18,7 +25,7 @@ def verify(
     ] = None,
     column: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="A column of forecasts. May be repeated."),
+        Option(metavar="NAME", help="The forecasts' column in each file, or those to compare."),
     ] = None,
     events: Annotated[
         Path | None, Option(metavar="FILE", help="Dates and outcomes, joined on date.")
@@ -41,7 +48,6 @@ def verify(
         percent=percent,
         threshold=threshold,
         block_days=block_days,
-        strict=strict,
     )
     deliver(make, out, None, strict)
 

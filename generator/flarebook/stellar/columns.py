@@ -3,11 +3,14 @@
 from dataclasses import astuple, dataclass
 
 from flarebook.io.columns import Column, Flag, by_name
+from flarebook.stellar.classifier import FEATURE_COLUMNS
+from flarebook.stellar.energetics import ENERGETICS_COLUMNS, OF_THE_SOURCE
 from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.features.declarations import FLAGS as FEATURE_FLAGS
-from flarebook.stellar.flares.declarations import FLAGS as FLARE_FLAGS
-from flarebook.stellar.flares.declarations import FLARE_COLUMNS
-from flarebook.stellar.shape.declarations import SHAPE_FEATURES
+from flarebook.stellar.ffd.declarations import FFD_COLUMNS
+from flarebook.stellar.read.flags import READER_FLAGS
+from flarebook.stellar.search.declarations import FLAGS as FLARE_FLAGS
+from flarebook.stellar.search.declarations import FLARE_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -17,27 +20,25 @@ class Choice:
     name: str
     label: str
     meaning: str
-    colour: str = ""
 
 
 _PROTOCOLS = (
-    ("stars", "Whole stars held out",
-     "Five folds that keep all the curves of a star together; each curve is tested once."),
+    ("stars", "Five folds",
+     "Each curve is tested once, by a model that saw no curve of its object."),
     ("split", "The paper's 80/20 split",
-     "A fifth of the curves, drawn with the same share of flares, is tested."),
+     "A fifth of the curves is tested: the first of the five folds."),
 )  # fmt: skip
 _VARIANTS = (
-    ("flarebook", "With Flarebook's features",
-     "The paper's features, and those for asymmetry, correlated noise and several flares.",
-     "#009E73"),
-    ("all", "All the paper's features", "Boosted trees on all of the paper's features.", "#C43C5C"),
-    ("model_independent", "Model-independent",
-     "Without the dip, eclipse and flare fits and their F-tests.", "#E69F00"),
-    ("leading", "Most important few",
-     "Only the features whose permutation cost most, on the training side.", "#2A85C8"),
-    ("smote", "SMOTE",
-     "All the paper's features, with synthetic flares added until they are a fifth.", "#7B6FDE"),
-    ("cut", "The simple cut", "No learning: a flare wherever F_NSIGMA_FLCON exceeds 5.", "#8C8C8C"),
+    ("catalog", "The catalog's model", "The model that gave the catalog its probabilities."),
+    ("all", "The paper's model", "Boosted trees on all of the paper's features."),
+    ("flarebook", "The paper's, with Flarebook's features",
+     "The paper's model, given the evidence of Flarebook's flare search as well."),
+    ("model_independent", "The paper's, model-independent",
+     "Without the dip, eclipse and flare fits and their F-tests."),
+    ("leading", "The paper's, on six features",
+     "Only the features whose permutation cost most, on the training side."),
+    ("smote", "The paper's, with SMOTE", "With synthetic flares added until they are a fifth."),
+    ("cut", "The simple cut", "No learning: a flare wherever F_NSIGMA_FLCON exceeds 5."),
 )  # fmt: skip
 PROTOCOLS = {fields[0]: Choice(*fields) for fields in _PROTOCOLS}
 VARIANTS = {fields[0]: Choice(*fields) for fields in _VARIANTS}
@@ -50,9 +51,16 @@ _CATALOG = (
     ("ra", "RA", "Right ascension, ICRS.", "deg", "pos.eq.ra;meta.main"),
     ("dec", "Dec", "Declination, ICRS.", "deg", "pos.eq.dec;meta.main"),
     astuple(FEATURES["variable"]),
-    ("probability", "Probability", "The probability that the curve holds a flare.", "",
-     "stat.probability"),
-    ("candidate", "Candidate", "Whether the probability is above 0.5.", "", "meta.code.class"),
+    astuple(FLARE_COLUMNS["probability"]),
+    ("candidate", "Candidate",
+     "The reviewers' verdict, or else whether the probability is above the threshold.", "",
+     "meta.code.class"),
+    ("model_candidate", "Model's verdict", "Whether the probability is above the threshold.", "",
+     "meta.code.class"),
+    ("label", "Reviewers' verdict",
+     "Whether the labels call it a flare. Missing without a label, or while reviewers disagree.",
+     "", "meta.code.class"),
+    ("verdicts", "Labels", "What each reviewer said.", "", "meta.note"),
     ("flags", "Flags", "What to beware of in this row.", "", "meta.code.qual"),
     ("n_bins", "Bins", "The number of measured bins.", "", "meta.number"),
     ("bin_seconds", "Bin", "The width of a bin.", "s", "time.resolution"),
@@ -63,11 +71,18 @@ _CATALOG = (
     ("total_counts", "Counts", "The counts of all bins together, where they are known.", "count",
      "phot.count;em.X-ray"),
     ("mean_rate", "Mean rate", "The mean over the exposure, in the curve's own rate or flux.", "",
-     "phot.count;stat.mean"),
+     "phot.count;stat.mean", "{unit}"),
+    ("unit", "Unit", "The unit of the curve's rate or flux; empty if its file states none.", "",
+     "meta.unit"),
+    ("band", "Band", "The curve's energy band, where it is known.", "", "instr.bandpass"),
     ("mjd_start", "Start", "The start of the first bin, as an MJD on the mission's clock.", "d",
      "time.start"),
+    ("time_scale", "Time scale", "The time scale of the row's dates, where it is known.", "",
+     "time.scale"),
     ("n_flares", "Flares", "The number of single flares found in the curve.", "", "meta.number"),
     ("distance", "Distance", "The distance that the sources table gives.", "pc", "pos.distance"),
+    ("distance_error", "Distance error", "The 1σ error of the distance.", "pc",
+     "stat.error;pos.distance"),
     ("mission", "Mission", "The telescope that the file names.", "", "meta.id;instr.tel"),
     ("camera", "Camera", "The instrument, or those whose curves were merged.", "", "meta.id;instr"),
     ("flux_factor", "Flux factor", "What turns the curve's rate into erg/s/cm2.", "",
@@ -78,8 +93,13 @@ _CATALOG = (
     ("star_name", "Counterpart", "The nearest such star.", "", "meta.id.assoc"),
     ("star_separation", "Separation", "From that star, at the epoch of the observation.", "arcsec",
      "pos.angDistance"),
-    ("label", "Label", "Whether the labels given to the build call it a flare.", "",
-     "meta.code.class"),
+    ("offered", "Offered for review", "Why the review offers it: as a candidate, or at random.",
+     "", "meta.code"),
+    ("offer_chance", "Chance of review", "The chance that it had of being offered.", "",
+     "stat.probability"),
+    ("input", "Input", "The entry of the setting `curves` that gave it.", "", "meta.dataset"),
+    ("simulated_kind", "Simulated as", "What kind of source the demo's simulator made.", "",
+     "src.class"),
     ("base_value", "Base value", "The model's mean log-odds, to which the SHAP values add.", "",
      "stat.param"),
 )  # fmt: skip
@@ -87,16 +107,26 @@ _CATALOG = (
 CATALOG_COLUMNS = by_name(*(Column(*fields) for fields in _CATALOG))
 """In the catalog's order."""
 
-COLUMNS = FEATURES | SHAPE_FEATURES | FLARE_COLUMNS | CATALOG_COLUMNS
+FLARE_TABLE_COLUMNS = (
+    FLARE_COLUMNS | ENERGETICS_COLUMNS | {name: CATALOG_COLUMNS[name] for name in OF_THE_SOURCE}
+)
+"""Beside these, each flare has `curve_id` and `flags`."""
+
+COLUMNS = FEATURE_COLUMNS | FLARE_TABLE_COLUMNS | FFD_COLUMNS | CATALOG_COLUMNS
 
 _FLAGS = (
-    ("unfamiliar", "The curve is unlike any that the model learned from; trust its score less."),
-    ("out_of_fold", "Its star is labelled, so a model that never saw that star scored it."),
+    (
+        "unfamiliar",
+        "The curve is unlike any that the model learned from, so its score is less sure.",
+    ),
+    ("out_of_fold", "Its object is labelled, so a model that never saw that object scored it."),
+    ("overruled", "The reviewers' verdict is not the model's."),
+    ("disputed", "Its reviewers disagree, so the model's verdict stands until they settle it."),
+    ("flare_not_found", "Reviewers see a flare in it that the search does not list."),
     ("duplicate", "An earlier curve of the catalog has exactly the same bins."),
-    ("errors_estimated", "The file gives no errors, so they are Poisson errors of its count rate."),
-    ("no_good_times", "The event list has no good-time table, so a gap would read as zeros."),
     ("undated", "The observation's date is not known, so stars were matched without moving them."),
     ("xray_binary", "A known X-ray binary or pulsar lies within the match radius."),
 )
 
-FLAGS = FEATURE_FLAGS | {name: Flag(name, meaning) for name, meaning in _FLAGS} | FLARE_FLAGS
+_OTHERS = (*READER_FLAGS, *(Flag(*fields) for fields in _FLAGS))
+FLAGS = FEATURE_FLAGS | {flag.name: flag for flag in _OTHERS} | FLARE_FLAGS

@@ -13,8 +13,11 @@ from flarebook.run.arrays import Floats, Ints
 
 ARCSEC = np.pi / 180 / 3600
 _GALACTIC_POLE = (192.85948, 27.12825)
+# Far outside any match radius, yet near enough that the stars are as dense.
 _SHIFT_ARCSEC = 60.0
 _SHIFTS = 8
+_MJD_OF_2000 = 51544.5
+_DAYS_A_YEAR = 365.25
 
 
 def nearest_stars(catalog: pd.DataFrame, stars: pd.DataFrame, radius: float) -> pd.DataFrame:
@@ -70,7 +73,7 @@ def matching_check(catalog: pd.DataFrame, stars: pd.DataFrame, radius: float) ->
 def objects(catalog: pd.DataFrame, radius: float) -> Ints:
     """A number for each row, shared by rows that a chain of close positions or of names links.
 
-    The names are a counterpart's, the user's `object`, a detection's and a `twin`'s.
+    The names are a counterpart's, the user's `object`, a detection's and a `checksum` of bins.
     """
     rows = np.arange(len(catalog))
     placed = rows[catalog[["ra", "dec"]].notna().all(axis=1)]
@@ -79,7 +82,7 @@ def objects(catalog: pd.DataFrame, radius: float) -> Ints:
     )
     close = KDTree(spots).query_pairs(radius * ARCSEC, output_type="ndarray")
     links = [placed[first[close]], np.column_stack([placed, placed[first[spot]]])]
-    for names in (["star_name"], ["object"], ["obs_id", "src_num"], ["twin"]):
+    for names in (["star_name"], ["object"], ["obs_id", "src_num"], ["checksum"]):
         named = catalog.reindex(columns=names).assign(row=rows).dropna()
         leader = named.groupby(names)["row"].transform("first")
         links.append(np.column_stack([named["row"], leader]))
@@ -110,7 +113,7 @@ def _axes(table: pd.DataFrame) -> tuple[Floats, Floats, Floats]:
 
 def _years(catalog: pd.DataFrame) -> Floats:
     mjd = catalog.reindex(columns=["mjd_start"])["mjd_start"].to_numpy(float)
-    return 2000 + (mjd - 51544.5) / 365.25
+    return 2000 + (mjd - _MJD_OF_2000) / _DAYS_A_YEAR
 
 
 def _nearest(position: Floats, years: Floats, stars: pd.DataFrame, radius: float) -> pd.DataFrame:

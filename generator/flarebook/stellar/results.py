@@ -17,9 +17,45 @@ from typing import TYPE_CHECKING, Literal
 import pandas as pd
 
 if TYPE_CHECKING:
+    from flarebook.run.provenance import LeftOut
     from flarebook.stellar.classifier import FlareModel
     from flarebook.stellar.curves import Curves
     from flarebook.stellar.settings import StellarSettings
+
+
+@dataclass(frozen=True)
+class Mistake:
+    """What draws one row of `mistakes`."""
+
+    shap: pd.Series
+    """Of the model that erred, with `base_value`."""
+    features: pd.Series
+    curve: Curves | None
+    flares: pd.DataFrame | None
+    """Those that the catalog's model lists in it."""
+
+
+@dataclass(frozen=True)
+class Example:
+    """The candidate that the paper's flare fit favours most, with its distribution of flux."""
+
+    curve: Curves
+    distribution: pd.DataFrame
+    """`line` (`measured`, `smoothed`), `rate`, `share` (of the time spent below it)."""
+    marks: pd.DataFrame
+    """Where some of the paper's features lie on it: `feature`, `rate`, `share`."""
+
+
+@dataclass(frozen=True)
+class Frequency:
+    """The flare frequency distribution of one input or one object."""
+
+    sample: str
+    table: pd.DataFrame
+    """As `flarebook.ffd` gives it."""
+    curves: int
+    band: str
+    left_out: LeftOut
 
 
 @dataclass(frozen=True)
@@ -36,12 +72,9 @@ class StellarResults:
     curves: Curves | None
     """The rows of `catalog`, in order. None for a ready feature table."""
     catalog: pd.DataFrame
-    """Every curve read. Always: `curve_id`, `obs_id`, `src_num` (text), `ra`, `dec`, `variable`,
-    `probability` (missing if not scored), `candidate`, `flags` (names, joined by commas),
-    `mjd_start`. From curves: `n_bins`, `bin_seconds`, `duration`, `exposure`, `total_counts`,
-    `mean_rate`, `n_flares`. With `stars`: `star` (nullable boolean), `star_name`,
-    `star_separation`. With labels: `label` (nullable boolean). Then `mission`, `camera` and the
-    other columns of the sources table, which `columns.COLUMNS` may not know."""
+    """Every curve read: those of `columns.CATALOG_COLUMNS` that the inputs allow, then the other
+    columns of the sources table. `probability` is missing if the curve was not scored.
+    `model_candidate`, `label` and `verdicts` are there if any curve is labelled."""
     features: pd.DataFrame
     """Every scored curve, in the catalog's order: `curve_id`, the paper's features, the further
     ones, and the parameters that draw each fit."""
@@ -49,15 +82,37 @@ class StellarResults:
     """The rows of `features`: `curve_id`, one column for each of the model's features, and
     `base_value`. Each row sums to the log-odds of its probability."""
     flares: pd.DataFrame | None
-    """One row a flare: `stellar.flares.declarations.FLARE_COLUMNS`."""
+    """One row a flare: `curve_id`, `columns.FLARE_TABLE_COLUMNS` and `flags`."""
 
     omitted: dict[str, str] = field(default_factory=dict)
     """For each table that is None, the reason as a sentence."""
+    left_out: LeftOut = field(default_factory=list)
 
     # What the archive shows
+    inputs: pd.DataFrame | None = None
+    """One row for each entry of the setting: `input`, `missions` (those that its files name),
+    `first_day`, `last_day`, `curves`, `scored`, `candidates`, `candidate_objects` (curves that
+    nothing links count as different objects), `candidate_share`."""
+    flag_counts: pd.DataFrame | None = None
+    """`flag`, `curves`, `meaning`."""
     expected: pd.DataFrame | None = None
-    """One row: `curves`, `scored`, `variable`, `candidates`; `expected`, the true flares among
-    the candidates, with `expected_std`; `basis`, a sentence on how that was worked out."""
+    """One row: `curves`, `scored`, `variable`, `candidates`, `variable_candidates`; `expected`,
+    the true flares among the candidates, with `expected_std`; `basis`, a sentence on how that was
+    worked out."""
+    trade: pd.DataFrame | None = None
+    """For each `threshold`, of which one is `chosen`: `inspections` (curves above it), the flares
+    `found` and `missed` if the probabilities are right, `inspections_per_flare`."""
+    labels_outcome: str = ""
+    """What became of the labels, as a sentence."""
+    reviewed: pd.DataFrame | None = None
+    """By why they were `offered`: the curves `reviewed`, the `flares`, and those `overruled`."""
+    disagreements: pd.DataFrame | None = None
+    """Curves whose labels differ: `curve_id`, `verdicts`, `label` (if settled), `probability`."""
+    frequencies: tuple[Frequency, ...] | None = None
+    example: Example | None = None
+    distributions: pd.DataFrame | None = None
+    """The smoothed distributions of the variable curves: `candidate`, `curves`, `share` (of the
+    time), and the median `flux` below which it is spent, with the quartiles as `_low`, `_high`."""
     histograms: pd.DataFrame | None = None
     """`population` (`archive`, `sample`), `quantity` (`n_bins`, `mean_counts`), `flare` (the
     label in the sample, `candidate` in the archive), `low`, `high` (the edges, spaced evenly in
@@ -88,6 +143,8 @@ class StellarResults:
     shap_points: pd.DataFrame | None = None
     """A beeswarm of the leading features, for up to 400 of those curves: `feature`, `curve_id`,
     `shap`, `value`, `quantile` (of the value among these curves, for the colour)."""
+    leading: tuple[str, ...] = ()
+    """The first few features of `shap_summary`."""
     embedding: pd.DataFrame | None = None
     """A UMAP map of up to 5,000 of the archive's curves, candidates and variable ones first:
     `curve_id`, `x`, `y`, `probability`, `variable`, `candidate`, `outcome` (`true_positive`,
@@ -98,15 +155,19 @@ class StellarResults:
     sample_simulated: bool = True
     """Whether the sample is simulated. If so, never set its scores beside `published`."""
     sample: pd.DataFrame | None = None
-    """`curve_id`, `flare`, `test` (held out in the 80/20 split), `probability` (of the `all`
-    variant, from folds that never saw that star)."""
-    leading: tuple[str, ...] = ()
-    """The most important few features, chosen on the training side."""
+    """`curve_id`, `flare`, `test` (held out in the 80/20 split), `probability` (of the paper's
+    model) and `catalog_probability`, both from models that never saw that object."""
     comparison: pd.DataFrame | None = None
-    """`protocol`, `variant`, `n_features`; `accuracy`, `precision`, `recall`, `f1` (at a
-    probability of 0.5, or the cut at 5); `average_precision`; `precision_at_cut` (at the cut's
-    recall); `inspection_saved` (the share of the cut's inspections that this spares);
-    `tested`, `flares` (curves scored, and flares among them)."""
+    """`protocol`, `variant`, `n_features`; `accuracy`, `precision`, `recall`, `f1` (each at its
+    own threshold); `average_precision`; `precision_at_cut` (at the cut's recall);
+    `inspection_saved` (the share of the cut's inspections that this spares); `tested`, `flares`
+    (curves scored, and flares among them)."""
+    differences: pd.DataFrame | None = None
+    """The catalog's model's average precision less that of `variant`: `protocol`, `variant`,
+    `difference` with `_low` and `_high`, `tied`, `too_few_events`."""
+    cut_false_alarms: pd.DataFrame | None = None
+    """By `kind` of curve: the cut's `false_alarms`, those `rejected` by the catalog's model, and
+    its `reasons`, in words."""
     precision_recall: pd.DataFrame | None = None
     """`protocol`, `variant`, `recall` (rising), `precision`, `threshold`."""
     ranking: pd.DataFrame | None = None
@@ -115,21 +176,25 @@ class StellarResults:
     `_high`; `tied` (cannot be told from the first); `auc`, `bs`, `bss`; `tss`, `hss`,
     `precision`, `recall` (at a probability of 0.5)."""
     importance: pd.DataFrame | None = None
-    """The fall in test accuracy over 50 permutations, the largest first: `feature`,
-    `importance`, `importance_std`, `important` (the mean exceeds its deviation)."""
+    """The fall in accuracy over 50 permutations, the largest first: `variant` (`catalog`, `all`),
+    `feature`, `importance`, `importance_std`, `important` (the mean exceeds its deviation),
+    `curves`."""
     ice: pd.DataFrame | None = None
-    """For each leading feature and 100 test curves: `feature`, `curve_id`, `flare`, `actual`
-    (the curve's own value), `value` (the one put in its place), `probability`."""
+    """For the features that lead there, and 100 curves: `variant`, `feature`, `curve_id`, `flare`,
+    `actual` (the curve's own value), `value` (the one put in its place), `probability`."""
     brightness: pd.DataFrame | None = None
-    """On the leading features and the test curves: `decorrelated` (whether their correlation
-    with brightness was removed), `bright`, `curves`, `flare_rate`, `selection_rate`, `precision`,
+    """`variant` (`catalog`, `leading`), `decorrelated` (whether the features' correlation with
+    brightness was removed), `bright`, `curves`, `flare_rate`, `selection_rate`, `precision`,
     `recall`."""
+    brightness_test: pd.DataFrame | None = None
+    """One row: the catalog's model's recall in the brighter half less that in the fainter, as
+    `difference` with `_low` and `_high`; `too_few_events`."""
     mistakes: pd.DataFrame | None = None
-    """The most confident mistakes on test curves, up to six of each `outcome` (`false_positive`,
-    `false_negative`): `curve_id`, `outcome`, `probability`, `kind` (what was simulated, else
-    missing), `reasons` (the three features that pushed hardest the wrong way, in words)."""
-    mistake_curves: Curves | None = None
-    """The rows of `mistakes`, in order. Simulated ones are not in the catalog."""
+    """The most confident mistakes: `variant` (`catalog`, `all`), `curve_id`, `outcome`
+    (`false_positive`, `false_negative`), `probability`, `kind` (what was simulated, else missing),
+    `reasons` (the three features that pushed hardest the wrong way, in words)."""
+    mistake_details: tuple[Mistake, ...] = ()
+    """For each row of `mistakes`. Simulated curves are not in the catalog."""
     published: pd.DataFrame | None = None
     """The paper's figures, from its own labelled curves: `variant`, `accuracy`, `precision`,
     `recall`, `precision_at_cut`; missing where its text gives none."""

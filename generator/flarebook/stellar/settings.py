@@ -5,14 +5,20 @@ from typing import Self
 from pydantic import Field, model_validator
 
 from flarebook.io.settings import Inputs, Section
+from flarebook.learn.choice import Methods
 
 
 class StellarSettings(Section):
     curves: Inputs = Field((), description="Light curves: tables, FITS curves or event lists.")
     sources: Inputs = Field((), description="Positions and other facts, joined on `curve_id`.")
+    region: Inputs = Field(
+        (),
+        description="A DS9, CIAO or FITS region that cuts event lists to sources.",
+        examples=['"data/sources.reg"'],
+    )
     features: Inputs = Field((), description="A ready feature table, in place of curves.")
     labels: Inputs = Field(
-        (), description="A table of `curve_id` and `flare`. Without it, training is simulated."
+        (), description="Each reviewer's table of `curve_id` and `flare`, as the catalog saves it."
     )
     stars: Inputs = Field((), description="Gaia or SIMBAD tables to match against.")
     columns: dict[str, str] = Field(
@@ -21,6 +27,15 @@ class StellarSettings(Section):
     bin_seconds: float = Field(500, gt=0, description="The bin that finer curves are joined to.")
     band_kev: tuple[float, float] | None = Field(
         None, description="Energy band for event lists. Default: the instrument's usual one."
+    )
+    threshold: float = Field(
+        0.5, gt=0, lt=1, description="The probability above which a curve is a candidate."
+    )
+    review_share: float = Field(
+        0.5, ge=0, description="Non-candidates that the review draws by lot, for each candidate."
+    )
+    methods: Methods = Field(
+        (), description='Methods to rank: built-in names, or "module:name". Default: all built in.'
     )
     match_arcsec: float = Field(5, gt=0, le=60, description="Radius for matching to stars.")
     umap_neighbors: int = Field(30, ge=2, description="Neighbours of each point on the UMAP map.")

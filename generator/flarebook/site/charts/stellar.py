@@ -5,11 +5,15 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from flarebook.site.charts import curve as curve_charts
 from flarebook.site.charts import kit
 from flarebook.site.charts.kit import Chart, Series, Trace, axis, line_traces, plain
-from flarebook.site.glossary import label_of, with_unit
+from flarebook.site.charts.templates import rate_title
+from flarebook.site.glossary import label_of, unit_text, with_unit
 from flarebook.stellar.columns import VARIANTS
 from flarebook.stellar.curves import Curves
+from flarebook.stellar.results import Example, StellarResults
+from flarebook.stellar.search.drawing import at_width, baselines
 
 _CATALOG = "stellar/catalog.html"
 _OUTCOMES = {
@@ -18,6 +22,9 @@ _OUTCOMES = {
     "false_positive": Series("False alarm", "#E69F00"),
     "false_negative": Series("Flare missed", "#C43C5C"),
 }
+_TRADED = ("catalog", "all", "cut")
+_MOST_INSPECTIONS = 6
+_BAND = "rgba(42, 133, 200, 0.18)"
 _CLASSES = {
     "other": Series("Not variable", kit.GREY),
     "variable": Series("Variable", kit.BLUE),
@@ -36,17 +43,42 @@ def histogram(rows: pd.DataFrame, by: str, names: list[str], title: str, scale: 
 
 
 def precision_recall(curves: pd.DataFrame, comparison: pd.DataFrame) -> Chart:
-    chosen = line_traces(comparison, "recall", "precision", "variant", VARIANTS, marks=True)
-    dots = [
-        trace | {"showlegend": False, "marker": {"size": 11, "color": trace["line"]["color"]}}
-        for trace in chosen
-    ]
     layout = {
         "xaxis": axis("Recall: share of flares found", range=[0, 1.02]),
         "yaxis": axis("Precision: share of finds that are flares", range=[0, 1.02]),
     }
-    traces = line_traces(curves, "recall", "precision", "variant", VARIANTS) + dots
-    return Chart(traces, layout, curves, 460)
+    return Chart(_by_threshold(curves, comparison, "recall", "precision"), layout, curves, 480)
+
+
+def inspections(curves: pd.DataFrame, comparison: pd.DataFrame) -> Chart:
+    curves, comparison = (
+        rows[rows["variant"].isin(_TRADED)].assign(
+            missed=1 - rows["recall"], inspections=1 / rows["precision"]
+        )
+        for rows in (curves, comparison)
+    )
+    layout = {
+        "xaxis": axis("Share of flares missed", range=[-0.01, 1], tickformat=".0%"),
+        "yaxis": axis("Curves inspected for each flare", range=[0.9, _MOST_INSPECTIONS]),
+    }
+    return Chart(_by_threshold(curves, comparison, "missed", "inspections"), layout, curves, 380)
+
+
+def _by_threshold(curves: pd.DataFrame, in_use: pd.DataFrame, x: str, y: str) -> list[Trace]:
+    """A line for each variant, and a dot at the threshold that it uses."""
+    traces = []
+    for name, variant in VARIANTS.items():
+        own, style = curves[curves["variant"] == name], {name: variant}
+        hover = {"customdata": own["threshold"], "hovertemplate": "Threshold %{customdata:.3g}"}
+        for line, dot in zip(
+            line_traces(own, x, y, "variant", style),
+            line_traces(in_use, x, y, "variant", style, marks=True),
+            strict=False,
+        ):
+            marker = {"size": 11, "color": line["line"]["color"]}
+            group = {"legendgroup": name}
+            traces += [line | hover | group, dot | group | {"showlegend": False, "marker": marker}]
+    return traces
 
 
 def by_feature(rows: pd.DataFrame, value: str, title: str) -> Chart:
@@ -143,17 +175,116 @@ def completeness(rows: pd.DataFrame) -> Chart:
     return Chart([trace], layout, rows, 320)
 
 
+def candidate_curve(stellar: StellarResults, row: int) -> Chart:
+    """The curve in this row of the catalog, with its flares."""
+    assert stellar.curves is not None and stellar.flares is not None
+    own = stellar.flares["curve_id"] == stellar.catalog["curve_id"].iloc[row]
+    return curve_with_flares(stellar.curves.take([row]), stellar.flares[own])
+
+
+def curve_with_flares(curve: Curves, flares: pd.DataFrame) -> Chart:
+    shown = at_width(curve, flares["plot_bin"].min()) if len(flares) else curve
+    return curve_charts.light_curve(shown, flares, baselines(curve))
+
+
 def light_curve(curves: Curves, index: int) -> Chart:
-    bins = curves.bins(index)
-    rows = pd.DataFrame({name: getattr(curves, name)[bins] for name in ("time", "rate", "error")})
-    trace = {
-        "x": (rows["time"] - rows["time"].iloc[0]) / 1000,
-        "y": rows["rate"],
-        "mode": "markers",
-        "marker": {"size": 4, "color": kit.BLUE},
-        "error_y": {"array": rows["error"], "thickness": 0.7, "width": 0},
+    """In the bins of the paper's features, with nothing drawn over them."""
+    return curve_charts.light_curve(curves.take([index]))
+
+
+def cumulative(example: Example) -> Chart:
+    rows, curve = example.distribution, example.curve
+    styles = {
+        "measured": Series("As measured", kit.ORANGE),
+        "smoothed": Series("Smoothed", kit.BLUE),
     }
-    return Chart([trace], {"xaxis": axis("Time (ks)"), "yaxis": axis("Rate or flux")}, rows, 220)
+    measured, smoothed = line_traces(rows, "rate", "share", "line", styles)
+    measured["line"] = measured["line"] | {"shape": "hv"}
+    mean, median = np.average(curve.rate, weights=curve.exposure), np.median(curve.rate)
+    levels = [
+        kit.guide([level] * 2, [0, 1])
+        | {"name": name, "showlegend": True, "line": {"color": kit.GREY, "width": 1, "dash": dash}}
+        for name, level, dash in (("Mean", mean, "dash"), ("Median", median, "dot"))
+    ]
+    marks = {
+        "x": example.marks["rate"],
+        "y": example.marks["share"],
+        "text": example.marks["feature"],
+        "mode": "markers+text",
+        "textposition": ["top right", "middle right", "bottom right", "bottom right"],
+        "textfont": {"size": 10},
+        "marker": {"size": 7, "color": kit.GREEN},
+        "showlegend": False,
+    }
+    layout = {
+        "xaxis": axis(rate_title(curve.info["unit"].iloc[0])),
+        "yaxis": axis("Share of the time below it", tickformat=".0%"),
+    }
+    return Chart([measured, smoothed, *levels, marks], layout, rows, 300)
+
+
+def distributions(rows: pd.DataFrame) -> Chart:
+    traces = []
+    for candidate, own in rows.groupby("candidate"):
+        style = _CLASSES["candidate" if candidate else "variable"]
+        name = f"{'Candidates' if candidate else 'Other variable curves'} ({own['curves'].max():,})"
+        [trace] = line_traces(
+            own, "flux", "share", "candidate", {candidate: replace(style, label=name)}, marks=True
+        )
+        traces.append(trace | {"error_x": _bars(own, "flux")})
+    layout = {
+        "xaxis": axis("Flux, from 0 at 1% of the time to 1 at 99%", range=[0, 1]),
+        "yaxis": axis("Share of the time below it", tickformat=".0%"),
+    }
+    return Chart(traces, layout, rows, 380)
+
+
+def frequency(rows: pd.DataFrame) -> Chart:
+    """One sample's flare frequency distribution."""
+    size, size_axis = _size_axis(rows)
+    fitted = rows.dropna(subset="fitted_rate")
+    edge = {"x": fitted[size], "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
+    edge["showlegend"] = False
+    points = {"x": rows[size], "mode": "markers"}
+    traces: list[Trace] = [
+        edge | {"y": fitted["fitted_rate_low"]},
+        edge | {"y": fitted["fitted_rate_high"], "fill": "tonexty", "fillcolor": _BAND},
+        {"x": fitted[size], "y": fitted["fitted_rate"], "name": "Power law", "mode": "lines"}
+        | {"line": {"color": kit.BLUE}},
+        points
+        | {"y": rows["observed_rate"], "name": "Observed"}
+        | {"marker": {"color": kit.GREY, "symbol": "circle-open"}},
+        points
+        | {"y": rows["corrected_rate"], "name": "Corrected"}
+        | {"marker": {"color": kit.ORANGE}, "error_y": _bars(rows, "corrected_rate")},
+    ]
+    rate_axis = axis(f"Flares above it ({unit_text('d**-1')})", type="log")
+    return Chart(traces, {"xaxis": size_axis, "yaxis": rate_axis}, rows, 380)
+
+
+def recovery(rows: pd.DataFrame) -> Chart:
+    size, size_axis = _size_axis(rows)
+    line = {
+        "x": rows[size],
+        "y": rows["completeness"],
+        "mode": "lines",
+        "line": {"color": kit.BLUE},
+    }
+    layout = {"xaxis": size_axis, "yaxis": axis("Share found", range=[0, 1.02], tickformat=".0%")}
+    return Chart([line], layout, rows.filter([size, "unit", "completeness"]), 380)
+
+
+def _size_axis(rows: pd.DataFrame) -> tuple[str, dict]:
+    if "energy" in rows:
+        return "energy", axis(with_unit("energy", "Energy"), type="log")
+    unit = rows["unit"].iloc[0]
+    unit = unit_text(f"({unit})*s") if unit else "the curves' unit × s"
+    return "fluence", axis(f"Fluence ({unit})", type="log")
+
+
+def _bars(rows: pd.DataFrame, value: str) -> dict:
+    above, below = rows[f"{value}_high"] - rows[value], rows[value] - rows[f"{value}_low"]
+    return {"array": above, "arrayminus": below, "thickness": 0.7, "width": 0}
 
 
 def _sources(points: pd.DataFrame, x: pd.Series, y: pd.Series | np.ndarray) -> Trace:

@@ -2,33 +2,40 @@
 
 from functools import partial
 
-from flarebook.site.downloads import CATALOG, WIDE, Download
+import pandas as pd
+
+from flarebook.site.downloads import CATALOG, SUMMARY, WIDE, Download
 from flarebook.site.glossary import describe_stellar
 from flarebook.site.report import Report
+from flarebook.stellar.energetics import band_facts
+from flarebook.stellar.results import StellarResults
+
+_FOR_CDS = (*CATALOG, ".dat")
 
 
 def downloads(report: Report) -> list[Download]:
     if not (stellar := report.stellar):
         return []
-    table = partial(Download, describe=describe_stellar)
+    facts = band_facts(stellar.catalog) | {"threshold": f"{stellar.settings.threshold:g}"}
+    table = partial(Download, describe=describe_stellar, facts=facts)
     source = stellar.model.description
     return [
         table(
             "stellar-catalog",
             f"Every X-ray light curve read, with its probability of holding a flare. {source}",
             stellar.catalog,
-            suffixes=CATALOG,
+            suffixes=_FOR_CDS,
         ),
         table(
             "stellar-flares",
             "Every single flare found in the curves.",
             stellar.flares,
-            suffixes=CATALOG,
+            suffixes=_FOR_CDS,
         ),
         table(
             "stellar-features",
             "The features of every scored curve.",
-            stellar.features,
+            _features_with_units(stellar),
             suffixes=WIDE,
         ),
         table(
@@ -37,4 +44,30 @@ def downloads(report: Report) -> list[Download]:
             stellar.shap,
             suffixes=WIDE,
         ),
+        table(
+            "stellar-ffd",
+            "The rate of flares above each size, corrected for those missed, with a power law.",
+            _frequencies(stellar),
+            suffixes=SUMMARY,
+        ),
+        table(
+            "stellar-disagreements",
+            "The curves whose labels differ, with the verdict where there is one.",
+            stellar.disagreements,
+            suffixes=SUMMARY,
+        ),
     ]
+
+
+def _features_with_units(stellar: StellarResults) -> pd.DataFrame:
+    units = stellar.catalog.set_index("curve_id").filter(["unit"])
+    return stellar.features.join(units, on="curve_id")
+
+
+def _frequencies(stellar: StellarResults) -> pd.DataFrame | None:
+    if stellar.frequencies is None:
+        return None
+    tables = {each.sample: each.table.assign(band=each.band) for each in stellar.frequencies}
+    rows = pd.concat(tables, names=["sample"]).reset_index("sample").reset_index(drop=True)
+    first = rows.filter(["sample", "energy", "fluence", "unit", "band"])
+    return first.join(rows.drop(columns=first.columns))

@@ -1,69 +1,99 @@
-"""The archive: every curve, or every row of a ready table, measured and labelled."""
+"""The archive: every curve, or every row of a ready table, measured and labelled.
 
-from dataclasses import dataclass, replace
+Curves are measured in batches that are cached one by one. What the batches return is tables, and
+the rest of the study needs curves only by the handful.
+"""
+
+import re
+from dataclasses import dataclass, field, replace
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from flarebook.io.files import find_files
+from flarebook.io.flags import with_flag
 from flarebook.io.tables import TABLE_SUFFIXES
 from flarebook.learn.scores import ratio
-from flarebook.run import provenance
 from flarebook.run.arrays import Floats
 from flarebook.run.cache import cached, cached_map, lasting_batches
 from flarebook.run.errors import InputError
 from flarebook.run.progress import stage
+from flarebook.run.provenance import LeftOut, rows_left_out
+from flarebook.stellar import labels as label_files
 from flarebook.stellar.classifier import FEATURE_COLUMNS, MODEL_FEATURES
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.features.declarations import MIN_BINS, VARIABLE_SIGMA
-from flarebook.stellar.features.measure import why_unmeasured
-from flarebook.stellar.flares.background import flag_coincidences
-from flarebook.stellar.flares.find import find_flares
-from flarebook.stellar.read.load import CURVE_SUFFIXES, curve_names, read_curves
-from flarebook.stellar.read.ready import read_feature_table
-from flarebook.stellar.read.sources import join_sources, read_labels, read_sources
-from flarebook.stellar.score import all_features
+from flarebook.stellar.examine import Examined, examine
+from flarebook.stellar.features.declarations import VARIABLE_SIGMA
+from flarebook.stellar.read.apertures import catalog_partner
+from flarebook.stellar.read.load import curve_names, load_curves
+from flarebook.stellar.read.ready import load_feature_table
+from flarebook.stellar.read.sources import join_sources, load_sources, set_aside
 from flarebook.stellar.settings import StellarSettings
 
 _BATCH = 500
-_NEEDED_TO_MEASURE = ["curve_id", "bin_seconds", "flags", "mjd_zero", "distance", "flux_factor"]
+_NEEDED_TO_MEASURE = [
+    *("curve_id", "bin_seconds", "flags", "unit"),
+    *("obs_id", "ra", "dec", "mjd_zero", "t0"),  # its place among the sources of its field
+]
+# Two curves with fewer bins that hold anything could be alike by chance.
+_TELLING_BINS = 10
+_FOLDERS_NAMED = 2
 
 
 @dataclass(frozen=True)
 class Archive:
-    """All tables but `flares` are indexed by the row of the catalog."""
+    """The tables are indexed by the row of the catalog."""
 
     info: pd.DataFrame
-    """Every row: `curve_id`, `flags`, and whatever else is known."""
+    """Every row: `curve_id`, `flags`, `input`, and whatever else is known."""
+    summary: pd.DataFrame
+    """Every row: `brightness`, `unmeasured` (the flag that says why it has no features, or "")
+    and, from curves, what `summarise` gives."""
     features: pd.DataFrame
     """The rows that could be measured."""
-    brightness: pd.Series
-    """Of every row: mean counts in a bin, or a ready table's mean flux."""
-    unmeasured: pd.Series
-    """For every row, the flag that says why it has no features, or ""."""
-    labels: pd.Series
-    """The rows that are labelled."""
+    labels: pd.DataFrame
+    """The rows that are labelled, as `labels.combine` gives them."""
     curves: Curves | None = None
-    flares: pd.DataFrame | None = None
+    examined: Examined | None = None
+    """The peaks and fields of the curves, with `features` for its own."""
+    left_out: LeftOut = field(default_factory=list)
+
+    @property
+    def brightness(self) -> pd.Series:
+        """Mean counts in a bin, or a ready table's mean flux."""
+        return self.summary["brightness"]
+
+    @property
+    def verdicts(self) -> pd.DataFrame:
+        """The labels that a model can learn from: settled, and of measured curves."""
+        settled = self.labels.dropna(subset="flare").astype({"flare": bool})
+        return settled[settled.index.isin(self.features.index)]
 
 
 def load_archive(settings: StellarSettings) -> Archive:
     archive = _from_curves(settings) if settings.curves else _from_table(settings)
-    labels = archive.labels
+    marks, left_out = archive.labels, [*archive.left_out]
     if settings.labels:
-        given = read_labels(settings.labels, settings.columns)
-        rows = pd.Index(archive.info["curve_id"]).get_indexer(given.index)
-        provenance.dropped("labels", "no curve has this curve_id", np.sum(rows < 0))
-        labels = given.set_axis(rows)[rows >= 0].combine_first(labels).astype(bool).sort_index()
-    usable = labels[labels.index.isin(archive.features.index)]
-    provenance.dropped("labels", "the curve could not be measured", len(labels) - len(usable))
-    if (settings.labels or len(labels)) and usable.nunique() < 2:
-        cause = f"of the {len(usable):,} labelled curves that were measured, "
-        cause += "all are flares" if usable.any() else "no curve is a flare"
-        cure = "Label both flares and other curves, under the catalog's `curve_id`"
-        raise InputError("stellar.labels", cause, cure)
-    return replace(archive, labels=labels)
+        given, omitted = label_files.read_marks(settings.labels, settings.columns)
+        marks = pd.concat([marks[~marks["curve_id"].isin(given["curve_id"])], given])
+        left_out += omitted
+    labels = label_files.combine(marks)
+    rows = pd.Index(archive.info["curve_id"]).get_indexer(labels.index)
+    if len(labels) and (rows < 0).all():
+        cause = f"none of its {len(labels):,} ids, such as {labels.index[0]}, names a curve"
+        raise InputError("stellar.labels", cause, "Label curves under the catalog's `curve_id`")
+    left_out += rows_left_out("labels", "no curve has this curve_id", np.sum(rows < 0))
+    labels = labels.set_axis(rows)[rows >= 0].sort_index()
+    unmeasured = np.sum(~labels.index.isin(archive.features.index))
+    left_out += rows_left_out("labels", "not learned from: the curve has no features", unmeasured)
+    return replace(archive, labels=labels, left_out=left_out)
+
+
+def bare(curves: Curves) -> Curves:
+    """With only what measuring needs, so that a new distance or name repeats none of it."""
+    return replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE))
 
 
 def mean_counts(curves: Curves) -> Floats:
@@ -77,47 +107,116 @@ def mean_counts(curves: Curves) -> Floats:
     return np.where(np.isnan(counts), implied, counts)
 
 
+def summarise(curves: Curves) -> pd.DataFrame:
+    """The catalog's facts about each curve; its `start`; a `checksum` that only copies share."""
+    owner, is_empty = curves.owner, curves.n_bins == 0
+
+    def total(values: Floats) -> Floats:
+        return np.bincount(owner, values, len(curves)).astype(float)
+
+    time, width = np.append(curves.time, np.nan), curves.info["bin_seconds"]
+    start = time[np.where(is_empty, -1, curves.offsets[:-1])] - width / 2
+    stop = time[np.where(is_empty, -1, curves.offsets[1:] - 1)] + width / 2
+    exposure = total(curves.exposure)
+    sums = pd.DataFrame(map(total, (curves.rate, curves.rate * curves.time, curves.error))).T
+    checksum = pd.util.hash_pandas_object(sums, index=False).astype("UInt64")
+    summary = {
+        "n_bins": curves.n_bins,
+        "bin_seconds": width,
+        "duration": stop - start,
+        "exposure": exposure,
+        "total_counts": total(curves.counts),
+        "mean_rate": total(curves.rate * curves.exposure) / np.where(is_empty, np.nan, exposure),
+        "start": start,
+        "brightness": mean_counts(curves),
+        "checksum": checksum.where(total(np.abs(np.sign(curves.rate))) >= _TELLING_BINS),
+    }
+    return pd.DataFrame(summary)
+
+
 def _from_curves(settings: StellarSettings) -> Archive:
     with stage("Reading light curves"):
-        names = curve_names(find_files(settings.curves, CURVE_SUFFIXES))
-        sources = find_files(settings.sources, TABLE_SUFFIXES)
-        options = settings.model_dump(include={"bin_seconds", "band_kev", "columns"})
-        curves = cached(_read, names, sources, options)
+        curves, left_out = _read_curves(settings)
     with stage("Measuring light curves"):
-        unmeasured = pd.Series(why_unmeasured(curves))
-        rows = np.flatnonzero(unmeasured == "")
-        if not len(rows):
-            cause = f"none of its {len(curves):,} curves can be measured ({unmeasured.mode()[0]})"
-            cure = f"Give curves of {MIN_BINS} or more bins, with counts, and with times in seconds"
-            raise InputError("stellar.curves", cause, cure)
-        # Without the other columns, a change to the sources table measures nothing again.
-        bare = replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE))
         ids = curves.info["curve_id"]
-        parts = [rows[part] for part in lasting_batches(ids.iloc[rows], _BATCH)]
-        batches = map(bare.take, parts)
+        parts = lasting_batches(ids, _BATCH)
+        batches = map(bare(curves).take, parts)
         measured = list(cached_map(_measure, batches, "Measuring curves", threads=True))
-        features = pd.concat([features for features, _ in measured])
-        features = features.set_axis(np.concatenate(parts)).sort_index()
-        flares = pd.concat([flares for _, flares in measured]).sort_values(
+        summaries, batches_examined = zip(*measured, strict=True)
+        rows = np.concatenate(parts)
+        examined = Examined.concat(batches_examined)
+        features = examined.features.set_axis(rows).sort_index()
+        summary = pd.concat(summaries).set_axis(rows).sort_index()
+        summary["unmeasured"] = features.pop("unmeasured")
+        if (summary["unmeasured"] != "").all():
+            flags = with_flag(summary["unmeasured"], curves.info["flags"])
+            cause = f"none of its {len(ids):,} curves can be measured ({flags.mode()[0]})"
+            cure = "Give curves of several bins, with counts, and with times in seconds"
+            raise InputError("stellar.curves", cause, cure)
+        features = features[summary["unmeasured"] == ""]
+        peaks = examined.peaks.sort_values(
             "curve_id", key=pd.Index(ids).get_indexer, kind="stable", ignore_index=True
         )
-        flares = flag_coincidences(curves, flares)
-    brightness, no_labels = pd.Series(mean_counts(curves)), pd.Series([], dtype=bool)
-    return Archive(curves.info, features, brightness, unmeasured, no_labels, curves, flares)
+    return Archive(
+        curves.info,
+        summary,
+        features,
+        label_files.as_marks(pd.Series([], pd.Index([], dtype="str"), bool), ""),
+        curves,
+        replace(examined, features=features, peaks=peaks),
+        left_out,
+    )
 
 
-def _read(names: dict[Path, str], sources: list[Path], options: dict) -> Curves:
-    """It takes the names as well as the files because they, too, belong in the cache's key."""
-    return read_curves(list(names), sources=sources, **options)
+def _read_curves(settings: StellarSettings) -> tuple[Curves, LeftOut]:
+    files = find_files(settings.curves)
+    named = zip(settings.curves, input_names(settings.curves), strict=True)
+    input_of = {file: name for entry, name in reversed([*named]) for file in find_files(entry)}
+    options = settings.model_dump(include={"bin_seconds", "band_kev", "columns"})
+    options["sources"] = find_files(settings.sources, TABLE_SUFFIXES)
+    options["region"] = _one_region(settings)
+    also_read = curve_names(files), [*map(catalog_partner, files)]
+    return cached(_read, {file: input_of[file] for file in files}, options, also_read)
 
 
-def _measure(curves: Curves) -> tuple[pd.DataFrame, pd.DataFrame]:
-    return all_features(curves), find_flares(curves)
+def _one_region(settings: StellarSettings) -> Path | None:
+    regions = find_files(settings.region)
+    if len(regions) > 1:
+        cause = f"it stands for {len(regions)} files"
+        raise InputError("stellar.region", cause, "Put all the regions in one file")
+    return regions[0] if regions else None
+
+
+def _read(inputs: dict[Path, str], options: dict, _also_read: object) -> tuple[Curves, LeftOut]:
+    """The last argument is there for the cache's key: names and regions that reading finds."""
+    curves, left_out = load_curves(list(inputs), **options)
+    names = curves.info["file"].map({str(file): name for file, name in inputs.items()})
+    info = set_aside(curves.info.drop(columns="file"), ["input"]).assign(input=names.astype("str"))
+    return replace(curves, info=info), left_out
+
+
+def _measure(curves: Curves) -> tuple[pd.DataFrame, Examined]:
+    return summarise(curves), examine(curves)
+
+
+def input_names(entries: tuple[str, ...]) -> list[str]:
+    """Each entry without the folders that all share, which are the builder's own business."""
+    paths = [
+        [
+            part
+            for part in Path(entry).absolute().parts[1:]
+            if not re.fullmatch("[0-9a-f]{64}", part)
+        ]
+        for entry in entries
+    ]
+    folders = zip(*(parts[:-1] for parts in paths), strict=False)
+    shared = len([*takewhile(lambda names: len(set(names)) == 1, folders)])
+    return ["/".join(parts[shared:][-1 - _FOLDERS_NAMED :]) for parts in paths]
 
 
 def _from_table(settings: StellarSettings) -> Archive:
     with stage("Reading the feature table"):
-        table = read_feature_table(settings.features, FEATURE_COLUMNS, settings.columns)
+        table, left_out = load_feature_table(settings.features, FEATURE_COLUMNS, settings.columns)
     features = table.filter(["curve_id", *FEATURE_COLUMNS])
     if "variable" not in features:
         features["variable"] = table.get("CON_NSIGMA", np.nan) >= VARIABLE_SIGMA
@@ -125,12 +224,19 @@ def _from_table(settings: StellarSettings) -> Archive:
     # What an earlier run concluded is worked out afresh.
     info = table.drop(columns=[*FEATURE_COLUMNS, "label", "flags"], errors="ignore")
     info = info.rename(columns={"mjd_start": "mjd_zero"})
-    sources = read_sources(settings.sources, settings.columns) if settings.sources else None
+    if settings.sources:
+        sources, omitted = load_sources(settings.sources, settings.columns)
+        info, left_out = join_sources(info, sources), [*left_out, *omitted]
     known = table.reindex(columns=["ave", "flux_unit", "label"])
+    summary = {
+        "brightness": known["ave"].fillna(known["flux_unit"]),
+        "unmeasured": np.where(is_empty, "no_data", ""),
+    }
+    name = ", ".join(input_names(settings.features))
     return Archive(
-        join_sources(info, sources).assign(flags=""),
+        set_aside(join_sources(info, None), ["input"]).assign(flags="", input=name),
+        pd.DataFrame(summary),
         features[~is_empty].assign(variable=features["variable"].fillna(False).astype(bool)),
-        known["ave"].fillna(known["flux_unit"]),
-        pd.Series(np.where(is_empty, "no_data", "")),
-        known["label"].dropna().astype(bool),
+        label_files.as_marks(known["label"].set_axis(table["curve_id"]).dropna(), name),
+        left_out=left_out,
     )

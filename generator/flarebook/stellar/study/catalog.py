@@ -3,88 +3,95 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.io.flags import has_flag, with_flag
-from flarebook.stellar.classifier import CANDIDATE_PROBABILITY
+from flarebook.io.flags import with_flag
 from flarebook.stellar.columns import CATALOG_COLUMNS
-from flarebook.stellar.curves import DAY, Curves
+from flarebook.stellar.curves import DAY
+from flarebook.stellar.energetics import with_energetics
 from flarebook.stellar.read.sources import set_aside
+from flarebook.stellar.settings import StellarSettings
+from flarebook.stellar.study import review
 from flarebook.stellar.study.archive import Archive
+from flarebook.stellar.study.label_training import WHOLE
 from flarebook.stellar.study.scoring import Scored
+from flarebook.stellar.verdict import curve_flags, list_flares
 
-_FROM_INFO = ["curve_id", "obs_id", "src_num", "ra", "dec"]
+_FROM_INFO = ["curve_id", "obs_id", "src_num", "ra", "dec", "input"]
+_WHERE_KNOWN = ["unit", "band", "time_scale"]
 _WORKING_COLUMNS = ["flags", "mjd_zero", "bin_seconds"]
-_PASSED_ON = ("distance", "t0", "flux_factor", "mission", "camera")
-_INHERITED_FROM_FLARES = ("background_rise", "field_rise")
-# Two curves with less than this could be alike by chance.
-_TELLING_BINS = 10
+_PASSED_ON = (
+    *("distance", "distance_error", "t0", "flux_factor"),
+    *("mission", "camera", "simulated_kind"),
+)
 
 
 def describe(archive: Archive) -> pd.DataFrame:
     """What is known of each row before it is scored."""
     catalog = archive.info.reindex(columns=_FROM_INFO).astype({"obs_id": "str", "src_num": "str"})
-    if archive.curves is None or archive.flares is None:
-        return catalog.assign(mjd_start=archive.info.get("mjd_zero", np.nan))
-    flares = archive.flares["curve_id"].value_counts().reindex(catalog["curve_id"], fill_value=0)
-    return catalog.join(_summary(archive.curves)).assign(n_flares=flares.to_numpy())
+    mjd_start = archive.info.get("mjd_zero", np.nan) + archive.summary.get("start", 0.0) / DAY
+    parts = [catalog, archive.info.filter(_WHERE_KNOWN), archive.summary]
+    return pd.concat(parts, axis="columns").assign(mjd_start=mjd_start)
 
 
-def complete(described: pd.DataFrame, archive: Archive, scored: Scored) -> pd.DataFrame:
-    """Add the scores, the flags, and the columns that pass through from the sources table."""
+def flare_table(archive: Archive, scored: Scored, threshold: float) -> pd.DataFrame | None:
+    """One row a flare. None for a ready table."""
+    if archive.curves is None or archive.examined is None:
+        return None
+    probability = scored.rows["probability"]
+    flares = list_flares(archive.examined, probability, scored.shap, scored.model, threshold)
+    flaring = np.flatnonzero(archive.info["curve_id"].isin(flares["curve_id"]))
+    return with_energetics(archive.curves.take(flaring), flares)
+
+
+def complete(
+    described: pd.DataFrame,
+    archive: Archive,
+    scored: Scored,
+    flares: pd.DataFrame | None,
+    settings: StellarSettings,
+    seed: int,
+) -> pd.DataFrame:
+    """Add the verdicts, the flags, and the columns that pass through from the sources table."""
     rows = described.index
     probability = scored.rows["probability"].reindex(rows)
+    labels = archive.labels.reindex(rows)
     catalog = described.assign(
         variable=archive.features["variable"].reindex(rows, fill_value=False),
         probability=probability,
-        candidate=probability > CANDIDATE_PROBABILITY,
-        flags=_flags(described, archive, scored),
+        model_candidate=probability > settings.threshold,
+        label=labels["flare"],
+        verdicts=labels["verdicts"],
     )
-    if len(archive.labels):
-        catalog["label"] = archive.labels.astype("boolean").reindex(rows)
-    catalog = catalog.filter(list(CATALOG_COLUMNS))
-    given = archive.info.drop(columns=[*_FROM_INFO, *_WORKING_COLUMNS], errors="ignore")
-    return catalog.join(set_aside(given, CATALOG_COLUMNS.keys() - _PASSED_ON))
+    catalog["candidate"] = catalog["label"].fillna(catalog["model_candidate"]).astype(bool)
+    catalog["flags"] = _flags(catalog, archive, scored, flares)
+    catalog = catalog.join(review.offers(catalog, settings.review_share, seed))
+    if flares is not None:
+        counts = flares["curve_id"].value_counts()
+        catalog["n_flares"] = counts.reindex(catalog["curve_id"], fill_value=0).to_numpy()
+    if archive.labels.empty:
+        catalog = catalog.drop(columns=["model_candidate", "label", "verdicts"])
+    given = archive.info.drop(
+        columns=[*_FROM_INFO, *_WHERE_KNOWN, *_WORKING_COLUMNS], errors="ignore"
+    )
+    given = set_aside(given, CATALOG_COLUMNS.keys() - _PASSED_ON)
+    return catalog.filter(list(CATALOG_COLUMNS)).join(given)
 
 
-def _summary(curves: Curves) -> pd.DataFrame:
-    owner, is_empty = curves.owner, curves.n_bins == 0
-    exposure = np.bincount(owner, curves.exposure, len(curves))
-    fluence = np.bincount(owner, curves.rate * curves.exposure, len(curves))
-    time, width = np.append(curves.time, np.nan), curves.info["bin_seconds"]
-    start = time[np.where(is_empty, -1, curves.offsets[:-1])] - width / 2
-    stop = time[np.where(is_empty, -1, curves.offsets[1:] - 1)] + width / 2
-    summary = {
-        "n_bins": curves.n_bins,
-        "bin_seconds": width,
-        "duration": stop - start,
-        "exposure": exposure,
-        "total_counts": np.bincount(owner, curves.counts, len(curves)),
-        "mean_rate": fluence / np.where(is_empty, np.nan, exposure),
-        "mjd_start": curves.info.get("mjd_zero", np.nan) + start / DAY,
-    }
-    return pd.DataFrame(summary)
-
-
-def _flags(described: pd.DataFrame, archive: Archive, scored: Scored) -> pd.Series:
-    marks = scored.rows[["unfamiliar", "out_of_fold"]].reindex(described.index, fill_value=False)
-    if "star" in described:
-        marks["xray_binary"] = described["xray_binary"]
-        is_undated = described["mjd_start"].isna()
-        marks["undated"] = is_undated & described["star"].notna() & (archive.unmeasured == "")
-    if archive.curves is not None and archive.flares is not None:
-        twin = twins(archive.curves)
-        marks["duplicate"] = twin.duplicated() & twin.notna()
-        for name in _INHERITED_FROM_FLARES:
-            flagged = archive.flares["curve_id"][has_flag(archive.flares, name)]
-            marks[name] = described["curve_id"].isin(flagged)
-    flags = with_flag(archive.unmeasured, archive.info["flags"])
+def _flags(
+    catalog: pd.DataFrame, archive: Archive, scored: Scored, flares: pd.DataFrame | None
+) -> pd.Series:
+    marks = scored.rows[["unfamiliar"]].assign(out_of_fold=scored.rows["fold"] != WHOLE)
+    marks = marks.reindex(catalog.index, fill_value=False)
+    marks["overruled"] = catalog["candidate"] != catalog["model_candidate"]
+    marks["disputed"] = catalog["verdicts"].notna() & catalog["label"].isna()
+    if "star" in catalog:
+        marks["xray_binary"] = catalog["xray_binary"]
+        is_undated = catalog["mjd_start"].isna()
+        marks["undated"] = is_undated & catalog["star"].notna() & (catalog["unmeasured"] == "")
+    if flares is not None:
+        has_flare = catalog["curve_id"].isin(flares["curve_id"])
+        marks["flare_not_found"] = catalog["candidate"] & ~has_flare
+        marks["duplicate"] = catalog["checksum"].duplicated() & catalog["checksum"].notna()
+    flags = with_flag(catalog["unmeasured"], archive.info["flags"])
     for name, is_marked in marks.items():
         flags = with_flag(flags, str(name), is_marked)
-    return flags
-
-
-def twins(curves: Curves) -> pd.Series:
-    """A number shared by curves with exactly the same bins; missing where chance could do that."""
-    owner = curves.owner
-    moments = (curves.rate != 0, curves.rate, curves.rate * curves.time, curves.error)
-    sums = pd.DataFrame(np.transpose([np.bincount(owner, m, len(curves)) for m in moments]))
-    return sums.groupby([*sums]).ngroup().where(sums[0] >= _TELLING_BINS)
+    return flags if flares is None else with_flag(flags, curve_flags(catalog["curve_id"], flares))

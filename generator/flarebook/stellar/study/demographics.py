@@ -1,50 +1,50 @@
-"""What the catalog holds: how many flares, in what curves, and where on the sky."""
+"""What the catalog holds: from which inputs, in what curves, and where on the sky."""
 
 import numpy as np
 import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.stellar.columns import FLAGS
 from flarebook.stellar.match import galactic_latitude
 from flarebook.stellar.study.archive import Archive
 from flarebook.stellar.study.sample import Sample
 
+# With fewer of either, latitude tells where the telescope pointed, not where flares are.
 FEWEST_CANDIDATES = 20
 FEWEST_FIELDS = 50
 _FIELD_DEGREES = 2
+_MJD_ZERO = pd.Timestamp("1858-11-17")
+_MJD_RANGE = (0, 100_000)  # what pandas can hold as a date
 _HISTOGRAM_BINS = 24
 _LATITUDE_EDGES = np.arange(0, 91, 5)
 
 
-def expected_flares(catalog: pd.DataFrame, flare_share: float) -> pd.DataFrame:
-    """The true flares among the candidates: by their labels if enough have one."""
-    candidates = catalog[catalog["candidate"]]
-    labels = candidates.reindex(columns=["label"])["label"].dropna().astype(bool)
-    unknown = candidates["probability"].drop(labels.index)
-    if len(labels) >= FEWEST_CANDIDATES:
-        # Beta-binomial: the scatter of the count, and the doubt about the precision itself.
-        precision, weight = (labels.sum() + 0.5) / (len(labels) + 1), len(labels) + 1
-        mean = len(unknown) * precision
-        variance = mean * (1 - precision) * (weight + len(unknown)) / (weight + 1)
-        basis = (
-            "That counts labelled flares, and the other candidates at the out-of-fold precision. "
-            "It assumes that the labelled curves are typical."
-        )
-    else:
-        mean, variance = unknown.sum(), (unknown * (1 - unknown)).sum()
-        basis = (
-            "That is the sum of their probabilities. It assumes that the archive resembles the "
-            f"training curves, with {flare_share:.0%} flares; its error leaves that doubt out."
-        )
-    row = {
-        "curves": len(catalog),
-        "scored": catalog["probability"].count(),
-        "variable": catalog["variable"].sum(),
-        "candidates": len(candidates),
-        "expected": labels.sum() + mean,
-        "expected_std": np.sqrt(variance),
-        "basis": basis,
-    }
-    return pd.DataFrame([row])
+def inputs(catalog: pd.DataFrame, stars: Ints) -> pd.DataFrame:
+    """What each input brings to the catalog."""
+    rows = catalog.reindex(columns=["input", "mission", "mjd_start", "probability", "candidate"])
+    rows = rows.assign(
+        day=_MJD_ZERO + pd.to_timedelta(rows["mjd_start"].clip(*_MJD_RANGE) // 1, "D"),
+        flaring_object=pd.Series(stars).where(rows["candidate"]),
+    )
+    table = rows.groupby("input", sort=False, dropna=False).agg(
+        missions=("mission", lambda names: ", ".join(sorted(names.dropna().unique()))),
+        first_day=("day", "min"),
+        last_day=("day", "max"),
+        curves=("candidate", "size"),
+        scored=("probability", "count"),
+        candidates=("candidate", "sum"),
+        candidate_objects=("flaring_object", "nunique"),
+    )
+    share = table["candidates"] / max(table["candidates"].sum(), 1)
+    return table.assign(candidate_share=share).reset_index()
+
+
+def flag_counts(catalog: pd.DataFrame) -> pd.DataFrame:
+    combinations = catalog["flags"].value_counts()
+    flags = pd.DataFrame({"flag": combinations.index.str.split(","), "curves": combinations.array})
+    counts = flags.explode("flag").query("flag != ''").groupby("flag")["curves"].sum()
+    counts = counts.sort_values(ascending=False, kind="stable").reset_index()
+    return counts.assign(meaning=[FLAGS[name].meaning for name in counts["flag"]])
 
 
 def histograms(archive: Archive, catalog: pd.DataFrame, sample: Sample) -> pd.DataFrame | None:
@@ -61,7 +61,7 @@ def histograms(archive: Archive, catalog: pd.DataFrame, sample: Sample) -> pd.Da
         low, high = values[values > 0].min(initial=1), np.nanmax(values, initial=2)
         edges = np.geomspace(low, high, _HISTOGRAM_BINS + 1)
         if quantity == "n_bins":  # whole edges, or some bins would hold more integers by chance
-            edges = np.unique(np.geomspace(np.nanmin(values), high + 1, len(edges)).round())
+            edges = np.unique(np.geomspace(max(np.nanmin(values), 1), high + 1, len(edges)).round())
         for population, own, flare in zip(
             ("archive", "sample"), both, (candidate, sample.flare), strict=True
         ):

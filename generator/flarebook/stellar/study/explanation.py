@@ -1,77 +1,62 @@
-"""Why the paper's model answers as it does, on the test side of the paper's split."""
+"""Why a model answers as it does, on curves of the sample that it never saw."""
 
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
+from flarebook.learn import bootstrap
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.explain import ice_curves, permutation_importance
 from flarebook.learn.precision import yes_no_scores
 from flarebook.learn.prepare import decorrelate
+from flarebook.learn.scores import ratio
 from flarebook.learn.splits import stream
-from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FEATURE_COLUMNS
+from flarebook.run.arrays import Bools, Ints
+from flarebook.stellar.classifier import FEATURE_COLUMNS
+from flarebook.stellar.study import paper
 from flarebook.stellar.study.sample import Sample
-from flarebook.stellar.study.variants import Fitted
+from flarebook.stellar.study.variants import Fitted, fit_papers_model
 
 _ICE_CURVES = 100
-_MISTAKES = 6
+_MOST_PERMUTED = 3000
+_MISTAKES = 4
 _REASONS = 3
 
 
-def explain(sample: Sample, fit: Fitted) -> dict[str, Any]:
-    """`importance`, `ice`, `brightness`, `mistakes` and `mistake_curves`."""
-    test, rng = fit.split.test, stream(fit.split.seed, "explanation")
-    features = sample.features.iloc[test]
-    importance = permutation_importance(fit.model, features, sample.flare[test], rng)
+@dataclass(frozen=True)
+class Explained:
+    """A model to explain. Rows are those of the sample."""
+
+    trees: BoostedTrees
+    unseen: Ints
+    """The rows that `trees` never saw."""
+    probability: pd.Series
+    shap: pd.DataFrame
+    """Both for every row that some model of this kind never saw."""
+    threshold: float
+
+
+def feature_effects(sample: Sample, model: Explained, seed: int) -> dict[str, pd.DataFrame]:
+    """`importance`, and `ice` for the features that lead in it."""
+    rng = stream(seed, "explanation")
+    rows = rng.permutation(model.unseen)[:_MOST_PERMUTED]
+    features = sample.features.iloc[rows]
+    importance = permutation_importance(model.trees, features, sample.flare[rows], rng)
     importance["important"] = importance["importance"] > importance["importance_std"]
-
-    shown = rng.permutation(test)[:_ICE_CURVES]
-    ice = ice_curves(fit.model, sample.features.iloc[shown], fit.features["leading"], features)
-    rows = shown[ice.pop("row")]
-    ice = ice.assign(curve_id=sample.ids.array[rows], flare=sample.flare[rows])
-
-    mistakes = _mistakes(sample, fit)
+    leading = importance["feature"].head(paper.LEADING).tolist()
+    ice = ice_curves(model.trees, features.head(_ICE_CURVES), leading, features)
+    shown = rows[ice.pop("row")]
     return {
-        "importance": importance.drop(columns="loss"),
-        "ice": ice,
-        "brightness": _brightness(sample, fit),
-        "mistakes": mistakes.reset_index(drop=True),
-        "mistake_curves": sample.curves.take(mistakes.index.to_numpy()) if sample.curves else None,
+        "importance": importance.drop(columns="loss").assign(curves=len(rows)),
+        "ice": ice.assign(curve_id=sample.ids.array[shown], flare=sample.flare[shown]),
     }
 
 
-def _brightness(sample: Sample, fit: Fitted) -> pd.DataFrame | None:
-    """Whether bright sources are selected more often, and what it costs to prevent that."""
-    train, test = fit.split.train, fit.split.test
-    is_bright = sample.brightness > pd.Series(sample.brightness[train]).median()
-    if is_bright[test].all() or not is_bright[test].any():
-        return None
-    leading = sample.features[fit.features["leading"]].replace([np.inf, -np.inf], np.nan)
-    is_training = np.isin(np.arange(len(leading)), train)
-    cleaned = pd.DataFrame(
-        decorrelate(leading.to_numpy(float), is_bright, is_training), columns=leading.columns
-    )
-    model = BoostedTrees.fit(cleaned.iloc[train], sample.flare[train], seed=fit.split.seed)
-    forecasts = {
-        False: fit.scores["leading"].to_numpy(),
-        True: model.probability(cleaned.iloc[test]),
-    }
-    rows = []
-    for decorrelated, probability in forecasts.items():
-        for bright in (False, True):
-            among = is_bright[test] == bright
-            yes, flare = probability[among] > CANDIDATE_PROBABILITY, sample.flare[test][among]
-            scores = yes_no_scores(yes, flare)
-            rates = (flare.mean(), yes.mean(), scores["precision"], scores["recall"])
-            rows.append((decorrelated, bright, len(yes), *rates))
-    names = ["decorrelated", "bright", "curves", "flare_rate", "selection_rate"]
-    return pd.DataFrame(rows, columns=[*names, "precision", "recall"])
-
-
-def _mistakes(sample: Sample, fit: Fitted) -> pd.DataFrame:
-    probability, flare = fit.scores["all"], sample.flare[fit.split.test]
-    yes = probability > CANDIDATE_PROBABILITY
+def mistakes(sample: Sample, model: Explained) -> pd.DataFrame:
+    """The most confident mistakes of each kind, indexed by the sample's row."""
+    probability, flare = model.probability, sample.flare[model.probability.index]
+    yes = probability > model.threshold
     wrong = pd.concat(
         [
             probability[yes & ~flare].nlargest(_MISTAKES),
@@ -79,18 +64,89 @@ def _mistakes(sample: Sample, fit: Fitted) -> pd.DataFrame:
         ]
     )
     rows = wrong.index.to_numpy()
-    shap = fit.model.shap(sample.features.iloc[rows]).drop(columns="base_value")
+    shap = model.shap.loc[rows].drop(columns="base_value")
     misleading = shap.mul(np.where(sample.flare[rows], -1, 1), axis="index")
-    reasons = [
-        "; ".join(FEATURE_COLUMNS[name].label for name in pushes.nlargest(_REASONS).index)
-        for _, pushes in misleading.iterrows()
-    ]
-    kinds = sample.curves.info["kind"].array[rows] if sample.simulated and sample.curves else None
     columns = {
         "curve_id": sample.ids.array[rows],
         "outcome": np.where(sample.flare[rows], "false_negative", "false_positive"),
         "probability": wrong,
-        "kind": kinds,
-        "reasons": reasons,
+        "kind": sample.curves.info["kind"].array[rows] if sample.curves else None,
+        "reasons": [_leading_labels(pushes) for _, pushes in misleading.iterrows()],
     }
     return pd.DataFrame(columns, rows).astype({"kind": "str", "reasons": "str"})
+
+
+def cut_false_alarms(sample: Sample, model: Explained) -> pd.DataFrame | None:
+    """What the simple cut takes for flares, how many the model rejects, and on what evidence."""
+    passes = sample.features[paper.CUT_FEATURE].to_numpy(float) > paper.CUT_SIGMA
+    rows = np.flatnonzero(passes & ~sample.flare)
+    if not len(rows):
+        return None
+    shap = model.shap.drop(columns="base_value")
+    # Against the flares that pass the cut too: what tells the two apart, not what they share.
+    pushes = shap[passes & sample.flare].mean().fillna(0) - shap.loc[rows]
+    is_rejected = model.probability[rows] <= model.threshold
+    kinds = (
+        sample.curves.info["kind"].to_numpy()[rows] if sample.curves else ["no flare"] * len(rows)
+    )
+    table = [
+        (kind, len(own), is_rejected[own.index].sum(), _leading_labels(own.mean()))
+        for kind, own in pushes.groupby(np.asarray(kinds))
+    ]
+    counts = pd.DataFrame(table, columns=["kind", "false_alarms", "rejected", "reasons"])
+    return counts.sort_values("false_alarms", ascending=False, kind="stable", ignore_index=True)
+
+
+def brightness(
+    sample: Sample, catalog: Explained, fit: Fitted, seed: int
+) -> dict[str, pd.DataFrame]:
+    """`brightness` and `brightness_test`, or nothing if the curves are equally bright.
+
+    They tell whether bright sources are selected more often, and what it costs to prevent that.
+    """
+    train, test = fit.split.train, fit.split.test
+    is_bright = sample.brightness > pd.Series(sample.brightness[train]).median()
+    if is_bright[test].all() or not is_bright[test].any():
+        return {}
+    leading = sample.features[fit.features["leading"]].replace([np.inf, -np.inf], np.nan)
+    is_training = np.isin(np.arange(len(leading)), train)
+    cleaned = pd.DataFrame(
+        decorrelate(leading.to_numpy(float), is_bright, is_training), columns=leading.columns
+    )
+    model = fit_papers_model(cleaned.iloc[train], sample.flare[train], fit.split.seed)
+    verdicts = {
+        ("catalog", False): catalog.probability > catalog.threshold,
+        ("leading", False): fit.scores["leading"] > paper.THRESHOLD,
+        ("leading", True): pd.Series(model.probability(cleaned.iloc[test]) > paper.THRESHOLD, test),
+    }
+    rows = []
+    for names, verdict in verdicts.items():
+        for bright, yes in verdict.groupby(is_bright[verdict.index]):
+            flare = sample.flare[yes.index]
+            scores = yes_no_scores(yes.to_numpy(), flare)
+            rates = (flare.mean(), yes.mean(), scores["precision"], scores["recall"])
+            rows.append((*names, bright, len(yes), *rates))
+    keys = ["variant", "decorrelated", "bright", "curves"]
+    yes = verdicts["catalog", False].to_numpy()
+    return {
+        "brightness": pd.DataFrame(
+            rows, columns=[*keys, "flare_rate", "selection_rate", "precision", "recall"]
+        ),
+        "brightness_test": _recall_by_brightness(sample, yes, is_bright, seed),
+    }
+
+
+def _recall_by_brightness(sample: Sample, yes: Bools, is_bright: Bools, seed: int) -> pd.DataFrame:
+    flares = np.array([sample.flare & is_bright, sample.flare & ~is_bright])
+    resamples = bootstrap.resample_groups(sample.stars, stream(seed, "brightness"))
+    rows = np.arange(len(yes))
+    bright, faint = ratio(resamples.totals(rows, flares & yes), resamples.totals(rows, flares))
+    recall = ratio((flares & yes).sum(axis=1), flares.sum(axis=1))
+    fewest = min(len(np.unique(sample.stars[half])) for half in flares)
+    return bootstrap.interval(pd.DataFrame({0: bright - faint}), "difference").assign(
+        difference=recall[0] - recall[1], too_few_events=fewest < bootstrap.FEWEST_EVENT_UNITS
+    )
+
+
+def _leading_labels(pushes: pd.Series) -> str:
+    return "; ".join(FEATURE_COLUMNS[name].label for name in pushes.nlargest(_REASONS).index)

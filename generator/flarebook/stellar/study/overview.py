@@ -3,13 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.learn.embedding import umap
+from flarebook.learn.embedding import FEWEST_POINTS, umap
 from flarebook.learn.prepare import robust_scale
 from flarebook.learn.splits import stream
 from flarebook.run.cache import cached
 from flarebook.stellar.settings import StellarSettings
 
-FEWEST_MAPPED = 10
 _MAPPED = 5000
 _SWARM_CURVES = 400
 _SWARM_FEATURES = 12
@@ -52,18 +51,18 @@ def embedding(
     settings: StellarSettings,
     seed: int,
 ) -> pd.DataFrame | None:
-    if len(features) < FEWEST_MAPPED:
+    if len(features) < FEWEST_POINTS:
         return None
     # Candidates and variable curves are drawn alike; the nearest to variable fill what is left.
     is_notable = (catalog["variable"] | catalog["candidate"])[features.index]
-    doubt = np.where(is_notable, np.inf, features.get("variability_sigma", 0.0))
-    luck = stream(seed, "mapped").random(len(features))
-    rows = np.sort(features.index[np.lexsort((luck, -doubt))[:_MAPPED]])
+    priority = np.where(is_notable, np.inf, features.get("variability_sigma", 0.0))
+    lot = stream(seed, "mapped").random(len(features))
+    rows = np.sort(features.index[np.lexsort((lot, -priority))[:_MAPPED]])
     values = features.loc[rows, leading]
     place = cached(_map, values, settings.umap_neighbors, settings.umap_min_dist, seed)
     table = catalog.loc[rows, ["curve_id", "probability", "variable", "candidate"]]
-    labels = catalog.reindex(index=rows, columns=["label"])["label"].dropna()
-    outcomes = {row: _OUTCOMES[table["candidate"][row], label] for row, label in labels.items()}
+    judged = catalog.reindex(index=rows, columns=["model_candidate", "label"]).dropna()
+    outcomes = {row: _OUTCOMES[yes, flare] for row, yes, flare in judged.itertuples()}
     table = table.assign(x=place[:, 0], y=place[:, 1], outcome=pd.Series(outcomes, dtype="str"))
     return table.join(values).reset_index(drop=True)
 

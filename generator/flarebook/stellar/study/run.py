@@ -1,107 +1,113 @@
 """The stellar study, step by step."""
 
-from dataclasses import fields, replace
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
+from flarebook.learn.embedding import FEWEST_POINTS
+from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached
 from flarebook.run.progress import stage
 from flarebook.stellar import match
-from flarebook.stellar.read.stars import read_stars
+from flarebook.stellar.read.stars import load_stars
 from flarebook.stellar.results import StellarResults
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import catalog as catalogs
-from flarebook.stellar.study import completeness, demographics, overview, paper, shift, variants
-from flarebook.stellar.study.archive import Archive, load_archive
-from flarebook.stellar.study.explanation import explain
-from flarebook.stellar.study.ranking import rank_methods
-from flarebook.stellar.study.sample import (
-    Sample,
-    labelled_sample,
-    like_training,
-    protocols,
-    simulated_sample,
+from flarebook.stellar.study import (
+    completeness,
+    demographics,
+    distributions,
+    frequency,
+    overview,
+    paper,
+    review,
+    shift,
 )
+from flarebook.stellar.study.archive import Archive, load_archive
+from flarebook.stellar.study.comparison import compare
+from flarebook.stellar.study.sample import labelled_sample, like_training, simulated_sample
 from flarebook.stellar.study.scoring import Scored, score_archive
 
 Tables = dict[str, Any]
 
-# A small archive gets smaller simulations, so that its build is quick too.
-_SMALL_ARCHIVE = 10_000
-_SAMPLE_SIZES = (4000, 12_000)
-_INJECTIONS = (20, 50)
+
+@dataclass(frozen=True)
+class _Effort:
+    """A small archive gets smaller simulations, so that its build is quick too."""
+
+    largest_archive: float
+    simulated_curves: int
+    injections_per_cell: int
+
+
+_EFFORTS = (_Effort(500, 1000, 10), _Effort(10_000, 4000, 20), _Effort(np.inf, 12_000, 50))
 
 _NO_CURVES = "A ready feature table has no light curves."
 _WHY_OMITTED = {
-    "curves": _NO_CURVES,
-    "flares": _NO_CURVES,
-    "mistake_curves": _NO_CURVES,
-    "histograms": "The feature table does not give the number of bins.",
-    "brightness": "The feature table does not tell bright curves from faint ones.",
-    "matching": "Matching needs a table of stars, and curves with positions.",
-    "embedding": f"A map needs at least {overview.FEWEST_MAPPED} scored curves.",
-    "completeness": (
+    ("curves", "flares"): _NO_CURVES,
+    ("histograms",): "The feature table does not give the number of bins.",
+    ("brightness", "brightness_test"): "Nothing tells bright curves from faint ones.",
+    ("matching",): "Matching needs a table of stars, and curves with positions.",
+    ("embedding",): f"A map needs at least {FEWEST_POINTS} scored curves.",
+    ("example",): "An example needs a candidate with a light curve.",
+    ("frequencies",): (
+        f"A distribution needs {frequency.FEWEST_FLARES} flares in the light curves of one input."
+    ),
+    ("distributions",): "Too few curves vary to compare their distributions.",
+    ("cut_false_alarms",): "The simple cut raises no false alarm on this sample.",
+    ("reviewed", "disagreements"): "No curve is labelled.",
+    ("completeness",): (
         f"Injection needs {completeness.FEWEST_HOSTS} light curves of similar brightness "
         "that have counts and are not candidates."
     ),
-    **dict.fromkeys(
-        ("latitude", "latitude_test"),
+    ("latitude", "latitude_test"): (
         f"A test of Galactic latitude needs {demographics.FEWEST_CANDIDATES} candidates with "
         f"positions, in an archive that covers {demographics.FEWEST_FIELDS} separate fields of "
-        "the sky.",
+        "the sky."
     ),
-    **dict.fromkeys(
-        ("shift", "shift_test"),
-        f"A check for shift needs {shift.FEWEST_COMPARED} variable curves without a label.",
+    ("shift", "shift_test"): (
+        f"A check for shift needs {shift.FEWEST_COMPARED} variable objects without a label."
     ),
 }
 
 
 def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> StellarResults:
     """Read, measure and score the archive, then compare and explain the methods."""
-    known_stars = read_stars(settings.stars) if settings.stars else None
+    known_stars, left_out = load_stars(settings.stars) if settings.stars else (None, [])
     archive = load_archive(settings)
-    labels = archive.labels[archive.labels.index.isin(archive.features.index)]
-    is_large = len(archive.info) > _SMALL_ARCHIVE
-    tables: Tables = {}
+    effort = next(each for each in _EFFORTS if len(archive.info) <= each.largest_archive)
 
     with stage("Scoring light curves"):
         catalog = catalogs.describe(archive)
         if known_stars is not None:
             catalog = catalog.join(match.nearest_stars(catalog, known_stars, settings.match_arcsec))
-        names = archive.info.filter(["object"])
-        if archive.curves is not None:
-            names = names.assign(twin=catalogs.twins(archive.curves))
-        stars = match.objects(catalog.join(names), settings.match_arcsec)
-        scored = score_archive(archive.features, labels, stars, seed)
-        catalog = catalogs.complete(catalog, archive, scored)
+        stars = match.objects(catalog.join(archive.info.filter(["object"])), settings.match_arcsec)
+        scored = score_archive(archive.features, archive.verdicts, stars, seed)
+        flares = catalogs.flare_table(archive, scored, settings.threshold)
+        catalog = catalogs.complete(catalog, archive, scored, flares, settings, seed)
 
     with stage("Comparing flare classifiers"):
-        size = _SAMPLE_SIZES[is_large]
-        sample = labelled_sample(archive, labels, stars) or simulated_sample(size, seed)
-        # A ready table may lack features, and those that lead must be ones that it has.
-        shared = [name for name in sample.features if name in archive.features]
-        sample = replace(sample, features=sample.features[shared])
-        tables |= _compare(sample, seed)
+        sample = labelled_sample(archive, stars) or simulated_sample(effort.simulated_curves, seed)
+        # A ready table may lack features, and the models must use only those that it has.
+        sample = replace(sample, features=sample.features.filter(archive.features.columns))
+        tables, failed_methods = compare(sample, archive, scored, flares, settings, seed)
 
     with stage("Surveying the X-ray archive"):
         if known_stars is not None and catalog["star"].notna().any():
             tables["matching"] = match.matching_check(catalog, known_stars, settings.match_arcsec)
-        leading = [*tables["leading"]]
-        tables["expected"] = demographics.expected_flares(catalog, scored.model.flare_share)
         tables["histograms"] = demographics.histograms(archive, catalog, sample)
-        tables |= demographics.latitudes(catalog, stars)
-        tables |= overview.shap_tables(catalog, archive.features, scored.shap, seed)
-        tables["embedding"] = overview.embedding(catalog, archive.features, leading, settings, seed)
+        tables |= _contents(catalog, stars) | _review(archive, catalog, scored, settings)
+        tables |= _reasons(archive, catalog, scored, settings, seed)
+        tables |= _shift(archive, scored, stars, effort.simulated_curves, seed)
         tables["completeness"] = completeness.completeness(
-            archive, catalog, scored.model, _INJECTIONS[is_large], seed
+            archive, catalog, scored.model, settings.threshold, effort.injections_per_cell, seed
         )
-        if scored.model.trained_on == "labels":
-            training = archive.features.loc[labels.index]
-        else:
-            training = like_training(size, seed)
-        tables |= _shift(training, archive, scored, seed)
+        if archive.curves is not None and flares is not None:
+            tables["frequencies"] = frequency.frequencies(
+                archive.curves, catalog, flares, stars, scored.model, settings.threshold, seed
+            )
 
     shap = pd.concat([archive.features["curve_id"], scored.shap], axis="columns")
     results = StellarResults(
@@ -113,38 +119,68 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         catalog=catalog,
         features=archive.features.reset_index(drop=True),
         shap=shap.reset_index(drop=True),
-        flares=archive.flares,
+        flares=flares,
+        left_out=[*left_out, *archive.left_out, *failed_methods],
         **tables,
     )
+    reasons = {name: why for names, why in _WHY_OMITTED.items() for name in names}
     absent = [field.name for field in fields(results) if getattr(results, field.name) is None]
-    results.omitted.update({name: _WHY_OMITTED[name] for name in absent})
-    return results
+    return replace(results, omitted={name: reasons[name] for name in absent})
 
 
-def _compare(sample: Sample, seed: int) -> Tables:
-    fits = variants.fit_variants(sample, protocols(sample, seed))
-    (paper_split,) = fits["split"]
-    rows = {
-        "curve_id": sample.ids,
-        "flare": sample.flare,
-        "test": sample.features.index.isin(paper_split.split.test),
-        "probability": variants.pooled(fits["stars"])["all"],
-    }
+def _contents(catalog: pd.DataFrame, stars: Ints) -> Tables:
     return {
-        "sample_simulated": sample.simulated,
-        "sample": pd.DataFrame(rows),
-        "leading": tuple(paper_split.features["leading"]),
-        "published": paper.PUBLISHED,
-        "ranking": rank_methods(sample, fits["stars"], seed),
-        **variants.comparison_tables(fits, sample.flare),
-        **cached(explain, sample, paper_split),
+        "inputs": demographics.inputs(catalog, stars),
+        "flag_counts": demographics.flag_counts(catalog),
+        **demographics.latitudes(catalog, stars),
     }
 
 
-def _shift(training: pd.DataFrame, archive: Archive, scored: Scored, seed: int) -> Tables:
-    names = list(scored.model.names)
+def _review(
+    archive: Archive, catalog: pd.DataFrame, scored: Scored, settings: StellarSettings
+) -> Tables:
+    tables: Tables = {
+        "expected": review.expected_flares(catalog, scored.model.flare_share),
+        "trade": review.threshold_trade(catalog["probability"], settings.threshold),
+    }
+    if len(archive.labels):
+        differing = archive.labels.index[archive.labels["differs"]]
+        tables["disagreements"] = catalog.loc[
+            differing, ["curve_id", "verdicts", "label", "probability"]
+        ].reset_index(drop=True)
+        tables["reviewed"] = review.reviewed_groups(catalog, archive.labels)
+        tables["labels_outcome"] = scored.training.outcome
+    return tables
+
+
+def _reasons(
+    archive: Archive, catalog: pd.DataFrame, scored: Scored, settings: StellarSettings, seed: int
+) -> Tables:
+    tables: Tables = overview.shap_tables(catalog, archive.features, scored.shap, seed)
+    leading = tables["shap_summary"]["feature"].head(paper.LEADING).tolist()
+    tables["leading"] = tuple(leading)
+    tables["embedding"] = overview.embedding(catalog, archive.features, leading, settings, seed)
+    tables["distributions"] = distributions.of_the_classes(catalog, archive.features)
+    known = archive.features.reindex(columns=[paper.CUT_FEATURE])[paper.CUT_FEATURE].dropna()
+    candidates = known[catalog["candidate"][known.index]]
+    if archive.curves is not None and len(candidates):
+        curve = archive.curves.take([int(candidates.idxmax())])
+        features = archive.features.loc[candidates.idxmax()]
+        tables["example"] = distributions.example(curve, features)
+    return tables
+
+
+def _shift(archive: Archive, scored: Scored, stars: Ints, size: int, seed: int) -> Tables:
     others = archive.features.drop(archive.labels.index, errors="ignore")
-    tables = cached(shift.distribution_shift, training[names], others[others["variable"]], seed)
+    others = others[others["variable"]]
+    if scored.model.trained_on == "labels":
+        training = archive.features.loc[archive.verdicts.index]
+        training_stars = stars[training.index]
+    else:
+        training = like_training(size, seed)
+        training_stars = stars.max() + 1 + np.arange(len(training))
+    names, groups = list(scored.model.names), (training_stars, stars[others.index])
+    tables = cached(shift.distribution_shift, training[names], others[names], groups, seed)
     if tables:
         counts = {"unfamiliar": scored.rows["unfamiliar"].sum(), "scored": len(scored.rows)}
         tables["shift_test"] = tables["shift_test"].assign(**counts)

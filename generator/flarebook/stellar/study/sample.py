@@ -10,13 +10,13 @@ from flarebook.learn.splits import Split, split_by, stratified_folds, stream
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached_map
 from flarebook.stellar.classifier import MODEL_FEATURES
-from flarebook.stellar.curves import Curves
+from flarebook.stellar.curves import COUNT_RATE, Curves
+from flarebook.stellar.examine import examine
 from flarebook.stellar.features.declarations import PAPER_FEATURES
-from flarebook.stellar.score import all_features
 from flarebook.stellar.simulate.population import simulate
 from flarebook.stellar.study import paper
 from flarebook.stellar.study.archive import Archive, mean_counts
-from flarebook.stellar.study.scoring import FEWEST_OF_A_CLASS, FOLDS
+from flarebook.stellar.study.label_training import FEWEST_OF_A_CLASS
 from flarebook.stellar.training import FLARE_SHARE
 
 _BATCH = 500
@@ -30,16 +30,23 @@ class Sample:
     flare: Bools
     stars: Ints
     brightness: Floats
-    curves: Curves | None
-    simulated: bool
+    rows: Ints | None = None
+    """Each curve's row of the catalog. None for simulated curves."""
+    curves: Curves | None = None
+    """The simulated curves."""
+
+    @property
+    def simulated(self) -> bool:
+        return self.rows is None
 
     @property
     def paper_features(self) -> pd.DataFrame:
         return self.features.filter(PAPER_FEATURES)
 
 
-def labelled_sample(archive: Archive, labels: pd.Series, stars: Ints) -> Sample | None:
+def labelled_sample(archive: Archive, stars: Ints) -> Sample | None:
     """None if too few stars are labelled for every fold to hold both classes."""
+    labels = archive.verdicts["flare"]
     rows, flare = labels.index.to_numpy(int), labels.to_numpy(bool)
     flaring = np.unique(stars[rows[flare]])
     if min(len(flaring), len(np.setdiff1d(stars[rows], flaring))) < FEWEST_OF_A_CLASS:
@@ -51,8 +58,7 @@ def labelled_sample(archive: Archive, labels: pd.Series, stars: Ints) -> Sample 
         flare,
         stars[rows],
         archive.brightness.to_numpy(float)[rows],
-        archive.curves.take(rows) if archive.curves else None,
-        simulated=False,
+        rows=rows,
     )
 
 
@@ -99,25 +105,21 @@ def simulated_sample(size: int, seed: int) -> Sample:
         flare[kept],
         np.arange(len(kept)),
         mean_counts(curves),
-        curves,
-        simulated=True,
+        curves=curves,
     )
 
 
-def protocols(sample: Sample, seed: int) -> dict[str, list[Split]]:
-    """Where no star has two curves, the paper's split is simply the first of the folds."""
+def folds(sample: Sample, seed: int) -> list[Split]:
+    """Each keeps the curves of an object together. The first is the paper's 80/20 split."""
     rng = stream(seed, "sample splits")
-    folds = stratified_folds(sample.flare, FOLDS, rng, sample.stars)
-    by_star = [split_by(folds != number, folds == number, rng) for number in range(FOLDS)]
-    if len(np.unique(sample.stars)) == len(sample.stars):
-        return {"stars": by_star, "split": by_star[:1]}
-    is_test = stratified_folds(sample.flare, FOLDS, rng) == 0
-    return {"stars": by_star, "split": [split_by(~is_test, is_test, rng)]}
+    fold = stratified_folds(sample.flare, paper.FOLDS, rng, sample.stars)
+    return [split_by(fold != number, fold == number, rng) for number in range(paper.FOLDS)]
 
 
 def _variable_curves(seed: int, batch: int) -> tuple[Curves, pd.DataFrame]:
     curves = simulate(_BATCH, seed=int(stream(seed, "sample", batch).integers(2**31)))
     curves.info["curve_id"] = [f"simulated-{batch * _BATCH + row + 1}" for row in range(_BATCH)]
-    features = all_features(curves)
-    rows = np.flatnonzero(features["variable"])
+    curves.info[["unit", "flags"]] = COUNT_RATE, ""
+    features = examine(curves).features
+    rows = np.flatnonzero(features["variable"] & features[paper.CUT_FEATURE].notna())
     return curves.take(rows), features.iloc[rows][MODEL_FEATURES]

@@ -6,23 +6,25 @@ import pandas as pd
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.scores import probability_scores
 from flarebook.learn.splits import stratified_folds, stream
-from flarebook.run.arrays import Floats
+from flarebook.run.arrays import Ints
 
 FEWEST_COMPARED = 20
 _MOST_COMPARED = 5000
+_TREES = 100
 
 
 def distribution_shift(
-    training: pd.DataFrame, archive: pd.DataFrame, seed: int
+    training: pd.DataFrame, archive: pd.DataFrame, stars: tuple[Ints, Ints], seed: int
 ) -> dict[str, pd.DataFrame]:
-    """`shift` and `shift_test`, or nothing if the archive has too few curves to compare."""
-    if len(archive) < FEWEST_COMPARED:
+    """`shift` and `shift_test`, or nothing if the archive has too few objects to compare.
+
+    `stars` has the object of each row of the two tables, so that the folds keep it whole.
+    """
+    if len(np.unique(stars[1])) < FEWEST_COMPARED:
         return {}
     rng = stream(seed, "shift")
-    training, archive = (
-        side.iloc[rng.permutation(len(side))[:_MOST_COMPARED]][training.columns]
-        for side in (training, archive)
-    )
+    kept = [rng.permutation(len(side))[:_MOST_COMPARED] for side in stars]
+    training, archive = training.iloc[kept[0]], archive.iloc[kept[1]][training.columns]
     shift = pd.DataFrame(
         {
             "statistic": {name: _distance(training[name], archive[name]) for name in training},
@@ -34,9 +36,10 @@ def distribution_shift(
 
     both = pd.concat([training, archive], ignore_index=True)
     is_archive = np.arange(len(both)) >= len(training)
-    folds, guess = stratified_folds(is_archive, 2, rng), np.zeros(len(both))
+    groups = np.append(stars[0][kept[0]], stars[1][kept[1]])
+    folds, guess = stratified_folds(is_archive, 2, rng, groups), np.zeros(len(both))
     for held in (folds == 0, folds == 1):
-        model = BoostedTrees.fit(both[~held], is_archive[~held], seed=seed, trees=100)
+        model = BoostedTrees.fit(both[~held], is_archive[~held], seed=seed, trees=_TREES)
         guess[held] = model.probability(both[held])
     auc = probability_scores(guess, is_archive)["auc"]
     test = pd.DataFrame([{"auc": auc, "training": len(training), "archive": len(archive)}])
@@ -45,9 +48,6 @@ def distribution_shift(
 
 def _distance(first: pd.Series, second: pd.Series) -> float:
     """The Kolmogorov–Smirnov statistic, with a missing value counted as the largest."""
-    values = np.concatenate([first, second])
+    from scipy.stats import ks_2samp  # slow to import
 
-    def share_up_to(side: pd.Series) -> Floats:
-        return np.searchsorted(np.sort(side.to_numpy()), values, "right") / len(side)
-
-    return float(np.abs(share_up_to(first) - share_up_to(second)).max())
+    return float(ks_2samp(first.fillna(np.inf), second.fillna(np.inf), method="asymp").statistic)

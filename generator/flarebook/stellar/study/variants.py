@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.learn import precision
+from flarebook.learn import bootstrap, precision
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.explain import permutation_importance
 from flarebook.learn.prepare import smote
@@ -14,19 +14,19 @@ from flarebook.learn.scores import ratio
 from flarebook.learn.splits import Split, stratified_folds, stream
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached_map
-from flarebook.stellar.classifier import CANDIDATE_PROBABILITY
+from flarebook.stellar.columns import VARIANTS
 from flarebook.stellar.features.declarations import MODEL_INDEPENDENT
-from flarebook.stellar.study.paper import CUT_FEATURE, CUT_SIGMA
+from flarebook.stellar.study import paper
 from flarebook.stellar.study.sample import Sample
 
-_LEADING = 6
-_SMOTE_SHARE = 0.2
 _MOST_POINTS = 200
+_DRAWS_AT_ONCE = 50
+_RIVALS_OF_THE_CATALOG = ("cut", "all")
 
 
 @dataclass(frozen=True)
 class Fitted:
-    """Every variant, fitted on one split."""
+    """Every variant of the paper's model, fitted on one split."""
 
     split: Split
     scores: pd.DataFrame
@@ -36,25 +36,23 @@ class Fitted:
     """That of the `all` variant."""
 
 
-def fit_variants(sample: Sample, protocols: dict[str, list[Split]]) -> dict[str, list[Fitted]]:
-    distinct = {split.seed: split for splits in protocols.values() for split in splits}
-    paper = [*sample.paper_features]
+def fit_variants(sample: Sample, splits: list[Split]) -> list[Fitted]:
+    papers = [*sample.paper_features]
     sets = {
-        "flarebook": [*sample.features] if len(sample.features.columns) > len(paper) else [],
-        "all": paper,
+        "flarebook": [*sample.features] if len(sample.features.columns) > len(papers) else [],
+        "all": papers,
         "model_independent": [*sample.features.filter(MODEL_INDEPENDENT)],
-        "leading": paper,
-        "smote": paper,
+        "leading": papers,
+        "smote": papers,
     }
     sets = {variant: names for variant, names in sets.items() if names}
-    tasks = [(split, *variant) for split in distinct.values() for variant in sets.items()]
+    tasks = [(split, *variant) for split in splits for variant in sets.items()]
     fit = partial(_fit_variant, sample.features, sample.flare, sample.stars)
-    models: dict[int, dict[str, BoostedTrees]] = {seed: {} for seed in distinct}
-    results = cached_map(fit, tasks, "Comparing feature sets", threads=True)
-    for (split, variant, _), model in zip(tasks, results, strict=True):
-        models[split.seed][variant] = model
-    fitted = {seed: _tested(sample.features, distinct[seed], models[seed]) for seed in distinct}
-    return {name: [fitted[split.seed] for split in splits] for name, splits in protocols.items()}
+    models = iter(list(cached_map(fit, tasks, "Comparing feature sets", threads=True)))
+    return [
+        _tested(sample.features, split, {variant: next(models) for variant in sets})
+        for split in splits
+    ]
 
 
 def pooled(fits: list[Fitted]) -> pd.DataFrame:
@@ -62,35 +60,55 @@ def pooled(fits: list[Fitted]) -> pd.DataFrame:
     return pd.concat([fit.scores for fit in fits]).sort_index()
 
 
-def comparison_tables(fits: dict[str, list[Fitted]], flare: Bools) -> dict[str, pd.DataFrame]:
-    """`comparison` and `precision_recall`."""
+def comparison_tables(
+    scores: pd.DataFrame, sizes: dict[str, int], flare: Bools, threshold: float
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """Each variant's figures, and its precision against its recall.
+
+    `scores` has a column for each variant, and `sizes` its number of features. `threshold` is the
+    catalog's.
+    """
+    thresholds = {"catalog": threshold, "cut": paper.CUT_SIGMA}
+    cut = precision.yes_no_scores(scores["cut"].to_numpy() > paper.CUT_SIGMA, flare)
     rows, curves = [], []
-    for protocol, own in fits.items():
-        scores = pooled(own)
-        outcomes = flare[scores.index]
-        cut = precision.yes_no_scores(scores["cut"].to_numpy() > CUT_SIGMA, outcomes)
-        for variant in scores:
-            values, names = scores[variant].to_numpy(), {"protocol": protocol, "variant": variant}
-            curve = precision.precision_recall(values, outcomes)
-            threshold = CUT_SIGMA if variant == "cut" else CANDIDATE_PROBABILITY
-            at_cut = precision.precision_at(curve, cut["recall"])
-            at_cut = cut["precision"] if variant == "cut" else at_cut
-            figures = {
-                "n_features": len(own[0].features[variant]),
-                **precision.yes_no_scores(values > threshold, outcomes),
-                "average_precision": float(precision.average_precision(values, outcomes)),
+    for variant in scores.filter(list(VARIANTS)):
+        values = scores[variant].to_numpy()
+        curve = precision.precision_recall(values, flare)
+        at_cut = precision.precision_at(curve, cut["recall"])
+        at_cut = cut["precision"] if variant == "cut" else at_cut
+        rows.append(
+            {
+                "variant": variant,
+                "n_features": sizes[str(variant)],
+                **precision.yes_no_scores(values > thresholds.get(variant, paper.THRESHOLD), flare),
+                "average_precision": float(precision.average_precision(values, flare)),
                 "precision_at_cut": at_cut,
                 "inspection_saved": float(1 - ratio(cut["precision"], at_cut)),
-                "tested": len(outcomes),
-                "flares": outcomes.sum(),
+                "tested": len(flare),
+                "flares": flare.sum(),
             }
-            rows.append(names | figures)
-            shown = np.unique(np.linspace(0, len(curve) - 1, _MOST_POINTS).astype(int))
-            curves.append(pd.DataFrame(names | dict(curve.iloc[shown])))
-    return {
-        "comparison": pd.DataFrame(rows),
-        "precision_recall": pd.concat(curves, ignore_index=True),
-    }
+        )
+        shown = np.unique(np.linspace(0, len(curve) - 1, _MOST_POINTS).astype(int))
+        curves.append(pd.DataFrame({"variant": variant} | dict(curve.iloc[shown])))
+    return pd.DataFrame(rows), pd.concat(curves, ignore_index=True)
+
+
+def differences(scores: pd.DataFrame, flare: Bools, stars: Ints, seed: int) -> pd.DataFrame:
+    """The catalog's average precision less the cut's and the paper's model's, with intervals."""
+    resamples = bootstrap.resample_groups(stars, stream(seed, "differences"))
+    chunks = np.array_split(resamples.weights, bootstrap.DRAWS // _DRAWS_AT_ONCE, axis=1)
+    values, draws = {}, {}
+    for variant in ("catalog", *_RIVALS_OF_THE_CATALOG):
+        average = partial(precision.average_precision, scores[variant].to_numpy(), flare)
+        values[variant] = float(average())
+        draws[variant] = np.concatenate([average(part[resamples.units]) for part in chunks])
+    table = bootstrap.paired(pd.Series(values), pd.DataFrame(draws), "catalog", "difference")
+    table["too_few_events"] = len(np.unique(stars[flare])) < bootstrap.FEWEST_EVENT_UNITS
+    return table.drop("catalog").rename_axis("variant").reset_index()
+
+
+def fit_papers_model(features: pd.DataFrame, labels: Bools, seed: int) -> BoostedTrees:
+    return BoostedTrees.fit(features, labels, seed=seed, trees=paper.trees_for(len(labels)))
 
 
 def _fit_variant(
@@ -99,31 +117,27 @@ def _fit_variant(
     split, variant, names = task
     train, labels = features.iloc[split.train][names], flare[split.train]
     if variant == "smote":
-        return _fit_with_smote(train, labels, split.seed)
+        rows = train.to_numpy(float)
+        added = smote(rows, labels, paper.SMOTE_SHARE, stream(split.seed, "smote"))
+        train = pd.DataFrame(np.vstack([rows, added]), columns=names)
+        labels = np.append(labels, np.ones(len(added), bool))
     if variant == "leading":
         train = train[_leading(train, labels, stars[split.train], split.seed)]
-    return BoostedTrees.fit(train, labels, seed=split.seed)
+    return fit_papers_model(train, labels, split.seed)
 
 
 def _tested(features: pd.DataFrame, split: Split, models: dict[str, BoostedTrees]) -> Fitted:
     test = features.iloc[split.test]
     scores: dict[str, Floats] = {name: model.probability(test) for name, model in models.items()}
-    scores["cut"] = np.nan_to_num(test[CUT_FEATURE].to_numpy(float))
-    used = {name: [*model.names] for name, model in models.items()} | {"cut": [CUT_FEATURE]}
+    scores["cut"] = np.nan_to_num(test[paper.CUT_FEATURE].to_numpy(float))
+    used = {name: [*model.names] for name, model in models.items()} | {"cut": [paper.CUT_FEATURE]}
     return Fitted(split, pd.DataFrame(scores, split.test), used, models["all"])
 
 
 def _leading(features: pd.DataFrame, labels: Bools, stars: Ints, seed: int) -> list[str]:
-    """Chosen on a quarter of the training stars, so that the test side has no say."""
+    """Chosen on one fold of the training stars, so that the test side has no say."""
     rng = stream(seed, "leading")
-    held = stratified_folds(labels, 4, rng, stars) == 0
-    model = BoostedTrees.fit(features[~held], labels[~held], seed=seed)
+    held = stratified_folds(labels, paper.FOLDS - 1, rng, stars) == 0
+    model = fit_papers_model(features[~held], labels[~held], seed)
     importance = permutation_importance(model, features[held], labels[held], rng)
-    return importance.nlargest(_LEADING, "loss")["feature"].tolist()
-
-
-def _fit_with_smote(features: pd.DataFrame, labels: Bools, seed: int) -> BoostedTrees:
-    rows = features.to_numpy(float)
-    added = smote(rows, labels, _SMOTE_SHARE, stream(seed, "smote"))
-    enlarged = pd.DataFrame(np.vstack([rows, added]), columns=features.columns)
-    return BoostedTrees.fit(enlarged, np.append(labels, np.ones(len(added), bool)), seed=seed)
+    return importance.nlargest(paper.LEADING, "loss")["feature"].tolist()

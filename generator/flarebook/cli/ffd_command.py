@@ -1,0 +1,94 @@
+"""The command that turns X-ray light curves into a flare frequency distribution."""
+
+from enum import StrEnum
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, cast
+
+from typer import Option
+
+import flarebook
+from flarebook.cli.deliver import deliver
+from flarebook.cli.options import (
+    BandKev,
+    BinSeconds,
+    ColumnMap,
+    InputPaths,
+    Jobs,
+    OutFile,
+    Region,
+    Sources,
+    Strict,
+    as_mapping,
+)
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+    from flarebook.stellar.ffd.distribution import Size
+
+
+class _Size(StrEnum):
+    energy = "energy"
+    fluence = "fluence"
+
+
+def ffd(
+    paths: InputPaths,
+    size: Annotated[
+        _Size | None, Option(help="Default: energy, if the curves and sources allow it.")
+    ] = None,
+    by: Annotated[
+        str | None,
+        Option(metavar="COLUMN", help="One distribution for each value of a column of --sources."),
+    ] = None,
+    sources: Sources = None,
+    region: Region = None,
+    model: Annotated[
+        Path | None, Option(metavar="SITE", help="A built site, or its stellar-model.json.")
+    ] = None,
+    threshold: Annotated[
+        float, Option(metavar="P", help="The probability above which a curve is a candidate.")
+    ] = 0.5,
+    injections: Annotated[
+        int | None, Option(metavar="N", help="Flares to inject. Default: 20 for each one found.")
+    ] = None,
+    seed: Annotated[int, Option(min=0, help="The seed of the injections.")] = 0,
+    out: OutFile = None,
+    bin_seconds: BinSeconds = 500,
+    band_kev: BandKev = None,
+    column_map: ColumnMap = None,
+    jobs: Jobs = None,
+    strict: Strict = False,
+) -> None:
+    """Light curves to the rate of flares above each size, with its power-law index.
+
+    The rates are corrected by injecting flares into these curves and searching them again.
+    """
+    from flarebook.cli.terminal import say
+
+    sentences = []
+
+    def make() -> "pd.DataFrame":
+        table = flarebook.ffd(
+            paths,
+            size=cast("Size | None", size),
+            by=by,
+            sources=sources or (),
+            region=region,
+            model=model,
+            threshold=threshold,
+            injections=injections,
+            seed=seed,
+            bin_seconds=bin_seconds,
+            band_kev=band_kev,
+            columns=as_mapping(column_map),
+            strict=strict,
+        )
+        sentences.append(table.attrs["description"])
+        return table
+
+    deliver(make, out, jobs, strict)
+    say(*sentences)
+
+
+COMMANDS = (ffd,)

@@ -1,0 +1,1 @@
+"""The flare frequency distribution: how often flares above each size occur."""

@@ -1,0 +1,78 @@
+"""The columns of a flare frequency distribution."""
+
+from flarebook.io.columns import Column, by_name
+
+_PER_DAY = "d**-1"
+
+
+def _with_interval(column: Column, kind: str) -> tuple[Column, ...]:
+    ends = (
+        Column(
+            f"{column.name}_{end}",
+            f"{column.label}, {end}",
+            f"The {end} end of its 95% interval{kind}.",
+            column.unit,
+            f"stat.error;stat.{extreme}",
+        )
+        for end, extreme in (("low", "min"), ("high", "max"))
+    )
+    return (column, *ends)
+
+
+FFD_COLUMNS = by_name(
+    Column("sample", "Sample", "The curves that the row is about.", ucd="meta.id"),
+    Column("flares_above", "Flares", "Flares measured at this size or above.", ucd="meta.number"),
+    Column(
+        "observed_rate",
+        "Observed rate",
+        "Those flares, for each day that one source was watched.",
+        _PER_DAY,
+        "arith.rate",
+    ),
+    Column(
+        "completeness",
+        "Completeness",
+        "The share of injected flares of this true size that the search found.",
+        ucd="stat.probability",
+    ),
+    *_with_interval(
+        Column(
+            "corrected_rate",
+            "Corrected rate",
+            "The rate above this true size, allowing for missed flares and for errors of size. "
+            "Missing where too few flares are found to correct it.",
+            _PER_DAY,
+            "arith.rate",
+        ),
+        ", from the number of flares alone",
+    ),
+    *_with_interval(
+        Column(
+            "fitted_rate",
+            "Fitted rate",
+            "The rate above this true size, by the power law.",
+            _PER_DAY,
+            "arith.rate",
+        ),
+        "",
+    ),
+    *_with_interval(
+        Column(
+            "index",
+            "Index",
+            "The sample's power-law index: dN/dE falls as E to the power of minus this. The rate "
+            "above a size falls with a slope that is 1 less.",
+            ucd="stat.fit.param",
+        ),
+        "; missing if the flares do not bound it",
+    ),
+    Column("flares_fitted", "Flares fitted", "The flares in the fit.", ucd="meta.number"),
+    Column(
+        "days_watched",
+        "Watched",
+        "The time that the sample's curves cover, added up.",
+        "d",
+        "time.duration",
+    ),
+)
+"""Beside these, the size: `energy`, or `fluence` with its `unit`."""

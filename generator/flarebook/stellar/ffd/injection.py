@@ -1,0 +1,173 @@
+"""The response of the search: flares of known size, added to the user's curves and sought again."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from flarebook.run.arrays import Floats, Ints
+from flarebook.run.cache import cached_map
+from flarebook.stellar.classifier import FlareModel
+from flarebook.stellar.curves import DAY, Curves
+from flarebook.stellar.ffd.power_law import Response
+from flarebook.stellar.simulate.inject import RISE_PER_DECAY, add_flares
+from flarebook.stellar.verdict import find_flares
+
+# A flare measured at more than this times an injected one is mostly something else.
+_MOST_OVERMEASURED = 3.0
+# Injected sizes reach this far above the median found. Larger flares are all found alike.
+_REACH_ABOVE = 100.0
+_FAINT_QUANTILE = 0.1
+# A flare that peaks unseen, up to this many decay times before a stretch, can still be found.
+_DECAYS_SEEN = 2.5
+# One copy of a curve takes several flares only if that hardly changes how crowded it is.
+_CROWDING = 0.25
+# Larger flares last longer, but no more steeply than as the root of their size.
+_STEEPEST_DURATION = 0.5
+_GAP = 1.5  # bins between two centres
+_ROWS_AT_ONCE = 1_000_000
+_COPIES_AT_ONCE = 200
+
+
+def covered_seconds(curves: Curves) -> Floats:
+    return curves.n_bins * curves.info["bin_seconds"].to_numpy(float)
+
+
+def measure_response(
+    curves: Curves,
+    flares: pd.DataFrame,
+    size_per_fluence: Floats,
+    *,
+    model: FlareModel,
+    threshold: float,
+    injections: int,
+    rng: np.random.Generator,
+) -> Response:
+    """Inject flares shaped like `flares`, which have a `curve` (its row) and a `size`.
+
+    Each curve gets flares in proportion to the time that it covers, beside those that it has. So
+    flares lost under other flares count as lost.
+    """
+    lowest_cut = flares["size"].quantile(_FAINT_QUANTILE)
+    smallest, largest = lowest_cut / _MOST_OVERMEASURED, _REACH_ABOVE * flares["size"].median()
+    covered = covered_seconds(curves)
+    # Even steps through the time and through the sizes scatter less than free draws.
+    steps = (np.arange(injections) + rng.random()) / injections
+    plan = pd.DataFrame(
+        {
+            "curve": np.searchsorted(np.cumsum(covered), steps * covered.sum()),
+            "size": smallest * (largest / smallest) ** rng.permutation(steps),
+        }
+    )
+    plan["rise"], plan["decay"] = _time_scales(flares, plan["size"].to_numpy(), rng)
+    fluence = plan["size"] / size_per_fluence[plan["curve"]]
+    plan["amplitude"] = fluence / (plan["rise"] + plan["decay"])
+    plan["t_peak"], reach = _peak_times(curves, plan, rng)
+    room = np.maximum(_CROWDING * np.bincount(flares["curve"], minlength=len(curves)), 1)
+    turn = plan.groupby("curve").cumcount() // room[plan["curve"]].astype(int)
+    plan["copy"] = plan.groupby(["curve", turn]).ngroup()
+
+    recover = partial(_recovered_fluences, model, threshold)
+    tasks = _tasks(curves, plan.assign(fluence=fluence), flares, rng)
+    measured = np.concatenate(list(cached_map(recover, tasks, "Injecting flares", threads=True)))
+    measured = measured * size_per_fluence[plan["curve"]]
+    measured[measured > _MOST_OVERMEASURED * plan["size"]] = np.nan
+    days = covered.sum() / DAY * reach / covered[plan["curve"]] / injections
+    days *= np.log(largest / smallest)
+    return Response(plan["size"].to_numpy(), measured, days, smallest, largest, lowest_cut)
+
+
+def _time_scales(flares: pd.DataFrame, sizes: Floats, rng: np.random.Generator) -> Floats:
+    """Rises and decays like those of the larger found flares, which selection distorts least."""
+    from scipy.stats import theilslopes  # slow to import
+
+    decay = flares["decay"].fillna(flares["rise"] / RISE_PER_DECAY)
+    decay = decay.fillna(flares["t_end"] - flares["t_start"])
+    shapes = flares.assign(rise=flares["rise"].fillna(RISE_PER_DECAY * decay), decay=decay)
+    shapes = shapes[shapes["size"] >= shapes["size"].median()]
+    slope = 0.0
+    if shapes["size"].nunique() > 2:
+        some = np.log(shapes[["size", "rise", "decay"]].head(1000))
+        trend = theilslopes(np.logaddexp(some["rise"], some["decay"]), some["size"])
+        slope = min(trend.slope, _STEEPEST_DURATION) if trend.low_slope > 0 else 0.0
+    drawn = shapes.iloc[rng.integers(len(shapes), size=len(sizes))]
+    return drawn[["rise", "decay"]].to_numpy().T * (sizes / drawn["size"].to_numpy()) ** slope
+
+
+def _peak_times(curves: Curves, plan: pd.DataFrame, rng: np.random.Generator) -> Floats:
+    """A moment for each flare from which it could be seen, and how many such seconds there are."""
+    table = np.empty((2, len(plan)))
+    decays, widths = plan["decay"].to_numpy(), curves.info["bin_seconds"].to_numpy(float)
+    for curve, rows in plan.groupby("curve").indices.items():
+        time, width = curves.time[curves.bins(curve)], widths[curve]
+        is_gap = np.diff(time) > _GAP * width
+        starts = time[np.append(True, is_gap)] - width / 2
+        stops = time[np.append(is_gap, True)] + width / 2
+        earliest = np.append(-np.inf, stops[:-1])
+        for row in rows:
+            reach = np.cumsum(stops - np.maximum(starts - _DECAYS_SEEN * decays[row], earliest))
+            place = rng.random() * reach[-1]
+            stretch = reach.searchsorted(place)
+            table[:, row] = stops[stretch] - (reach[stretch] - place), reach[-1]
+    return table
+
+
+def _tasks(
+    curves: Curves, plan: pd.DataFrame, flares: pd.DataFrame, rng: np.random.Generator
+) -> Iterator[tuple[Curves, pd.DataFrame, pd.DataFrame, int]]:
+    """Hosts, what to add to them, the flares that they have, and a seed; a memory's worth each."""
+    load = curves.native.n_bins + (curves.events.source.lengths if curves.events else 0)
+    hosts = plan.groupby("copy")["curve"].first().to_numpy()
+    batch = np.cumsum(np.maximum(load[hosts] / _ROWS_AT_ONCE, 1 / _COPIES_AT_ONCE)).astype(int)
+    for _, added in plan.groupby(batch[plan["copy"]]):
+        rows = np.unique(added["curve"])
+        own = flares.loc[flares["curve"].isin(rows), ["curve", "t_peak", "decay", "fluence"]]
+        yield (
+            curves.take(rows),
+            added.assign(curve=rows.searchsorted(added["curve"])),
+            own.assign(curve=rows.searchsorted(own["curve"])),
+            int(rng.integers(2**31)),
+        )
+
+
+def _recovered_fluences(
+    model: FlareModel, threshold: float, task: tuple[Curves, pd.DataFrame, pd.DataFrame, int]
+) -> Floats:
+    hosts, added, own, seed = task
+    added = added.assign(copy=added["copy"] - added["copy"].min(), number=np.arange(len(added)))
+    host_of_copy = added.groupby("copy")["curve"].first()
+    copies = hosts.take(host_of_copy.to_numpy())
+    copies = replace(copies, info=copies.info.assign(curve_id=host_of_copy.index.astype("str")))
+    found = find_flares(
+        add_flares(copies, added.assign(curve=added["copy"]), seed), model, threshold
+    )
+    found = found.assign(copy=found["curve_id"].astype("int64"))
+    present = pd.concat([added, own.merge(host_of_copy.reset_index()).assign(number=-1)])
+    slack = copies.native.info["bin_seconds"].to_numpy(float) * ~copies.has_events
+    numbers, fluences = credit(present.assign(slack=slack[present["copy"]]), found)
+    measured = np.full(len(added), np.nan)
+    measured[numbers[numbers >= 0]] = fluences[numbers >= 0]
+    return measured
+
+
+def credit(present: pd.DataFrame, found: pd.DataFrame) -> tuple[Ints, Floats]:
+    """Each found flare goes to the largest of the flares `present` that it is the nearest to.
+
+    Returns the `number` of those, and the fluences that were measured for them.
+    """
+    found = found[["copy", "t_peak"]].assign(
+        found=np.arange(len(found)), found_peak=found["t_peak"], measured=found["fluence"]
+    )
+    pairs = pd.merge_asof(
+        present.sort_values("t_peak"),
+        found.sort_values("t_peak"),
+        on="t_peak",
+        by="copy",
+        direction="nearest",
+    )
+    offset = (pairs["found_peak"] - pairs["t_peak"]).abs()
+    pairs = pairs[offset <= _DECAYS_SEEN * pairs["decay"].fillna(np.inf) + pairs["slack"]]
+    pairs = pairs.sort_values("fluence", kind="stable").drop_duplicates("found", keep="last")
+    return pairs["number"].to_numpy(int), pairs["measured"].to_numpy(float)

@@ -1,0 +1,133 @@
+"""The function behind `flarebook ffd`."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from flarebook.io.files import Tables
+from flarebook.run.errors import ConfigError
+from flarebook.run.parallel import parallel_map
+from flarebook.run.provenance import reported, rows_left_out
+from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FlareModel, load_model
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.energetics import band_facts
+from flarebook.stellar.examine import Examined, examine
+from flarebook.stellar.ffd.distribution import Size, choose_measure, distribution
+from flarebook.stellar.ffd.words import in_words
+from flarebook.stellar.read.load import BATCH_CURVES, load_curves
+from flarebook.stellar.read.raw import Band
+from flarebook.stellar.verdict import list_flares, probabilities
+
+FEWEST_INJECTIONS = 100
+_MOST_INJECTIONS = 1_000_000
+
+
+def ffd(
+    paths: Tables,
+    *,
+    size: Size | None = None,
+    by: str | None = None,
+    sources: Tables = (),
+    region: Path | str | None = None,
+    model: FlareModel | Path | str | None = None,
+    threshold: float = CANDIDATE_PROBABILITY,
+    injections: int | None = None,
+    seed: int = 0,
+    bin_seconds: float = 500,
+    band_kev: Band | None = None,
+    columns: Mapping[str, str] | None = None,
+    strict: bool = False,
+) -> pd.DataFrame:
+    """The flare frequency distribution: one row for each step of energy or fluence.
+
+    Each row has the rate of flares above that size, for each day that one source is watched: as
+    observed, corrected by injecting flares into these curves and searching them again, and by
+    the power law of greatest likelihood. `index` is that law's, with its 95% interval.
+
+    Args:
+        paths: The light curves of one source or of a sample, as for `flares`.
+        size: `energy` or `fluence`. By default energy, if the curves and `sources` allow it.
+        by: A column of `sources`, or `curve_id`: one distribution for each of its values.
+        sources: Tables joined on `curve_id`, with `distance` (pc) and `flux_factor`.
+        region: A region file that cuts event lists.
+        model: A built site or its model file, in place of the shipped model.
+        threshold: The probability above which a curve is a candidate.
+        injections: How many flares to inject. By default 20 for each one found, 600 to 3,000.
+        seed: The seed of the injections.
+        bin_seconds: The bin that finer curves are joined to for the paper's features.
+        band_kev: The energies of the photons to take from event lists.
+        columns: Flarebook's name for a column, to its name in the files.
+        strict: Stop at a file that cannot be read.
+
+    Example:
+        >>> import flarebook, numpy as np, pandas as pd
+        >>> rng = np.random.default_rng(1)
+        >>> time = np.arange(0, 1e6, 500)
+        >>> since = time[:, None] - rng.uniform(0, 1e6, 40)
+        >>> fluence = 100 / rng.random(40)  # a simulated power law of index 2
+        >>> flares = np.exp(-abs(since) / np.where(since < 0, 250, 1000)) @ (fluence / 1250)
+        >>> curve = pd.DataFrame({"time": time, "counts": rng.poisson(500 * (0.02 + flares))})
+        >>> fit = flarebook.ffd(curve, injections=200).iloc[0]
+        >>> bool(fit["index_low"] < 2 < fit["index_high"])
+        True
+    """
+    if size not in (None, "energy", "fluence"):
+        raise ConfigError("size", f"flares have no size called {size}", "Give energy or fluence")
+    if injections is not None and not FEWEST_INJECTIONS <= injections <= _MOST_INJECTIONS:
+        cure = f"Give {FEWEST_INJECTIONS} to {_MOST_INJECTIONS:,}"
+        raise ConfigError("injections", f"{injections:,} are out of range", cure)
+    if not 0 < threshold < 1:
+        raise ConfigError("threshold", f"{threshold:g} is no probability", "Give one within 0 to 1")
+    chosen = model if isinstance(model, FlareModel) else load_model(model)
+    curves, left_out = load_curves(
+        paths,
+        bin_seconds=bin_seconds,
+        band_kev=band_kev,
+        columns=columns,
+        sources=sources,
+        region=region,
+    )
+    names = _sample_names(curves, by)
+    left_out += rows_left_out("curves", f"it has no `{by}`", names.isna().sum())
+    measure = choose_measure(curves, size)
+    left_out += measure.left_out
+    flares = _all_flares(curves, chosen, threshold)
+    tables, sentences = [], []
+    for name, rows in names.groupby(names).indices.items():
+        table, omitted = distribution(
+            curves.take(rows),
+            flares,
+            replace(measure, per_fluence=measure.per_fluence[rows]),
+            model=chosen,
+            threshold=threshold,
+            seed=seed,
+            injections=injections,
+        )
+        sentences.append(f"{name}: {in_words(table)}" if by else in_words(table))
+        if by:
+            table.insert(0, "sample", name)
+        tables.append(table)
+        left_out += omitted
+    result = pd.concat(tables, ignore_index=True)
+    result.attrs["description"] = "\n".join(sentences)
+    result.attrs["facts"] = band_facts(curves.info[np.isfinite(measure.per_fluence)])
+    return reported(result, left_out, strict=strict)
+
+
+def _all_flares(curves: Curves, model: FlareModel, threshold: float) -> pd.DataFrame:
+    search, batches = partial(examine, names=model.names), list(curves.batches(BATCH_CURVES))
+    examined = Examined.concat(list(parallel_map(search, batches, "Finding flares", threads=True)))
+    return list_flares(examined, probabilities(examined.features, model), None, model, threshold)
+
+
+def _sample_names(curves: Curves, by: str | None) -> pd.Series:
+    if by is None:
+        return pd.Series("", curves.info.index)
+    names = curves.info.get(by.lower(), curves.info.get(by))
+    if names is None or names.isna().all():
+        raise ConfigError("by", f"no curve has a `{by}`", "Name a column of the sources table")
+    return names.astype("str")

@@ -1,0 +1,57 @@
+"""The flare frequency distributions of the archive's inputs, and of its most active objects."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from flarebook.io.flags import has_flag
+from flarebook.run.arrays import Ints
+from flarebook.run.cache import cached
+from flarebook.stellar.classifier import FlareModel
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.energetics import band_facts
+from flarebook.stellar.ffd.distribution import choose_measure, distribution
+from flarebook.stellar.results import Frequency
+
+FEWEST_FLARES = 10
+_MOST_OF_A_KIND = 4
+
+
+def frequencies(
+    curves: Curves,
+    catalog: pd.DataFrame,
+    flares: pd.DataFrame,
+    stars: Ints,
+    model: FlareModel,
+    threshold: float,
+    seed: int,
+) -> tuple[Frequency, ...] | None:
+    """None if no input and no object has enough flares. Copies of a curve count once."""
+    results = []
+    for name, rows in _samples(catalog[~has_flag(catalog, "duplicate")], stars):
+        sample = curves.take(rows)
+        measure = choose_measure(sample)
+        own = flares[flares["curve_id"].isin(sample.info["curve_id"])]
+        table, left_out = cached(
+            distribution, sample, own, measure, model=model, threshold=threshold, seed=seed
+        )
+        if len(table):
+            used = sample.info[np.isfinite(measure.per_fluence)]
+            notes = [*measure.left_out, *left_out]
+            results.append(Frequency(name, table, len(used), band_facts(used)["band"], notes))
+    return tuple(results) or None
+
+
+def _samples(catalog: pd.DataFrame, stars: Ints) -> Iterator[tuple[str, Ints]]:
+    names = catalog.reindex(columns=["object", "star_name", "curve_id"]).astype("str")
+    names = names.bfill(axis="columns")["object"]
+    objects = "The source " + names.groupby(stars[catalog.index]).transform("first")
+    seen = set()
+    for groups in ("The input " + catalog["input"], objects):
+        flares = catalog["n_flares"].groupby(groups).sum()
+        for name in flares[flares >= FEWEST_FLARES].nlargest(_MOST_OF_A_KIND).index:
+            rows = catalog.index[groups == name].to_numpy()
+            if rows.tobytes() not in seen:
+                seen.add(rows.tobytes())
+                yield str(name), rows

@@ -1,0 +1,99 @@
+"""Which curves reviewers are offered, and what their verdicts say of the rest."""
+
+import numpy as np
+import pandas as pd
+
+from flarebook.learn.scores import ratio
+
+FEWEST_DRAWN = 10
+"""Non-candidates drawn from each of the two strata, however few the candidates are."""
+FEWEST_FOR_PRECISION = 20
+"""Labelled candidates that measure the precision to about a tenth."""
+
+_THRESHOLDS = (0.05, 0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95)
+
+
+def lots(curve_ids: pd.Series, seed: int, purpose: str) -> pd.Series:
+    """A number from 0 to 1 for each curve, which no other curve of the archive changes."""
+    return pd.util.hash_pandas_object(curve_ids + f" {purpose} {seed}", index=False) / 2.0**64
+
+
+def offers(catalog: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
+    """`offered` and `offer_chance`, from `model_candidate`, `variable` and `probability`.
+
+    Besides the candidates, `share` times as many other curves are drawn by lot. Half come from
+    the variable curves: a missed flare hides there, and a plain draw would hardly meet one.
+    """
+    is_candidate = catalog["model_candidate"]
+    others = catalog["variable"][catalog["probability"].notna() & ~is_candidate]
+    wanted = max(share * is_candidate.sum() / 2, FEWEST_DRAWN) if share else 0
+    chance = (wanted / others.groupby(others).transform("size")).clip(upper=1)
+    chance = chance.reindex(catalog.index).mask(is_candidate, 1.0)
+    is_drawn = lots(catalog["curve_id"], seed, "review") < chance
+    offered = np.select([is_candidate, is_drawn], ["candidate", "random"], "")
+    return pd.DataFrame({"offered": pd.Series(offered, dtype="str"), "offer_chance": chance})
+
+
+def expected_flares(catalog: pd.DataFrame, flare_share: float) -> pd.DataFrame:
+    """One row that counts the catalog, with the true flares expected among its candidates."""
+    by_model = catalog.get("model_candidate", catalog["candidate"])
+    labels = catalog.reindex(columns=["label"])["label"].dropna().astype(bool)
+    checked = labels[by_model[labels.index]]
+    unchecked = catalog["probability"][by_model].drop(checked.index)
+    if len(checked) >= FEWEST_FOR_PRECISION:
+        # Beta-binomial: the scatter of the count, and the uncertainty of the precision itself.
+        precision, weight = (checked.sum() + 0.5) / (len(checked) + 1), len(checked) + 1
+        mean = len(unchecked) * precision
+        variance = mean * (1 - precision) * (weight + len(unchecked)) / (weight + 1)
+        basis = (
+            "That counts the labelled flares, and the other candidates at the precision of those "
+            "reviewed. It assumes that the reviewed candidates are typical."
+        )
+    else:
+        mean, variance = unchecked.sum(), (unchecked * (1 - unchecked)).sum()
+        basis = (
+            f"That is the sum of their probabilities{', or labels' if len(labels) else ''}. It "
+            f"assumes that the archive resembles the training curves, with {flare_share:.0%} "
+            "flares; its error leaves that assumption out."
+        )
+    row = {
+        "curves": len(catalog),
+        "scored": catalog["probability"].count(),
+        "variable": catalog["variable"].sum(),
+        "candidates": catalog["candidate"].sum(),
+        "variable_candidates": (catalog["variable"] & catalog["candidate"]).sum(),
+        "expected": labels.sum() + mean,
+        "expected_std": np.sqrt(variance),
+        "basis": basis,
+    }
+    return pd.DataFrame([row])
+
+
+def threshold_trade(probability: pd.Series, threshold: float) -> pd.DataFrame:
+    """What each threshold costs in curves to inspect and in flares missed, by the probabilities.
+
+    Pasquato et al. (2026), section 5: finding M flares at precision P takes M / P inspections.
+    """
+    values = probability.dropna().to_numpy()
+    thresholds = np.union1d(_THRESHOLDS, threshold)
+    inspections = np.array([np.sum(values > level) for level in thresholds])
+    found = np.array([values[values > level].sum() for level in thresholds])
+    trade = {
+        "threshold": thresholds,
+        "chosen": thresholds == threshold,
+        "inspections": inspections,
+        "found": found,
+        "missed": values.sum() - found,
+        "inspections_per_flare": ratio(inspections, found),
+    }
+    return pd.DataFrame(trade)
+
+
+def reviewed_groups(catalog: pd.DataFrame, labels: pd.DataFrame) -> pd.DataFrame:
+    """The verdicts by why each curve was offered: `offered`, `reviewed`, `flares`, `overruled`."""
+    judged = labels.dropna(subset="flare").astype({"flare": bool})
+    judged["overruled"] = judged["flare"] != catalog["model_candidate"][judged.index]
+    counts = judged.groupby(judged["offered"].replace("", "not recorded")).agg(
+        reviewed=("flare", "size"), flares=("flare", "sum"), overruled=("overruled", "sum")
+    )
+    return counts.reset_index()

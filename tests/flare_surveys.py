@@ -1,0 +1,37 @@
+"""Simulated surveys whose flares follow a known power law. They share no code with Flarebook."""
+
+import numpy as np
+import pandas as pd
+
+REFERENCE_COUNTS = 200.0
+RATE_PER_DAY = 1.5
+"""Of each source, above the reference fluence."""
+
+_FAINTEST = 10.0
+_BIN = 100.0
+_LEAD_IN = 30_000.0
+
+
+def survey(index, rng, curves=20):
+    """Counts of sources that differ in quiet rate and in exposure. A third have a gap.
+
+    Flares are too faint to see at the low end, last longer as they grow, and begin before the
+    observation does.
+    """
+    tables = []
+    for number in range(curves):
+        edges = np.arange(0, rng.uniform(40_000, 100_000), _BIN)
+        days = (edges[-1] + _LEAD_IN) / 86400
+        count = rng.poisson(days * RATE_PER_DAY * (_FAINTEST / REFERENCE_COUNTS) ** (1 - index))
+        fluence = np.minimum(_FAINTEST * (1 + rng.pareto(index - 1, count)), 1e7)
+        decay = 600 * (fluence / REFERENCE_COUNTS) ** 0.2 * rng.lognormal(0, 0.4, count)
+        rise = decay * rng.uniform(0.1, 0.5, count)
+        since = edges[:, None] - rng.uniform(-_LEAD_IN, edges[-1], count)
+        arrived = rise * np.exp(np.minimum(since, 0) / rise)
+        arrived -= decay * np.expm1(-np.maximum(since, 0) / decay)
+        flaring = np.maximum(np.diff(arrived @ (fluence / (rise + decay))), 0)
+        counts = rng.poisson(flaring + _BIN * 10 ** rng.uniform(-2, -1))
+        table = pd.DataFrame({"curve_id": f"s{number}", "time": edges[1:], "counts": counts})
+        in_gap = table["time"].between(20_000, 26_000) & (number % 3 == 0)
+        tables.append(table[~in_gap])
+    return pd.concat(tables, ignore_index=True)

@@ -1,0 +1,59 @@
+import numpy as np
+import pytest
+from scipy.special import expit
+
+from flarebook.stellar.ffd.power_law import PowerLaw, Response, poisson_interval
+
+DAYS = 50.0
+
+
+def perfect(sizes, _):
+    return sizes
+
+
+def poor(sizes, rng):
+    """Measures a third too little, with errors of 40 in size, and finds what it measures large."""
+    measured = sizes * 2 / 3 + 40 * rng.standard_normal(len(sizes)) * np.minimum(sizes / 100, 1)
+    is_found = rng.random(len(sizes)) < 0.9 * expit((measured - 120) / 15)
+    return np.where(is_found, measured, np.nan)
+
+
+def response_of(search, rng, n=1500):
+    true = np.geomspace(30, 3e4, n)
+    return Response(true, search(true, rng), np.full(n, DAYS * np.log(1000) / n), 30, 3e4, 90)
+
+
+def survey(search, index, rng):
+    """Two flares a day above a size of 200."""
+    number = rng.poisson(2 * DAYS * (200 / 30) ** (index - 1))
+    measured = search(30 * (1 + rng.pareto(index - 1, number)), rng)
+    return measured[np.isfinite(measured)]
+
+
+def test_with_a_perfect_search_the_fit_is_the_textbook_estimate():
+    rng = np.random.default_rng(0)
+    sizes = survey(perfect, 1.8, rng)
+    law = PowerLaw.fit(sizes, response_of(perfect, rng, 20_000), 100.0, rng)
+    sizes = sizes[sizes >= 100]
+    index = 1 + len(sizes) / np.log(sizes / 100).sum()  # Clauset et al. (2009), equation 3.1
+    assert law.index == pytest.approx(index, abs=0.03)
+    assert np.ptp(law.index_interval()) == pytest.approx(
+        3.92 * (index - 1) / len(sizes) ** 0.5, 0.2
+    )
+    assert law.rate_above(100)[0] == pytest.approx(len(sizes) / DAYS, rel=0.01)
+
+
+def test_intervals_hold_the_truth_although_sizes_are_biased_and_flares_are_missed():
+    rng, held = np.random.default_rng(1), []
+    for index in np.linspace(1.6, 2.4, 30):
+        response = response_of(poor, rng, 600)
+        law = PowerLaw.fit(survey(poor, index, rng), response, response.cut(), rng)
+        (low, high), (_, fewest, most) = law.index_interval(), law.rate_above(200)
+        held.append([low < index < high, fewest < 2 < most, high - low < 0.8])
+    assert np.sum(held, axis=0).min() >= 27
+
+
+def test_poisson_intervals_are_the_published_ones():
+    low, high = poisson_interval(np.array([0, 1, 10]))  # Gehrels (1986), tables 1 and 2, at 0.975
+    assert low == pytest.approx([0, 0.0253, 4.795], rel=1e-3)
+    assert high == pytest.approx([3.689, 5.572, 18.39], rel=1e-3)
