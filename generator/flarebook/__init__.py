@@ -9,6 +9,8 @@ from typing import TYPE_CHECKING, Any
 from flarebook.run.errors import ConfigError, FlarebookError, InputError, ModelError
 
 if TYPE_CHECKING:
+    from flarebook.lightcurve import LightCurve
+    from flarebook.lightcurve import read
     from flarebook.config import load_config
     from flarebook.learn.verify import verify
     from flarebook.run.parallel import workers
@@ -26,13 +28,15 @@ if TYPE_CHECKING:
     from flarebook.solar.magnetogram.table import predictors
     from flarebook.stellar.fetch.counterparts import fetch_stars
     from flarebook.stellar.fetch.xmm import fetch_xmm
-    from flarebook.stellar.flares.table import flares
+    from flarebook.stellar.score import flares
     from flarebook.stellar.score import features, score
     from flarebook.stellar.training import train_on_simulations
     from flarebook.table_files import to_table, write_table
 
 __version__ = "0.1.0"
 __all__ = [
+    "LightCurve",
+    "read",
     "ConfigError",
     "FlarebookError",
     "InputError",
@@ -63,6 +67,8 @@ __all__ = [
 ]
 
 _HOMES = {
+    "LightCurve": "lightcurve",
+    "read": "lightcurve",
     "fetch_today": "solar.fetch.noaa",
     "fetch_forecasts": "solar.fetch.noaa",
     "fetch_summaries": "solar.fetch.noaa",
@@ -72,7 +78,7 @@ _HOMES = {
     "init": "site.init",
     "features": "stellar.score",
     "score": "stellar.score",
-    "flares": "stellar.flares.table",
+    "flares": "stellar.score",
     "predictors": "solar.magnetogram.table",
     "forecast": "solar.forecast",
     "verify": "learn.verify",

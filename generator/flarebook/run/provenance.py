@@ -47,10 +47,14 @@ def file_skipped(source: Path | str, reason: str) -> LeftOut:
 
 def reported(table: "pd.DataFrame", left_out: LeftOut, *, strict: bool = False) -> "pd.DataFrame":
     """A public function's last step: log what was left out, and keep it in `attrs["left_out"]`."""
-    with strictness(strict or _strict.get()):
-        enter(left_out)
+    announce(left_out, strict=strict)
     table.attrs["left_out"] = tuple(left_out)
     return table
+
+
+def announce(left_out: LeftOut, *, strict: bool = False) -> None:
+    with strictness(strict or _strict.get()):
+        enter(left_out)
 
 
 @dataclass

@@ -51,6 +51,11 @@ def light_curve(
     return Chart(traces, layout, bins.dropna(axis="columns", how="all"), height=340)
 
 
+def leading_flare(flares: pd.DataFrame) -> pd.Series:
+    """The one of a curve's flares that its plot opens on."""
+    return flares[flare_views(flares, np.inf)["is_leading"]].iloc[0]
+
+
 def shap_table(shap: pd.Series, values: pd.Series) -> pd.DataFrame:
     """`feature`, `label`, `value` and `shap` of one curve: the base value, then the largest."""
     order = shap.drop("base_value").abs().sort_values(ascending=False, kind="stable").index

@@ -1,0 +1,195 @@
+"""One light curve in a notebook: it scores, explains and plots itself."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+import pandas as pd
+
+from flarebook.io.files import Tables
+from flarebook.run.errors import ConfigError, InputError
+from flarebook.run.provenance import LeftOut, announce
+from flarebook.site.charts import curve as charts
+from flarebook.site.charts.kit import Chart, plain
+from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FlareModel
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.examine import examine
+from flarebook.stellar.read.load import load_curves
+from flarebook.stellar.read.raw import Band
+from flarebook.stellar.score import chosen_model, flares_of, score_curves
+from flarebook.stellar.search.drawing import at_width, baselines
+
+if TYPE_CHECKING:
+    from astropy.table import Table
+    from plotly.graph_objects import Figure
+
+_IDS_NAMED = 5
+
+
+def read(
+    source: Tables,
+    curve_id: str | int | None = None,
+    *,
+    model: FlareModel | Path | str | None = None,
+    threshold: float = CANDIDATE_PROBABILITY,
+    bin_seconds: float = 500,
+    band_kev: Band | None = None,
+    columns: Mapping[str, str] | None = None,
+    sources: Tables = (),
+    region: Path | str | None = None,
+) -> LightCurve:
+    """Read one light curve, as a `LightCurve`.
+
+    Args:
+        source: A file, an astropy table or time series, a data frame, or a Stingray light curve
+            or event list. Several files of one source's XMM-Newton cameras are merged.
+        curve_id: Which curve to take, if the source holds several.
+        model: As for `score`.
+        threshold: As for `score`.
+        bin_seconds: As for `features`.
+        band_kev: As for `features`.
+        columns: As for `features`.
+        sources: As for `features`.
+        region: As for `features`.
+
+    >>> import flarebook
+    >>> from astropy import units as u
+    >>> from astropy.table import QTable
+    >>> counts = [9, 11, 10, 8, 95, 60, 35, 22, 14, 12, 9, 10, 11, 9, 10]
+    >>> table = QTable({"time": range(0, 150, 10) * u.min, "counts": counts})
+    >>> curve = flarebook.read(table)
+    >>> bool(curve.score()["candidate"]), len(curve.flares())
+    (True, 1)
+    """
+    curves, left_out = load_curves(
+        source,
+        bin_seconds=bin_seconds,
+        band_kev=band_kev,
+        columns=columns,
+        sources=sources,
+        region=region,
+    )
+    name = source if isinstance(source, Path | str) else "source"
+    chosen = curves.take([_position(curves.info["curve_id"], curve_id, name)])
+    announce(left_out)
+    return LightCurve(chosen, chosen_model(model), threshold, left_out)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class LightCurve:
+    """What `read` gives. Its answers are those of `flarebook.score` and `flarebook.flares`.
+
+    `info` holds what is known of it, such as its unit and position, and `left_out` lists the rows
+    that reading set aside, with the reasons.
+    """
+
+    _curve: Curves
+    model: FlareModel
+    threshold: float
+    left_out: LeftOut
+
+    def __repr__(self) -> str:
+        return f"<LightCurve {self.info['curve_id']!r}: {self._curve.native.n_bins[0]:,} bins>"
+
+    @property
+    def info(self) -> pd.Series:
+        return self._curve.info.iloc[0].dropna().rename(None)
+
+    def score(self) -> pd.Series:
+        """Its `probability`, `candidate`, `variable`, `reasons` and `flags`, as a pandas series."""
+        return self._score.copy()
+
+    def flares(self) -> pd.DataFrame:
+        """Its flares, one row each. `flarebook.to_table` adds their units."""
+        return self._flares.copy()
+
+    def explain(self) -> pd.DataFrame:
+        """Its SHAP values: `feature`, `label`, `value` and `shap`.
+
+        The base value comes first, then the largest. `shap` sums to the probability's log-odds.
+        """
+        return charts.shap_table(*self._shap_and_features)
+
+    def waterfall(self) -> Figure:
+        """Its SHAP values as a Plotly figure, from the base value to the log-odds."""
+        return self._figure(charts.waterfall(*self._shap_and_features))
+
+    def plot(self, bin_seconds: float | None = None) -> Figure:
+        """A Plotly figure of its bins, its flares on their baseline, and its background.
+
+        Args:
+            bin_seconds: The width of the bins drawn. Default: one that shows the leading flare.
+        """
+        if not self._curve.n_bins[0]:
+            raise self._unusable("it has no bins to draw")
+        if bin_seconds is None and len(self._flares):
+            bin_seconds = charts.leading_flare(self._flares)["plot_bin"]
+        shown = self._curve if bin_seconds is None else self._at_width(bin_seconds)
+        origin = self._curve.time[0]
+        chart = charts.light_curve(shown, self._flares, baselines(self._curve), origin=origin)
+        return self._figure(chart)
+
+    def to_table(self, bin_seconds: float | None = None) -> Table:
+        """Its bins as an astropy table with units, which `flarebook.read` takes back.
+
+        Args:
+            bin_seconds: The width of the bins. Default: the input's own, or for an event list
+                the `bin_seconds` of `read`.
+        """
+        from astropy.table import Table
+
+        bins = self._curve.native if bin_seconds is None else self._at_width(bin_seconds)
+        rate = self.info["unit"] or None
+        units = {"time": "s", "rate": rate, "error": rate, "exposure": "s"}
+        units |= {"counts": "count", "background": rate}
+        known = [name for name in units if name == "time" or np.isfinite(getattr(bins, name)).any()]
+        return Table(
+            {name: getattr(bins, name) for name in known},
+            units={name: units[name] for name in known},
+            meta=self.info.drop(["file", "bin_seconds"], errors="ignore").to_dict(),
+        )
+
+    @cached_property
+    def _score(self) -> pd.Series:
+        return score_curves(self._curve, self.model, self.threshold).iloc[0].rename(None)
+
+    @cached_property
+    def _flares(self) -> pd.DataFrame:
+        return flares_of(self._curve, self.model, self.threshold)
+
+    @cached_property
+    def _shap_and_features(self) -> tuple[pd.Series, pd.Series]:
+        if pd.isna(self._score["probability"]):
+            raise self._unusable("it has no probability to explain")
+        features = examine(self._curve, self.model.names).features
+        return self.model.shap(features).iloc[0], features[list(self.model.names)].iloc[0]
+
+    def _at_width(self, seconds: float) -> Curves:
+        if not 0 < seconds < np.inf:
+            raise ConfigError("bin_seconds", f"a bin cannot last {seconds} s", "Give more than 0")
+        return at_width(self._curve, seconds)
+
+    def _figure(self, chart: Chart) -> Figure:
+        from plotly.graph_objects import Figure
+
+        figure = Figure(chart.traces, chart.layout)
+        title = {"text": plain(self.info["curve_id"]), "font": {"size": 14}}
+        return figure.update_layout(template="plotly_white", title=title, height=chart.height + 80)
+
+    def _unusable(self, cause: str) -> InputError:
+        cure = f"The manual's Columns page explains its flags: {self._score['flags']}"
+        return InputError(self.info["curve_id"], cause, cure)
+
+
+def _position(ids: pd.Series, wanted: str | int | None, source: Path | str) -> int:
+    found = np.flatnonzero(ids.notna() if wanted is None else ids == str(wanted))
+    if len(found) == 1:
+        return int(found[0])
+    cause = f"it holds {len(ids):,} curves" if wanted is None else f"it has no curve {wanted}"
+    named = ", ".join(ids.head(_IDS_NAMED)) + (", ..." if len(ids) > _IDS_NAMED else "")
+    raise InputError(source, cause, f"Give one of these as curve_id: {named}")

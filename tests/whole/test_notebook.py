@@ -1,0 +1,124 @@
+"""A curve in a notebook: `flarebook.read`."""
+
+import subprocess
+import sys
+
+import numpy as np
+import pandas as pd
+import pytest
+from astropy import units as u
+from astropy.table import QTable
+from astropy.time import Time
+from astropy.timeseries import TimeSeries
+from scipy.special import expit
+
+import flarebook
+from small_archives import write_curves
+
+TIME = 100.0 * np.arange(400)
+PEAK, AMPLITUDE, DECAY, QUIET = 12_000, 2.0, 1500, 0.5
+COUNTS = np.random.default_rng(3).poisson(
+    100 * (QUIET + AMPLITUDE * np.exp(-np.abs(TIME - PEAK) / np.where(TIME < PEAK, 200, DECAY)))
+)
+RATES = {"rate": COUNTS / 100 * u.ct / u.s, "error": np.sqrt(COUNTS) / 100 * u.ct / u.s}
+
+
+def stingray_curve():
+    from stingray import Lightcurve
+
+    return Lightcurve(TIME, COUNTS, dt=100, skip_checks=True)
+
+
+def stingray_events():
+    from stingray import EventList
+
+    scatter = np.random.default_rng(4).uniform(-50, 50, COUNTS.sum())
+    return EventList(np.sort(np.repeat(TIME, COUNTS) + scatter), gti=[[-50, TIME[-1] + 50]])
+
+
+@pytest.fixture(scope="module")
+def curve():
+    return flarebook.read(QTable({"time": TIME * u.s, **RATES, "background": RATES["rate"] * 0.01}))
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: pd.DataFrame({"time": TIME, "counts": COUNTS}),
+        lambda: QTable({"time": (TIME * u.s).to(u.day), **RATES}),
+        lambda: TimeSeries(time=Time("2020-01-01") + TIME * u.s, data=RATES),
+        stingray_curve,
+        stingray_events,
+    ],
+)
+def test_every_kind_of_object_gives_the_flare_that_was_put_in(make):
+    curve = flarebook.read(make())
+    (flare,) = curve.flares().itertuples()
+    assert curve.score()["candidate"]
+    assert flare.t_peak - curve.to_table(100)["time"][0] == pytest.approx(PEAK, abs=150)
+    assert (flare.amplitude, flare.decay) == pytest.approx((AMPLITUDE, DECAY), rel=0.15)
+
+
+def test_the_plot_draws_the_flare_on_its_baseline_with_the_background(curve):
+    figure = curve.plot()
+    traces = {trace.name: trace for trace in figure.data}
+    flare = traces["Listed flares"]
+    assert list(traces) == ["Measured", "Baseline", "Listed flares", "Background"]
+    assert np.median(traces["Baseline"].y) == pytest.approx(QUIET, rel=0.05)
+    assert np.nanmax(flare.y) == pytest.approx(QUIET + AMPLITUDE, rel=0.15)
+    assert flare.x[np.nanargmax(flare.y)] == pytest.approx(PEAK / 1000, abs=0.4)
+    assert figure.layout.yaxis.title.text == "Rate (count/s)"
+    assert len(curve.plot(bin_seconds=2000).data[0].x) == 20
+
+
+def test_the_shap_table_and_the_waterfall_add_up_to_the_probability(curve):
+    probability = curve.score()["probability"]
+    assert expit(curve.explain()["shap"].sum()) == pytest.approx(probability)
+    (steps,) = curve.waterfall().data
+    assert expit(steps.base + sum(steps.x)) == pytest.approx(probability)
+
+
+def test_results_become_astropy_tables_with_units(curve):
+    bins, flares = curve.to_table(), flarebook.to_table(curve.flares())
+    assert np.allclose(bins["rate"].quantity, RATES["rate"]) and bins["time"].unit == u.s
+    assert flares["amplitude"].unit == u.ct / u.s and flares["fluence"].unit == u.ct
+    again = flarebook.read(bins)
+    assert again.score()["probability"] == pytest.approx(curve.score()["probability"])
+    assert again.flares()["decay"].item() == pytest.approx(flares["decay"][0])
+
+
+def test_the_date_and_the_position_survive_a_table(tmp_path):
+    series = TimeSeries(time=Time("2020-01-01", scale="tdb") + TIME * u.s, data=RATES)
+    place = pd.DataFrame({"curve_id": ["table"], "ra": [10.5], "dec": [-3.0]})
+    curve = flarebook.read(series, sources=place)
+    curve.to_table().write(tmp_path / "curve.ecsv")
+    for source in (curve.to_table(), tmp_path / "curve.ecsv"):
+        (flare,) = flarebook.read(source).flares().itertuples()
+        assert flare.mjd_peak == pytest.approx(58849 + PEAK / 86400, abs=0.002)
+        assert (flare.time_scale, flare.ra, flare.dec) == ("TDB", 10.5, -3.0)
+
+
+def test_one_of_several_curves_must_be_chosen(tmp_path):
+    write_curves(tmp_path / "curves.csv", ["007", "steady"])
+    with pytest.raises(flarebook.InputError, match=r"holds 2 curves.*007, steady"):
+        flarebook.read(tmp_path / "curves.csv")
+    with pytest.raises(flarebook.InputError, match="no curve 7"):
+        flarebook.read(tmp_path / "curves.csv", 7)
+    steady = flarebook.read(tmp_path / "curves.csv", "steady")
+    whole = flarebook.score(tmp_path / "curves.csv")
+    assert steady.score().tolist() == whole.iloc[1].tolist()
+    assert [trace.name for trace in steady.plot().data] == ["Measured", "Baseline"]
+
+
+def test_a_curve_that_cannot_be_scored_says_why_and_still_plots():
+    curve = flarebook.read(pd.DataFrame({"time": [0, 500], "counts": [3, 4], "exposure": 500}))
+    assert np.isnan(curve.score()["probability"]) and curve.flares().empty
+    assert len(curve.plot().data[0].x) == 2
+    with pytest.raises(flarebook.InputError, match="too_short"):
+        curve.explain()
+
+
+def test_the_public_names_are_listed_and_stingray_is_not_needed():
+    assert {"read", "score", "forecast", "to_table"} <= set(dir(flarebook))
+    probe = "import sys, flarebook; flarebook.read; sys.exit('stingray' in sys.modules)"
+    assert subprocess.call([sys.executable, "-c", probe]) == 0
