@@ -19,7 +19,7 @@ from flarebook.site.init import toml_value
 from flarebook.solar import columns as solar
 from flarebook.stellar import columns as stellar
 from flarebook.stellar.classifier import FEATURE_COLUMNS
-from flarebook.stellar.search.declarations import FLARE_COLUMNS
+from flarebook.stellar.ffd.declarations import FFD_COLUMNS
 
 MANUAL = Path(__file__).resolve().parents[1] / "site_src/manual"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -66,12 +66,13 @@ def functions() -> Iterator[str]:
 
 
 def columns() -> Iterator[str]:
-    elsewhere = FEATURE_COLUMNS | FLARE_COLUMNS
+    elsewhere = FEATURE_COLUMNS | stellar.FLARE_TABLE_COLUMNS | FFD_COLUMNS
     catalog = [column for name, column in stellar.COLUMNS.items() if name not in elsewhere]
     targeted = [solar.describe(name) for name in ("p_m1", "observed_m1")]
     yield from ("## X-ray catalog", _columns(catalog))
     yield from ("## X-ray flags", _flags(stellar.FLAGS.values()))
-    yield from ("## Single flares", _columns(FLARE_COLUMNS.values()))
+    yield from ("## Single flares", _columns(stellar.FLARE_TABLE_COLUMNS.values()))
+    yield from ("## Flare frequency", _columns(FFD_COLUMNS.values()))
     yield from ("## X-ray features", _columns(FEATURE_COLUMNS.values()))
     yield from ("## Solar tables", _columns([*targeted, *solar.COLUMNS.values()]))
     yield from ("## Solar flags", _flags(solar.FLAGS.values()))

@@ -6,8 +6,8 @@ on:
   push:
     branches: [main]
   schedule:
-    # Twice a week, because GitHub drops a cache that lies unused for seven days.
-    - cron: "17 3 * * 1,4"
+    # NOAA's summary comes at 00:30 UT and its forecast at 22:00.
+    - cron: "47 0,4,10,16,22 * * *"
   workflow_dispatch:
 
 permissions:
@@ -36,7 +36,10 @@ jobs:
           key: real-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: real-
       - run: python -m pip install --constraint requirements.lock ".[fetch]"
+      # If a service is down, the site is built from the data kept, and says when that is stale.
       - run: sh examples/real/fetch.sh
+        continue-on-error: true
+        timeout-minutes: 300
       - run: flarebook build examples/real/flarebook.toml --out site
       - name: Keep what was fetched and computed, also after a failure
         if: always()
@@ -60,3 +63,20 @@ jobs:
     steps:
       - id: pages
         uses: actions/deploy-pages@v5
+
+  # GitHub turns a schedule off after 60 days without a commit, so a quiet repository gets an
+  # empty one. In a fork, workflows must also be enabled once, on the Actions tab.
+  keep-alive:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+      - run: |
+          if [ -z "$(git log -1 --since='45 days ago')" ]; then
+            git -c user.name='github-actions[bot]' \
+              -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+              commit --allow-empty -m 'Keep the schedule alive'
+            git push
+          fi

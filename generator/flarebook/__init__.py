@@ -9,10 +9,9 @@ from typing import TYPE_CHECKING, Any
 from flarebook.run.errors import ConfigError, FlarebookError, InputError, ModelError
 
 if TYPE_CHECKING:
-    from flarebook.lightcurve import LightCurve
-    from flarebook.lightcurve import read
     from flarebook.config import load_config
     from flarebook.learn.verify import verify
+    from flarebook.lightcurve import LightCurve, read
     from flarebook.run.parallel import workers
     from flarebook.site.build import build
     from flarebook.site.init import init
@@ -28,18 +27,17 @@ if TYPE_CHECKING:
     from flarebook.solar.magnetogram.table import predictors
     from flarebook.stellar.fetch.counterparts import fetch_stars
     from flarebook.stellar.fetch.xmm import fetch_xmm
-    from flarebook.stellar.score import flares
-    from flarebook.stellar.score import features, score
+    from flarebook.stellar.ffd.table import ffd
+    from flarebook.stellar.score import features, flares, score
     from flarebook.stellar.training import train_on_simulations
     from flarebook.table_files import to_table, write_table
 
 __version__ = "0.1.0"
 __all__ = [
-    "LightCurve",
-    "read",
     "ConfigError",
     "FlarebookError",
     "InputError",
+    "LightCurve",
     "ModelError",
     "build",
     "features",
@@ -52,11 +50,13 @@ __all__ = [
     "fetch_summaries",
     "fetch_today",
     "fetch_xmm",
+    "ffd",
     "flares",
     "forecast",
     "init",
     "load_config",
     "predictors",
+    "read",
     "score",
     "serve",
     "to_table",
@@ -67,6 +67,7 @@ __all__ = [
 ]
 
 _HOMES = {
+    "ffd": "stellar.ffd.table",
     "LightCurve": "lightcurve",
     "read": "lightcurve",
     "fetch_today": "solar.fetch.noaa",

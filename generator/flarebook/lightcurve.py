@@ -29,6 +29,15 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _IDS_NAMED = 5
+# OGIP's names, which FITS keeps and every X-ray tool knows.
+_KEYWORDS = {
+    "mjd_zero": "MJDREF",
+    "time_scale": "TIMESYS",
+    "ra": "SRC_RA",
+    "dec": "SRC_DEC",
+    "mission": "TELESCOP",
+    "obs_id": "OBS_ID",
+}
 
 
 def read(
@@ -151,7 +160,11 @@ class LightCurve:
         return Table(
             {name: getattr(bins, name) for name in known},
             units={name: units[name] for name in known},
-            meta=self.info.drop(["file", "bin_seconds"], errors="ignore").to_dict(),
+            meta={
+                _KEYWORDS[name]: value
+                for name, value in self._curve.info.dropna(axis=1).to_dict("records")[0].items()
+                if name in _KEYWORDS
+            },
         )
 
     @cached_property

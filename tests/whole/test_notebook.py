@@ -17,9 +17,13 @@ from small_archives import write_curves
 
 TIME = 100.0 * np.arange(400)
 PEAK, AMPLITUDE, DECAY, QUIET = 12_000, 2.0, 1500, 0.5
-COUNTS = np.random.default_rng(3).poisson(
-    100 * (QUIET + AMPLITUDE * np.exp(-np.abs(TIME - PEAK) / np.where(TIME < PEAK, 200, DECAY)))
-)
+
+
+def rate_at(time):
+    return QUIET + AMPLITUDE * np.exp(-np.abs(time - PEAK) / np.where(time < PEAK, 200, DECAY))
+
+
+COUNTS = np.random.default_rng(3).poisson(100 * rate_at(TIME))
 RATES = {"rate": COUNTS / 100 * u.ct / u.s, "error": np.sqrt(COUNTS) / 100 * u.ct / u.s}
 
 
@@ -32,8 +36,9 @@ def stingray_curve():
 def stingray_events():
     from stingray import EventList
 
-    scatter = np.random.default_rng(4).uniform(-50, 50, COUNTS.sum())
-    return EventList(np.sort(np.repeat(TIME, COUNTS) + scatter), gti=[[-50, TIME[-1] + 50]])
+    rng, highest = np.random.default_rng(4), QUIET + AMPLITUDE
+    times = np.sort(rng.uniform(-50, 39_950, rng.poisson(highest * 40_000)))
+    return EventList(times[rng.random(len(times)) < rate_at(times) / highest], gti=[[-50, 39_950]])
 
 
 @pytest.fixture(scope="module")
