@@ -7,20 +7,19 @@ import numpy as np
 import pandas as pd
 from scipy.optimize import linear_sum_assignment
 
-from flarebook.io import values
-from flarebook.io.tables import read_table
 from flarebook.stellar.curves import DAY
-from flarebook.stellar.flares.find import find_flares
-from flarebook.stellar.read.load import read_curves
+from flarebook.stellar.read.load import load_curves
+from flarebook.stellar.verdict import find_flares
 
 BRIGHT_COUNTS = 50
+SHORT_SECONDS = 1000
 
 
 @dataclass(frozen=True)
 class Comparison:
     published: pd.DataFrame
     """The published flares of the observations that were searched: `obs_id`, `start_mjd`,
-    `end_mjd`, `fluence_ct`, `bright` and `found`."""
+    `end_mjd`, `duration_s`, `fluence_ct`, `bright`, `short` and `found`."""
     reported: pd.DataFrame
     """The finder's flares, with `obs_id` and `published`."""
 
@@ -38,20 +37,19 @@ class Comparison:
 def check_sgra(folder: Path) -> Comparison:
     """Search `events/` with the default settings, and match to `flare_properties_*.csv`.
 
-    A match is one to one, with the peak inside the published interval, give or take a bin.
+    A match is one to one, with the peak inside the published interval, give or take 500 s.
     """
-    curves = read_curves(folder / "events")
+    curves, _ = load_curves(folder / "events")
     info = curves.info.set_index("curve_id")
-    observations = values.numbers(info["obs_id"], folder)
+    observations = pd.to_numeric(info["obs_id"])
     reported = find_flares(curves)
     reported["obs_id"] = reported["curve_id"].map(observations)
 
-    path = max(folder.glob("flare_properties_*.csv"))
-    table = read_table(path)
-    names = ("obs_id", "start_mjd", "end_mjd", "fluence_ct")
-    published = pd.DataFrame({name: values.numbers(table[name], path) for name in names})
+    names = ["obs_id", "start_mjd", "end_mjd", "duration_s", "fluence_ct"]
+    published = pd.read_csv(max(folder.glob("flare_properties_*.csv")))[names]
     published = published[published["obs_id"].isin(observations)].reset_index(drop=True)
     published["bright"] = published["fluence_ct"] >= BRIGHT_COUNTS
+    published["short"] = published["duration_s"] < SHORT_SECONDS
 
     peak = reported["mjd_peak"].to_numpy()[:, None]
     slack = reported["curve_id"].map(info["bin_seconds"]).to_numpy()[:, None] / DAY

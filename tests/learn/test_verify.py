@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 import xarray as xr
+from astropy.table import Table
 from scores.categorical import BinaryContingencyManager
 from scores.probability import brier_score
 from sklearn.metrics import roc_auc_score
 
 from flarebook.learn.verify import verify
-from flarebook.run import provenance
 from flarebook.run.errors import ConfigError, InputError
 
 
@@ -64,9 +64,9 @@ def test_methods_keep_their_names(table, tmp_path):
 
 def test_empty_and_negative_values_are_no_forecast(table):
     table.loc[:49, "good"], table.loc[390:, "poor"], table["silent"] = -1, np.nan, -1.0
-    with provenance.recording() as entries:
-        assert list(verify(table, "flare")["n"]) == [340] * 3
-    assert {(each.source, each.rows) for each in entries.omissions} == {
+    found = verify(table, "flare")
+    assert list(found["n"]) == [340] * 3
+    assert {(each.source, each.rows) for each in found.attrs["left_out"]} == {
         ("silent", None),
         ("table", 60),
     }
@@ -79,6 +79,70 @@ def test_percentages_are_never_guessed(table):
     with pytest.raises(InputError, match="--percent"):
         verify(scaled, "flare")
     pd.testing.assert_frame_equal(verify(scaled, "flare", percent=True), verify(table, "flare"))
+
+
+def test_a_column_that_says_percent_needs_no_option(table, tmp_path):
+    expected = verify(table, "flare")["bss"]
+    signed = table.assign(good=[f"{100 * value:g} %" for value in table["good"]])
+    headed = table.assign(good=100 * table["good"]).rename(columns={"good": "good (%)"})
+    with_unit = Table.from_pandas(table.assign(good=100 * table["good"]), units={"good": "%"})
+    signed.to_csv(tmp_path / "signed.csv", index=False)
+    for given in (tmp_path / "signed.csv", headed, with_unit):
+        np.testing.assert_allclose(verify(given, "flare")["bss"], expected)
+
+
+def test_percent_beside_fractions_is_refused(table):
+    with pytest.raises(InputError, match="`twin` never exceeds 1"):
+        verify(table.assign(good=100 * table["good"]), "flare", percent=True)
+    with pytest.raises(InputError, match="some values have a percent sign"):
+        verify(table.assign(good=["5%", *table["good"][1:].astype(str)]), "flare")
+
+
+def test_no_method_vanishes_for_its_name_or_its_gaps(table):
+    gappy = [*table["twin"][:150].astype(str), *["n/a"] * 250]
+    named = table.rename(columns={"good": "observed_rate_27d"}).assign(twin=gappy, observed_c=1)
+    found = verify(named, "flare")
+    assert set(found["method"]) == {"observed_rate_27d", "twin", "poor"}
+    assert "observed_c" in str(found.attrs["left_out"])
+    with pytest.raises(InputError, match="observed_c"):
+        verify(named, "flare", strict=True)
+
+
+def test_a_day_counts_once_unless_it_has_several_forecasts(table):
+    pasted_twice = pd.concat([table, table[100:150]], ignore_index=True)
+    found = verify(pasted_twice.reset_index(), "flare")
+    pd.testing.assert_frame_equal(found, verify(table, "flare"))
+    assert [each.rows for each in found.attrs["left_out"]] == [50]
+    revised = pd.concat([table, table[:3].assign(good=0.5)])
+    with pytest.raises(InputError, match="two different rows for 2020-01-01"):
+        verify(revised, "flare")
+    assert verify(revised.assign(region=[11158] * 400 + [11159] * 3), "flare")["n"][0] == 403
+    assert verify(table.assign(date=table["date"][::4].repeat(4).array), "flare")["n"][0] == 400
+
+
+def test_files_may_name_their_forecasts_differently(table, tmp_path):
+    events = table[["date", "flare"]]
+    for name, column in (("good", "p_m1"), ("poor", "M1+(0-24hr)"), ("twin", "chance")):
+        table.set_index("date")[name].rename(column).to_csv(tmp_path / f"{name}.csv")
+    found = verify(tmp_path, column=["M1+(0-24hr)", "chance"], events=events)
+    pd.testing.assert_frame_equal(found, verify(table, "flare"))
+    [skipped] = verify(tmp_path, column="p_m1", events=events).attrs["left_out"]
+    assert skipped.source == "twin.csv"
+    assert "Give --column once more" in skipped.reason
+
+
+def test_tables_in_memory_give_the_same_as_files(table):
+    expected = verify(table, "flare")
+    for given in (Table.from_pandas(table), table.set_index("date"), [table[:99], table[99:]]):
+        pd.testing.assert_frame_equal(verify(given, "flare"), expected)
+    each = {name: table.assign(p=table[name]) for name in ("good", "twin", "poor")}
+    pd.testing.assert_frame_equal(verify(each, "flare", column="p", events=table), expected)
+
+
+def test_three_events_tell_no_methods_apart(table):
+    found = verify(table.assign(flare=table["good"].rank() > 397), "flare")
+    assert found[["too_few_events", "tied"]].all(axis=None)
+    assert found["bss_low"].isna().all()
 
 
 def test_faults_are_named(table, tmp_path):
@@ -99,9 +163,8 @@ def test_faults_are_named(table, tmp_path):
 def test_the_leka_benchmark_against_the_scores_package(real_data, flare_class, event_days):
     folder, column = real_data / "solar/leka-2019-benchmark", f"{flare_class}1+(0-24hr)"
     events = next(folder.glob(f"*_{flare_class}10min_*"))
-    with provenance.recording() as entries:
-        found = verify(folder / "*_release.csv", column=column, events=events).set_index("method")
-    assert "is not a date" in next(e.reason for e in entries.omissions if "ASSA" in e.source)
+    found = verify(folder / "*_release.csv", column=column, events=events).set_index("method")
+    assert "is not a date" in next(e.reason for e in found.attrs["left_out"] if "ASSA" in e.source)
 
     def by_date(path, **options):
         return pd.read_csv(path, index_col=0, parse_dates=True, **options)

@@ -1,9 +1,8 @@
 """The commands that take X-ray light curves."""
 
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated, Any
 
 from typer import Option
 
@@ -16,12 +15,19 @@ from flarebook.cli.options import (
     InputPaths,
     Jobs,
     OutFile,
+    Region,
+    Sources,
     Strict,
     as_mapping,
 )
 
-if TYPE_CHECKING:
-    import pandas as pd
+Model = Annotated[
+    Path | None, Option(metavar="SITE", help="A built site, or its stellar-model.json.")
+]
+Threshold = Annotated[
+    float, Option(metavar="P", help="The probability above which a curve is a candidate.")
+]
+_SIMULATED = "These probabilities come from a model that learned from simulated curves."
 
 
 def features(
@@ -30,23 +36,26 @@ def features(
     bin_seconds: BinSeconds = 500,
     band_kev: BandKev = None,
     column_map: ColumnMap = None,
+    sources: Sources = None,
+    region: Region = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
     """Light curves to features, one row a curve."""
-    make = _on_curves(flarebook.features, paths, bin_seconds, band_kev, column_map)
-    deliver(make, out, jobs, strict)
+    reading = _reading(bin_seconds, band_kev, column_map, sources, region, strict)
+    deliver(partial(flarebook.features, paths, **reading), out, jobs, strict)
 
 
 def score(
     paths: InputPaths,
-    model: Annotated[
-        Path | None, Option(metavar="SITE", help="A built site, or its stellar-model.json.")
-    ] = None,
+    model: Model = None,
+    threshold: Threshold = 0.5,
     out: OutFile = None,
     bin_seconds: BinSeconds = 500,
     band_kev: BandKev = None,
     column_map: ColumnMap = None,
+    sources: Sources = None,
+    region: Region = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
@@ -56,57 +65,74 @@ def score(
     """
     from flarebook.cli.terminal import say
 
-    make = _on_curves(flarebook.score, paths, bin_seconds, band_kev, column_map)
-    deliver(partial(make, model=model), out, jobs, strict)
+    reading = _reading(bin_seconds, band_kev, column_map, sources, region, strict)
+    make = partial(flarebook.score, paths, model, threshold=threshold, **reading)
+    deliver(make, out, jobs, strict)
     if model is None:
-        say("These probabilities come from a model that learned from simulated curves.")
+        say(_SIMULATED)
 
 
 def flares(
     paths: InputPaths,
-    sources: Annotated[
-        list[str] | None,
-        Option(metavar="FILE", help="Distances and observation ids, joined on curve_id."),
-    ] = None,
+    model: Model = None,
+    threshold: Threshold = 0.5,
     out: OutFile = None,
     bin_seconds: BinSeconds = 500,
     band_kev: BandKev = None,
     column_map: ColumnMap = None,
+    sources: Sources = None,
+    region: Region = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
     """Light curves to single flares, one row a flare."""
-    make = _on_curves(flarebook.flares, paths, bin_seconds, band_kev, column_map)
-    deliver(partial(make, sources=sources or ()), out, jobs, strict)
+    from flarebook.cli.terminal import say
+
+    reading = _reading(bin_seconds, band_kev, column_map, sources, region, strict)
+    make = partial(flarebook.flares, paths, model=model, threshold=threshold, **reading)
+    deliver(make, out, jobs, strict)
+    if model is None:
+        say(_SIMULATED)
 
 
 def train(
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
     curves: Annotated[int | None, Option(min=1000, help="How many to simulate.")] = None,
+    shapes: Annotated[
+        Path | None,
+        Option(metavar="FILE", help="GOES cut-outs, whose profiles some simulated flares take."),
+    ] = None,
     seed: Annotated[int, Option(min=0, help="The seed of the simulation.")] = 0,
     jobs: Jobs = None,
 ) -> None:
     """Train a flare model on simulated curves.
 
-    The defaults are those of the model that ships with Flarebook.
+    The model that ships with Flarebook had --shapes, and otherwise the defaults.
     """
     from flarebook.cli.terminal import reporting, say
 
     with reporting(), flarebook.workers(jobs):
         size = {"curves": curves} if curves else {}
-        flarebook.train_on_simulations(**size, seed=seed).save(out)
+        flarebook.train_on_simulations(**size, seed=seed, shapes=shapes).save(out)
     say(f"Wrote {out}")
 
 
-def _on_curves(
-    function: Callable[..., "pd.DataFrame"],
-    paths: list[str],
+def _reading(
     bin_seconds: float,
     band_kev: tuple[float, float] | None,
     column_map: list[str] | None,
-) -> Callable[..., "pd.DataFrame"]:
-    columns = as_mapping(column_map)
-    return partial(function, paths, bin_seconds=bin_seconds, band_kev=band_kev, columns=columns)
+    sources: list[Path] | None,
+    region: Path | None,
+    strict: bool,
+) -> dict[str, Any]:
+    return {
+        "bin_seconds": bin_seconds,
+        "band_kev": band_kev,
+        "columns": as_mapping(column_map),
+        "sources": sources or (),
+        "region": region,
+        "strict": strict,
+    }
 
 
 COMMANDS = (

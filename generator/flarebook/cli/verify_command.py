@@ -2,20 +2,13 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 from typer import Option
 
 import flarebook
 from flarebook.cli.deliver import deliver
-from flarebook.cli.options import (
-    InputPaths,
-    OutFile,
-    Strict,
-)
-
-if TYPE_CHECKING:
-    pass
+from flarebook.cli.options import InputPaths, OutFile, Strict
 
 
 def verify(
@@ -25,7 +18,7 @@ def verify(
     ] = None,
     column: Annotated[
         list[str] | None,
-        Option(metavar="NAME", help="The forecasts' column in each file, or those to compare."),
+        Option(metavar="NAME", help="A column of forecasts. May be repeated."),
     ] = None,
     events: Annotated[
         Path | None, Option(metavar="FILE", help="Dates and outcomes, joined on date.")
@@ -48,6 +41,7 @@ def verify(
         percent=percent,
         threshold=threshold,
         block_days=block_days,
+        strict=strict,
     )
     deliver(make, out, None, strict)
 

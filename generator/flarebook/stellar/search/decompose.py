@@ -28,8 +28,10 @@ from flarebook.stellar.search.places import LOG_HEIGHT, MERIT
 from flarebook.stellar.search.profile import add_flare, duration, fit_peak, reach
 from flarebook.stellar.search.weigh import describe, raised_by, weigh
 
-KEPT_MERIT = 7.5
-"""A peak that gains less, in −2 ln L, is left to the noise. A curve's best is always kept."""
+SURE_MERIT = 16.0
+"""A peak that gains this much in −2 ln L is kept. A weaker one must beat the odds against a flare
+in any one cell, which the number of sure ones tells. A curve's best peak is always kept."""
+LEAST_MERIT = 7.5
 BREADTH_PRICE = 20.0
 """What a peak as long as the curve must gain besides, for a baseline can wander as slowly."""
 
@@ -39,6 +41,8 @@ scatter; the baseline under its peaks."""
 
 _MAX_PASSES, _MAX_ROUNDS = 5, 6
 _SETTLED = 0.3  # the change of −2 ln L in a round, for each peak
+# At first the noise holds the misfit of the guesses, and would keep it unless they went first.
+_FIRST_STIFFNESS = 0.02
 # A peak is fitted with enough cells and counts around it to fix the baseline. They are fewer in a
 # curve of many peaks, which keeps the time linear.
 _MARGIN_CELLS, _SHARED_CELLS, _MARGIN_COUNTS = 16, 400, 50.0
@@ -72,7 +76,7 @@ def decompose_all(
                 peak[MERIT] = peak[places.NOISE_GAIN] - BREADTH_PRICE * duration(peak) / span
             before = count
             if passes < _MAX_PASSES - 1:
-                count = _prune(found[:count])
+                count = _prune(found[:count], n)
             if count == before:
                 break
         for peak in found[:count]:
@@ -134,7 +138,7 @@ def _settle(
     """Fit the baseline and each peak in turn until they agree; return how many peaks are left."""
     n, count, span = len(cells), len(peaks), cells[len(cells) - 1, STOP] - cells[0, START]
     data, variance, gains = np.zeros(n), np.zeros(n), np.zeros((2, n))
-    noise, cost, rounds = noises[0], np.inf, 0
+    noise, cost, rounds, is_first = noises[0], np.inf, 0, summary[places.DEVIANCE] == 0
     while True:
         for i in range(n):
             flaring[i] = 0.0
@@ -145,15 +149,16 @@ def _settle(
             break
         for i in range(n):
             data[i], variance[i] = work[DATA, i] + work[RAISED, i], work[VARIANCE, i] + noise[1]
+        diffusion = noise[0] * (_FIRST_STIFFNESS if is_first and rounds == 0 else 1.0)
         for peak in peaks[:count]:
             a, b = _window(cells, peak, count)
             add_flare(cells, peak, np.float64(-1.0), flaring, rows)
-            _filter_gains(work[STEP][a:b], variance[a:b], noise[0], gains)
+            _filter_gains(work[STEP][a:b], variance[a:b], diffusion, gains)
             fit_peak(cells[a:b], data[a:b], gains, flaring[a:b], span, peak, rows)
             add_flare(cells, peak, np.float64(1.0), flaring, rows)
         rounds += 1
         if rounds == 3:  # by now the noise is near its worth, and hopeless peaks only cost time
-            count, cost = _prune(peaks[:count]), np.inf
+            count, cost = _prune(peaks[:count], n), np.inf
     summary[places.FLARE_COST], summary[places.DEVIANCE] = cost, 0.0
     for i in range(n):
         summary[places.DEVIANCE] += deviance(cells[i, COUNTS], work[EXPECTED, i])
@@ -185,16 +190,18 @@ def _filter_gains(dt: Floats, variance: Floats, diffusion: float, gains: Floats)
 
 
 @inner
-def _prune(peaks: Floats) -> int:
-    """Drop the weak peaks, but of two neighbours only the weaker: it may be what weakens the other."""
-    last, best, before = len(peaks) - 1, 0, np.inf
+def _prune(peaks: Floats, n_cells: int) -> int:
+    """Drop the weak peaks; but of two neighbours only the weaker, which may weaken the other."""
+    last, best, sure, before = len(peaks) - 1, 0, 0, np.inf
     for k in range(last + 1):
         best = k if peaks[k, MERIT] > peaks[best, MERIT] else best
+        sure += peaks[k, MERIT] > SURE_MERIT
+    needed = min(max(2 * math.log(n_cells / (sure + 0.5)), LEAST_MERIT), SURE_MERIT)
     is_kept, kept = np.zeros(last + 1), 0
     for k in range(last + 1):
         merit, after = peaks[k, MERIT], peaks[k + 1, MERIT] if k < last else np.inf
-        is_spared = merit > KEPT_MERIT / 3 and (merit > before or merit > after)
-        is_kept[k], before = merit >= KEPT_MERIT or k == best or is_spared, merit
+        is_spared = merit > needed / 2 and (merit > before or merit > after)
+        is_kept[k], before = merit >= needed or k == best or is_spared, merit
         if not is_kept[k]:
             for other in peaks:
                 other[LOG_HEIGHT] -= math.log(raised_by(peaks[k], other))

@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.features.scaled import scale
+from flarebook.stellar.read.rebin import joined
 from flarebook.stellar.search.cells import START, STOP
 from flarebook.stellar.search.decompose import BASELINE
 from flarebook.stellar.search.find import decompose
-from flarebook.stellar.search.resolution import finest, joined, with_photons_binned
+from flarebook.stellar.search.resolution import finest, with_photons_binned
 
 MOST_BINS = 4000
 MOST_NODES = 60

@@ -21,8 +21,9 @@ EDGE = math.log(10)
 
 # A time scale is only a limit if it is below half its cell, and not known to within a factor e.
 _UNRESOLVED_CELLS, _UNRESOLVED_ERROR = 0.5, 1.0
-# A limit is also no shorter than the flare needs to give this many sigmas at its peak.
-_LIMIT_SIGMA = 2.0
+# The limit is this share of its cell, or the time in which the peak gives this many sigmas.
+# On injected flares it then holds about nine times in ten.
+_LIMIT_CELLS, _LIMIT_SIGMA = 0.7, 2.0
 _AT_BOUND = 1.01  # a factor
 _SINGLE_BIN_SHARE = 0.9  # of the evidence
 # A flare is drawn in bins that show its peak at this many sigmas, if its length allows.
@@ -100,7 +101,7 @@ class Peaks:
             is_short = (is_short | (scale < _AT_BOUND * SHORTEST * self.width)) & ~is_unseen
             is_long = (scale * _AT_BOUND > longest * self.span) & ~is_unseen
             needed = np.minimum(_LIMIT_SIGMA**2 * self.seconds_a_sigma, self.rise + self.decay)
-            limit = np.maximum(_UNRESOLVED_CELLS * self.width, needed)
+            limit = np.maximum(_LIMIT_CELLS * self.width, needed)
             values[name] = np.where(is_unseen, np.nan, np.where(is_short, limit, scale))
             values[f"{name}_err"] = np.where(is_short | is_long | is_unseen, np.nan, scale * error)
             flags |= {f"{name}_upper_limit": is_short, f"{name}_lower_limit": is_long}

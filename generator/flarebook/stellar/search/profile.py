@@ -27,7 +27,7 @@ PRIOR_WIDTH = 2.5
 only keeps finite what the data leave open."""
 
 _FAINTEST = 7.0  # e-folds below the baseline, where a flare is taken to end
-_MAX_STEPS = 8
+_MAX_STEPS = 12
 _CONVERGED = 0.03  # in χ²
 
 
@@ -113,7 +113,7 @@ def fit_peak(
     high = (20.0, peak[LATEST], math.log(LONGEST_RISE * span), math.log(LONGEST_DECAY * span))
     trial, levels = np.zeros(4), np.zeros(5)
     gram, kept, system = np.zeros((5, 5)), np.zeros((5, 5)), np.zeros((5, 5))
-    best, damping = np.inf, 0.01
+    best, damping, peak_damping = np.inf, 0.001, 0.0
     for _ in range(_MAX_STEPS):
         for a in range(4):
             trial[a] = min(max(peak[a] + system[a, 4], low[a]), high[a])
@@ -143,17 +143,19 @@ def fit_peak(
             gram[4, a] += precision * offset
             gram[4, 4] += precision * offset * offset
         if gram[4, 4] < best:
-            best, damping = gram[4, 4], damping / 5
+            best, damping, peak_damping = gram[4, 4], damping / 5, peak_damping / 3
             gram, kept = kept, gram
             for a in range(4):
                 peak[a] = trial[a]
         else:
-            damping = max(damping * 10, 0.3)
+            # The cusp is what most often spoils a step, so the peak's time is held back first.
+            damping = max(damping * 10, 0.1) if peak_damping >= 1 else damping
+            peak_damping = max(peak_damping * 10, 1.0)
         for a in range(4):
             is_pinned = peak[a] >= high[a] if kept[4, a] > 0 else peak[a] <= low[a]
             for b in range(4):
                 system[a, b] = 0.0 if is_pinned else kept[max(a, b), min(a, b)]
-            system[a, a] = kept[a, a] * (1 + damping)
+            system[a, a] = kept[a, a] * (1 + damping + (peak_damping if a == PEAK else 0.0))
             system[a, 4] = system[4, a] = 0.0 if is_pinned else kept[4, a]
         if not _solve(system) > _CONVERGED:
             break

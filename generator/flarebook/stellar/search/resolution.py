@@ -6,7 +6,6 @@ import numpy as np
 
 from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves, Events, offsets_of
-from flarebook.stellar.read.rebin import _is_new, _join
 
 BASE_SECONDS = 100.0
 """The widest cell of the search. Hardly any stellar flare is shorter, and those that are get finer
@@ -43,18 +42,6 @@ def with_photons_binned(curves: Curves, widths: Floats) -> Curves:
     if not len(others):
         return binned
     return Curves.concat([binned, plain.take(others)]).take(np.argsort(np.append(rows, others)))
-
-
-def joined(curves: Curves, widths: Floats) -> Curves:
-    """Each curve with as many whole bins joined as fit into its one of `widths`."""
-    width = curves.info["bin_seconds"].to_numpy(float)
-    step = width * np.maximum(np.floor(widths / width + 1e-6), 1)
-    owner = curves.owner
-    origin = curves.time[curves.offsets[owner]] - width[owner] / 2
-    centre = origin + (np.floor((curves.time - origin) / step[owner]) + 0.5) * step[owner]
-    time = np.where((step > width)[owner], centre, curves.time)
-    result = _join(curves, _is_new(owner, time), time)
-    return replace(result, info=curves.info.assign(bin_seconds=step))
 
 
 def _width(events: Events, row: int) -> float:

@@ -1,0 +1,66 @@
+"""Simulated flares of known parameters, as bins of any width or as photons."""
+
+import numpy as np
+import pandas as pd
+
+from flarebook.stellar.curves import Curves, Events, GoodTimes, Photons, offsets_of
+from flarebook.stellar.search.resolution import with_photons_binned
+from flarebook.stellar.simulate.inject import add_flares
+from flarebook.stellar.verdict import find_flares
+
+MEASURED = ("t_start", "t_peak", "t_end", "amplitude", "rise", "decay", "fluence", "baseline")
+
+
+def event_curves(times, spans):
+    """One event list for each array of `times`, each seen from 0 to its one of `spans`."""
+    n, time = len(times), np.concatenate(times)
+    source = Photons(offsets_of([len(each) for each in times]), time, time * np.nan)
+    good = GoodTimes(np.arange(n + 1), np.zeros(n), np.ones(n) * spans, np.ones(n))
+    events = Events(source, good, Photons.empty(n), np.full(n, np.nan))
+    info = pd.DataFrame({"curve_id": [f"events-{k}" for k in range(n)], "bin_seconds": 500.0})
+    empty = Curves(info, np.zeros(n + 1, np.int64), *np.empty((6, 0)), events=events)
+    binned = with_photons_binned(empty, np.full(n, 500.0))
+    return Curves(info, binned.offsets, *binned._columns(), events=events)
+
+
+def binned(events, seconds):
+    return with_photons_binned(events, np.full(len(events), float(seconds)))
+
+
+def photons(rng, rate, step):
+    """Arrival times for a rate on an even grid."""
+    counts = rng.poisson(rate * step)
+    return np.sort((np.repeat(np.arange(len(rate)), counts) + rng.random(counts.sum())) * step)
+
+
+def recovered(n, seed, bin_seconds=None):
+    """One flare in each of `n` steady curves: the truths, and what was found nearest to each.
+
+    The curves are event lists, or binned at `bin_seconds`. Flares have 100 to 10,000 counts.
+    """
+    rng, span = np.random.default_rng(seed), 50e3
+
+    def spread(low, high):
+        return np.exp(rng.uniform(np.log(low), np.log(high), n))
+
+    truth = pd.DataFrame({"curve": np.arange(n), "t_peak": rng.uniform(12e3, 25e3, n)})
+    truth["decay"] = spread(500, 4000)
+    truth["rise"] = truth["decay"] * spread(0.15, 0.6)
+    truth["fluence"] = spread(100, 10_000)
+    truth["amplitude"] = truth["fluence"] / (truth["rise"] + truth["decay"])
+    truth["baseline"] = truth["amplitude"] / spread(2, 50)
+    truth["t_start"] = truth["t_peak"] - np.log(10) * truth["rise"]
+    truth["t_end"] = truth["t_peak"] + np.log(10) * truth["decay"]
+    quiet = event_curves([photons(rng, np.array([r]), span) for r in truth["baseline"]], span)
+    curves = add_flares(quiet, truth, seed)
+    found = find_flares(binned(curves, bin_seconds) if bin_seconds else curves)
+    found = found.sort_values("significance").groupby("curve_id").last(skipna=False)
+    return truth, found.reindex(curves.info["curve_id"]).reset_index()
+
+
+def coverage(truth, found):
+    """For each quantity, the share of the stated errors that hold the truth."""
+    pulls = pd.DataFrame(
+        {name: (found[name] - truth[name]) / found[f"{name}_err"] for name in MEASURED}
+    )
+    return (pulls.abs() <= 1).sum() / pulls.count()
