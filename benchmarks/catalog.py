@@ -15,7 +15,8 @@ from urllib.parse import quote
 import pandas as pd
 from benchmarks.harness import Row, timed
 from playwright.sync_api import Browser, Page, sync_playwright
-from tests.generated_catalog import generated_results, write_pages
+from tests.generated_catalog import generated_results
+from tests.report_pages import partial_report, site_of
 
 from flarebook.site.catalog.stellar import write_stellar_catalog
 from flarebook.site.serve import serve
@@ -56,7 +57,7 @@ def run(scale: float = 1.0) -> list[Row]:
 
 def write_site(site: Path, count: int) -> tuple[pd.DataFrame, Row]:
     results = generated_results(count)
-    write_pages(site, stellar=results)
+    site_of(partial_report(stellar=results, simulated=True), site, "stellar/catalog.md")
     budget = round(SiteSettings().max_gb * 1e9) - _size(site)
     summary, seconds = timed(
         lambda: write_stellar_catalog(results, site, simulated=True, budget_bytes=budget)

@@ -1,4 +1,4 @@
-"""A made-up stellar catalog of any size, laid out as XMM-Newton's is, and the pages that show it.
+"""A made-up stellar catalog of any size, laid out as XMM-Newton's is.
 
 Its numbers are random, so they deflate no better than real ones; no model stands behind them.
 """
@@ -7,16 +7,14 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
-from flarebook.site.bundle import SITE_SOURCES
-from flarebook.site.mkdocs_site import run_mkdocs
-from flarebook.site.templating import environment
-from flarebook.stellar.curves import Curves, offsets_of
+from flarebook.stellar.curves import COUNT_RATE, Curves, offsets_of
 from flarebook.stellar.features.declarations import FEATURES, PAPER_FEATURES
-from flarebook.stellar.flares.declarations import FLARE_COLUMNS
 from flarebook.stellar.results import StellarResults
+from flarebook.stellar.settings import StellarSettings
 
 SOURCES_IN_A_FIELD = 70
 BIN = 500.0
+RANDOM_SHARE = 0.002
 RISE, DECAY, HEIGHT = 600.0, 2500.0, 4.0
 
 
@@ -41,19 +39,39 @@ def generated_results(count, seed=0):
     pushes = (rng.random((count, len(PAPER_FEATURES)), np.float32) - np.float32(0.5)) ** 3
     pushes[:, 0] += logit(catalog["probability"]) + 3 - pushes.sum(axis=1)
     shap = pd.DataFrame(pushes, columns=PAPER_FEATURES).assign(curve_id=ids, base_value=-3.0)
-    t_peak = 6e8 + peak
-    flares = pd.DataFrame({"curve_id": ids, **dict.fromkeys(FLARE_COLUMNS, np.nan)}).assign(
+    flares = _flares(catalog[catalog["candidate"]], 6e8 + peak[catalog["candidate"]])
+    return StellarResults(
+        settings=StellarSettings.model_construct(),
+        simulated=True,
+        trained_on="simulations",
+        model=None,
+        curves=curves,
+        catalog=catalog,
+        features=features,
+        shap=shap,
+        flares=flares,
+    )
+
+
+def _flares(hosts, t_peak):
+    amplitude = HEIGHT * hosts["mean_rate"]
+    return hosts[["curve_id", "probability", "ra", "dec", "unit"]].assign(
         flare_number=1,
         t_start=t_peak - 2.3 * RISE,
         t_peak=t_peak,
         t_end=t_peak + 2.3 * DECAY,
-        amplitude=HEIGHT * catalog["mean_rate"],
-        baseline=catalog["mean_rate"],
+        amplitude=amplitude,
+        amplitude_err=amplitude / 10,
+        baseline=hosts["mean_rate"],
         rise=RISE,
         decay=DECAY,
+        fluence=amplitude * (RISE + DECAY),
+        significance=10.0,
+        plot_bin=BIN,
+        why_not_candidate="",
+        energy_missing="",
         flags="",
-    )[catalog["candidate"]]
-    return StellarResults(None, True, "simulations", None, curves, catalog, features, shap, flares)
+    )
 
 
 def _catalog(count, rng):
@@ -72,6 +90,7 @@ def _catalog(count, rng):
     rate = 10 ** rng.normal(-2, 0.7, count)
     star = rng.random(count) < 0.2
     gaia = "Gaia DR3 " + pd.Series(rng.integers(10**17, 7 * 10**18, count)).astype("str")
+    is_drawn = rng.random(count) < RANDOM_SHARE
     return pd.DataFrame(
         {
             "curve_id": obs_id + "_" + src_num,
@@ -82,6 +101,9 @@ def _catalog(count, rng):
             "variable": probability > 0.3,
             "probability": probability,
             "candidate": probability > 0.5,
+            "offered": np.where(probability > 0.5, "candidate", np.where(is_drawn, "random", "")),
+            "offer_chance": np.where(probability > 0.5, 1, RANDOM_SHARE),
+            "unit": COUNT_RATE,
             "flags": pd.Series(np.where(rng.random(count) < 0.05, "unfamiliar", ""), dtype="str"),
             "n_bins": n_bins,
             "bin_seconds": BIN,
@@ -110,7 +132,7 @@ def _curves(catalog, rng):
     flaring = by_bin(catalog["candidate"])
     lag = since_start[flaring] - BIN * by_bin(n_bins // 3)[flaring]
     expected[flaring] *= 1 + HEIGHT * np.exp(-np.abs(lag) / np.where(lag < 0, RISE, DECAY))
-    info = catalog[["curve_id", "bin_seconds"]]
+    info = catalog[["curve_id", "bin_seconds", "unit"]]
     exposure = np.broadcast_to(BIN, len(expected))
     curves = Curves.from_counts(info, offsets, 6e8 + since_start, rng.poisson(expected), exposure)
     subtracted = by_bin(catalog.index % 2 == 1)
@@ -119,19 +141,3 @@ def _curves(catalog, rng):
     curves.rate[subtracted] -= scatter
     curves.error[subtracted] = np.hypot(curves.error[subtracted], 2e-3 + scatter)
     return curves
-
-
-def write_pages(site, *, stellar=None, solar=None, simulated=True):
-    """A site of the viewers' pages alone, without their shards."""
-    # The manual links to pages that a build generates, and MkDocs wants each of them.
-    pages = {str(it.relative_to(SITE_SOURCES)): "# Manual" for it in SITE_SOURCES.rglob("*.md")}
-    pages |= {"index.md": "# Home", "downloads.md": "# Downloads"}
-    for page, template, results in (
-        ("stellar/catalog.md", "stellar", stellar),
-        ("solar/regions.md", "regions", solar),
-    ):
-        if results is not None:
-            pages[page] = (environment().get_template(f"catalog/{template}.md.j2")).render(
-                root="../", simulated=simulated, stellar=stellar, solar=solar
-            )
-    run_mkdocs(pages, site, title="Flarebook", simulated=simulated)

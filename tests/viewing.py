@@ -1,6 +1,24 @@
 """Driving the catalog viewer as a reader does."""
 
+import shutil
+
 import pandas as pd
+
+from flarebook.site.catalog.stellar import write_stellar_catalog
+from flarebook.stellar.labels import read_marks
+from report_pages import partial_report, site_of
+
+CATALOG_PAGE = "stellar/catalog.html"
+
+
+def catalog_site(results, folder, *, pages=None, budget=10**9):
+    """A site of the X-ray catalog alone. It is quicker to copy another site's `pages`."""
+    if pages is None:
+        site_of(partial_report(stellar=results, simulated=True), folder, "stellar/catalog.md")
+    elif pages != folder:
+        shutil.copytree(pages, folder, ignore=shutil.ignore_patterns("data"))
+    write_stellar_catalog(results, folder, simulated=True, budget_bytes=budget)
+    return folder
 
 
 def settle(page):
@@ -37,15 +55,33 @@ def traces(page, plot):
     return {trace["name"]: trace for trace in page.locator(plot).evaluate("(plot) => plot.data")}
 
 
+def axis_range(page, plot, axis="xaxis"):
+    return page.locator(plot).evaluate(f"(plot) => plot.layout.{axis}.range")
+
+
+def status(page):
+    return settle(page).text_content("#fb-status")
+
+
+def drag(page, target, start, end):
+    """From one pixel of an element to another."""
+    page.locator(target).scroll_into_view_if_needed()
+    box = page.locator(target).bounding_box()
+    page.mouse.move(box["x"] + start[0], box["y"] + start[1])
+    page.mouse.down()
+    page.mouse.move(box["x"] + end[0], box["y"] + end[1], steps=3)
+    page.mouse.up()
+
+
 def log_odds(page):
     """The waterfall's base, its steps and its total."""
     rows = page.locator("#fb-waterfall tbody tr")
     return rows.evaluate_all("(rows) => rows.map((row) => Number(row.dataset.logOdds))")
 
 
-def download(page, button, folder):
+def download(page, group, folder, format="csv"):
     with page.expect_download() as started:
-        page.click(button)
+        page.click(f"#fb-save-{group} [data-format={format}]")
     path = folder / started.value.suggested_filename
     started.value.save_as(path)
     return path
@@ -53,3 +89,9 @@ def download(page, button, folder):
 
 def read_csv(path):
     return pd.read_csv(path, dtype={"curve_id": "str", "obs_id": "str"})
+
+
+def verdicts_in(path):
+    """A saved labels file, as a build reads it."""
+    marks, _ = read_marks(path)
+    return marks.set_index("curve_id")["flare"].to_dict()

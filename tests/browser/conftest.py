@@ -9,6 +9,8 @@ from urllib.parse import urlsplit
 import pytest
 from playwright.sync_api import sync_playwright
 
+from flarebook.site.bundle import SITE_SOURCES
+
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 
 
@@ -75,6 +77,18 @@ def visit(browser, complaints):
     yield open_page
     for context in contexts:
         context.close()
+
+
+@pytest.fixture(scope="session")
+def call(browser):
+    """Evaluates an expression of `x` among those of the viewer's scripts that need no page."""
+    page = browser.new_page()
+    page.evaluate("window.Flarebook = {catalog: {}}")
+    for name in ("page", "sky", "positions", "lists", "curves", "projection"):
+        page.add_script_tag(path=SITE_SOURCES / f"assets/catalog/{name}.js")
+    scope = "const {sky, curves, Projection, parsePosition, readList} = Flarebook.catalog"
+    yield lambda code, x: page.evaluate(f"(x) => {{ {scope}; return {code} }}", x)
+    page.close()
 
 
 @pytest.fixture(scope="session")

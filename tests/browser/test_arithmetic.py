@@ -8,19 +8,7 @@ from astropy.coordinates import SkyCoord
 from astropy.stats import bayesian_blocks
 from scipy.stats import poisson
 
-from flarebook.site.bundle import SITE_SOURCES
 from flarebook.stellar.features.models import MODELS
-
-
-@pytest.fixture(scope="module")
-def call(browser):
-    page = browser.new_page()
-    page.evaluate("window.Flarebook = {catalog: {}}")
-    for name in ("page", "sky", "curves", "projection"):
-        page.add_script_tag(path=SITE_SOURCES / f"assets/catalog/{name}.js")
-    scope = "const {sky, curves, Projection} = Flarebook.catalog"
-    yield lambda code, x: page.evaluate(f"(x) => {{ {scope}; return {code} }}", x)
-    page.close()
 
 
 def bins_of(rate, error, exposure=1.0, counts=None):
@@ -131,7 +119,7 @@ def test_every_model_is_drawn_as_it_was_fitted(call):
     ],
 )
 def test_positions_read_as_astropy_reads_them(call, text, truth, radius):
-    found = call("sky.parsePosition(x)", text)
+    found = call("parsePosition(x)", text)
     position = SkyCoord(found["ra"], found["dec"], unit="deg")
     assert position.separation(SkyCoord(truth)).arcsec < 1e-6
     assert found["radius"] == radius
@@ -140,7 +128,7 @@ def test_positions_read_as_astropy_reads_them(call, text, truth, radius):
 def test_what_is_no_position_is_not_guessed(call):
     texts = ["1575", "AB Dor", "361 0", "10 91", "25 00 00 +10 00 00", "10 61 00 +10 00 00", "1_2"]
     texts += ["1 10.68 -41.26", "10,68 41,26", "1" * 5000 + "x"]
-    assert call("x.map(sky.parsePosition)", texts) == [None] * len(texts)
+    assert call("x.map(parsePosition)", texts) == [None] * len(texts)
 
 
 def test_galactic_and_sexagesimal_coordinates_are_astropys(call):

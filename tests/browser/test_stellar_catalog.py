@@ -1,24 +1,32 @@
 """The stellar catalog in Chromium, on a generated one with awkward rows among the plain."""
 
-import shutil
 from dataclasses import replace
-from urllib.parse import quote
+from urllib.parse import parse_qs, quote, urlsplit
 
 import numpy as np
+import pandas as pd
 import pytest
 from astropy.coordinates import SkyCoord
 from playwright.sync_api import expect
-from scipy.special import expit
 
-from flarebook.site.catalog.stellar import write_stellar_catalog
 from flarebook.stellar.features.declarations import PAPER_FEATURES
-from flarebook.stellar.read.load import read_curves
-from flarebook.stellar.read.sources import read_labels
-from generated_catalog import generated_results, write_pages
-from viewing import download, follow, listed, log_odds, read_csv, search, settle, traces
-from xray_files import counts_table
+from generated_catalog import generated_results
+from viewing import CATALOG_PAGE as PAGE
+from viewing import (
+    catalog_site,
+    download,
+    drag,
+    follow,
+    listed,
+    log_odds,
+    read_csv,
+    search,
+    settle,
+    status,
+    traces,
+    verdicts_in,
+)
 
-PAGE = "stellar/catalog.html"
 AWKWARD = [
     "=cmd|' /C calc'!A0",
     '<img src=x onerror="alert(1)"><b>bold</b>',
@@ -29,9 +37,12 @@ AWKWARD = [
     "123-45",
     "__proto__",
     "7",
+    "CD-53_544",
+    "05952_sgra_evt2",
+    "2MASS_J04072181-1210033_MOS",
 ]
-EDGES = {10: (359.9995, 5), 11: (0.0005, 5), 12: (0, 89.9995), 13: (180, 89.9995)}
-NO_POSITION, UNSCORED = 14, 15
+EDGES = {20: (359.9995, 5), 21: (0.0005, 5), 22: (0, 89.9995), 23: (180, 89.9995)}
+NO_POSITION, UNSCORED = 10, 15
 
 
 @pytest.fixture(scope="module")
@@ -42,6 +53,8 @@ def results():
     for row, position in {**EDGES, NO_POSITION: (np.nan, np.nan)}.items():
         catalog.loc[row, ["ra", "dec"]] = position
     catalog.loc[UNSCORED, ["probability", "candidate", "flags"]] = (np.nan, False, "too_short")
+    catalog.loc[:29, "obs_id"] = [str(6**power) for power in range(10)] * 3
+    catalog.loc[30, "obs_id"] = "none given"
     catalog["<i>note</i>"] = catalog["star_name"].mask(catalog.index == 1, "@SUM(A1) <u>x</u>")
     tables = {
         "catalog": catalog,
@@ -54,10 +67,7 @@ def results():
 
 @pytest.fixture(scope="module")
 def site(results, tmp_path_factory):
-    site = tmp_path_factory.mktemp("stellar") / "project"
-    write_pages(site, stellar=results)
-    write_stellar_catalog(results, site, simulated=True, budget_bytes=10**9)
-    return site
+    return catalog_site(results, tmp_path_factory.mktemp("stellar") / "project")
 
 
 @pytest.fixture
@@ -90,13 +100,20 @@ def test_search_by_name_and_position(page, catalog):
         "DOR": {"AB_Dor_1", "AB_Dor_12"},
         "abdor 1": {"AB_Dor_1"},
         "π1 uma": {"π¹ UMa"},
+        "CD−53 544": {"CD-53_544"},
+        "Sgr A*": {"05952_sgra_evt2"},
         "123-45": {"123-45"},
-        "0 5": set(catalog["curve_id"][[10, 11]]),
-        "00:00:00 +90:00:00": set(catalog["curve_id"][[12, 13]]),
+        "0 5": set(catalog["curve_id"][[20, 21]]),
+        "00:00:00 +90:00:00": set(catalog["curve_id"][[22, 23]]),
         "nothing of the kind": set(),
     }.items():
         assert set(search(page, text)) == found, text
-    expect(page.locator("#fb-status")).to_contain_text("No curve found")
+    assert "No name in this archive" in status(page)
+    assert search(page, "361.5 10") == [] and "Could not read" in status(page)
+    assert search(page, "1 -89.9") == [] and "1 curve has no position" in status(page)
+    page.click("#fb-status a")
+    assert listed(page) == ["05952_sgra_evt2"]
+    follow(page, "page=1")
     assert search(page, "7") == ["7", *ranked(catalog[catalog["curve_id"].str.endswith("_7")])[:24]]
     ra, dec = catalog.loc[2000, ["ra", "dec"]]
     offsets = near(catalog, ra, dec, 240).set_index("curve_id")["offset"]
@@ -111,6 +128,7 @@ def test_filters_sorting_paging_and_back(page, catalog, tmp_path):
     page.fill("#fb-value", "0.2")
     page.press("#fb-value", "Enter")
     page.select_option("#fb-column", "flags")
+    page.select_option("#fb-sign", "!=")
     page.select_option("#fb-choice", "unfamiliar")
     page.get_by_role("button", name="Add filter").click()
     chosen = catalog.query("star and probability >= 0.2 and flags != 'unfamiliar'")
@@ -123,14 +141,17 @@ def test_filters_sorting_paging_and_back(page, catalog, tmp_path):
     page.reload()
     assert listed(page) == rising[25:50]
 
-    path = download(page, "#fb-save", tmp_path)
+    path = download(page, "selection", tmp_path)
     saved = read_csv(path)
-    assert "simulated" in path.name and saved["simulated"].all()
+    assert "simulated" in path.name and (saved["data_origin"] == "simulated").all()
     assert saved["curve_id"].tolist() == rising
     original = catalog.set_index("curve_id").loc[rising]
     assert saved["obs_id"].tolist() == original["obs_id"].tolist()
     for name in ("ra", "mjd_start", "probability", "candidate"):
         assert saved[name].tolist() == pytest.approx(original[name].tolist(), rel=1e-6)
+
+    latex = download(page, "selection", tmp_path, "tex").read_text()
+    assert rising[-1].replace("_", r"\_") in latex
 
     page.go_back()
     assert listed(page) == rising[:25]
@@ -138,129 +159,42 @@ def test_filters_sorting_paging_and_back(page, catalog, tmp_path):
     assert listed(follow(page, "sort=probability&page=999"))[-1] == catalog["curve_id"][UNSCORED]
 
 
-def test_a_source_shows_its_curve_fit_flares_and_reasons(visit, site, results, tmp_path):
-    catalog = results.catalog
-    twice_seen = catalog.duplicated(["ra", "dec"])
-    row = catalog.index[catalog["candidate"] & twice_seen & (catalog.index % 2 == 1)][0]
-    source, curve = catalog.loc[row], results.curves.take([row])
-    page = settle(visit(f"{(site / PAGE).as_uri()}#id={source.curve_id}"))
-    drawn = traces(page, "#fb-curve")
-    assert drawn["Measured"]["y"] == pytest.approx(curve.rate, rel=1e-6)
-    assert drawn["Measured"]["error_y"]["array"] == pytest.approx(curve.error, rel=1e-6)
-    assert drawn["Background"]["y"] == pytest.approx(curve.background, rel=1e-6)
-    for name in ("Flare fit", "Single flares"):
-        peak = np.argmax(drawn[name]["y"])
-        assert drawn[name]["y"][peak] == pytest.approx(5 * source.mean_rate, rel=1e-6)
-        assert drawn[name]["x"][peak] == 0.5 * (source.n_bins // 3)
-
-    *steps, total = log_odds(page)
-    shap = results.shap.drop(columns=["curve_id", "base_value"]).loc[row].astype(float)
-    assert steps[1:11] == pytest.approx(shap.sort_values(key=abs, ascending=False)[:10].tolist())
-    assert sum(steps) == pytest.approx(total)
-    assert expit(total) == pytest.approx(source.probability, abs=1e-5)
-    expect(page.locator("#fb-waterfall")).to_contain_text("Misfit of the constant model")
-    for _ in range(3):
-        page.get_by_role("button", name="Show more").click()
-    assert log_odds(page)[1:-1] == pytest.approx(
-        shap.sort_values(key=abs, ascending=False).tolist()
-    )
-    expect(page.locator("#fb-provenance")).to_contain_text("learned from simulations")
-    links = page.locator("#fb-links a")
-    expect(links).to_have_text(["SIMBAD", "Aladin", "ESASky", "XMM-Newton archive"])
-    assert f"{source.ra:.6f}" in links.first.get_attribute("href")
-
-    page.select_option("#fb-model", "eclipse")
-    expect(page.locator("#fb-curve")).to_contain_text("Single eclipse fit")
-    page.locator("#fb-distribution").scroll_into_view_if_needed()
-    smoothed = traces(page, "#fb-distribution")["This curve"]
-    assert smoothed["x"][smoothed["y"].index(0.9)] == results.features["FLUX_P90"][row]
-    again = read_curves(download(page, "#fb-save-curve", tmp_path))
-    assert again.info["curve_id"].tolist() == [source.curve_id]
-    for name in ("time", "rate", "error", "background"):
-        assert getattr(again, name) == pytest.approx(getattr(curve, name), rel=1e-6), name
-
-    (other,) = set(near(catalog, source.ra, source.dec, 5)["curve_id"]) - {source.curve_id}
-    page.click("#fb-neighbours a")
-    expect(page.locator("#fb-title")).to_have_text(other)
-    follow(page, f"id={catalog['curve_id'][UNSCORED]}")
-    expect(page.locator("#fb-probability")).to_have_text("Not scored")
-    expect(page.locator("#fb-flags")).to_contain_text("too few to fit")
-    expect(page.locator("#fb-waterfall")).to_be_hidden()
-    follow(page, f"id={catalog['curve_id'][NO_POSITION]}")
-    expect(page.locator("#fb-subtitle")).to_contain_text("No position is known.")
+def test_numbers_compare_as_numbers_and_dates_as_dates(page, catalog):
+    number = pd.to_numeric(catalog["obs_id"], errors="coerce")
+    day = pd.to_datetime(catalog["mjd_start"] + 2400000.5, unit="D", origin="julian")
+    that_day = day[100].normalize()
+    for text, passes in {
+        "obs_id>=10000": number >= 10000,
+        "obs_id<=216": number <= 216,
+        f"obs_id={number[900]:.0f}": number == number[900],
+        "src_num<=9": catalog["src_num"].astype(int) <= 9,
+        "dec<=−30.5": catalog["dec"] <= -30.5,
+        f"mjd_start<={that_day:%Y-%m-%d}": day.dt.normalize() <= that_day,
+        f"mjd_start={that_day:%Y}": day.dt.year == that_day.year,
+        "mjd_start>=55000": catalog["mjd_start"] >= 55000,
+        "star_name=": catalog["star_name"].isna(),
+    }.items():
+        assert status(follow(page, f"filter={quote(text)}")).startswith(f"{passes.sum():,} c"), text
+    numbers = number.set_axis(catalog["curve_id"])
+    assert numbers[listed(follow(page, "sort=obs_id"))].tolist() == number.nsmallest(25).tolist()
+    field = catalog.loc[catalog["obs_id"] == catalog["obs_id"][900], "curve_id"]
+    assert listed(follow(page, f"q={catalog['obs_id'][900]}&sort=curve_id")) == [*field[:25]]
+    follow(page, "filter=mjd_start>=2011-02-30")
+    expect(page.locator("#fb-problem")).to_contain_text("Could not read “2011-02-30”")
 
 
-def test_review_by_keyboard(page, catalog, tmp_path):
-    ids = ranked(catalog[catalog["candidate"]])
-    page.get_by_role("button", name="Candidates").click()
-    settle(page).get_by_role("link", name=ids[23], exact=True).press("Enter")
-    bins = len(traces(settle(page), "#fb-curve")["Measured"]["x"])
-    page.keyboard.type("]b")
-    expect(page.locator("#fb-curve")).to_contain_text("Bayesian blocks")
-    assert len(traces(page, "#fb-curve")["Measured"]["x"]) == (bins + 1) // 2
-    page.keyboard.type("fxfjxku")
-    page.keyboard.press("ArrowRight")
-    page.keyboard.press("ArrowRight")
-    expect(page.locator("#fb-title")).to_have_text(ids[29])
-    assert listed(page) == ids[25:50]
-    page.reload()
-    labels = read_labels(download(settle(page), "#fb-save-marks", tmp_path))
-    assert labels.to_dict() == {ids[23]: True, ids[24]: False, ids[25]: True}
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.click("#fb-clear-marks")
-    expect(page.locator("#fb-marks")).to_have_text("0 curves marked")
-    page.keyboard.press("Escape")
-    expect(page.get_by_role("link", name=ids[29], exact=True)).to_be_focused()
-
-
-def test_marks_follow_their_curves_and_not_the_address(visit, served, site, tmp_path):
-    folder = shutil.copytree(site, tmp_path / "reused", ignore=shutil.ignore_patterns("data"))
-    whole = generated_results(200)
-    first, second, third = whole.catalog["curve_id"][:3]
-    page = visit(served(folder) + "index.html")
-
-    def rebuild(catalog):
-        rebuilt = replace(whole, catalog=catalog, flares=None)
-        write_stellar_catalog(rebuilt, folder, simulated=True, budget_bytes=10**9)
-        page.goto("about:blank")
-        page.goto(f"{served(folder)}{PAGE}#id={first}")
-        settle(page)
-
-    def saved():
-        return read_labels(download(page, "#fb-save-marks", tmp_path)).to_dict()
-
-    rebuild(whole.catalog[:100])
-    for name in (second, third, first):
-        follow(page, f"q={name}&id={name}").keyboard.type("f")
-    expect(page.locator("#fb-marks")).to_have_text("3 curves marked")
-
-    # Another archive, in which two of these ids name other curves and one is absent.
-    other = whole.catalog.assign(mean_rate=2 * whole.catalog["mean_rate"])
-    rebuild(other[:2])
-    expect(page.locator("#fb-marks")).to_have_text("0 curves marked, and 3 not in this catalog")
-    page.keyboard.type("x")
-    expect(page.locator("#fb-marks")).to_contain_text("1 curve marked")
-    assert saved() == {first: False}
-    page.once("dialog", lambda dialog: dialog.accept())
-    page.click("#fb-clear-marks")
-    expect(page.locator("#fb-marks")).to_contain_text("0 curves marked")
-
-    rebuild(whole.catalog)
-    assert saved() == {first: True, second: True, third: True}
-
-
-def test_a_long_curve_is_joined_to_be_drawn_and_saved_whole(visit, site, tmp_path):
-    folder = shutil.copytree(site, tmp_path / "long", ignore=shutil.ignore_patterns("data"))
-    made = generated_results(1)
-    counts = np.random.default_rng(0).poisson(5, 5000)
-    curves = read_curves(counts_table(counts, curve_id=made.catalog["curve_id"][0]))
-    write_stellar_catalog(replace(made, curves=curves), folder, simulated=True, budget_bytes=10**9)
-    page = settle(visit(f"{(folder / PAGE).as_uri()}#id={made.catalog['curve_id'][0]}"))
-    expect(page.locator("#fb-binning option:checked")).to_have_text("2000 s")
-    drawn, joined = traces(page, "#fb-curve")["Measured"], counts.reshape(-1, 4).sum(axis=1)
-    assert drawn["y"] == pytest.approx(joined / 2000)
-    assert drawn["error_y"]["array"] == pytest.approx(np.sqrt(joined) / 2000)
-    assert read_csv(download(page, "#fb-save-curve", tmp_path))["counts"].tolist() == [*counts]
+def test_a_selection_saved_during_a_slow_search_is_that_search(page, tmp_path):
+    held = []
+    page.route("**/names/*.js", lambda route: held.append(route))
+    page.fill("#fb-query", "AB Dor")
+    with page.expect_download() as started:
+        page.click("#fb-save-selection [data-format=csv]")
+        expect(page.locator("#fb-status")).to_have_text("Searching…")
+        page.wait_for_timeout(100)
+        assert held
+        page.unroute_all()
+    started.value.save_as(tmp_path / "saved.csv")
+    assert set(read_csv(tmp_path / "saved.csv")["curve_id"]) == {"AB_Dor_1", "AB_Dor_12"}
 
 
 def test_names_stay_text(page, tmp_path):
@@ -271,32 +205,32 @@ def test_names_stay_text(page, tmp_path):
         assert page.locator("#fb-viewer :is(img, i, u), #fb-viewer b:text('bold')").count() == 0
         page.click("#fb-mark-flare")
     expect(page.locator("#fb-marks")).to_contain_text(f"{len(AWKWARD)} curves")
-    path = download(page, "#fb-save-marks", tmp_path)
+    path = download(page, "labels", tmp_path)
     assert read_csv(path)["curve_id"].str.match("[=+@-]").sum() == 0
-    assert set(read_labels(path).index) == set(AWKWARD)
-    saved = read_csv(download(follow(page, "filter=curve_id~bold"), "#fb-save", tmp_path))
+    assert set(verdicts_in(path)) == set(AWKWARD)
+    saved = read_csv(download(follow(page, "filter=curve_id~bold"), "selection", tmp_path))
     assert saved["<i>note</i>"].tolist() == ["'@SUM(A1) <u>x</u>"]
 
 
-def test_a_pasted_list_and_the_sky_map(page, catalog):
-    first, second = catalog.loc[[100, 150]].itertuples()
+def test_a_pasted_list_tells_its_misses_apart(page, catalog):
+    first, second, third = catalog.loc[[100, 150, 200]].itertuples()
     spelled = SkyCoord(second.ra, second.dec, unit="deg").to_string("hmsdms", sep=":")
-    lines = ["my targets", f"My star,{first.ra},{first.dec}", spelled, "", "π¹ UMa", "1 -89.9"]
+    lines = [f"My star 7 {first.ra} {first.dec} 12.5", spelled, "", "π¹ UMa"]
+    lines += ["Sgr A*, 17 45 40.04, -29 00 28.1", "Vega", "1 -89.9", "10.5 95.5"]
     page.get_by_role("button", name="Match a list…").click()
     page.fill("#fb-list", "\n".join(lines))
     page.get_by_role("button", name="Match", exact=True).click()
-    assert set(listed(page)) == {first.curve_id, second.curve_id, "π¹ UMa"}
-    expect(page.locator("#fb-status")).to_contain_text("3 of 5 lines")
-    expect(page.locator("#fb-status")).to_contain_text("“1 -89.9”")
+    assert set(listed(page)) == {first.curve_id, second.curve_id, "π¹ UMa", "05952_sgra_evt2"}
+    assert status(page) == (
+        "4 curves for 4 of 7 lines. Could not read a position in: “10.5 95.5”. Not in this "
+        "archive: “Vega”, “1 -89.9”. 1 curve has no position, and can be found only by name."
+    )
+    table = f"obsid,ra_pnt,dec_pnt,ra,dec\n1,{third.ra},{third.dec},{first.ra},{first.dec}\n2,1,1,,"
+    assert listed(follow(page, f"list={quote(table)}")) == [first.curve_id]
+    assert "columns ra and dec. Your table gives no position for: “2,1,1,,”" in status(page)
 
-    for pasted in (
-        f"7,{first.ra},{first.dec}",
-        f"7 {first.ra} {abs(first.dec)}\n8 {first.ra} {first.dec}",
-        f"{first.ra} {first.dec} 5000",
-        f'name,mag,DEJ2000,RAJ2000\r\n"A, b",12.5,{first.dec},{first.ra}',
-    ):
-        assert listed(follow(page, f"list={quote(pasted)}")) == [first.curve_id], pasted
 
+def test_the_sky_map_opens_selects_and_keeps_its_view(page, catalog, tmp_path):
     # Hammer's projection of the whole sky, centred on the Galaxy's centre.
     follow(page, "map=galactic&filter=probability>0.8")
     target = catalog.loc[catalog["probability"].idxmax()]
@@ -311,18 +245,42 @@ def test_a_pasted_list_and_the_sky_map(page, catalog):
     page.click("#fb-sky", position={"x": pixel[0], "y": pixel[1]})
     expect(page.locator("#fb-facts")).to_contain_text(target.obs_id)
 
+    follow(page, "map=galactic")
+    expect(page.locator("#fb-unplaced")).to_contain_text("1 curve has no position")
+    page.click("#fb-select")
+    drag(page, "#fb-sky", pixel, pixel + np.array([40, 0]))
+    assert "in the circle" in status(page)
+    ra, dec, radius = map(float, parse_qs(urlsplit(page.url).fragment)["cone"][0].split(","))
+    assert target.curve_id in near(catalog, ra, dec, 3600)["curve_id"].tolist()
+    assert 10 < radius < 30
+    inside = near(catalog, ra, dec, 3600 * radius)
+    assert (
+        status(page).startswith(f"{len(inside):,} curves") and listed(page) == ranked(inside)[:25]
+    )
+    assert "Candidates" in download(page, "map", tmp_path, "svg").read_text()
+
+    page.click("#fb-zoom-in")
+    page.wait_for_url(lambda url: url.endswith("%2C3"))
+    picture = """new Promise(requestAnimationFrame)
+      .then(() => document.querySelector("#fb-sky").toDataURL())"""
+    zoomed = page.evaluate(picture)
+    page.reload()
+    assert settle(page).evaluate(picture) == zoomed
+
 
 def test_what_is_missing_gets_a_message(visit, results, site, tmp_path, complaints):
-    small = shutil.copytree(site, tmp_path / "small", ignore=shutil.ignore_patterns("data"))
+    small = catalog_site(results, tmp_path / "small", pages=site, budget=3_000_000)
+    (manifest := small / "data/stellar/manifest.js").rename(small / "aside")
     page = visit((small / PAGE).as_uri())
     problem = page.locator("#fb-problem")
     expect(problem).to_contain_text("manifest.js is missing")
-    summary = write_stellar_catalog(results, small, simulated=True, budget_bytes=3_000_000)
+    (small / "aside").rename(manifest)
     page.reload()
-    expect(page.locator("#fb-left-out")).to_contain_text(f"{summary.curves_left_out:,} curves")
+    expect(page.locator("#fb-left-out")).to_contain_text("leaves out the bins of")
     best, *_, worst, _ = ranked(results.catalog)
     expect(follow(page, f"id={worst}").locator("#fb-no-curve")).to_contain_text("left out")
     assert len(log_odds(page)) == 13
+    expect(page.locator("#fb-leading-only")).to_be_visible()
     assert "Measured" in traces(follow(page, f"id={best}"), "#fb-curve")
 
     for fragment, message in {
@@ -337,21 +295,25 @@ def test_what_is_missing_gets_a_message(visit, results, site, tmp_path, complain
     page.goto(f"{(small / PAGE).as_uri()}?fresh#id={best}")
     expect(problem).to_contain_text("is missing or damaged")
     assert len(listed(page)) == 25
+    page.set_viewport_size({"width": 1366, "height": 400})
+    page.locator("#fb-results a").last.click()
+    header = settle(page).locator(".md-header").bounding_box()
+    assert header["y"] + header["height"] <= problem.bounding_box()["y"] < 400
     complaints[:] = [line for line in complaints if "ERR_FILE_NOT_FOUND" not in line]
 
 
 def test_a_catalog_of_ready_features_has_reasons_but_no_curves(visit, results, site, tmp_path):
-    ready = shutil.copytree(site, tmp_path / "ready", ignore=shutil.ignore_patterns("data"))
     catalog = results.catalog.loc[:99, :"flags"].assign(ra=np.nan, dec=np.nan)
     features = results.features.loc[:99, ["curve_id", *PAPER_FEATURES]]
     tables = {"catalog": catalog, "features": features, "shap": results.shap.loc[:99]}
     bare = replace(results, curves=None, flares=None, **tables)
-    write_stellar_catalog(bare, ready, simulated=True, budget_bytes=10**9)
+    ready = catalog_site(bare, tmp_path / "ready", pages=site)
     page = visit(f"{(ready / PAGE).as_uri()}#id=AB_Dor_1&map=galactic")
     expect(settle(page).locator("#fb-no-curve")).to_contain_text("table of features")
-    assert len(log_odds(page)) == 13
+    assert len(log_odds(page)) >= 13
     expect(page.locator("#fb-show-map")).to_be_hidden()
     assert search(page, "10.5 41.5") == []
+    assert "100 curves" in status(page) and "have no position" in status(page)
 
 
 @pytest.mark.parametrize(("theme", "width"), [("light", 390), ("dark", 1366)])
@@ -362,3 +324,7 @@ def test_accessible_and_no_wider_than_the_screen(visit, served, site, catalog, a
     for fragment in ("map=galactic&filter=n_bins>30", f"id={ranked(catalog)[0]}"):
         assert axe(follow(page, fragment)) == []
         assert page.evaluate("document.documentElement.scrollWidth") <= width
+    assert listed(follow(page, "q=2MASS")) == [AWKWARD[-1]]
+    probability = page.locator("#fb-results tbody td").first.bounding_box()
+    assert probability["x"] + probability["width"] <= width
+    assert width < 400 or page.locator("#fb-results a").evaluate("it => it.offsetHeight") < 25

@@ -2,7 +2,11 @@
 (() => {
   "use strict";
 
-  const FIELDS = ["id", "q", "radius", "list", "sort", "page", "map", "target", "at"];
+  const OF_THE_LIST = ["q", "radius", "list", "cone", "sort", "page", "map", "view"];
+  /** These carry over from one record to the next. */
+  const OF_ANY_RECORD = ["target", "fit", "blocks"];
+  const OF_ONE_RECORD = ["id", "from", "at", "flare", "bin"];
+  const FIELDS = [...OF_ONE_RECORD, ...OF_THE_LIST, ...OF_ANY_RECORD];
   let latest = "";
 
   /** Every field as text, empty if absent, and `filter` as a list. */
@@ -27,7 +31,7 @@
   }
 
   /** The changes that open a record, or with "" close it. */
-  const opening = (id) => ({ id, at: "" });
+  const opening = (id) => ({ ...Object.fromEntries(OF_ONE_RECORD.map((it) => [it, ""])), id });
 
   window.Flarebook.catalog.address = { read, href, opening };
 })();

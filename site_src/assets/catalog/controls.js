@@ -2,15 +2,10 @@
 (() => {
   "use strict";
 
-  const { part, element, fill, heading, parseFilter } = window.Flarebook.catalog;
+  const { part, element, fill, heading, filters, address } = window.Flarebook.catalog;
   const TYPING_PAUSE_MS = 150;
-  const SIGNS = {
-    number: { ">=": "≥", "<=": "≤", ">": ">", "<": "<", "=": "=", "!=": "≠" },
-    text: { "~": "contains", "=": "is", "!=": "is not", ">=": "from", "<=": "up to" },
-    truth: { "=": "is" },
-    flags: { "!=": "lack", "=": "include" },
-  };
-  const kindOf = (column) => (column.name === "flags" ? "flags" : column.kind);
+  /** Signs of the filter form that take no value. */
+  const PRESENCE = { missing: "=", known: "!=" };
   const options = (pairs) => pairs.map(([value, words]) => element("option", { value }, words));
 
   function connectSearch(ask, openIfAlone) {
@@ -18,8 +13,8 @@
     let isRefining = false;
     // One search, however slowly it is typed, is one step of the history.
     function submit() {
-      clearTimeout(timer);
-      const changes = { q: part("query").value.trim(), list: "", id: "", at: "", sort: "" };
+      timer = clearTimeout(timer);
+      const changes = { ...address.opening(""), q: part("query").value.trim(), list: "", sort: "" };
       const done = ask(changes, { replace: isRefining });
       isRefining = true;
       return done;
@@ -28,7 +23,11 @@
       clearTimeout(timer);
       timer = setTimeout(submit, TYPING_PAUSE_MS);
     });
-    part("query").addEventListener("blur", () => (isRefining = false));
+    part("query").addEventListener("blur", () => {
+      // Whatever is clicked next acts on what was typed.
+      if (timer) submit();
+      isRefining = false;
+    });
     addEventListener("popstate", () => (isRefining = false));
     part("search").addEventListener("submit", async (event) => {
       event.preventDefault();
@@ -40,34 +39,42 @@
     part("radius")?.addEventListener("change", ({ target }) => ask({ radius: target.value }));
     part("list-form")?.addEventListener("submit", (event) => {
       event.preventDefault();
-      ask({ list: part("list").value, q: "", id: "", sort: "" });
+      ask({ ...address.opening(""), list: part("list").value, q: "", sort: "" });
     });
   }
 
   function connectFilterForm(store, add) {
     const [columns, signs, typed, chosen] = ["column", "sign", "value", "choice"].map(part);
+    function choicesOf({ name, kind }) {
+      if (kind === "truth") return Object.entries({ 1: "yes", 0: "no" }).reverse();
+      return name === "flags" && Object.keys(store.manifest.flags).map((it) => [it, it]);
+    }
+    function showValue() {
+      const column = store.columns.get(columns.value);
+      const takesValue = !(signs.value in PRESENCE);
+      typed.hidden = typed.disabled = !takesValue || Boolean(choicesOf(column));
+      chosen.hidden = !takesValue || !choicesOf(column);
+      typed.placeholder = filters.KINDS[column.kind].example ?? "";
+    }
     function showFields() {
-      const kind = kindOf(store.columns.get(columns.value));
-      const choices = {
-        truth: [
-          ["1", "yes"],
-          ["0", "no"],
-        ],
-        flags: Object.keys(store.manifest.flags).map((name) => [name, name]),
-      }[kind];
-      fill(signs, options(Object.entries(SIGNS[kind])));
-      fill(chosen, options(choices ?? []));
-      typed.type = kind === "number" ? "number" : "text";
-      typed.hidden = typed.disabled = Boolean(choices);
-      chosen.hidden = !choices;
+      const column = store.columns.get(columns.value);
+      const choices = choicesOf(column);
+      const own = Object.entries(filters.KINDS[column.kind].signs);
+      const presence = Object.keys(PRESENCE).map((it) => [it, `is ${it}`]);
+      const offered = choices ? own.filter(([sign]) => !/[<>]/.test(sign)) : own;
+      fill(signs, options([...offered, ...presence]));
+      fill(chosen, options(choices || []));
+      showValue();
     }
     fill(columns, options(store.manifest.columns.map((column) => [column.name, heading(column)])));
     columns.value = store.manifest.rankedBy;
     columns.addEventListener("change", showFields);
+    signs.addEventListener("change", showValue);
     showFields();
     part("filter-form").addEventListener("submit", (event) => {
       event.preventDefault();
-      add(columns.value + signs.value + (typed.hidden ? chosen : typed).value.trim());
+      const value = (typed.hidden ? chosen : typed).value.trim();
+      add(columns.value + (PRESENCE[signs.value] ?? signs.value + value));
     });
   }
 
@@ -81,18 +88,10 @@
     }
   }
 
-  function filterWords(store, text) {
-    const filter = parseFilter(store, text);
-    if (!filter) return text;
-    const { column, sign, value } = filter;
-    const shown = column.kind === "truth" ? (Number(value) ? "yes" : "no") : value;
-    return `${heading(column)} ${SIGNS[kindOf(column)][sign] ?? sign} ${shown}`;
-  }
-
   /** Returns the function that makes the controls show a state. */
   function connectControls(store, shortcuts, go, openIfAlone) {
     let state = {};
-    const ask = (changes, manner) => go({ ...changes, page: "" }, manner);
+    const ask = (changes, manner) => go({ view: "", ...changes, page: "" }, manner);
     const without = (filter) => state.filter.filter((other) => other !== filter);
     const add = (filter) => ask({ filter: [...without(filter), filter] });
     const toggle = (it) => (state.filter.includes(it) ? ask({ filter: without(it) }) : add(it));
@@ -101,7 +100,7 @@
     const removable = (words, onclick) =>
       chip(`${words} ×`, { onclick, "aria-label": `Remove: ${words}`, "data-on": "" });
     const toggles = Object.entries(shortcuts)
-      .filter(([filter]) => parseFilter(store, filter))
+      .filter(([filter]) => filters.parseFilter(store, filter))
       .map(([filter, words]) => chip(words, { value: filter, onclick: () => toggle(filter) }));
     fill(part("shortcuts"), toggles);
     connectSearch(ask, openIfAlone);
@@ -120,8 +119,9 @@
       const others = state.filter.filter((filter) => !Object.hasOwn(shortcuts, filter));
       fill(
         part("filters"),
-        others.map((filter) => removable(filterWords(store, filter), () => toggle(filter))),
+        others.map((filter) => removable(filters.filterWords(store, filter), () => toggle(filter))),
         state.list && removable("Your list", () => ask({ list: "" })),
+        state.cone && removable("Circle on the map", () => go({ cone: "", page: "" })),
       );
     };
   }

@@ -12,7 +12,7 @@
     error: Math.sqrt(Math.max(counts, 1)) / exposure,
   });
 
-  /** The curve at `place` in arrays written by publish/catalog/sources.py. */
+  /** The curve at `place` in arrays written by site/catalog/sources.py. */
   function unpackBins(content, place, width) {
     const bins = [];
     let milliseconds = 0;
@@ -32,6 +32,9 @@
     }
     return bins;
   }
+
+  /** The function from a time to the plot's: kiloseconds since the first of these bins. */
+  const ksSince = (bins) => (time) => (time - bins[0].time) / 1000;
 
   /** Several bins as one, weighted by exposure, which keeps the counts. */
   function joined(bins) {
@@ -118,6 +121,7 @@
 
   window.Flarebook.catalog.curves = {
     unpackBins,
+    ksSince,
     rebinned,
     bayesianBlocks,
     MODELS,

@@ -1,15 +1,16 @@
-/* Looks names up in the indexes that publish/catalog/names.py writes. */
+/* Looks names up in the indexes that site/catalog/names.py writes. */
 (() => {
   "use strict";
 
   const MOST_SHARDS = 32;
 
-  /** Case and separators are dropped, but for a space between two numbers. */
-  const searchKey = (name) =>
-    name
-      .normalize("NFKC")
-      .toLowerCase()
-      .replace(/[\s_/]+/g, " ")
+  /** Spelled by the index's own rules, and with no space but between two numbers. */
+  const searchKey = ({ nameRules }, name) =>
+    nameRules
+      .reduce(
+        (text, [pattern, replacement]) => text.replace(new RegExp(pattern, "g"), replacement),
+        name.normalize("NFKC").toLowerCase(),
+      )
       .replace(/(?<!\d) | (?!\d)/g, "");
 
   /** How many of the sorted keys pass a test that only the first ones pass. */
@@ -30,11 +31,11 @@
     return Array.from({ length: last - start + 1 }, (_, i) => start + i);
   }
 
-  /** The distinct rows, in order, of the keys within any of the ranges. */
+  /** The distinct rows, in order, of the keys within the ranges; null if they are too many. */
   async function rowsBetween(store, index, ranges) {
     const firstKeys = store.manifest[index];
     const numbers = new Set(ranges.flatMap(([low, high]) => shardsBetween(firstKeys, low, high)));
-    if (numbers.size > MOST_SHARDS) throw new Error("Too many names begin so. Type a little more.");
+    if (numbers.size > MOST_SHARDS) return null;
     const shards = await Promise.all(
       [...numbers].map((number) => store.load(`${index}/${number}`)),
     );
@@ -52,8 +53,9 @@
   const rowOfId = async (store, id) => (await rowsBetween(store, "ids", [[id, id]]))[0];
 
   /** The rows with a word that begins with `text`. With `whole`, 157 does not find 1575. */
-  function rowsNamed(store, text, { whole }) {
-    const key = searchKey(text);
+  async function rowsNamed(store, text, { whole }) {
+    const key = searchKey(store.manifest, text);
+    if (!key) return new Uint32Array();
     const last = `${key}\uffff`;
     // A slash and a colon are the characters on either side of the digits.
     const ranges =

@@ -1,4 +1,4 @@
-/* Elements, numbers and downloads. Text from a catalog only ever becomes a text node. */
+/* Elements and numbers. Text from a catalog only ever becomes a text node. */
 (() => {
   "use strict";
 
@@ -24,20 +24,27 @@
     return meaning ? element("abbr", { class: "fb-term", title: meaning, tabindex }, words) : words;
   }
 
-  const SUPERSCRIPTS = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+  const measure = (value, unit) => `${number(value)} ${unit}`.trim();
+  const heading = ({ label, unit }) => (unit ? `${label} (${unit})` : label);
 
-  /** From the spelling of FITS to that of a page: `s**-2` as s⁻², `W/m2` as W/m². */
-  const unitText = (unit) =>
-    unit
-      .replace("1e-8 Wb", "Mx")
-      .replace(/(?:\*\*)?(-?)(\d)/g, (_, minus, digit) => (minus && "⁻") + SUPERSCRIPTS[digit]);
+  /** A column's unit, which for a rate or a fluence depends on the curve. */
+  const unitOf = (column, cells) => column.units?.[cells.unit] ?? column.unit;
 
-  const measure = (value, unit) => `${number(value)} ${unitText(unit)}`;
+  /** Papers print a true minus, or a dash, where a keyboard has a hyphen. */
+  const plainSigns = (text) => text.replace(/[\p{Pd}−]/gu, "-");
 
-  function heading({ name, label, unit }) {
-    if (name.startsWith("mjd_")) return `${label} (MJD)`;
-    return unit && unit !== "count" ? `${label} (${unitText(unit)})` : label;
-  }
+  /** A name that may break after its separators, and nowhere else. */
+  const breakable = (name) =>
+    name.split(/(?<=[_/])/).flatMap((piece, i) => [i > 0 && element("wbr"), piece]);
+
+  const DAY = 86400e3;
+  const MJD_OF_1970 = 40587;
+  const mjdOf = (time) => time / DAY + MJD_OF_1970;
+  const timeOfMjd = (mjd) => (mjd - MJD_OF_1970) * DAY;
+
+  /** Milliseconds since 1970 as `2011-02-15 01:44`, or with as many `characters` of that. */
+  const dateText = (time, characters = 16) =>
+    new Date(time).toJSON()?.slice(0, characters).replace("T", " ") ?? "–";
 
   const link = (words, href) => element("a", { href, target: "_blank", rel: "noopener" }, words);
 
@@ -64,6 +71,10 @@
     return names && element("ul", { class: "fb-flags" }, names.split(",").map(item));
   }
 
+  /** Flags in a table's cell. Without a `tabindex` they take a tap, but no stop of the Tab key. */
+  const flagTerms = (names, meanings, tabindex = -1) =>
+    names.split(",").map((it) => it && element("code", {}, term(it, meanings[it], tabindex)));
+
   function number(value) {
     if (!Number.isFinite(value)) return value > 0 ? "∞" : value < 0 ? "−∞" : "–";
     const size = Math.abs(value);
@@ -81,13 +92,16 @@
   const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
   /** A cell of a catalog's table, to read. */
-  function cellText({ name, kind, unit }, value) {
-    if (kind === "text") return (name === "noaa_ars" ? value.replaceAll(",", ", ") : value) || "–";
+  function cellText({ kind, format }, value) {
+    if (typeof value === "string")
+      return (kind === "list" ? value.replaceAll(",", ", ") : value) || "–";
     if (Number.isNaN(value)) return "–";
     if (kind === "truth") return value ? "yes" : "no";
-    if (/^(probability$|peak_p_)/.test(name)) return probability(value);
-    if (unit === "deg" || unit === "d") return value.toFixed(5).replace("-", "−");
-    return Number.isInteger(value) && Math.abs(value) < 2 ** 53 ? String(value) : number(value);
+    if (kind === "date") return dateText(value);
+    if (kind === "mjd") return `${value.toFixed(5)} (${dateText(timeOfMjd(value), 10)})`;
+    if (format === "probability") return probability(value);
+    if (format === "angle") return value.toFixed(5).replace("-", "−");
+    return Number.isSafeInteger(value) ? String(value) : number(value);
   }
 
   /** The element of an array, without the noise that widening single precision adds. */
@@ -95,36 +109,6 @@
     array instanceof Float32Array && !Number.isInteger(array[i])
       ? Number(array[i].toPrecision(7))
       : array[i];
-
-  /** An apostrophe guards text that a spreadsheet would run, as in the site's other CSV files. */
-  function csvCell(value) {
-    if (typeof value !== "string") return Number.isNaN(value) ? "" : String(value);
-    const guarded = value.replace(/^('*[-=+@\t\r])/, "'$1");
-    return /[",;\t\r\n#]/.test(guarded) ? `"${guarded.replaceAll('"', '""')}"` : guarded;
-  }
-
-  const csvLine = (cells) => cells.map(csvCell).join(",");
-
-  /** `lines` come from csvLine, the header first. Simulated data says so in name and content. */
-  function saveCsv(name, lines, simulated) {
-    const ending = (i) => (simulated ? (i ? ",true\n" : ",simulated\n") : "\n");
-    const file = new Blob([lines.map((line, i) => line + ending(i)).join("")], {
-      type: "text/csv",
-    });
-    const download = `${simulated ? "simulated-" : ""}${name.replace(/[^\w.+-]+/g, "_")}.csv`;
-    const href = URL.createObjectURL(file);
-    element("a", { href, download }).click();
-    setTimeout(() => URL.revokeObjectURL(href), 60e3);
-  }
-
-  /** Told apart with any colour vision, and legible in both themes. */
-  const COLOURS = {
-    blue: "#2a85c8",
-    orange: "#d9660b",
-    green: "#009e73",
-    purple: "#b052c0",
-    grey: "#8c8c8c",
-  };
 
   Object.assign(window.Flarebook.catalog, {
     part,
@@ -141,8 +125,12 @@
     counted,
     cellText,
     exact,
-    csvLine,
-    saveCsv,
-    COLOURS,
+    unitOf,
+    plainSigns,
+    breakable,
+    flagTerms,
+    mjdOf,
+    timeOfMjd,
+    dateText,
   });
 })();

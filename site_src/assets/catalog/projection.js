@@ -43,12 +43,7 @@
         longitude / sky.DEGREE,
         Math.asin(Math.sqrt(squared) * y) / sky.DEGREE,
       );
-      return [0, 1, 2].map((i) =>
-        sky.dot(
-          local,
-          this.axes.map((axis) => axis[i]),
-        ),
-      );
+      return sky.fromAxes(this.axes, local);
     }
   }
 
@@ -67,43 +62,57 @@
     ];
   }
 
-  /** `pixelAt` runs from 0 to 1. The line breaks where it leaps from one rim to the other. */
-  function strokeLine(pen, pixelAt, leap) {
-    let last = [Infinity, 0];
-    pen.beginPath();
+  /** `pixelAt` runs from 0 to 1. A null breaks the line where it leaps from rim to rim. */
+  function lineOf({ scale }, pixelAt) {
+    const points = [];
     for (let i = 0; i <= LINE_POINTS; i++) {
       const point = pixelAt((i + 0.001) / (LINE_POINTS + 0.002));
-      pen[Math.abs(point[0] - last[0]) > leap ? "moveTo" : "lineTo"](...(last = point));
+      if (i && Math.abs(point[0] - points.at(-1)[0]) > scale / 2) points.push(null);
+      points.push(point);
     }
-    pen.stroke();
+    return points;
   }
 
-  /** Meridians and parallels with their degrees, and the rim of the sky. */
-  function drawGrid(pen, projection, view) {
+  /** The pixels of the circle of `radius` degrees about a vector. */
+  function circleOf(projection, centre, radius) {
+    const [longitude, latitude] = sky.toAngles(centre);
+    const axes = [sky.toVector(longitude + 90, 0), sky.toVector(longitude, latitude + 90), centre];
+    return lineOf(projection, (share) =>
+      projection.toPixel(sky.fromAxes(axes, sky.toVector(360 * share, 90 - radius))),
+    );
+  }
+
+  /** The rim of the sky, meridians and parallels as `lines` of pixels, and their `labels`. */
+  function gridOf(projection, view) {
     const ranges = visibleRanges(projection, view);
     const degreesApart = GRID_PIXELS / projection.scale / sky.DEGREE;
-    // Labels run through the middle of the whole sky, and through a corner of a patch.
     const [x, y] = projection.middle;
+    const [wide, high] = projection.outline;
+    const rim = (turns) => [
+      x + wide * Math.cos(2 * Math.PI * turns),
+      y + high * Math.sin(2 * Math.PI * turns),
+    ];
+    const grid = { lines: [lineOf(projection, rim)], labels: [] };
+    // Labels run through the middle of the whole sky, and through a corner of a patch.
     const corner = view.zoom > 2 && projection.toVector([0.15 * x, 1.85 * y]);
     const labelled = corner ? sky.toAngles(corner) : [view.longitude, view.latitude];
     for (const axis of [0, 1]) {
-      const [[low, high], [from, to]] = [ranges[axis], ranges[1 - axis]];
+      const [[first, last], [from, to]] = [ranges[axis], ranges[1 - axis]];
       const squeeze = axis ? 1 : Math.cos(view.latitude * sky.DEGREE);
-      const least = Math.max(degreesApart / squeeze, (high - low) / 40);
+      const least = Math.max(degreesApart / squeeze, (last - first) / 40);
       const step = GRID_STEPS.findLast((it) => it >= least) ?? 60;
-      for (let n = Math.floor(low / step) + 1; n * step < high; n++) {
+      for (let n = Math.floor(first / step) + 1; n * step < last; n++) {
         const pixel = (along) =>
           projection.toPixel(axis ? sky.toVector(along, n * step) : sky.toVector(n * step, along));
-        strokeLine(pen, (share) => pixel(from + share * (to - from)), projection.scale / 2);
+        grid.lines.push(lineOf(projection, (share) => pixel(from + share * (to - from))));
         const degrees = Number((axis ? n * step : (n * step + 720) % 360).toFixed(3));
         const [left, top] = pixel(labelled[1 - axis]);
-        pen.fillText(`${degrees}°`.replace("-", "−"), left + 3, top + (axis ? -3 : 12));
+        const text = `${degrees}°`.replace("-", "−");
+        grid.labels.push({ text, x: left + 3, y: top + (axis ? -3 : 12) });
       }
     }
-    pen.beginPath();
-    pen.ellipse(x, y, ...projection.outline, 0, 0, 2 * Math.PI);
-    pen.stroke();
+    return grid;
   }
 
-  Object.assign(window.Flarebook.catalog, { Projection, drawGrid });
+  Object.assign(window.Flarebook.catalog, { Projection, gridOf, circleOf });
 })();

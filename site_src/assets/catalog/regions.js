@@ -3,164 +3,154 @@
   "use strict";
 
   const { Flarebook } = window;
-  const { part, element, fill, link, flagList, probability, counted, exact, COLOURS } =
-    Flarebook.catalog;
-  const { reasonsAt, showWaterfall, facts, csvLine, saveCsv, startViewer } = Flarebook.catalog;
-  const HOUR = 3600e3;
-  const TARGET_COLOURS = [COLOURS.orange, COLOURS.blue, COLOURS.green, COLOURS.grey];
-  const CLASSES = { B: 1e-7, C: 1e-6, M: 1e-5, X: 1e-4 };
-  const targetName = (target) => `${target.toUpperCase()}+`;
-  const moment = (time) => new Date(time).toISOString().slice(0, 16);
-  const spoken = (time) => moment(time).replace("T", " ");
+  const { catalog } = Flarebook;
+  const { part, element, fill, term, link, flagList, smallTable, heading, cellText } = catalog;
+  const { probability, counted, exact, dateText, savedCell, facts, HOUR } = catalog;
+  const SEARCH_HINT = "Type a HARP or NOAA number: 377, HARP 377 or NOAA 11158.";
+  const addressed = (time) => dateText(time).replace(" ", "T");
 
-  /** A filled point is a forecast that a flare followed. The line breaks where records lack. */
-  function forecastTrace(content, target, color) {
-    const points = Array.from(content.time).flatMap((time, i) =>
-      time - content.time[i - 1] > 25 * HOUR ? [null, i] : [i],
-    );
-    const at = (value) => points.map((i) => (i === null ? null : value(i)));
-    return {
-      name: targetName(target),
-      mode: "lines+markers",
-      x: at((i) => moment(content.time[i])),
-      y: at((i) => content[`p_${target}`][i]),
-      line: { color, width: 1.5 },
-      marker: {
-        color,
-        opacity: 1,
-        line: { width: 0 },
-        size: points.map((i) => (content[`observed_${target}`][i] === 1 ? 6 : 1)),
-      },
-      hovertemplate: "%{x|%Y-%m-%d %H:%M}: %{y:.3f}",
-    };
-  }
-
-  function plotRegion({ targets, windowHours }, content, chosen) {
-    const { flares, time } = content;
-    const flareTrace = {
-      name: "Flares",
-      mode: "markers",
-      x: flares.map(({ start }) => moment(start)),
-      y: flares.map(({ flux }) => flux),
-      text: flares.map((flare) => flare.class.replace(/[^\w.]/g, "")),
-      yaxis: "y2",
-      marker: { color: COLOURS.purple, symbol: "diamond", size: 7 },
-      hovertemplate: "%{x|%Y-%m-%d %H:%M}: %{text}<extra></extra>",
-    };
-    const traces = targets.map((target, i) =>
-      forecastTrace(content, target, TARGET_COLOURS[i % 4]),
-    );
-    const span = { x0: moment(time[chosen]), yref: "paper", y0: 0, y1: 1, layer: "below" };
-    const end = (start) => moment(start + windowHours * HOUR);
-    return Flarebook.plot(part("forecasts"), [...traces, flareTrace], {
-      showlegend: true,
-      xaxis: {
-        type: "date",
-        anchor: "y2",
-        title: { text: "Time (UTC)" },
-        range: [moment(time[0] - 3 * HOUR), end(time.at(-1))],
-      },
-      yaxis: { domain: [0.38, 1], range: [-0.03, 1.03], title: { text: "Probability" } },
-      yaxis2: {
-        domain: [0, 0.32],
-        type: "log",
-        range: [-7.2, -2.7],
-        tickvals: Object.values(CLASSES),
-        ticktext: Object.keys(CLASSES),
-        title: { text: "GOES class" },
-      },
-      shapes: [
-        { ...span, x1: end(time[chosen]), fillcolor: `${COLOURS.grey}30`, line: { width: 0 } },
-        { ...span, x1: span.x0, type: "line", line: { color: COLOURS.grey, width: 1.5 } },
-      ],
-    });
-  }
-
-  function outcomeWords({ targetFlux, windowHours }, content, target, chosen) {
-    const observed = content[`observed_${target}`][chosen];
+  function outcomeWords({ windowHours }, content, { name, flux: least }, chosen) {
+    const observed = content[`observed_${name}`][chosen];
     if (Number.isNaN(observed)) return "What followed is not known.";
     if (!observed) return "None followed.";
     const time = content.time[chosen];
     const followed = content.flares.filter(
-      ({ start, flux }) =>
-        start > time && start <= time + windowHours * HOUR && flux >= targetFlux[target],
+      ({ start, flux }) => start > time && start <= time + windowHours * HOUR && flux >= least,
     );
     if (!followed.length) return "One followed.";
-    const largest = followed.reduce((a, b) => (b.flux > a.flux ? b : a)).class;
+    const largest = followed.reduce((a, b) => (b.flux > a.flux ? b : a)).goes_class;
     return `${counted(followed.length, "flare")} followed: ${followed.length > 1 ? "the largest " : ""}${largest}.`;
   }
 
+  function unforecastWords({ windowHours }, { flares, time }) {
+    const last = time.at(-1) + windowHours * HOUR;
+    const outside = flares.filter(({ start }) => start <= time[0] || start > last).length;
+    if (!outside) return "";
+    return `${counted(outside, "flare")} came before the region's first forecast, or after its last had run out.`;
+  }
+
   /** The forecast nearest to the time in the address or, without one, the region's highest. */
-  function chosenForecast(content, target, at) {
+  function chosenForecast(content, { name }, at) {
     const wanted = Date.parse(`${at}Z`);
     const cost = Number.isNaN(wanted)
-      ? content[`p_${target}`].map((chance) => -chance || 0)
+      ? content[`p_${name}`].map((chance) => -chance || 0)
       : content.time.map((time) => Math.abs(time - wanted));
     return cost.reduce((best, value, i) => (value < cost[best] ? i : best), 0);
   }
 
-  function showRegion(store, region, state) {
-    const { manifest } = store;
-    const { id, cells, content } = region;
-    const target = manifest.targets.includes(state.target) ? state.target : manifest.targets[0];
-    const chosen = chosenForecast(content, target, state.at);
-    const chance = content[`p_${target}`][chosen];
-    const time = content.time[chosen];
-    const numbers = cells.noaa_ars.match(/\d+/g) ?? [];
-    part("title").textContent =
-      `HARP ${id}${numbers.length ? ` · NOAA ${numbers.join(", ")}` : ""}`;
-    part("subtitle").textContent = `${cells.first_time} to ${cells.last_time} UTC`;
-    const monitor = `https://www.solarmonitor.org/?date=${moment(time).slice(0, 10).replaceAll("-", "")}`;
+  /** From the arrays of site/catalog/reasons.py, which run feature by feature. */
+  function reasonsAt({ inputs, shapStep }, { id, content }, { name, features }, chosen) {
+    const at = (place) => place * content.time.length + chosen;
+    const shares = features.map((input, place) => ({
+      ...inputs[input],
+      shap: content[`shap_${name}`][at(place)] * shapStep,
+      value: Number(content.inputs[at(input)].toPrecision(3)),
+    }));
+    const [base, total] = ["base", "total"].map((it) => exact(content[`${it}_${name}`], chosen));
+    const saved = `harp-${id}-${name}-${addressed(content.time[chosen])}`;
+    return { name: saved, base, total, shares, features: features.length };
+  }
+
+  function showForecast(manifest, content, target, chosen) {
+    const chance = content[`p_${target.name}`][chosen];
+    const when = dateText(content.time[chosen]);
+    const monitor = `https://www.solarmonitor.org/?date=${when.slice(0, 10).replaceAll("-", "")}`;
     fill(part("links"), !manifest.simulated && link("SolarMonitor on that day", monitor));
     part("probability").textContent = Number.isNaN(chance) ? "No forecast" : probability(chance);
     part("outcome").textContent =
-      `${targetName(target)} flare within ${manifest.windowHours} hours of ${spoken(time)} UTC. ` +
+      `${target.label} flare within ${manifest.windowHours} hours of ${when} UTC. ` +
       outcomeWords(manifest, content, target, chosen);
-    part("target").value = target;
+    const basis = manifest.forecastColumns.find(({ name }) => name === "rests_on");
+    const restsOn = content.rests_on?.[chosen];
+    fill(
+      part("basis"),
+      restsOn && [term(basis.label, basis.meaning), `: ${cellText(basis, restsOn)}`],
+    );
+    part("target").value = target.name;
     Object.assign(part("moment"), {
       max: content.time.length - 1,
       value: chosen,
-      ariaValueText: spoken(time),
+      ariaValueText: when,
     });
     fill(part("flags"), flagList(content.flags[chosen], manifest.flags));
-    fill(part("facts"), facts.factList(store, region));
-    part("reasons-section").hidden = Number.isNaN(chance);
-    const reasons = reasonsAt(content, chosen, manifest.features[target], `_${target}`);
-    showWaterfall(part("waterfall"), reasons, {
-      start: "An average forecast",
-      end: "This forecast",
-    });
-    return plotRegion(manifest, content, chosen);
   }
 
-  function saveRegion({ targets, simulated }, { id, content }) {
-    const names = [
-      ...["p", "observed"].flatMap((kind) => targets.map((it) => `${kind}_${it}`)),
-      "flags",
-    ];
-    const rows = Array.from(content.time, (time, i) => [
-      id,
-      new Date(time).toISOString().slice(0, 19),
-      ...names.map((name) => exact(content[name], i)),
-    ]);
-    saveCsv(`harp-${id}`, [["harpnum", "time", ...names], ...rows].map(csvLine), simulated);
+  function showRegion(store, region) {
+    const { id, cells, content } = region;
+    const { flareColumns } = store.manifest;
+    const numbers = cells.noaa_ars.replaceAll(",", ", ");
+    part("title").textContent = `HARP ${id}${numbers && ` · NOAA ${numbers}`}`;
+    part("subtitle").textContent =
+      `${dateText(cells.first_time)} to ${dateText(cells.last_time)} UTC`;
+    part("unforecast").textContent = unforecastWords(store.manifest, content);
+    fill(part("facts"), facts.factList(store, region));
+    const heads = flareColumns.map((column) => term(heading(column), column.meaning));
+    const rows = content.flares.map((flare) =>
+      flareColumns.map((it) => cellText(it, flare[it.name] ?? NaN)),
+    );
+    part("flares-section").hidden = !rows.length;
+    fill(part("flares"), smallTable("Table of flares", heads, rows));
+  }
+
+  function connectSaving(viewer, openRegion) {
+    const { columns, forecastColumns, flareColumns } = viewer.store.manifest;
+    const table = (own, records, cell) => ({
+      columns: [columns[0], ...own],
+      rows: Array.from(records, (record, i) => [
+        openRegion().cells.harpnum,
+        ...own.map((column) => savedCell(column, cell(column.name, record, i))),
+      ]),
+    });
+    viewer.offerToSave("forecasts", (format) => {
+      const { id, content } = openRegion();
+      const saved =
+        format === "svg"
+          ? catalog.figureOf(part("forecasts"))
+          : table(forecastColumns, content.time, (name, _, i) => exact(content[name], i));
+      return { name: `harp-${id}`, ...saved };
+    });
+    viewer.offerToSave("flares", () => {
+      const { id, content } = openRegion();
+      const saved = table(flareColumns, content.flares, (name, flare) => flare[name] ?? NaN);
+      return { name: `harp-${id}-flares`, ...saved };
+    });
   }
 
   function connect(viewer) {
     const { store } = viewer;
-    const choose = (changes) => viewer.go(changes, { replace: true });
+    const { manifest } = store;
+    const names = { start: "An average forecast", end: "This forecast" };
+    const showReasons = catalog.connectWaterfall(viewer, names);
     let region;
     let isListening = false;
-    const chosenTime = () => moment(region.content.time[part("moment").value]);
-    const option = (value) => element("option", { value }, targetName(value));
-    fill(part("target"), store.manifest.targets.map(option));
+    const chosenTime = () => addressed(region.content.time[part("moment").value]);
+    const targetNamed = (name) => manifest.targets.find((it) => it.name === name);
+
+    function choose(changes) {
+      if (changes.target) Flarebook.choices.set("target", changes.target);
+      return viewer.go(changes, { replace: true });
+    }
+
+    /** A forecast leads to itself, in its own class, and a flare to the last forecast before it. */
+    function onClick({ points: [{ data, pointIndex, customdata: target }] }) {
+      const minute = Date.parse(`${data.x[pointIndex].replace(" ", "T")}Z`);
+      const { time } = region.content;
+      const at = addressed(time.findLast((it) => it < minute + (target ? 60e3 : 0)) ?? time[0]);
+      choose(target ? { at, target } : { at });
+    }
+
+    fill(
+      part("target"),
+      manifest.targets.map(({ name, label }) => element("option", { value: name }, label)),
+    );
     part("target").addEventListener("change", ({ target }) =>
       choose({ target: target.value, at: chosenTime() }),
     );
     part("moment").addEventListener("input", () => choose({ at: chosenTime() }));
-    part("save-curve").addEventListener("click", () => saveRegion(store.manifest, region));
+    connectSaving(viewer, () => region);
     for (const [key, by] of Object.entries({ "[": -1, "]": 1 })) {
       viewer.keys[key] = () => {
+        if (!viewer.record) return;
         part("moment").stepUp(by);
         return choose({ at: chosenTime() });
       };
@@ -168,40 +158,52 @@
     return {
       load: async (record) => ({ ...record, content: await store.load(`details/${record.row}`) }),
       async show(opened, state) {
-        const plot = await showRegion(store, (region = opened), state);
-        if (isListening) return;
+        const { content } = opened;
+        const target =
+          targetNamed(state.target) ??
+          targetNamed(Flarebook.choices.get("target")) ??
+          manifest.targets[0];
+        const chosen = chosenForecast(content, target, state.at);
+        if (opened.id !== region?.id) showRegion(store, opened);
+        region = opened;
+        showForecast(manifest, content, target, chosen);
+        const isForecast = !Number.isNaN(content[`p_${target.name}`][chosen]);
+        showReasons(isForecast && reasonsAt(manifest, region, target, chosen));
+        const plot = await catalog.plotRegion(part("forecasts"), manifest, region, chosen);
+        if (!isListening) plot.on("plotly_click", onClick);
         isListening = true;
-        plot.on("plotly_click", ({ points: [{ data, pointIndex }] }) => {
-          // A flare leads to the last forecast before it.
-          const clicked = Date.parse(`${data.x[pointIndex]}Z`) + (data.yaxis ? 0 : 60e3);
-          const { time } = region.content;
-          choose({ at: moment(time.findLast((it) => it < clicked) ?? time[0]) });
-        });
       },
     };
   }
 
-  startViewer({
+  function whyAbsent(text, { period }) {
+    if (!/^(harp|noaa|ar|[\s_])*\d+$/i.test(text))
+      return `Could not read “${text}”. ${SEARCH_HINT}`;
+    const [first, last] = period.map((time) => dateText(time, 10));
+    return `“${text}” is not in this archive, which runs from ${first} to ${last}.`;
+  }
+
+  catalog.startViewer({
     name: "regions",
     noun: "region",
     previewLabel: "Through time",
     columns: ({ targets, rankedBy }) => ({
       main: ["noaa_ars", rankedBy],
       minor: [
-        ...targets.map((it) => `peak_p_${it}`),
+        ...targets.map(({ name }) => `peak_p_${name}`),
         "largest_flare",
         "flares",
         "first_time",
         "last_time",
       ],
     }),
-    sortedAs: { largest_flare: "largest_flux" },
     shortcuts: {
       "flares>=1": "With a flare",
-      "largest_flux>=1e-5": "M or above",
-      "largest_flux>=1e-4": "X class",
+      "largest_flare>=M": "M or above",
+      "largest_flare>=X": "X class",
     },
-    searchHint: "Type a HARP or NOAA number: 377, HARP 377 or NOAA 11158.",
+    searchHint: SEARCH_HINT,
+    whyAbsent,
     connect,
   });
 })();

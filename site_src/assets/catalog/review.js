@@ -3,8 +3,9 @@
   "use strict";
 
   const { Flarebook } = window;
-  const { part, counted, csvLine, saveCsv, rowOfId } = Flarebook.catalog;
+  const { part, counted, rowOfId, address } = Flarebook.catalog;
   const PREFIX = "flarebook-mark:";
+  const REVIEWER = "flarebook-reviewer";
 
   /**
    * A mark belongs to a curve and not to a site, since many archives are served at one address and
@@ -19,12 +20,18 @@
       .filter(([key]) => key.startsWith(PREFIX))
       .map(([key, value]) => ({ key, ...JSON.parse(value) }));
 
+  /** Why the curve came before the reviewer. Training needs that, and a rebuild changes it. */
+  const offerOf = ({ offered, offer_chance, probability }, { unoffered }) =>
+    offered ? { offered, offer_chance, probability } : { offered: unoffered, probability };
+
   /** Returns the function that shows the marks. */
   function connectReview(viewer) {
     const { store } = viewer;
-    const { simulated, stamp } = store.manifest;
+    const { stamp, review } = store.manifest;
     /** From an id to the key of this catalog's curve of that name, if it has one. */
     const keysHere = new Map();
+    /** The curve that ended the list. It stays open, and a key too many must not mark it anew. */
+    let finishedAt;
     let turn = 0;
 
     async function keyHere(id) {
@@ -45,10 +52,14 @@
 
     async function show() {
       const current = ++turn;
+      if (viewer.record?.id !== finishedAt) finishedAt = undefined;
+      part("finished").hidden = !finishedAt;
       let count;
       try {
         count = storedMarks().length;
+        part("reviewer").value ||= localStorage.getItem(REVIEWER) ?? "";
       } catch {
+        part("labels").hidden = !viewer.record;
         part("marks").textContent =
           "This browser lets the page store nothing, so marks cannot be kept.";
         return;
@@ -59,7 +70,8 @@
       part("mark-flare").ariaPressed = flare === 1;
       part("mark-none").ariaPressed = flare === 0;
       part("unmark").disabled = flare === undefined;
-      part("save-marks").disabled = part("clear-marks").disabled = own.size === 0;
+      part("labels").hidden = count === 0;
+      part("save-labels").disabled = part("clear-marks").disabled = own.size === 0;
       const others = count > own.size ? `, and ${count - own.size} not in this catalog` : "";
       part("marks").textContent = `${counted(own.size, "curve")} marked${others}`;
       for (const { dataset } of part("results").querySelectorAll("tbody tr")) {
@@ -67,19 +79,34 @@
       }
     }
 
+    /** Marks the open curve and goes on: from a side trip back to the list, else down it. */
     async function mark(flare) {
       const { record } = viewer;
       if (!record) return;
-      if (flare === null) localStorage.removeItem(keyOf(record));
-      else localStorage.setItem(keyOf(record), JSON.stringify({ id: record.id, flare, stamp }));
+      const { id, cells } = record;
+      const stored = { id, flare, stamp, ...offerOf(cells, review) };
+      localStorage.setItem(keyOf(record), JSON.stringify(stored));
+      const { from } = address.read();
+      if (from) return viewer.go(address.opening(from));
+      const isListed = viewer.selection?.rows?.includes(record.row) ?? true;
+      if (isListed && !(await viewer.step(1))) finishedAt = id;
       await show();
-      if (flare !== null) await viewer.step(1);
     }
 
-    async function save() {
-      const rows = (await ownMarks()).map(({ id, flare }) => [id, flare]);
-      rows.sort(([a], [b]) => (a < b ? -1 : 1));
-      saveCsv("labels", [["curve_id", "flare"], ...rows].map(csvLine), simulated);
+    function unmark() {
+      if (viewer.record) localStorage.removeItem(keyOf(viewer.record));
+      finishedAt = undefined;
+      return show();
+    }
+
+    async function labels() {
+      const reviewer = part("reviewer").value.trim();
+      const marks = (await ownMarks()).sort((a, b) => (a.id < b.id ? -1 : 1));
+      const rows = marks
+        .map((it) => ({ ...it, curve_id: it.id, reviewer }))
+        .map((it) => review.columns.map((name) => it[name] ?? ""));
+      const columns = review.columns.map((name) => ({ name }));
+      return { name: reviewer ? `labels-${reviewer}` : "labels", columns, rows };
     }
 
     async function clear() {
@@ -87,19 +114,27 @@
       if (!confirm(`Remove the marks of ${counted(own.length, "curve")} from this browser?`))
         return;
       for (const { key } of own) localStorage.removeItem(key);
+      finishedAt = undefined;
       await show();
     }
 
-    for (const [name, key, flare] of [
-      ["mark-flare", "f", 1],
-      ["mark-none", "x", 0],
-      ["unmark", "u", null],
-    ]) {
-      viewer.keys[key] = () => mark(flare);
-      part(name).addEventListener("click", () => viewer.act(viewer.keys[key]));
+    Object.assign(viewer.keys, {
+      f: () => finishedAt || mark(1),
+      x: () => finishedAt || mark(0),
+      u: unmark,
+    });
+    for (const [name, action] of Object.entries({
+      "mark-flare": () => mark(1),
+      "mark-none": () => mark(0),
+      unmark,
+      "clear-marks": clear,
+    })) {
+      part(name).addEventListener("click", () => viewer.act(action));
     }
-    part("save-marks").addEventListener("click", () => viewer.act(save));
-    part("clear-marks").addEventListener("click", () => viewer.act(clear));
+    part("reviewer").addEventListener("input", ({ target }) =>
+      viewer.act(() => localStorage.setItem(REVIEWER, target.value)),
+    );
+    viewer.offerToSave("labels", labels);
     addEventListener("storage", () => viewer.act(show));
     return show;
   }

@@ -1,21 +1,21 @@
 /*
  * What a search or a pasted list finds: `rows`; the row with that very id as `first`; for
- * positions, `matches` by row; and a `note` and a `hint` for the reader.
+ * positions, `matches` by row, and `isByPosition`; a `note` that goes on from the count; and
+ * `remarks`, which are sentences. `isUnread` says that the text was no name and no position.
  */
 (() => {
   "use strict";
 
-  const { rowOfId, rowsNamed, sky, counted, number } = window.Flarebook.catalog;
-  const DEFAULT_RADIUS = 10;
+  const { catalog } = window.Flarebook;
+  const { rowOfId, rowsNamed, sky, counted, number, parsePosition, findPosition } = catalog;
   const MOST_RADIUS = 10 * 3600;
   const MOST_LINES = 5000;
-  const SHOWN_MISSES = 10;
+  const QUOTED_LINES = 10;
+  /** A label such as `7` or `s1` would match names by chance. */
+  const TELLING_LABEL = /\p{L}.*\p{L}.*\p{L}|\p{L}.*\d\d/u;
 
-  const positionIn = (store, text) =>
-    store.manifest.hasPositions ? sky.parsePosition(text) : null;
-
-  function checkedRadius(given) {
-    const radius = given === "" ? DEFAULT_RADIUS : Number(given);
+  function checkedRadius({ positions }, given) {
+    const radius = given === "" ? positions.searchArcsec : Number(given);
     if (radius > 0 && radius <= MOST_RADIUS) return radius;
     throw new Error(`The radius must be above 0 and at most ${MOST_RADIUS} arcseconds (10°).`);
   }
@@ -25,7 +25,8 @@
     const matches = new Map();
     foundByLine.forEach((found, i) => {
       for (const { row, separation = NaN } of found) {
-        if (matches.get(row)?.separation <= separation) continue;
+        const known = matches.get(row)?.separation;
+        if (known >= 0 && !(separation < known)) continue;
         matches.set(row, lines ? { input: lines[i], separation } : { separation });
       }
     });
@@ -33,74 +34,73 @@
   }
 
   async function search(store, text, radius) {
-    const position = positionIn(store, text);
+    const { manifest } = store;
     // Some names read as positions too, and the name wins. A few shards tell.
     const [named, first] = await Promise.all([
       rowsNamed(store, text, { whole: true }),
       rowOfId(store, text),
     ]);
-    if (named.length) return { rows: named, first };
-    if (!position) return { rows: await rowsNamed(store, text, { whole: false }) };
-    position.radius = checkedRadius(position.radius ?? radius);
-    const note = `within ${number(position.radius)}″ of ${sky.sexagesimal(position.ra, position.dec)}`;
-    return { ...merged(await store.cones([position])), note };
-  }
-
-  /** A table's fields, which in CSV may be quoted. */
-  function fieldsOf(line) {
-    const separator = /\t/.test(line) ? "\t" : (line.match(/[;|]/)?.[0] ?? line.match(/,/)?.[0]);
-    if (!separator) return line.trim().split(/\s+/);
-    const outsideQuotes = new RegExp(`[${separator}](?=(?:[^"]*"[^"]*")*[^"]*$)`);
-    const fields = line.split(/(^|[,;|\t])"/.test(line) ? outsideQuotes : separator);
-    return fields.map((field) => field.trim().replace(/^"(.*)"$/, "$1"));
-  }
-
-  /** The places of the right ascension and the declination, if the line is a header with both. */
-  function positionColumns(line) {
-    const names = fieldsOf(line.replace(/^\s*#/, ""));
-    const places = [/^_?ra(j2000|deg|[_ ].*)?$/i, /^_?dec?(j2000|deg|[_ ].*)?$/i].map((pattern) =>
-      names.findIndex((name) => pattern.test(name)),
-    );
-    return places.includes(-1) ? null : { places, count: names.length };
-  }
-
-  /** Under a header the columns decide. Without one, a label or a running number may come first. */
-  function positionOfLine(store, line, columns) {
-    const fields = fieldsOf(line);
-    if (fields.length === columns?.count) {
-      return positionIn(store, columns.places.map((place) => fields[place]).join(" "));
+    if (named?.length) return { rows: named, first };
+    const loose = manifest.positions ? findPosition(text) : {};
+    const position = manifest.positions && (parsePosition(text) ?? loose.position);
+    if (!position) {
+      const rows = await rowsNamed(store, text, { whole: false });
+      if (!rows) throw new Error("Too many names begin so. Type a little more.");
+      return { rows, isUnread: !rows.length && loose.isGarbled };
     }
-    const [whole, unlabelled] = [line, fields.slice(1).join(" ")].map((it) =>
-      positionIn(store, it),
-    );
-    const isNumbered = whole?.radius !== undefined && /^\d+$/.test(fields[0]);
-    return isNumbered ? (unlabelled ?? whole) : (whole ?? unlabelled);
+    position.radius = checkedRadius(manifest, position.radius ?? radius);
+    const note = `within ${number(position.radius)}″ of ${sky.sexagesimal(position.ra, position.dec)}`;
+    return { ...merged(await store.cones([position])), note, isByPosition: true };
+  }
+
+  function quoted(heading, entries) {
+    if (!entries.length) return "";
+    const lines = entries.slice(0, QUOTED_LINES).map(({ line }) => `“${line.trim()}”`);
+    const more = entries.length > QUOTED_LINES ? ` and ${entries.length - QUOTED_LINES} more` : "";
+    return `${heading}: ${lines.join(", ")}${more}.`;
+  }
+
+  /** The rows that each entry finds: by its name, or else by its position. */
+  async function matchEntries(store, entries, radius) {
+    const named = async (name) =>
+      Array.from((await rowsNamed(store, name, { whole: true })) ?? [], (row) => ({ row }));
+    const hasUnplaced = !store.hasPosition(store.manifest.count - 1);
+    const found = [];
+    const cones = [];
+    for (const [i, { name, position, label }] of entries.entries()) {
+      found[i] = name ? await named(name) : [];
+      if (!position || found[i].length) continue;
+      cones.push({ ...position, radius: checkedRadius(store.manifest, radius), i });
+      // No cone finds a row without a position, but the line's label may.
+      if (hasUnplaced && TELLING_LABEL.test(label)) {
+        found[i] = (await named(label)).filter(({ row }) => !store.hasPosition(row));
+      }
+    }
+    const inCones = cones.length ? await store.cones(cones) : [];
+    cones.forEach(({ i }, at) => (found[i] = found[i].concat(inCones[at])));
+    return { found, isByPosition: cones.length > 0 };
   }
 
   async function matchList(store, list, radius) {
-    const lines = list.split(/\r?\n/).filter((line) => line.trim());
-    const columns = positionColumns(lines[0] ?? "");
-    const entries = lines.slice(columns ? 1 : 0).filter((line) => !line.startsWith("#"));
+    const { entries, columns } = catalog.readList(list);
     if (entries.length > MOST_LINES) {
       throw new Error(`A list may have ${counted(MOST_LINES, "line")}. Split this one.`);
     }
-    const found = [];
-    const cones = [];
-    for (const [i, line] of entries.entries()) {
-      const position = positionOfLine(store, line, columns);
-      const named = await rowsNamed(store, line, { whole: true });
-      found[i] = Array.from(named, (row) => ({ row }));
-      // A further number on a line may be anything, so it is never taken as a radius.
-      if (position && !named.length) cones.push({ ...position, radius: checkedRadius(radius), i });
-    }
-    if (cones.length) (await store.cones(cones)).forEach((rows, at) => (found[cones[at].i] = rows));
+    const { found, isByPosition } = await matchEntries(store, entries, radius);
     const missed = entries.filter((_, i) => !found[i].length);
+    const causes = Object.groupBy(missed, ({ isGarbled, hasNoPosition }) =>
+      isGarbled ? "garbled" : hasNoPosition ? "unplaced" : "absent",
+    );
+    const remarks = [
+      columns && `Positions are from the columns ${columns.join(" and ")}.`,
+      quoted("Could not read a position in", causes.garbled ?? []),
+      quoted("Your table gives no position for", causes.unplaced ?? []),
+      quoted("Not in this archive", causes.absent ?? []),
+    ];
     const note = `for ${entries.length - missed.length} of ${counted(entries.length, "line")}`;
-    const more = missed.length > SHOWN_MISSES ? ` and ${missed.length - SHOWN_MISSES} more` : "";
-    const misses = missed.slice(0, SHOWN_MISSES).map((line) => `“${line}”`);
-    const hint = missed.length ? `Nothing matches ${misses.join(", ")}${more}.` : "";
-    return { ...merged(found, entries), note, hint };
+    const lines = entries.map(({ line }) => line.trim());
+    return { ...merged(found, lines), note, remarks, isByPosition };
   }
 
-  Object.assign(window.Flarebook.catalog, { search, matchList });
+  Object.assign(catalog, { search, matchList });
 })();

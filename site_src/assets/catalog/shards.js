@@ -1,4 +1,4 @@
-/* Reads the files that publish/catalog/shards.py writes, and keeps the recent ones. */
+/* Reads the files that site/catalog/shards.py writes, and keeps the recent ones. */
 (() => {
   "use strict";
 
@@ -6,6 +6,7 @@
   const KEPT_BYTES = 48e6;
   const ARRAYS = {
     uint8: Uint8Array,
+    int16: Int16Array,
     uint16: Uint16Array,
     uint32: Uint32Array,
     float32: Float32Array,

@@ -1,12 +1,9 @@
-/* Positions: reading them as people write them, and geometry on unit vectors. */
+/* Geometry on the sky, with unit vectors. */
 (() => {
   "use strict";
 
   const DEGREE = Math.PI / 180;
   const ARCSEC = DEGREE / 3600;
-  const NUMBER = /([+-]?)\s*(\d+\.?\d*|\.\d+)\s*(arcsec|arcmin|deg|''|[hdms°'":])?[\s,;|]*/y;
-  const RADIUS_UNITS = { "'": 60, m: 60, arcmin: 60, d: 3600, deg: 3600, "°": 3600 };
-  const IAU_NAME = /j(\d\d)(\d\d)(\d\d)\.?(\d*)([+-])(\d\d)(\d\d)(\d\d)\.?(\d*)/;
 
   function toVector(longitude, latitude) {
     const ring = Math.cos(latitude * DEGREE);
@@ -29,6 +26,11 @@
   ];
   const toGalactic = (vector) => GALACTIC_AXES.map((axis) => dot(axis, vector));
 
+  /** The vector with these components along three axes. */
+  const fromAxes = (axes, [a, b, c]) =>
+    [0, 1, 2].map((i) => a * axes[0][i] + b * axes[1][i] + c * axes[2][i]);
+  const fromGalactic = (vector) => fromAxes(GALACTIC_AXES, vector);
+
   /** In arcseconds. The chord keeps its precision at small angles, where a cosine has none. */
   function separation(a, b) {
     const chord = Math.sqrt((a[0] - b[0]) ** 2 + (a[1] - b[1]) ** 2 + (a[2] - b[2]) ** 2);
@@ -50,51 +52,6 @@
     return near;
   }
 
-  /** The numbers of a text that holds nothing else. */
-  function numbersIn(text) {
-    const numbers = [];
-    NUMBER.lastIndex = 0;
-    while (NUMBER.lastIndex < text.length) {
-      const match = NUMBER.exec(text);
-      if (!match) return [];
-      numbers.push({ sign: match[1], value: Number(match[2]), unit: match[3] });
-    }
-    return numbers;
-  }
-
-  /** Degrees or hours, minutes and seconds as one number; NaN if they cannot be that. */
-  function joined([first, ...rest]) {
-    if (rest.some(({ sign, value }) => sign || value >= 60)) return NaN;
-    if (rest.length && !Number.isInteger(first.value)) return NaN;
-    const size = rest.reduce((sum, { value }, i) => sum + value / 60 ** (i + 1), first.value);
-    return first.sign === "-" ? -size : size;
-  }
-
-  /** `{ra, dec, radius}` in degrees and arcseconds, or null. The radius is optional, and last. */
-  function parsePosition(written) {
-    const text = written
-      .toLowerCase()
-      .replace(/[−–]/g, "-")
-      .replace(/[′’]/g, "'")
-      .replace(/[″”]/g, '"')
-      .replace(/\b(ra|dec|r|radius)\s*[=:]\s*/g, "")
-      .replace(/^j2000\s|^\s*\(|\)\s*$/g, "")
-      .trim();
-    const name = IAU_NAME.exec(text);
-    const numbers = numbersIn(name ? name[0].replace(IAU_NAME, "$1 $2 $3.$4 $5$6 $7 $8.$9") : text);
-    if (numbers.length < 2 || numbers.length > 7) return null;
-    const signed = numbers.findIndex(({ sign }, i) => i > 0 && sign);
-    const split = signed > 0 ? signed : Math.floor(numbers.length / 2);
-    if (split > 1 && numbers.length - split < 2) return null;
-    const [radius, excess] = numbers.slice(2 * split);
-    const [{ unit }] = numbers;
-    const inHours = unit === "h" || (split > 1 && RADIUS_UNITS[unit] !== 3600);
-    const ra = joined(numbers.slice(0, split)) * (inHours ? 15 : 1);
-    const dec = joined(numbers.slice(split, 2 * split));
-    if (excess || split > 3 || !(ra >= 0 && ra <= 360 && Math.abs(dec) <= 90)) return null;
-    return { ra, dec, radius: radius && radius.value * (RADIUS_UNITS[radius.unit] ?? 1) };
-  }
-
   function sexagesimal(ra, dec) {
     function spell(value, decimals, wrap) {
       const step = 10 ** decimals;
@@ -111,10 +68,11 @@
     toVector,
     toAngles,
     toGalactic,
+    fromGalactic,
+    fromAxes,
     dot,
     separation,
     blocksNear,
-    parsePosition,
     sexagesimal,
   };
 })();

@@ -2,30 +2,47 @@
 (() => {
   "use strict";
 
-  const { part, sky, address, Projection, drawGrid, COLOURS } = window.Flarebook.catalog;
+  const { part, sky, address, counted, Projection, gridOf, circleOf } = window.Flarebook.catalog;
+  const { paintSky, skyFigure } = window.Flarebook.catalog;
   const CELL = 3;
   const REACH = 12;
+  /** A press that moves fewer pixels is a click. */
+  const LEAST_DRAG = 5;
   const MOST_ZOOM = 20_000;
+  /** Browsers refuse a page that rewrites its address at every turn of the wheel. */
+  const ADDRESS_PAUSE_MS = 200;
+  const [OUTSIDE, OTHER, CANDIDATE] = [0, 1, 2];
+  const same = (vector) => vector;
   const FRAMES = {
-    equatorial: { turn: (vector) => vector, centre: 180, names: ["RA", "Dec"] },
-    galactic: { turn: sky.toGalactic, centre: 0, names: ["l", "b"] },
+    equatorial: { turn: same, turnBack: same, centre: 180, names: ["RA", "Dec"] },
+    galactic: { turn: sky.toGalactic, turnBack: sky.fromGalactic, centre: 0, names: ["l", "b"] },
   };
   const PANS = { ArrowLeft: [40, 0], ArrowRight: [-40, 0], ArrowUp: [0, 40], ArrowDown: [0, -40] };
 
   class SkyMap {
     canvas = part("sky");
     turn = 0;
+    /** The circle being drawn: its `centre` in the map's frame, and its `radius` in arcseconds. */
+    sketch = null;
 
     constructor(viewer) {
       this.viewer = viewer;
-      const toggle = () => viewer.go({ map: address.read().map ? "" : "equatorial" });
+      const toggle = () => viewer.go({ map: address.read().map ? "" : "equatorial", view: "" });
       part("show-map").addEventListener("click", toggle);
-      part("frame").addEventListener("change", ({ target }) => viewer.go({ map: target.value }));
+      part("frame").addEventListener("change", ({ target }) =>
+        viewer.go({ map: target.value, view: "" }),
+      );
       part("zoom-in").addEventListener("click", () => this.#zoom(3, this.#openVector(), 1));
       part("zoom-out").addEventListener("click", () => this.#zoom(1 / 3));
       part("zoom-fit").addEventListener("click", () => this.#fit());
+      part("select").addEventListener("click", () => this.#setSelecting(!this.#isSelecting));
+      viewer.offerToSave("map", () => ({
+        name: "sky-map",
+        ...skyFigure(this.scene, viewer.store.manifest.colours, this.frame.names),
+      }));
       this.#connectPointer();
       this.canvas.addEventListener("keydown", (event) => {
+        if (event.key === "Enter") this.#selectView();
         if (!PANS[event.key]) return;
         event.preventDefault();
         this.#pan(...PANS[event.key]);
@@ -35,14 +52,16 @@
       new MutationObserver(() => this.#redraw()).observe(document.body, theme);
     }
 
-    async show(selection, { map }) {
+    async show(selection, { map, view }) {
       const frame = Object.hasOwn(FRAMES, map) && selection && FRAMES[map];
       const turn = ++this.turn;
       part("map").hidden = !frame;
       part("show-map").ariaPressed = Boolean(frame);
       if (!frame) return;
       part("frame").value = map;
-      if (selection === this.selection && frame === this.frame) return void this.#redraw();
+      if (selection === this.selection && frame === this.frame && view === this.addressed) {
+        return void this.#redraw();
+      }
       const { ra, dec, candidate } = await selection.store.load("map");
       if (turn !== this.turn) return;
       if (frame !== this.frame) {
@@ -51,8 +70,46 @@
           this.vectors.set(frame.turn(sky.toVector(ra[row], dec[row])), 3 * row),
         );
       }
-      Object.assign(this, { selection, frame, candidate, rows: selection.unordered() });
-      this.#fit();
+      const { store, mapped = store.everyRow } = selection;
+      Object.assign(this, { selection, frame, candidate, rows: mapped, addressed: view });
+      const unplaced = mapped.length - 1 - mapped.findLastIndex((row) => store.hasPosition(row));
+      const verb = unplaced === 1 ? "has no position, and is" : "have no position, and are";
+      part("unplaced").textContent = unplaced
+        ? `${counted(unplaced, "curve")} ${verb} not drawn.`
+        : "";
+      const wanted = view.split(",").map(parseFloat);
+      if (wanted.length === 3 && wanted.every(Number.isFinite)) this.#look(...wanted);
+      else this.#fit();
+      clearTimeout(this.timer);
+    }
+
+    get #isSelecting() {
+      return part("select").ariaPressed === "true";
+    }
+
+    #setSelecting(isOn) {
+      part("select").ariaPressed = isOn;
+      this.#redraw();
+    }
+
+    #viewText() {
+      const { longitude, latitude, zoom } = this.view;
+      const angles = [longitude, latitude].map((angle) => Number(angle.toFixed(5)));
+      return [...angles, Number(zoom.toPrecision(4))].join();
+    }
+
+    #select({ centre, radius }) {
+      const cone = [...sky.toAngles(this.frame.turnBack(centre)), radius / 3600];
+      const text = cone.map((degrees) => Number(degrees.toFixed(6))).join();
+      this.#setSelecting(false);
+      this.viewer.act(() => this.viewer.go({ cone: text, view: this.#viewText(), page: "" }));
+    }
+
+    /** For the keyboard: the largest circle that the map shows whole. */
+    #selectView() {
+      const [x, y] = this.projection.middle;
+      const [centre, edge] = [y, 0.02 * y].map((top) => this.projection.toVector([x, top]));
+      if (edge) this.#select({ centre, radius: sky.separation(centre, edge) });
     }
 
     #eachPoint(visit) {
@@ -79,6 +136,12 @@
             }
           : { longitude: this.frame.centre, latitude: 0, zoom: 1 };
       this.#redraw();
+      clearTimeout(this.timer);
+      this.timer = setTimeout(() => {
+        if (!address.read().map) return;
+        this.addressed = this.#viewText();
+        history.replaceState(null, "", address.href({ view: this.addressed }));
+      }, ADDRESS_PAUSE_MS);
     }
 
     /** Shows the patch that holds the selection, or the whole sky. */
@@ -115,23 +178,34 @@
       const pixel = ({ offsetX, offsetY }) => [offsetX, offsetY];
       const on = (type, handle) =>
         canvas.addEventListener(type, (event) => this.projection && handle(event));
-      on("pointerdown", ({ pointerId }) => {
+      on("pointerdown", (event) => {
         dragged = 0;
-        canvas.setPointerCapture(pointerId);
+        canvas.setPointerCapture(event.pointerId);
+        const centre =
+          (event.shiftKey || this.#isSelecting) && this.projection.toVector(pixel(event));
+        this.sketch = centre ? { centre, radius: 0 } : null;
       });
+      on("pointerup", () => {
+        if (this.sketch?.radius && dragged >= LEAST_DRAG) this.#select(this.sketch);
+        this.sketch = null;
+      });
+      on("pointercancel", () => (this.sketch = null));
       on("pointermove", (event) => {
+        const vector = this.projection.toVector(pixel(event));
         if (canvas.hasPointerCapture(event.pointerId)) {
           dragged += Math.hypot(event.movementX, event.movementY);
-          this.#pan(event.movementX, event.movementY);
+          if (!this.sketch) this.#pan(event.movementX, event.movementY);
+          else if (vector) this.sketch.radius = sky.separation(this.sketch.centre, vector);
+          this.#redraw();
         }
-        const vector = this.projection.toVector(pixel(event));
         const angles = vector ? sky.toAngles(vector) : [];
         const words = angles.map((angle, i) => `${this.frame.names[i]} ${angle.toFixed(3)}°`);
         part("pointer").textContent = words.join(", ");
-        canvas.style.cursor = this.#rowAt(pixel(event)) === undefined ? "" : "pointer";
+        const isOnPoint = this.#rowAt(pixel(event)) !== undefined;
+        canvas.style.cursor = this.#isSelecting ? "crosshair" : isOnPoint ? "pointer" : "";
       });
       on("click", (event) => {
-        const row = dragged < 5 ? this.#rowAt(pixel(event)) : undefined;
+        const row = dragged < LEAST_DRAG ? this.#rowAt(pixel(event)) : undefined;
         if (row === undefined) return;
         const { viewer } = this;
         viewer.act(async () => viewer.go(address.opening((await viewer.store.record(row)).id)));
@@ -147,9 +221,10 @@
     /** The row of the drawn point nearest to a pixel, if one is within reach. */
     #rowAt([x, y]) {
       let [nearest, least] = [undefined, REACH];
-      for (const point of this.drawn) {
+      for (const point of this.scene.points) {
         // Candidates are drawn larger and on top, so they win a near tie.
-        const distance = Math.hypot(point.x - x, point.y - y) - (point.isCandidate ? CELL : 0);
+        const distance =
+          Math.hypot(point.x - x, point.y - y) - (point.kind === CANDIDATE ? CELL : 0);
         if (distance < least) [nearest, least] = [point.row, distance];
       }
       return nearest;
@@ -160,50 +235,44 @@
       if (this.view) this.request = requestAnimationFrame(() => this.#draw());
     }
 
+    /** The selection's circle, in the map's frame. */
+    #cone() {
+      const { cone } = this.selection;
+      return cone && { ...cone, centre: this.frame.turn(sky.toVector(cone.ra, cone.dec)) };
+    }
+
     #visiblePoints(width, height) {
       const columns = Math.ceil(width / CELL);
       const cells = new Array(columns * Math.ceil(height / CELL));
+      const cone = this.#cone();
       this.#eachPoint((vector, row) => {
         const [x, y] = this.projection.toPixel(vector);
         if (!(x >= 0 && x < width && y >= 0 && y < height)) return;
         const cell = Math.floor(y / CELL) * columns + Math.floor(x / CELL);
-        const isCandidate = this.candidate[row] === 1;
-        if (!cells[cell] || isCandidate > cells[cell].isCandidate)
-          cells[cell] = { row, x, y, isCandidate };
+        const isOutside = cone && sky.separation(cone.centre, vector) > cone.radius;
+        const kind = isOutside ? OUTSIDE : this.candidate[row] ? CANDIDATE : OTHER;
+        if (!(cells[cell]?.kind >= kind)) cells[cell] = { row, x, y, kind };
       });
-      return cells.filter(Boolean).sort((a, b) => a.isCandidate - b.isCandidate);
+      return cells.filter(Boolean).sort((a, b) => a.kind - b.kind);
     }
 
     #draw() {
       const { canvas } = this;
       const { clientWidth: width, clientHeight: height } = canvas;
       if (!width) return;
-      Object.assign(canvas, { width: width * devicePixelRatio, height: height * devicePixelRatio });
-      canvas.style.touchAction = this.view.zoom > 1 ? "none" : "";
-      const pen = canvas.getContext("2d");
-      const style = getComputedStyle(canvas);
-      const [ink, grid] = ["--fb-muted", "--fb-grid"].map((name) => style.getPropertyValue(name));
-      pen.scale(devicePixelRatio, devicePixelRatio);
-      pen.font = `11px ${style.fontFamily}`;
-      this.projection = new Projection(this.view, width, height);
-      Object.assign(pen, { fillStyle: ink, strokeStyle: grid });
-      drawGrid(pen, this.projection, this.view);
-      this.drawn = this.#visiblePoints(width, height);
-      const size = this.drawn.length > 5000 ? 1 : this.drawn.length > 300 ? 1.8 : 3;
-      const circle = (x, y, radius) => {
-        pen.beginPath();
-        pen.arc(x, y, radius, 0, 2 * Math.PI);
+      canvas.style.touchAction = this.view.zoom > 1 || this.#isSelecting ? "none" : "";
+      const projection = (this.projection = new Projection(this.view, width, height));
+      const [cone, open] = [this.sketch ?? this.#cone(), this.#openVector()];
+      this.scene = {
+        width,
+        height,
+        grid: gridOf(projection, this.view),
+        // Nothing moves while a circle is drawn.
+        points: this.sketch ? this.scene.points : this.#visiblePoints(width, height),
+        circle: cone ? circleOf(projection, cone.centre, cone.radius / 3600) : [],
+        open: open && projection.toPixel(open),
       };
-      for (const { x, y, isCandidate } of this.drawn) {
-        pen.fillStyle = isCandidate ? COLOURS.orange : COLOURS.blue;
-        circle(x, y, isCandidate ? 1.4 * size : size);
-        pen.fill();
-      }
-      const open = this.#openVector();
-      if (!open) return;
-      Object.assign(pen, { strokeStyle: style.getPropertyValue("--fb-ink"), lineWidth: 2 });
-      circle(...this.projection.toPixel(open), 9);
-      pen.stroke();
+      paintSky(canvas, this.scene, this.viewer.store.manifest.colours);
     }
   }
 

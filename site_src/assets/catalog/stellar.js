@@ -3,8 +3,9 @@
   "use strict";
 
   const { catalog } = window.Flarebook;
-  const { part, element, fill, term, flagList, probability, counted, number, curves, facts } =
-    catalog;
+  const { part, element, fill, term, flagList, probability, counted, number, facts } = catalog;
+  const SEARCH_HINT =
+    "Type the start of any word of a name, or a position: 10.6847 41.269, or 00 42 44.3 +41 16 08.";
 
   /** The first text columns of the user's own table usually name the source. */
   const namingColumns = (columns) =>
@@ -12,30 +13,6 @@
       .filter(({ kind, meaning }) => kind === "text" && !meaning)
       .slice(0, 2)
       .map(({ name }) => name);
-
-  async function loadSource(store, record) {
-    const { features, fitColumns, block } = store.manifest;
-    const [content, neighbours] = await Promise.all([
-      store.load(`details/${store.blockOf(record.row)}`),
-      facts.neighboursOf(store, record),
-    ]);
-    const place = record.row % block;
-    const [scored, drawn, fitted] = ["scored", "drawn", "fitted"].map(
-      (name) => content[name]?.indexOf(place) ?? -1,
-    );
-    const fit = ({ name }, i) => [name, content.fits[i * content.fitted.length + fitted]];
-    const width = record.cells.bin_seconds;
-    return {
-      ...record,
-      neighbours,
-      width,
-      flares: content.flares[place],
-      reasons: scored < 0 ? null : catalog.reasonsAt(content, scored, features),
-      bins: drawn < 0 ? null : curves.unpackBins(content, drawn, width),
-      fits: fitted < 0 ? null : Object.fromEntries(fitColumns.map(fit)),
-      isLeftOut: drawn < 0 && "drawn" in content,
-    };
-  }
 
   function leftOutWords({ leftOut, probabilityCut }) {
     if (!leftOut) return "";
@@ -53,11 +30,18 @@
     const badge = (name, words) =>
       element("span", { class: `fb-badge fb-${name}` }, term(words, columns.get(name).meaning));
     const isScored = !Number.isNaN(cells.probability);
+    const isReviewed = cells.label >= 0;
+    const verdict = (isFlare) => (isFlare ? "flare" : "no flare");
     part("probability").textContent = isScored ? probability(cells.probability) : "Not scored";
     part("provenance").hidden = !isScored;
     fill(
       part("badges"),
       cells.candidate && badge("candidate", "Candidate"),
+      isReviewed &&
+        isScored &&
+        badge("model_candidate", `Model: ${verdict(cells.model_candidate)}`),
+      isReviewed && badge("label", `Review: ${verdict(cells.label)}`),
+      !isReviewed && cells.verdicts && badge("verdicts", `Review: ${cells.verdicts}`),
       cells.variable && badge("variable", "Variable"),
       cells.star && badge("star", cells.star_name ? `Star: ${cells.star_name}` : "Star"),
     );
@@ -65,8 +49,8 @@
 
   function showSource(store, source) {
     const { manifest } = store;
-    const { id, cells, reasons, flares, neighbours, bins } = source;
-    part("title").textContent = id;
+    const { id, cells, flares } = source;
+    fill(part("title"), catalog.breakable(id));
     const otherNames = namingColumns(manifest.columns).map(
       (name) => cells[name] && `${name}: ${cells[name]}`,
     );
@@ -79,28 +63,28 @@
     const flags = new Set([cells, ...flares].flatMap((it) => it.flags.split(",")).filter(Boolean));
     fill(part("flags"), flagList([...flags].join(), manifest.flags));
     fill(part("facts"), facts.factList(store, source));
-    part("reasons-section").hidden = !reasons;
-    const names = { start: "An average curve", end: "This curve" };
-    if (reasons) catalog.showWaterfall(part("waterfall"), reasons, names);
-    part("flares-section").hidden = !flares.length;
-    fill(part("flares"), flares.length && facts.flareTable(manifest, flares, bins?.[0]?.time));
-    part("neighbours-section").hidden = !neighbours.length;
-    fill(part("neighbours"), facts.neighbourTable(neighbours, manifest));
   }
 
   /** Returns the function that shows a source's distribution. */
   function connectDistribution(viewer) {
-    const { percentiles } = viewer.store.manifest;
+    const { manifest } = viewer.store;
     const target = part("distribution");
     let features;
+    let id;
+    const draw = () => catalog.plotDistribution(target, manifest, features);
+    viewer.offerToSave("distribution", async () => ({
+      name: `${id}-distribution`,
+      ...catalog.figureOf(await draw()),
+    }));
     // It lies far down the page, so it is drawn only when it is seen.
     const watcher = new IntersectionObserver((entries) => {
       if (!entries.at(-1).isIntersecting) return;
       watcher.disconnect();
-      viewer.act(() => features && catalog.plotDistribution(target, percentiles, features));
+      viewer.act(() => features && draw());
     });
-    return ({ fits }) => {
-      features = percentiles.every(({ name }) => Number.isFinite(fits?.[name])) && fits;
+    return (source) => {
+      const isKnown = ({ name }) => !name || Number.isFinite(source.fits?.[name]);
+      [id, features] = [source.id, manifest.percentiles.every(isKnown) && source.fits];
       part("distribution-section").hidden = !features;
       watcher.disconnect();
       watcher.observe(target);
@@ -109,31 +93,43 @@
 
   function connect(viewer) {
     const { store } = viewer;
-    const showCurve = catalog.connectCurve(viewer);
-    const showDistribution = connectDistribution(viewer);
+    const showReasons = catalog.connectWaterfall(viewer, {
+      start: "An average curve",
+      end: "This curve",
+    });
+    const panels = [
+      (source) => showSource(store, source),
+      (source) => showReasons(source.reasons),
+      catalog.connectFlares(viewer),
+      catalog.connectNeighbours(viewer),
+      connectDistribution(viewer),
+      catalog.connectCurve(viewer),
+    ];
     const showMarks = catalog.connectReview(viewer);
+    const hasPositions = store.hasPosition(0);
     const map = new catalog.SkyMap(viewer);
     part("left-out").textContent = leftOutWords(store.manifest);
-    part("show-map").hidden = !store.manifest.hasPositions;
+    part("show-map").hidden = !hasPositions;
     return {
-      load: (record) => loadSource(store, record),
-      show(source) {
-        showSource(store, source);
-        showDistribution(source);
-        return showCurve(source);
+      async load(record) {
+        const parts = [catalog.loadSource(store, record), catalog.neighboursOf(store, record)];
+        const [source, neighbours] = await Promise.all(parts);
+        return { ...source, neighbours };
       },
+      show: (source, state) => Promise.all(panels.map((show) => show(source, state))),
       async listed(selection, state) {
         await showMarks();
-        if (store.manifest.hasPositions) await map.show(selection, state);
+        if (hasPositions) await map.show(selection, state);
       },
     };
   }
 
-  function listedColumns({ columns, hasPositions }) {
-    const place = hasPositions ? ["ra", "dec"] : [];
+  function listedColumns({ columns, positions }) {
+    const place = positions.count ? ["ra", "dec"] : [];
     return {
       main: ["probability"],
       minor: [
+        "label",
         "n_flares",
         "variable",
         "star_name",
@@ -151,9 +147,14 @@
     noun: "curve",
     previewLabel: "Preview",
     columns: listedColumns,
-    shortcuts: { "candidate=1": "Candidates", "variable=1": "Variable", "star=1": "With a star" },
-    searchHint:
-      "Type the start of any word of a name, or a position: 10.6847 41.269, or 00 42 44.3 +41 16 08.",
+    shortcuts: {
+      "candidate=1": "Candidates",
+      "offered!=": "To review",
+      "variable=1": "Variable",
+      "star=1": "With a star",
+    },
+    searchHint: SEARCH_HINT,
+    whyAbsent: (text) => `No name in this archive begins with “${text}”. ${SEARCH_HINT}`,
     connect,
   });
 })();

@@ -5,6 +5,14 @@
   const { loadShard, exact, sky } = window.Flarebook.catalog;
   const MOST_BLOCKS = 32;
 
+  /** As `filter`, which at a million rows takes several times the memory. */
+  function keep(rows, passesAt) {
+    const kept = new Uint32Array(rows.length);
+    let count = 0;
+    for (let i = 0; i < rows.length; i++) if (passesAt(i)) kept[count++] = rows[i];
+    return kept.subarray(0, count);
+  }
+
   class Store {
     #everyRow;
 
@@ -68,6 +76,11 @@
       return values;
     }
 
+    /** Rows without a position are stored last. */
+    hasPosition(row) {
+      return row < this.manifest.positions.count;
+    }
+
     /** For each `{ra, dec, radius}`, the rows in that cone as `{row, separation}`. */
     async cones(centres) {
       const { boxes } = await this.load("sky");
@@ -93,7 +106,16 @@
         return found;
       });
     }
+
+    /** Those of `rows` in one cone, which may hold most of the sky. */
+    async within({ ra, dec, radius }, rows) {
+      const centre = sky.toVector(ra, dec);
+      const blocks = new Set(sky.blocksNear((await this.load("sky")).boxes, centre, radius));
+      const near = keep(rows, (i) => blocks.has(this.blockOf(rows[i])));
+      const [ras, decs] = await Promise.all([this.values("ra", near), this.values("dec", near)]);
+      return keep(near, (i) => sky.separation(centre, sky.toVector(ras[i], decs[i])) <= radius);
+    }
   }
 
-  window.Flarebook.catalog.Store = Store;
+  Object.assign(window.Flarebook.catalog, { Store, keep });
 })();

@@ -2,7 +2,8 @@
 (() => {
   "use strict";
 
-  const { part, element, fill, term, heading, cellText, address } = window.Flarebook.catalog;
+  const { part, element, fill, term, heading, cellText, unitOf, breakable, flagTerms, address } =
+    window.Flarebook.catalog;
   const SVG = "http://www.w3.org/2000/svg";
 
   /** Heights run from 1 to `levels`; 0 is a gap. */
@@ -16,13 +17,15 @@
     return fill(picture, line);
   }
 
+  const isText = ({ kind }) => kind === "text" || kind === "list";
+
   /** Beside an open record, and on a phone, only the main columns have room. */
   const classOf = ({ kind, isMain }) =>
     `${kind === "number" ? "fb-number" : ""} ${isMain ? "" : "fb-minor"}`;
 
   function head(column, sort, go) {
     const direction = { [column.name]: "ascending", [`-${column.name}`]: "descending" }[sort];
-    const descend = direction ? direction === "ascending" : column.kind !== "text";
+    const descend = direction ? direction === "ascending" : !isText(column);
     const onclick = () => go({ sort: `${descend ? "-" : ""}${column.name}`, page: "" });
     const words = term(heading(column), column.meaning, null);
     const button = element("button", { onclick, "data-key": column.name }, words);
@@ -31,18 +34,22 @@
 
   function cell(column, record, { flags }) {
     const value = column.isAdded ? record.added[column.name] : record.cells[column.name];
-    const content =
-      column.name === "flags"
-        ? value.split(",").map((name) => name && element("code", { title: flags[name] }, name))
-        : cellText(column, value);
+    const unit = !column.unit && !Number.isNaN(value) && unitOf(column, record.cells);
+    const text = cellText(column, value) + (unit ? ` ${unit}` : "");
+    const content = column.name === "flags" ? flagTerms(value, flags) : text;
     return element("td", { class: classOf(column) }, content);
   }
 
   function line(record, columns, { manifest }, go) {
     const changes = address.opening(record.id);
-    const name = element("a", { href: address.href(changes), "data-key": record.id }, record.id);
+    const name = element(
+      "a",
+      { href: address.href(changes), "data-key": record.id },
+      breakable(record.id),
+    );
     function onclick(event) {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      if (event.target.closest("abbr")) return;
       event.preventDefault();
       go(changes);
     }
@@ -50,24 +57,29 @@
       "tr",
       { onclick, "data-id": record.id, class: record.cells.candidate ? "fb-candidate" : undefined },
       element("th", { scope: "row" }, name),
+      columns.main.map((column) => cell(column, record, manifest)),
       element("td", { class: "fb-preview" }, previewPicture(record.preview, manifest.preview)),
-      columns.map((column) => cell(column, record, manifest)),
+      columns.minor.map((column) => cell(column, record, manifest)),
     );
   }
 
-  /** `main` and then `names` are the columns to show after the id, of those that the catalog has. */
-  function showTable({ store, added, sort }, records, { main, names, previewLabel }, go) {
+  /** Shows the id, the `main` columns, the preview and the `minor` ones, and returns the columns. */
+  function showTable({ store, added, sort }, records, { main, minor, previewLabel }, go) {
     const [id] = store.manifest.columns;
-    const wanted = new Set([...main, ...names]);
-    const own = [...wanted].filter((name) => name !== id.name && store.columns.has(name));
-    const columns = [
-      ...added.map((column) => ({ ...column, isAdded: true })),
-      ...own.map((name) => ({ ...store.columns.get(name), isMain: main.includes(name) })),
-    ];
+    const declared = (names) =>
+      [...new Set(names)].flatMap((name) => (name !== id.name && store.columns.get(name)) || []);
+    const columns = {
+      main: declared(main).map((column) => ({ ...column, isMain: true })),
+      minor: [
+        ...added.map((column) => ({ ...column, isAdded: true })),
+        ...declared(minor.filter((name) => !main.includes(name))),
+      ],
+    };
     const heads = [
       head({ ...id, kind: "text", isMain: true }, sort, go),
+      columns.main.map((column) => head(column, sort, go)),
       element("th", { scope: "col" }, previewLabel),
-      columns.map((column) => head(column, sort, go)),
+      columns.minor.map((column) => head(column, sort, go)),
     ];
     const table = part("results");
     const focused = table.contains(document.activeElement) && document.activeElement.dataset.key;
@@ -81,6 +93,7 @@
       ),
     );
     if (focused) table.querySelector(`[data-key="${CSS.escape(focused)}"]`)?.focus();
+    return [id, ...columns.main, ...columns.minor.filter(({ isAdded }) => !isAdded)];
   }
 
   Object.assign(window.Flarebook.catalog, { showTable, previewPicture });

@@ -3,17 +3,21 @@
   "use strict";
 
   const { Flarebook } = window;
-  const { Store, Selection, address, part, counted, saveCsv } = Flarebook.catalog;
-  const { connectControls, showTable, parseFilter, rowOfId } = Flarebook.catalog;
+  const { Store, Selection, address, part, filters, offerToSave } = Flarebook.catalog;
+  const { connectControls, showTable, showStatus, rowOfId } = Flarebook.catalog;
   const PAGE_ROWS = 25;
   const PAGE_TITLE = document.title;
 
-  function say(where, message) {
-    part(where).textContent = message;
-    part(where).hidden = !message;
-  }
+  /** The theme turns the manual's pages with these, which would end a review. */
+  const THEME_KEYS = ["n", "p", ",", "."];
 
-  const complain = ({ message }) => say("problem", message);
+  function complain({ message }) {
+    const problem = part("problem");
+    const isNew = message && message !== problem.textContent;
+    problem.textContent = message;
+    problem.hidden = !message;
+    if (isNew) problem.scrollIntoView({ block: "nearest" });
+  }
 
   function fitPlots() {
     for (const plot of part("record").querySelectorAll(".js-plotly-plot")) {
@@ -31,15 +35,17 @@
   }
 
   /**
-   * What differs between the catalogs is its `subject`: `name`, `noun`, `columns`, `sortedAs`,
-   * `previewLabel`, `shortcuts` (filter to words), `searchHint`, and `connect(viewer)`, which
-   * returns `load(record)`, `show(loaded, state)` and, if it likes, `listed(selection, state)`.
+   * What differs between the catalogs is its `subject`: `name`, `noun`, `columns`, `previewLabel`,
+   * `shortcuts` (filter to words), `searchHint`, `whyAbsent(text, manifest)`, and `connect(viewer)`,
+   * which returns `load(record)`, `show(loaded, state)` and, if it likes, `listed(selection, state)`.
    */
   class Viewer {
     /** What each key does while a record is open. */
     keys = {
       j: () => this.step(1),
       k: () => this.step(-1),
+      n: () => this.step(1),
+      p: () => this.step(-1),
       ArrowRight: () => this.step(1),
       ArrowLeft: () => this.step(-1),
       Escape: () => this.close(),
@@ -47,9 +53,12 @@
     record = null;
     selection = null;
     #page = [];
+    #columns = [];
+    #lastId;
     #shown = {};
     #query = "";
     #pending = null;
+    #listed = null;
     #turn = 0;
     #actions = Promise.resolve();
 
@@ -69,11 +78,12 @@
       })) {
         part(name).addEventListener("click", () => this.act(action));
       }
-      part("save").addEventListener("click", () => this.#save());
+      this.offerToSave("selection", (format, report) => this.#table(format, report));
       // Plotly follows the window's width only while its plot is shown.
       new ResizeObserver(fitPlots).observe(part("record"));
       addEventListener("hashchange", () => this.render());
-      addEventListener("keydown", (event) => this.#onKey(event));
+      // On the document, to be heard before the theme, which listens on the window.
+      document.addEventListener("keydown", (event) => this.#onKey(event));
     }
 
     go = (changes, { replace = false } = {}) => {
@@ -85,6 +95,10 @@
       );
       return this.render();
     };
+
+    offerToSave(group, content) {
+      offerToSave(group, content, complain);
+    }
 
     /** Actions wait their turn, so that each of several quick keys meets its own record. */
     act(action) {
@@ -101,29 +115,41 @@
       root.classList.toggle("fb-open", Boolean(state.id));
       this.showControls(state);
       const problems = await Promise.allSettled([
-        this.#showList(state, isCurrent),
+        (this.#listed = this.#showList(state, isCurrent)),
         this.#showRecord(state, isCurrent),
       ]);
       if (!isCurrent()) return;
-      say("problem", [...new Set(problems.map(({ reason }) => reason?.message))].join(" ").trim());
       root.classList.toggle("fb-open", Boolean(this.record));
-      this.#showPlace();
+      this.#markOpenLine();
+      this.#showPlace(state);
       document.title = this.record ? `${part("title").textContent} - ${PAGE_TITLE}` : PAGE_TITLE;
       if (this.record && this.record.id !== wasOpen) this.#reveal(!wasOpen);
+      const messages = new Set(problems.map(({ reason }) => reason?.message));
+      complain({ message: [...messages].join(" ").trim() });
       await this.panel.listed?.(this.selection, state).catch(complain);
       if (isCurrent()) root.ariaBusy = false;
     }
 
+    /** Where the reader is in the list, or −1. A side trip, or a failure to load, keeps the place. */
+    async #place({ id, from }) {
+      const { selection } = this;
+      const row = selection && id ? await this.#rowOf(from || id) : undefined;
+      return row === undefined ? -1 : selection.placeOf(row);
+    }
+
+    async #rowOf(id) {
+      return this.#page.find((it) => it.id === id)?.row ?? rowOfId(this.store, id);
+    }
+
+    /** Returns whether there was a record to go to. */
     async step(direction) {
-      const { selection, record } = this;
-      if (!selection || !record) return;
-      let place = (await selection.ordered(0)).indexOf(record.row);
-      if (place < 0) place = (await selection.ordered()).indexOf(record.row);
-      place += direction;
-      if (place < 0 || place >= selection.count) return;
+      const { selection } = this;
+      const place = (await this.#place(address.read())) + direction;
+      if (!selection || place < 0 || place >= selection.count) return false;
       const [{ id }] = await selection.records(place, place + 1);
       const page = Math.floor(place / PAGE_ROWS) + 1;
       await this.go({ ...address.opening(id), page: page > 1 ? page : "" });
+      return true;
     }
 
     async close() {
@@ -143,11 +169,11 @@
     }
 
     async #showList(state, isCurrent) {
-      const { q, radius, list, filter, sort } = state;
-      const query = JSON.stringify([q, radius, list, filter, sort]);
+      const { q, radius, list, cone, filter, sort } = state;
+      const query = JSON.stringify([q, radius, list, cone, filter, sort]);
       if (query !== this.#query) {
         this.#query = query;
-        this.#pending = Selection.of(this.store, state, this.subject.sortedAs);
+        this.#pending = Selection.of(this.store, state);
         part("status").textContent = "Searching…";
       }
       try {
@@ -162,33 +188,27 @@
         if (!isCurrent()) return;
         [this.#query, this.#page, this.selection] = ["", [], null];
         part("status").textContent = "";
-        part("listing").hidden = part("save").disabled = true;
+        part("listing").hidden = part("save-selection").disabled = true;
         throw error;
       }
     }
 
     #showPage(state, records, start) {
-      const { count, note = "", hint, sort } = this.selection;
-      const { noun, columns, previewLabel, searchHint } = this.subject;
-      const filtered = state.filter.map((text) => parseFilter(this.store, text).column.name);
+      const { count, sort } = this.selection;
+      const { columns, previewLabel } = this.subject;
+      const filtered = state.filter.map((it) => filters.parseFilter(this.store, it).column.name);
       const { main, minor } = columns(this.store.manifest);
-      const names = [...minor, ...filtered, sort.replace(/^-/, "")];
+      const shown = { main, minor: [...minor, ...filtered, sort.replace(/^-/, "")], previewLabel };
       this.#page = records;
       this.#shown = { selection: this.selection, start };
-      showTable(this.selection, records, { main, names, previewLabel }, this.go);
-      const found = count ? counted(count, noun) : `No ${noun} found`;
-      const advice = state.filter.length
-        ? "Try without a filter."
-        : note
-          ? "Try a wider radius."
-          : searchHint;
-      part("status").textContent = `${`${found} ${note}`.trim()}. ${hint || (count ? "" : advice)}`;
+      this.#columns = showTable(this.selection, records, shown, this.go);
+      showStatus(this.selection, state, this.subject);
       part("range").textContent = [start + 1, start + records.length]
         .map((n) => n.toLocaleString("en"))
         .join("–");
       part("previous-page").disabled = start === 0;
       part("next-page").disabled = start + PAGE_ROWS >= count;
-      part("listing").hidden = part("save").disabled = count === 0;
+      part("listing").hidden = part("save-selection").disabled = count === 0;
     }
 
     async #showRecord(state, isCurrent) {
@@ -201,8 +221,8 @@
       };
       if (!id) return void settle(null);
       try {
-        const row = this.#page.find((it) => it.id === id)?.row ?? (await rowOfId(this.store, id));
-        if (row === undefined) throw new Error(`This catalog has no ${this.subject.noun} “${id}”.`);
+        const row = await this.#rowOf(id);
+        if (row === undefined) throw new Error(`This archive has no ${this.subject.noun} “${id}”.`);
         const record = await this.store.record(row);
         const loaded = await this.panel.load(record);
         if (settle(record)) await this.panel.show(loaded, state);
@@ -212,14 +232,30 @@
       }
     }
 
-    #showPlace() {
+    /** Says how far through the list the open record is, where that needs no further loading. */
+    #showPlace(state) {
+      const { selection, record } = this;
+      const back = part("back");
+      back.hidden = !state.from;
+      back.href = address.href(address.opening(state.from));
+      back.textContent = `Back to ${state.from}`;
+      const listed = this.#page.findIndex(({ id }) => id === (state.from || record?.id));
+      const place = listed < 0 ? NaN : this.#shown.start + listed + 1;
+      const [at, count] = [place, selection?.count].map((it) => it?.toLocaleString("en"));
+      const isLast = place === selection?.count;
+      part("place").textContent = place ? `${at} of ${count}${isLast ? ": the last" : ""}` : "";
+      part("previous").disabled = place === 1;
+      part("next").disabled = isLast;
+    }
+
+    #markOpenLine() {
       for (const line of part("results").querySelectorAll("tbody tr")) {
         const isOpen = line.dataset.id === this.record?.id;
         line.ariaCurrent = isOpen ? "true" : null;
         if (isOpen) keepInView(line);
-        line.classList.toggle("fb-last-open", line.dataset.id === this.lastId && !this.record);
+        line.classList.toggle("fb-last-open", line.dataset.id === this.#lastId && !this.record);
       }
-      this.lastId = this.record?.id ?? this.lastId;
+      this.#lastId = this.record?.id ?? this.#lastId;
     }
 
     /** Brings the head of the record into view, and the keyboard to it. */
@@ -230,19 +266,12 @@
       if (isNew || isTyping) part("title").focus({ preventScroll: true });
     }
 
-    async #save() {
-      const button = part("save");
-      const words = button.textContent;
-      button.disabled = true;
-      try {
-        const report = (share) => (button.textContent = `${Math.round(100 * share)}%`);
-        const lines = await this.selection.csv(report);
-        saveCsv(`${this.store.name}-selection`, lines, this.store.manifest.simulated);
-      } catch (error) {
-        complain(error);
-      }
-      button.textContent = words;
-      button.disabled = false;
+    /** What was last asked for, however long it takes. A page of LaTeX has no room for it all. */
+    async #table(format, report) {
+      await this.#listed;
+      const selection = await this.#pending;
+      const columns = format === "tex" ? this.#columns : this.store.manifest.columns;
+      return { name: `${this.store.name}-selection`, ...(await selection.table(columns, report)) };
     }
 
     #onKey(event) {
@@ -252,10 +281,12 @@
         return;
       if (key.startsWith("Arrow") && target.closest("input, select, [tabindex].fb-scroll")) return;
       const action = this.keys[key] ?? this.keys[key.toLowerCase()];
-      if (key === "/") part("query").select();
-      else if (!action || !this.record) return;
-      else if (!event.repeat) this.act(action);
+      const isOurs = key === "/" || (action && address.read().id);
+      if (isOurs || THEME_KEYS.includes(key)) event.stopPropagation();
+      if (!isOurs) return;
       event.preventDefault();
+      if (key === "/") part("query").select();
+      else if (!event.repeat) this.act(action);
     }
   }
 
@@ -273,6 +304,9 @@
     } catch (error) {
       part("status").textContent = "";
       return complain(error);
+    }
+    for (const [name, colour] of Object.entries(store.manifest.colours)) {
+      part("viewer").style.setProperty(`--fb-${name}`, colour);
     }
     const viewer = new Viewer(store, subject);
     const typed = part("query").value.trim();

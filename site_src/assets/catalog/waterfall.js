@@ -2,57 +2,50 @@
 (() => {
   "use strict";
 
-  const { element, fill, term, measure, probability, counted } = window.Flarebook.catalog;
-  const FIRST_STEPS = 10;
-
-  /** The reasons at `place` in arrays written by publish/catalog/reasons.py. */
-  function reasonsAt(content, place, features, suffix = "") {
-    const [which, shap, input, rest, base] = ["feature", "shap", "input", "rest", "base"].map(
-      (name) => content[name + suffix],
-    );
-    const count = shap.length / base.length;
-    const leading = Array.from({ length: count }, (_, i) => place * count + i).map((at) => ({
-      ...features[which[at]],
-      shap: shap[at],
-      value: input[at],
-    }));
-    return { base: base[place], leading, rest: rest[place], others: features.length - count };
-  }
-
+  const { part, element, fill, term, measure, probability, counted } = window.Flarebook.catalog;
   const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
   const chance = (logOdds) => `probability ${probability(1 / (1 + Math.exp(-logOdds)))}`;
+  const sumOf = (shares) => shares.reduce((sum, { shap }) => sum + shap, 0);
+  const SAVED_COLUMNS = [
+    { name: "feature", label: "Feature", unit: "" },
+    { name: "value", label: "Value", unit: "" },
+    { name: "unit", label: "Unit", unit: "" },
+    { name: "shap", label: "SHAP value", unit: "log-odds" },
+  ];
 
-  function featureStep({ name, label, meaning, unit, value, shap }) {
-    const shown = Number.isNaN(value) ? "is missing" : `= ${measure(value, unit)}`;
-    return { words: term(label, meaning), detail: `${name} ${shown}`, shap };
+  /** At least `least`, and so many that those left over do not outweigh the largest. */
+  function enoughShares({ base, total, shares }, least) {
+    const leftOver = (count) => Math.abs(total - base - sumOf(shares.slice(0, count)));
+    let count = least;
+    while (count < shares.length && leftOver(count) > Math.abs(shares[0].shap)) count++;
+    return count;
   }
 
-  /** The first `count` reasons, and the others as one. */
-  function stepsOf({ leading, rest, others }, count, showMore) {
-    const steps = leading.slice(0, count).map(featureStep);
-    const hidden = leading.slice(count);
-    if (!others && !hidden.length) return steps;
-    const words = counted(others + hidden.length, "other feature");
-    const more =
-      hidden.length && element("button", { class: "fb-chip", onclick: showMore }, "Show more");
-    return [
-      ...steps,
-      { words: [words, " ", more], shap: hidden.reduce((sum, it) => sum + it.shap, rest) },
-    ];
+  /** The first `count` features, and the others as one. */
+  function stepsOf({ base, total, shares, features }, count) {
+    const shown = shares.slice(0, count);
+    if (shown.length === features) return shown;
+    const label = counted(features - shown.length, "other feature");
+    return [...shown, { label, shap: total - base - sumOf(shown) }];
   }
 
-  /** `names` are what to call the `start` and the `end`. */
-  function showWaterfall(table, reasons, names, count = FIRST_STEPS) {
-    const { base } = reasons;
-    const steps = stepsOf(reasons, count, () => {
-      showWaterfall(table, reasons, names, 3 * count);
-      table.tBodies[0].rows[count + 1].querySelector("abbr")?.focus();
-    });
-    let total = base;
-    for (const step of steps) Object.assign(step, { from: total, to: (total += step.shap) });
+  function valueWords({ value, unit }) {
+    if (value === undefined) return "";
+    return Number.isNaN(value) ? "is missing" : `= ${measure(value, unit)}`;
+  }
+
+  function linesOf({ base, total }, steps, names) {
     const level = (words, at) => ({ words, detail: chance(at), from: at, to: at });
-    const lines = [level(names.start, base), ...steps, level(names.end, total)];
+    let reached = base;
+    const bars = steps.map((step) => {
+      const { name, label, meaning, shap } = step;
+      const detail = name && `${name} ${valueWords(step)}`;
+      return { words: term(label, meaning), detail, shap, from: reached, to: (reached += shap) };
+    });
+    return [level(names.start, base), ...bars, level(names.end, total)];
+  }
 
+  function fillTable(table, lines) {
     const reached = [0, ...lines.map(({ to }) => to)];
     const [low, high] = [Math.min(...reached), Math.max(...reached)];
     const across = (logOdds) => `${2 + (96 * (logOdds - low)) / (high - low || 1)}%`;
@@ -68,22 +61,75 @@
         element("td", { class: "fb-number" }, signed(shap ?? to)),
       );
     }
-    const heads = ["Feature", "← lowers · raises →", "Log-odds"];
+    const heads = ["Feature", "← lowers · raises →", "Log-odds"].map((words) =>
+      element("th", { scope: "col" }, words),
+    );
     table.style.setProperty("--even", across(0));
     fill(
       table,
-      element(
-        "thead",
-        {},
-        element(
-          "tr",
-          {},
-          heads.map((it) => element("th", { scope: "col" }, it)),
-        ),
-      ),
+      element("thead", {}, element("tr", {}, heads)),
       element("tbody", {}, lines.map(row)),
     );
   }
 
-  Object.assign(window.Flarebook.catalog, { reasonsAt, showWaterfall });
+  function figureOf(chart, { base }, steps) {
+    const y = steps.map((step) =>
+      // Plotly reads markup, and a feature may be named by a user's table.
+      `${step.label} ${valueWords(step)}`.trim().replaceAll("&", "&amp;").replaceAll("<", "&lt;"),
+    );
+    return {
+      traces: [{ ...chart.trace, base, x: steps.map(({ shap }) => shap), y }],
+      layout: structuredClone(chart.layout),
+      height: 80 + 22 * steps.length,
+    };
+  }
+
+  function tableOf(reasons) {
+    const rows = stepsOf(reasons, Infinity).map(({ name, label, value = NaN, unit = "", shap }) => [
+      name ?? label,
+      value,
+      unit,
+      Number(shap.toPrecision(7)),
+    ]);
+    return { columns: SAVED_COLUMNS, rows: [["base_value", NaN, "", reasons.base], ...rows] };
+  }
+
+  /**
+   * Returns the function that shows `reasons`: the log-odds at the `base` and in `total`; `shares`,
+   * which are declared features with `shap` and `value`; how many `features` the model has, of
+   * which the shares may be the leading ones; and a `name` to save by. `names` are what to call the
+   * `start` and the `end`.
+   */
+  function connectWaterfall(viewer, names) {
+    const chart = viewer.store.manifest.charts.waterfall;
+    const showAll = part("all-reasons");
+    let reasons;
+    let steps;
+
+    function draw() {
+      const enough = enoughShares(reasons, chart.steps);
+      steps = stepsOf(reasons, showAll.ariaPressed === "true" ? Infinity : enough);
+      showAll.hidden = enough >= reasons.shares.length;
+      part("leading-only").hidden = reasons.shares.length === reasons.features;
+      fillTable(part("waterfall"), linesOf(reasons, steps, names));
+    }
+
+    showAll.addEventListener("click", () => {
+      showAll.ariaPressed = showAll.ariaPressed !== "true";
+      draw();
+    });
+    viewer.offerToSave("reasons", (format) => ({
+      name: `${reasons.name}-reasons`,
+      ...(format === "svg" ? figureOf(chart, reasons, steps) : tableOf(reasons)),
+    }));
+    return (given) => {
+      part("reasons-section").hidden = !given;
+      if (!given) return;
+      const shares = given.shares.toSorted((a, b) => Math.abs(b.shap) - Math.abs(a.shap));
+      reasons = { ...given, shares };
+      draw();
+    };
+  }
+
+  window.Flarebook.catalog.connectWaterfall = connectWaterfall;
 })();

@@ -15,20 +15,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from flarebook.io.columns import Column
 from flarebook.run.arrays import Floats, Ints
 from flarebook.run.fingerprint import fingerprint
-from flarebook.site.catalog.names import rows_by_key, write_index
-from flarebook.site.catalog.shards import single, write_shard
+from flarebook.site.catalog.cells import Declarations, described_table, to_cells
+from flarebook.site.catalog.names import NAME_RULES, rows_by_key, write_index
+from flarebook.site.catalog.shards import write_shard
+from flarebook.site.colours import BLUE, GREY, ORANGE
 
 BLOCK = 128
 LEADING_ROWS = 2000
 """So many rows can be paged through without loading a whole column."""
 PREVIEW_POINTS = 40
 PREVIEW_LEVELS = 24
-_NEEDS_EVERY_DIGIT = ("pos.eq", "time.start", "time.epoch", "meta.id")
-
-Declarations = Callable[[str], Column | None]
 
 
 def write_listing(
@@ -39,13 +37,15 @@ def write_listing(
     names: Iterable[pd.Series],
     ranked_by: str,
     previews: Callable[[slice], Floats],
+    units: Iterable[str] = (),
 ) -> dict[str, Any]:
     """Write the shards of `table`, whose first column is its id, and return their manifest.
 
     `previews` gives `PREVIEW_POINTS` heights from 0 to 1, or NaN, for each row of a block.
+    `units` are those of the catalog's light curves.
     """
     stamp = fingerprint(table)[:12]
-    cells = [to_cells(table[name], _is_rounded(declared(name))) for name in table]
+    cells = [to_cells(table[name], declared(name)) for name in table]
     for number, values in enumerate(cells):
         write_shard(folder / stamp, f"columns/{number}", {"values": values})
     for number, block in enumerate(blocks(len(table))):
@@ -58,37 +58,19 @@ def write_listing(
         "stamp": stamp,
         "count": len(table),
         "block": BLOCK,
-        "columns": [it | {"kind": _kind(table[it["name"]])} for it in described(table, declared)],
+        "columns": described_table(table, declared, units),
         "rankedBy": ranked_by,
         "leading": ranking[:LEADING_ROWS].astype(np.uint32),
         "preview": {"points": PREVIEW_POINTS, "levels": PREVIEW_LEVELS},
         "ids": write_index(folder / stamp / "ids", {name: [row] for row, name in enumerate(ids)}),
         "names": write_index(folder / stamp / "names", rows_by_key(names)),
+        "nameRules": NAME_RULES,
+        "colours": {"blue": BLUE, "orange": ORANGE, "grey": GREY},
     }
 
 
 def blocks(count: int) -> list[slice]:
     return [slice(start, min(start + BLOCK, count)) for start in range(0, count, BLOCK)]
-
-
-def described(names: Iterable[str], declared: Declarations) -> list[dict[str, str]]:
-    """The columns as the viewer names them. One from a user's table may have no declaration."""
-    columns = (declared(name) or Column(name, name, "") for name in names)
-    return [
-        {key: getattr(it, key) for key in ("name", "label", "meaning", "unit")} for it in columns
-    ]
-
-
-def to_cells(column: pd.Series, rounded: bool = False) -> np.ndarray | list[str]:
-    """Numbers and truths as floats, NaN where missing; all else as text, empty where missing."""
-    kind = _kind(column)
-    if kind == "text":
-        is_time = pd.api.types.is_datetime64_any_dtype(column)
-        text = column.dt.strftime("%Y-%m-%d %H:%M") if is_time else column.astype("str")
-        return text.fillna("").tolist()
-    values = column.to_numpy(float, na_value=np.nan)
-    is_float = pd.api.types.is_float_dtype(column)
-    return single(values) if kind == "truth" or (rounded and is_float) else values
 
 
 def slice_means(offsets: Ints, time: Floats, value: Floats, weight: Floats) -> Floats:
@@ -102,16 +84,3 @@ def slice_means(offsets: Ints, time: Floats, value: Floats, weight: Floats) -> F
         np.bincount(place, w, count * PREVIEW_POINTS) for w in (value * weight, weight)
     )
     return (sums / np.where(weights > 0, weights, np.nan)).reshape(count, PREVIEW_POINTS)
-
-
-def _kind(column: pd.Series) -> str:
-    if pd.api.types.is_bool_dtype(column):
-        return "truth"
-    # Whole numbers as long as Gaia's ids do not fit in a JavaScript number.
-    is_long = pd.api.types.is_integer_dtype(column) and (column.abs() > 2**53).any()
-    return "number" if pd.api.types.is_numeric_dtype(column) and not is_long else "text"
-
-
-def _is_rounded(column: Column | None) -> bool:
-    """Seven digits do for a measurement, but not for a place, a time or an unknown quantity."""
-    return column is not None and not column.ucd.startswith(_NEEDS_EVERY_DIGIT)

@@ -14,7 +14,10 @@ from flarebook.site.catalog.shards import write_shard
 from flarebook.stellar.curves import offsets_of
 
 KEYS_PER_SHARD = 4096
-_SEPARATORS = re.compile(r"[\s_/]+")
+NAME_RULES = ((r"[\u2010-\u2015\u2212]", "-"), (r"[\s_/*]+", " "))
+"""Patterns and their replacements, which `names.js` applies to a search too. `CD−53 544` is
+printed with a true minus, and `Sgr A*` is `sgra` in a file's name."""
+_RULES = [(re.compile(pattern), replacement) for pattern, replacement in NAME_RULES]
 _DIGITS = frozenset("0123456789")
 
 
@@ -23,8 +26,11 @@ def search_keys(name: str) -> Iterator[str]:
 
     Case and separators are dropped, but for a space between two numbers.
     """
+    name = unicodedata.normalize("NFKC", name).lower()
+    for pattern, replacement in _RULES:
+        name = pattern.sub(replacement, name)
     key = ""
-    for word in reversed(_SEPARATORS.split(unicodedata.normalize("NFKC", name).lower())):
+    for word in reversed(name.split(" ")):
         if word:
             key = f"{word} {key}" if word[-1] in _DIGITS and key[:1] in _DIGITS else word + key
             yield key

@@ -1,4 +1,4 @@
-"""The leading SHAP values of each row, for the viewer's waterfall."""
+"""SHAP values, for the viewer's waterfall."""
 
 import numpy as np
 import pandas as pd
@@ -6,11 +6,33 @@ import pandas as pd
 from flarebook.site.catalog.shards import single
 
 LEADING = 10
+SHAP_STEP = 1 / 512
+"""Log-odds in whole steps: finer than the hundredths shown, and 16 bits reach ±64."""
 _ROWS_AT_ONCE = 20_000
+_SHOWN_BITS = np.uint32(0xFFFFFC00)
+"""Of single precision, the sign, the exponent and four digits: one more than the viewer shows."""
 
 
 def explained_features(shap: pd.DataFrame) -> list[str]:
     return [name for name in shap if name not in ("curve_id", "base_value")]
+
+
+def every_reason(shap: pd.DataFrame) -> dict[str, np.ndarray]:
+    """All SHAP values in steps of `SHAP_STEP`, and each row's log-odds before and after them."""
+    values = shap[explained_features(shap)].to_numpy(float, na_value=np.nan)
+    limits = np.iinfo(np.int16)
+    steps = np.clip(np.round(np.nan_to_num(values) / SHAP_STEP), limits.min, limits.max)
+    return {
+        "shap": steps.astype(np.int16),
+        "base": single(shap["base_value"]),
+        "total": single(shap["base_value"] + values.sum(axis=1)),
+    }
+
+
+def shown_digits(inputs: pd.DataFrame) -> np.ndarray:
+    """A model's inputs without the digits that no waterfall shows, and that would not deflate."""
+    values = single(inputs.to_numpy(float, na_value=np.nan))
+    return (values.view(np.uint32) & _SHOWN_BITS).view(np.float32)
 
 
 def leading_reasons(

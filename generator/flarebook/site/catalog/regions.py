@@ -7,14 +7,15 @@ import numpy as np
 import pandas as pd
 
 from flarebook.run.arrays import Floats
-from flarebook.site.catalog import listing
-from flarebook.site.catalog.reasons import explained_features, leading_reasons
+from flarebook.site.catalog import cells, listing, reasons
 from flarebook.site.catalog.shards import write_shard
+from flarebook.site.charts import templates
+from flarebook.site.glossary import target_label
 from flarebook.solar.columns import FLAGS, describe
-from flarebook.solar.goes import class_flux
+from flarebook.solar.goes import LETTERS, class_flux
 from flarebook.solar.results import SolarResults
 
-_MOST_FORECASTS_WITH_EVERY_REASON = 50_000
+_FLARE_COLUMNS = ("start", "peak", "end", "goes_class", "flux")
 
 
 def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) -> None:
@@ -23,45 +24,59 @@ def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) 
         return
     folder = site / "data/regions"
     table = results.regions.sort_values("harpnum", ignore_index=True)
-    forecasts = results.forecasts
-    offsets = np.append(forecasts["harpnum"].searchsorted(table["harpnum"]), len(forecasts))
     targets = results.targets
-    is_small = len(forecasts) <= _MOST_FORECASTS_WITH_EVERY_REASON
-    previews = _previews(forecasts, offsets, targets[0])
+    stems = [f"{stem}_{target}" for stem in ("p", "observed") for target in targets]
+    forecasts = results.forecasts.filter(["time", *stems, "rests_on", "flags"])
+    offsets = np.append(results.forecasts["harpnum"].searchsorted(table["harpnum"]), len(forecasts))
     manifest = listing.write_listing(
         folder,
         table,
         declared=describe,
         names=_names(table),
         ranked_by=f"peak_p_{targets[0]}",
-        previews=previews.__getitem__,
+        previews=_previews(forecasts, offsets, targets[0]).__getitem__,
     )
-    by_forecast: dict[str, Any] = {
-        "time": _milliseconds(forecasts["time"]),
-        "flags": listing.to_cells(forecasts["flags"]),
-    }
+    features = {target: reasons.explained_features(results.shap[target]) for target in targets}
+    inputs = list(dict.fromkeys(name for names in features.values() for name in names))
+    by_forecast = {name: cells.to_cells(forecasts[name], describe(name)) for name in forecasts}
+    by_forecast["inputs"] = reasons.shown_digits(results.inputs[inputs])
     for target in targets:
-        for name in (f"p_{target}", f"observed_{target}"):
-            by_forecast[name] = listing.to_cells(forecasts[name], rounded=True)
-        reasons = leading_reasons(results.shap[target], results.inputs, every=is_small)
-        by_forecast |= {f"{name}_{target}": array for name, array in reasons.items()}
-    flares = _flares_by_region(results.archive.flares)
+        own = reasons.every_reason(results.shap[target])
+        by_forecast |= {f"{name}_{target}": array for name, array in own.items()}
+    flares = results.archive.flares.sort_values("start", kind="stable")
+    shown = flares.filter(_FLARE_COLUMNS)
+    by_region: dict[int, list[dict[str, Any]]] = {}
+    for harpnum, flare in zip(flares["harpnum"], cells.records(shown, describe), strict=True):
+        by_region.setdefault(harpnum, []).append(flare)
     for row, harpnum in enumerate(table["harpnum"]):
-        content = {
-            name: cells[offsets[row] : offsets[row + 1]] for name, cells in by_forecast.items()
+        rows = slice(offsets[row], offsets[row + 1])
+        # Feature by feature, since a feature changes little from one forecast to the next.
+        content: dict[str, Any] = {
+            name: values[rows] if isinstance(values, list) else values[rows].T
+            for name, values in by_forecast.items()
         }
-        content["flares"] = flares.get(harpnum, [])
+        content["flares"] = by_region.get(harpnum, [])
         write_shard(folder / manifest["stamp"], f"details/{row}", content)
     manifest |= {
         "simulated": simulated,
-        "targets": targets,
-        "targetFlux": {target: class_flux(target) for target in targets},
+        "period": cells.milliseconds(forecasts["time"].agg(["min", "max"])).tolist(),
+        "targets": [
+            {
+                "name": target,
+                "label": target_label(target),
+                "flux": class_flux(target),
+                "features": [inputs.index(name) for name in features[target]],
+            }
+            for target in targets
+        ],
         "windowHours": results.settings.window_hours,
-        "features": {
-            target: listing.described(explained_features(shap), describe)
-            for target, shap in results.shap.items()
-        },
+        "goesClasses": LETTERS,
+        "inputs": cells.described(inputs, describe),
+        "shapStep": reasons.SHAP_STEP,
+        "forecastColumns": cells.described_table(forecasts, describe),
+        "flareColumns": cells.described_table(shown, describe),
         "flags": {name: flag.meaning for name, flag in FLAGS.items()},
+        "charts": {"region": templates.REGION, "waterfall": templates.WATERFALL},
     }
     write_shard(folder, "manifest", manifest)
 
@@ -78,25 +93,5 @@ def _names(table: pd.DataFrame) -> list[pd.Series]:
 
 def _previews(forecasts: pd.DataFrame, offsets: np.ndarray, target: str) -> Floats:
     chance = forecasts[f"p_{target}"].to_numpy(float, na_value=np.nan)
-    time = _milliseconds(forecasts["time"])
+    time = cells.milliseconds(forecasts["time"])
     return listing.slice_means(offsets, time, np.nan_to_num(chance), 1.0 * np.isfinite(chance))
-
-
-def _flares_by_region(flares: pd.DataFrame) -> dict[int, list[dict[str, Any]]]:
-    found: dict[int, list[dict[str, Any]]] = {}
-    if flares.empty:
-        return found
-    flares = flares.sort_values("start", kind="stable")
-    for harpnum, start, goes_class, flux in zip(
-        flares["harpnum"],
-        _milliseconds(flares["start"]),
-        flares["goes_class"],
-        flares["flux"],
-        strict=True,
-    ):
-        found.setdefault(harpnum, []).append({"start": start, "class": goes_class, "flux": flux})
-    return found
-
-
-def _milliseconds(times: pd.Series) -> Floats:
-    return times.to_numpy("datetime64[ms]").astype(float)

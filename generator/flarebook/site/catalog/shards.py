@@ -41,6 +41,11 @@ def single(values: Any) -> np.ndarray:
         return np.asarray(values, dtype=np.float32)
 
 
+def places(chosen: np.ndarray) -> np.ndarray:
+    """Which rows of a block are chosen."""
+    return np.flatnonzero(chosen).astype(np.uint16)
+
+
 def _byte_planes(array: np.ndarray) -> bytes:
     """Every number's first byte, then every second byte: like bytes together deflate far better."""
     return array.ravel().view(np.uint8).reshape(-1, array.itemsize).T.tobytes()

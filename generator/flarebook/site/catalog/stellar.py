@@ -12,19 +12,36 @@ import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.parallel import parallel_map
-from flarebook.site.catalog import listing, sky
+from flarebook.site.catalog import cells, listing, sky
+from flarebook.site.catalog.bins import bin_headers
+from flarebook.site.catalog.flares import SHOWN_COLUMNS
 from flarebook.site.catalog.reasons import explained_features
 from flarebook.site.catalog.shards import encode, write_shard
 from flarebook.site.catalog.sources import FIT_COLUMNS, Sources
+from flarebook.site.charts import templates
 from flarebook.stellar.columns import COLUMNS, FLAGS
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.declarations import PERCENTILES
 from flarebook.stellar.features.models import MODELS
-from flarebook.stellar.flares.declarations import FLARE_COLUMNS
+from flarebook.stellar.labels import OFFERS
 from flarebook.stellar.match import unit_vectors
 from flarebook.stellar.results import StellarResults
 
-_NOT_NAMES = ("flags", "src_num", "camera")
+SEARCH_ARCSEC = 10
+"""The radius of a search that gives none: a few times the error of an X-ray position."""
+_NOT_NAMES = (
+    "flags",
+    "src_num",
+    "camera",
+    "unit",
+    "band",
+    "time_scale",
+    "offered",
+    "verdicts",
+    "input",
+)
+*_, _CHOSEN = OFFERS
+_LABEL_COLUMNS = ("curve_id", "flare", "offered", "offer_chance", "reviewer", "probability")
 _AMPLE_BYTES = 5000
 """With so much room for each source, all its SHAP values are kept."""
 _SAMPLE_BLOCKS = 48
@@ -52,6 +69,7 @@ def write_stellar_catalog(
     order = sky.sky_order(vectors)
     table = results.catalog.iloc[order].reset_index(drop=True)
     table.insert(0, "curve_id", table.pop("curve_id"))
+    units = set(table["unit"].fillna("")) if "unit" in table else set()
     manifest = listing.write_listing(
         folder,
         table,
@@ -63,12 +81,20 @@ def write_stellar_catalog(
         ],
         ranked_by="probability",
         previews=lambda block: _previews(results.curves, order[block]),
+        units=units,
     )
     shards = folder / manifest["stamp"]
     boxes = sky.block_boxes(vectors[order])
     write_shard(shards, "sky", {"boxes": boxes})
     write_shard(shards, "map", sky.map_points(table))
-    manifest |= {"simulated": simulated, "hasPositions": len(boxes) > 0, **_declarations(results)}
+    is_placed = ~np.isnan(vectors[:, 0])
+    positions = {
+        "count": int(is_placed.sum()),
+        "unplacedCandidates": int(results.catalog["candidate"][~is_placed].sum()),
+        "searchArcsec": SEARCH_ARCSEC,
+        "matchArcsec": results.settings.match_arcsec,
+    }
+    manifest |= {"simulated": simulated, "positions": positions, **_declarations(results, units)}
     room = budget_bytes - _size(shards) - len(encode(manifest)) - _ROOM_FOR_THE_CUT
     cut, left_out = _write_sources(results, order, shards, room)
     write_shard(folder, "manifest", manifest | {"leftOut": left_out, "probabilityCut": cut})
@@ -117,18 +143,30 @@ def _write_sources(
         aim = estimate(cuts[chosen]) * room / size
 
 
-def _declarations(results: StellarResults) -> dict[str, Any]:
+def _declarations(results: StellarResults, units: set[str]) -> dict[str, Any]:
+    """All that the viewer's scripts know of the science: its words, its columns and its charts."""
+    # The percentile features count from 0 at the first percentile to 1 at the 99th.
     gaussian = NormalDist(0.5, 0.5 / NormalDist().inv_cdf(0.99))
+    percentiles = [(None, 1), *PERCENTILES.items(), (None, 99)]
+    flares = pd.DataFrame() if results.flares is None else results.flares.drop(columns="curve_id")
     return {
         "percentiles": [
             {"name": name, "share": percent / 100, "gaussian": gaussian.inv_cdf(percent / 100)}
-            for name, percent in PERCENTILES.items()
+            for name, percent in percentiles
         ],
-        "trainedOn": results.trained_on,
-        "features": listing.described(explained_features(results.shap), COLUMNS.get),
+        "features": cells.described(explained_features(results.shap), COLUMNS.get, units),
         "flags": {name: flag.meaning for name, flag in FLAGS.items()},
-        "flareColumns": listing.described(FLARE_COLUMNS, FLARE_COLUMNS.get),
-        "fitColumns": listing.described(FIT_COLUMNS, COLUMNS.get),
+        "flareColumns": cells.described_table(flares, COLUMNS.get, units),
+        "shownFlareColumns": SHOWN_COLUMNS,
+        "fitColumns": cells.described(FIT_COLUMNS, COLUMNS.get),
+        "binHeaders": {unit: bin_headers(unit) for unit in sorted(units)},
+        "review": {"columns": _LABEL_COLUMNS, "unoffered": _CHOSEN},
+        "rateTitles": {unit: templates.rate_title(unit) for unit in sorted(units)},
+        "charts": {
+            "curve": templates.CURVE,
+            "waterfall": templates.WATERFALL,
+            "distribution": templates.DISTRIBUTION,
+        },
         "models": {
             name: {"label": model.label, "goodness": model.goodness, "parameters": model.parameters}
             for name, model in MODELS.items()

@@ -1,0 +1,117 @@
+"""A table's columns as the viewer takes them: their declarations, and their cells."""
+
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from flarebook.io.columns import Column
+from flarebook.run.arrays import Floats
+from flarebook.site.catalog.shards import single
+from flarebook.site.glossary import unit_text
+
+Declarations = Callable[[str], Column | None]
+
+_LISTS = ("flags", "noaa_ars", "rests_on")
+"""Text whose items are joined by commas."""
+_GOES_CLASSES = {"largest_flare": "largest_flux"}
+"""Each with the flux that orders it."""
+_MOMENTS = ("time.start", "time.epoch", "time.end")
+_FORMATS = {"stat.probability": "probability", "pos.eq": "angle"} | dict.fromkeys(
+    _MOMENTS, "moment"
+)
+_NEEDS_EVERY_DIGIT = ("pos.eq", "meta.id", *_MOMENTS)
+_LARGEST_EXACT_INTEGER = 2**53
+
+
+def described(
+    names: Iterable[str], declared: Declarations, units: Iterable[str] = ()
+) -> list[dict[str, Any]]:
+    """Columns as the viewer names them, for curves of these `units`.
+
+    One from a user's table may have no declaration.
+    """
+    units = sorted(units)
+    return [_description(declared(name) or Column(name, name, ""), units) for name in names]
+
+
+def described_table(
+    table: pd.DataFrame, declared: Declarations, units: Iterable[str] = ()
+) -> list[dict[str, Any]]:
+    """The same with each column's `kind`, by which `filters.js` compares its cells."""
+    columns = described(table, declared, units)
+    for column in columns:
+        name = column["name"]
+        column["kind"] = _kind(table[name])
+        if column["kind"] == "text" and name in _LISTS:
+            column["kind"] = "list"
+        elif _GOES_CLASSES.get(name) in table:
+            column |= {"kind": "class", "orderedBy": _GOES_CLASSES[name]}
+        elif column["kind"] == "number" and name.startswith("mjd_"):
+            column |= {"kind": "mjd", "unit": "" if "MJD" in column["label"] else "MJD"}
+    return columns
+
+
+def to_cells(column: pd.Series, declaration: Column | None = None) -> np.ndarray | list[str]:
+    """Numbers, truths and dates as floats, NaN where missing; else text, empty where missing.
+
+    Seven digits do for a measurement, but not for a place, a time or an undeclared quantity.
+    """
+    kind = _kind(column)
+    if kind == "text":
+        return column.astype("str").fillna("").tolist()
+    if kind == "date":
+        return milliseconds(column)
+    values = column.to_numpy(float, na_value=np.nan)
+    is_rounded = declaration is not None and not declaration.ucd.startswith(_NEEDS_EVERY_DIGIT)
+    if kind == "truth" or (is_rounded and pd.api.types.is_float_dtype(column)):
+        rounded = single(values)
+        # An energy in erg may pass the largest number of single precision.
+        return rounded if (np.isinf(rounded) == np.isinf(values)).all() else values
+    return values
+
+
+def records(table: pd.DataFrame, declared: Declarations) -> list[dict[str, Any]]:
+    """Rows as JSON objects, without the numbers that are not finite."""
+    columns = {}
+    for name in table:
+        cells = to_cells(table[name], declared(name))
+        # By way of text, so that single precision is not widened into a long tail of digits.
+        columns[name] = cells if isinstance(cells, list) else cells.astype("str").astype(float)
+    return [
+        {name: cell for name, cell in row.items() if isinstance(cell, str) or np.isfinite(cell)}
+        for row in pd.DataFrame(columns).to_dict("records")
+    ]
+
+
+def milliseconds(times: pd.Series) -> Floats:
+    """Since 1970, as JavaScript counts time."""
+    return np.where(times.isna(), np.nan, times.to_numpy("datetime64[ms]").astype(float))
+
+
+def _description(column: Column, units: list[str]) -> dict[str, Any]:
+    description: dict[str, Any] = {
+        "name": column.name,
+        "label": column.label,
+        "meaning": column.meaning,
+        "unit": "" if column.unit == "count" else unit_text(column.unit),
+    }
+    if column.row_unit:
+        own = {unit: unit and unit_text(column.row_unit.format(unit=unit)) for unit in units}
+        description |= {"unit": own[units[0]]} if len(units) == 1 else {"units": own}
+    for ucd, name in _FORMATS.items():
+        if column.ucd.startswith(ucd):
+            description["format"] = name
+    return description
+
+
+def _kind(column: pd.Series) -> str:
+    if pd.api.types.is_bool_dtype(column):
+        return "truth"
+    if pd.api.types.is_datetime64_any_dtype(column):
+        return "date"
+    # Whole numbers as long as Gaia's ids do not fit in a JavaScript number.
+    is_integer = pd.api.types.is_integer_dtype(column)
+    is_long = is_integer and (column.abs() > _LARGEST_EXACT_INTEGER).any()
+    return "number" if pd.api.types.is_numeric_dtype(column) and not is_long else "text"

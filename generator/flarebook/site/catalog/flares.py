@@ -1,0 +1,102 @@
+"""A source's listed flares in a shard: their rows, their lines, and bins fine enough for them."""
+
+from itertools import chain
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.parallel import parallel_map
+from flarebook.site.catalog.bins import packed_bins
+from flarebook.site.catalog.cells import records
+from flarebook.site.catalog.shards import places, single
+from flarebook.site.charts.flare_lines import flare_line, flare_views
+from flarebook.stellar.columns import COLUMNS
+from flarebook.stellar.curves import Curves, offsets_of
+from flarebook.stellar.search.drawing import at_width, baselines
+
+SHOWN_COLUMNS = (
+    *("flare_number", "probability", "t_start", "t_peak", "t_end", "amplitude", "rise", "decay"),
+    *("fluence", "equivalent_duration", "luminosity", "energy", "hardness", "quiet_hardness"),
+)
+"""Those of the viewer's table of flares. Its download has them all."""
+_OF_THE_LINE = ("t_peak", "amplitude", "rise", "decay")
+_CURVES_AT_ONCE = 2000
+_FINER = 0.7
+"""Bins wider than this share of the catalog's would show nothing more."""
+_LINES = ("baseline", "flares")
+
+Line = tuple[Floats, Floats]
+
+
+class DrawnFlares:
+    """`curves` are the rows of the catalog, which `ids` names."""
+
+    def __init__(self, flares: pd.DataFrame | None, ids: pd.Index, curves: Curves | None) -> None:
+        self._records: dict[int, list[dict[str, Any]]] = {}
+        self._lines: dict[int, dict[str, Line]] = {}
+        self._fine_rows = np.zeros(0, int)
+        if flares is None or curves is None or flares.empty:
+            return
+        owners = ids.get_indexer(flares["curve_id"])
+        first, last = (
+            curves.time[at] for at in (curves.offsets[owners], curves.offsets[owners + 1] - 1)
+        )
+        table = flares.drop(columns="curve_id").join(flare_views(flares, last - first))
+        for owner, flare in zip(owners.tolist(), records(table, COLUMNS.get), strict=True):
+            self._records.setdefault(owner, []).append(flare)
+        finest = flares["plot_bin"].groupby(owners).min()
+        batches = [
+            (
+                curves.take(part.index.to_numpy()),
+                flares[np.isin(owners, part.index)],
+                part.to_numpy(),
+            )
+            for _, part in finest.groupby(np.arange(len(finest)) // _CURVES_AT_ONCE)
+        ]
+        lines, fine = zip(*parallel_map(_drawn, batches, "Drawing flares"), strict=True)
+        self._lines = dict(zip(finest.index, chain.from_iterable(lines), strict=True))
+        self._fine = Curves.concat(fine)
+        self._fine_rows = ids.get_indexer(self._fine.info["curve_id"])
+
+    def pack(self, rows: Ints, with_curve: Bools) -> dict[str, Any]:
+        """`flaring` and `fine` say which of `rows` have lines, and which have finer bins."""
+        content: dict[str, Any] = {"flares": [self._records.get(row, []) for row in rows.tolist()]}
+        is_flaring = with_curve & np.array([row in self._lines for row in rows.tolist()], bool)
+        if not is_flaring.any():
+            return content
+        content["flaring"] = places(is_flaring)
+        for name in _LINES:
+            xs, ys = zip(*(self._lines[row][name] for row in rows[is_flaring]), strict=True)
+            content[f"{name}_offsets"] = offsets_of(list(map(len, xs))).astype(np.uint32)
+            content[f"{name}_x"], content[f"{name}_y"] = (single(np.hstack(it)) for it in (xs, ys))
+        is_fine = with_curve & np.isin(rows, self._fine_rows)
+        fine = self._fine.take(np.searchsorted(self._fine_rows, rows[is_fine]))
+        arrays = packed_bins(fine) | {"width": fine.info["bin_seconds"].to_numpy(float)}
+        return content | {"fine": places(is_fine)} | {f"fine_{k}": v for k, v in arrays.items()}
+
+
+def _drawn(batch: tuple[Curves, pd.DataFrame, Floats]) -> tuple[list[dict[str, Line]], Curves]:
+    """The curves' lines, and finer bins for those whose input has any that their flares need."""
+    curves, flares, finest = batch
+    fine = at_width(curves, finest)
+    is_finer = fine.info["bin_seconds"] < _FINER * curves.info["bin_seconds"]
+    return _lines(curves, flares), fine.take(np.flatnonzero(is_finer))
+
+
+def _lines(flaring: Curves, flares: pd.DataFrame) -> list[dict[str, Line]]:
+    """Each curve's lines, in kiloseconds since its first bin."""
+    nodes = baselines(flaring)
+    node_rows, flare_rows = (table.groupby("curve_id").indices for table in (nodes, flares))
+    times, levels = (nodes[name].to_numpy(float) for name in ("time", "level"))
+    shapes = {name: flares[name].to_numpy(float) for name in _OF_THE_LINE}
+    lines = []
+    for index, (curve_id, width) in enumerate(flaring.info[["curve_id", "bin_seconds"]].to_numpy()):
+        first, last = flaring.time[flaring.bins(index)][[0, -1]]
+        baseline = times[node_rows[curve_id]], levels[node_rows[curve_id]]
+        own = {name: values[flare_rows[curve_id]] for name, values in shapes.items()}
+        model = flare_line(own, *baseline, (first - width / 2, last + width / 2))
+        named = zip(_LINES, (baseline, model), strict=True)
+        lines.append({name: ((time - first) / 1000, rate) for name, (time, rate) in named})
+    return lines

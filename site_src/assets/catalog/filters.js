@@ -1,0 +1,169 @@
+/* How cells compare, by their column's kind: numbers as numbers and dates as dates, in text too. */
+(() => {
+  "use strict";
+
+  const { plainSigns, heading, mjdOf } = window.Flarebook.catalog;
+  const PLAIN_NUMBER = /^[+-]?(\d{1,15}\.?\d*|\.\d+)$/;
+  const DATE = /^(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[t ](\d\d?)(?::(\d\d)(?::(\d\d))?)?)?)?)?z?$/i;
+  const GOES_CLASS = /^([a-z])(\d+(?:\.(\d+))?)?$/i;
+
+  /** Each takes an order: below, at or above 0, or NaN for none. Longer signs first, to parse. */
+  const SIGNS = {
+    ">=": (order) => order >= 0,
+    "<=": (order) => order <= 0,
+    "!=": (order) => order < 0 || order > 0,
+    ">": (order) => order > 0,
+    "<": (order) => order < 0,
+    "=": (order) => order === 0,
+    "~": (order) => order === 0,
+  };
+
+  const orderOf = (a, b) => (a < b ? -1 : a > b ? 1 : a === b ? 0 : NaN);
+  const isMissing = (cell) => cell === "" || Number.isNaN(cell);
+
+  /** Sorts `src_9` before `src_10`: each number is led by its length. */
+  const naturalKey = (text) =>
+    plainSigns(text)
+      .toLowerCase()
+      .replace(/0*(\d+)(\.\d+)?/g, (_, whole, part = "") => {
+        return `0${String.fromCharCode(whole.length)}${whole}${part}`;
+      });
+
+  /** What orders these cells. */
+  function sortKeys(cells) {
+    if (typeof cells[0] !== "string") return cells;
+    const areNumbers = cells.every((cell) => !cell || PLAIN_NUMBER.test(cell));
+    return areNumbers ? Float64Array.from(cells, parseFloat) : cells.map(naturalKey);
+  }
+
+  /** A date stands for all of its day, month or year: `[start, end)` in milliseconds, or null. */
+  function dateSpan(text) {
+    const parts = DATE.exec(text)?.slice(1).filter(Boolean).map(Number);
+    if (!parts) return null;
+    const timeOf = ([year, month = 1, day = 1, ...clock]) =>
+      Date.UTC(year, month - 1, day, ...clock);
+    const start = new Date(timeOf(parts)).toISOString().match(/\d+/g);
+    // 30 February would roll over into March.
+    if (parts.some((part, i) => part !== Number(start[i]))) return null;
+    return [timeOf(parts), timeOf(parts.with(-1, parts.at(-1) + 1))];
+  }
+
+  /** `M` stands for M1.0 to M9.9, and `M5` for M5.0 to M5.9. */
+  function classSpan(text, { goesClasses }) {
+    const [, letter = "", size, decimals = ""] = GOES_CLASS.exec(text) ?? [];
+    const power = goesClasses[letter.toUpperCase()];
+    if (power === undefined) return null;
+    const flux = (value) => Math.fround(`${value.toFixed(decimals.length)}e${power}`);
+    if (size) return [flux(Number(size)), flux(Number(size) + 10 ** -decimals.length)];
+    return [flux(1), power === Math.max(...Object.values(goesClasses)) ? Infinity : flux(10)];
+  }
+
+  const spanOrder = (span) =>
+    span && ((cell) => (cell < span[0] ? -1 : cell >= span[1] ? 1 : cell >= span[0] ? 0 : NaN));
+
+  function numberOrder(text) {
+    const value = Number(text);
+    if (Number.isNaN(value)) return null;
+    return (cell, isSingle) => orderOf(cell, isSingle ? Math.fround(value) : value);
+  }
+
+  function textOrder(text) {
+    const key = naturalKey(text);
+    const isNumber = PLAIN_NUMBER.test(text);
+    const isDate = !isNumber && dateSpan(text);
+    return (cell) => {
+      if (isNumber && PLAIN_NUMBER.test(cell)) return Number(cell) - Number(text);
+      if (isNumber && !/^\d/.test(cell)) return NaN;
+      return isDate && cell.startsWith(text) ? 0 : orderOf(naturalKey(cell), key);
+    };
+  }
+
+  const mjdOrder = (text) => spanOrder(dateSpan(text)?.map(mjdOf)) ?? numberOrder(text);
+  const BY_SIZE = { ">=": "≥", "<=": "≤", ">": ">", "<": "<", "=": "=", "!=": "≠" };
+  const BY_TIME = { ">=": "from", "<=": "up to", "=": "is in", "!=": "is not in" };
+
+  /** `signs` are offered in these words. `order(text)` compares a cell with it, or is null. */
+  const KINDS = {
+    number: { signs: BY_SIZE, order: numberOrder, example: "0.5" },
+    truth: { signs: { "=": "is" }, order: numberOrder, example: "1" },
+    date: { signs: BY_TIME, order: (text) => spanOrder(dateSpan(text)), example: "2011-02-15" },
+    mjd: { signs: BY_TIME, order: mjdOrder, example: "55607 or 2011-02-15" },
+    class: {
+      signs: { ">=": "from", "<=": "up to", "=": "is" },
+      order: (text, manifest) => spanOrder(classSpan(text, manifest)),
+      example: "M5",
+    },
+    text: {
+      signs: { "~": "contains", "=": "is", "!=": "is not", ">=": "from", "<=": "up to" },
+      order: textOrder,
+    },
+    list: {
+      signs: { "=": "include", "!=": "lack", ">=": "from", "<=": "up to" },
+      order: textOrder,
+    },
+  };
+
+  function textTest(kind, sign, value, order) {
+    if (sign === "~") {
+      const wanted = value.toLowerCase();
+      return (cell) => plainSigns(cell).toLowerCase().includes(wanted);
+    }
+    const passes = (item) => item !== "" && SIGNS[sign === "!=" ? "=" : sign](order(item));
+    const anyPasses = kind === "list" ? (cell) => cell.split(",").some(passes) : passes;
+    return sign === "!=" ? (cell) => !anyPasses(cell) : anyPasses;
+  }
+
+  function testOf(manifest, column, sign, value) {
+    if (!value && sign === "=") return isMissing;
+    if (!value && sign === "!=") return (cell) => !isMissing(cell);
+    const { order: orderBy, example } = KINDS[column.kind];
+    const order = value && orderBy(value, manifest);
+    if (!order) {
+      const cure = example ? ` Write it like ${example}.` : "";
+      throw new Error(`Could not read “${value}” as a value of ${column.label}.${cure}`);
+    }
+    if (orderBy === textOrder) return textTest(column.kind, sign, value, order);
+    return (cell, isSingle) => SIGNS[sign](order(cell, isSingle));
+  }
+
+  /** `probability>=0.9` as its parts, or null. `ra=` asks for missing cells, `ra!=` for others. */
+  function parseFilter(store, filter) {
+    for (const column of store.columns.values()) {
+      const sign = Object.keys(SIGNS).find((it) => filter.startsWith(column.name + it));
+      if (!sign) continue;
+      return {
+        column,
+        sign,
+        value: plainSigns(filter.slice(column.name.length + sign.length)).trim(),
+      };
+    }
+    return null;
+  }
+
+  /** Those of `rows` that pass. */
+  async function filtered(store, filter, rows) {
+    const { column, sign, value } = parseFilter(store, filter) ?? {};
+    if (!column) throw new Error(`“${filter}” is not a filter that this catalog knows.`);
+    const passes = testOf(store.manifest, column, sign, value);
+    const cells = await store.values(column.orderedBy ?? column.name, rows);
+    const isSingle = cells instanceof Float32Array;
+    return window.Flarebook.catalog.keep(rows, (i) => passes(cells[i], isSingle));
+  }
+
+  function filterWords(store, filter) {
+    const { column, sign, value } = parseFilter(store, filter) ?? {};
+    if (!column) return filter;
+    if (!value) return `${column.label} is ${sign === "=" ? "missing" : "known"}`;
+    const shown = column.kind === "truth" ? (Number(value) ? "yes" : "no") : value;
+    return `${heading(column)} ${KINDS[column.kind].signs[sign] ?? sign} ${shown}`;
+  }
+
+  window.Flarebook.catalog.filters = {
+    KINDS,
+    isMissing,
+    sortKeys,
+    parseFilter,
+    filtered,
+    filterWords,
+  };
+})();

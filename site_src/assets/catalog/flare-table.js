@@ -1,0 +1,83 @@
+/* A source's listed flares: what was measured, what is only a limit, and what is missing. */
+(() => {
+  "use strict";
+
+  const { part, element, fill, term, heading, smallTable, flagTerms } = window.Flarebook.catalog;
+  const { number, cellText, unitOf, curves } = window.Flarebook.catalog;
+  const LIMIT_SIGNS = { upper_limit: "< ", lower_limit: "> " };
+
+  function measured(column, flare) {
+    const { name } = column;
+    const flags = flare.flags.split(",");
+    const limit = Object.keys(LIMIT_SIGNS).find((it) => flags.includes(`${name}_${it}`));
+    if (limit) return LIMIT_SIGNS[limit] + number(flare[name]);
+    const error = flare[`${name}_err`];
+    if (!error) return cellText(column, flare[name] ?? NaN);
+    // The value ends at the error's second digit.
+    const step = 10 ** (Math.floor(Math.log10(error)) - 1);
+    return [flare[name], error].map((it) => number(Math.round(it / step) * step)).join(" ± ");
+  }
+
+  /** Fine enough to tell the start of the briefest flare from its peak. */
+  function decimalsFor(flares) {
+    const briefest = Math.min(...flares.map(({ t_start, t_end }) => t_end - t_start || Infinity));
+    return briefest < 100 ? 3 : briefest < 1000 ? 2 : 1;
+  }
+
+  /** The columns worth showing, and their cells as text. Times count as on the plot. */
+  function shownTable({ flareColumns, shownFlareColumns }, { flares, bins, cells }) {
+    const columns = shownFlareColumns
+      .filter((name) => flares.some((flare) => name in flare))
+      .map((name) => flareColumns.find((it) => it.name === name))
+      .map((it) => {
+        const isMoment = it.format === "moment" && bins?.length > 0;
+        return { ...it, isMoment, unit: isMoment ? "ks" : unitOf(it, cells) };
+      });
+    const moment = (time) =>
+      time === undefined
+        ? "–"
+        : curves.ksSince(bins)(time).toFixed(decimalsFor(flares)).replace("-", "−");
+    const text = (column, flare) =>
+      column.isMoment ? moment(flare[column.name]) : measured(column, flare);
+    return { columns, rows: flares.map((flare) => columns.map((column) => text(column, flare))) };
+  }
+
+  /** Each distinct text of a column once, since a curve's flares mostly share it. */
+  const remarks = (flares, name, lead) =>
+    [...new Set(flares.map((flare) => flare[name]).filter(Boolean))].map((text) =>
+      element("p", { class: "fb-note" }, `${lead} ${text}`),
+    );
+
+  /** Returns the function that shows a source's flares. */
+  function connectFlares(viewer) {
+    const { manifest } = viewer.store;
+    let source;
+
+    function everyColumn() {
+      const { id, cells, flares } = source;
+      const own = manifest.flareColumns.map((it) => ({ ...it, unit: unitOf(it, cells) }));
+      const rows = flares.map((flare) => [id, ...own.map(({ name }) => flare[name] ?? NaN)]);
+      return { columns: [manifest.columns[0], ...own], rows };
+    }
+
+    viewer.offerToSave("flares", (format) => ({
+      name: `${source.id}-flares`,
+      ...(format === "tex" ? shownTable(manifest, source) : everyColumn()),
+    }));
+    return (opened) => {
+      const { flares, cells } = (source = opened);
+      part("flares-section").hidden = !flares.length;
+      const { columns, rows } = shownTable(manifest, source);
+      const heads = columns.map((column) => term(heading(column), column.meaning));
+      const flagged = rows.map((row, i) => [...row, flagTerms(flares[i].flags, manifest.flags, 0)]);
+      fill(
+        part("flares"),
+        !cells.candidate && remarks(flares, "why_not_candidate", "Why the curve is no candidate:"),
+        smallTable("Table of flares", [...heads, "Flags"], flagged),
+        remarks(flares, "energy_missing", "For an energy, the sources table must give"),
+      );
+    };
+  }
+
+  window.Flarebook.catalog.connectFlares = connectFlares;
+})();

@@ -1,0 +1,69 @@
+/* Unpacks what site/catalog/sources.py writes about one source. */
+(() => {
+  "use strict";
+
+  const { exact, curves, unitOf } = window.Flarebook.catalog;
+
+  /** Where a row of the block stands among those that `name` lists, or −1. */
+  const placeIn = (content, name, place) => content[name]?.indexOf(place) ?? -1;
+
+  function reasonsAt(content, place, features, { id, cells }) {
+    const count = content.shap.length / content.base.length;
+    const shares = Array.from({ length: count }, (_, i) => place * count + i).map((at) => {
+      const feature = features[content.feature[at]];
+      const [shap, value] = [content.shap[at], exact(content.input, at)];
+      return { ...feature, unit: unitOf(feature, cells), shap, value };
+    });
+    const base = exact(content.base, place);
+    const total = shares.reduce((sum, { shap }) => sum + shap, base + content.rest[place]);
+    return { name: id, base, total, shares, features: features.length };
+  }
+
+  /** The arrays of a shard whose names begin with `prefix`, without it. */
+  const section = (content, prefix) =>
+    Object.fromEntries(
+      Object.entries(content)
+        .filter(([name]) => name.startsWith(prefix))
+        .map(([name, value]) => [name.slice(prefix.length), value]),
+    );
+
+  /** A line to plot as it is, broken at each NaN. */
+  function lineAt({ offsets, x, y }, place) {
+    const own = (array) => Array.from(array.subarray(offsets[place], offsets[place + 1]));
+    return { x: own(x), y: own(y) };
+  }
+
+  /**
+   * `series` are the curve's `{width, bins}`, the finest first and the catalog's own last; null
+   * where the site has no curve. `lines` draw its listed flares and their baseline.
+   */
+  async function loadSource(store, record) {
+    const { features, fitColumns, block } = store.manifest;
+    const content = await store.load(`details/${store.blockOf(record.row)}`);
+    const place = record.row % block;
+    const [scored, drawn, fitted, flaring, fine] = [
+      "scored",
+      "drawn",
+      "fitted",
+      "flaring",
+      "fine",
+    ].map((name) => placeIn(content, name, place));
+    const fit = ({ name }, i) => [name, content.fits[i * content.fitted.length + fitted]];
+    const seriesAt = (arrays, at, width) => ({ width, bins: curves.unpackBins(arrays, at, width) });
+    const line = (name) => [name, lineAt(section(content, `${name}_`), flaring)];
+    const own = drawn >= 0 && seriesAt(content, drawn, record.cells.bin_seconds);
+    const finer = fine >= 0 && seriesAt(section(content, "fine_"), fine, content.fine_width[fine]);
+    return {
+      ...record,
+      flares: content.flares[place],
+      reasons: scored < 0 ? null : reasonsAt(content, scored, features, record),
+      series: own ? [finer, own].filter(Boolean) : null,
+      bins: own ? own.bins : null,
+      lines: flaring < 0 ? {} : Object.fromEntries(["baseline", "flares"].map(line)),
+      fits: fitted < 0 ? null : Object.fromEntries(fitColumns.map(fit)),
+      isLeftOut: drawn < 0 && "drawn" in content,
+    };
+  }
+
+  window.Flarebook.catalog.loadSource = loadSource;
+})();
