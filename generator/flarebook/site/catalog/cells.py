@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.columns import Column
+from flarebook.io.export.units import filled_in
 from flarebook.run.arrays import Floats
 from flarebook.site.catalog.shards import single
 from flarebook.site.glossary import unit_text
@@ -98,7 +99,7 @@ def _description(column: Column, units: list[str]) -> dict[str, Any]:
         "unit": "" if column.unit == "count" else unit_text(column.unit),
     }
     if column.row_unit:
-        own = {unit: unit and unit_text(column.row_unit.format(unit=unit)) for unit in units}
+        own = {unit: unit and unit_text(filled_in(column.row_unit, unit)) for unit in units}
         description |= {"unit": own[units[0]]} if len(units) == 1 else {"units": own}
     for ucd, name in _FORMATS.items():
         if column.ucd.startswith(ucd):
