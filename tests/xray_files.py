@@ -5,8 +5,7 @@ import pandas as pd
 from astropy.io import fits
 from astropy.table import Table
 
-from flarebook.run import provenance
-from flarebook.stellar.read.load import read_curves
+from flarebook.stellar.read.load import load_curves
 
 
 def fits_table(name, columns, units=None, **keywords):
@@ -42,8 +41,16 @@ def counts_table(counts, width=500.0, **columns):
     return pd.DataFrame({"time": time, "counts": counts, "exposure": width} | columns)
 
 
+def read_curves(*args, **options):
+    return load_curves(*args, **options)[0]
+
+
 def read_counted(*args, **options):
     """The curves, and the number of rows left out for each reason."""
-    with provenance.recording() as entries:
-        curves = read_curves(*args, **options)
-    return curves, {omission.reason: omission.rows for omission in entries.omissions}
+    curves, left_out = load_curves(*args, **options)
+    return curves, {omission.reason: omission.rows for omission in left_out}
+
+
+def write(folder, text, name="curve.csv"):
+    (folder / name).write_text(text)
+    return folder / name

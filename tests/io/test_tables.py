@@ -1,11 +1,13 @@
 import gzip
 
+import numpy as np
 import pandas as pd
 import pytest
+from astropy.table import MaskedColumn, Table
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flarebook.io.tables import content, read_table
+from flarebook.io.tables import content, open_table, read_table
 from flarebook.io.values import numbers, times, truths
 from flarebook.run.errors import InputError
 
@@ -33,6 +35,10 @@ AS_PEOPLE_SAVE_IT = {
     "comments": "# made by hand\n# " + CLEAN.replace("\nd,", "\n# a, note, in, the, way\nd,"),
     "markdown": f"```csv\n{CLEAN}```\n",
     "joined files": CLEAN.replace("\nd,", "\ncurve_id,time,rate\nd,"),
+    "row of units": CLEAN.replace("rate\n", "rate\n,s,ct/s\n"),
+    "vizier": "#RESOURCE=yCat\n\n" + CLEAN.replace("rate\n", "rate\n,s,ct/s\n---,---,-\n"),
+    "markdown table": "|"
+    + CLEAN.replace("rate\n", "rate\n---,---,---\n").replace(",", "|").replace("\n", "|\n|"),
     "word for missing": CLEAN.replace("1250,", "1250,N/A"),
 }
 
@@ -177,3 +183,63 @@ def test_any_bytes_give_a_table_or_a_message(tmp_path_factory, content):
             assert len(times(table[name], path)) == len(table)
     except InputError as error:
         assert "fuzzed.csv" in str(error)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "utf-32", "cp1252"])
+@pytest.mark.parametrize("name", ["Boötes", "é", "5° – µ"])
+def test_encodings(tmp_path, encoding, name):
+    (tmp_path / "t.txt").write_bytes(f"name\tn\n{name}\t1\n".encode(encoding))
+    assert read_table(tmp_path / "t.txt").values.tolist() == [[name, 1]]
+
+
+@pytest.mark.parametrize(
+    "kind", ["fits", "votable", "ascii.ecsv", "ascii.mrt", "ascii.ipac", "parquet"]
+)
+def test_astropys_formats_are_known_by_content_and_keep_their_units(tmp_path, kind):
+    table = Table(
+        {"Dist": MaskedColumn([0.25, 9.0], mask=[0, 1]), "n": [1, 2]}, units={"Dist": "kpc"}
+    )
+    table.write(tmp_path / "t.data", format=kind)
+    for source in (tmp_path / "t.data", table):
+        found = read_table(source, units={"dist": "pc"})
+        np.testing.assert_allclose(found[["dist", "n"]], [[250, 1], [np.nan, 2]])
+
+
+@pytest.mark.parametrize(
+    ("header", "wanted", "value"),
+    [
+        ("USFLUX (Wb)", "Mx", 2e8),
+        ("usflux [1e22 Mx]", "Mx", 2e22),
+        ("usflux (x10^-3 Tesla)", "G", 20),
+        ("usflux (erg/(s cm2))", "W/m2", 2e-3),
+        ("usflux (Counts per sec)", "count/ks", 2000),
+        ("usflux_kpc", "pc", 2000),
+    ],
+)
+@pytest.mark.parametrize("separator", [",", " "])
+def test_a_unit_in_a_header_is_converted(tmp_path, header, wanted, value, separator):
+    table = read(tmp_path, f"a{separator}{header}\n1{separator}2\n", units={"usflux": wanted})
+    assert table["usflux"].item() == pytest.approx(value)
+
+
+def test_a_unit_that_cannot_be_converted_is_refused_by_name(tmp_path):
+    with pytest.raises(InputError, match=r"'kg' of `D \(kg\)` cannot be converted to pc"):
+        read(tmp_path, "D (kg)\n2\n", columns={"distance": "D (kg)"}, units={"distance": "pc"})
+
+
+def test_a_workbook_gives_the_sheet_with_the_columns_and_refuses_two(tmp_path):
+    path = tmp_path / "t.xlsx"
+    with pd.ExcelWriter(path) as book:
+        pd.DataFrame({"note": ["made by hand"]}).to_excel(book, sheet_name="About", index=False)
+        EXPECTED.to_excel(book, sheet_name="Rates", index=False, startrow=2)
+    pd.testing.assert_frame_equal(read_table(path, required=["time"], text=["curve_id"]), EXPECTED)
+    with pd.ExcelWriter(path, mode="a") as book:
+        EXPECTED.to_excel(book, sheet_name="More", index=False)
+    with pytest.raises(InputError, match="Rates, More"):
+        open_table(path, required=["time"])
+
+
+def test_a_list_in_a_cell_does_not_turn_decimals_into_thousands(tmp_path):
+    assert read(tmp_path, 'rate,ccds\n22.296,"3,4"\n', required=["rate"])["rate"].item() == 22.296
+    with pytest.raises(InputError, match="could be decimal or not"):
+        read(tmp_path, "rate;ccds\n22.296;3,4\n", required=["rate"])

@@ -5,6 +5,8 @@ import pandas as pd
 import pytest
 from astropy.io import fits
 
+from flarebook.io.tables import read_bytes
+from flarebook.io.tables.fits import fits_tables
 from flarebook.run.errors import InputError
 from xray_files import read_counted
 
@@ -125,3 +127,50 @@ def test_the_chandra_archive_keeps_every_curve_and_count(xray):
     np.testing.assert_array_equal(counts, curves.info["total_counts"])
     assert [*curves.info.loc[0, ["curve_id", "obs_id"]]] == ["0", "6376"]
     assert curves.info["mjd_zero"][0] == pytest.approx(50814 + curves.info["t0"][0] / 86400)
+
+
+def test_keywords_and_plain_tables_are_those_that_astropy_reads(xray):
+    paths = [
+        *xray.glob("xmm-pps/*"),
+        *xray.glob("formats/*.lc"),
+        *xray.glob("more-formats/*.fits*"),
+    ]
+    for path in paths:
+        with fits.open(path) as hdus, fits_tables(read_bytes(path), path) as (_, units):
+            header, table = hdus[1].header, units[0].table()
+            for key, value in units[0].header.items():
+                assert value == header[key] or value.endswith("&")
+            for name, cells in table.columns.items():
+                if np.isfinite(cells).all():
+                    np.testing.assert_array_equal(cells, hdus[1].data[table.spelled[name]])
+
+
+def test_a_region_cuts_the_photons_that_dmextract_counted(xray, tmp_path):
+    theirs = read(xray / "fast-transients/lc23022_0.3-7_3s.fits")
+    ra, dec = theirs.info.loc[0, ["ra", "dec"]]
+    (tmp_path / "r.reg").write_text(f'icrs;ellipse({ra},{dec},15",20",340.277)')
+    events = xray / "fast-transients/*regevt3*"
+    ours = read(events, region=tmp_path / "r.reg", band_kev=(0.3, 7))
+    assert ours.counts.sum() == pytest.approx(theirs.counts.sum(), rel=0.02)
+    assert ours.exposure.sum() == pytest.approx(theirs.exposure.sum(), rel=0.01)
+    assert read(events).info["ra"][0] == pytest.approx(ra, abs=0.002)
+
+
+def test_a_mos_field_is_cut_at_a_flaring_source(xray):
+    path = xray / "more-formats/m1_S002_ImagingEvts_events_gtifiltered.fit"
+    assert read(path).info["flags"][0] == "whole_field"
+    curve = read(path, sources=pd.DataFrame({"curve_id": ["s"], "ra": 67.9054, "dec": 17.7093}))
+    assert curve.rate.max() > 10 * curve.background.mean() > 0
+
+
+@pytest.mark.parametrize(
+    ("name", "counts"),
+    [
+        ("UVCet_events.csv", 12_660),
+        ("B1509_RXTE_short.fits", 25_828),
+        ("em01_080156_020_LightCurve_00002_c010.fits", 118_437),
+        ("src.evt", 144),
+    ],
+)
+def test_further_missions_keep_every_photon(xray, name, counts):
+    assert read(xray / "more-formats" / name).counts.sum() == counts

@@ -2,10 +2,18 @@ import gzip
 
 import numpy as np
 import pytest
+from astropy.io import fits
 
+from flarebook.io.tables.fits import fits_tables
 from flarebook.run.errors import InputError
-from flarebook.stellar.read.load import read_curves
-from xray_files import fits_table, good_time_table, rate_columns, read_counted, write_fits
+from xray_files import (
+    fits_table,
+    good_time_table,
+    rate_columns,
+    read_counted,
+    read_curves,
+    write_fits,
+)
 
 FLAT = {"RATE": np.full(6, 2.0), "ERROR": np.full(6, 0.13)}
 STEPS = 500.0 * np.arange(6)
@@ -201,3 +209,75 @@ def test_one_wrong_time_stamp_allocates_nothing(tmp_path):
     with pytest.raises(InputError, match="past the limit of 200,000"):
         read_curves(write_events(tmp_path, photons))
     assert read_curves(write_events(tmp_path, photons, good_time_table([(0, 500)]))).counts == [2]
+
+
+def test_the_pipelines_multi_band_files_add_no_curve(tmp_path):
+    for camera, code, rate in (("EPN", "PN", 0.9), ("EMOS1", "M1", 0.3), ("EMOS2", "M2", 0.3)):
+        write_camera(tmp_path, camera, rate, 10.0, start=0.0)
+        file = (tmp_path / f"{camera}.FTZ").rename(
+            tmp_path / f"P0722360301{code}X000SRCTSR8005.FTZ"
+        )
+        if code != "M2":  # which has only its multi-band file
+            (tmp_path / file.name.replace("X000", "S001")).write_bytes(file.read_bytes())
+    curves, left_out = read_counted(tmp_path)
+    assert [*curves.info["curve_id"]] == ["0722360301/5"]
+    assert curves.counts.sum() == curves.native.counts.sum() == 7500
+    np.testing.assert_allclose(curves.native.rate, 0.9, rtol=1e-6)
+    assert [rows for reason, rows in left_out.items() if "X000" in reason] == [2]
+
+
+def test_every_rate_table_of_a_file_is_a_curve(tmp_path):
+    second = fits_table("RATE", {"TIME": STEPS} | FLAT | {"RATE": np.full(6, 5.0)})
+    curves = read_rates(tmp_path, {"TIME": STEPS} | FLAT, second)
+    assert [*curves.info["curve_id"]] == ["curve/1", "curve/2"]
+    np.testing.assert_array_equal(curves.rate, np.repeat([2, 5], 6))
+
+
+@pytest.mark.parametrize(("key", "size"), [("NAXIS2", -120), ("PCOUNT", -4320), ("TFIELDS", 10**9)])
+def test_a_header_with_an_impossible_size_is_named_and_skipped(tmp_path, key, size):
+    whole = write_fits(tmp_path / "a.fits", fits_table("RATE", {"TIME": STEPS} | FLAT)).read_bytes()
+    at = whole.index(key.encode())
+    (tmp_path / "b.fits").write_bytes(whole[: at + 10] + b"%20d" % size + whole[at + 30 :])
+    curves, left_out = read_counted(tmp_path)
+    assert [*curves.info["curve_id"]] == ["a"]
+    assert f"{key} = {size}" in next(iter(left_out))
+
+
+def test_bands_that_adjoin_are_added_and_bins_without_errors_are_kept(tmp_path):
+    counts = np.tile([2, 6], (6, 1))
+    columns = {"TIME": STEPS, "COUNTS": counts, "RATE": (counts - 1) / 250}
+    columns |= {"RATE_ERR": np.full((6, 2), np.nan), "FRACEXP": np.full((6, 2), 0.5)}
+    bands = {"E_MIN1": 0.2, "E_MAX1": 0.6, "E_MIN2": 0.6, "E_MAX2": 2.3}
+    curve = read_rates(tmp_path, columns, units={"RATE": "ct/s"}, **bands)
+    assert curve.info["band"][0] == "0.2-2.3 keV"
+    np.testing.assert_allclose([curve.rate, curve.error], [[6 / 250] * 6, [8**0.5 / 250] * 6])
+
+
+def test_a_model_curve_has_no_bins(tmp_path):
+    columns = {"Time": STEPS, "Minus_3Sig": STEPS, "Plus_3Sig": STEPS} | FLAT
+    curve = read_rates(tmp_path, columns)
+    assert (curve.n_bins[0], curve.info["flags"][0]) == (0, "model_curve")
+
+
+def test_the_time_scale_the_band_and_the_extractions_position_are_kept(tmp_path):
+    keywords = {"TELESCOP": "CHANDRA", "INSTRUME": "ACIS", "TIMESYS": "TDB", "MJDREF": 50814.0}
+    keywords |= {"RA_NOM": 10.0, "DEC_NOM": 0.0, "DSTYP1": "energy", "DSVAL1": "500:7000"}
+    keywords |= {"DSTYP2": "sky(x,y)", "DSVAL2": "Circle(4196.5,4296.5,2)"}
+    info = read_rates(tmp_path, {"TIME": STEPS} | FLAT, **keywords).info.iloc[0]
+    assert (info["time_scale"], info["band"]) == ("TDB", "0.5-7 keV")
+    assert (info["ra"], info["dec"]) == pytest.approx((10 - 49.2 / 3600, 98.4 / 3600), abs=1e-7)
+
+
+def test_keywords_and_columns_are_those_that_astropy_reads(tmp_path):
+    columns = {"A": np.arange(3, dtype="u1"), "B": np.arange(6.0, dtype="f4").reshape(3, 2)}
+    columns |= {"C": np.array([-1, 0, 2**40]), "D": np.arange(3, dtype="i2")}
+    keywords = {"OBJECT": "Barnard's", "TIMEZERO": -1.5e-3, "OBS_ID": "007", "SRCNUM": 12}
+    plain = fits_table("PLAIN", columns, **keywords)
+    scaled = fits_table("SCALED", {"U": np.array([1, 65535], dtype="u2"), "S": ["a", "bc"]})
+    path = write_fits(tmp_path / "t.fits", plain, scaled)
+    with fits_tables(path.read_bytes(), path) as (_, units):
+        assert {key: units[0].header[key] for key in keywords} == keywords
+        for unit in units:
+            table, expected = unit.table(), fits.getdata(path, unit.name)
+            for name in expected.names:
+                np.testing.assert_array_equal(table.columns[name.lower()], expected[name])

@@ -4,10 +4,15 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
-from flarebook.stellar.read.load import read_curves
-from xray_files import counts_table, fits_table, good_time_table, rate_columns, write_fits
+from xray_files import (
+    counts_table,
+    fits_table,
+    good_time_table,
+    rate_columns,
+    read_curves,
+    write_fits,
+)
 
 TOKENS = [
     b"",
@@ -76,8 +81,7 @@ def test_no_damage_gives_a_traceback(tmp_path, name, trials=60):
     for _ in range(trials):
         path.write_bytes(damage(whole, rng, keep_length=name.endswith(".fits")))
         try:
-            with provenance.recording():
-                curves = read_curves(path)
+            curves = read_curves(path)
         except InputError as error:
             assert name in str(error)
             continue

@@ -4,28 +4,24 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from flarebook.io.tables import text as text_tables
 from flarebook.io.tables import typed
 from flarebook.run.errors import InputError
 from flarebook.stellar.curves import BIN_FIELDS, Curves
 from flarebook.stellar.read import large_tables
-from flarebook.stellar.read.load import read_curves, stream_curves
-from flarebook.stellar.read.sources import read_labels
-from xray_files import counts_table, read_counted
-
-
-def write(folder, text, name="curve.csv"):
-    (folder / name).write_text(text)
-    return folder / name
+from flarebook.stellar.read.load import stream_batches
+from flarebook.stellar.read.rebin import joined
+from xray_files import counts_table, read_counted, read_curves, write
 
 
 @pytest.mark.parametrize(
-    ("width", "joined"), [(3.24104, 499.12016), (100, 500), (300, 600), (400, 400), (1600, 1600)]
+    ("width", "wider"), [(3.24104, 499.12016), (100, 500), (300, 600), (400, 400), (1600, 1600)]
 )
-def test_only_whole_bins_are_joined(width, joined):
+def test_only_whole_bins_are_joined(width, wider):
     curve = read_curves(counts_table(np.ones(1540), width))
-    assert curve.info["bin_seconds"][0] == pytest.approx(joined)
-    np.testing.assert_allclose(curve.counts, joined / width)
-    np.testing.assert_allclose(curve.time[:2], [joined / 2, 1.5 * joined])
+    assert curve.info["bin_seconds"][0] == pytest.approx(wider)
+    np.testing.assert_allclose(curve.counts, wider / width)
+    np.testing.assert_allclose(curve.time[:2], [wider / 2, 1.5 * wider])
 
 
 @settings(derandomize=True, max_examples=25, deadline=None)
@@ -219,17 +215,19 @@ def test_files_are_named_by_their_paths_only_where_names_collide(tmp_path):
     assert [*ids] == ["a/lc.csv", "pi.01", "b/lc.csv.gz"]
 
 
-@pytest.mark.parametrize(("order", "parts"), [("Name", 4), ("time", 1)])
-def test_a_large_parquet_table_streams_if_its_curves_lie_together(
-    tmp_path, monkeypatch, order, parts
-):
+@pytest.mark.parametrize("name", ["large.parquet", "large.csv"])
+@pytest.mark.parametrize("order", ["Name", "time"])
+def test_a_large_table_streams_if_its_curves_lie_together(tmp_path, monkeypatch, order, name):
     table = pd.concat(counts_table(np.arange(3 + 2 * n), Name=n) for n in range(6))
-    table.sort_values(order).to_parquet(tmp_path / "large.parquet")
+    table.sort_values(order).to_parquet(tmp_path / "large.parquet", index=False)
+    table.sort_values(order).to_csv(tmp_path / "large.csv", index=False)
     monkeypatch.setattr(typed, "PARQUET_ROWS", 16)
+    monkeypatch.setattr(text_tables, "BLOCK_BYTES", 250)
     monkeypatch.setattr(large_tables, "LARGE_BYTES", 0)
     monkeypatch.setattr("flarebook.stellar.read.load.BATCH_CURVES", 1)
-    streamed = list(stream_curves(tmp_path, columns={"curve_id": "name"}))
-    assert len(streamed) == parts
+    batches = stream_batches(tmp_path / name, columns={"curve_id": "name"})
+    streamed = [curves for curves, _ in batches if len(curves)]
+    assert len(streamed) >= 4 if order == "Name" else len(streamed) == 1
     np.testing.assert_array_equal(Curves.concat(streamed).counts, table["counts"])
     assert [*Curves.concat(streamed).n_bins] == [3, 5, 7, 9, 11, 13]
 
@@ -264,7 +262,79 @@ def test_a_column_is_set_aside_even_if_an_earlier_catalog_set_it_aside_too(tmp_p
     assert [*info.loc[0, ["flags", "flags_given", "flags_given_given"]]] == ["", "theirs", "ours"]
 
 
-def test_labels_come_from_the_viewers_review_files(tmp_path):
-    first = write(tmp_path, "curve_id,flare\r\n'=A1,1\r\n'-5,0\r\n007,1\r\n", "review-1.csv")
-    second = write(tmp_path, "curve_id,flare\n007,0\nx,\n", "review-2.csv")
-    assert read_labels([first, second]).to_dict() == {"=A1": True, "-5": False, "007": False}
+def test_the_inputs_own_bins_and_photons_survive_batching():
+    photons = pd.DataFrame({"time": [0.0, 30, 700, 990], "energy": [1.0, 2, 3, 4]})
+    tables = [counts_table(np.arange(20), 50.0), photons, counts_table([7, 8])]
+    curves = Curves.concat(list(read_curves(tables).take([2, 1, 0]).batches(1)))
+    np.testing.assert_array_equal(curves.counts, [7, 8, 2, 2, 45, 145])
+    np.testing.assert_array_equal(curves.native.counts, [7, 8, 2, 2, *range(20)])
+    assert [*curves.native.info["bin_seconds"]] == [500, 500, 50]
+    assert [*curves.has_events] == [False, True, False]
+    source = curves.events.source
+    np.testing.assert_array_equal(source.energy[source.of(1)], [1, 2, 3, 4])
+    again = joined(curves.native, 500)
+    for name in BIN_FIELDS:
+        np.testing.assert_allclose(getattr(again, name), getattr(curves, name))
+
+
+def bright_table(rows=60):
+    rate = np.random.default_rng(0).normal(0.1, 0.015, rows)
+    return pd.DataFrame({"time": 500.0 * np.arange(rows), "rate": rate, "error": 0.015})
+
+
+@pytest.mark.parametrize("fill", [-99, -999.0, -1, 9999, 1e30])
+def test_a_fill_value_is_no_measurement(fill):
+    table = bright_table()
+    curve, left_out = read_counted(table.assign(rate=table["rate"].mask(table.index == 7, fill)))
+    np.testing.assert_array_equal(curve.rate, table["rate"].drop(7))
+    assert left_out == {"a fill value, such as -99": 1}
+
+
+def test_a_rate_of_minus_one_is_a_measurement_where_rates_scatter_so_far():
+    table = bright_table(4).assign(rate=[0.5, -1, -0.7, 1.2], error=0.9)
+    assert read_curves(table).n_bins[0] == 4
+
+
+@pytest.mark.parametrize(
+    "marks",
+    [
+        {"upper_limit": [0, 1, 0]},
+        {"UL": [False, True, False]},
+        {"l_rate": [None, "<", None]},
+        {"upper_limit": [np.nan, 0.5, 0.4]},
+        {"rate": ["0.1", "<0.5", "0.2"]},
+    ],
+)
+def test_an_upper_limit_is_no_measurement(marks):
+    curve, left_out = read_counted(bright_table(3).assign(rate=[0.1, 0.5, 0.2]).assign(**marks))
+    assert ([*curve.rate], left_out) == ([0.1, 0.2], {"an upper limit": 1})
+
+
+def test_zeros_among_bright_bins_are_gaps():
+    table = bright_table()
+    is_gap = table.index % 12 >= 8
+    table.loc[is_gap, ["rate", "error"]] = 0
+    curve, left_out = read_counted(table)
+    np.testing.assert_array_equal(curve.time, table["time"][~is_gap])
+    assert left_out == {"a gap written as zeros": 20}
+
+
+@pytest.mark.parametrize(
+    "expected", [np.full(200, 2.0), np.r_[[0] * 40, 900 * 0.8 ** np.arange(15)]]
+)
+def test_zeros_of_a_faint_source_and_before_a_transient_are_measurements(expected):
+    counts = np.random.default_rng(0).poisson(expected)
+    table = bright_table(len(counts)).assign(rate=counts / 500, error=counts**0.5 / 500)
+    np.testing.assert_array_equal(read_curves(table).counts, counts)
+
+
+def test_an_id_may_begin_like_a_comment_and_a_row_may_be_commented_out(tmp_path):
+    rows = "curve_id,time,counts\na,250,1\n# a,750,9\n# 13,250,2\n# see, my, notes\n# 13,750,3\n"
+    curves = read_curves(write(tmp_path, rows))
+    assert ([*curves.info["curve_id"]], [*curves.counts]) == (["# 13", "a"], [2, 3, 1])
+
+
+@pytest.mark.parametrize("name", ["target", "Source Name", "star_id"])
+def test_two_targets_are_not_taken_for_one_curve(name):
+    with pytest.raises(InputError, match="could name 2 curves"):
+        read_curves(counts_table([1, 2, 3, 4], **{name: [*"AABB"]}))
