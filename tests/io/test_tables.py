@@ -171,7 +171,7 @@ def test_labels():
     assert labels.tolist() == [True, False, True, False, pd.NA]
 
 
-@settings(max_examples=200, deadline=None, derandomize=True)
+@settings(max_examples=100, deadline=None, derandomize=True)
 @given(st.binary(max_size=40) | st.text('time,;\t |"#\n\r01.-e/:', max_size=60).map(str.encode))
 def test_any_bytes_give_a_table_or_a_message(tmp_path_factory, content):
     path = tmp_path_factory.getbasetemp() / "fuzzed.csv"

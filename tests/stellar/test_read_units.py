@@ -154,6 +154,14 @@ def test_time_series_and_frames_indexed_by_date():
         assert_is_dated(curve, scale)
 
 
+@pytest.mark.parametrize("kind", ["fits", "ascii.ecsv", "parquet"])
+def test_a_time_series_that_astropy_saved(tmp_path, kind):
+    time = Time(MJD, format="mjd", scale="tdb")
+    TimeSeries(time=time, data={"rate": RATE, "error": ERROR}).write(tmp_path / "t", format=kind)
+    assert_is_the_curve(curve := read_curves(tmp_path))
+    assert_is_dated(curve, "TDB")
+
+
 @pytest.mark.filterwarnings("ignore")
 def test_stingrays_objects():
     from stingray import EventList, Lightcurve

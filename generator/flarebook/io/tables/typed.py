@@ -44,8 +44,9 @@ def read_with_astropy(path: Path, kind: str) -> Table:
     import astropy.table  # slow to import, and plain text does without it
 
     content = read_bytes(path)
-    given = io.BytesIO(content) if kind == "votable" else decode(content).splitlines()
-    options = {} if kind == "votable" else {"guess": False}
+    is_text = kind.startswith("ascii")
+    given = decode(content).splitlines() if is_text else io.BytesIO(content)
+    options = {"guess": False} if is_text else {}
     with warnings.catch_warnings(action="ignore"):  # about what we do not use
         try:
             found = astropy.table.Table.read(given, format=kind, **options)
@@ -135,6 +136,10 @@ def parquet_tables(
 ) -> Iterator[Table]:
     with pq.ParquetFile(path, pre_buffer=False) as file:
         schema = file.schema_arrow
+        if b"__serialized_columns__" in (schema.metadata or {}).get(b"table_meta_yaml", b""):
+            # Masks and times that astropy has spread over several columns.
+            yield read_with_astropy(path, "parquet")
+            return
         flat = (field.name for field in schema if not pa.types.is_nested(field.type))
         names, stated = list(filter(is_needed, flat)), _parquet_units(schema)
         parts = file.iter_batches(PARQUET_ROWS, columns=names) if in_parts else [file.read(names)]

@@ -16,7 +16,7 @@ from flarebook.stellar.curves import DAY
 from flarebook.stellar.read.raw import RawCurves
 
 _UNIX_EPOCH_MJD = 40587.0
-_JD_OF_MJD_ZERO = 2_400_000.5
+JD_OF_MJD_ZERO = 2_400_000.5
 _TESS_EPOCH_JD = 2_457_000.0
 _DAY_COUNTS = {"MJD": (40_000, 80_000), "JD": (2_440_000, 2_480_000)}
 _DAY_COUNT = re.compile(r"(?i)(?<![a-z])(b?mjd|[bh]?jd|btjd)(?![a-z])(?:\D*?(24\d{5}(?:\.\d+)?))?")
@@ -116,8 +116,8 @@ def _from_day_count(raw: RawCurves, kind: str, subtracted: float) -> None:
     raw.facts.pop("mjd_zero", None)
     if kind.endswith("mjd"):
         raw.facts["mjd_zero"] = 0.0
-    elif subtracted or (days > _JD_OF_MJD_ZERO).any():  # else it is shortened by who knows what
-        days = days + (subtracted - _JD_OF_MJD_ZERO)
+    elif subtracted or (days > JD_OF_MJD_ZERO).any():  # else it is shortened by who knows what
+        days = days + (subtracted - JD_OF_MJD_ZERO)
         raw.facts["mjd_zero"] = 0.0
     raw.table.columns["time"] = days * DAY
 

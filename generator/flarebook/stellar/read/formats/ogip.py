@@ -14,7 +14,7 @@ from flarebook.run.errors import InputError
 from flarebook.stellar.read.formats import Format, Given
 from flarebook.stellar.read.keywords import band_text
 from flarebook.stellar.read.raw import Band, Options, RawCurves
-from flarebook.stellar.read.times import split_number
+from flarebook.stellar.read.times import JD_OF_MJD_ZERO, split_number
 
 Keywords = dict[str, Any]
 
@@ -31,6 +31,7 @@ def read(given: Given, options: Options) -> Iterator[RawCurves]:
         for unit in _data_tables(others, options):
             table = unit.table()
             table.keywords = shared | unit.header
+            _join_time_pairs(table)
             raw = RawCurves(table)
             _choose_band(raw, options.band_kev)
             raw.table = table = raw.table.named(options.wanted)
@@ -62,6 +63,15 @@ def _data_tables(units: list[fits.Unit], options: Options) -> list[fits.Unit]:
         if unit is best
         or (unit.column_names == best.column_names and not re.search("BKG|BACK", unit.name))
     ]
+
+
+def _join_time_pairs(table: Table) -> None:
+    """astropy writes a time as two numbers whose sum is its Julian date."""
+    for name, cells in table.columns.items() if table.keywords.get("JDREF") == 0 else ():
+        if name.startswith("time") and cells.shape[1:] == (2,):
+            table.columns[name] = (cells[:, 0] - JD_OF_MJD_ZERO) + cells[:, 1]
+            number = [*table.columns].index(name) + 1
+            table.units[name] = f"MJD {table.keywords.get(f'TCTYP{number}', '')}"
 
 
 def _choose_band(raw: RawCurves, band_kev: Band | None) -> None:
