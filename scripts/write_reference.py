@@ -5,7 +5,8 @@ A block lies between `<!-- generated: NAME -->` and `<!-- end -->`. A test keeps
 
 import inspect
 import re
-from collections.abc import Iterable, Iterator, Sequence
+import textwrap
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 
 import typer
@@ -56,13 +57,34 @@ def commands() -> Iterator[str]:
 def functions() -> Iterator[str]:
     for name in flarebook.__all__:
         function = getattr(flarebook, name)
-        if inspect.isclass(function):
-            continue
-        parameters = inspect.signature(function).parameters.values()
-        bare = inspect.Signature([one.replace(annotation=one.empty) for one in parameters])
-        call = f"flarebook.{name}{bare}".replace("'", '"')
-        yield from (f"## {name}", f"```text\n{call}\n```")
-        yield inspect.cleandoc(function.__doc__)
+        if not inspect.isclass(function):
+            yield f"## {name}"
+            yield from _described(f"flarebook.{name}", function)
+    yield from ("## LightCurve", *_docstring(flarebook.LightCurve))
+    for name, method in vars(flarebook.LightCurve).items():
+        if inspect.isfunction(method) and not name.startswith("_"):
+            yield from _described(f"curve.{name}", method)
+
+
+def _described(name: str, function: Callable[..., object]) -> Iterator[str]:
+    parameters = inspect.signature(function).parameters.values()
+    bare = [one.replace(annotation=one.empty) for one in parameters if one.name != "self"]
+    call = f"{name}{inspect.Signature(bare)}".replace("'", '"')
+    yield "```text\n" + textwrap.fill(call, 88, subsequent_indent="    ") + "\n```"
+    yield from _docstring(function)
+
+
+def _docstring(documented: object) -> Iterator[str]:
+    for paragraph in inspect.getdoc(documented).split("\n\n"):
+        heading, _, body = paragraph.partition("\n")
+        if heading == "Args:":
+            entries = (entry.split(":", 1) for entry in re.split(r"\n(?=    \w)", body))
+            rows = ((f"`{name.strip()}`", " ".join(words.split())) for name, words in entries)
+            yield table(("Parameter", "Meaning"), rows)
+        elif heading == "Returns:":
+            yield "**Returns:** " + " ".join(body.split())
+        else:
+            yield f"```pycon\n{paragraph}\n```" if heading.startswith(">>>") else paragraph
 
 
 def columns() -> Iterator[str]:

@@ -43,7 +43,15 @@ SECTIONS: dict[str, type[Section]] = {
 
 
 def load_config(path: str | Path) -> Config:
-    """Read and check a TOML configuration. Its paths are relative to the file."""
+    """Read and check a TOML configuration.
+
+    Args:
+        path: The file. The paths in it are relative to its folder.
+
+    >>> import flarebook
+    >>> flarebook.load_config(flarebook.init("my-site")[0]).stellar.bin_seconds
+    500
+    """
     path = Path(path)
     if not path.is_file():
         raise ConfigError(

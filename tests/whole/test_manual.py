@@ -1,7 +1,22 @@
+"""The manual and the docstrings: their tables are current, and their examples run."""
+
+import doctest
+import inspect
+import re
 import runpy
 from pathlib import Path
 
+import pytest
+
+import flarebook
+
 ROOT = Path(__file__).parents[2]
+FUNCTIONS = [name for name in flarebook.__all__ if not inspect.isclass(getattr(flarebook, name))]
+
+
+def python_of(page):
+    text = (ROOT / f"site_src/manual/{page}.md").read_text(encoding="utf-8")
+    return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
 
 
 def test_the_reference_tables_are_current():
@@ -9,3 +24,35 @@ def test_the_reference_tables_are_current():
     pages = list(script["MANUAL"].glob("*.md"))
     stale = [page.name for page in pages if script["refreshed"](page) != page.read_text("utf-8")]
     assert pages and not stale, "run: python3 run.py manual"
+
+
+@pytest.mark.parametrize("name", FUNCTIONS)
+def test_a_public_function_documents_every_parameter(name):
+    function = getattr(flarebook, name)
+    documented = set(re.findall(r"^    (\w+): ", inspect.getdoc(function), re.MULTILINE))
+    assert set(inspect.signature(function).parameters) <= documented
+
+
+@pytest.mark.parametrize("name", [name for name in FUNCTIONS if not name.startswith("fetch_")])
+def test_a_public_function_has_an_example_that_runs(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = inspect.getdoc(getattr(flarebook, name))
+    example = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
+    failed, attempted = doctest.DocTestRunner().run(example)
+    assert attempted and not failed
+
+
+def test_the_tutorial_finds_the_energy_that_it_put_in(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    exec("\n".join(python_of("tutorial")), names)
+    fluence, metres = 4e-12 * (200 + 1500), 25 * 3.0857e18
+    assert names["flares"]["energy"][0] == pytest.approx(4 * 3.1416 * metres**2 * fluence, rel=0.1)
+    assert "energy" in (tmp_path / "flares.tex").read_text().lower()
+
+
+def test_the_recipes_declare_what_they_say():
+    names = {}
+    exec("\n".join(python_of("extending")), names)
+    assert names["DECLARED"][0].name == "bayes" and names["FORMAT"].name == "MySat"
+    assert names["neighbours"]().n_neighbors == 50 and names["FAMILY"].derive

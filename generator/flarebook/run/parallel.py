@@ -30,9 +30,19 @@ _pool: ContextVar[_Pool | None] = ContextVar("pool", default=None)
 
 @contextmanager
 def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[None]:
-    """Run the block on `jobs` cores, or on the Dask cluster at `scheduler`.
+    """Choose where the work of a `with` block runs. Results do not depend on it.
 
-    With neither, the enclosing choice holds, which at first is every core.
+    With neither argument, the enclosing choice holds, which at first is every core.
+
+    Args:
+        jobs: How many cores to use.
+        scheduler: The address of a Dask cluster to use instead.
+
+    >>> import flarebook, pandas as pd
+    >>> curve = pd.DataFrame({"time": range(0, 5000, 500), "counts": 10})
+    >>> with flarebook.workers(jobs=1):
+    ...     flarebook.score(curve)["candidate"].tolist()
+    [False]
     """
     if jobs is not None and jobs < 1:
         raise ConfigError("--jobs", f"{jobs} workers can do nothing", "Give 1 or more")

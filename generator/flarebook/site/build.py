@@ -38,13 +38,34 @@ def build(
     cache: str | Path | bool = True,
     strict: bool = False,
 ) -> Report:
-    """Run the studies of a configuration and publish their site in the folder `out`.
+    """Run the studies of a configuration and publish their site.
 
-    Without `config`, build the demo from simulated archives. `jobs` limits the cores used, and
-    `scheduler` is the address of a Dask cluster to use instead. `cache` is a folder, True for the
-    user's cache folder, or False for none. With `strict`, one unreadable file stops the build.
-    The result's `solar` and `stellar` hold every table behind the site. If the build fails, an
-    earlier site in `out` stays as it was.
+    If the build fails, an earlier site stays as it was.
+
+    Args:
+        config: A TOML file, or what `load_config` gave. Default: the demo, from simulated archives.
+        out: The site's folder: new, empty, or one that a build made.
+        jobs: How many cores to use. Default: all.
+        scheduler: The address of a Dask cluster to use instead.
+        cache: A folder for results, True for the user's cache folder, or False for none.
+        strict: Stop at a file that cannot be read, and do not skip it.
+
+    Returns:
+        A report, whose `solar`, `outlook`, `today` and `stellar` hold every table behind the site.
+
+    >>> import flarebook, numpy as np, pandas as pd, pathlib
+    >>> size, noise = np.random.default_rng(0).normal(size=(2, 200))
+    >>> rows = pd.DataFrame({"size": size, "flared": 1 * (size + noise > 1)})
+    >>> rows.to_csv("simulated.csv", index=False)
+    >>> _ = pathlib.Path("flarebook.toml").write_text('''[solar]
+    ... sharp = "simulated.csv"
+    ... predictors = ["size"]
+    ... labels = { m1 = "flared" }
+    ... methods = ["logit", "climatology"]
+    ... repeats = 2''')
+    >>> report = flarebook.build("flarebook.toml", "site", jobs=1)
+    >>> report.solar.scores["method"].iloc[-1]
+    'climatology'
     """
     out, simulated = Path(out), config is None
     if isinstance(config, str | Path):

@@ -46,7 +46,12 @@ _EXAMPLES = {
 def init(folder: str | Path = ".") -> list[Path]:
     """Write a commented `flarebook.toml` and a GitHub Pages workflow, and return their paths.
 
-    Nothing is written if any of the files exists.
+    Args:
+        folder: Where to write them. Nothing is written if any of the files exists.
+
+    >>> import flarebook
+    >>> [file.name for file in flarebook.init("my-site")]
+    ['flarebook.toml', 'pages.yml', 'flarebook-requirement.txt']
     """
     contents = {
         "flarebook.toml": _configuration(),

@@ -20,7 +20,15 @@ class _QuietHandler(SimpleHTTPRequestHandler):
 def serve(site: str | Path = "site", *, port: int = 8000) -> ThreadingHTTPServer:
     """Open a server for a built site on 127.0.0.1; call its `serve_forever()` to run it.
 
-    Port 0 takes any free port, which `server_port` then tells.
+    Args:
+        site: The site's folder.
+        port: 0 takes any free port, which the server's `server_port` then tells.
+
+    >>> import flarebook, pathlib
+    >>> pathlib.Path("index.html").touch()
+    >>> with flarebook.serve(".", port=0) as server:
+    ...     server.server_address[0]
+    '127.0.0.1'
     """
     if not (Path(site) / "index.html").is_file():
         raise ConfigError(site, "no site is built here", "Run `flarebook build` first")
