@@ -117,16 +117,22 @@ def _searches(page: Page, catalog: pd.DataFrame) -> list[Row]:
 
 def _whole_columns(page: Page, catalog: pd.DataFrame) -> list[Row]:
     """The heaviest things that a reader can ask for, so that the memory is that of a hard visit."""
-    rows = []
+    rows, north = [], catalog.query("dec > 0")
     for work, fragment, first in (
         ("filter", "filter=star=1", catalog.query("star")["probability"].idxmax()),
         ("sort", "sort=-mean_rate", catalog["mean_rate"].idxmax()),
+        ("sort by name", "sort=curve_id", _first_by_name(catalog)),
         ("sky map", "map=galactic", catalog["probability"].idxmax()),
+        ("selection on the map", "map=galactic&cone=0,90,90", north["probability"].idxmax()),
     ):
         taken = page.evaluate(FOLLOW, fragment)
         is_right = _listed(page)[0] == catalog["curve_id"][first]
         rows.append(_timing(f"first {work} of every row", [taken], [is_right], None))
     return rows
+
+
+def _first_by_name(catalog: pd.DataFrame) -> int:
+    return catalog.query("src_num == '1'")["obs_id"].astype(int).idxmin()
 
 
 def _timing(work: str, times: list[float], are_right: list[bool], target: int | None) -> Row:

@@ -99,7 +99,7 @@ def _description(column: Column, units: list[str]) -> dict[str, Any]:
         "unit": "" if column.unit == "count" else unit_text(column.unit),
     }
     if column.row_unit:
-        own = {unit: unit and unit_text(filled_in(column.row_unit, unit)) for unit in units}
+        own = {unit: unit and unit_text(filled_in(column.row_unit, unit) or "") for unit in units}
         description |= {"unit": own[units[0]]} if len(units) == 1 else {"units": own}
     for ucd, name in _FORMATS.items():
         if column.ucd.startswith(ucd):
