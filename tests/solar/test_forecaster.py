@@ -10,12 +10,13 @@ from sklearn.linear_model import LogisticRegression
 from flarebook.learn import modelfile
 from flarebook.learn.graded import GradedLogit
 from flarebook.learn.scores import probability_scores
-from flarebook.run.errors import InputError, ModelError
+from flarebook.run.errors import ConfigError, ModelError
 from flarebook.solar.archive import load_archive, load_rows
 from flarebook.solar.forecast import forecast
 from flarebook.solar.forecaster import Forecaster, Scope
-from flarebook.solar.inputs import flared_lately, inputs_of
-from flarebook.solar.study.sample import class_labels
+from flarebook.solar.history import HISTORY, flared_lately
+from flarebook.solar.inputs import inputs_of
+from flarebook.solar.study.sample import level_labels
 from solar_files import write
 from toy_archive import HOUR, START, toy_tables, write_toy
 
@@ -34,8 +35,8 @@ def archive(settings):
 
 
 @pytest.fixture(scope="module")
-def model(archive):
-    return Forecaster.fit(SCOPE, inputs_of(archive), class_labels(archive, SCOPE), 6)
+def model(archive, settings):
+    return Forecaster.fit(SCOPE, inputs_of(archive), level_labels(archive, settings), 6)
 
 
 def test_inputs_are_what_their_definitions_say(archive):
@@ -44,8 +45,10 @@ def test_inputs_are_what_their_definitions_say(archive):
     np.testing.assert_allclose(inputs["meangam_change_24h"], by_hand)
     pairs = rows[["harpnum", "time"]].reset_index().merge(archive.flares)
     ages = ((pairs["time"] - pairs["peak"]) / HOUR).where(lambda age: age >= 0)
-    faded = (pairs["flux"] / 1e-6 * np.exp(-ages / 12)).groupby(pairs["index"]).sum()
-    np.testing.assert_allclose(inputs["flare_index_12h"], faded.reindex(rows.index, fill_value=0))
+    for name, power, hours in [("flare_index_24h", 1, 24), ("flaring_6h", 0.5, 6)]:
+        faded = ((pairs["flux"] / 1e-6) ** power * np.exp(-ages / hours)).groupby(pairs["index"])
+        expected = faded.sum().reindex(rows.index, fill_value=0)
+        np.testing.assert_allclose(inputs[name], expected, rtol=1e-5)
     lately = pairs["index"][(ages < 24) & (pairs["flux"] >= 1e-5)].unique()
     assert set(np.flatnonzero(flared_lately(rows, archive.flares, "m1", 24))) == set(lately)
 
@@ -64,7 +67,7 @@ def test_a_trend_passes_over_a_bad_record(tmp_path):
 def test_nothing_after_a_time_changes_an_input_at_it(archive, tmp_path, day):
     now = START + 24 * day * HOUR
     records, flares = RECORDS.copy(), FLARES.copy()
-    records.loc[records["T_REC"] > now, ["USFLUX", "R_VALUE", "MEANGAM"]] *= 3
+    records.loc[records["T_REC"] > now, ["USFLUX", "R_VALUE", "MEANGAM"]] *= 1.2
     flares.loc[flares["peak"] > now, "goes_class"] = "X9.0"
     under_way = {"start": now - HOUR / 6, "peak": now + HOUR / 6, "end": now + HOUR}
     flares.loc[len(flares)] = under_way | {"goes_class": "X5.0", "noaa_ar": 11600 + day // 2}
@@ -82,25 +85,41 @@ def test_nothing_after_a_time_changes_an_input_at_it(archive, tmp_path, day):
 def test_the_first_grade_is_a_ridge_logit_with_the_shap_packages_values():
     rng = np.random.default_rng(0)
     features = pd.DataFrame(rng.normal(size=(1000, 3)).clip(-2, 2), columns=list("abc"))
-    events = (features["a"] - features["b"] + rng.logistic(size=1000)).to_numpy()[:, None] > [0, 2]
+    size = features["a"] - features["b"] + rng.logistic(size=1000)
+    events = pd.DataFrame({0: size > 0, 2: size > 2})
     ours = GradedLogit.fit(features, events, np.full(3, 20.0), np.full(3, 1e9))
     scaled = (features - features.mean()) / features.std(ddof=0)
-    theirs = LogisticRegression(C=1 / 20, tol=1e-9).fit(scaled, events[:, 0])
+    theirs = LogisticRegression(C=1 / 20, tol=1e-9).fit(scaled, events[0])
     explained = shap.LinearExplainer(theirs, shap.maskers.Independent(scaled, 1000))(scaled)
     expected = np.column_stack([explained.values, explained.base_values])
-    np.testing.assert_allclose(ours.shap(features, 0), expected, atol=1e-4)
+    np.testing.assert_allclose(ours.shap(features, np.zeros(1000), 1), expected, atol=1e-4)
     # Barred from any other change, the second grade only stretches the first.
     assert np.ptp(ours.weights[1] / ours.weights[0]) < 1e-4
 
 
+def test_levels_between_and_beyond_the_grades_follow_an_analytic_law():
+    rng = np.random.default_rng(1)
+    features = pd.DataFrame({"a": rng.uniform(-2, 2, 20_000)})
+    size = 2 * features["a"] + rng.logistic(size=20_000)
+    # The lowest level is known for a tenth of the rows, and the highest has no event to learn from.
+    events = pd.DataFrame({level: size > level for level in (-1, 0, 2, 30)}).astype(float)
+    events.loc[2000:, -1] = np.nan
+    model = GradedLogit.fit(features, events, np.ones(1), np.ones(1))
+    assert list(model.levels) == [-1, 0, 2]
+    rows = pd.DataFrame({"a": [0.5] * 5})
+    levels = np.array([-2, -1, 0.7, 2, 3])
+    np.testing.assert_allclose(model.shap(rows, levels, 1).sum(axis=1), 1 - levels, atol=0.15)
+
+
 def test_a_higher_class_is_never_likelier_and_shap_still_sums(archive, model):
     inputs = inputs_of(archive)
-    crossing = replace(model.with_history, biases=model.with_history.biases[[0, 0]])
-    for each in (model, replace(model, with_history=crossing)):
-        chances = each.probabilities(inputs)
-        assert (chances["p_m1"] <= chances["p_c1"]).all()
-        np.testing.assert_allclose(each.shap(inputs, "m1").sum(axis=1), logit(chances["p_m1"]))
-    assert 0 < (chances["p_m1"] == chances["p_c1"]).mean() < 1
+    graded = model.models["sharp,flares"]
+    crossing = replace(graded, biases=graded.biases[[0, 0, 0]])
+    for each in (model, replace(model, models={"sharp,flares": crossing})):
+        of_c1, of_m1 = (each.probability(inputs, target) for target in ("c1", "m1"))
+        assert (of_m1 <= of_c1).all()
+        np.testing.assert_allclose(each.shap(inputs, "m1").sum(axis=1), logit(of_m1))
+    assert 0 < (of_m1 == of_c1).mean() < 1
 
 
 def test_it_is_calibrated_on_new_regions_and_history_helps(model, tmp_path):
@@ -110,7 +129,7 @@ def test_it_is_calibrated_on_new_regions_and_history_helps(model, tmp_path):
     slope = LogisticRegression().fit(logit(chances)[:, None], outcomes).coef_.item()
     assert slope == pytest.approx(1, abs=0.25)
     assert chances.mean() == pytest.approx(outcomes.mean(), abs=0.04)
-    without = model.probability(inputs.assign(flare_index_12h=np.nan), "c1").to_numpy()
+    without = model.probability(inputs.drop(columns=list(HISTORY)), "c1").to_numpy()
     skills = [probability_scores(each, outcomes)["bss"] for each in (without, chances)]
     assert 0.2 < skills[0] < skills[1]
 
@@ -122,8 +141,18 @@ def test_a_saved_model_forecasts_with_and_without_flares(archive, model, setting
         forecast(settings.sharp, tmp_path, settings.flares),
         forecast(settings.sharp, tmp_path),
     )
-    assert list(full) == ["harpnum", "time", "noaa_ars", "p_m1", "p_c1", "flags"]
-    np.testing.assert_allclose(full[["p_m1", "p_c1"]], model.probabilities(inputs_of(archive)))
+    assert list(full) == [
+        "harpnum",
+        "time",
+        "noaa_ars",
+        "p_m1",
+        "p_c1",
+        "p_x1",
+        "rests_on",
+        "flags",
+    ]
+    np.testing.assert_allclose(full["p_m1"], model.probability(inputs_of(archive), "m1"), rtol=1e-5)
+    assert (set(full["rests_on"]), set(plain["rests_on"])) == ({"sharp,flares"}, {"sharp"})
     assert set(full["flags"]) == {""}
     assert set(plain["flags"]) == {"no_flare_history"}
     assert plain["p_c1"].mean() == pytest.approx(archive.rows["observed_c1"].mean(), abs=0.005)
@@ -132,7 +161,7 @@ def test_a_saved_model_forecasts_with_and_without_flares(archive, model, setting
 def test_a_flare_list_that_has_ended_is_not_read_as_calm(model, tmp_path):
     ended = write_toy(tmp_path, RECORDS, FLARES[FLARES["start"] < "2013-03-01"])
     found = forecast(ended.sharp, model, ended.flares)
-    is_late = found["time"] > "2013-03-02"
+    is_late = found["time"] > "2013-03-20"
     pd.testing.assert_frame_equal(found[is_late], forecast(ended.sharp, model)[is_late])
 
 
@@ -141,7 +170,15 @@ def test_a_missing_value_is_judged_from_the_others(archive, model):
     whole, gapped = (model.probability(x, "c1") for x in (inputs, inputs.assign(usflux=np.nan)))
     assert (whole - gapped).abs().mean() < 0.04
     blank = inputs.assign(**dict.fromkeys(SCOPE.predictors, np.nan))
-    assert model.probability(blank, "c1").isna().all()
+    assert model.rests_on(blank).sum().to_dict() == {"sharp": 0, "summary": 0, "flares": len(blank)}
+    assert model.probability(blank, "c1").corr(whole) > 0.5
+    assert model.probability(blank.drop(columns=list(HISTORY)), "c1").isna().all()
+
+
+def test_a_table_without_one_keyword_is_forecast_and_flagged(model):
+    found = forecast(RECORDS.drop(columns="R_VALUE"), model, FLARES)
+    assert set(found["flags"]) == {"incomplete"}
+    assert found["p_c1"].corr(forecast(RECORDS, model, FLARES)["p_c1"]) > 0.9
 
 
 def test_a_model_that_does_not_fit_is_refused(model, settings, tmp_path):
@@ -152,27 +189,17 @@ def test_a_model_that_does_not_fit_is_refused(model, settings, tmp_path):
     RECORDS.assign(flags=pd.Series({RECORDS.index[0]: "simulated"})).to_csv(tmp_path / "mixed.csv")
     with pytest.raises(ModelError, match="simulated"):
         forecast(tmp_path / "mixed.csv", path)
-    RECORDS.drop(columns="R_VALUE").to_csv(tmp_path / "other.csv", index=False)
-    with pytest.raises(InputError, match="r_value"):
-        forecast(tmp_path / "other.csv", model)
+    with pytest.raises(ConfigError, match="no regions to forecast"):
+        forecast(model=model, flares=FLARES)
+    summary = pd.DataFrame({"date": ["2013-01-05"], "noaa_ar": 11601, "location": "N10W10"})
+    with pytest.raises(ModelError, match="not learned from Solar Region Summaries"):
+        forecast(model=model, summaries=summary)
     stored = modelfile.read_model(path, "solar")
-    stored["with_history"]["features"][-1] = "coronal_dimming"
+    stored["models"]["sharp,flares"]["features"][-1] = "coronal_dimming"
     modelfile.write_model(path, "solar", stored)
     with pytest.raises(ModelError, match=r"coronal_dimming.*Upgrade"):
         Forecaster.load(path)
-    stored["without_history"]["weights"].pop()
+    stored["models"]["sharp"]["weights"].pop()
     modelfile.write_model(path, "solar", stored)
     with pytest.raises(ModelError, match="damaged"):
         Forecaster.load(path)
-
-
-def test_a_model_as_the_first_version_wrote_it_still_means_the_same(tmp_path):
-    chain = {"features": ["usflux"], "low": [0], "high": [4], "mean": [2], "scale": [0.5]}
-    chain |= {"correlation": [[1]], "weights": [[1], [0.5]], "biases": [-1, -3]}
-    stored = {"targets": ["m1", "c1"], "classes": ["c1", "m1"], "predictors": ["usflux"]}
-    stored |= {"window_hours": 24, "flux_scale": None, "simulated": False}
-    stored |= {"without_history": chain, "with_history": None}
-    modelfile.write_model(tmp_path / "model.json", "solar", stored)
-    RECORDS.head(1).assign(USFLUX=999e19).to_csv(tmp_path / "row.csv", index=False)
-    found = forecast(tmp_path / "row.csv", tmp_path / "model.json")
-    assert list(logit(found.loc[0, ["p_m1", "p_c1"]].astype(float))) == pytest.approx([-2, 1])

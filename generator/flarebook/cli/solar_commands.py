@@ -2,54 +2,111 @@
 
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 import flarebook
 from flarebook.cli.deliver import deliver
-from flarebook.cli.options import (
-    ColumnMap,
-    InputPaths,
-    Jobs,
-    OutFile,
-    Strict,
-    as_mapping,
-)
+from flarebook.cli.options import ColumnMap, InputPaths, Jobs, OutFile, Strict, as_mapping
 
-if TYPE_CHECKING:
-    pass
+_FLARES = Option(metavar="FILE", help="A GOES event list. May be repeated.")
+Summaries = Annotated[
+    list[str] | None, Option(metavar="FILE", help="Solar Region Summaries. May be repeated.")
+]
+Sharp = Annotated[list[str] | None, Option(metavar="FILE", help="SHARP records. May be repeated.")]
+Regions = Annotated[
+    list[str] | None, Option(metavar="FILE", help="JSOC's map from HARP to NOAA regions.")
+]
+Model = Annotated[
+    Path | None,
+    Option(metavar="SITE", help="A built site, or its model file. Default: the one that ships."),
+]
+Explain = Annotated[bool, Option("--explain", help="Add each input's SHAP value.")]
 
 
 def predictors(
     paths: InputPaths, out: OutFile = None, jobs: Jobs = None, strict: Strict = False
 ) -> None:
     """SHARP FITS files to predictors, one row a HARP and time."""
-    deliver(partial(flarebook.predictors, paths), out, jobs, strict)
+    deliver(partial(flarebook.predictors, paths, strict=strict), out, jobs, strict)
 
 
 def forecast(
-    paths: InputPaths,
-    model: Annotated[Path, Option(metavar="SITE", help="A built site, or its solar-model.json.")],
-    flares: Annotated[
-        list[str] | None, Option(metavar="FILE", help="A GOES event list. May be repeated.")
+    paths: Annotated[
+        list[str] | None, Argument(metavar="[PATH]...", help="SHARP tables or FITS patches.")
     ] = None,
-    regions: Annotated[
-        list[str] | None, Option(metavar="FILE", help="JSOC's map from HARP to NOAA regions.")
-    ] = None,
+    model: Model = None,
+    flares: Annotated[list[str] | None, _FLARES] = None,
+    summaries: Summaries = None,
+    regions: Regions = None,
+    explain: Explain = False,
     out: OutFile = None,
     column_map: ColumnMap = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """SHARP rows to the chance of a flare."""
+    """Each region's chance of a flare, from SHARP rows, region summaries or both."""
+    options = {"summaries": summaries, "columns": as_mapping(column_map), "explain": explain}
+    make = partial(flarebook.forecast, paths, model, flares, regions, **options, strict=strict)
+    deliver(make, out, jobs, strict)
+
+
+def outlook(
+    flares: Annotated[list[str], _FLARES],
+    summaries: Summaries = None,
+    sharp: Sharp = None,
+    start: Annotated[str | None, Option(metavar="DAY", help="The first day to forecast.")] = None,
+    end: Annotated[str | None, Option(metavar="DAY", help="The last day to forecast.")] = None,
+    model: Model = None,
+    regions: Regions = None,
+    explain: Explain = False,
+    out: OutFile = None,
+    column_map: ColumnMap = None,
+    jobs: Jobs = None,
+    strict: Strict = False,
+) -> None:
+    """The chance of a flare anywhere on the Sun, one to three days ahead."""
     make = partial(
-        flarebook.forecast, paths, model, flares, regions, columns=as_mapping(column_map)
+        flarebook.outlook,
+        flares,
+        summaries,
+        sharp,
+        start=start,
+        end=end,
+        model=model,
+        regions=regions,
+        columns=as_mapping(column_map),
+        explain=explain,
+        strict=strict,
     )
     deliver(make, out, jobs, strict)
 
 
-COMMANDS = (
-    predictors,
-    forecast,
-)
+def train_forecaster(
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="Where to write the two models.")],
+    flares: Annotated[list[str], _FLARES],
+    summaries: Summaries = None,
+    sharp: Sharp = None,
+    regions: Regions = None,
+    until: Annotated[str | None, Option(metavar="DAY", help="The last day to learn from.")] = None,
+    column_map: ColumnMap = None,
+    jobs: Jobs = None,
+    strict: Strict = False,
+) -> None:
+    """Train the models of `forecast` and `outlook`, without building a site."""
+    make = partial(
+        flarebook.train_forecaster,
+        folder,
+        flares,
+        summaries,
+        sharp,
+        regions=regions,
+        until=until,
+        columns=as_mapping(column_map),
+        strict=strict,
+    )
+    deliver(make, None, jobs, strict)
+
+
+COMMANDS = (predictors, forecast, outlook, train_forecaster)

@@ -1,8 +1,9 @@
-"""Logistic models of nested events, in which each rarer event borrows from the one before.
+"""Logistic models of nested events, in which each event borrows from its neighbour.
 
-Rare events give too few examples to weigh many features. So each model starts from the log-odds
-of the last, which it may shift and stretch freely, and pays a penalty for any other change. Every
-model is still linear in the features, which makes its SHAP values exact and all but free.
+An event is that some quantity reaches a level, and rare events give too few examples to weigh many
+features. So each model starts from the log-odds of its neighbour, which it may shift and stretch
+freely, and pays a penalty for any other change. Every model is still linear in the features, which
+makes its SHAP values exact and all but free.
 """
 
 from collections.abc import Mapping
@@ -13,10 +14,12 @@ import numpy as np
 import pandas as pd
 
 from flarebook.learn.regression import fit_binary, with_intercept
-from flarebook.run.arrays import Bools, Floats
+from flarebook.run.arrays import Floats, Ints
 
 _TAIL = 0.001  # of the training rows at each end; beyond it the models do not extrapolate
-_RIDGE = 1e-3
+_RIDGE = 1e-3  # keeps the regression of missing features on nearly collinear ones stable
+_FEWEST_EVENTS = 10  # with fewer, a level is better told by its neighbours
+_STORED_DIGITS = 9  # later digits depend on the machine's linear algebra
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,6 +27,7 @@ class GradedLogit:
     """Arrays have an entry for each feature, each grade (the commonest event first), or both."""
 
     features: tuple[str, ...]
+    levels: Floats
     low: Floats
     high: Floats
     mean: Floats
@@ -34,43 +38,69 @@ class GradedLogit:
 
     @classmethod
     def fit(
-        cls, features: pd.DataFrame, events: Bools, penalties: Floats, change_penalties: Floats
+        cls,
+        features: pd.DataFrame,
+        events: pd.DataFrame,
+        penalties: Floats,
+        change_penalties: Floats,
     ) -> Self:
-        """Fit complete rows. `events` has a column for each grade.
+        """Fit complete rows. `events` has a column named by each level, with gaps where unknown.
 
-        `penalties` restrain the first grade's weights, `change_penalties` those of later grades.
+        `penalties` restrain the weights of the first grade fitted, which is the commonest event
+        that nearly every row tells of. `change_penalties` restrain their change over one level.
         """
-        low, high = np.quantile(features.to_numpy(), [_TAIL, 1 - _TAIL], axis=0)
-        design = with_intercept(features.to_numpy())
+        low, high = np.quantile(features.to_numpy(float), [_TAIL, 1 - _TAIL], axis=0)
+        design = with_intercept(features.to_numpy(float))
         scaled = np.clip(design[:, 1:], low, high, out=design[:, 1:])
         mean, scale = scaled.mean(axis=0), np.where(high > low, scaled.std(axis=0), 1)
         scaled -= mean
         scaled /= scale
-        fits = [fit_binary(design, events[:, 0], np.r_[0, penalties])]
-        for outcomes in events.T[1:]:
-            widened = np.column_stack([design @ fits[-1], design])
-            found = fit_binary(widened, outcomes, np.r_[0, 0, change_penalties])
-            fits.append(found[0] * fits[-1] + found[1:])
-        correlation, fitted = scaled.T @ scaled / len(scaled), np.array(fits)
-        return cls(
-            tuple(features), low, high, mean, scale, correlation, fitted[:, 1:], fitted[:, 0]
-        )
+        events = _learnable(events.astype(float).sort_index(axis="columns"))
+        levels, outcomes = events.columns.to_numpy(float), events.to_numpy().T
+        known = ~np.isnan(outcomes)
+        first = int(np.argmax(known.sum(axis=1) >= 0.9 * known.sum(axis=1).max()))
+        fitted = np.zeros((len(levels), design.shape[1]))
+        rows = known[first]
+        fitted[first] = fit_binary(design[rows], outcomes[first, rows], np.r_[0, penalties])
+        for grade in (*range(first + 1, len(levels)), *reversed(range(first))):
+            neighbour, rows = grade - 1 if grade > first else grade + 1, known[grade]
+            widened = np.column_stack([design @ fitted[neighbour], design])
+            stiffness = change_penalties / abs(levels[grade] - levels[neighbour])
+            found = fit_binary(widened[rows], outcomes[grade, rows], np.r_[0, 0, stiffness])
+            fitted[grade] = found[0] * fitted[neighbour] + found[1:]
+        correlation = scaled.T @ scaled / len(scaled)
+        arrays = levels, low, high, mean, scale, correlation, fitted[:, 1:], fitted[:, 0]
+        return cls(tuple(features), *arrays)
 
-    def shap(self, features: pd.DataFrame, grade: int) -> pd.DataFrame:
-        """Each feature's share of the log-odds, and `base_value`.
+    def shap(self, features: pd.DataFrame, levels: Floats, slope: float) -> pd.DataFrame:
+        """Each feature's share of the log-odds of reaching each row's level, and `base_value`.
+
+        Between two grades the log-odds are interpolated. Beyond them they fall by `slope` a level.
+        """
+        scaled = self._scaled(features)
+        deciding, rows = self._deciding(scaled), np.arange(len(scaled))
+        place = np.interp(levels, self.levels, np.arange(len(self.levels)))
+        below, above = (deciding[rows, side(place).astype(int)] for side in (np.floor, np.ceil))
+        terms = np.column_stack([self.weights, self.biases])
+        values = terms[below] + (place % 1)[:, None] * (terms[above] - terms[below])
+        values[:, :-1] *= scaled
+        values[:, -1] -= slope * (levels - np.clip(levels, self.levels[0], self.levels[-1]))
+        return pd.DataFrame(values, index=features.index, columns=[*self.features, "base_value"])
+
+    def _deciding(self, scaled: Floats) -> Ints:
+        """For each row and grade, the grade whose model speaks for it.
 
         An event is never likelier than one that it implies: where its own model says otherwise,
         the commoner event's log-odds stand in, with their explanation.
         """
-        scaled = self._scaled(features)
-        deciding = (scaled @ self.weights.T + self.biases)[:, : grade + 1].argmin(axis=1)
-        values = np.column_stack([scaled * self.weights[deciding], self.biases[deciding]])
-        return pd.DataFrame(values, index=features.index, columns=[*self.features, "base_value"])
+        log_odds = scaled @ self.weights.T + self.biases
+        is_lowest = log_odds <= np.minimum.accumulate(log_odds, axis=1)
+        return np.maximum.accumulate(is_lowest * np.arange(len(self.levels)), axis=1)
 
     def _scaled(self, features: pd.DataFrame) -> Floats:
         """Standardised values; a missing one is what the row's other values lead one to expect."""
-        values = np.clip(features[list(self.features)].to_numpy(float), self.low, self.high)
-        scaled = (values - self.mean) / self.scale
+        values = features.reindex(columns=list(self.features)).to_numpy(float)
+        scaled = (np.clip(values, self.low, self.high) - self.mean) / self.scale
         rows = np.flatnonzero(np.isnan(scaled).any(axis=1))
         patterns, pattern_of = np.unique(np.isnan(scaled[rows]), axis=0, return_inverse=True)
         for number, missing in enumerate(patterns):
@@ -81,13 +111,17 @@ class GradedLogit:
         return scaled
 
     def to_dict(self) -> dict[str, Any]:
-        return {name: np.asarray(value).tolist() for name, value in vars(self).items()}
+        rounded = np.vectorize(lambda value: float(f"{value:.{_STORED_DIGITS}g}"))
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)[1:]}
+        stored = {name: rounded(array).tolist() for name, array in arrays.items()}
+        return stored | {"features": list(self.features)}
 
     @classmethod
-    def from_dict(cls, stored: Mapping[str, Any], grades: int) -> Self:
+    def from_dict(cls, stored: Mapping[str, Any]) -> Self:
         """Undo `to_dict`. Call it inside `modelfile.decoding`, which reports what is unsound."""
-        names = tuple(map(str, stored["features"]))
+        names, grades = tuple(map(str, stored["features"])), len(stored["levels"])
         shapes = {
+            "levels": grades,
             "correlation": (len(names),) * 2,
             "weights": (grades, len(names)),
             "biases": grades,
@@ -98,4 +132,12 @@ class GradedLogit:
             )
             for field in fields(cls)[1:]
         }
+        if not grades or (np.diff(arrays["levels"]) <= 0).any():
+            raise ValueError("its levels do not rise")
         return cls(names, **arrays)
+
+
+def _learnable(events: pd.DataFrame) -> pd.DataFrame:
+    """The levels with enough rows of both outcomes, or else the one that has the most."""
+    rarer = np.minimum(events.sum(), (1 - events).sum())
+    return events.loc[:, (rarer >= min(_FEWEST_EVENTS, rarer.max())) & events.notna().any()]

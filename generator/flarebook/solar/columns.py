@@ -6,10 +6,18 @@ from dataclasses import replace
 from flarebook.io.columns import Column, by_name
 from flarebook.learn.columns import SCORE_COLUMNS
 from flarebook.solar import flags
-from flarebook.solar.inputs import HISTORY, TREND_HOURS, trend_name
-from flarebook.solar.keywords import PREDICTORS
+from flarebook.solar.history import HAS_FLARED, HISTORY, VERSION_1_HISTORY, FadingSum
+from flarebook.solar.inputs import TREND_HOURS, trend_name
+from flarebook.solar.outlook.columns import OUTLOOK_COLUMNS
+from flarebook.solar.predictors.registry import PREDICTORS
+from flarebook.solar.spots import SPOT_INPUTS
 
+CLASS_MEANING = (
+    "Classes are as NOAA reported them at the time: 0.7 of the true flux before 9 December 2019, "
+    "and the true flux since"
+)
 _TIME, _COUNT, _CHANCE = "time.epoch", "meta.number", "stat.probability"
+_FLUX = "phot.flux;em.X-ray"
 
 # One of each for every target: {} is its class.
 _OF_TARGET = by_name(
@@ -41,6 +49,13 @@ _OF_TARGET = by_name(
         "",
         f"{_CHANCE};stat.max",
     ),
+    Column(
+        "noaa",
+        "NOAA's chance of {}+",
+        "The probability of a flare of {} or above that NOAA issued.",
+        "",
+        _CHANCE,
+    ),
     Column("flares", "{}+ flares", "How many flares of {} or above the region made.", "", _COUNT),
 )
 
@@ -57,9 +72,15 @@ def _trend(predictor: str, hours: int) -> Column:
     return Column(trend_name(predictor, hours), f"{label}: change in {hours} h", meaning)
 
 
-def _flare_index(name: str, hours: int) -> Column:
-    meaning = f"The region's past flares in units of C1, each fading by a factor e in {hours} h."
-    return Column(name, f"Flaring in the last {hours} h or so", meaning)
+def _past_flares(name: str, fading: FadingSum) -> Column:
+    meaning = f"The region's past flares of C1 and above, {fading}."
+    return Column(name, fading.label, meaning)
+
+
+def _shap(target: str, name: str) -> Column:
+    label = known.label if (known := describe(name)) else name
+    meaning = f"The share of {name} in the log-odds of a flare of {target.upper()} or above."
+    return Column(f"shap_{target}_{name}", f"{label}: SHAP value", meaning)
 
 
 COLUMNS = (
@@ -76,8 +97,33 @@ COLUMNS = (
         ),
         Column("time", "Time", "When the forecast is made, in UTC.", "", _TIME),
         Column("noaa_ars", "NOAA regions", "The NOAA active regions in the patch.", "", "meta.id"),
+        Column(
+            "rests_on",
+            "Rests on",
+            "What the forecast uses: sharp (SHARP records), summary (the Solar Region Summary), "
+            "flares (recent ones), or climate (only the rate of M flares in the last months).",
+            "",
+            "meta.code",
+        ),
+        Column(
+            "data_time", "Data of", "The time of the record or summary used, in UTC.", "", _TIME
+        ),
+        Column("lat", "Latitude", "Heliographic, north positive.", "deg", "pos.bodyrc.lat"),
+        Column(
+            "lon", "Longitude", "From the central meridian, west positive.", "deg", "pos.bodyrc.lon"
+        ),
+        Column("start", "Start", "When it began, in UTC.", "", "time.start"),
+        Column("peak", "Peak", "When the flare peaked, in UTC.", "", _TIME),
+        Column("end", "End", "When it ended, in UTC.", "", "time.end"),
+        Column(
+            "goes_class", "Class", "The flare's class, as NOAA reported it.", "", "meta.code.class"
+        ),
+        Column("flux", "Peak flux", "The flux that the reported class stands for.", "W/m2", _FLUX),
+        Column(
+            "true_flux", "True peak flux", "The peak flux on the scale of GOES 16.", "W/m2", _FLUX
+        ),
         Column("flags", "Flags", "What to beware of in this row.", "", "meta.code.qual"),
-        *(_of_target(stem, target) for stem in _OF_TARGET for target in ("m1", "c1")),
+        *(_of_target(stem, target) for stem in _OF_TARGET for target in ("m1", "c1", "x1")),
         Column("first_time", "First seen", "The region's first record, in UTC.", "", "time.start"),
         Column("last_time", "Last seen", "The region's last record, in UTC.", "", "time.end"),
         Column("rows", "Rows", "How many records there are.", "", _COUNT),
@@ -96,9 +142,7 @@ COLUMNS = (
             "W/m2",
             "phot.flux;em.X-ray;stat.max",
         ),
-        Column(
-            "date", "Date", "The midnight at which the day's forecast is made, in UTC.", "", _TIME
-        ),
+        Column("date", "Date", "The midnight in UTC at which the day forecast begins.", "", _TIME),
         Column("regions", "Regions", "How many active regions there are.", "", _COUNT),
         Column(
             "covered_flares",
@@ -115,8 +159,11 @@ COLUMNS = (
             "meta.code.class",
         ),
         Column("base_value", "Base value", "The log-odds from which an explanation starts."),
-        *(_flare_index(name, hours) for name, hours in HISTORY.items()),
+        *(_past_flares(name, fading) for name, fading in HISTORY.items()),
+        Column(HAS_FLARED, "Has flared lately", "Near 1 after a flare in the last days, else 0."),
     )
+    | SPOT_INPUTS
+    | OUTLOOK_COLUMNS
     | PREDICTORS
     | SCORE_COLUMNS
 )
@@ -125,11 +172,15 @@ FLAGS = flags.FLAGS
 
 
 def describe(name: str) -> Column | None:
-    """The declaration of any published column: also a trend, or one of another target."""
+    """The declaration of any published column: also a trend, a SHAP value or another target's."""
     if name in COLUMNS:
         return COLUMNS[name]
     if found := re.fullmatch(rf"({'|'.join(_OF_TARGET)})_([bcmx]\d)", name):
         return _of_target(*found.groups())
+    if found := re.fullmatch(r"shap_([bcmx]\d)_(.+)", name):
+        return _shap(*found.groups())
+    if name in VERSION_1_HISTORY:
+        return _past_flares(name, VERSION_1_HISTORY[name])
     for hours in TREND_HOURS:
         if name.endswith(suffix := trend_name("", hours)):
             return _trend(name.removesuffix(suffix), hours)

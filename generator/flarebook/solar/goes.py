@@ -8,8 +8,9 @@ LETTERS = {"A": -8, "B": -7, "C": -6, "M": -5, "X": -4}
 OPERATIONAL, TRUE = "operational", "true"
 OPERATIONAL_FACTOR = 0.7
 """Classes reported from GOES 8–15 were the true flux times this."""
+_REPORTED_SHARE = {OPERATIONAL: OPERATIONAL_FACTOR, TRUE: 1.0}
 _FIRST_TRUE_SATELLITE = 16
-_GOES_16_IN_SERVICE = pd.Timestamp("2019-12-09")
+GOES_16_IN_SERVICE = pd.Timestamp("2019-12-09")
 
 
 def class_flux(goes_class: str) -> float:
@@ -29,19 +30,21 @@ def flux_class(flux: float) -> str:
 def scale_of(satellite: pd.Series, start: pd.Series) -> pd.Series:
     """Each flare's scale: by its satellite's number or, lacking that, by which was in service."""
     is_true = (satellite >= _FIRST_TRUE_SATELLITE) | satellite.isna() & (
-        start >= _GOES_16_IN_SERVICE
+        start >= GOES_16_IN_SERVICE
     )
     return is_true.map({True: TRUE, False: OPERATIONAL}).astype("str")
 
 
-def to_scale(flares: pd.DataFrame, scale: str) -> pd.DataFrame:
-    """The flares with `flux` and `goes_class` on one scale; those already on it are untouched."""
-    factor = OPERATIONAL_FACTOR if scale == OPERATIONAL else 1 / OPERATIONAL_FACTOR
-    flux = flares.loc[flares["scale"] != scale, "flux"].map(
-        lambda old: float(f"{old * factor:.6g}")
-    )
-    flares = flares.assign(scale=scale)
-    if len(flux):
-        flares.loc[flux.index, "flux"] = flux
-        flares.loc[flux.index, "goes_class"] = flux.map(flux_class)
-    return flares
+def scale_at(times: pd.Series) -> pd.Series:
+    """The scale on which NOAA reported classes at each time."""
+    return (times >= GOES_16_IN_SERVICE).map({True: TRUE, False: OPERATIONAL})
+
+
+def true_flux_of(goes_class: str, scale: str) -> float:
+    """The true peak flux in W/m² of a flare that was reported in this class on this scale."""
+    return class_flux(goes_class) / _REPORTED_SHARE[scale]
+
+
+def class_on_scale(true_flux: float, scale: str) -> str:
+    """The class in which a flare of this true flux would be reported on this scale."""
+    return flux_class(float(f"{true_flux * _REPORTED_SHARE[scale]:.6g}"))

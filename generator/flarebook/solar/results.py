@@ -115,8 +115,8 @@ class SolarResults:
     # The whole archive, each row forecast by a model that never saw its region
     forecasts: pd.DataFrame
     """The rows of `archive.rows`, in order: `harpnum`, `time`, `noaa_ars`, `p_<target>`,
-    `observed_<target>`, `flags`. A ready table has `row` for what it lacks of the first three.
-    A row with no predictor at all has no probability."""
+    `observed_<target>`, `rests_on`, `flags`. A ready table has `row` for what it lacks of the first
+    three. A row of which nothing is known has no probability."""
     inputs: pd.DataFrame
     """The same rows: the forecaster's inputs, one column each, as `columns.describe` tells.
     Predictors are in their own units."""
@@ -130,7 +130,7 @@ class SolarResults:
     """One row a day that has a region at 00:00: `date`, `regions`, `p_<target>` (a flare from any
     of them), `observed_<target>` (anywhere on the Sun), `covered_<target>` (from one of them)."""
     coverage: pd.DataFrame | None = None
-    """One row a target, from the first day of `full_disk` to the last: `target`, `flares`,
+    """One row a target, over the days of `full_disk`: `target`, `flares`,
     `covered_flares` (from a region in their day's forecast), `share`, and the daily forecast's
     `auc`, `bs`, `bss` against the whole Sun."""
     forecaster: Forecaster

@@ -8,7 +8,7 @@ from flarebook.learn.scores import probability_scores, ratio
 from flarebook.solar.archive import Archive
 from flarebook.solar.forecaster import Scope
 from flarebook.solar.goes import class_flux
-from flarebook.solar.inputs import HOUR
+from flarebook.solar.history import HOUR
 from flarebook.solar.labels import observed, region_pairs
 
 OLDEST_RECORD = 6 * HOUR
@@ -43,9 +43,10 @@ def whole_disk(archive: Archive, forecasts: pd.DataFrame, scope: Scope) -> dict[
     if archive.coverage.empty:
         return {"full_disk": days.rename(columns={"time": "date"})}
     sun, window = days.assign(harpnum=0), scope.window_hours * HOUR
+    of_disk = archive.listed.coverage
     for target in scope.targets:
         every_flare = archive.all_flares.assign(harpnum=0)
-        days[f"observed_{target}"] = observed(sun, every_flare, archive.coverage, target, window)
+        days[f"observed_{target}"] = observed(sun, every_flare, of_disk, target, window)
         flared = observed(issued, archive.flares, archive.coverage, target, window)
         days[f"covered_{target}"] = flared.groupby(issued["time"]).max().array
     coverage = pd.DataFrame([_coverage(archive, issued, days, target) for target in scope.targets])
@@ -78,7 +79,7 @@ def _coverage(
         )
         for flares in (archive.all_flares, archive.flares)
     )
-    total = every["time"].between(days["time"].min(), days["time"].max()).sum()
+    total = every["time"].isin(days["time"]).sum()
     covered = tied.merge(issued, on=["harpnum", "time"]).drop_duplicates(["start", "peak", "flux"])
     known = days.dropna(subset=f"observed_{target}")
     scores = probability_scores(

@@ -15,12 +15,10 @@ from flarebook.learn.prepare import standardise
 from flarebook.learn.splits import Split
 from flarebook.learn.trials import Task, Trial, run_trial, run_trials, without_failures
 from flarebook.run.cache import cached_map
-from flarebook.solar.forecaster import Forecaster
-from flarebook.solar.inputs import on_model_scale
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study import paper
 from flarebook.solar.study.outside import OutsideForecasts
-from flarebook.solar.study.sample import Sample
+from flarebook.solar.study.sample import Sample, held_out_forecasts
 
 _ON_REQUEST = ("additive",)
 _ALWAYS = ("climatology", "persistence", "flarebook")
@@ -113,14 +111,12 @@ def as_text(settings: Settings) -> str:
 
 def _with_history(sample: Sample, has_rival: bool, split: Split) -> dict[str, Trial]:
     """For each target, the methods that know a region's past. One forecaster serves them all."""
-    inputs, labels = sample.inputs.iloc[split.train], sample.labels.iloc[split.train]
-    model = Forecaster.fit(sample.scope, inputs, labels, sample.cadence_hours)
-    every_input = on_model_scale(sample.inputs).to_numpy()
+    ours, every_input = held_out_forecasts(sample, split), sample.every_input
     has_rival &= every_input.shape[1] > len(sample.scope.predictors)
     rival = {"logit_history": Learner.of("logit")} if has_rival else {}
     trials = {}
     for target in sample.scope.targets:
-        known = {"flarebook": model.probability(sample.inputs.iloc[split.test], target)}
+        known = {"flarebook": ours[target]}
         if target in sample.persistence:
             known["persistence"] = sample.persistence[target].iloc[split.test]
         trial = run_trial(rival, Task(every_input, sample.outcomes(target), sample.groups), split)

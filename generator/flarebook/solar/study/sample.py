@@ -6,16 +6,20 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.run import provenance
+from flarebook.learn.splits import Split
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.errors import ConfigError, InputError
+from flarebook.run.provenance import LeftOut, rows_left_out
+from flarebook.solar import goes
 from flarebook.solar.archive import Archive
-from flarebook.solar.forecaster import Scope
-from flarebook.solar.goes import class_flux
-from flarebook.solar.inputs import HOUR, SMALLEST_FLARE, flared_lately, hours_of
-from flarebook.solar.keywords import to_model_scale
-from flarebook.solar.labels import observed
+from flarebook.solar.clock import is_at_cadence
+from flarebook.solar.forecaster import Forecaster, Scope
+from flarebook.solar.grades import CLASSES, level_of, levels_reached, levels_reported
+from flarebook.solar.history import HOUR, flared_lately
+from flarebook.solar.inputs import hours_of, on_model_scale
+from flarebook.solar.predictors.registry import to_model_scale
 from flarebook.solar.settings import SolarSettings
+from flarebook.solar.training_rows import cadence_of
 
 FEWEST_OF_A_CLASS = 10
 _SOURCE = "comparison sample"
@@ -26,10 +30,12 @@ _FINEST_CADENCE_HOURS = 0.2
 class Sample:
     scope: Scope
     rows: pd.DataFrame
-    """Whichever of `group` and `record_time` the archive has."""
+    """`flags`, and whichever of `harpnum`, `group`, `time` and `record_time` the archive has."""
     inputs: pd.DataFrame
     labels: pd.DataFrame
-    """A column for each of the forecaster's classes."""
+    """A column for each target."""
+    levels: pd.DataFrame
+    """What the forecaster learns from: whether each level of true flux was reached."""
     persistence: pd.DataFrame
     """A column for each target, if there is a flare list."""
     cadence_hours: float | None
@@ -38,6 +44,11 @@ class Sample:
     def features(self) -> Floats:
         """What the paper's methods see."""
         return to_model_scale(self.inputs, self.scope.predictors).to_numpy()
+
+    @property
+    def every_input(self) -> Floats:
+        """What the forecaster sees."""
+        return on_model_scale(self.inputs).to_numpy()
 
     @property
     def groups(self) -> Ints:
@@ -52,23 +63,41 @@ def groups_of(rows: pd.DataFrame) -> Ints:
     return rows["group"].to_numpy() if "group" in rows else np.arange(len(rows))
 
 
-def class_labels(archive: Archive, scope: Scope) -> pd.DataFrame:
-    """A column for each target, and for C1 if all are rarer: the forecaster builds on it."""
-    labels = pd.DataFrame({target: archive.rows[f"observed_{target}"] for target in scope.targets})
-    if len(archive.coverage) and min(map(class_flux, labels)) > class_flux(SMALLEST_FLARE):
-        window = scope.window_hours * HOUR
-        common = observed(archive.rows, archive.flares, archive.coverage, SMALLEST_FLARE, window)
-        if common[labels.notna().all(axis="columns")].notna().all():
-            labels[SMALLEST_FLARE] = common
-    return labels
+def scope_of(archive: Archive, settings: SolarSettings, *, simulated: bool) -> Scope:
+    times = archive.rows.get("time")
+    scale = None if times is None else goes.scale_at(times.nlargest(1)).iloc[0]
+    targets, window = tuple(dict.fromkeys(settings.targets)), settings.window_hours
+    return Scope(targets, archive.predictors, window, scale, simulated or archive.simulated)
 
 
-def cadence_of(rows: pd.DataFrame) -> float | None:
-    """The usual hours from one of a HARP's rows to the next."""
-    if "harpnum" not in rows or "record_time" not in rows:
-        return None
-    step = rows.groupby("harpnum")["record_time"].diff().median()
-    return None if pd.isna(step) else step / HOUR
+def level_labels(archive: Archive, settings: SolarSettings) -> pd.DataFrame:
+    """Whether each row was followed by a flare at the level of each target, and of C1 to X1.
+
+    A table's own labels tell only of their classes, on the scale of each row's date.
+    """
+    rows = archive.rows
+    if settings.labels:
+        labels = pd.DataFrame({target: rows[f"observed_{target}"] for target in settings.targets})
+        return levels_reported(labels, rows.get("time"))
+    window, scales = settings.window_hours * HOUR, goes.scale_at(rows["time"]).unique()
+    classes = {*settings.targets, *CLASSES}
+    return levels_reached(rows, archive.flares, archive.coverage, window, sorted(classes), scales)
+
+
+def held_out_forecasts(sample: Sample, split: Split) -> dict[str, Floats]:
+    """For each target, the forecaster's chances for the test rows, from the training rows alone."""
+    train, test, scope = (
+        sample.inputs.iloc[split.train],
+        sample.inputs.iloc[split.test],
+        sample.scope,
+    )
+    levels = sample.levels.iloc[split.train]
+    model = Forecaster.fit(scope, train, levels, sample.cadence_hours, ["sharp,flares"])
+    needed = ["sharp"] * (not model.rests_on(test)["sharp"].all())
+    needed += ["summary,flares", "summary"] * ("spot_area" in train)
+    model = model.joined(Forecaster.fit(scope, train, levels, sample.cadence_hours, needed))
+    times = sample.rows["time"].iloc[split.test] if "time" in sample.rows else None
+    return {target: model.probability(test, target, times).to_numpy() for target in scope.targets}
 
 
 def is_on_the_hour(times: pd.Series, every_hours: float) -> pd.Series:
@@ -80,14 +109,15 @@ def comparison_sample(
     archive: Archive,
     scope: Scope,
     inputs: pd.DataFrame,
-    labels: pd.DataFrame,
+    levels: pd.DataFrame,
     settings: SolarSettings,
     source: Path,
-) -> Sample:
+) -> tuple[Sample, LeftOut]:
     """The complete, labelled rows in the period and at the cadence of the settings."""
-    kept = pd.Series(True, archive.rows.index)
+    labels = pd.DataFrame({target: archive.rows[f"observed_{target}"] for target in scope.targets})
+    kept, left_out = pd.Series(True, archive.rows.index), []
     for reason, cure, is_wanted in _conditions(archive, labels, settings):
-        provenance.dropped(_SOURCE, reason, (kept & ~is_wanted).sum())
+        left_out += rows_left_out(_SOURCE, reason, (kept & ~is_wanted).sum())
         kept &= is_wanted
         if not kept.any():
             raise InputError(source, f"no row is left to compare methods on: {reason}", cure)
@@ -96,16 +126,19 @@ def comparison_sample(
         target: flared_lately(rows, archive.flares, target, scope.window_hours)
         for target in (scope.targets if len(archive.coverage) else ())
     }
+    # A level's model builds on those below it alone, so the higher ones need not be fitted.
+    highest = max(level_of(target, goes.OPERATIONAL) for target in scope.targets)
     sample = Sample(
         scope,
-        rows.filter(["group", "record_time"]),
+        rows.filter(["harpnum", "group", "time", "record_time", "flags"]),
         inputs[kept],
         labels[kept].astype(bool),
+        levels.loc[kept, levels.columns <= highest],
         pd.DataFrame(lately),
         cadence_of(rows),
     )
     _check_classes(sample, source)
-    return sample
+    return sample, left_out
 
 
 def describe_sample(sample: Sample) -> pd.DataFrame:
@@ -144,7 +177,7 @@ def _conditions(
         if settings.cadence_hours > _FINEST_CADENCE_HOURS:
             reason = f"not a multiple of {settings.cadence_hours:g} h after midnight"
             cure = f"Set `cadence_hours` to {_FINEST_CADENCE_HOURS}, which takes every row"
-            on_time = is_on_the_hour(rows["record_time"], settings.cadence_hours)
+            on_time = is_at_cadence(rows, settings.cadence_hours)
             conditions.append((reason, cure, on_time))
     elif settings.start or settings.end:
         raise ConfigError("solar.start", "the table has no times", "Remove `start` and `end`")

@@ -1,0 +1,47 @@
+"""The downloads of the whole-disk study."""
+
+from functools import partial
+
+import pandas as pd
+
+from flarebook.site.downloads import SUMMARY, Download
+from flarebook.site.glossary import describe_solar
+from flarebook.site.report import Report
+from flarebook.solar.grades import CLASSES
+from flarebook.solar.outlook.predict import FACTS
+from flarebook.solar.outlook.study import OutlookResults
+
+
+def downloads(report: Report) -> list[Download]:
+    if not (outlook := getattr(report, "outlook", None)):
+        return []
+    table = partial(Download, describe=describe_solar, facts=FACTS)
+    summary = partial(table, suffixes=SUMMARY)
+    return [
+        table(
+            "solar-outlook",
+            "The whole disk one to three days ahead, each year forecast from earlier years alone.",
+            _beside_noaa(outlook),
+        ),
+        table(
+            "solar-outlook-rivals",
+            "The forecasts of the rivals and baselines, for the same days.",
+            outlook.others,
+            suffixes=(".csv", ".parquet"),
+        ),
+        summary("solar-outlook-scores", "Each method's scores in each period.", outlook.scores),
+        summary(
+            "solar-outlook-decisions",
+            f"The next day's hits, misses and false alarms in {outlook.rivals_period}.",
+            outlook.decisions,
+        ),
+    ]
+
+
+def _beside_noaa(outlook: OutlookResults) -> pd.DataFrame:
+    noaa = outlook.others[outlook.others["method"] == "NOAA"].set_index(["date", "lead_days"])
+    noaa = noaa[[f"p_{name}" for name in CLASSES]].dropna(axis="columns", how="all")
+    noaa = noaa.rename(columns=lambda name: name.replace("p_", "noaa_"))
+    return (
+        outlook.forecasts.join(noaa, on=["date", "lead_days"]) if len(noaa) else outlook.forecasts
+    )

@@ -1,0 +1,35 @@
+"""The `[outlook]` section of a configuration."""
+
+from datetime import date
+from typing import Self
+
+from pydantic import Field, model_validator
+
+from flarebook.io.settings import Inputs, Section
+
+
+class OutlookSettings(Section):
+    flares: Inputs = Field(
+        (),
+        min_length=1,
+        validate_default=True,
+        description="GOES event lists of two years or more.",
+        examples=['"data/flares.csv"'],
+    )
+    summaries: Inputs = Field((), description="Solar Region Summaries, as text or as a table.")
+    rivals: Inputs = Field(
+        (), description="Issued forecasts to score beside ours: NOAA's, Leka et al.'s, or your own."
+    )
+    sharp: Inputs = Field((), description="SHARP records, for the years that have any.")
+    regions: Inputs = Field((), description="JSOC's map from HARP to NOAA regions, for `sharp`.")
+    columns: dict[str, str] = Field(
+        {}, description="Flarebook's name for a column = its name in your tables."
+    )
+    start: date | None = Field(None, description="First day scored. Earlier ones still teach.")
+    end: date | None = Field(None, description="Last day scored or learned from.")
+
+    @model_validator(mode="after")
+    def _is_in_order(self) -> Self:
+        if self.start and self.end and self.end < self.start:
+            raise ValueError("`end` is before `start`")
+        return self
