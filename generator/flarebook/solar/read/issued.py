@@ -74,7 +74,7 @@ def _read(source: TableSource, columns: Mapping[str, str] | None) -> tuple[pd.Da
     found = pd.DataFrame({chance: _chances(opened, chance) for chance in CHANCES})
     found["method"] = table["method"].astype("str").fillna(_method_of(name))
     # A forecast that starts late in the evening is for the day that it mostly covers.
-    found["date"] = (times(table["date"], name) + pd.Timedelta(hours=11, minutes=59)).dt.normalize()
+    found["date"] = (_dates(table["date"], name) + pd.Timedelta(hours=11, minutes=59)).dt.normalize()
     found["lead_days"] = notation.whole_numbers(table["lead_days"], name).fillna(1)
     found["issued"] = times(table["issued"], name)
     distinct = found.dropna(subset="date").drop_duplicates()
@@ -84,6 +84,16 @@ def _read(source: TableSource, columns: Mapping[str, str] | None) -> tuple[pd.Da
     is_dated = found["date"].notna()
     left_out = rows_left_out(name, "the date is missing", (~is_dated).sum())
     return found[is_dated], left_out
+
+
+def _dates(cells: pd.Series, source: Path | str) -> pd.Series:
+    """The published ASSA file of Leka et al. has lost its days, but has a row for each in order."""
+    if cells.astype("str").str.fullmatch(r"\d{4}--\d-\d-").all():
+        months = pd.to_datetime(cells.str.replace("-", ""), format="%Y%m", errors="coerce")
+        by_month = months.groupby(months)
+        if (by_month.transform("size") == months.dt.days_in_month).all():
+            return months + pd.to_timedelta(by_month.cumcount(), unit="D")
+    return times(cells, source)
 
 
 def _method_of(source: Path | str) -> str:
