@@ -28,29 +28,24 @@ jobs:
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
-      - uses: actions/cache/restore@v4
+      - uses: actions/cache/restore@v6
         with:
           path: ${{ env.KEPT }}
           # A key is never saved twice, so each run saves its own and restores the latest.
           key: today-${{ github.run_id }}-${{ github.run_attempt }}
           restore-keys: today-
       - run: python -m pip install --constraint requirements.lock ".[fetch]"
-      - name: Fetch the whole archive, once
-        run: |
-          marker="examples/today/data/.done-${{ hashFiles('examples/today/fetch-archive.sh') }}"
-          test -e "$marker" || sh examples/today/fetch-archive.sh
-          touch "$marker"
       # If a service is down, the page is built from the data kept, and says when that is stale.
-      - run: sh examples/today/fetch-latest.sh
+      - run: sh examples/today/fetch.sh
         continue-on-error: true
       - run: flarebook build examples/today/flarebook.toml --out site
       - name: Keep what was fetched and computed, also after a failure
         if: always()
-        uses: actions/cache/save@v4
+        uses: actions/cache/save@v6
         with:
           path: ${{ env.KEPT }}
           key: today-${{ github.run_id }}-${{ github.run_attempt }}
-      - uses: actions/upload-pages-artifact@v4
+      - uses: actions/upload-pages-artifact@v5
         with:
           path: site
 
@@ -65,4 +60,21 @@ jobs:
       url: ${{ steps.pages.outputs.page_url }}
     steps:
       - id: pages
-        uses: actions/deploy-pages@v4
+        uses: actions/deploy-pages@v5
+
+  # GitHub turns a schedule off after 60 days without a commit, so a quiet repository gets an
+  # empty one. In a fork, workflows must also be enabled once, on the Actions tab.
+  keep-alive:
+    if: github.event_name == 'schedule'
+    runs-on: ubuntu-latest
+    permissions:
+      contents: write
+    steps:
+      - uses: actions/checkout@v5
+      - run: |
+          if [ -z "$(git log -1 --since='45 days ago')" ]; then
+            git -c user.name='github-actions[bot]' \
+              -c user.email='41898282+github-actions[bot]@users.noreply.github.com' \
+              commit --allow-empty -m 'Keep the schedule alive'
+            git push
+          fi

@@ -1,12 +1,15 @@
-"""Files that a configuration names by URL and digest."""
+"""Files that a configuration names by URL and digest, and the examples that use them."""
 
 import hashlib
 import shlex
+import subprocess
+import time
 import tomllib
 from pathlib import Path
 
 import pytest
 import typer
+import yaml
 
 import flarebook
 from flarebook.cli.app import app
@@ -82,16 +85,36 @@ def test_the_real_examples_digests_are_those_of_the_real_files(real_data):
 def test_an_examples_scripts_fill_the_folders_that_it_reads(example, monkeypatch):
     """The commands are parsed, and not run."""
     filled = set()
-    monkeypatch.setattr(
-        "flarebook.cli.fetch_commands._run", lambda _, out, *a, **k: filled.add(out)
-    )
+
+    def fill(fetch, out, *arguments, **options):
+        parts = ["flares", "summaries", "forecasts"] if fetch is flarebook.fetch_today else [""]
+        filled.update(out / part for part in parts)
+
+    monkeypatch.setattr("flarebook.cli.fetch_commands._run", fill)
     for script in (EXAMPLES / example).glob("*.sh"):
         for line in script.read_text(encoding="utf-8").splitlines():
             if line.startswith("flarebook "):
                 arguments = shlex.split(line.partition("||")[0])[1:]
                 typer.main.get_command(app).main(arguments, standalone_mode=False)
     config = flarebook.load_config(EXAMPLES / example / "flarebook.toml")
-    sections = filter(None, (config.solar, config.stellar, config.today))
+    sections = filter(None, (config.solar, config.stellar, config.today, config.outlook))
     paths = [path for one in sections for paths in one.inputs().values() for path in paths]
     local = {Path(path) for path in paths if not path.startswith("https://")}
     assert local == {EXAMPLES / example / folder for folder in filled}
+
+
+@pytest.mark.parametrize(("age_days", "commits"), [(10, 1), (50, 2)])
+def test_a_scheduled_workflow_keeps_a_quiet_repository_alive(tmp_path, age_days, commits):
+    files = "templates/init/pages.yml", "examples/today/pages.yml", ".github/workflows/pages.yml"
+    jobs = [yaml.safe_load((EXAMPLES.parent / file).read_text())["jobs"] for file in files]
+    (script,) = {each["keep-alive"]["steps"][-1]["run"] for each in jobs}
+    then = f"{int(time.time()) - age_days * 86400} +0000"
+    setup = f"""git init -q --bare origin && git clone -q origin clone && cd clone
+        GIT_COMMITTER_DATE='{then}' git -c user.name=a -c user.email=a commit -qm a --allow-empty
+        git push -qu origin HEAD
+    """
+    counting = "git -C ../origin rev-list --all --count"
+    done = subprocess.run(
+        ["sh", "-ec", setup + script + counting], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert int(done.stdout.split()[-1]) == commits

@@ -13,8 +13,8 @@ from flarebook.stellar.fetch import stars
 from flarebook.stellar.fetch.counterparts import fetch_stars
 from flarebook.stellar.fetch.xmm import fetch_xmm
 from flarebook.stellar.match import nearest_stars
-from flarebook.stellar.read.load import read_curves
-from flarebook.stellar.read.stars import read_stars
+from flarebook.stellar.read.load import load_curves
+from flarebook.stellar.read.stars import load_stars
 
 OBS = "0801780301"
 MOS, PN, GRATING = (f"P{OBS}{camera}S001SRCTSR8001.FTZ" for camera in ("M1", "PN", "R1"))
@@ -30,12 +30,12 @@ def test_a_real_curve_is_fetched_read_and_matched(services, real_data, sky, tmp_
     (original,) = (real_data / "xray/xmm-pps").glob("*.FIT")
     services.observations[OBS] = {MOS: gzip.compress(original.read_bytes())}
     fetch_xmm(tmp_path / "xmm", OBS)
-    curves = read_curves(tmp_path / "xmm")
-    np.testing.assert_array_equal(curves.rate, read_curves(original).rate)
+    curves = load_curves(tmp_path / "xmm")[0]
+    np.testing.assert_array_equal(curves.rate, load_curves(original)[0].rate)
     for catalog in services.catalogs.values():
         catalog["ra"][0], catalog["dec"][0] = curves.info.loc[0, ["ra", "dec"]]
     fetch_stars(tmp_path / "stars", tmp_path / "xmm")
-    assert nearest_stars(curves.info, read_stars(tmp_path / "stars"), 5)["star"].all()
+    assert nearest_stars(curves.info, load_stars(tmp_path / "stars")[0], 5)["star"].all()
 
 
 def test_only_epic_curves_are_kept_and_only_once(services, tmp_path):
@@ -112,7 +112,7 @@ def sky(services, tmp_path):
 
 def check_stars(folder):
     wanted = [f"{offset} from {ra}" for offset in (0, 70) for ra in (0, 10, 200, 359.5)]
-    assert sorted(read_stars(folder)["name"]) == sorted(2 * wanted)
+    assert sorted(load_stars(folder)[0]["name"]) == sorted(2 * wanted)
 
 
 def test_positions_go_in_batches_and_only_once(services, sky, tmp_path, monkeypatch):
@@ -153,7 +153,7 @@ def test_a_failed_job_gives_its_reason(services, sky, tmp_path):
 def test_empty_sky_is_an_answer(services, sky, tmp_path):
     sky.write_text("curve_id,ra,dec\na,100,5\n")
     fetch_stars(tmp_path / "stars", sources=sky)
-    found = read_stars(tmp_path / "stars")
+    found = load_stars(tmp_path / "stars")[0]
     assert not nearest_stars(pd.read_csv(sky), found, 5)["star"].any()
 
 

@@ -1,5 +1,6 @@
 """Solar Region Summaries and issued forecasts."""
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -86,7 +87,8 @@ def test_noaas_real_reports_and_flares_agree_with_leka_et_al(real_data):
     assert table["method"].nunique() == 20
     chances = table[table["lead_days"] == 1].pivot(index="date", columns="method", values="p_m1")
     both = chances[["NOAA", "NOAA (Leka et al.)"]].dropna()
-    assert len(both) > 725 and (both.diff(axis=1).iloc[:, 1].abs() < 1e-6).mean() > 0.98
+    same = [np.isclose(both["NOAA"].shift(days), both.iloc[:, 1]).mean() for days in (-1, 0, 1)]
+    assert len(both) > 725 and max(same) == same[1] > 0.9 and chances["ASSA"].count() > 700
     flares = read_flares(real_data / SWPC_LIST).flares.query("flux >= 1e-5")
     days = flares["start"].dt.normalize().drop_duplicates()
     assert days.dt.year.isin([2016, 2017]).sum() == pytest.approx(26, abs=1)

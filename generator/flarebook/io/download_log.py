@@ -9,7 +9,7 @@ import pandas as pd
 from flarebook.io.download import AbsentError, DamagedError
 from flarebook.io.writing import write_whole
 from flarebook.run.errors import InputError
-from flarebook.run.provenance import LeftOut, file_skipped, reported
+from flarebook.run.provenance import file_skipped, reported
 
 # So many damaged replies in a row are the fault of the service, not of its files.
 _DAMAGED_IN_A_ROW = 3
@@ -43,7 +43,7 @@ class DownloadLog:
                 raise
             self._failures.append(error)
 
-    def table(self, source: str, left_out: LeftOut | None = None) -> pd.DataFrame:
+    def table(self, source: str) -> pd.DataFrame:
         """`file` and `status` (`fetched` or `kept`). A fetch that has no file has failed."""
         skipped = [each for f in self._failures for each in file_skipped(f.source, f.cause)]
         if not self._statuses:
@@ -51,5 +51,5 @@ class DownloadLog:
             raise self._failures[-1] if self._failures else empty
         rows = sorted((str(file), status) for file, status in self._statuses.items())
         return reported(
-            pd.DataFrame(rows, columns=["file", "status"]), [*(left_out or ()), *skipped]
+            pd.DataFrame(rows, columns=["file", "status"]), skipped
         )

@@ -4,8 +4,9 @@ import pandas as pd
 
 from flarebook.site.charts import kit
 from flarebook.site.charts.kit import Chart, Series, axis, line_traces
-from flarebook.site.glossary import with_unit
+from flarebook.site.glossary import unit_text
 from flarebook.solar.magnetogram.examples import Picture, ShownRegion
+from flarebook.solar.predictors.florios import QUANTITIES
 
 _SATURATION_GAUSS = 1000
 _FIELDS = {"blos": Series("Line of sight", kit.BLUE), "br": Series("Radial", kit.GREEN)}
@@ -55,6 +56,14 @@ def quantities(region: ShownRegion) -> list[str]:
     return list(dict.fromkeys(quantity for quantity, _, field in parts if field in _FIELDS))
 
 
+def label(quantity: str) -> str:
+    return QUANTITIES[quantity].label
+
+
+def meaning(quantity: str) -> str:
+    return QUANTITIES[quantity].meaning
+
+
 def course(region: ShownRegion, quantity: str) -> Chart:
     columns = {f"{quantity}_{field}": field for field in _FIELDS}
     rows = region.course[["time", *columns]].rename(columns=columns)
@@ -77,11 +86,11 @@ def course(region: ShownRegion, quantity: str) -> Chart:
             },
         }
     )
+    unit = QUANTITIES[quantity].unit
+    title = f"{label(quantity)} ({unit_text(unit)})" if unit else label(quantity)
     layout = {
         "xaxis": axis("Time (UTC)"),
-        "yaxis": axis(
-            with_unit(f"{quantity}_br").replace("_br", ""), domain=[0, 0.84], exponentformat="power"
-        ),
+        "yaxis": axis(title, domain=[0, 0.84], exponentformat="power"),
         "yaxis2": {"domain": [0.85, 1], "visible": False, "range": [0, 1]},
     }
     return Chart(traces, layout, rows, 280)

@@ -61,6 +61,8 @@ class Summaries:
     """
     issued: pd.Series
     """When each summary was issued, those of a spotless Sun included."""
+    last_stated: pd.Timestamp
+    """When the last was issued that the files show. Spotless days after a table are inferred."""
     left_out: LeftOut = field(default_factory=list)
 
 
@@ -77,7 +79,7 @@ def read_summaries(given: Tables) -> Summaries:
     issued = pd.concat([first["issued"], *(part.issued for part in parts)])
     issued = issued[~issued.dt.normalize().duplicated()].sort_values(ignore_index=True)
     kept = kept.sort_values(["issued", "noaa_ar"], ignore_index=True)
-    return Summaries(kept, issued.rename("issued"), left_out)
+    return Summaries(kept, issued.rename("issued"), max(part.last_stated for part in parts), left_out)
 
 
 def _read(source: TableSource) -> Summaries:
@@ -86,7 +88,7 @@ def _read(source: TableSource) -> Summaries:
         table, issued, n_cut = _parse(text, Path(name))
         regions, left_out = _standard(table, name)
         left_out += rows_left_out(name, "a day's summary is cut short", n_cut)
-        return Summaries(regions, issued, left_out)
+        return Summaries(regions, issued, issued.max(), left_out)
     table = read_table(
         source, required=["issued", "noaa_ar"], aliases=_ALIASES, text=_TEXT, units=_ANGLES
     )
@@ -97,7 +99,7 @@ def _read(source: TableSource) -> Summaries:
     regions, left_out = _standard(table.assign(kind="spots"), name)
     if regions.empty:
         raise InputError(name, "it lists no regions", "Give summaries of the rows' dates")
-    return Summaries(regions, _with_spotless_days(regions), left_out)
+    return Summaries(regions, _with_spotless_days(regions), regions["issued"].max(), left_out)
 
 
 def _parse(text: str, path: Path) -> tuple[pd.DataFrame, pd.Series, int]:

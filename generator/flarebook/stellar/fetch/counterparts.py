@@ -4,33 +4,48 @@ from pathlib import Path
 
 import pandas as pd
 
-from flarebook.io.files import Paths
+from flarebook.io.files import Tables, find_tables
 from flarebook.run.errors import InputError
-from flarebook.run.provenance import rows_left_out
+from flarebook.run.provenance import reported, rows_left_out
 from flarebook.stellar.fetch.stars import fetch_around
-from flarebook.stellar.read.load import stream_curves
-from flarebook.stellar.read.sources import read_sources
+from flarebook.stellar.read.load import stream_batches
+from flarebook.stellar.read.sources import load_sources
 
 
 def fetch_stars(
     out: str | Path,
-    curves: Paths = (),
+    curves: Tables = (),
     *,
-    sources: Paths = (),
+    sources: Tables = (),
     columns: dict[str, str] | None = None,
+    strict: bool = False,
 ) -> pd.DataFrame:
-    """Download what Gaia DR3 and SIMBAD list within 75″ of X-ray sources into the folder `out`.
+    """Download what Gaia DR3 and SIMBAD list within 75″ of X-ray sources.
 
-    The positions come from the headers of `curves`, from `sources` (tables of `curve_id`, `ra` and
-    `dec`), or from both. `columns` maps Flarebook's names for columns to those in your tables.
+    Args:
+        out: The folder to fill. Only what it lacks is asked for.
+        curves: Light curves that state their position.
+        sources: Tables of `curve_id`, `ra` and `dec`, instead of `curves` or beside them.
+        columns: Flarebook's name for a column = its name in your tables.
+        strict: Stop at a file that cannot be read, instead of naming and skipping it.
+
+    Returns:
+        Each `file`, and its `status`: `fetched` or `kept`.
     """
-    tables = [part.info for part in stream_curves(curves, columns=columns)] if curves else []
-    if sources:
-        tables.append(read_sources(sources, columns).reset_index())
+    tables, left_out = [], []
+    for batch, omissions in stream_batches(curves, columns=columns) if find_tables(curves) else ():
+        tables.append(batch.info)
+        # A curve's position holds whatever became of its rows.
+        left_out += [omission for omission in omissions if omission.rows is None]
+    if find_tables(sources):
+        facts, omissions = load_sources(sources, columns)
+        tables.append(facts.reset_index())
+        left_out += omissions
     listed = pd.concat([pd.DataFrame(), *tables]).reindex(columns=["curve_id", "ra", "dec"])
     placed = listed.dropna()
     if placed.empty:
         cure = "Give curves with SRC_RA and SRC_DEC, or --sources with `curve_id`, `ra` and `dec`"
         raise InputError("fetch stars", "no source has a position", cure)
     unplaced = listed["curve_id"].nunique() - placed["curve_id"].nunique()
-    return fetch_around(out, placed, rows_left_out("sources", "no position", unplaced))
+    left_out += rows_left_out("sources", "no position", unplaced)
+    return reported(fetch_around(out, placed), left_out, strict=strict)

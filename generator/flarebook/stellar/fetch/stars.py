@@ -14,7 +14,6 @@ from flarebook.io.services import address, client_library
 from flarebook.io.writing import write_whole
 from flarebook.run.errors import InputError
 from flarebook.run.progress import track
-from flarebook.run.provenance import LeftOut
 
 # Far enough for the matches of positions shifted by 1′, which measure the chance rate.
 RADIUS_ARCSEC = 75
@@ -33,7 +32,7 @@ _JOB_SECONDS = 3600
 PAUSE_SECONDS = 0.2
 
 
-def fetch_around(out: str | Path, positions: pd.DataFrame, left_out: LeftOut) -> pd.DataFrame:
+def fetch_around(out: str | Path, positions: pd.DataFrame) -> pd.DataFrame:
     """Download both catalogs' rows near each `ra` and `dec` that the folder does not yet cover."""
     folder, log = Path(out), DownloadLog()
     spots = {f"{ra:.5f} {dec:.5f}" for ra, dec in positions[["ra", "dec"]].to_numpy(float)}
@@ -48,7 +47,7 @@ def fetch_around(out: str | Path, positions: pd.DataFrame, left_out: LeftOut) ->
         firsts = range(0, len(ordered), POSITIONS_IN_A_JOB)
         for first in track(firsts, catalog.capitalize(), len(firsts)):
             _fetch_batch(catalog, ordered[first : first + POSITIONS_IN_A_JOB], folder, log)
-    return log.table("Gaia and SIMBAD", left_out)
+    return log.table("Gaia and SIMBAD")
 
 
 def _fetch_batch(catalog: str, spots: list[str], folder: Path, log: DownloadLog) -> None:
