@@ -246,17 +246,6 @@ def archived(day):
     return f"/ncei/{day:%Y/%m/%Y%m%d}events.txt"
 
 
-def real_archive(real_data, shift):
-    """Real SHARP records with their regions, and real flares, moved in time."""
-    solar = real_data / "solar"
-    rows = pd.read_csv(solar / "sharp-hourly/sharp_hourly.csv.gz", dtype="str")
-    regions = pd.read_csv(solar / "harp-noaa-map/all_harps_with_noaa_ars.txt", sep=" ", dtype="str")
-    rows = rows.merge(regions).assign(time=pd.to_datetime(rows["TRUE_TIME"], format=TAI) + shift)
-    flares = pd.read_csv(solar / "goes-swpc-2010-2025/ftp_20100101_20251115.csv")
-    flares["time"] = pd.to_datetime(flares["start_time"], format="mixed") + shift
-    return rows, flares[["time", "label", "noaa_ar"]]
-
-
 def event_lists(flares, days, now):
     by_day = dict(list(flares[flares["time"] < now].groupby(flares["time"].dt.normalize())))
     return {

@@ -1,109 +1,130 @@
-"""Today's page, from fetching to the reader, on real records that are replayed as if new."""
+"""Today's page, from fetching to the reader, on real records."""
 
-import hashlib
+import tarfile
+from dataclasses import replace
 from datetime import UTC
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
 
 import flarebook
-from fake_services import MAP_PATH, TAI, archived, as_series, event_lists, real_archive, serving
-from flarebook.solar.settings import TodaySettings
+from fake_services import TAI, archived, event_lists, serving
+from flarebook.solar.fetch import days
 from flarebook.solar.today import forecast_today
+from flarebook.solar.today_settings import TodaySettings
+from report_pages import markdown_of, partial_report, site_of
+from solar_files import SWPC_LIST
 
-# NOAA 12192, the largest region of its cycle, made an X3 flare on this day.
-REPLAYED = pd.Timestamp("2014-10-24")
 HOUR = pd.Timedelta(hours=1)
-CONFIG = """
-[solar]
-sharp = "sharp"
-regions = "regions"
-flares = {{ url = "{url}/flares.csv", sha256 = "{sha256}" }}
-predictors = ["usflux", "r_value", "totusjh"]
-cadence_hours = 12
-repeats = 2
-elimination_runs = 0
-
-[today]
-sharp = "sharp-nrt"
-flares = "flares"
-"""
+# NOAA 12192, the largest region of its cycle, made an X3 flare that evening.
+REPLAYED = pd.Timestamp("2014-10-24 12:00")
+WEEK = "solar/sharp-nrt-2026-04"
 
 
 @pytest.fixture(scope="module")
-def built(real_data, tmp_path_factory):
-    """The folder, the report, and the records that were served as near-real-time."""
-    folder, now = tmp_path_factory.mktemp("today"), pd.Timestamp.now(UTC).tz_localize(None)
-    shift = now.floor("h") - REPLAYED
-    rows, flares = real_archive(real_data, shift)
-    latest = rows[rows["time"].between(now - 120 * HOUR, now)]
-    # On JSOC's map, these numbers belong to regions of 2010.
-    numbers = (latest["HARPNUM"].factorize()[0] + 1).astype(str)
-    latest = latest.assign(T_REC=latest["time"].dt.strftime(TAI), HARPNUM=numbers)
-    definitive = rows[rows["TRUE_TIME"].str.startswith("2013")]
-    listed = (real_data / "solar/goes-hek-2010-2019/noaa_data.csv").read_bytes()
-    with serving() as services:
-        services.series["hmi.sharp_cea_720s"] = as_series(
-            definitive.rename(columns={"TRUE_TIME": "T_REC"})
-        )
-        services.series["hmi.sharp_cea_720s_nrt"] = as_series(latest)
-        services.files[MAP_PATH] = next(real_data.rglob("all_harps_*")).read_bytes()
-        services.files["/flares.csv"] = listed
-        days = pd.date_range(end=now.normalize(), periods=6)
-        for day, content in event_lists(flares, days, now).items():
+def fetched(real_data, tmp_path_factory):
+    """What `fetch today` would have got at noon of the replayed day."""
+    folder = tmp_path_factory.mktemp("today")
+    flares = pd.read_csv(real_data / SWPC_LIST).query("'2014-05' < start_time < '2014-11'")
+    flares = flares.assign(time=pd.to_datetime(flares["start_time"]))[["time", "label", "noaa_ar"]]
+    with serving() as services, pytest.MonkeyPatch.context() as patch:
+        patch.setattr(days, "today", REPLAYED.date)
+        period = pd.date_range(end=REPLAYED.normalize(), periods=160)
+        for day, content in event_lists(flares, period, REPLAYED).items():
             services.files[archived(day)] = content
-            services.files[f"/swpc/{day:%Y%m%d}events.txt"] = content
         services.files["/swpc/events.txt"] = content
-        flarebook.fetch_keywords(folder / "sharp", "2013-01-01", "2013-12-31", cadence_hours=12)
-        flarebook.fetch_keywords(folder / "sharp-nrt", days=5, nrt=True)
-        flarebook.fetch_regions(folder / "regions")
-        flarebook.fetch_flares(folder / "flares", days=6)
-        text = CONFIG.format(url=services.url, sha256=hashlib.sha256(listed).hexdigest())
-        (folder / "flarebook.toml").write_text(text)
-        report = flarebook.build(folder / "flarebook.toml", folder / "site", jobs=1)
-    return folder, report, latest
+        for kind, last in (("SRS", "20141024"), ("RSGA", "20141023")):
+            with tarfile.open(real_data / f"solar/swpc-{kind.lower()}/2014_{kind}.tar.gz") as year:
+                for member in year:
+                    if "201409" < (name := Path(member.name).name)[:8] <= last:
+                        content = year.extractfile(member).read()
+                        services.files[f"/ncei_{kind.lower()}/2014/{name[4:6]}/{name}"] = content
+                        services.files[f"/swpc_forecasts/{kind}/{name[4:]}"] = content
+        flarebook.fetch_today(folder)
+    return folder
 
 
-def test_the_forecast_is_that_of_the_published_model(built):
-    folder, report, _ = built
-    regions = report.today.regions.dropna()
-    direct = flarebook.forecast(folder / "sharp-nrt", folder / "site", folder / "flares")
-    expected = regions[["harpnum", "time"]].merge(direct)
-    np.testing.assert_allclose(regions["p_m1"], expected["p_m1"])
-    assert report.today.disk["m1"] == pytest.approx(1 - np.prod(1 - expected["p_m1"]))
-    assert len(regions) > 1 and regions["noaa_ars"].iloc[0] == "12192"
-    assert not regions["flags"].str.contains("no_flare_history").any()
+@pytest.fixture(scope="module")
+def report(fetched):
+    """A site with no archive and no training."""
+    settings = "".join(f'{name} = "{name}"\n' for name in ("flares", "summaries", "forecasts"))
+    (fetched / "flarebook.toml").write_text(f"[today]\n{settings}")
+    return flarebook.build(fetched / "flarebook.toml", fetched / "site", jobs=1)
 
 
-def test_a_bad_newest_record_yields_to_the_last_good_one(built, tmp_path):
-    _, report, latest = built
-    own = latest[latest["time"] <= latest["time"].max() - 48 * HOUR]
-    is_bad = (own["time"] == own["time"].max()) | (own["NOAA_ARS"] != "12192")
-    own.drop(columns="time").assign(QUALITY=65536 * is_bad).to_csv(tmp_path / "nrt.csv")
-    today = forecast_today(TodaySettings(sharp=tmp_path), report.solar.forecaster)
-    assert today.is_stale and today.issued < own["time"].max() - HOUR
-    assert today.regions["p_m1"].count() == 1 < len(today.regions)
-    assert today.disk["m1"] == pytest.approx(today.regions["p_m1"].max())
+def test_the_page_has_the_outlook_of_the_two_commands_beside_noaas(fetched, report):
+    today = report.today
+    direct = flarebook.outlook(fetched / "flares", fetched / "summaries", start="2014-10-24")
+    latest = direct[direct["issued"] == "2014-10-23 22:00"]
+    assert today.issued == REPLAYED and today.outlook["date"].dt.day.tolist() == [24, 25, 26]
+    np.testing.assert_allclose(today.outlook["p_m1"], latest["p_m1"])
+    assert today.outlook[["noaa_m1", "noaa_x1"]].iloc[0].tolist() == [0.85, 0.45]
+    assert today.regions.loc[0, ["noaa_ars", "age_hours"]].tolist() == ["12192", 11.5]
 
 
-def test_a_flare_list_that_lags_is_noticed(built):
-    folder, report, _ = built
-    older = sorted((folder / "flares").iterdir())[:-2]
-    settings = TodaySettings(sharp=folder / "sharp-nrt", flares=older)
-    assert forecast_today(settings, report.solar.forecaster).lacks_latest_flares
-    assert not report.today.lacks_latest_flares
+def test_both_forecasters_are_scored_on_the_same_past_days(report):
+    past, scores = report.today.days, report.today.scores.set_index("target")
+    assert past["date"].max() == pd.Timestamp("2014-10-23") and scores.at["m1", "days"] == 28
+    assert past["date"][past["observed_x1"]].dt.day.tolist() == [19, 22]
+    for score, chance in (("brier", "p_m1"), ("noaa_brier", "noaa_m1")):
+        assert scores.at["m1", score] == pytest.approx(np.mean((past[chance] - past["observed_m1"]) ** 2))
 
 
-def test_the_page_calls_itself_stale_when_it_is_read_days_later(built, served, visit, axe):
-    folder, report, _ = built
-    page = visit(served(folder / "site") + "solar/today.html")
-    assert page.locator("#fb-stale").is_hidden()
-    assert "12192" in page.locator(".fb-table tbody tr").first.inner_text()
-    page.clock.install(time=(report.today.issued + 11 * HOUR).tz_localize(UTC).to_pydatetime())
-    page.reload()
+def test_a_flare_list_that_lags_is_noticed(fetched, report):
+    older = sorted((fetched / "flares").iterdir())[:-2]
+    today = forecast_today(TodaySettings(summaries=fetched / "summaries", flares=older))
+    assert today.lacks_latest_flares and not report.today.lacks_latest_flares
+    assert today.regions["flags"].str.contains("no_flare_history").all()
+    assert "The flare list is stale" in markdown_of(partial_report(today=today), "solar/today.md")
+
+
+def test_the_page_calls_itself_stale_by_the_readers_clock(fetched, report, served, visit, axe):
+    page = visit(served(fetched / "site") + "solar/today.html")
+    assert "NOAA says 85%" in page.locator(".fb-card").nth(1).inner_text()
+    assert page.locator(".fb-table").first.locator("tbody tr").count() == 3
+    assert page.locator("#fb-stale").is_visible() and axe(page) == []
+    fresh = partial_report(today=replace(report.today, is_stale=False))
+    page.clock.install(time=(REPLAYED + 11 * HOUR).tz_localize(UTC).to_pydatetime())
+    page.goto(served(site_of(fresh, fetched / "fresh", "solar/today.md")) + "solar/today.html")
     assert page.locator("#fb-stale").is_hidden()
     page.clock.fast_forward(70 * 3600_000)
     assert "3 days ago" in page.locator("#fb-stale").inner_text()
     assert page.locator("#fb-stale").is_visible()
-    assert axe(page) == []
+
+
+@pytest.fixture(scope="module")
+def week(real_data, tmp_path_factory):
+    """Today's forecast from the real near-real-time week, with one region's records held back."""
+    records = pd.read_csv(real_data / WEEK / "sharp_keywords.csv", dtype="str")
+    age = (times := pd.to_datetime(records["T_REC"], format=TAI)).max() - times
+    path = tmp_path_factory.mktemp("week") / "sharp_nrt.csv"
+
+    def today(harpnum=None, hours=0):
+        records[(records["HARPNUM"] != str(harpnum)) | (age >= hours * HOUR)].to_csv(path)
+        return forecast_today(TodaySettings(sharp=path, flares=real_data / WEEK / "flare_events.csv"))
+
+    return today
+
+
+def test_a_region_whose_records_lag_stays_with_its_age(week, served, visit, tmp_path):
+    whole = week()
+    first = whole.regions.iloc[0]
+    partial = week(first["harpnum"], hours=6)
+    late = partial.regions.set_index("harpnum").loc[first["harpnum"]]
+    assert set(partial.regions["harpnum"]) == set(whole.regions["harpnum"])
+    assert late["age_hours"] == pytest.approx(6) and "incomplete" in late["flags"]
+    assert partial.disk["m1"] == pytest.approx(whole.disk["m1"], rel=0.5)
+    site = site_of(partial_report(today=partial), tmp_path, "solar/today.md")
+    page = visit(served(site) + "solar/today.html")
+    row = page.locator(".fb-table tr", has_text=str(first["harpnum"])).locator("td").all_inner_texts()
+    assert row[0] == first["noaa_ars"].replace(",", ", ") and row[4] == "6"
+    assert row[5] == f"{late['data_time'].round('min'):%-d %b, %H:%M}"
+    assert " 0.0%" not in " ".join(page.locator(".fb-table td").all_inner_texts())
+
+
+def test_a_region_that_drops_out_of_the_records_is_named(week):
+    first = week().regions.iloc[0]
+    lost = week(first["harpnum"], hours=30).regions.set_index("harpnum").loc[first["harpnum"]]
+    assert lost["age_hours"] >= 30 and pd.isna(lost["p_m1"]) and "no_forecast" in lost["flags"]

@@ -175,8 +175,9 @@ def test_unmarked_near_real_time_harps_are_caught_by_their_dates(tmp_path, regio
         archive_of(sharp=sharp, flares=flares, regions=region_map)
 
 
-def test_a_list_of_regions_that_a_spreadsheet_rounded_is_refused(tmp_path):
-    sharp = write(tmp_path / "a.csv", f"{PLAIN[0]},NOAA_ARS", f"{PLAIN[1]},11429.1143")
+@pytest.mark.parametrize("cell", ["11429.1143", "11 429"])
+def test_a_list_of_regions_that_a_spreadsheet_respelled_is_refused(tmp_path, cell):
+    sharp = write(tmp_path / "a.csv", f"{PLAIN[0]},NOAA_ARS", f"{PLAIN[1]},{cell}")
     with pytest.raises(InputError, match="not a list of NOAA numbers"):
         rows_of(sharp)
 

@@ -70,6 +70,8 @@ def _read(source: TableSource, columns: Mapping[str, str] | None) -> tuple[pd.Da
     if table.columns.intersection(CHANCES).empty:
         cure = "Name the chances of a flare of each class or above p_c1, p_m1 and p_x1"
         raise InputError(name, "it has no column of forecasts", cure)
+    if table.empty:
+        raise InputError(name, "it has no rows", "Check that the file is whole")
     table = table.reindex(columns=list(_ALIASES))
     found = pd.DataFrame({chance: _chances(opened, chance) for chance in CHANCES})
     found["method"] = table["method"].astype("str").fillna(_method_of(name))

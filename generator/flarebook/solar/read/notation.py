@@ -45,6 +45,7 @@ def region_lists(cells: pd.Series, when: pd.Series | None, source: Path | str) -
     found = keys.drop_duplicates()
     # A spreadsheet writes 11429 as 11429.0, which is harmless, and 11429,11430 as 11429.1143.
     is_cut = found["cell"].str.contains(r"\d[.,](?!0+$)\d{1,3}$|\d{5}[.,](?!0+$)\d{4}$")
+    is_cut |= found["cell"].str.match("\\d\\d?[ '\u00a0\u202f]\\d{3}\\b")  # or as 11 429
     refuse(found["cell"].rename(cells.name), is_cut, source, "a list of NOAA numbers")
     parts = found["cell"].str.replace(r"\.0+\b", "", regex=True).str.findall("[0-9]+").explode()
     dates = None if when is None else when[parts.index].reset_index(drop=True)

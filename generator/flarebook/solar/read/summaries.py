@@ -94,6 +94,10 @@ def _read(source: TableSource) -> Summaries:
     )
     if "location" not in table:
         require(table, ["lat", "lon"], name)
+    if "hale" in table:
+        named = table["hale"][~table["hale"].str.fullmatch(r"(?i)nan?|none|\W*")].dropna()
+        is_known = named.isin([each for each in named.unique() if _hale_class(each)])
+        notation.refuse(named, ~is_known, name, "a Hale class, such as Beta-Gamma")
     issued = times(table["issued"], name)
     table["issued"] = issued.mask(issued == issued.dt.normalize(), issued + _USUAL_ISSUE)
     regions, left_out = _standard(table.assign(kind="spots"), name)
