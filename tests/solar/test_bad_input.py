@@ -57,8 +57,20 @@ def test_a_silence_under_a_great_region_is_no_history(fault):
     assert not history_is_known(records(), spoilt_lists()[fault])[-1]
 
 
+def test_a_busy_list_with_no_small_flares_is_judged_as_strictly():
+    flares = spoilt_lists()["ends 19 hours earlier"].assign(goes_class="C2.0")
+    assert history_is_known(records(), flares)[[-12, -1]].tolist() == [True, False]
+
+
 def test_the_same_silence_is_believed_of_a_small_region():
     assert history_is_known(records(r_value=3.0), spoilt_lists()["ends 19 hours earlier"]).all()
+
+
+def test_a_run_of_unnumbered_flares_is_no_history_whatever_the_region():
+    rows, flares = records().drop(columns="r_value"), busy_list(step="1h")
+    assert not history_is_known(rows, flares.assign(noaa_ar=0)).any()
+    flares.loc[flares["start"] > NOW - DAY, "noaa_ar"] = 0
+    assert history_is_known(rows, flares)[[-12, -1]].tolist() == [True, False]
 
 
 def test_unnumbered_flares_still_count_for_the_whole_disk():
@@ -100,6 +112,8 @@ def test_nothing_later_decides_whether_a_list_was_current():
     random = np.random.default_rng(0)
     flares = busy_list("2013-12-20", step="2h")
     is_silent = np.convolve(random.random(len(flares)) < 0.02, np.ones(14), "same") > 0
+    flares.loc[random.random(len(flares)) < 0.2, "noaa_ar"] = 0
+    flares.loc[:180, "goes_class"] = "C2.0"
     flares, rows = flares[~is_silent], records(24 * 20)
     rows["r_value"] = 4.6 + 0.4 * np.sin(np.arange(len(rows)) / 40)
 

@@ -171,7 +171,11 @@ def _assemble(request: _Request, measured: pd.DataFrame | None) -> tuple[Archive
     ties, all_flares = labels.unassigned(listed.flares)
     if request.flares:
         records.check_can_take_flares(rows, source)
-        listed, of_regions = _judged(read_flares(request.flares, request.columns), rows, summaries)
+        listed = read_flares(request.flares, request.columns)
+        is_tied = labels.can_be_tied(listed.flares, rows, summaries is not None)
+        if set(request.targets) - set(request.labels):
+            records.check_names_regions(listed.flares, is_tied, origin(request.flares[0]))
+        listed, of_regions = _judged(listed, is_tied, rows, summaries)
         ties, all_flares = _assigned(listed, rows, summaries, request)
         records.check_numbering(rows, all_flares, source)
     rows = _labelled(rows, ties, of_regions, request)
@@ -191,15 +195,14 @@ def _assemble(request: _Request, measured: pd.DataFrame | None) -> tuple[Archive
 
 
 def _judged(
-    listed: FlareList, rows: pd.DataFrame, summaries: Summaries | None
+    listed: FlareList, is_tied: pd.Series, rows: pd.DataFrame, summaries: Summaries | None
 ) -> tuple[FlareList, FlareList]:
     """The list without its unlikely silences: for the whole disk, and for single regions."""
-    of_regions, tied = listed, labels.can_be_tied(listed.flares, rows, summaries is not None)
-    activities = [coverage.activity_of_records(rows)]
+    of_regions, activities = listed, [coverage.activity_of_records(rows)]
     if summaries is not None:
         activities.append(coverage.activity_of_summaries(summaries.regions))
     for activity in activities:
-        listed, of_regions = listed.judged(activity), of_regions.judged(activity, tied)
+        listed, of_regions = listed.judged(activity), of_regions.judged(activity, is_tied)
     return listed, of_regions
 
 
@@ -225,10 +228,7 @@ def _labelled(
         if not request.flares:
             cure = f"Add it to `labels`, or set `targets` to {list(request.labels)}"
             raise ConfigError("solar.targets", f"no column is named as the label of {target}", cure)
-        if listed.coverage.empty:
-            cure = "Give a list with NOAA numbers, or one with positions and `summaries` beside it"
-            raise InputError(origin(request.flares[0]), "no flare can be tied to a region", cure)
-        if (listed.coverage["min_flux"] > goes.class_flux(target)).all():
+        if len(listed.coverage) and (listed.coverage["min_flux"] > goes.class_flux(target)).all():
             lowest = goes.flux_class(listed.coverage["min_flux"].min())
             cause = f"it lists no flare below {lowest}, so it cannot label {target.upper()}"
             cure = f"Give a complete list, or leave {target} out of `targets`"

@@ -33,17 +33,20 @@ class _Limits(NamedTuple):
 class _Cut(NamedTuple):
     """What to expect of a list that is cut at a class."""
 
-    share: float
+    share: float | Floats
     """Its flares, for each that a complete list holds."""
-    longest_silence_days: float
+    longest_silence_days: float | Floats
     """More than any solar minimum since 1996 has had."""
 
 
 _BY_OWN_RATE = _Limits(doubtful=30, hole=60)
 _BY_STATE = _Limits(doubtful=3.5, hole=10)
+# C flares in a row that name no region. A list that has never named one is doubted sooner.
+_BY_UNTIED, _UNTIED_AT_FIRST = _Limits(doubtful=10, hole=40), 3
+_SMALLEST_CUT = 1e-6
 _CUTS = {
     0.0: _Cut(1, 120),
-    1e-6: _Cut(0.35, 270),
+    _SMALLEST_CUT: _Cut(0.35, 270),
     1e-5: _Cut(0.035, 1100),
     1e-4: _Cut(0.0035, 1700),
 }
@@ -55,6 +58,7 @@ _RATE_DAYS, _YOUNGEST_DAYS = (27, 365), 2
 # One C flare a day comes from sunspots of this area (millionths), or from this log R (Mx).
 _AREA_OF_DAILY_FLARE, _LOG_R_OF_DAILY_FLARE = 270, 4.15
 _MOST_FLARES_A_DAY = 8
+_BUSY_FLARES_A_DAY = 6
 # NOAA's daily file stays current this long after it was written: the time for a scheduled run.
 _GRACE = pd.Timedelta(hours=3)
 # A flare history is mostly the last day's flares, so all of that day must have been watched.
@@ -85,7 +89,7 @@ def inferred_coverage(flares: pd.DataFrame) -> pd.DataFrame:
     rate = np.min(
         [n / days.clip(_YOUNGEST_DAYS, span) for n, span in zip(counts, _RATE_DAYS, strict=True)], 0
     )
-    longest = _CUTS[min_flux].longest_silence_days
+    longest = _cut_so_far(flares).longest_silence_days
     limits = (peaks + np.minimum(limit / rate, longest) * _DAY for limit in _BY_OWN_RATE)
     stretches = _stretches(peaks, *limits, last=peaks[-1])
     stretches.loc[0, "start"] = flares["start"].min().normalize()
@@ -99,7 +103,7 @@ def stitched(coverages: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """
     spans = pd.concat(coverages, ignore_index=True)
     midnight = spans["end"].dt.ceil("D")
-    is_stated = spans["current_until"] == spans["end"] + _GRACE
+    is_stated = spans["current_until"] == spans["end"] + _GRACE  # as `stated_coverage` makes it
     is_continued = ~is_stated & midnight.isin(spans["start"])
     return spans.assign(end=spans["end"].mask(is_continued, midnight))
 
@@ -115,8 +119,8 @@ def activity_of_records(rows: pd.DataFrame) -> pd.Series:
     return (10 ** (log_r - _LOG_R_OF_DAILY_FLARE)).set_axis(rows["time"]).dropna()
 
 
-def without_silences(coverage: pd.DataFrame, peaks: pd.Series, activity: pd.Series) -> pd.DataFrame:
-    """The coverage, less those silences between `peaks` that the Sun's `activity` belies."""
+def without_silences(coverage: pd.DataFrame, flares: pd.DataFrame, activity: pd.Series) -> pd.DataFrame:
+    """The coverage, less those silences between `flares` that the Sun's `activity` belies."""
     if coverage.empty or activity.empty:
         return coverage
     # Regions are recorded at slightly different times, and the most active one speaks for the Sun.
@@ -126,17 +130,32 @@ def without_silences(coverage: pd.DataFrame, peaks: pd.Series, activity: pd.Seri
     since = np.maximum(np.r_[seen[0] - _DAY, seen[:-1]], seen - _DAY)
     gained = rate.to_numpy() * ((seen - since) / _DAY)
     total = np.cumsum(gained)
-    signs = np.sort(np.r_[_stamps(coverage["start"]).min(), _stamps(peaks)])
+    signs = _signs_of_life(coverage, flares)
     following = np.minimum(np.searchsorted(seen, signs), len(seen) - 1)
     ahead = ((seen[following] - signs) / (seen - since)[following]).clip(0, 1)
     so_far = total[following] - ahead * gained[following]
     reached = np.r_[seen - _INSTANT, _NEVER]
-    parts = []
-    for min_flux, spans in coverage.groupby("min_flux"):
-        share = _CUTS[min_flux].share
-        limits = (reached[np.searchsorted(total, so_far + limit / share)] for limit in _BY_STATE)
-        parts.append(_overlap(spans, _stretches(signs, *limits, last=_stamps(spans["end"]).max())))
-    return pd.concat(parts, ignore_index=True)
+    peaks = signs[1:]
+    days = (peaks - peaks[np.maximum(np.arange(len(peaks)) - _LONG_LIST, 0)]) / _DAY
+    # A list with no small flares may only have a bright Sun to hide them. If busy, it is as good.
+    busyness = _LONG_LIST / np.maximum(days, 1) / _BUSY_FLARES_A_DAY
+    share = np.r_[1, np.clip(busyness, _cut_so_far(flares).share, 1)]
+    limits = (reached[np.searchsorted(total, so_far + limit / share)] for limit in _BY_STATE)
+    return _overlap(coverage, _stretches(signs, *limits, last=_stamps(coverage["end"]).max()))
+
+
+def without_untied(coverage: pd.DataFrame, flares: pd.DataFrame, is_tied: pd.Series) -> pd.DataFrame:
+    """The coverage, less the times in which flares were listed but none could be tied to a region."""
+    if coverage.empty:
+        return coverage
+    signs = _signs_of_life(coverage, flares[is_tied])
+    untied = flares.loc[~is_tied & (flares["flux"] >= _SMALLEST_CUT), "peak"]
+    peaks = np.r_[np.sort(_stamps(untied)) - _INSTANT, _NEVER]
+    before = np.searchsorted(peaks, signs - _INSTANT)
+    doubtful = np.r_[_UNTIED_AT_FIRST, np.full(len(signs) - 1, _BY_UNTIED.doubtful)]
+    runs = (doubtful, _BY_UNTIED.hole)
+    limits = (peaks[np.minimum(before + run - 1, len(untied)).astype(int)] for run in runs)
+    return _overlap(coverage, _stretches(signs, *limits, last=_stamps(coverage["end"]).max()))
 
 
 def is_covered(coverage: pd.DataFrame, starts: pd.Series, ends: pd.Series, flux: float) -> Bools:
@@ -164,6 +183,17 @@ def watched_hours(
         return before[span] + np.clip(moments, opens[span], closes[span]) - opens[span]
 
     return (watched_until(_stamps(times)) - watched_until(_stamps(starts))) / np.timedelta64(1, "h")
+
+
+def _signs_of_life(coverage: pd.DataFrame, flares: pd.DataFrame) -> np.ndarray:
+    return np.sort(np.r_[_stamps(coverage["start"]).min(), _stamps(flares["peak"])])
+
+
+def _cut_so_far(flares: pd.DataFrame) -> _Cut:
+    """At each peak, in order, what the weakest of the latest flares says to expect of the list."""
+    weakest = flares.sort_values("peak")["flux"].rolling(_LONG_LIST).min().fillna(0)
+    cuts = np.array(list(_CUTS.values()))[np.searchsorted(list(_CUTS), weakest, side="right") - 1]
+    return _Cut(*cuts.T)
 
 
 def _stretches(

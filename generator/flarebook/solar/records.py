@@ -12,6 +12,7 @@ from flarebook.io.tables import require
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar.flags import add_flags, joined_flags
+from flarebook.solar.goes import class_flux
 from flarebook.solar.labels import region_groups, region_pairs
 from flarebook.solar.predictors.registry import MEASURED, PREDICTORS, with_derived
 from flarebook.solar.predictors.sharp import SHARP_KEYWORDS
@@ -102,6 +103,13 @@ def check_can_take_flares(rows: pd.DataFrame, source: Path | str) -> None:
         raise InputError(source, cause, _OWN_NUMBERS)
     cure = f"{_OWN_NUMBERS}, or give JSOC's latest all_harps_with_noaa_ars.txt as `regions`"
     raise InputError(source, "nothing tells which NOAA regions its HARPs hold", cure)
+
+
+def check_names_regions(flares: pd.DataFrame, is_tied: pd.Series, source: Path | str) -> None:
+    """Refuse to label from a list with C flares but no regions, by which every row would be quiet."""
+    if not is_tied.any() and (flares["flux"] >= class_flux("C1")).any():
+        cure = "Give a list with NOAA numbers, or one with positions and `summaries` beside it"
+        raise InputError(source, "no flare can be tied to a region", cure)
 
 
 def check_numbering(rows: pd.DataFrame, flares: pd.DataFrame, source: Path | str) -> None:

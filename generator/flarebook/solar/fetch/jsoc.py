@@ -97,10 +97,19 @@ def fetch_patches(
     cadence_hours: float = 3,
     nrt: bool = False,
 ) -> pd.DataFrame:
-    """Download line-of-sight and radial SHARP patches from JSOC, as FITS files in `out`.
+    """Download line-of-sight and radial SHARP patches from JSOC, as FITS files.
 
-    `harps` are HARP numbers of the chosen series; without them, every HARP is fetched. The other
-    arguments are those of `fetch_keywords`.
+    Args:
+        out: The folder to fill. Only what it lacks is asked for.
+        start: The first day, in TAI, as `2014-10-24`.
+        end: The last day; by default today.
+        days: In place of `start`, the number of days up to `end`.
+        harps: HARP numbers of the chosen series; by default every HARP.
+        cadence_hours: The time between records, a multiple of 12 minutes that divides a day.
+        nrt: Take the near-real-time series instead of the definitive one.
+
+    Returns:
+        Each `file`, and its `status`: `fetched` or `kept`.
     """
     series, log = _Series(nrt, cadence_hours), DownloadLog()
     if not all(re.fullmatch("[0-9]+", str(harp)) for harp in harps):
@@ -115,7 +124,14 @@ def fetch_patches(
 
 
 def fetch_regions(out: str | Path) -> pd.DataFrame:
-    """Download JSOC's map from definitive HARPs to NOAA regions into the folder `out`."""
+    """Download JSOC's map from definitive HARPs to NOAA regions.
+
+    Args:
+        out: The folder to put it in.
+
+    Returns:
+        Each `file`, and its `status`: `fetched` or `kept`.
+    """
 
     def accept(content: bytes, headers: Headers) -> bytes:
         if not re.match(rb"HARPNUM\s+NOAA_ARS\s+\d", content):

@@ -114,7 +114,17 @@ def fetch_flares(
 def fetch_summaries(
     out: str | Path, start: Day | None = None, end: Day | None = None, *, days: int | None = None
 ) -> pd.DataFrame:
-    """Download NOAA's Solar Region Summaries. Arguments and result are those of `fetch_flares`."""
+    """Download NOAA's Solar Region Summaries, joined into text files.
+
+    Args:
+        out: The folder to fill. Only what it lacks is asked for.
+        start: The first UT day, as `2014-10-24`.
+        end: The last day; by default today.
+        days: In place of `start`, the number of days up to `end`.
+
+    Returns:
+        Each `file`, and its `status`: `fetched` or `kept`.
+    """
     period = calendar.period(start, end, days, _SUMMARIES.first_day)
     return _fetch({_SUMMARIES: (Path(out), period)})
 
@@ -122,7 +132,17 @@ def fetch_summaries(
 def fetch_forecasts(
     out: str | Path, start: Day | None = None, end: Day | None = None, *, days: int | None = None
 ) -> pd.DataFrame:
-    """Download NOAA's issued forecasts (RSGA). Arguments and result are those of `fetch_flares`."""
+    """Download NOAA's issued forecasts (RSGA), joined into text files.
+
+    Args:
+        out: The folder to fill. Only what it lacks is asked for.
+        start: The first UT day, as `2014-10-24`.
+        end: The last day; by default today.
+        days: In place of `start`, the number of days up to `end`.
+
+    Returns:
+        Each `file`, and its `status`: `fetched` or `kept`.
+    """
     period = calendar.period(start, end, days, _FORECASTS.first_day)
     return _fetch({_FORECASTS: (Path(out), period)})
 

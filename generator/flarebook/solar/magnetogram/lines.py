@@ -26,6 +26,7 @@ class Pass(NamedTuple):
     max_gap_mm: float
 
 
+# FLARECAST's defaults, with which Florios et al. (2018) measured; the manual lists them.
 COARSE = Pass(6 * HMI_PIXEL_MM, 120, 40 / HMI_PIXEL_MM, 5.5, 2)
 FINE = Pass(3 * HMI_PIXEL_MM, 100, 16 / HMI_PIXEL_MM, 2, 1)
 WLSG_SMOOTHING_MM = 10 * HMI_PIXEL_MM

@@ -35,13 +35,12 @@ def predictors(paths: Paths, *, strict: bool = False) -> pd.DataFrame:
         patch's position, the seven quantities of each field (`logr_blos`, `logr_br` and so on) and
         `flags`. A segment that is missing or unreadable leaves its values empty, with a flag.
 
-    >>> import tempfile, numpy as np, flarebook
+    >>> import flarebook, numpy as np
     >>> from astropy.io import fits
     >>> y, x = np.mgrid[-32:32, -48:48]
-    >>> bipole = 200 * x * np.exp(-(x**2) / 140 - y**2 / 380)
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     fits.writeto(f"{folder}/hmi.sharp_cea_720s.7.20140105_120000_TAI.Br.fits", bipole)
-    ...     table = flarebook.predictors(folder)
+    >>> name = "hmi.sharp_cea_720s.7.20140105_120000_TAI.Br.fits"
+    >>> fits.writeto(name, 200 * x * np.exp(-(x**2) / 140 - y**2 / 380))
+    >>> table = flarebook.predictors(name)
     >>> table["flags"][0], bool(table["logr_br"][0] > 3)
     ('missing_blos,no_keywords', True)
     """

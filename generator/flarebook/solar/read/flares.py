@@ -52,13 +52,13 @@ class FlareList:
     def judged(self, activity: pd.Series, among: pd.Series | None = None) -> Self:
         """The list, without the silences that the Sun's `activity` belies.
 
-        `among` marks the flares that break a silence, if not all do. For a region's history, those
-        can be tied to a region, and a list with C flares but none of those covers nothing.
+        For the history of regions, `among` marks the flares that can be tied to one. Only those
+        break a silence, and a long run of others is a silence too.
         """
-        peaks = self.flares["peak"] if among is None else self.flares.loc[among, "peak"]
-        if peaks.empty and (self.flares["flux"] >= goes.class_flux("C1")).any():
-            return replace(self, coverage=coverage.no_coverage())
-        return replace(self, coverage=coverage.without_silences(self.coverage, peaks, activity))
+        spans, flares = self.coverage, self.flares
+        if among is not None:
+            spans, flares = coverage.without_untied(spans, flares, among), flares[among]
+        return replace(self, coverage=coverage.without_silences(spans, flares, activity))
 
 
 def no_flares() -> FlareList:
