@@ -69,7 +69,9 @@ def test_both_forecasters_are_scored_on_the_same_past_days(report):
     assert past["date"].max() == pd.Timestamp("2014-10-23") and scores.at["m1", "days"] == 28
     assert past["date"][past["observed_x1"]].dt.day.tolist() == [19, 22]
     for score, chance in (("brier", "p_m1"), ("noaa_brier", "noaa_m1")):
-        assert scores.at["m1", score] == pytest.approx(np.mean((past[chance] - past["observed_m1"]) ** 2))
+        assert scores.at["m1", score] == pytest.approx(
+            np.mean((past[chance] - past["observed_m1"]) ** 2)
+        )
 
 
 def test_a_flare_list_that_lags_is_noticed(fetched, report):
@@ -103,7 +105,9 @@ def week(real_data, tmp_path_factory):
 
     def today(harpnum=None, hours=0):
         records[(records["HARPNUM"] != str(harpnum)) | (age >= hours * HOUR)].to_csv(path)
-        return forecast_today(TodaySettings(sharp=path, flares=real_data / WEEK / "flare_events.csv"))
+        return forecast_today(
+            TodaySettings(sharp=path, flares=real_data / WEEK / "flare_events.csv")
+        )
 
     return today
 
@@ -118,7 +122,9 @@ def test_a_region_whose_records_lag_stays_with_its_age(week, served, visit, tmp_
     assert partial.disk["m1"] == pytest.approx(whole.disk["m1"], rel=0.5)
     site = site_of(partial_report(today=partial), tmp_path, "solar/today.md")
     page = visit(served(site) + "solar/today.html")
-    row = page.locator(".fb-table tr", has_text=str(first["harpnum"])).locator("td").all_inner_texts()
+    row = (
+        page.locator(".fb-table tr", has_text=str(first["harpnum"])).locator("td").all_inner_texts()
+    )
     assert row[0] == first["noaa_ars"].replace(",", ", ") and row[4] == "6"
     assert row[5] == f"{late['data_time'].round('min'):%-d %b, %H:%M}"
     assert " 0.0%" not in " ".join(page.locator(".fb-table td").all_inner_texts())

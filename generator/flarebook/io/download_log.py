@@ -50,6 +50,4 @@ class DownloadLog:
             empty = InputError(source, "it has no records for this request", "Try other dates")
             raise self._failures[-1] if self._failures else empty
         rows = sorted((str(file), status) for file, status in self._statuses.items())
-        return reported(
-            pd.DataFrame(rows, columns=["file", "status"]), skipped
-        )
+        return reported(pd.DataFrame(rows, columns=["file", "status"]), skipped)

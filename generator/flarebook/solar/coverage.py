@@ -119,7 +119,9 @@ def activity_of_records(rows: pd.DataFrame) -> pd.Series:
     return (10 ** (log_r - _LOG_R_OF_DAILY_FLARE)).set_axis(rows["time"]).dropna()
 
 
-def without_silences(coverage: pd.DataFrame, flares: pd.DataFrame, activity: pd.Series) -> pd.DataFrame:
+def without_silences(
+    coverage: pd.DataFrame, flares: pd.DataFrame, activity: pd.Series
+) -> pd.DataFrame:
     """The coverage, less those silences between `flares` that the Sun's `activity` belies."""
     if coverage.empty or activity.empty:
         return coverage
@@ -144,7 +146,9 @@ def without_silences(coverage: pd.DataFrame, flares: pd.DataFrame, activity: pd.
     return _overlap(coverage, _stretches(signs, *limits, last=_stamps(coverage["end"]).max()))
 
 
-def without_untied(coverage: pd.DataFrame, flares: pd.DataFrame, is_tied: pd.Series) -> pd.DataFrame:
+def without_untied(
+    coverage: pd.DataFrame, flares: pd.DataFrame, is_tied: pd.Series
+) -> pd.DataFrame:
     """The coverage, less the times in which flares were listed but none could be tied to a region."""
     if coverage.empty:
         return coverage

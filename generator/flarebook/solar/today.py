@@ -135,11 +135,15 @@ def _regions(forecaster: Forecaster, seen: Observations, issued: pd.Timestamp) -
 
 def _dropped_out(rows: pd.DataFrame, shown: pd.DataFrame, issued: pd.Timestamp) -> pd.DataFrame:
     """Numbered regions whose records stopped in the last days, though they have not yet set."""
-    last = rows[rows["time"].between(issued - _RECENT, issued)].drop_duplicates("harpnum", keep="last")
+    last = rows[rows["time"].between(issued - _RECENT, issued)].drop_duplicates(
+        "harpnum", keep="last"
+    )
     turned = (issued - last["time"]) / _DAY * degrees_a_day(last["lat"].fillna(0))
     last = last.assign(data_time=last["time"], time=issued, lon=last["lon"] + turned, rests_on="")
     numbers = set(",".join(shown["noaa_ars"]).split(",")) | {""}
-    is_missed = pd.Series([not numbers >= {*own.split(",")} for own in last["noaa_ars"]], last.index)
+    is_missed = pd.Series(
+        [not numbers >= {*own.split(",")} for own in last["noaa_ars"]], last.index
+    )
     missed = last[is_missed.astype(bool) & ~(last["lon"] > _LIMB_DEGREES)]
     return add_flags(missed[missed.columns.intersection(shown.columns)], no_forecast=True)
 
@@ -164,7 +168,9 @@ def _outlook(
     """The latest three days, and the days of the last rotation, each with NOAA's forecast."""
     day = (issued - ISSUE_TIME).normalize()
     span = {"start": day - _LATELY, "end": day + max(LEADS) * _DAY}
-    can_read_records = seen.archive and {*seen.archive.predictors} & {*model.regions.scope.predictors}
+    can_read_records = seen.archive and {*seen.archive.predictors} & {
+        *model.regions.scope.predictors
+    }
     archive = seen.archive if can_read_records else None
     table = outlook_table(model, seen.listed, seen.summaries, archive, **span)
     names = {chance: chance.replace("p_", "noaa_") for chance in CHANCES}

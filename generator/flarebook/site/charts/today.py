@@ -36,14 +36,18 @@ def sources(rests_on: str) -> str:
 def outlook_rows(today: Today) -> pd.DataFrame:
     """The three days, with their dates in words."""
     assert today.outlook is not None
-    return today.outlook.assign(day=[f"{date:%a} {date.day} {date:%b}" for date in today.outlook["date"]])
+    return today.outlook.assign(
+        day=[f"{date:%a} {date.day} {date:%b}" for date in today.outlook["date"]]
+    )
 
 
 def region_rows(today: Today) -> pd.DataFrame:
     """Today's regions, with their names, places, times and flags in words."""
     regions = today.regions
     cautions = [
-        ", ".join(dict.fromkeys(text for flag, text in _CAUTIONS.items() if flag in flags.split(",")))
+        ", ".join(
+            dict.fromkeys(text for flag, text in _CAUTIONS.items() if flag in flags.split(","))
+        )
         for flags in regions["flags"]
     ]
     return regions.assign(
@@ -62,7 +66,11 @@ def disk_map(today: Today, target: str) -> kit.Chart | None:
     rows = region_rows(today).dropna(subset=["lat", "lon", f"p_{target}"])
     if rows.empty:
         return None
-    lat, lon, chance = np.radians(rows["lat"]), np.radians(rows["lon"].clip(-90, 90)), rows[f"p_{target}"]
+    lat, lon, chance = (
+        np.radians(rows["lat"]),
+        np.radians(rows["lon"].clip(-90, 90)),
+        rows[f"p_{target}"],
+    )
     around = np.linspace(0, 2 * np.pi, 91)
     spots = {
         "x": np.cos(lat) * np.sin(lon),
@@ -88,7 +96,9 @@ def disk_map(today: Today, target: str) -> kit.Chart | None:
 def recent_course(today: Today, target: str) -> kit.Chart:
     """The last days of the likeliest regions."""
     assert today.recent is not None
-    first = today.regions[today.regions["harpnum"].isin(today.recent["harpnum"])].head(len(_COLOURS))
+    first = today.regions[today.regions["harpnum"].isin(today.recent["harpnum"])].head(
+        len(_COLOURS)
+    )
     styles = {
         harp: kit.Series(name, colour)
         for harp, name, colour in zip(first["harpnum"], _names(first), _COLOURS, strict=False)

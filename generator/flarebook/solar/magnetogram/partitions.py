@@ -7,7 +7,7 @@ import numpy as np
 from flarebook.run.arrays import Floats, Ints
 from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM, STRONG_GAUSS
 
-# For the method of Barnes et al. (2005). The manual says which are FLARECAST's, and which ours.
+# For the method of Barnes et al. (2005). The flux and the area are FLARECAST's defaults.
 MIN_FLUX_MX = 5e19
 MIN_AREA_MM2 = 40 * HMI_PIXEL_MM**2
 SADDLE_GAUSS = 300

@@ -76,7 +76,9 @@ def _read(source: TableSource, columns: Mapping[str, str] | None) -> tuple[pd.Da
     found = pd.DataFrame({chance: _chances(opened, chance) for chance in CHANCES})
     found["method"] = table["method"].astype("str").fillna(_method_of(name))
     # A forecast that starts late in the evening is for the day that it mostly covers.
-    found["date"] = (_dates(table["date"], name) + pd.Timedelta(hours=11, minutes=59)).dt.normalize()
+    found["date"] = (
+        _dates(table["date"], name) + pd.Timedelta(hours=11, minutes=59)
+    ).dt.normalize()
     found["lead_days"] = notation.whole_numbers(table["lead_days"], name).fillna(1)
     found["issued"] = times(table["issued"], name)
     distinct = found.dropna(subset="date").drop_duplicates()

@@ -79,7 +79,9 @@ def read_summaries(given: Tables) -> Summaries:
     issued = pd.concat([first["issued"], *(part.issued for part in parts)])
     issued = issued[~issued.dt.normalize().duplicated()].sort_values(ignore_index=True)
     kept = kept.sort_values(["issued", "noaa_ar"], ignore_index=True)
-    return Summaries(kept, issued.rename("issued"), max(part.last_stated for part in parts), left_out)
+    return Summaries(
+        kept, issued.rename("issued"), max(part.last_stated for part in parts), left_out
+    )
 
 
 def _read(source: TableSource) -> Summaries:
