@@ -149,7 +149,7 @@ def without_silences(
 def without_untied(
     coverage: pd.DataFrame, flares: pd.DataFrame, is_tied: pd.Series
 ) -> pd.DataFrame:
-    """The coverage, less the times in which flares were listed but none could be tied to a region."""
+    """The coverage, less the times when none of the listed flares can be tied to a region."""
     if coverage.empty:
         return coverage
     signs = _signs_of_life(coverage, flares[is_tied])

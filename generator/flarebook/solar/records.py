@@ -106,7 +106,7 @@ def check_can_take_flares(rows: pd.DataFrame, source: Path | str) -> None:
 
 
 def check_names_regions(flares: pd.DataFrame, is_tied: pd.Series, source: Path | str) -> None:
-    """Refuse to label from a list with C flares but no regions, by which every row would be quiet."""
+    """Refuse to label from a list with C flares but no regions: every row would be quiet."""
     if not is_tied.any() and (flares["flux"] >= class_flux("C1")).any():
         cure = "Give a list with NOAA numbers, or one with positions and `summaries` beside it"
         raise InputError(source, "no flare can be tied to a region", cure)
