@@ -33,7 +33,7 @@ def test_the_page_shows_each_regions_field_predictors_and_flares(built, served, 
     archive, folder = built
     page = visit(served(folder) + "solar/magnetograms.html")
     assert page.locator(".fb-switch label").count() == 2
-    page.get_by_label("HARP 377, NOAA 11158").check()
+    page.get_by_role("radio", name="HARP 377, NOAA 11158").check()
     panel = page.locator('.fb-panel[data-region="377"]')
     figures = panel.locator("[data-figure]")
     drawn = {trace["name"]: trace for trace in traces_of(figures.first)}

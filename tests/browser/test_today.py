@@ -38,7 +38,7 @@ def fetched(real_data, tmp_path_factory):
         for kind, last in (("SRS", "20141024"), ("RSGA", "20141023")):
             with tarfile.open(real_data / f"solar/swpc-{kind.lower()}/2014_{kind}.tar.gz") as year:
                 for member in year:
-                    if "201409" < (name := Path(member.name).name)[:8] <= last:
+                    if "201408" < (name := Path(member.name).name)[:8] <= last:
                         content = year.extractfile(member).read()
                         services.files[f"/ncei_{kind.lower()}/2014/{name[4:6]}/{name}"] = content
                         services.files[f"/swpc_forecasts/{kind}/{name[4:]}"] = content

@@ -58,10 +58,6 @@ class Archive:
     def showcase(self) -> Examples | None:
         return self.examples
 
-    @property
-    def flux_scale(self) -> str | None:
-        return goes.OPERATIONAL if len(self.coverage) else None
-
 
 @dataclass(frozen=True)
 class _Request:
@@ -125,7 +121,6 @@ def load_rows(
     *,
     summaries: Tables | None = None,
     columns: dict[str, str] | None = None,
-    flux_scale: str | None = None,
 ) -> Archive:
     """New rows to forecast, from SHARP tables or FITS patches, without labels.
 

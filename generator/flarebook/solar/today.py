@@ -70,6 +70,8 @@ def forecast_today(
     """Where the site has no model of its own, the one that ships is used."""
     if settings.shipped_models:
         forecaster = outlook_model = None
+    if forecaster and settings.summaries and "summary" not in forecaster.models:
+        forecaster = None  # it would have nothing to say of a region without a SHARP record
     has_own_models = forecaster is not None, outlook_model is not None
     forecaster = forecaster or Forecaster.load(None)
     # With no map of regions: near-real-time HARPs are numbered differently from those on it.
@@ -195,7 +197,7 @@ def _scores(days: pd.DataFrame) -> pd.DataFrame:
         if is_known.any() and f"p_{target}" in scored:
             events = outcomes[is_known].to_numpy(bool)
             briers = {
-                columns[name]: probability_scores(chances.to_numpy(), events)["brier"]
+                columns[name]: probability_scores(chances.to_numpy(), events)["bs"]
                 for name, chances in scored[is_known].items()
             }
             records.append({"target": target, "days": len(events), "events": events.sum()} | briers)

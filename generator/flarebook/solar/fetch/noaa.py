@@ -20,8 +20,9 @@ from flarebook.solar.read.products import stamp
 # SWPC's own servers keep a product about this long. NCEI's archive gets it within a few days.
 _RECENT_DAYS = 60
 _DAYS_IN_A_FILE = 31
-# The outlook looks back this far at flares. The page shows a solar rotation of past forecasts.
-_DAYS_OF_FLARES, _DAYS_OF_REPORTS = 150, 30
+# The outlook looks back 120 days at flares and 32 at summaries, from each of the 28 days that
+# today's page scores.
+_DAYS_OF_FLARES, _DAYS_OF_SUMMARIES, _DAYS_OF_FORECASTS = 150, 62, 30
 _DAY = timedelta(days=1)
 
 
@@ -158,8 +159,8 @@ def fetch_today(out: str | Path) -> pd.DataFrame:
     """
     wanted = {
         "flares": (_EVENTS, _DAYS_OF_FLARES),
-        "summaries": (_SUMMARIES, _DAYS_OF_REPORTS),
-        "forecasts": (_FORECASTS, _DAYS_OF_REPORTS),
+        "summaries": (_SUMMARIES, _DAYS_OF_SUMMARIES),
+        "forecasts": (_FORECASTS, _DAYS_OF_FORECASTS),
     }
     return _fetch(
         {
