@@ -1,4 +1,4 @@
-"""The `[solar]` and `[today]` sections of a configuration."""
+"""The `[solar]` section of a configuration."""
 
 from datetime import date
 from typing import Annotated, Any, Self
@@ -6,6 +6,7 @@ from typing import Annotated, Any, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from flarebook.io.settings import Inputs, Section
+from flarebook.solar.today_settings import TodaySettings  # noqa: F401
 from flarebook.learn.choice import Methods
 
 Target = Annotated[str, StringConstraints(pattern=r"^[bcmxBCMX][1-9]$", to_lower=True)]
@@ -68,16 +69,3 @@ class SolarSettings(Section):
         if self.start and self.end and self.end < self.start:
             raise ValueError("`end` is before `start`")
         return self
-
-
-class TodaySettings(Section):
-    sharp: Inputs = Field(
-        (),
-        min_length=1,
-        validate_default=True,
-        description="The last days' SHARP records, usually near-real-time, with `NOAA_ARS`.",
-    )
-    flares: Inputs = Field((), description="GOES event lists that reach the present.")
-    stale_hours: float = Field(
-        12, gt=0, le=240, description="The age at which the page calls its data stale."
-    )

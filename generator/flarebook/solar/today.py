@@ -22,6 +22,7 @@ from flarebook.solar.outlook.model import OutlookModel
 from flarebook.solar.outlook.predict import outlook_table
 from flarebook.solar.position import degrees_a_day
 from flarebook.solar.read.issued import CHANCES, NOAA, read_issued
+from flarebook.solar.study.catalog import any_region
 from flarebook.solar.today_settings import TodaySettings
 
 _HOUR, _DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
@@ -96,7 +97,7 @@ def forecast_today(
         lacks_latest_flares=listed_until is not None and not is_listed,
         targets=targets,
         regions=regions,
-        disk={target: _any_of(regions, target) for target in targets},
+        disk=_any_of(regions, targets),
         recent=seen.archive and _recent(forecaster, seen.archive, regions, issued),
         outlook=outlook,
         days=days,
@@ -150,9 +151,9 @@ def _dropped_out(rows: pd.DataFrame, shown: pd.DataFrame, issued: pd.Timestamp) 
     return add_flags(missed[missed.columns.intersection(shown.columns)], no_forecast=True)
 
 
-def _any_of(regions: pd.DataFrame, target: str) -> float:
-    # HARPs that share a NOAA number are trained on the same flares, so they count once.
-    return float(1 - (1 - regions.groupby("group")[f"p_{target}"].max()).prod())
+def _any_of(regions: pd.DataFrame, targets: tuple[str, ...]) -> dict[str, float]:
+    together = any_region(regions, targets)  # which has no row for a Sun with no regions
+    return {target: float(together[f"p_{target}"].sum()) for target in targets}
 
 
 def _recent(
