@@ -25,6 +25,8 @@ if TYPE_CHECKING:
     )
     from flarebook.solar.forecast import forecast
     from flarebook.solar.magnetogram.table import predictors
+    from flarebook.solar.outlook.predict import outlook
+    from flarebook.solar.training import train_forecaster
     from flarebook.stellar.fetch.counterparts import fetch_stars
     from flarebook.stellar.fetch.xmm import fetch_xmm
     from flarebook.stellar.ffd.table import ffd
@@ -55,11 +57,13 @@ __all__ = [
     "forecast",
     "init",
     "load_config",
+    "outlook",
     "predictors",
     "read",
     "score",
     "serve",
     "to_table",
+    "train_forecaster",
     "train_on_simulations",
     "verify",
     "workers",
@@ -67,6 +71,8 @@ __all__ = [
 ]
 
 _HOMES = {
+    "train_forecaster": "solar.training",
+    "outlook": "solar.outlook.predict",
     "ffd": "stellar.ffd.table",
     "LightCurve": "lightcurve",
     "read": "lightcurve",

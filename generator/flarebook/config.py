@@ -11,6 +11,7 @@ from flarebook.io.settings import Section
 from flarebook.io.tables import read_text
 from flarebook.run.errors import ConfigError
 from flarebook.site.settings import SiteSettings
+from flarebook.solar.outlook.settings import OutlookSettings
 from flarebook.solar.settings import SolarSettings, TodaySettings
 from flarebook.stellar.settings import StellarSettings
 
@@ -20,14 +21,15 @@ class Config(Section):
     seed: int = Field(0, ge=0, lt=2**31, description="The seed of everything random.")
     cache_gb: float = Field(2, gt=0, description="The size that the cache is trimmed to.")
     solar: SolarSettings | None = None
+    outlook: OutlookSettings | None = None
     stellar: StellarSettings | None = None
     today: TodaySettings | None = None
     site: SiteSettings = SiteSettings()
 
     @model_validator(mode="after")
     def _has_a_study(self) -> Self:
-        if not (self.solar or self.stellar):
-            raise ValueError("there is no study; add a [solar] or a [stellar] section")
+        if not (self.solar or self.outlook or self.stellar):
+            raise ValueError("there is no study; add a [solar], [outlook] or [stellar] section")
         if self.today and not self.solar:
             raise ValueError("[today] needs a [solar] section, which trains its model")
         return self
@@ -36,6 +38,7 @@ class Config(Section):
 SECTIONS: dict[str, type[Section]] = {
     "": Config,
     "solar": SolarSettings,
+    "outlook": OutlookSettings,
     "stellar": StellarSettings,
     "today": TodaySettings,
     "site": SiteSettings,

@@ -1,6 +1,7 @@
 """Making a command's table, and printing or writing it."""
 
-from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -11,26 +12,35 @@ if TYPE_CHECKING:
 
 
 def deliver(
-    make: Callable[[], "pd.DataFrame"], out: Path | None, jobs: int | None, strict: bool
-) -> None:
-    from flarebook.cli.terminal import reporting, say, say_omissions, show_table
+    make: "partial[pd.DataFrame]", out: Path | None, jobs: int | None, strict: bool
+) -> "pd.DataFrame":
+    """`make` is a public function with the command's arguments, all but `strict`."""
+    from flarebook.cli.terminal import reporting, say, show_table
     from flarebook.io.export.formats import suffix_of
-    from flarebook.run import provenance
 
-    if out:
-        suffix_of(out)  # a wrong name is refused before the work, not after
-    with (
-        reporting(),
-        flarebook.workers(jobs),
-        provenance.strictness(strict),
-        provenance.recording() as entries,
-    ):
-        table = make()
-    say_omissions(entries.omissions)
+    if out:  # a wrong name is refused before the work, not after
+        suffix_of(out)
+        _spare_inputs(out, [*make.args, *make.keywords.values()])
+    with reporting(), flarebook.workers(jobs):
+        table = make(strict=strict)
     if out is None:
         show_table(table)
-    elif out.exists() and any(map(out.samefile, entries.inputs)):
-        raise flarebook.ConfigError(out, "--out names one of the inputs", "Choose another name")
     else:
         flarebook.write_table(table, out)
         say(f"Wrote {len(table):,} rows to {out}")
+    return table
+
+
+def _spare_inputs(out: Path, arguments: list[object]) -> None:
+    from flarebook.io.files import find_files
+
+    for argument in arguments if out.exists() else ():
+        for path in argument if isinstance(argument, list) else [argument]:
+            with suppress(flarebook.InputError):  # not every word names a file
+                if (
+                    path
+                    and isinstance(path, str | Path)
+                    and any(map(out.samefile, find_files(path)))
+                ):
+                    cause = "--out names one of the inputs"
+                    raise flarebook.ConfigError(out, cause, "Choose another name")

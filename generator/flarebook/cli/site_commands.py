@@ -25,7 +25,7 @@ def build(
     strict: Strict = False,
 ) -> None:
     """Run the studies and build their site."""
-    from flarebook.cli.terminal import reporting, say, say_omissions
+    from flarebook.cli.terminal import reporting, say
 
     started = time.perf_counter()
     with reporting():
@@ -37,7 +37,6 @@ def build(
             cache=False if no_cache else cache or True,
             strict=strict,
         )
-    say_omissions(report.omissions)
     what = "the demo, from simulated data," if report.simulated else "the site"
     say(f"Built {what} in {time.perf_counter() - started:.0f} s. Open {out / 'index.html'}")
 

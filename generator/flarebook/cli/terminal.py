@@ -3,7 +3,6 @@
 import logging
 import sys
 import time
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
@@ -12,7 +11,6 @@ from rich.console import Console
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from flarebook.run import progress
-from flarebook.run.provenance import Omission
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -24,20 +22,6 @@ _ROWS_ON_SCREEN = 200
 
 def say(message: object) -> None:
     sys.stderr.write(f"{message}\n")
-
-
-def say_omissions(omissions: Iterable[Omission]) -> None:
-    """One line for each reason that rows were left out, then one for each skipped file."""
-    by_reason: dict[str, list[Omission]] = defaultdict(list)
-    skipped: list[Omission] = []
-    for omission in omissions:
-        (skipped if omission.rows is None else by_reason[omission.reason]).append(omission)
-    for reason, alike in by_reason.items():
-        sources = {omission.source for omission in alike}
-        source = alike[0].source if len(sources) == 1 else f"{len(sources):,} files"
-        say(Omission(source, reason, sum(omission.rows or 0 for omission in alike)))
-    for omission in skipped:
-        say(omission)
 
 
 class _ToStandardError(logging.Handler):

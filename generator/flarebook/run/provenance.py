@@ -4,6 +4,7 @@ Readers call `dropped` and `skipped` without being handed a ledger. The cache an
 carry the entries along, so a warm or parallel build reports the same as a cold, serial one.
 """
 
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -45,16 +46,50 @@ def file_skipped(source: Path | str, reason: str) -> LeftOut:
     return [Omission(_public_name(source), reason, None)]
 
 
+class _Shared(tuple[Omission, ...]):
+    """pandas copies `attrs` deeply at every step, and an archive may leave out much."""
+
+    def __deepcopy__(self, memo: object) -> "_Shared":
+        return self
+
+
 def reported(table: "pd.DataFrame", left_out: LeftOut, *, strict: bool = False) -> "pd.DataFrame":
     """A public function's last step: log what was left out, and keep it in `attrs["left_out"]`."""
     announce(left_out, strict=strict)
-    table.attrs["left_out"] = tuple(left_out)
+    table.attrs["left_out"] = _Shared(left_out)
     return table
 
 
 def announce(left_out: LeftOut, *, strict: bool = False) -> None:
-    with strictness(strict or _strict.get()):
-        enter(left_out)
+    """Log a line for each reason that rows were left out, then one for each skipped file."""
+    if strict:
+        refuse_skipped(left_out)
+    by_reason: dict[str, LeftOut] = defaultdict(list)
+    for omission in left_out:
+        if omission.rows is not None:
+            by_reason[omission.reason].append(omission)
+    for reason, alike in by_reason.items():
+        sources = {omission.source for omission in alike}
+        source = alike[0].source if len(sources) == 1 else f"{len(sources):,} files"
+        log.warning("%s", Omission(source, reason, sum(one.rows or 0 for one in alike)))
+    for omission in left_out:
+        if omission.rows is None:
+            log.warning("%s", omission)
+
+
+def refuse_skipped(left_out: LeftOut) -> None:
+    """What `--strict` does."""
+    for omission in left_out:
+        if omission.rows is None:
+            raise InputError(omission.source, omission.reason, "Without --strict it is skipped")
+
+
+def summed(left_out: LeftOut) -> LeftOut:
+    """One entry for each source and reason, however many batches reported it."""
+    rows: Counter[tuple[str, str]] = Counter()
+    for omission in left_out:
+        rows[omission.source, omission.reason] += omission.rows or 0
+    return [Omission(source, reason, count or None) for (source, reason), count in rows.items()]
 
 
 @dataclass

@@ -2,7 +2,7 @@
 
 import os
 import tempfile
-from collections import Counter
+from collections.abc import Callable, Iterable
 from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import Any
@@ -10,21 +10,22 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from flarebook.config import Config, load_config
-from flarebook.io.files import require_present
+from flarebook.io.files import find_files, require_present
 from flarebook.io.settings import Section
 from flarebook.io.writing import write_whole
-from flarebook.run import provenance
 from flarebook.run.cache import caching
 from flarebook.run.fingerprint import file_digest
 from flarebook.run.openmp import import_lightgbm
 from flarebook.run.parallel import workers
 from flarebook.run.progress import timing
-from flarebook.run.provenance import Omission
+from flarebook.run.provenance import announce, refuse_skipped, summed
 from flarebook.site.destination import check_destination
 from flarebook.site.own_pages import read_own_pages
 from flarebook.site.publish import destinations, publish
 from flarebook.site.report import Report
-from flarebook.solar.study.run import carry_out, plan_study
+from flarebook.solar.outlook.study import run_outlook
+from flarebook.solar.study.plan import plan_study
+from flarebook.solar.study.run import carry_out
 from flarebook.solar.today import forecast_today
 from flarebook.stellar.study.run import run_study
 
@@ -73,10 +74,8 @@ def build(
     check_destination(out)
     import_lightgbm()  # a machine that cannot load it should hear so before the work
     with ExitStack() as stack:
-        entries = stack.enter_context(provenance.recording())
         seconds = stack.enter_context(timing())
         stack.enter_context(workers(jobs, scheduler))
-        stack.enter_context(provenance.strictness(strict))
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cache_folder = _cache_folder(cache)
         downloads = _download_folder(cache_folder, scratch)
@@ -84,42 +83,58 @@ def build(
         _check_paths(config, out)
         read_own_pages(config.site)  # a bad page is refused before the work
         stack.enter_context(caching(cache_folder, int(config.cache_gb * 1e9)))
-        options: dict[str, Any] = {"seed": config.seed, "simulated": simulated}
-        # In this order, every input is read before minutes are spent on any.
-        plan = plan_study(config.solar, **options) if config.solar else None
-        stellar = run_study(config.stellar, **options) if config.stellar else None
-        solar = carry_out(plan) if plan else None
-        today = forecast_today(config.today, solar.forecaster) if config.today and solar else None
+        studies = _run_studies(config, simulated=simulated, strict=strict)
+        left_out = [omission for one in studies.values() if one for omission in one.left_out]
         report = Report(
             title=config.title,
             seed=config.seed,
             simulated=simulated,
             site=config.site,
-            solar=solar,
-            stellar=stellar,
-            today=today,
             settings=_public_settings(config),
-            inputs=_digests(entries.inputs, downloads),
-            omissions=_merged(entries.omissions),
+            inputs=_digests(config, downloads),
+            omissions=summed(left_out),
+            **studies,
         )
+        announce(report.omissions, strict=strict)
         publish(report, out, seconds, afresh=not cache)
     return report
 
 
+def _run_studies(config: Config, *, simulated: bool, strict: bool) -> dict[str, Any]:
+    """In this order, every archive is read before minutes are spent on the solar comparison."""
+
+    def run(study: Callable[..., Any], settings: Section | None) -> Any:
+        if settings is None:
+            return None
+        results = study(settings, seed=config.seed, simulated=simulated)
+        if strict:
+            refuse_skipped(results.left_out)
+        return results
+
+    plan = run(plan_study, config.solar)
+    outlook, stellar = run(run_outlook, config.outlook), run(run_study, config.stellar)
+    solar = carry_out(plan) if plan else None
+    today = forecast_today(config.today, solar.forecaster) if config.today and solar else None
+    return {"solar": solar, "outlook": outlook, "stellar": stellar, "today": today}
+
+
 def _check_paths(config: Config, out: Path) -> None:
     """Find in a second what would otherwise stop the build after minutes."""
-    sections = [section for _, section in config if isinstance(section, Section)]
-    paths = [Path(path) for one in sections for paths in one.inputs().values() for path in paths]
+    paths = _paths_in(section for _, section in config)
     for path in paths:
         require_present(path)
     for folder in destinations(config.site, out):
         check_destination(folder, paths)
 
 
+def _paths_in(sections: Iterable[object]) -> list[Path]:
+    inputs = (one.inputs() for one in sections if isinstance(one, Section))
+    return [Path(path) for named in inputs for paths in named.values() for path in paths]
+
+
 def _demo(folder: Path) -> Config:
-    from flarebook.site.demo import (
-        simulate_archives,  # real builds do without the demo's simulators
-    )
+    # Real builds do without the demo's simulators.
+    from flarebook.site.demo import simulate_archives
 
     return simulate_archives(folder)
 
@@ -149,8 +164,9 @@ def _public_settings(section: Section) -> dict[str, Any]:
     return section.model_dump(mode="json") | nested | files
 
 
-def _digests(files: set[Path], downloads: Path) -> dict[str, str]:
+def _digests(config: Config, downloads: Path) -> dict[str, str]:
     """Each file is named from the folder that the inputs share, which leaves out the user's own."""
+    files = {*find_files(_paths_in(section for name, section in config if name != "site"))}
     digests: dict[str, str] = {}
     fetched = {file for file in files if file.is_relative_to(downloads)}
     for group in filter(None, (files - fetched, fetched)):
@@ -158,11 +174,3 @@ def _digests(files: set[Path], downloads: Path) -> dict[str, str]:
         common = os.path.commonpath([file.parent for file in absolute])
         digests |= {file.relative_to(common).as_posix(): file_digest(file) for file in absolute}
     return digests
-
-
-def _merged(omissions: list[Omission]) -> list[Omission]:
-    """One entry for each source and reason, however many batches reported it."""
-    rows: Counter[tuple[str, str]] = Counter()
-    for omission in omissions:
-        rows[omission.source, omission.reason] += omission.rows or 0
-    return [Omission(source, reason, count or None) for (source, reason), count in rows.items()]

@@ -9,6 +9,8 @@ from typing import Any
 from flarebook.config import Config
 from flarebook.run.parallel import parallel_map
 from flarebook.run.progress import stage
+from flarebook.solar.outlook.settings import OutlookSettings
+from flarebook.solar.simulate import outlook_inputs
 from flarebook.solar.simulate import write_demo as simulate_regions
 from flarebook.stellar.features.measure import measure
 from flarebook.stellar.simulate.demo import write_demo as simulate_curves
@@ -28,7 +30,8 @@ def simulate_archives(folder: Path) -> Config:
         partial(simulate_curves, folder / "stellar", 0),
     ]
     _, solar, stellar = parallel_map(call, tasks, "Simulating and compiling")
-    return Config(title="Flarebook demo (simulated)", solar=solar, stellar=stellar)
+    outlook = OutlookSettings(**outlook_inputs(folder / "solar"))
+    return Config(title="Flarebook demo (simulated)", solar=solar, outlook=outlook, stellar=stellar)
 
 
 def _compile_fits() -> None:

@@ -35,6 +35,13 @@ _EXAMPLES = {
     "stellar.stars": '"data/gaia.vot"',
     "stellar.columns": '{ rate = "net_rate" }',
     "stellar.band_kev": "[0.5, 7.0]",
+    "outlook.summaries": '"data/summaries"',
+    "outlook.rivals": '"data/forecasts"',
+    "outlook.sharp": '"data/sharp.csv"',
+    "outlook.regions": '"data/all_harps_with_noaa_ars.txt"',
+    "outlook.columns": '{ harpnum = "patch" }',
+    "outlook.start": "2015-01-01",
+    "outlook.end": "2023-12-31",
     "today.sharp": '"data/sharp-nrt"',
     "today.flares": '"data/flares"',
     "site.url": '"https://example.org/flares/"',
@@ -80,7 +87,7 @@ def _configuration() -> str:
         "# Delete [solar] or [stellar] if you need only the other.",
     ]
     for section, settings in SECTIONS.items():
-        heading = f"#[{section}]" if section == "today" else f"[{section}]"
+        heading = f"#[{section}]" if section in ("outlook", "today") else f"[{section}]"
         lines += ["", heading] if section else [""]
         for name, field in settings.model_fields.items():
             if name in SECTIONS:

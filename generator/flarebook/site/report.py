@@ -11,6 +11,7 @@ from flarebook.run.fingerprint import fingerprint
 if TYPE_CHECKING:
     from flarebook.run.provenance import Omission
     from flarebook.site.settings import SiteSettings
+    from flarebook.solar.outlook.study import OutlookResults
     from flarebook.solar.results import SolarResults
     from flarebook.solar.today import Today
     from flarebook.stellar.results import StellarResults
@@ -30,6 +31,7 @@ class Report:
     inputs: dict[str, str]
     """Each file read, by its path within the folder that holds them all, to its SHA-256."""
     omissions: list[Omission]
+    outlook: OutlookResults | None = None
 
     def provenance(self) -> dict[str, str]:
         """What every exported file says of its origin."""
