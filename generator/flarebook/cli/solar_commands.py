@@ -29,7 +29,7 @@ def predictors(
     paths: InputPaths, out: OutFile = None, jobs: Jobs = None, strict: Strict = False
 ) -> None:
     """SHARP FITS files to predictors, one row a HARP and time."""
-    deliver(partial(flarebook.predictors, paths, strict=strict), out, jobs, strict)
+    deliver(partial(flarebook.predictors, paths), out, jobs, strict)
 
 
 def forecast(
@@ -48,7 +48,7 @@ def forecast(
 ) -> None:
     """Each region's chance of a flare, from SHARP rows, region summaries or both."""
     options = {"summaries": summaries, "columns": as_mapping(column_map), "explain": explain}
-    make = partial(flarebook.forecast, paths, model, flares, regions, **options, strict=strict)
+    make = partial(flarebook.forecast, paths, model, flares, regions, **options)
     deliver(make, out, jobs, strict)
 
 
@@ -78,7 +78,6 @@ def outlook(
         regions=regions,
         columns=as_mapping(column_map),
         explain=explain,
-        strict=strict,
     )
     deliver(make, out, jobs, strict)
 
@@ -104,7 +103,6 @@ def train_forecaster(
         regions=regions,
         until=until,
         columns=as_mapping(column_map),
-        strict=strict,
     )
     deliver(make, None, jobs, strict)
 

@@ -13,7 +13,7 @@ from flarebook.solar.outlook.study import OutlookResults
 
 
 def downloads(report: Report) -> list[Download]:
-    if not (outlook := getattr(report, "outlook", None)):
+    if not (outlook := report.outlook):
         return []
     table = partial(Download, describe=describe_solar, facts=FACTS)
     summary = partial(table, suffixes=SUMMARY)
