@@ -12,7 +12,8 @@ from flarebook.io.tables import read_text
 from flarebook.run.errors import ConfigError
 from flarebook.site.settings import SiteSettings
 from flarebook.solar.outlook.settings import OutlookSettings
-from flarebook.solar.settings import SolarSettings, TodaySettings
+from flarebook.solar.settings import SolarSettings
+from flarebook.solar.today_settings import TodaySettings
 from flarebook.stellar.settings import StellarSettings
 
 
@@ -28,10 +29,8 @@ class Config(Section):
 
     @model_validator(mode="after")
     def _has_a_study(self) -> Self:
-        if not (self.solar or self.outlook or self.stellar):
-            raise ValueError("there is no study; add a [solar], [outlook] or [stellar] section")
-        if self.today and not self.solar:
-            raise ValueError("[today] needs a [solar] section, which trains its model")
+        if not (self.solar or self.outlook or self.today or self.stellar):
+            raise ValueError("there is no study; add [solar], [outlook], [today] or [stellar]")
         return self
 
 

@@ -114,7 +114,8 @@ def _run_studies(config: Config, *, simulated: bool, strict: bool) -> dict[str, 
     plan = run(plan_study, config.solar)
     outlook, stellar = run(run_outlook, config.outlook), run(run_study, config.stellar)
     solar = carry_out(plan) if plan else None
-    today = forecast_today(config.today, solar.forecaster) if config.today and solar else None
+    models = (solar.forecaster if solar else None, outlook.model if outlook else None)
+    today = forecast_today(config.today, *models) if config.today else None
     return {"solar": solar, "outlook": outlook, "stellar": stellar, "today": today}
 
 

@@ -42,8 +42,6 @@ _EXAMPLES = {
     "outlook.columns": '{ harpnum = "patch" }',
     "outlook.start": "2015-01-01",
     "outlook.end": "2023-12-31",
-    "today.sharp": '"data/sharp-nrt"',
-    "today.flares": '"data/flares"',
     "site.url": '"https://example.org/flares/"',
     "site.credits": '["X-ray data: ESA XMM-Newton."]',
     "site.downloads_url": '"https://example.org/files/"',
