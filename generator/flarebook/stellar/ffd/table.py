@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -10,17 +9,15 @@ import pandas as pd
 
 from flarebook.io.files import Tables
 from flarebook.run.errors import ConfigError
-from flarebook.run.parallel import parallel_map
 from flarebook.run.provenance import reported, rows_left_out
-from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FlareModel, load_model
+from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.energetics import band_facts
-from flarebook.stellar.examine import Examined, examine
 from flarebook.stellar.ffd.distribution import Size, choose_measure, distribution
 from flarebook.stellar.ffd.words import in_words
-from flarebook.stellar.read.load import BATCH_CURVES, load_curves
+from flarebook.stellar.read.load import load_curves
 from flarebook.stellar.read.raw import Band
-from flarebook.stellar.verdict import list_flares, probabilities
+from flarebook.stellar.score import chosen_model, flares_of
 
 FEWEST_INJECTIONS = 100
 _MOST_INJECTIONS = 1_000_000
@@ -80,9 +77,7 @@ def ffd(
     if injections is not None and not FEWEST_INJECTIONS <= injections <= _MOST_INJECTIONS:
         cure = f"Give {FEWEST_INJECTIONS} to {_MOST_INJECTIONS:,}"
         raise ConfigError("injections", f"{injections:,} are out of range", cure)
-    if not 0 < threshold < 1:
-        raise ConfigError("threshold", f"{threshold:g} is no probability", "Give one within 0 to 1")
-    chosen = model if isinstance(model, FlareModel) else load_model(model)
+    chosen = chosen_model(model)
     curves, left_out = load_curves(
         paths,
         bin_seconds=bin_seconds,
@@ -95,7 +90,7 @@ def ffd(
     left_out += rows_left_out("curves", f"it has no `{by}`", names.isna().sum())
     measure = choose_measure(curves, size)
     left_out += measure.left_out
-    flares = _all_flares(curves, chosen, threshold)
+    flares = flares_of(curves, chosen, threshold)
     tables, sentences = [], []
     for name, rows in names.groupby(names).indices.items():
         table, omitted = distribution(
@@ -116,12 +111,6 @@ def ffd(
     result.attrs["description"] = "\n".join(sentences)
     result.attrs["facts"] = band_facts(curves.info[np.isfinite(measure.per_fluence)])
     return reported(result, left_out, strict=strict)
-
-
-def _all_flares(curves: Curves, model: FlareModel, threshold: float) -> pd.DataFrame:
-    search, batches = partial(examine, names=model.names), list(curves.batches(BATCH_CURVES))
-    examined = Examined.concat(list(parallel_map(search, batches, "Finding flares", threads=True)))
-    return list_flares(examined, probabilities(examined.features, model), None, model, threshold)
 
 
 def _sample_names(curves: Curves, by: str | None) -> pd.Series:

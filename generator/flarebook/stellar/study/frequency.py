@@ -44,14 +44,13 @@ def frequencies(
 
 
 def _samples(catalog: pd.DataFrame, stars: Ints) -> Iterator[tuple[str, Ints]]:
-    names = catalog.reindex(columns=["object", "star_name", "curve_id"]).astype("str")
-    names = names.bfill(axis="columns")["object"]
-    objects = "The source " + names.groupby(stars[catalog.index]).transform("first")
     seen = set()
-    for groups in ("The input " + catalog["input"], objects):
+    for is_input, groups in ((True, catalog["input"]), (False, stars[catalog.index])):
         flares = catalog["n_flares"].groupby(groups).sum()
-        for name in flares[flares >= FEWEST_FLARES].nlargest(_MOST_OF_A_KIND).index:
-            rows = catalog.index[groups == name].to_numpy()
-            if rows.tobytes() not in seen:
-                seen.add(rows.tobytes())
-                yield str(name), rows
+        for group in flares[flares >= FEWEST_FLARES].nlargest(_MOST_OF_A_KIND).index:
+            rows = catalog[groups == group]
+            if (key := rows.index.to_numpy().tobytes()) not in seen:
+                seen.add(key)
+                names = rows.filter(["object", "star_name", "curve_id"]).T.stack().dropna()
+                name = f"The input {group}" if is_input else f"The source {names.iloc[0]}"
+                yield name, rows.index.to_numpy()
