@@ -20,7 +20,8 @@ def poor(sizes, rng):
 
 def response_of(search, rng, n=1500):
     true = np.geomspace(30, 3e4, n)
-    return Response(true, search(true, rng), np.full(n, DAYS * np.log(1000) / n), 30, 3e4, 90)
+    measured, days = search(true, rng), np.full(n, DAYS * np.log(1000) / n)
+    return Response(true, measured, np.isfinite(measured) * 1.0, days, 30, 3e4, 90)
 
 
 def survey(search, index, rng):

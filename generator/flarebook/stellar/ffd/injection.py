@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.run.arrays import Floats, Ints
+from flarebook.run.arrays import Floats
 from flarebook.run.cache import cached_map
 from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.curves import DAY, Curves
@@ -71,12 +71,12 @@ def measure_response(
 
     recover = partial(_recovered_fluences, model, threshold)
     tasks = _tasks(curves, plan.assign(fluence=fluence), flares, rng)
-    measured = np.concatenate(list(cached_map(recover, tasks, "Injecting flares", threads=True)))
+    results = list(cached_map(recover, tasks, "Injecting flares", threads=True))
+    measured, credit = np.concatenate(results).T
     measured = measured * size_per_fluence[plan["curve"]]
-    measured[measured > _MOST_OVERMEASURED * plan["size"]] = np.nan
     days = covered.sum() / DAY * reach / covered[plan["curve"]] / injections
     days *= np.log(largest / smallest)
-    return Response(plan["size"].to_numpy(), measured, days, smallest, largest, lowest_cut)
+    return Response(plan["size"].to_numpy(), measured, credit, days, smallest, largest, lowest_cut)
 
 
 def _time_scales(flares: pd.DataFrame, sizes: Floats, rng: np.random.Generator) -> Floats:
@@ -146,16 +146,15 @@ def _recovered_fluences(
     found = found.assign(copy=found["curve_id"].astype("int64"))
     present = pd.concat([added, own.merge(host_of_copy.reset_index()).assign(number=-1)])
     slack = copies.native.info["bin_seconds"].to_numpy(float) * ~copies.has_events
-    numbers, fluences = credit(present.assign(slack=slack[present["copy"]]), found)
-    measured = np.full(len(added), np.nan)
-    measured[numbers[numbers >= 0]] = fluences[numbers >= 0]
-    return measured
+    shares = share_out(present.assign(slack=slack[present["copy"]]), found)
+    shares = shares[shares["number"] >= 0].set_index("number").reindex(added["number"])
+    return shares.fillna({"credit": 0.0})[["measured", "credit"]].to_numpy(float)
 
 
-def credit(present: pd.DataFrame, found: pd.DataFrame) -> tuple[Ints, Floats]:
-    """Each found flare goes to the largest of the flares `present` that it is the nearest to.
+def share_out(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
+    """Those of the flares `present` that were found, with the `measured` fluence and a `credit`.
 
-    Returns the `number` of those, and the fluences that were measured for them.
+    Flares that blend into one share the credit for it, in proportion to their fluences.
     """
     found = found[["copy", "t_peak"]].assign(
         found=np.arange(len(found)), found_peak=found["t_peak"], measured=found["fluence"]
@@ -169,5 +168,6 @@ def credit(present: pd.DataFrame, found: pd.DataFrame) -> tuple[Ints, Floats]:
     )
     offset = (pairs["found_peak"] - pairs["t_peak"]).abs()
     pairs = pairs[offset <= _DECAYS_SEEN * pairs["decay"].fillna(np.inf) + pairs["slack"]]
-    pairs = pairs.sort_values("fluence", kind="stable").drop_duplicates("found", keep="last")
-    return pairs["number"].to_numpy(int), pairs["measured"].to_numpy(float)
+    blend = pairs.groupby("found")["fluence"].transform("sum")
+    pairs = pairs.assign(credit=pairs["fluence"] / blend)
+    return pairs[pairs["measured"] <= _MOST_OVERMEASURED * blend]

@@ -37,6 +37,8 @@ class Response:
     true: Floats
     measured: Floats
     """NaN for a flare that was not found."""
+    credit: Floats
+    """Its share of the flare that was found, which may be a blend; 0 if none was."""
     days: Floats
     """The watching that each stands for, for each unit of the logarithm of true size."""
     smallest: float
@@ -47,7 +49,7 @@ class Response:
     def completeness(self, sizes: Floats) -> Floats:
         """The share found at each true size, which is taken never to fall."""
         order = np.argsort(self.true)
-        found = np.isfinite(self.measured[order]).astype(float)
+        found = self.credit[order]
         # Averaged in groups first, or the ends would be the 0 and 1 of single flares.
         groups = np.array_split(np.arange(len(order)), min(2 * _BINS, len(order)))
         shares = [np.average(found[rows], weights=self.days[order][rows]) for rows in groups]
@@ -64,10 +66,10 @@ class Response:
     def expected(self, edges: Floats, cut: float, indices: Floats, weights: Floats) -> Floats:
         """[index, edge]: flares measured above each edge, at one a day above the true `cut`."""
         slope = indices[:, None] - 1
-        density = slope * (self.true / cut) ** -slope * self.days * weights
+        density = slope * (self.true / cut) ** -slope * self.days * self.credit * weights
         # Flares beyond the injected range are found as often as the largest tenth within it.
         is_top = self.true >= np.quantile(self.true, 0.9)
-        watched = np.mean(np.isfinite(self.measured[is_top])) * self.total_days
+        watched = self.credit[is_top].mean() * self.total_days
         beyond = watched * (np.maximum(self.largest, edges) / cut) ** -slope
         return density @ (self.measured[:, None] >= edges) + beyond
 
