@@ -99,12 +99,10 @@ def disk(data: Archives) -> None:
 
 
 def regions(data: Archives) -> None:
-    """The last complete record of each HARP and day, labelled as a build would label it."""
+    """The last record of each HARP and day, labelled as a build would label it."""
     model = models_of_2019(data)[0]
     files = {"flares": data.flares[0], "regions": data.regions}
     rows = load_archive(SolarSettings(sharp=data.new_sharp, targets=CLASSES, **files)).rows
-    is_as_measured = rows["flags"].str.contains("out_of_range|sudden_jump")
-    rows = rows[rows[list(model.scope.predictors)].notna().all(axis="columns") | is_as_measured]
     rows = rows.assign(day=rows["record_time"].dt.date).drop_duplicates(
         ["harpnum", "day"], keep="last"
     )
