@@ -162,6 +162,18 @@ def test_labels_of_one_kind_or_of_mistakes_alone_change_nothing(shipped):
         assert trained(shipped, features, flare, rows, np.nan).models == {WHOLE: shipped}
 
 
+@pytest.mark.parametrize("reviewed", [24, 120])
+def test_a_review_of_candidates_alone_does_not_unseat_flares_elsewhere(shipped, reviewed):
+    rng = np.random.default_rng(4)
+    features, flare = population(rng, 3000, impostors=0.07)
+    is_candidate, is_elsewhere = shipped.probability(features) > 0.5, features["STDEV"] > 1
+    rows = np.flatnonzero(is_candidate & ~is_elsewhere)[:reviewed]
+    model = trained(shipped, features, flare, rows).models[WHOLE]
+    known = features[is_elsewhere & flare & (shipped.probability(features) > 0.6)]
+    assert np.mean(model.probability(known) > 0.5) > 0.95
+    assert model.flare_share == shipped.flare_share
+
+
 def test_curves_that_a_reviewer_chose_cannot_vouch_for_a_change(shipped):
     rng = np.random.default_rng(1)
     features, flare = population(rng, 2000, impostors=0.07)

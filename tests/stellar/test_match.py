@@ -5,10 +5,9 @@ import pytest
 from astropy.coordinates import SkyCoord
 from astropy.time import Time
 
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
 from flarebook.stellar import match
-from flarebook.stellar.read.stars import read_stars
+from flarebook.stellar.read.stars import load_stars
 
 GAIA = "source_id,ra,dec,parallax,parallax_error,pmra,pmra_error,pmdec,pmdec_error\n"
 
@@ -16,8 +15,7 @@ GAIA = "source_id,ra,dec,parallax,parallax_error,pmra,pmra_error,pmdec,pmdec_err
 def stars_from(folder, *texts):
     for number, text in enumerate(texts):
         (folder / f"{number}.csv").write_text(text)
-    with provenance.recording():
-        return read_stars(folder)
+    return load_stars(folder)[0]
 
 
 def places(ra, dec, **columns):

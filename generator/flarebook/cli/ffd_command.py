@@ -1,7 +1,7 @@
 """The command that turns X-ray light curves into a flare frequency distribution."""
 
 from enum import StrEnum
-from pathlib import Path
+from functools import partial
 from typing import TYPE_CHECKING, Annotated, cast
 
 from typer import Option
@@ -20,10 +20,9 @@ from flarebook.cli.options import (
     Strict,
     as_mapping,
 )
+from flarebook.cli.stellar_commands import Model, Threshold
 
 if TYPE_CHECKING:
-    import pandas as pd
-
     from flarebook.stellar.ffd.distribution import Size
 
 
@@ -43,14 +42,10 @@ def ffd(
     ] = None,
     sources: Sources = None,
     region: Region = None,
-    model: Annotated[
-        Path | None, Option(metavar="SITE", help="A built site, or its stellar-model.json.")
-    ] = None,
-    threshold: Annotated[
-        float, Option(metavar="P", help="The probability above which a curve is a candidate.")
-    ] = 0.5,
+    model: Model = None,
+    threshold: Threshold = 0.5,
     injections: Annotated[
-        int | None, Option(metavar="N", help="Flares to inject. Default: 20 for each one found.")
+        int | None, Option(metavar="N", help="Flares to inject. Default: 10 for each one found.")
     ] = None,
     seed: Annotated[int, Option(min=0, help="The seed of the injections.")] = 0,
     out: OutFile = None,
@@ -66,29 +61,22 @@ def ffd(
     """
     from flarebook.cli.terminal import say
 
-    sentences = []
-
-    def make() -> "pd.DataFrame":
-        table = flarebook.ffd(
-            paths,
-            size=cast("Size | None", size),
-            by=by,
-            sources=sources or (),
-            region=region,
-            model=model,
-            threshold=threshold,
-            injections=injections,
-            seed=seed,
-            bin_seconds=bin_seconds,
-            band_kev=band_kev,
-            columns=as_mapping(column_map),
-            strict=strict,
-        )
-        sentences.append(table.attrs["description"])
-        return table
-
-    deliver(make, out, jobs, strict)
-    say(*sentences)
+    make = partial(
+        flarebook.ffd,
+        paths,
+        size=cast("Size | None", size),
+        by=by,
+        sources=sources or (),
+        region=region,
+        model=model,
+        threshold=threshold,
+        injections=injections,
+        seed=seed,
+        bin_seconds=bin_seconds,
+        band_kev=band_kev,
+        columns=as_mapping(column_map),
+    )
+    say(deliver(make, out, jobs, strict).attrs["description"])
 
 
 COMMANDS = (ffd,)

@@ -27,7 +27,7 @@ from flarebook.stellar.ffd.power_law import (
 Size = Literal["energy", "fluence"]
 
 # Enough that chance in the injections adds little to chance in the flares.
-_INJECTIONS_PER_FLARE = 20
+_INJECTIONS_PER_FLARE = 10
 _INJECTIONS = (600, 3000)
 _STEPS_IN_A_DECADE = (1, 1.3, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)
 _NOT_THE_SOURCES = ("background_rise", "field_rise")

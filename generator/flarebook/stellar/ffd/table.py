@@ -53,24 +53,23 @@ def ffd(
         region: A region file that cuts event lists.
         model: A built site or its model file, in place of the shipped model.
         threshold: The probability above which a curve is a candidate.
-        injections: How many flares to inject. By default 20 for each one found, 600 to 3,000.
+        injections: How many flares to inject. By default 10 for each one found, 600 to 3,000.
         seed: The seed of the injections.
         bin_seconds: The bin that finer curves are joined to for the paper's features.
         band_kev: The energies of the photons to take from event lists.
         columns: Flarebook's name for a column, to its name in the files.
         strict: Stop at a file that cannot be read.
 
-    Example:
-        >>> import flarebook, numpy as np, pandas as pd
-        >>> rng = np.random.default_rng(1)
-        >>> time = np.arange(0, 1e6, 500)
-        >>> since = time[:, None] - rng.uniform(0, 1e6, 40)
-        >>> fluence = 100 / rng.random(40)  # a simulated power law of index 2
-        >>> flares = np.exp(-abs(since) / np.where(since < 0, 250, 1000)) @ (fluence / 1250)
-        >>> curve = pd.DataFrame({"time": time, "counts": rng.poisson(500 * (0.02 + flares))})
-        >>> fit = flarebook.ffd(curve, injections=200).iloc[0]
-        >>> bool(fit["index_low"] < 2 < fit["index_high"])
-        True
+    >>> import numpy as np, pandas as pd
+    >>> rng = np.random.default_rng(1)
+    >>> time = np.arange(0, 1e6, 500)
+    >>> since = time[:, None] - rng.uniform(0, 1e6, 40)
+    >>> fluence = 100 / rng.random(40)  # a simulated power law of index 2
+    >>> flares = np.exp(-abs(since) / np.where(since < 0, 250, 1000)) @ (fluence / 1250)
+    >>> curve = pd.DataFrame({"time": time, "counts": rng.poisson(500 * (0.02 + flares))})
+    >>> fit = ffd(curve, injections=200).iloc[0]
+    >>> bool(fit["index_low"] < 2 < fit["index_high"])
+    True
     """
     if size not in (None, "energy", "fluence"):
         raise ConfigError("size", f"flares have no size called {size}", "Give energy or fluence")
