@@ -243,3 +243,13 @@ def test_a_list_in_a_cell_does_not_turn_decimals_into_thousands(tmp_path):
     assert read(tmp_path, 'rate,ccds\n22.296,"3,4"\n', required=["rate"])["rate"].item() == 22.296
     with pytest.raises(InputError, match="could be decimal or not"):
         read(tmp_path, "rate;ccds\n22.296;3,4\n", required=["rate"])
+
+
+def test_a_number_that_a_workbook_stores_as_text_may_be_in_doubt(tmp_path):
+    pd.DataFrame({"time": ["750", "1.250"], "rate": 1.5}).to_excel(tmp_path / "t.xlsx", index=False)
+    with pytest.raises(InputError, match=r"'1\.250' could have"):
+        read_table(tmp_path / "t.xlsx")
+
+
+def test_thousands_may_be_set_apart_by_a_fixed_space(tmp_path):
+    assert read(tmp_path, "a;b\n750,5;2\n1\u00a0250,5;3\n")["a"].tolist() == [750.5, 1250.5]

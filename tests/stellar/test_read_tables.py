@@ -4,8 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flarebook.io.tables import text as text_tables
-from flarebook.io.tables import typed
+from flarebook.io.tables import delimited, typed
 from flarebook.run.errors import InputError
 from flarebook.stellar.curves import BIN_FIELDS, Curves
 from flarebook.stellar.read import large_tables
@@ -222,7 +221,7 @@ def test_a_large_table_streams_if_its_curves_lie_together(tmp_path, monkeypatch,
     table.sort_values(order).to_parquet(tmp_path / "large.parquet", index=False)
     table.sort_values(order).to_csv(tmp_path / "large.csv", index=False)
     monkeypatch.setattr(typed, "PARQUET_ROWS", 16)
-    monkeypatch.setattr(text_tables, "BLOCK_BYTES", 250)
+    monkeypatch.setattr(delimited, "BLOCK_BYTES", 250)
     monkeypatch.setattr(large_tables, "LARGE_BYTES", 0)
     monkeypatch.setattr("flarebook.stellar.read.load.BATCH_CURVES", 1)
     batches = stream_batches(tmp_path / name, columns={"curve_id": "name"})

@@ -155,9 +155,9 @@ def test_time_series_and_frames_indexed_by_date():
 
 
 @pytest.mark.parametrize("kind", ["fits", "ascii.ecsv", "parquet"])
-def test_a_time_series_that_astropy_saved(tmp_path, kind):
+def test_times_that_astropy_saved(tmp_path, kind):
     time = Time(MJD, format="mjd", scale="tdb")
-    TimeSeries(time=time, data={"rate": RATE, "error": ERROR}).write(tmp_path / "t", format=kind)
+    QTable({"time": time, "rate": RATE, "error": ERROR}).write(tmp_path / "t", format=kind)
     assert_is_the_curve(curve := read_curves(tmp_path))
     assert_is_dated(curve, "TDB")
 

@@ -11,6 +11,8 @@ from flarebook.run.errors import InputError
 
 MISSING = ("nan", "na", "n/a", "#n/a", "null", "none", "missing", "-", "--", "nat")
 _NUMBER = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+]?[0-9]+)?|[iI]nf|[iI]nfinity|INF)"
+_NO_BREAK = "[\u00a0\u202f]"
+_SPACED = rf"[-+−]?[0-9]{{1,3}}(?:{_NO_BREAK}[0-9]{{3}})+(?:[.,][0-9]+)?"
 _TRUTH = {"1": True, "y": True, "yes": True, "t": True, "true": True}
 _TRUTH |= {"0": False, "n": False, "no": False, "f": False, "false": False}
 _FORMULA = r"'*[-=+@\t\r]"
@@ -31,7 +33,7 @@ def clean_text(column: pd.Series) -> pd.Series:
 def plain_ids(column: pd.Series) -> pd.Series:
     """Ids as text, without the differences that no eye sees, such as a non-breaking space."""
     text = clean_text(column).str.replace("[\u00a0\u2007\u202f]", " ", regex=True)
-    return clean_text(text.str.replace("[\u200b\u2060\ufeff]", "", regex=True))
+    return clean_text(text.str.replace("[\u200b\u2060\ufeff]", "", regex=True).str.normalize("NFC"))
 
 
 def guard_formulas(text: pd.Series) -> pd.Series:
@@ -146,6 +148,8 @@ def grouped(separator: str) -> str:
 
 def _respelled(cells: pd.Series, mark: str | None) -> pd.Series:
     """With a decimal point, an ASCII minus, and no thousands separator."""
+    if (is_spaced := cells.str.fullmatch(_SPACED)).any():
+        cells = cells.mask(is_spaced, cells.str.replace(_NO_BREAK, "", regex=True))
     if mark is not None:
         separator = "," if mark == "." else "."
         is_grouped = cells.str.fullmatch(rf"{grouped(separator)}(?:[{mark}][0-9]*)?")

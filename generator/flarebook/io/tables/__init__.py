@@ -6,16 +6,16 @@ from pathlib import Path
 import pandas as pd
 
 from flarebook.io.files import TableSource, origin
-from flarebook.io.tables import fits, typed, workbook
+from flarebook.io.tables import delimited, fits, typed, workbook
 from flarebook.io.tables.content import (
     check_unpacked,
     read_bytes,
     read_head,
     read_text,
     reading,
+    unpacked_size,
 )
 from flarebook.io.tables.table import MAP_COLUMNS, Table, Wanted, concatenated, plain_name, require
-from flarebook.io.tables.text import text_blocks, text_tables
 from flarebook.io.values import clean_text
 from flarebook.run.errors import InputError
 
@@ -23,6 +23,7 @@ __all__ = [
     "MAP_COLUMNS",
     "Table",
     "Wanted",
+    "has_parts",
     "open_table",
     "plain_name",
     "read_bytes",
@@ -108,8 +109,18 @@ def tables_in(source: TableSource, wanted: Wanted) -> list[Table]:
     return [table for table in tables if wanted.count_in(table.columns) == most]
 
 
+def has_parts(path: Path) -> bool:
+    """Whether the file is a Parquet or text table too large to be read at once."""
+    head = read_head(path)
+    with reading(path, "a table"):
+        if head.startswith(_PARQUET):
+            return typed.parquet_rows(path) > typed.PARQUET_ROWS
+        is_text = not (head.startswith(_OTHER_BINARIES) or typed.astropy_format(head))
+        return is_text and unpacked_size(path) > delimited.BLOCK_BYTES
+
+
 def table_parts(path: Path, wanted: Wanted, only: str | None = None) -> Iterator[Table]:
-    """A Parquet or text table, some rows at a time. Any other kind of table has no parts.
+    """A table that `has_parts`, some rows at a time.
 
     With `only`, no time is spent on the other columns.
     """
@@ -122,8 +133,10 @@ def table_parts(path: Path, wanted: Wanted, only: str | None = None) -> Iterator
         if head.startswith(_PARQUET):
             parts = typed.parquet_tables(path, in_parts=True, is_needed=is_needed)
             yield from (part.named(wanted) for part in parts)
-        elif not (head.startswith(_OTHER_BINARIES) or typed.astropy_format(head)):
-            yield from text_tables(text_blocks(path), wanted, path, as_text=only is not None)
+        else:
+            yield from delimited.text_tables(
+                delimited.text_blocks(path), wanted, path, as_text=only is not None
+            )
 
 
 def _tables_of_file(path: Path, wanted: Wanted) -> list[Table]:
@@ -137,19 +150,19 @@ def _tables_of_file(path: Path, wanted: Wanted) -> list[Table]:
     elif kind := typed.astropy_format(head):
         tables = [typed.read_with_astropy(path, kind)]
     else:
-        return [concatenated(list(text_tables(_limited_blocks(path), wanted, path)))]
+        return [concatenated(list(delimited.text_tables(_limited_blocks(path), wanted, path)))]
     return [table.named(wanted) for table in tables]
 
 
 def _sheet(title: str, text: str, wanted: Wanted, path: Path) -> Table:
-    table = next(text_tables([text], wanted, path))
+    table = next(delimited.text_tables([text], wanted, path, separators=","))
     table.title = title
     return table
 
 
 def _limited_blocks(path: Path) -> Iterator[str]:
     size, on_disk = 0, path.stat().st_size
-    for block in text_blocks(path):
+    for block in delimited.text_blocks(path):
         if (size := size + len(block)) > on_disk:
             check_unpacked(size, path)
         yield block

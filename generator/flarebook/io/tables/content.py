@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import os
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -55,6 +56,14 @@ def read_bytes(path: Path) -> bytes:
             blocks.append(block)
             check_unpacked(file.tell(), path)
         return b"".join(blocks)
+
+
+def unpacked_size(path: Path) -> int:
+    """Or less, past the 4 GB at which gzip's own record of it starts again."""
+    with path.open("rb") as file:
+        is_packed, size = file.read(2) == _GZIP, file.seek(0, os.SEEK_END)
+        file.seek(max(size - 4, 0))
+        return max(size, int.from_bytes(file.read(), "little")) if is_packed else size
 
 
 def check_unpacked(size: int, path: Path) -> None:

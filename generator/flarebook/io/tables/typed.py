@@ -131,6 +131,10 @@ def from_memory(given: object, source: str) -> Table:
     raise InputError(source, cause, "Give a path, a data frame, or an astropy table")
 
 
+def parquet_rows(path: Path) -> int:
+    return int(pq.read_metadata(path).num_rows)
+
+
 def parquet_tables(
     path: Path, *, in_parts: bool, is_needed: Callable[[str], bool] = bool
 ) -> Iterator[Table]:

@@ -2,9 +2,13 @@
 
 import csv
 import io
+import re
 from pathlib import Path
+from typing import Any
 
 from flarebook.io.tables.content import read_bytes
+from flarebook.io.values import grouped
+from flarebook.run.errors import InputError
 
 SIGNATURES = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
@@ -23,11 +27,24 @@ def sheets_as_text(path: Path) -> dict[str, str]:
         raise ValueError(error) from error
     texts = {}
     for name, rows in sheets.items():
+        _refuse_numbers_in_doubt(rows, path)
         text = io.StringIO()
         csv.writer(text).writerows([_cell(value) for value in row] for row in rows)
         if text.getvalue().strip(',"\r\n '):
             texts[name] = text.getvalue()
     return texts
+
+
+def _refuse_numbers_in_doubt(rows: list[list[Any]], path: Path) -> None:
+    """The workbook's true numbers say nothing of how a number that is stored as text is meant."""
+    for column in zip(*rows, strict=True):
+        texts = (cell for cell in column if isinstance(cell, str))
+        numbers = [cell for cell in texts if re.fullmatch(r"[-+]?[\d.,]*\d", cell)]
+        in_doubt = [cell for cell in numbers if re.fullmatch(grouped(".,"), cell)]
+        is_settled = any(re.search("[.,]", cell) for cell in {*numbers} - {*in_doubt})
+        if in_doubt and not is_settled:
+            cause = f"the text {in_doubt[0]!r} could have a decimal mark or a thousands mark"
+            raise InputError(path, cause, "Convert such cells to numbers")
 
 
 def _cell(value: object) -> object:

@@ -7,17 +7,17 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.io.tables import Table, Wanted, table_parts
+from flarebook.io.tables import Table, Wanted, has_parts, table_parts
 from flarebook.io.tables.table import concatenated
 from flarebook.io.values import plain_ids
 
-# On disk. Parquet and gzip pack a table to about a tenth.
-LARGE_BYTES = 2**24
+# No smaller file is looked into, however well it may be packed.
+LARGE_BYTES = 2**17
 
 
 def can_be_read_in_parts(path: Path, wanted: Wanted) -> bool:
     """Whether the file is a large table that keeps each curve's rows together."""
-    if path.stat().st_size < LARGE_BYTES:
+    if path.stat().st_size < LARGE_BYTES or not has_parts(path):
         return False
     runs = []
     for table in table_parts(path, wanted, only="curve_id"):
@@ -26,7 +26,7 @@ def can_be_read_in_parts(path: Path, wanted: Wanted) -> bool:
         runs.append(plain_ids(_run_heads(table.series("curve_id"))).dropna())
         if not _run_heads(runs[-1]).is_unique:
             return False
-    return len(runs) > 1 and _run_heads(pd.concat(runs)).is_unique
+    return _run_heads(pd.concat(runs)).is_unique
 
 
 def whole_curves(path: Path, wanted: Wanted) -> Iterator[Table]:

@@ -59,25 +59,20 @@ def _join(curves: Curves, begins: Bools, time: Floats) -> Curves:
     if begins.all():
         return replace(curves, time=time)
     starts = np.flatnonzero(begins)
-    exposure = np.add.reduceat(curves.exposure, starts)
-    # A bin that stays alone keeps its last digit, whatever else its batch holds.
-    is_alone = np.diff(starts, append=len(begins)) == 1
-
-    def mean(rate: Floats) -> Floats:
-        total = np.add.reduceat(rate * curves.exposure, starts)
-        return np.where(is_alone, rate[starts], total / exposure)
-
-    variance = np.add.reduceat((curves.error * curves.exposure) ** 2, starts)
-    return Curves(
-        curves.info,
-        np.searchsorted(starts, curves.offsets),
-        time[starts],
-        mean(curves.rate),
-        np.where(is_alone, curves.error[starts], np.sqrt(variance) / exposure),
-        exposure,
-        np.add.reduceat(curves.counts, starts),
-        mean(curves.background),
-    )
+    sizes = np.diff(starts, append=len(begins))
+    # A bin that stays alone is copied, so that it keeps its last digit.
+    bins = {name: getattr(curves, name)[starts] for name in BIN_FIELDS[1:]}
+    groups = np.flatnonzero(sizes > 1)
+    rows, firsts = np.flatnonzero(np.repeat(sizes > 1, sizes)), offsets_of(sizes[groups])[:-1]
+    weight = curves.exposure[rows]
+    exposure = bins["exposure"][groups] = np.add.reduceat(weight, firsts)
+    bins["counts"][groups] = np.add.reduceat(curves.counts[rows], firsts)
+    for name in ("rate", "background"):
+        total = np.add.reduceat(getattr(curves, name)[rows] * weight, firsts)
+        bins[name][groups] = total / exposure
+    variance = np.add.reduceat((curves.error[rows] * weight) ** 2, firsts)
+    bins["error"][groups] = np.sqrt(variance) / exposure
+    return Curves(curves.info, np.searchsorted(starts, curves.offsets), time[starts], **bins)
 
 
 def _rebin(curves: Curves, bin_seconds: float | Floats) -> Curves:

@@ -56,15 +56,20 @@ def text_blocks(path: Path) -> Iterator[str]:
 
 
 def text_tables(
-    blocks: Iterable[str], wanted: Wanted, source: Path, *, as_text: bool = False
+    blocks: Iterable[str],
+    wanted: Wanted,
+    source: Path,
+    *,
+    separators: str = _SEPARATORS,
+    as_text: bool = False,
 ) -> Iterator[Table]:
     """A table of named columns for each block, numeric where a whole column is."""
     blocks = iter(blocks)
     first = next(blocks, "")
     head = io.StringIO(first[: 2**20], newline="").readlines()[:_HEAD_LINES]
-    if "\0" in first[:1000]:
+    if first[:1000].count("\0") > 1:
         raise ValueError("it is neither text nor a known kind of binary table")
-    layout = _layout([line.rstrip("\r\n") for line in head], wanted)
+    layout = _layout([line.rstrip("\r\n") for line in head], wanted, separators)
     rows_before = 0
     for block in chain([first[sum(map(len, head[: layout.skipped_lines])) :]], blocks):
         table = _table(block, layout, source, rows_before).named(wanted)
@@ -72,11 +77,11 @@ def text_tables(
         yield table if as_text else _with_numbers(table, wanted, layout.separator)
 
 
-def _layout(lines: list[str], wanted: Wanted) -> _Layout:
+def _layout(lines: list[str], wanted: Wanted, separators: str) -> _Layout:
     filled = {number: line for number, line in enumerate(lines) if line.strip(' \t,;|"#')}
     if not filled:
         raise ValueError("it is empty")
-    found = {separator: _find_header(filled, separator, wanted) for separator in _SEPARATORS}
+    found = {separator: _find_header(filled, separator, wanted) for separator in separators}
     best = max(merit for merit, _ in found.values())
     separator = _sniff(filled, [mark for mark, (merit, _) in found.items() if merit == best])
     start = found[separator][1]
