@@ -42,7 +42,11 @@ def within(photons, name, low, high):
 
 
 def test_a_whole_field_is_no_curve_with_or_without_its_header(tmp_path, photons):
-    for given in (write_field(tmp_path / "field.fits", photons), photons):
+    for given in (
+        write_field(tmp_path / "field.fits", photons),
+        photons,
+        photons.assign(curve_id="a"),
+    ):
         curve = read_curves(given)
         assert (curve.n_bins[0], curve.info["flags"][0]) == (0, "whole_field")
 

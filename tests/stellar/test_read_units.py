@@ -80,6 +80,7 @@ def test_days_and_dates_keep_their_scale(tmp_path, header, cells, scale, is_mapp
         ({"flux [W m^-2]": RATE, "flux_err [mW/m2]": 1e3 * ERROR}, "erg/s/cm2", 1e3),
         ({"flux (1e28 erg/s)": RATE, "flux_err": ERROR}, "erg/s", 1e28),
         ({"rate": RATE, "error (%)": 100 * ERROR / RATE}, "", 1),
+        ({"Rate": RATE, "e_Rate": ERROR - 0.01, "E_Rate": ERROR + 0.01}, "", 1),
         ({"counts (1/s)": RATE, "error": ERROR}, "count/s", 1),
         ({"rate (cts/s, 0.5-7 keV)": RATE, "error": ERROR}, "count/s", 1),
         ({"flux (arbitrary units)": RATE, "error": ERROR}, "", 1),

@@ -2,7 +2,7 @@
 
 import glob
 import os
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -97,7 +97,9 @@ def read_all(
     read: Callable[[Any], T], sources: Sequence[TableSource], description: str
 ) -> tuple[list[T], LeftOut]:
     """`read(source)` for each, and the `skipped_files` for which it raised an `InputError`."""
-    outcomes = list(_outcomes(read, sources, description))
+    tried = partial(attempt, read)
+    is_many = len(sources) >= _FILES_WORTH_WORKERS
+    outcomes = list(parallel_map(tried, sources, description) if is_many else map(tried, sources))
     failures = [outcome for outcome in outcomes if isinstance(outcome, InputError)]
     results = [outcome for outcome in outcomes if not isinstance(outcome, InputError)]
     return results, skipped_files(failures, len(sources))
@@ -112,34 +114,6 @@ def skipped_files(failures: Sequence[InputError], attempted: int) -> LeftOut:
         for failure in failures
         for omission in file_skipped(Path(failure.source), f"{failure.cause}. {failure.cure}")
     ]
-
-
-def _outcomes(
-    read: Callable[[Any], T], sources: Sequence[TableSource], description: str
-) -> Iterable[T | InputError]:
-    if len(sources) >= _FILES_WORTH_WORKERS:
-        return parallel_map(partial(attempt, read), sources, description)
-    return map(partial(attempt, read), sources)
-
-
-def read_each(read: Callable[[Path], T], files: Sequence[Path], description: str) -> Iterator[T]:
-    """Yield `read(file)` for each file, and `report_failures` for those that raise `InputError`."""
-    outcomes = _outcomes(read, files, description)
-    failures = []
-    for outcome in outcomes:
-        if isinstance(outcome, InputError):
-            failures.append(outcome)
-        else:
-            yield outcome
-    report_failures(failures, len(files))
-
-
-def report_failures(failures: Sequence[InputError], attempted: int) -> None:
-    """Record each unreadable file as skipped, or raise if no file could be read."""
-    if failures and len(failures) == attempted:
-        raise failures[0]
-    for failure in failures:
-        provenance.skipped(Path(failure.source), f"{failure.cause}. {failure.cure}")
 
 
 def attempt(read: Callable[[Any], T], file: TableSource) -> T | InputError:

@@ -1,7 +1,7 @@
 """A batch of light curves, as flat arrays with offsets."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import KW_ONLY, dataclass, fields, replace
 from typing import Self
 
 import numpy as np
@@ -126,6 +126,7 @@ class Curves:
     """The Poisson counts behind `rate`; NaN throughout a curve whose counts are not known."""
     background: Floats
     """In the unit of `rate`; NaN where not known."""
+    _: KW_ONLY
     unjoined: "Curves | None" = None
     """The bins before they were joined, if any were. Use `native`, which has all of `info`."""
     events: Events | None = None

@@ -166,8 +166,3 @@ def _limited_blocks(path: Path) -> Iterator[str]:
         if (size := size + len(block)) > on_disk:
             check_unpacked(size, path)
         yield block
-
-
-def spelled_names(path: Path, known: Collection[str] = ()) -> dict[str, str]:
-    """Each column's name as the file spells it, by its `plain_name`."""
-    return open_table(path, text=known).spelled

@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,7 @@ from flarebook.run.errors import InputError
 
 MAP_COLUMNS = "with `columns` in the configuration or with --column-map"
 
-Cells = np.ndarray | pd.Series
+Cells: TypeAlias = np.ndarray | pd.Series
 
 _UNIT_IN_BRACKETS = re.compile(r"([^(\[]+?)[\s_]*(?:\((.*)\)|\[(.*)\])\s*")
 # Not `_min`, which is a minimum more often than minutes.

@@ -159,6 +159,6 @@ def _shape_of(row: Any) -> str:
     else:
         numbers = [x[0], y[0], *np.atleast_1d(row["R"])[: _SIZES.get(kind, 0)]]
         if kind in ("ellipse", "box", "rotbox"):
-            angles = np.atleast_1d(row["ROTANG"]) if "ROTANG" in columns else []
+            angles = np.atleast_1d(row["ROTANG"] if "ROTANG" in columns else 0)
             numbers.append(angles[0] if len(angles) else 0)
     return f"{shape.replace('!', '-')}({','.join(f'{number:.6f}' for number in numbers)})"

@@ -6,12 +6,13 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io import units, values
-from flarebook.io.tables import Table
+from flarebook.io.tables import Table, plain_name
 from flarebook.run.errors import InputError
 from flarebook.stellar.curves import COUNT_RATE, FLUX, LUMINOSITY, UNKNOWN_UNIT
 from flarebook.stellar.read.raw import RawCurves
 
 _BESIDE_THE_RATE = ("error", "background", "background_error")
+_COUNTS = ("count", "count/bin")
 # These grow in step with the brightness, so flares can be found in them, though not their energy.
 _OTHER_LINEAR_UNITS = (
     *("Jy", "W/m2/nm", "count/s/cm2", "count/s/keV", "count/s/cm2/keV", "count/s/arcmin2"),
@@ -33,6 +34,8 @@ def convert_brightness(raw: RawCurves) -> None:
     for name in ("rate", "counts", *_BESIDE_THE_RATE):
         if name in table.units:
             table.units[name] = _REMARK.sub("", table.units[name]).strip(" ,;:-")
+    if (other := f"{plain_name(table.spelled.get('error'))}_upper") in table:
+        table.columns["error"] = (np.abs(table.numbers("error")) + np.abs(table.numbers(other))) / 2
     if "fracexp" in table:
         table.columns["fracexp"] = table.numbers("fracexp", "")
     if "ecf" in table:
@@ -73,9 +76,6 @@ def _with_true_names(table: Table) -> Table:
     if "counts" not in table and units.respelled(table.units.get("rate", "")) in _COUNTS:
         return table.renamed({"rate": "counts"})
     return table
-
-
-_COUNTS = ("count", "count/bin")
 
 
 def _mark_limits(table: Table) -> None:

@@ -78,7 +78,9 @@ def event_curves(raw: RawCurves, options: Options, name: str) -> list[Part]:
     if not is_timed.any():
         raise InputError(raw.source, "the event list holds no photons", "Check how it was filtered")
     info = raw.facts | {"curve_id": name, "unit": COUNT_RATE, "bin_seconds": options.bin_seconds}
-    if names:
+    if len(ids := names.get("curve_id", np.empty(0))) == 1:
+        info["curve_id"] = name = ids[0]
+    elif names:
         order = np.flatnonzero(is_timed)[np.argsort(owner[is_timed], kind="stable")]
         names |= first_row_facts(table, owner[order], order, len(names["curve_id"]))
         photons = _screened(raw, options, info, is_raw=False)

@@ -1,5 +1,6 @@
 """Telling an event list of a whole field from one of a source, and cutting it to its sources."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -134,7 +135,9 @@ class Field:
         # Where no photon fell even around the position, there was no detector.
         return [cut for cut in cuts if cut.source.any() or cut.background is not None]
 
-    def _cut(self, apertures: Apertures, ids: list[dict[str, Any]], chosen: Any) -> list[Cut]:
+    def _cut(
+        self, apertures: Apertures, ids: list[dict[str, Any]], chosen: Iterable[int]
+    ) -> list[Cut]:
         circles = np.array([area.circle for _, area in apertures.sources]).reshape(-1, 3)
         cuts = []
         for row in chosen:
@@ -143,7 +146,7 @@ class Field:
                 np.hypot(*(circles[:, :2] - (x, y)).T)
                 < _RING[1] * radius + _RING[0] * circles[:, 2]
             )
-            wings = [circle(*near[:2], _RING[0] * near[2]) for near in circles[is_near]]
+            wings = [circle(a, b, _RING[0] * r) for a, b, r in circles[is_near]]
             around = apertures.background or Area(
                 [circle(x, y, _RING[1] * radius)], wings + area.holes
             )

@@ -37,7 +37,7 @@ def check(part: Part, bin_seconds: float) -> None:
         )
     for curve in np.flatnonzero(lengths > MAX_BINS):
         cells = np.floor(time[part.offsets[curve] : part.offsets[curve + 1]] / bin_seconds)
-        check_bins(1 + np.count_nonzero(np.diff(cells)), ids[curve], part.source)
+        check_bins(1 + int(np.count_nonzero(np.diff(cells))), ids[curve], part.source)
     for name, largest in _LARGEST.items():
         size = np.abs(part.bins[name] if name in part.bins else part.column(name))
         is_tiny = name not in ("rate", "time") and ((size > 0) & (size < 1 / largest)).any()

@@ -48,7 +48,7 @@ def binned_curves(raw: RawCurves) -> Part:
     _fill_rates_and_errors(raw, rows, owner)
     is_gap = _zero_filled(raw, rows, owner, n_curves)
     if "ecf" in table and info["unit"] not in (FLUX, LUMINOSITY):
-        in_flux = _convert_to_flux(rows, owner, info.get("curve_id", np.zeros(n_curves)))
+        in_flux = _convert_to_flux(rows, owner, names.get("curve_id", np.zeros(n_curves)))
         info["unit"] = np.where(in_flux, FLUX, info["unit"]).astype(object)
     not_measured = {"a fill value, such as -99": is_fill, "a gap written as zeros": is_gap}
     if "upper_limit" in table:

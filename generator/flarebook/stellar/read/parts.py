@@ -42,7 +42,8 @@ class Part:
 
 def unmeasured(source: Path | str, info: dict[str, Any], n_curves: int = 1) -> Part:
     """Curves without bins."""
-    offsets, bins = np.zeros(n_curves + 1, np.int64), dict.fromkeys(BIN_FIELDS, np.empty(0))
+    offsets = np.zeros(n_curves + 1, np.int64)
+    bins: dict[str, Floats] = dict.fromkeys(BIN_FIELDS, np.empty(0))
     return Part(source, info | {"one_count": 1.0}, offsets, bins)
 
 

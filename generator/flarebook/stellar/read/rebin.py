@@ -72,7 +72,9 @@ def _join(curves: Curves, begins: Bools, time: Floats) -> Curves:
         bins[name][groups] = total / exposure
     variance = np.add.reduceat((curves.error[rows] * weight) ** 2, firsts)
     bins["error"][groups] = np.sqrt(variance) / exposure
-    return Curves(curves.info, np.searchsorted(starts, curves.offsets), time[starts], **bins)
+    return Curves(
+        curves.info, np.searchsorted(starts, curves.offsets), time[starts], *bins.values()
+    )
 
 
 def _rebin(curves: Curves, bin_seconds: float | Floats) -> Curves:
@@ -151,7 +153,7 @@ def _merge_cameras(cameras: Curves, response: Floats, weight: Floats) -> Curves:
             words[number].update(filter(None, text.split(mark)))
         info[name] = info[name].mask(list(map(bool, words)), [mark.join(sorted(w)) for w in words])
     offsets = offsets_of(np.bincount(curve, minlength=len(info)))
-    return _join(Curves(info, offsets, **bins), begins, bins["time"])
+    return _join(Curves(info, offsets, *bins.values()), begins, bins["time"])
 
 
 def _responses(bins: dict[str, Floats], camera: Ints, curve_of: Ints, moment: Ints) -> Floats:

@@ -8,8 +8,8 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io import values
-from flarebook.io.files import Paths, Tables, find_files, find_tables
-from flarebook.io.tables import TABLE_SUFFIXES, Table, open_table, read_table, require
+from flarebook.io.files import Paths, Tables, find_tables
+from flarebook.io.tables import TABLE_SUFFIXES, Table, open_table, require
 from flarebook.io.units import respelled
 from flarebook.run import provenance
 from flarebook.run.arrays import Floats
@@ -136,29 +136,3 @@ def read_sources(paths: Paths, columns: Mapping[str, str] | None = None) -> pd.D
     table, left_out = load_sources(paths, columns)
     provenance.enter(left_out)
     return table
-
-
-def by_curve(table: pd.DataFrame, path: Path) -> pd.DataFrame:
-    table, left_out = one_row_a_curve(table, path)
-    provenance.enter(left_out)
-    return table
-
-
-def read_labels(paths: Paths, columns: Mapping[str, str] | None = None) -> pd.Series:
-    """`flare` by `curve_id`. Where files disagree the later wins, as a later review should."""
-    parts = []
-    for path in find_files(paths, TABLE_SUFFIXES):
-        table = read_table(
-            path,
-            required=["curve_id", "flare"],
-            aliases={"flare": ("star_flare", "label")},
-            columns=columns,
-            text=["curve_id"],
-        )
-        table = table[["curve_id"]].assign(flare=values.truths(table["flare"], path))
-        provenance.dropped(path, "no label", table["flare"].isna().sum())
-        parts.append(by_curve(table.dropna(subset="flare"), path)["flare"].astype(bool))
-    labels = pd.concat(parts)
-    is_replaced = labels.index.duplicated(keep="last")
-    provenance.dropped("labels", "labelled again in a later file", is_replaced.sum())
-    return labels[~is_replaced]

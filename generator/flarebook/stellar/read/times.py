@@ -35,6 +35,7 @@ def convert_times(raw: RawCurves) -> None:
         raw.facts["mjd_zero"] = mjd_zero
     is_dated = "time" in table and _holds_dates(table)
     unit = _from_dates(raw) if is_dated else _from_numbers(raw, stated)
+    stated = "d" if _DAY_COUNT.search(stated) else stated
     for name, default in (("timedel", unit), ("exposure", "s")):
         if name in table:
             table.units.setdefault(name, default)
@@ -93,6 +94,8 @@ def _from_numbers(raw: RawCurves, default_unit: str) -> str:
     if "time" not in table:
         return default_unit
     header, unit = table.spelled.get("time", "time"), table.units.get("time", "")
+    if not unit and _DAY_COUNT.search(default_unit):
+        unit = default_unit
     if said := _SCALE.search(f"{header} {unit}"):
         _note_scale(raw, said[1].upper())
         unit = _SCALE.sub("", unit).strip(" ,;")
@@ -103,7 +106,7 @@ def _from_numbers(raw: RawCurves, default_unit: str) -> str:
         return "d"
     table.units["time"] = unit = unit or default_unit
     table.columns["time"] = table.numbers("time", "s")
-    if not unit and "energy" not in table and not table.title:
+    if not unit and "energy" not in table:
         _refuse_unmarked_days(table)
     return unit
 

@@ -83,7 +83,9 @@ def _choose_band(raw: RawCurves, band_kev: Band | None) -> None:
     chosen = _bands_to_add(bands, band_kev, table) if bands else [0]
     if bands:
         raw.facts["band"] = band_text(round(bands[chosen[0]][0], 3), round(bands[chosen[-1]][1], 3))
-    vectors = {name: np.asarray(cells) for name, cells in table.columns.items() if cells.ndim == 2}
+    vectors: dict[str, np.ndarray] = {
+        name: np.asarray(cells) for name, cells in table.columns.items() if cells.ndim == 2
+    }
     if not vectors:
         return
     columns = {name: cells for name, cells in table.columns.items() if name not in vectors}

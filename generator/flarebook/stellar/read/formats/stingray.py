@@ -1,6 +1,7 @@
 """Stingray's `Lightcurve` and `EventList`, read by their attributes without importing Stingray."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +17,7 @@ def recognises(given: Given) -> bool:
 
 
 def read(given: Given, options: Options) -> Iterator[RawCurves]:
-    series = given.source
+    series: Any = given.source
     stated = {key: getattr(series, name, None) for name, key in _KEYWORDS.items()}
     table = Table("table", keywords={key: value for key, value in stated.items() if value})
 

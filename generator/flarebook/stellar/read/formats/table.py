@@ -23,7 +23,7 @@ def raw_curves(table: Table) -> RawCurves:
     _remove_footer(raw)
     if raw.table.columns and all(re.fullmatch(r"col\d+", name) for name in raw.table.columns):
         raw.table = _named_by_position(raw.table)
-    if np.ndim(intervals := table.keywords.get("GTI")) == 2:  # as Stingray's tables keep them
+    if np.ndim(intervals := table.keywords.get("GTI", ())) == 2:  # as Stingray's tables keep them
         raw.good_times = {-1: np.asarray(intervals, dtype=float)}
     if "DT" in table.keywords and "counts" in table:
         table.keywords.setdefault("TIMEDEL", table.keywords["DT"])
