@@ -14,14 +14,14 @@ from flarebook.run.arrays import Bools, Floats
 from flarebook.run.errors import ModelError
 from flarebook.stellar.features.declarations import FEATURES, PAPER_FEATURES
 from flarebook.stellar.search.declarations import EVIDENCE
-from flarebook.stellar.shape.declarations import SHAPE_FEATURES
+from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
 
 KIND = "stellar"
 DEFAULT_MODEL = Path(__file__).with_name(model_name(KIND))
 MODEL_FEATURES = [*PAPER_FEATURES, "variability_sigma", *EVIDENCE]
 """All that a model may learn from."""
 
-FEATURE_COLUMNS = FEATURES | SHAPE_FEATURES | EVIDENCE
+FEATURE_COLUMNS = FEATURES | FURTHER_FEATURES | EVIDENCE
 CANDIDATE_PROBABILITY = 0.5
 
 

@@ -7,7 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from flarebook.run.arrays import Floats, Ints
+from flarebook.run.arrays import Bools, Ints
 from flarebook.stellar.classifier import MODEL_FEATURES
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.features.declarations import FEATURES, VARIABLE_SIGMA
@@ -20,10 +20,11 @@ from flarebook.stellar.search.background import (
     field_sums,
     merged_fields,
 )
+from flarebook.stellar.search.counts import poisson_counts
 from flarebook.stellar.search.resolution import finest
 from flarebook.stellar.search.tables import search
-from flarebook.stellar.shape.declarations import SHAPE_FEATURES
-from flarebook.stellar.shape.measure import measure_shape
+from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
+from flarebook.stellar.features.further.measure import measure_further
 
 _WITHOUT_FITS = ("variable", "variability_sigma")
 # Finely binned curves are searched this many bins at a time, which bounds the memory.
@@ -38,7 +39,7 @@ class Examined:
     features: pd.DataFrame
     """One row a curve: `curve_id`, `unmeasured` (a flag, or ""), `variable`, and the features."""
     peaks: pd.DataFrame
-    """Every peak that was fitted, flare or not, with its `curve_id`. Each searched curve has one."""
+    """Every fitted peak, flare or not, with its `curve_id`. Each searched curve has one."""
     field: pd.DataFrame
     """The summed sources of each observation."""
 
@@ -57,8 +58,8 @@ def examine(curves: Curves, names: Collection[str] = tuple(MODEL_FEATURES)) -> E
     needs_fits = any(name in FEATURES and name not in _WITHOUT_FITS for name in names)
     unmeasured, evidence, peaks = _searched(curves)
     parts = [measure(curves) if needs_fits else _variability(curves)]
-    if not SHAPE_FEATURES.keys().isdisjoint(names):
-        parts.append(measure_shape(curves))
+    if not FURTHER_FEATURES.keys().isdisjoint(names):
+        parts.append(measure_further(curves))
     is_variable = evidence.pop("fine_sigma") >= VARIABLE_SIGMA
     features = pd.concat([*parts, evidence], axis=1)
     features["variable"] |= is_variable
@@ -92,9 +93,10 @@ def _searched(curves: Curves) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
     )
 
 
-def _search(bins: Scaled, rows: Ints, is_finer: Floats) -> tuple[pd.DataFrame, pd.DataFrame]:
-    evidence, peaks = search(bins)
-    evidence["fine_sigma"] = np.where(is_finer, window_sigma(bins) if is_finer.any() else 0.0, 0.0)
+def _search(bins: Scaled, rows: Ints, is_finer: Bools) -> tuple[pd.DataFrame, pd.DataFrame]:
+    counts = poisson_counts(bins)
+    evidence, peaks = search(bins, counts)
+    evidence["fine_sigma"] = np.where(is_finer, window_sigma(bins, counts) if is_finer.any() else 0.0, 0.0)
     return evidence.set_axis(rows), peaks.assign(curve=rows[peaks["curve"]])
 
 
@@ -121,7 +123,7 @@ def _placed(curves: Curves, peaks: pd.DataFrame, places: pd.DataFrame) -> pd.Dat
     rises[notable] = background_rises(curves, owners[notable], peaks.iloc[notable])
     own = {
         "curve_id": info["curve_id"],
-        "flags": info["flags"].fillna("").astype("str"),
+        "flags": info["flags"].astype("str").fillna(""),
         "mjd_peak": info["mjd_zero"].astype(float) + peaks["t_peak"] / DAY,
         "background_rise": rises,
     }

@@ -4,16 +4,16 @@ Two tests share the false-alarm probability. One sums over all bins, and sees fl
 scans windows of every length, and sees a flare, an eclipse or a trend that the sum would dilute.
 """
 
-import math
 from functools import cache
 
 import numpy as np
 from scipy import special
 
-from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.features.compiled import kernel
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features.scaled import Scaled
 from flarebook.stellar.features.significance import chi2_log_tail, gaussian_log_tail, to_sigma
+from flarebook.stellar.search.counts import PoissonCounts
+from flarebook.stellar.search.scan import scan_windows
 
 _FEWEST, _MOST = 1e-6, 300.0  # expected counts in the table of moments
 
@@ -26,33 +26,35 @@ def constant_sigmas(curves: Scaled) -> tuple[Floats, Floats]:
     counted = to_sigma(_deviance_log_tail(curves))
     as_given = _choose(curves, counted, to_sigma(chi2_log_tail(curves.chi2, dof)))
     summed = _choose(curves, counted, to_sigma(chi2_log_tail(cautious_chi2, dof)))
-    log_p = np.minimum(gaussian_log_tail(summed), _window_log_tail(curves))
-    return as_given, to_sigma(log_p + np.log(2))
+    in_counts = _oddest_window(curves, True, curves.counts, curves.exposure)
+    windowed = _choose(curves, in_counts, _oddest_gaussian_window(curves), np.maximum)
+    return as_given, to_sigma(np.minimum(gaussian_log_tail(summed), windowed) + np.log(2))
 
 
-def window_sigma(curves: Scaled) -> Floats:
+def window_sigma(curves: Scaled, counts: PoissonCounts) -> Floats:
     """The significance of the scan alone. Fine bins need no more: they add only short windows."""
-    return to_sigma(_window_log_tail(curves) + np.log(2))
+    log_p = _oddest_window(curves, True, counts.counts, counts.steady)
+    if not curves.is_poisson.all():
+        log_p = np.where(curves.is_poisson, log_p, _oddest_gaussian_window(curves))
+    return to_sigma(log_p + np.log(2))
 
 
-def _window_log_tail(curves: Scaled) -> Floats:
-    sigma, trials = oddest_window(curves)
+def _oddest_gaussian_window(curves: Scaled) -> Floats:
+    each, w = curves.each, 1 / curves.cautious_variance
+    return _oddest_window(curves, False, w * (curves.y - each.spread(each.mean(curves.y, w))), w)
+
+
+def _oddest_window(curves: Scaled, are_counts: bool, values: Floats, weights: Floats) -> Floats:
+    """The logarithm of the chance that any window would differ as much from the rest."""
+    offsets = curves.each.offsets.astype(np.int64)
+    sigma, trials = scan_windows(offsets, are_counts, values, weights.copy())
     return gaussian_log_tail(sigma) + np.log(trials)
 
 
-def oddest_window(curves: Scaled) -> tuple[Floats, Floats]:
-    """By how many sigmas some window differs from the rest, and how many windows were tried."""
-    each, w = curves.each, 1 / curves.cautious_variance
-    offsets, centred = each.offsets.astype(np.int64), curves.y - each.spread(each.mean(curves.y, w))
-    counted, trials = _scan_windows(offsets, True, curves.counts, curves.exposure.copy())
-    gaussian, _ = _scan_windows(offsets, False, w * centred, w)
-    return _choose(curves, counted, gaussian), trials
-
-
-def _choose(curves: Scaled, counted: Floats, gaussian: Floats) -> Floats:
+def _choose(curves: Scaled, counted: Floats, gaussian: Floats, weaker: np.ufunc = np.minimum) -> Floats:
     """Counts decide where they are known. If a background was subtracted from them, it may be
     what varies, so the net rate must vary too."""
-    net = np.where(curves.is_poisson, np.minimum(counted, gaussian), gaussian)
+    net = np.where(curves.is_poisson, weaker(counted, gaussian), gaussian)
     return np.where(curves.is_plain, counted, net)
 
 
@@ -94,38 +96,3 @@ def _moments() -> tuple[Floats, Floats]:
     d -= mean[:, None]
     products = (d * d, d * d * d, d * x, d * d * x, d * x * x)
     return grid, np.array([mean, *((chance * product).sum(axis=1) for product in products)])
-
-
-@kernel
-def _scan_windows(
-    offsets: Ints, are_counts: bool, values: Floats, weights: Floats
-) -> tuple[Floats, Floats]:
-    """Takes counts and exposures, or weighted residuals and weights."""
-    sigmas, trials = np.zeros(len(offsets) - 1), np.zeros(len(offsets) - 1)
-    sums = np.zeros((2, len(values) + 1))
-    for curve in range(len(offsets) - 1):
-        first, last = offsets[curve], offsets[curve + 1]
-        sums[0, first] = sums[1, first] = 0.0
-        for i in range(first, last):
-            sums[0, i + 1], sums[1, i + 1] = sums[0, i] + values[i], sums[1, i] + weights[i]
-        total, weight = sums[0, last], sums[1, last]
-        length, best = 1, 0.0
-        while 3 * length <= 2 * (last - first):
-            stride = max(1, length // 4)
-            for start in range(first, last - length + stride, stride):
-                low = min(start, last - length)
-                inside = sums[0, low + length] - sums[0, low]
-                share = min(max((sums[1, low + length] - sums[1, low]) / weight, 1e-12), 1 - 1e-12)
-                trials[curve] += 1
-                if not are_counts:
-                    best = max(best, inside * inside / (weight * share * (1 - share)))
-                elif abs(inside - share * total) > 0.5:
-                    # The binomial likelihood ratio, with half a count for continuity.
-                    inside += 0.5 if inside < share * total else -0.5
-                    outside = total - inside
-                    ratio = inside * math.log(inside / (share * total))
-                    ratio += outside * math.log(outside / ((1 - share) * total))
-                    best = max(best, 2 * ratio)
-            length *= 2
-        sigmas[curve] = math.sqrt(best)
-    return sigmas, trials

@@ -14,7 +14,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.compiled import kernel
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.features.scaled import Scaled, Segments
-from flarebook.stellar.search.counts import as_counts
+from flarebook.stellar.search.counts import PoissonCounts
 from flarebook.stellar.search.resolution import BASE_SECONDS, finest
 from flarebook.stellar.search.scan import window_deviance
 
@@ -50,18 +50,14 @@ def why_unsearched(curves: Curves) -> NDArray[np.str_]:
     return why_unmeasured(finest(curves))
 
 
-def as_cells(bins: Scaled) -> Cells:
-    each, counts = bins.each, as_counts(bins)
+def as_cells(bins: Scaled, counts: PoissonCounts) -> Cells:
+    each = bins.each
     places = np.round(bins.t).astype(np.int64)
     joined = _bins_in_a_cell(bins)
     begins = np.zeros(len(places), dtype=bool)
-    # Counts are compared with what a constant source would give, so that a background may vary.
-    expected = counts.pedestal + counts.response * each.spread(
-        np.maximum(each.mean(bins.y, bins.exposure), 0.0)
-    )
     for index in np.flatnonzero(joined > 1):
         own = each.bins(index)
-        _split(places[own], counts.counts[own], expected[own], joined[index], begins[own])
+        _split(places[own], counts.counts[own], counts.steady[own], joined[index], begins[own])
     first = np.flatnonzero(begins | each.spread(joined == 1))
     start, stop = _edges(bins)
     summed = (np.add.reduceat(v, first) for v in (counts.counts, counts.response, counts.pedestal))

@@ -1,12 +1,10 @@
-"""Any curve as photon counts, and the strongest burst among them."""
+"""Any curve as photon counts."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 
-from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.features.compiled import inner, kernel
+from flarebook.run.arrays import Floats
 from flarebook.stellar.features.scaled import Scaled
 
 # Errors that do not grow with the rate are those of very many counts, most of them background.
@@ -23,8 +21,37 @@ class EquivalentCounts:
     """Of the rate of a constant source, in units of its mean."""
     response: Floats
     """The counts that the source gives for each unit of its mean rate."""
+
+
+@dataclass(frozen=True)
+class PoissonCounts:
+    """For each bin, `counts` are Poisson with the mean `response * rate + pedestal`."""
+
+    counts: Floats
+    response: Floats
     pedestal: Floats
-    """The expected counts that are not the source's: background, and noise that acts like it."""
+    """The background, and as many counts again as would give any further noise."""
+    steady: Floats
+    """That mean, for a constant source."""
+
+
+def poisson_counts(curves: Scaled) -> PoissonCounts:
+    """Real counts where they are known, whatever errors came with them; else equivalent ones."""
+    each, is_known = curves.each, curves.each.spread(curves.is_poisson)
+    mean = each.spread(each.mean(curves.y, curves.exposure))
+    response, counts = 1 / curves.one_count, curves.counts
+    background = np.maximum(curves.background * response, 0.0)
+    # A background is measured in a region no smaller than the source's. Errors that claim more
+    # noise are not Poisson's (Gehrels's, say), and would drown a flare of a few photons.
+    noise = np.minimum(curves.background_variance * response**2, background)
+    counts, pedestal = counts + noise, background + noise
+    if not curves.is_poisson.all():
+        equivalent = as_counts(curves)
+        counts = np.where(is_known, counts, equivalent.counts)
+        response = np.where(is_known, response, equivalent.response)
+        pedestal = np.where(is_known, pedestal, np.maximum(equivalent.expected - response * mean, 0))
+    least = 1 / each.spread(each.sum(response))
+    return PoissonCounts(counts, response, pedestal, pedestal + response * np.maximum(mean, least))
 
 
 def as_counts(curves: Scaled) -> EquivalentCounts:
@@ -47,43 +74,4 @@ def as_counts(curves: Scaled) -> EquivalentCounts:
     expected = steady_power * exposure / worth**2
     counts = np.maximum(expected + excess * exposure / worth, 0.0)
     counts = np.where(each.spread(curves.is_plain), curves.counts, counts)
-    response = exposure / worth
-    pedestal = np.maximum(expected - response * (curves.y - excess), 0.0)
-    pedestal = np.where(each.spread(curves.is_plain), 0.0, pedestal)
-    return EquivalentCounts(counts, expected, steady_power / exposure, response, pedestal)
-
-
-@kernel
-def bursts(offsets: Ints, counts: Floats, expected: Floats) -> Floats:
-    """For each curve, the Poisson deviance of its strongest run of bins over all the others:
-    as it is, and with the most deviant single bin left out."""
-    found = np.zeros((len(offsets) - 1, 2))
-    for curve in range(len(found)):
-        a, b = offsets[curve], offsets[curve + 1]
-        seen, due = np.zeros(b - a + 1), np.zeros(b - a + 1)
-        worst, loudest = -1, 0.0
-        for column in range(2):
-            for i in range(b - a):
-                kept = 0.0 if i == worst else 1.0
-                seen[i + 1] = seen[i] + kept * counts[a + i]
-                due[i + 1] = due[i] + kept * expected[a + i]
-            length = 1
-            while length <= (b - a) // 2:
-                for start in range(0, b - a - length + 1, 1 + length // 6):
-                    deviance = _deviance(seen, due, start, start + length)
-                    found[curve, column] = max(found[curve, column], deviance)
-                    if length == 1 and column == 0 and deviance > loudest + 1e-6:
-                        worst, loudest = start, deviance
-                length += 1 + length // 3
-    return found
-
-
-@inner
-def _deviance(seen: Floats, due: Floats, start: int, stop: int) -> float:
-    total, inside = seen[-1], seen[stop] - seen[start]
-    share = total * (due[stop] - due[start]) / due[-1]
-    if inside <= share or share <= 0:
-        return 0.0
-    outside = total - inside
-    rest = outside * math.log(outside / (total - share)) if outside > 1e-9 else 0.0
-    return 2 * (inside * math.log(inside / share) + rest)
+    return EquivalentCounts(counts, expected, steady_power / exposure, exposure / worth)

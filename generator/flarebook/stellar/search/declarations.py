@@ -118,8 +118,8 @@ _OF_A_PEAK = (
     ("exposure_share", "Exposure at the {0}",
      "The exposed share of the {0}'s cell, over that of a typical cell (at most 1).", _NUMBER),
     ("background_growth", "Growth of the errors at the {0}",
-     "The variance at the {0}, less that of its own photons, over its median (at least 1.2). A "
-     "flare of the background raises it.", _NUMBER),
+     "The rise of the background and its noise at the {0}, over the {0}'s height (at least 1).",
+     _NUMBER),
 )  # fmt: skip
 
 _OF_A_CURVE = (

@@ -39,6 +39,7 @@ AS_NOISE, SCATTERED, BASELINE = range(3)
 """The rows of `levels`, all logarithms: the curve smoothed as noise alone; the same with its white
 scatter; the baseline under its peaks."""
 
+_OUTSTANDING_GAIN = 80.0
 _MAX_PASSES, _MAX_ROUNDS = 5, 6
 _SETTLED = 0.3  # the change of −2 ln L in a round, for each peak
 # At first the noise holds the misfit of the guesses, and would keep it unless they went first.
@@ -73,7 +74,7 @@ def decompose_all(
                 weigh(
                     own[a:b], flaring[a:b], log_rate[a:b], noises, found[:count], peak, rows, work
                 )
-                peak[MERIT] = peak[places.NOISE_GAIN] - BREADTH_PRICE * duration(peak) / span
+                peak[MERIT] = _merit(peak, duration(peak) / span)
             before = count
             if passes < _MAX_PASSES - 1:
                 count = _prune(found[:count], n)
@@ -163,6 +164,14 @@ def _settle(
     for i in range(n):
         summary[places.DEVIANCE] += deviance(cells[i, COUNTS], work[EXPECTED, i])
     return count
+
+
+@inner
+def _merit(peak: Floats, breadth: float) -> float:
+    """A bright flare of another shape than the model's gains little over a noise that mimics it.
+    It is kept all the same if it is brief, and far beyond what the baseline does elsewhere."""
+    outstanding = min(max(peak[places.GAIN] / _OUTSTANDING_GAIN - 1, 0.0), 4.0) * SURE_MERIT / 4
+    return peak[places.NOISE_GAIN] + outstanding * max(1 - 5 * breadth, 0.0) - BREADTH_PRICE * breadth
 
 
 @inner

@@ -11,6 +11,7 @@ from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.features.scaled import scale
 from flarebook.stellar.read.rebin import joined
 from flarebook.stellar.search.cells import START, STOP
+from flarebook.stellar.search.counts import poisson_counts
 from flarebook.stellar.search.decompose import BASELINE
 from flarebook.stellar.search.find import decompose
 from flarebook.stellar.search.resolution import finest, with_photons_binned
@@ -38,7 +39,8 @@ def baselines(curves: Curves) -> pd.DataFrame:
     usable = np.flatnonzero(why_unmeasured(fine) == "")
     if not len(usable):
         return curves.info[["curve_id"]][:0].assign(time=0.0, level=0.0)
-    found = decompose(scale(fine.take(usable)))
+    bins = scale(fine.take(usable))
+    found = decompose(bins, poisson_counts(bins))
     cells, each = found.cells, found.cells.each
     time = (cells.table[:, START] + cells.table[:, STOP]) / 2 + each.spread(cells.t_first)
     level = (np.exp(found.levels[BASELINE]) - each.spread(cells.lift)) * each.spread(

@@ -8,6 +8,7 @@ from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.features.scaled import Scaled
 from flarebook.stellar.search import places
 from flarebook.stellar.search.cells import Cells, as_cells
+from flarebook.stellar.search.counts import PoissonCounts
 from flarebook.stellar.search.decompose import decompose_all
 
 
@@ -25,8 +26,8 @@ class Decomposed:
         return self.summaries[:, places.COUNT].astype(np.int64)
 
 
-def decompose(bins: Scaled) -> Decomposed:
-    cells = as_cells(bins)
+def decompose(bins: Scaled, counts: PoissonCounts) -> Decomposed:
+    cells = as_cells(bins, counts)
     count, size = len(cells.lift), len(cells.table)
     summaries, levels = np.zeros((count, places.CURVE_PLACES)), np.zeros((3, size))
     peaks = np.empty((size // 2 + count, places.PEAK_PLACES))

@@ -11,7 +11,6 @@ from flarebook.stellar.features.least_squares import error_of
 from flarebook.stellar.features.scaled import Segments
 from flarebook.stellar.search import places
 from flarebook.stellar.search.cells import PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.search.decompose import BASELINE
 from flarebook.stellar.search.find import Decomposed
 from flarebook.stellar.search.places import LOG_DECAY, LOG_HEIGHT, LOG_RISE, PEAK
 from flarebook.stellar.search.profile import LONGEST_DECAY, LONGEST_RISE, SHORTEST
@@ -130,10 +129,9 @@ class Peaks:
         raw, duration = self.sigma(places.RAW_GAIN), self.rise + self.decay
         despiked = np.sqrt(np.maximum(raw**2 - self.rows[:, places.TOP_GAIN], 0.0))
         asymmetry, weight = self.asymmetry
-        table, level = cells.table, np.exp(self.found.levels[BASELINE])
+        table = cells.table
         live = table[:, RESPONSE] / (table[:, STOP] - table[:, START])
-        power = level + table[:, PEDESTAL] / table[:, RESPONSE]
-        quiet_power = cells.each.spread(cells.each.median(level)) + power - level
+        pedestal = table[:, PEDESTAL] / table[:, RESPONSE]
         # The height that the bins show, which unlike the fitted one is known for a short flare.
         shown = self.amplitude * duration / (duration + self.width / 2)
         least = self.rows[:, places.LEVEL] / 30
@@ -155,10 +153,8 @@ class Peaks:
             "seen_after": (self.end - self.time) / (self.decay + self.width),
             "place": (self.time - self.begin) / self.span,
             "exposure_share": np.minimum(live[self.index] / spread(cells.each.median(live)), 1.0),
-            # Small ratios tell how the errors were worked out, and nothing about the background.
-            "background_growth": np.maximum(
-                quiet_power[self.index] / spread(cells.each.median(quiet_power)), 1.2
-            ),
+            # A background that rose by less than the peak's height cannot have made it.
+            "background_growth": np.maximum((pedestal[self.index] - spread(cells.each.median(pedestal))) / shown, 1.0),
         }
 
     def sigma(self, place: int) -> Floats:

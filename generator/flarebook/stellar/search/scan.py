@@ -2,7 +2,10 @@
 
 import math
 
-from flarebook.stellar.features.compiled import inner
+import numpy as np
+
+from flarebook.run.arrays import Floats, Ints
+from flarebook.stellar.features.compiled import inner, kernel
 
 
 @inner
@@ -15,3 +18,38 @@ def window_deviance(inside: float, total: float, share: float, to_beat: float) -
         return 0.0
     within = inside * math.log(inside / due) if inside > 0 else 0.0
     return 2 * (within + (outside * math.log(outside / (total - due)) if outside > 1e-9 else 0.0))
+
+
+@kernel
+def scan_windows(
+    offsets: Ints, are_counts: bool, values: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """By how many sigmas some window of each curve differs from the rest, and how many were tried.
+
+    It takes counts and what a constant would give, or weighted residuals and weights.
+    """
+    sigmas, trials = np.zeros(len(offsets) - 1), np.zeros(len(offsets) - 1)
+    sums = np.zeros((2, len(values) + 1))
+    for curve in range(len(offsets) - 1):
+        first, last = offsets[curve], offsets[curve + 1]
+        sums[0, first] = sums[1, first] = 0.0
+        for i in range(first, last):
+            sums[0, i + 1], sums[1, i + 1] = sums[0, i] + values[i], sums[1, i] + weights[i]
+        total, weight = sums[0, last], sums[1, last]
+        length, best = 1, 0.0
+        while 3 * length <= 2 * (last - first):
+            stride = max(1, length // 4)
+            for start in range(first, last - length + stride, stride):
+                low = min(start, last - length)
+                inside = sums[0, low + length] - sums[0, low]
+                share = min(max((sums[1, low + length] - sums[1, low]) / weight, 1e-12), 1 - 1e-12)
+                trials[curve] += 1
+                if not are_counts:
+                    best = max(best, inside * inside / (weight * share * (1 - share)))
+                elif abs(inside - share * total) > 0.5:
+                    # Half a count is allowed for continuity.
+                    inside += 0.5 if inside < share * total else -0.5
+                    best = max(best, window_deviance(inside, total, share, best))
+            length *= 2
+        sigmas[curve] = math.sqrt(best)
+    return sigmas, trials

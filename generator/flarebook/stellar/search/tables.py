@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.stellar.features.scaled import Scaled
+from flarebook.stellar.search.counts import PoissonCounts
 from flarebook.stellar.search.declarations import EVIDENCE
 from flarebook.stellar.search.evidence import curve_evidence, peak_context
 from flarebook.stellar.search.find import decompose
@@ -13,13 +14,13 @@ _MOMENTS = ("t_start", "t_peak", "t_end")
 _IN_FLUX = ("amplitude", "amplitude_err", "fluence", "fluence_err", "baseline", "baseline_err")
 
 
-def search(bins: Scaled) -> tuple[pd.DataFrame, pd.DataFrame]:
+def search(bins: Scaled, counts: PoissonCounts) -> tuple[pd.DataFrame, pd.DataFrame]:
     """One row a curve, with `EVIDENCE`; and one row a peak, in order of curve and time.
 
     A peak has the row of its `curve`, its measurements in the input's own time and unit, its
     evidence, and a yes or no for each flag of its shape.
     """
-    peaks = Peaks(decompose(bins))
+    peaks = Peaks(decompose(bins, counts))
     of_peaks, spread = peaks.evidence(), peaks.of_curve.spread
     of_curves = curve_evidence(peaks, of_peaks)
     values, flags = peaks.measured()

@@ -1,7 +1,7 @@
 """Random numbers and random noise that the whole simulator draws on."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import TypeVar
 
 import numpy as np
@@ -34,10 +34,18 @@ def red_noise(rng: Generator, t: Floats, slope: float, bend: float = math.inf) -
 
     Power falls as frequency to the `-slope`, and as 1/f on time scales longer than `bend`.
     """
+    return _noise(rng, t, lambda f: 1 / (f * (1 + (f * min(bend, 1e9)) ** (slope - 1))))
+
+
+def oscillation(rng: Generator, t: Floats, frequency: float, quality: float) -> Floats:
+    """The same with a Lorentzian spectrum: a quasi-periodic oscillation."""
+    return _noise(rng, t, lambda f: 1 / (1 + (2 * quality * (f / frequency - 1)) ** 2))
+
+
+def _noise(rng: Generator, t: Floats, power: Callable[[Floats], Floats]) -> Floats:
     # Cut from a longer series, so that the two ends need not meet.
     size = 1 << (2 * len(t)).bit_length()
-    frequency = np.fft.rfftfreq(size, t[1] - t[0])[1:]
-    power = 1 / (frequency * (1 + (frequency * min(bend, 1e9)) ** (slope - 1)))
-    spectrum = np.sqrt(power) * rng.standard_normal(size).view(complex)
+    spectrum = np.sqrt(power(np.fft.rfftfreq(size, t[1] - t[0])[1:]))
+    spectrum = spectrum * rng.standard_normal(size).view(complex)
     noise = np.fft.irfft(np.append(0, spectrum))[: len(t)]
     return (noise - noise.mean()) / noise.std()

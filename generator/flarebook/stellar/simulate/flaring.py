@@ -16,6 +16,8 @@ _RISES = {"gaussian": 0.45, "linear": 0.3, "exponential": 0.25}
 _DECAYS = {"exponential": 0.45, "rounded": 0.3, "two_phase": 0.25}
 _REAL_SHAPE_SHARE = 0.3
 _BUSY_SHARE = 0.2
+_IRREGULAR_SHARE = 0.1
+_FLICKERING_SHARE = 0.25
 # A flare that is shorter than this share of a bin is no more than one high bin.
 _SHORTEST_DECAY = 0.4
 
@@ -24,6 +26,8 @@ _SHORTEST_DECAY = 0.4
 class Star:
     quiet: Floats
     flares: Floats
+    flicker: Floats
+    """The factor by which the flares flicker about their smooth course."""
     n_strong: float
     """About how many flares share the star's significance."""
 
@@ -69,24 +73,32 @@ def flare_star(rng: Generator, t: Floats, shapes: Sequence[Shape] = ()) -> Star:
         flares += (
             amplitude * log_uniform(rng, 0.15, 1.0) * _any_flare(rng, t, _decay(rng, t), shapes)
         )
-    if rng.random() < 0.2:  # one flare sets off another
+    for _ in range(rng.poisson(0.35)):  # one flare sets off others
         echo = _flare(rng, t - peak - decay * rng.uniform(0.5, 3), _decay(rng, t), shapes)
-        flares += amplitude * rng.uniform(0.15, 0.8) * echo
-    return Star(_quiet_star(rng, t, amplitude), flares, 1.0)
+        flares += amplitude * rng.uniform(0.15, 1.0) * echo
+    return Star(_quiet_star(rng, t, amplitude), flares, _flicker(rng, t, decay), 1.0)
 
 
 def _busy_star(rng: Generator, t: Floats, shapes: Sequence[Shape]) -> Star:
-    """Many flares with a power law of heights, as on the Sun or a dwarf that is watched for long."""
+    """Many flares with a power law of heights, as on the Sun or a dwarf watched for long."""
     count = round(log_uniform(rng, 4, min(len(t) / STEPS_PER_BIN / 6, 60)))
     index = 1 + log_uniform(rng, 0.6, 4.0)
     heights = log_uniform(rng, 0.1, 1.0 if index < 2.5 else 30) * (1 + rng.pareto(index - 1, count))
     shortest = _shortest_decay(t)
-    usual = max(t[-1] / count * log_uniform(rng, 0.03, 0.4), 1.5 * shortest)
+    usual = max(t[-1] / count * log_uniform(rng, 0.02, 0.25), 1.5 * shortest)
     flares = np.zeros(len(t))
     for height in np.minimum(heights, 300):
         decay = log_normal(rng, usual, 0.7, shortest, t[-1] / 3)
         flares += height * _any_flare(rng, t, decay, shapes)
-    return Star(_quiet_star(rng, t, np.median(heights) * 2), flares, heights.sum() / heights.max())
+    quiet = _quiet_star(rng, t, 2 * np.median(heights))
+    return Star(quiet, flares, np.ones(len(t)), heights.sum() / heights.max())
+
+
+def _flicker(rng: Generator, t: Floats, decay: float) -> Floats:
+    """Many flares are a run of episodes, as one loop after another lights up."""
+    if rng.random() > _FLICKERING_SHARE:
+        return np.ones(len(t))
+    return np.exp(rng.uniform(0.1, 0.5) * red_noise(rng, t, rng.uniform(2.5, 4), 2 * decay))
 
 
 def _shortest_decay(t: Floats) -> float:
@@ -94,7 +106,7 @@ def _shortest_decay(t: Floats) -> float:
 
 
 def _decay(rng: Generator, t: Floats) -> float:
-    """Most flares that are known decay in about an hour, but any length that the bins show occurs."""
+    """Most known flares decay in about an hour, but any length that the bins show occurs."""
     shortest, span = min(_shortest_decay(t), t[-1] / 20), t[-1]
     if rng.random() < 0.3:
         return log_uniform(rng, shortest, span / 4)
@@ -104,6 +116,9 @@ def _decay(rng: Generator, t: Floats) -> float:
 def _flare(rng: Generator, since_peak: Floats, decay: float, shapes: Sequence[Shape]) -> Floats:
     if shapes and rng.random() < _REAL_SHAPE_SHARE:
         return shapes[rng.integers(len(shapes))].at(since_peak, decay)
+    if rng.random() < _IRREGULAR_SHARE:  # heated for long: a flat top, or a slow rise
+        folds = since_peak / (decay * np.where(since_peak < 0, log_uniform(rng, 0.5, 3), 1)) * 1.5
+        return np.exp(-(np.abs(folds) ** rng.uniform(1, 4)))
     return profile(rng, since_peak, decay * log_normal(rng, 0.3, 0.7, 0.03, 1.5), decay)
 
 

@@ -57,6 +57,8 @@ class Source:
     """For each bin, as a multiple of `level`."""
     without: Floats
     """The same without whatever makes the source its kind."""
+    flares: Floats | float = 0.0
+    """Its flares alone, without their flicker."""
     n_strong: float = 1.0
     """How many events share its significance."""
     level: float = 1.0
@@ -97,8 +99,8 @@ def simulate_with_truth(
         }
     )
     flares = [
-        ((kind == "flare") * source.level * (source.flux - source.without))[window.exposure > 0]
-        for (_, source), window, kind in zip(observed, windows, kinds, strict=True)
+        (source.level * source.flares * np.ones(len(window.exposure)))[window.exposure > 0]
+        for (_, source), window in zip(observed, windows, strict=True)
     ]
     return telescope.as_curves(info, [bins for bins, _ in observed]), np.concatenate(flares)
 
@@ -158,7 +160,8 @@ def _draw_shape(
     if kind in ("flare", "weak_bump"):
         star = flare_star(rng, t, shapes)
         quiet = window.binned(star.quiet) if kind == "flare" else flat
-        source = Source(quiet + window.binned(star.flares), quiet, star.n_strong)
+        flux = quiet + window.binned(star.flares * star.flicker)
+        source = Source(flux, quiet, window.binned(star.flares), star.n_strong)
     elif kind == "bad_bin":
         source = Source(_bad_bins(rng, window), flat)
     elif kind == "bad_background":

@@ -4,12 +4,18 @@ import numpy as np
 from numpy.random import Generator
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.simulate.draws import log_normal, log_uniform, red_noise
+from flarebook.stellar.simulate.draws import log_normal, log_uniform, oscillation, red_noise
+
+_OSCILLATING_SHARE = 0.12
 
 
 def accretion_noise(rng: Generator, t: Floats) -> Floats:
-    """Active galaxies and X-ray binaries: red noise, mostly with a log-normal flux."""
-    noise = red_noise(rng, t, rng.triangular(0.9, 2.1, 3.4), t[-1] * log_uniform(rng, 0.03, 30))
+    """Active galaxies and X-ray binaries: red noise, mostly log-normal, and some oscillate."""
+    noise = red_noise(rng, t, rng.triangular(0.9, 2.1, 3.4), t[-1] * log_uniform(rng, 0.01, 30))
+    if rng.random() < _OSCILLATING_SHARE:
+        frequency = 1 / log_uniform(rng, 12 * (t[1] - t[0]), t[-1] / 4)
+        noise += rng.uniform(0.3, 1.5) * oscillation(rng, t, frequency, rng.uniform(1, 10))
+        noise /= noise.std()
     rms = log_normal(rng, 0.22, 0.8, 0.02, 0.9)
     return np.exp(rms * noise) if rng.random() < 0.8 else np.maximum(1 + rms * noise, 0.02)
 

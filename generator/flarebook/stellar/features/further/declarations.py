@@ -88,4 +88,4 @@ _FEATURES = (
      "The run's sigmas without that bin over those with it, each plus one.", *_RATIO),
 )  # fmt: skip
 
-SHAPE_FEATURES = by_name(*(Column(*fields) for fields in _FEATURES))
+FURTHER_FEATURES = by_name(*(Column(*fields) for fields in _FEATURES))

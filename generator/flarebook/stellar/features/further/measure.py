@@ -7,18 +7,19 @@ from flarebook.run.arrays import Bools, Floats
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.features.scaled import Scaled, Segments, scale
-from flarebook.stellar.search.counts import EquivalentCounts, as_counts, bursts
-from flarebook.stellar.shape import search
-from flarebook.stellar.shape.declarations import SHAPE_FEATURES
+from flarebook.stellar.search.counts import EquivalentCounts, as_counts
+from flarebook.stellar.features.further.bursts import bursts
+from flarebook.stellar.features.further import templates
+from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
 
 _DISTINCT_FLARE = 14.0
 """The gain that red noise alone passes in about one curve in eight."""
 
 
-def measure_shape(curves: Curves) -> pd.DataFrame:
-    """The columns of `SHAPE_FEATURES`, one row a curve; NaN where `measure` gives NaN."""
+def measure_further(curves: Curves) -> pd.DataFrame:
+    """The columns of `FURTHER_FEATURES`, one row a curve; NaN where `measure` gives NaN."""
     usable = np.flatnonzero(why_unmeasured(curves) == "")
-    values = np.full((len(SHAPE_FEATURES), len(curves)), np.nan)
+    values = np.full((len(FURTHER_FEATURES), len(curves)), np.nan)
     if len(usable):
         scaled = scale(curves.take(usable))
         photons = as_counts(scaled)
@@ -28,30 +29,30 @@ def measure_shape(curves: Curves) -> pd.DataFrame:
         y, variance = 2 * roots * np.sqrt(photons.variance), photons.variance
         found = _templates(scaled, y, variance) | _steps(scaled, y, variance)
         found |= _bursts(scaled, photons)
-        values[:, usable] = [found[name] for name in SHAPE_FEATURES]
-    return pd.DataFrame(values.T, columns=list(SHAPE_FEATURES))
+        values[:, usable] = [found[name] for name in FURTHER_FEATURES]
+    return pd.DataFrame(values.T, columns=list(FURTHER_FEATURES))
 
 
 def _search(
     each: Segments, t: Floats, y: Floats, variance: Floats, first_family: int
 ) -> dict[str, Floats]:
-    found = search.search_all(each.offsets, t, y, variance, first_family)
-    return dict(zip(search.RESULTS, found.transpose(2, 1, 0), strict=True))
+    found = templates.search_all(each.offsets, t, y, variance, first_family)
+    return dict(zip(templates.RESULTS, found.transpose(2, 1, 0), strict=True))
 
 
 def _templates(curves: Scaled, y: Floats, variance: Floats) -> dict[str, Floats]:
     each = curves.each
     found = _search(each, curves.t, y, variance, 0)
-    flare = {name: values[search.FLARE] for name, values in found.items()}
-    sigma, gains = np.sqrt(found["gain"]), found["gain"][search.FLARE :]
-    own = sigma[search.FLARE]
+    flare = {name: values[templates.FLARE] for name, values in found.items()}
+    sigma, gains = np.sqrt(found["gain"]), found["gain"][templates.FLARE :]
+    own = sigma[templates.FLARE]
     is_strong = gains > _DISTINCT_FLARE
-    last = search.FLARE + np.maximum(is_strong.sum(axis=0) - 1, 0), np.arange(len(own))
+    last = templates.FLARE + np.maximum(is_strong.sum(axis=0) - 1, 0), np.arange(len(own))
     wander, scatter = found["wander"][last], np.sqrt(found["scatter"][last])
     error = np.sqrt(1 / _mean(each, 1 / variance))
     log_y, log_variance = _logarithm(each, y, variance, error)
     on_log, backward, inverted = (
-        _search(each, *view, search.FLARE)["gain"][search.FLARE :]
+        _search(each, *view, templates.FLARE)["gain"][templates.FLARE :]
         for view in (
             (curves.t, log_y, log_variance),
             (-_reversed(each, curves.t), _reversed(each, log_y), _reversed(each, log_variance)),
@@ -65,16 +66,16 @@ def _templates(curves: Scaled, y: Floats, variance: Floats) -> dict[str, Floats]
     return {
         "flare_sigma": own,
         "flare_sigma_log": np.sqrt(on_log[0]),
-        "second_flare_sigma": sigma[search.FLARE + 1],
+        "second_flare_sigma": sigma[templates.FLARE + 1],
         "all_flares_sigma": _together(gains),
         "all_flares_sigma_log": _together(on_log),
         "lead_over_backward": _together(on_log) - _together(backward),
         "lead_over_inverted": _together(on_log) - _together(inverted),
         "distinct_flares": (is_strong & _is_apart(curves, found)).sum(axis=0).astype(float),
-        "lead_over_mirror": own - sigma[search.MIRRORED],
-        "lead_over_dip": own - sigma[search.DIP],
-        "lead_over_spike": own - sigma[search.SPIKE],
-        "lead_over_step": own - sigma[search.STEP],
+        "lead_over_mirror": own - sigma[templates.MIRRORED],
+        "lead_over_dip": own - sigma[templates.DIP],
+        "lead_over_spike": own - sigma[templates.SPIKE],
+        "lead_over_step": own - sigma[templates.STEP],
         "peak_contrast": (1 + flare["height"] / (2 * quiet)) ** 2 - 1,
         "peak_over_wander": flare["height"] / np.hypot(wander, scatter),
         "peak_rise": flare["rise"] * curves.bin_seconds,
@@ -96,7 +97,7 @@ def _templates(curves: Scaled, y: Floats, variance: Floats) -> dict[str, Floats]
 
 def _is_apart(curves: Scaled, found: dict[str, Floats]) -> Bools:
     """Whether each flare peaks outside those found before it, or only mends their shape."""
-    peak, rise, decay = (found[name][search.FLARE :] for name in ("peak", "rise", "decay"))
+    peak, rise, decay = (found[name][templates.FLARE :] for name in ("peak", "rise", "decay"))
     t = curves.t[curves.each.offsets[:-1] + peak.astype(int)]
     since = t[:, None] - t  # [flare, the other, curve]
     is_within = (since >= -2 * rise - 1) & (since <= decay + 1)

@@ -1,1 +1,0 @@
-"""Features beyond the paper's: asymmetry in time, correlated noise, several flares, bad bins."""
