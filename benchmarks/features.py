@@ -10,7 +10,7 @@ from flarebook.stellar.features.fits import fit_flare
 from flarebook.stellar.features.measure import measure
 from flarebook.stellar.features.models import MODELS
 from flarebook.stellar.features.scaled import scale as scaled
-from flarebook.stellar.flares.find import find_flares
+from flarebook.stellar.verdict import find_flares
 
 PAPER_CURVES = 31_832
 BAZIN_SETTINGS = [

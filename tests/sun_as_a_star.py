@@ -34,7 +34,7 @@ class Sun:
         )
 
     def false(self, reports):
-        """For each report, whether the true flux near it hardly exceeds the lowest within an hour."""
+        """For each report, whether the true flux there hardly exceeds the hour's lowest."""
         flux = self.flux.loc
         return np.array(
             [

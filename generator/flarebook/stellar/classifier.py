@@ -13,8 +13,8 @@ from flarebook.learn.modelfile import decoding, model_name, read_model, write_mo
 from flarebook.run.arrays import Bools, Floats
 from flarebook.run.errors import ModelError
 from flarebook.stellar.features.declarations import FEATURES, PAPER_FEATURES
-from flarebook.stellar.search.declarations import EVIDENCE
 from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
+from flarebook.stellar.search.declarations import EVIDENCE
 
 KIND = "stellar"
 DEFAULT_MODEL = Path(__file__).with_name(model_name(KIND))

@@ -6,11 +6,14 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from flarebook.run.arrays import Bools, Ints
+from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.classifier import MODEL_FEATURES
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.features.declarations import FEATURES, VARIABLE_SIGMA
+from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
+from flarebook.stellar.features.further.measure import measure_further
 from flarebook.stellar.features.measure import measure, why_unmeasured
 from flarebook.stellar.features.scaled import Scaled, scale
 from flarebook.stellar.features.variability import constant_sigmas, window_sigma
@@ -23,8 +26,9 @@ from flarebook.stellar.search.background import (
 from flarebook.stellar.search.counts import poisson_counts
 from flarebook.stellar.search.resolution import finest
 from flarebook.stellar.search.tables import search
-from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
-from flarebook.stellar.features.further.measure import measure_further
+
+STEADY_SIGMA = 0.7
+"""Under this, allowing for trials, no window of a curve differs from the rest."""
 
 _WITHOUT_FITS = ("variable", "variability_sigma")
 # Finely binned curves are searched this many bins at a time, which bounds the memory.
@@ -50,53 +54,62 @@ class Examined:
         return cls(features, peaks, merged_fields([part.field for part in parts]))
 
 
-def examine(curves: Curves, names: Collection[str] = tuple(MODEL_FEATURES)) -> Examined:
+def examine(
+    curves: Curves, names: Collection[str] = tuple(MODEL_FEATURES), *, skips_steady: bool = False
+) -> Examined:
     """Search the curves, and measure those other groups of features that `names` need.
 
-    A curve's rows do not depend on the others in the batch.
+    A curve's rows do not depend on the others in the batch. With `skips_steady`, a curve under
+    `STEADY_SIGMA` gets no evidence and no peak, and none is tested for being `variable`.
     """
-    needs_fits = any(name in FEATURES and name not in _WITHOUT_FITS for name in names)
-    unmeasured, evidence, peaks = _searched(curves)
-    parts = [measure(curves) if needs_fits else _variability(curves)]
+    unmeasured, sigma, evidence, peaks = _searched(curves, STEADY_SIGMA if skips_steady else -1.0)
+    parts = [curves.info[["curve_id"]].assign(unmeasured=pd.Series(unmeasured, dtype="str"))]
+    if any(name in FEATURES and name not in _WITHOUT_FITS for name in names):
+        parts.append(measure(curves).drop(columns="curve_id"))
+    elif not skips_steady or "variability_sigma" in names:
+        parts.append(_variability(curves))
     if not FURTHER_FEATURES.keys().isdisjoint(names):
         parts.append(measure_further(curves))
-    is_variable = evidence.pop("fine_sigma") >= VARIABLE_SIGMA
     features = pd.concat([*parts, evidence], axis=1)
-    features["variable"] |= is_variable
-    features.insert(1, "unmeasured", pd.Series(unmeasured, dtype="str"))
+    if "variable" in features:
+        is_finer = curves.has_events | (curves.native.n_bins > curves.n_bins)
+        features["variable"] |= is_finer & (sigma >= VARIABLE_SIGMA)
     places = field_places(curves.info)
     return Examined(features, _placed(curves, peaks, places), field_sums(curves, places))
 
 
-def _searched(curves: Curves) -> tuple[np.ndarray, pd.DataFrame, pd.DataFrame]:
+def _searched(
+    curves: Curves, least_sigma: float
+) -> tuple[NDArray[np.str_], Floats, pd.DataFrame, pd.DataFrame]:
+    """For each curve, why it has no search, the scan's sigma and the evidence; and the peaks."""
     sizes = curves.native.n_bins
     if curves.events is not None:
         sizes = sizes + _BINS_A_PHOTON * curves.events.source.lengths
     cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // _BINS_AT_ONCE)) + 1
-    reasons, found = [], []
+    reasons, sigma, found = [], np.zeros(len(curves)), []
     for rows in np.split(np.arange(len(curves)), cuts):
-        part = curves if len(rows) == len(curves) else curves.take(rows)
-        fine = finest(part)
+        fine = finest(curves if len(rows) == len(curves) else curves.take(rows)).bins_only()
         reasons.append(why_unmeasured(fine))
         usable = np.flatnonzero(reasons[-1] == "")
-        if len(usable):
-            is_finer = (fine.n_bins > part.n_bins)[usable]
-            found.append(_search(scale(fine.bins_only().take(usable)), rows[usable], is_finer))
+        if not len(usable):
+            continue
+        bins = scale(fine.take(usable))
+        sigma[rows[usable]] = window_sigma(bins, poisson_counts(bins))
+        kept = usable[sigma[rows[usable]] > least_sigma]
+        if len(kept):
+            found.append(
+                _search(bins if len(kept) == len(usable) else scale(fine.take(kept)), rows[kept])
+            )
     if not found:  # the tables keep their columns
-        evidence, peaks = _search(scale(_stand_in()), np.zeros(1, int), np.zeros(1, bool))
+        evidence, peaks = _search(scale(_stand_in()), np.zeros(1, int))
         found.append((evidence[:0], peaks[:0]))
     evidence, peaks = (pd.concat(tables) for tables in zip(*found, strict=True))
-    return (
-        np.concatenate(reasons),
-        evidence.reindex(range(len(curves))),
-        peaks.reset_index(drop=True),
-    )
+    evidence = evidence.reindex(range(len(curves)))
+    return np.concatenate(reasons), sigma, evidence, peaks.reset_index(drop=True)
 
 
-def _search(bins: Scaled, rows: Ints, is_finer: Bools) -> tuple[pd.DataFrame, pd.DataFrame]:
-    counts = poisson_counts(bins)
-    evidence, peaks = search(bins, counts)
-    evidence["fine_sigma"] = np.where(is_finer, window_sigma(bins, counts) if is_finer.any() else 0.0, 0.0)
+def _search(bins: Scaled, rows: Ints) -> tuple[pd.DataFrame, pd.DataFrame]:
+    evidence, peaks = search(bins, poisson_counts(bins))
     return evidence.set_axis(rows), peaks.assign(curve=rows[peaks["curve"]])
 
 
@@ -109,8 +122,7 @@ def _variability(curves: Curves) -> pd.DataFrame:
     usable, sigma = np.flatnonzero(why_unmeasured(curves) == ""), np.full(len(curves), np.nan)
     if len(usable):
         sigma[usable] = constant_sigmas(scale(curves.bins_only().take(usable)))[1]
-    columns = {"variable": sigma >= VARIABLE_SIGMA, "variability_sigma": sigma}
-    return curves.info[["curve_id"]].assign(**columns)
+    return pd.DataFrame({"variable": sigma >= VARIABLE_SIGMA, "variability_sigma": sigma})
 
 
 def _placed(curves: Curves, peaks: pd.DataFrame, places: pd.DataFrame) -> pd.DataFrame:

@@ -26,10 +26,17 @@ from flarebook.stellar.energetics import band_facts, with_energetics
 from flarebook.stellar.examine import examine
 from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.features.measure import why_unmeasured
-from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.load import stream_batches
+from flarebook.stellar.read.raw import Band
 from flarebook.stellar.search.background import merged_fields
-from flarebook.stellar.verdict import curve_flags, listed_peaks, probabilities, published, reasons
+from flarebook.stellar.verdict import (
+    curve_flags,
+    flaring_peaks,
+    listed_peaks,
+    probabilities,
+    published,
+    reasons,
+)
 
 T = TypeVar("T")
 
@@ -63,17 +70,17 @@ def features(
             joined. The search does not depend on it.
         band_kev: The photons to take from event lists. Default: the instrument's band.
         columns: Your table's name for each of Flarebook's columns, as `{"rate": "net_rate"}`.
-        sources: Tables of what else is known, joined on `curve_id`. Their positions cut event lists.
+        sources: Tables of other facts, joined on `curve_id`. Their positions cut event lists.
         region: A region file that cuts event lists to their sources.
         strict: Stop at a file that cannot be read, and do not skip it.
 
     Returns:
         One row a curve. One that cannot be measured has no values, and `flags` says why.
 
-    >>> import pandas as pd
+    >>> import flarebook, pandas as pd
     >>> counts = [9, 11, 10, 8, 95, 60, 35, 22, 14, 12, 9, 10, 11, 9, 10]
     >>> curve = pd.DataFrame({"time": range(0, 7500, 500), "counts": counts, "exposure": 500})
-    >>> features(curve)[["N_BINS", "variable", "n_peaks"]].values.tolist()
+    >>> flarebook.features(curve)[["N_BINS", "variable", "n_peaks"]].values.tolist()
     [[15.0, True, 1.0]]
     """
     batches = stream_batches(
@@ -119,10 +126,10 @@ def score(
         that is too short or empty has no probability, and `flags` says why. It also tells if a
         flare coincides with a rise in the background, or in the observation's other sources.
 
-    >>> import pandas as pd
+    >>> import flarebook, pandas as pd
     >>> counts = [9, 11, 10, 8, 95, 60, 35, 22, 14, 12, 9, 10, 11, 9, 10]
     >>> curve = pd.DataFrame({"time": range(0, 7500, 500), "counts": counts, "exposure": 500})
-    >>> score(curve)["candidate"].tolist()
+    >>> flarebook.score(curve)["candidate"].tolist()
     [True]
     """
     work = partial(_scored, model=chosen_model(model), threshold=_checked(threshold))
@@ -155,7 +162,7 @@ def flares(
     Args:
         paths: The light curves, as for `features`.
         model: As for `score`.
-        threshold: As for `score`. Each candidate has a flare, and others are listed from half of it.
+        threshold: As for `score`. Each candidate has a flare; others are listed from half of it.
         bin_seconds: As for `features`. The flares do not depend on it.
         band_kev: As for `features`.
         columns: As for `features`.
@@ -168,10 +175,10 @@ def flares(
         fluence with their errors. `flags` marks limits, flares that are cut, and those that
         coincide with a rise in the background or in the observation's other sources.
 
-    >>> import pandas as pd
+    >>> import flarebook, pandas as pd
     >>> counts = [9, 11, 10, 8, 95, 60, 35, 22, 14, 12, 9, 10, 11, 9, 10]
     >>> curve = pd.DataFrame({"time": range(0, 7500, 500), "counts": counts, "exposure": 500})
-    >>> flares(curve)["t_peak"].round(-3).tolist()
+    >>> flarebook.flares(curve)["t_peak"].round(-3).tolist()
     [2000.0]
     """
     work = partial(_flaring, model=chosen_model(model), threshold=_checked(threshold))
@@ -201,10 +208,6 @@ def flares_of(
 ) -> pd.DataFrame:
     """The rows of `flares` for one batch."""
     return _joined_flares([_flaring(curves, model, _checked(threshold))])
-
-
-def all_features(curves: Curves) -> pd.DataFrame:
-    return examine(curves, FEATURE_COLUMNS).features.drop(columns="unmeasured")
 
 
 @dataclass(frozen=True)
@@ -259,11 +262,9 @@ def _scored(curves: Curves, model: FlareModel, threshold: float) -> _Part:
 
 
 def _flaring(curves: Curves, model: FlareModel, threshold: float) -> _Part:
-    examined = examine(curves, model.names)
-    probability = probabilities(examined.features, model)
-    listed = listed_peaks(examined, probability, None, model, threshold)
+    examined, listed = flaring_peaks(curves, model, threshold)
     table = with_energetics(curves, published(listed, None))
-    return _Part(table, listed, examined.field, int(probability.isna().sum()))
+    return _Part(table, listed, examined.field, int((examined.features["unmeasured"] != "").sum()))
 
 
 def _flares(parts: list[_Part]) -> pd.DataFrame:

@@ -1,14 +1,12 @@
-"""Three ways to a `FlareModel`: from simulations, from labels, and from both."""
+"""Training a `FlareModel` on simulated curves."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from numpy.typing import ArrayLike
 from scipy.special import expit, logit
 
 from flarebook.learn.boosting import BoostedTrees
@@ -17,7 +15,7 @@ from flarebook.learn.splits import stratified_folds, stream
 from flarebook.run.arrays import Bools, Floats
 from flarebook.run.cache import cached_map
 from flarebook.run.errors import InputError
-from flarebook.stellar.classifier import MODEL_FEATURES, Familiar, FlareModel
+from flarebook.stellar.classifier import Familiar, FlareModel
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import examine
 from flarebook.stellar.search.declarations import EVIDENCE, PEAK_CONTEXT, PEAK_EVIDENCE
@@ -57,16 +55,8 @@ _CURVE_TREES: dict[str, Any] = {
     "monotone": _OF_A_CURVE,
 }
 _PEAK_TREES = _CURVE_TREES | {"trees": 250, "monotone": _OF_A_PEAK | {"prominence": 1}}
-# A peak is a true flare if one peaks within this share of its length, and has this share of its size.
+# A peak is true if a flare peaks within this share of its length, with this share of its fluence.
 _MATCHING_LENGTH, _MATCHING_FLUENCE = 0.75, 0.15
-_ON_FEW_LABELS: dict[str, Any] = {
-    "trees": 120,
-    "learning_rate": 0.08,
-    "feature_fraction": 0.3,
-    "min_data_in_leaf": 10,
-    "lambda_l2": 10.0,
-}
-_FEWEST_FOR_TREES = 50
 _FOLDS = 5
 # Calibration starts as if this many curves had already shown the log-odds to be right.
 _PRIOR_LOG_ODDS = np.linspace(-6, 6, 40)
@@ -92,7 +82,8 @@ def train_on_simulations(
     Returns:
         The model. Save it with `.save(path)`.
 
-    >>> train_on_simulations(1000).trained_on
+    >>> import flarebook
+    >>> flarebook.train_on_simulations(1000).trained_on
     'simulations'
     """
     if curves < _BATCH:
@@ -158,54 +149,6 @@ def _are_true(curves: Curves, truth: Floats, peaks: pd.DataFrame) -> Bools:
             if (sizes * is_near).max(initial=0.0) > _MATCHING_FLUENCE * fluence[row]:
                 is_true[row], sizes[(sizes * is_near).argmax()] = True, 0.0
     return is_true
-
-
-def train_on_labels(features: pd.DataFrame, labels: ArrayLike, *, seed: int) -> FlareModel:
-    """Train as the paper does, with 1,000 trees of depth 3, and calibrate.
-
-    The model uses whichever of `MODEL_FEATURES` the table has, so a ready table will do.
-    """
-    known = features[[name for name in MODEL_FEATURES if name in features]]
-    truth = np.asarray(labels, dtype=bool)
-    if min(truth.sum(), (~truth).sum()) < 2:
-        cause = f"{truth.sum()} of {len(truth)} labelled curves are flares"
-        raise InputError("labels", cause, "Label curves of both kinds")
-    alike = np.ones(len(truth))
-    trees = _fit_calibrated(known, truth, alike, alike > 0, seed, {})
-    return FlareModel(trees, "labels", float(truth.mean()), Familiar.of(known))
-
-
-def refine(
-    model: FlareModel, features: pd.DataFrame, labels: ArrayLike, *, seed: int
-) -> FlareModel:
-    """Correct a model with labels that are too few to train one.
-
-    The labels recalibrate it, then grow a few trees on what it still gets wrong. Those trees count
-    only as far as they help on labels that they did not see.
-    """
-    known, truth = features[list(model.names)], np.asarray(labels, dtype=bool)
-    trees = model.trees.rescaled(*_calibration(model.log_odds(known), truth))
-    if len(truth) >= _FEWEST_FOR_TREES:
-        trees = _corrected(trees, known, truth, seed)
-    return FlareModel(trees, "both", float(truth.mean()), model.familiar.joined(Familiar.of(known)))
-
-
-def _corrected(
-    start: BoostedTrees, features: pd.DataFrame, labels: Bools, seed: int
-) -> BoostedTrees:
-    def fit(rows: Bools | slice) -> BoostedTrees:
-        options: dict[str, Any] = _ON_FEW_LABELS | {"start": start, "depth": start.depth}
-        return BoostedTrees.fit(features[rows], labels[rows], seed=seed, **options)
-
-    folds = stratified_folds(labels, _FOLDS, stream(seed, "correction"))
-    before, after = start.log_odds(features), np.zeros(len(labels))
-    for is_held in folds == np.arange(_FOLDS)[:, None]:
-        after[is_held] = fit(~is_held).log_odds(features[is_held])
-    shares = np.linspace(0, 1, 11)
-    blends = before + shares[:, None] * (after - before)
-    share = shares[np.logaddexp(0, np.where(labels, -blends, blends)).sum(axis=1).argmin()]
-    both = fit(slice(None))
-    return replace(both, value=np.vstack([start.value, share * both.value[len(start.value) :]]))
 
 
 def _crowding(variability_sigma: Floats) -> Floats:

@@ -23,6 +23,8 @@ LISTED_SHARE = 0.5
 """A flare is listed from this share of the threshold for candidates. One that is nearly sure in a
 doubtful curve is still worth a look; and more likely than not, given that its curve flares."""
 _LIKELY_IN_FLARING_CURVE = 0.5
+# No simulated curve under `examine.STEADY_SIGMA` reaches this probability.
+_MOST_WHILE_STEADY = 0.2
 INHERITED_FLAGS = ("background_rise", "field_rise")
 """The flags that a curve takes from its flares."""
 
@@ -70,7 +72,7 @@ def listed_peaks(
 
     doubted = rows[is_listed & ~is_candidate].unique()
     against = model.shap(features.loc[doubted]) if shap is None else shap.loc[doubted]
-    chances = probability[doubted].map("The curve's probability is {:.2f}. ".format).astype("str")
+    chances = probability[doubted].map("The curve's probability is {:.3f}. ".format).astype("str")
     why = chances + "Against it: " + reasons(against.clip(upper=0.0), 2)
     why = why.reindex(rows, fill_value="").to_numpy()
     peaks = peaks.assign(why_not_candidate=pd.Series(why, peaks.index, dtype="str"))
@@ -78,7 +80,7 @@ def listed_peaks(
 
 
 def published(listed: pd.DataFrame, field: pd.DataFrame | None) -> pd.DataFrame:
-    """The second half: compare with the whole field, if there is one, and keep what is published."""
+    """The second half: compare with the whole field, if any, and keep what is published."""
     listed = listed.assign(
         field_rise=False if field is None else field_rises(field, listed),
         flare_number=listed.groupby("curve_id").cumcount() + 1,
@@ -94,10 +96,17 @@ def find_flares(
     curves: Curves, model: FlareModel | None = None, threshold: float = CANDIDATE_PROBABILITY
 ) -> pd.DataFrame:
     """`list_flares` for one batch, whose curves are not compared with each other."""
-    model = model or load_model()
-    examined = examine(curves, model.names)
+    return published(flaring_peaks(curves, model or load_model(), threshold)[1], None)
+
+
+def flaring_peaks(
+    curves: Curves, model: FlareModel, threshold: float
+) -> tuple[Examined, pd.DataFrame]:
+    """`listed_peaks` by the shortest way: most curves of an archive are plainly steady."""
+    skips = model.trained_on == "simulations" and LISTED_SHARE * threshold >= _MOST_WHILE_STEADY
+    examined = examine(curves, model.names, skips_steady=skips)
     probability = probabilities(examined.features, model)
-    return published(listed_peaks(examined, probability, None, model, threshold), None)
+    return examined, listed_peaks(examined, probability, None, model, threshold)
 
 
 def curve_flags(curve_ids: pd.Series, flares: pd.DataFrame) -> pd.Series:

@@ -51,7 +51,9 @@ def _oddest_window(curves: Scaled, are_counts: bool, values: Floats, weights: Fl
     return gaussian_log_tail(sigma) + np.log(trials)
 
 
-def _choose(curves: Scaled, counted: Floats, gaussian: Floats, weaker: np.ufunc = np.minimum) -> Floats:
+def _choose(
+    curves: Scaled, counted: Floats, gaussian: Floats, weaker: np.ufunc = np.minimum
+) -> Floats:
     """Counts decide where they are known. If a background was subtracted from them, it may be
     what varies, so the net rate must vary too."""
     net = np.where(curves.is_poisson, weaker(counted, gaussian), gaussian)

@@ -62,6 +62,7 @@ def fit_baseline(
             cost += smooth(dt, y, variance, noise, work)
         moved = 0.0
         for i in range(n):
+            walk[i] = max(walk[i], lowest - raised[i])
             best = raised[i] + walk[i] + noise[1] * weight[i] * (y[i] - walk[i])
             best = max(best, log_rate[i] - _LONGEST_FALL, lowest)
             moved += (best - log_rate[i]) ** 2 / variance[i]

@@ -49,7 +49,9 @@ def poisson_counts(curves: Scaled) -> PoissonCounts:
         equivalent = as_counts(curves)
         counts = np.where(is_known, counts, equivalent.counts)
         response = np.where(is_known, response, equivalent.response)
-        pedestal = np.where(is_known, pedestal, np.maximum(equivalent.expected - response * mean, 0))
+        pedestal = np.where(
+            is_known, pedestal, np.maximum(equivalent.expected - response * mean, 0)
+        )
     least = 1 / each.spread(each.sum(response))
     return PoissonCounts(counts, response, pedestal, pedestal + response * np.maximum(mean, least))
 

@@ -158,7 +158,7 @@ def _settle(
             fit_peak(cells[a:b], data[a:b], gains, flaring[a:b], span, peak, rows)
             add_flare(cells, peak, np.float64(1.0), flaring, rows)
         rounds += 1
-        if rounds == 3:  # by now the noise is near its worth, and hopeless peaks only cost time
+        if rounds == 3 and count > 1:  # the noise is near its worth: weak peaks only cost time
             count, cost = _prune(peaks[:count], n), np.inf
     summary[places.FLARE_COST], summary[places.DEVIANCE] = cost, 0.0
     for i in range(n):
@@ -171,7 +171,9 @@ def _merit(peak: Floats, breadth: float) -> float:
     """A bright flare of another shape than the model's gains little over a noise that mimics it.
     It is kept all the same if it is brief, and far beyond what the baseline does elsewhere."""
     outstanding = min(max(peak[places.GAIN] / _OUTSTANDING_GAIN - 1, 0.0), 4.0) * SURE_MERIT / 4
-    return peak[places.NOISE_GAIN] + outstanding * max(1 - 5 * breadth, 0.0) - BREADTH_PRICE * breadth
+    return (
+        peak[places.NOISE_GAIN] + outstanding * max(1 - 5 * breadth, 0.0) - BREADTH_PRICE * breadth
+    )
 
 
 @inner

@@ -154,7 +154,9 @@ class Peaks:
             "place": (self.time - self.begin) / self.span,
             "exposure_share": np.minimum(live[self.index] / spread(cells.each.median(live)), 1.0),
             # A background that rose by less than the peak's height cannot have made it.
-            "background_growth": np.maximum((pedestal[self.index] - spread(cells.each.median(pedestal))) / shown, 1.0),
+            "background_growth": np.maximum(
+                (pedestal[self.index] - spread(cells.each.median(pedestal))) / shown, 1.0
+            ),
         }
 
     def sigma(self, place: int) -> Floats:

@@ -22,7 +22,7 @@ NOISE_GAIN, MERIT, PEAK_PLACES = 42, 43, 44
 """Its gain when the noise around it may grow to explain it; that less a price for its breadth."""
 
 COUNT, STEADY_COST, NOISE_COST, FLARE_COST, DEVIANCE = range(5)
-"""A curve's number of peaks; −2 ln L as a constant, as noise and with its peaks; the misfit left."""
+"""A curve's peaks; its −2 ln L as a constant, as noise and with its peaks; the misfit left."""
 NOISE, QUIET_NOISE = 5, 7
-"""The diffusion and the scatter of the curve as noise alone, and of the baseline under its peaks."""
+"""The diffusion and scatter of the curve as noise alone, and of the baseline under its peaks."""
 CURVE_PLACES = 9

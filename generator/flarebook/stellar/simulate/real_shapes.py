@@ -30,7 +30,7 @@ class Shape:
 
 
 def read_shapes(path: Path | str) -> list[Shape]:
-    """The usable flares of a Parquet table of GOES cut-outs: `flare`, `time`, and the flux `xrsb`."""
+    """The usable flares of a Parquet table of GOES cut-outs: `flare`, `time` and `xrsb`."""
     try:
         table = pd.read_parquet(path, columns=list(_COLUMNS))
     except (OSError, ValueError) as error:

@@ -1,1 +1,1 @@
-"""The further features, on the paper's bins: `features` gives them, and version 1 models use them."""
+"""Further features on the paper's bins: `features` gives them, and version 1 models use them."""

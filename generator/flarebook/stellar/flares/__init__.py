@@ -1,1 +1,0 @@
-"""The catalog of single flares."""

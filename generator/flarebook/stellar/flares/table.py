@@ -1,5 +1,0 @@
-"""Moved."""
-
-from flarebook.stellar.score import flares
-
-__all__ = ["flares"]
