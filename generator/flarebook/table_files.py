@@ -22,11 +22,15 @@ if TYPE_CHECKING:
 def to_table(table: pd.DataFrame) -> Table:
     """Convert a result to an astropy table, with its columns' units and meanings.
 
-    `table` is a data frame that a Flarebook function or a build returned. Dates become `Time`
-    columns, missing values are masked, and `meta` holds what the result says of itself, such as
-    the time scale of its MJDs. Where its curves differ in unit, the column `unit` tells each row's.
+    Dates become `Time` columns, missing values are masked, and `meta` holds what the result says
+    of itself, such as the time scale of its MJDs. Where its curves differ in unit, the column
+    `unit` tells each row's.
 
-    >>> import flarebook, pandas as pd
+    Args:
+        table: A data frame that a Flarebook function or a build returned.
+
+    >>> import flarebook
+    >>> import pandas as pd
     >>> rows = pd.DataFrame({"curve_id": ["a"], "exposure": [500.0]})
     >>> flarebook.to_table(rows)["exposure"].unit
     Unit("s")
@@ -40,17 +44,21 @@ def to_table(table: pd.DataFrame) -> Table:
 def write_table(table: pd.DataFrame | Table, path: str | Path) -> None:
     """Write a table with its columns' units and meanings.
 
-    `table` is a data frame or an astropy table. The extension of `path` chooses the format:
-    `.fits`, `.vot`, `.ecsv`, `.parquet`, `.csv` (names and values only), `.mrt` (the journals'
-    machine-readable table) or `.tex` (rounded for print). An earlier file is replaced only once
-    the new one is whole.
+    An earlier file is replaced only once the new one is whole.
 
-    >>> import flarebook, pandas as pd, pathlib, tempfile
-    >>> with tempfile.TemporaryDirectory() as folder:
-    ...     path = pathlib.Path(folder, "curves.ecsv")
-    ...     flarebook.write_table(pd.DataFrame({"curve_id": ["a"], "exposure": [500.0]}), path)
-    ...     "unit: s" in path.read_text()
-    True
+    Args:
+        table: A data frame or an astropy table.
+        path: Its extension chooses the format: `.fits`, `.vot`, `.ecsv`, `.parquet`, `.csv` (names
+            and values only), `.mrt` (the journals' machine-readable table) or `.tex` (rounded for
+            print).
+
+    >>> import flarebook
+    >>> import pandas as pd
+    >>> from astropy.table import Table
+    >>> rows = pd.DataFrame({"curve_id": ["a"], "exposure": [500.0]})
+    >>> flarebook.write_table(rows, "curves.fits")
+    >>> Table.read("curves.fits")["exposure"].unit
+    Unit("s")
     """
     suffix = suffix_of(Path(path))
     write_whole(Path(path), encode(as_export(table), suffix))

@@ -43,6 +43,8 @@ _TERMS = by_name(
     Column("time_scale", "Time scale", "The time scale of the row's times.", ucd="time.scale"),
 )
 
+_ROW_NAMES = ("curve_id", "harpnum", "time", "row", "target")
+
 
 def describe_solar(name: str) -> Column | None:
     return solar.describe(name) or _TERMS.get(name)
@@ -63,7 +65,7 @@ def describer_of(rows: pd.DataFrame) -> Describe:
 
 def for_shap(rows: pd.DataFrame, study: Describe) -> Describe:
     """In a table of SHAP values, a column is named after a feature but holds something else."""
-    shares = rows.dtypes.drop(["curve_id", "data_origin", "base_value"], errors="ignore")
+    shares = rows.dtypes.drop([*_ROW_NAMES, "data_origin", "base_value"], errors="ignore")
     if "base_value" not in rows or any(dtype.kind != "f" for dtype in shares):
         return study
 
