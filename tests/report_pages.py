@@ -1,6 +1,6 @@
 """Single pages from a partial report, at a fraction of the cost of a build."""
 
-from dataclasses import fields, replace
+from dataclasses import fields
 
 from flarebook.site.figures import Figures
 from flarebook.site.own_pages import read_own_pages
@@ -12,7 +12,7 @@ from flarebook.site.settings import SiteSettings
 def partial_report(**given):
     """A study may be a `SimpleNamespace` that holds only what the page reads."""
     plain = {"title": "Flarebook", "seed": 0, "simulated": False, "site": SiteSettings()}
-    empty = {"settings": {}, "inputs": {}, "omissions": [], "left_out": []}
+    empty = {"settings": {}, "inputs": {}, "omissions": []}
     values = plain | empty | given
     return Report(**{field.name: values.get(field.name) for field in fields(Report)})
 
@@ -25,6 +25,5 @@ def markdown_of(report, path):
 
 def site_of(report, folder, *paths):
     """A site of these pages alone, for a browser."""
-    report = replace(report, site=SiteSettings(**vars(report.site)))
     write_pages(report, read_own_pages(report.site), folder, paths)
     return folder

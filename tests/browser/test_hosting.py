@@ -69,7 +69,7 @@ def test_every_download_explains_itself(site):
         table = opened(file)
         unexplained = [one.name for one in table.itercols() if "Copied" in one.description]
         assert not unexplained, file.name
-        assert "operational" in table.meta["flux_scale"], file.name
+        assert "as NOAA reported" in table.meta["flux_scale"], file.name
         assert file.stem == "solar-flares" or "12 h" in table.meta["window"], file.name
     first = pd.read_csv(bulk / "solar-forecasts.csv").iloc[0]
-    assert list(first[["window_hours", "flux_scale", "time_scale"]]) == [12, "operational", "UTC"]
+    assert list(first[["window_hours", "flux_scale", "time_scale"]]) == [12, "as reported", "UTC"]

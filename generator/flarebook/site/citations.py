@@ -38,11 +38,10 @@ def credits_of(report: Report) -> list[str]:
     if report.simulated:
         owed.append("The data are simulated, and support no claim about the sky.")
     else:
-        if report.solar:
-            owed.append(
-                "SHARP data are by NASA/SDO and the HMI science team (Bobra et al. 2014), and "
-                "GOES flare lists by NOAA."
-            )
+        if report.solar or (report.today and report.today.recent is not None):
+            owed.append("SHARP data are by NASA/SDO and the HMI science team (Bobra et al. 2014).")
+        if report.solar or report.outlook or report.today:
+            owed.append("GOES flare lists and Solar Region Summaries are by NOAA.")
         if report.stellar and not report.site.credits:
             owed.append("For the X-ray data, acknowledge the missions that the inputs come from.")
     return [*report.site.credits, *owed]

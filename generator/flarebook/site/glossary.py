@@ -35,11 +35,7 @@ _TERMS = by_name(
     Column("roc", "ROC", "Hits against false alarms, as the threshold falls from 1 to 0."),
     Column("data_origin", "Origin", "Whether the row comes from simulated data."),
     Column("window_hours", "Window", "How long after its time a forecast holds.", "h"),
-    Column(
-        "flux_scale",
-        "Flux scale",
-        "The scale of the GOES classes: `operational` as GOES 8–15 reported, or `true`.",
-    ),
+    Column("flux_scale", "Flux scale", f"{solar.CLASS_MEANING}."),
     Column("time_scale", "Time scale", "The time scale of the row's times.", ucd="time.scale"),
 )
 

@@ -15,7 +15,6 @@ from typing import Any
 
 from mkdocs.utils.meta import get_data
 
-from flarebook.site._places import PLACES
 from flarebook.site.bundle import SITE_SOURCES, TEMPLATES
 
 _DECLARATION = re.compile(r"\{#(---\n.*?\n---)#\}", re.DOTALL)
@@ -36,7 +35,9 @@ def report_pages() -> Iterator[Page]:
     for file in sorted(TEMPLATES.rglob("*.md.j2")):
         template = file.relative_to(TEMPLATES).as_posix()
         found = _DECLARATION.match(file.read_text(encoding="utf-8"))
-        declared = get_data(found[1] + "\n")[1] if found else PLACES[template]
+        if not found:
+            raise ValueError(f"{template} does not begin by declaring its place")
+        declared = get_data(found[1] + "\n")[1]
         path = declared.get("path", template.removeprefix("pages/").removesuffix(".j2"))
         nav = tuple(declared["nav"].split(" / "))
         yield Page(path, nav, declared["order"], template, declared.get("when", "true"))
@@ -45,7 +46,6 @@ def report_pages() -> Iterator[Page]:
 def manual_pages() -> Iterator[Page]:
     for file in sorted(SITE_SOURCES.glob("manual/*.md")):
         text, declared = get_data(file.read_text(encoding="utf-8"))
-        declared = PLACES.get(file.stem, {}) | declared
         nav = declared.get("nav", heading_of(text) or file.stem).split(" / ")
         yield Page(f"manual/{file.name}", ("Manual", *nav), _LAST + declared.get("order", _LAST))
 

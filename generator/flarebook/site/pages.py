@@ -1,7 +1,6 @@
 """A report's pages, from their templates to Markdown and on to HTML."""
 
 from collections.abc import Collection
-from dataclasses import asdict
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -21,7 +20,7 @@ from flarebook.site.navigation import Page, as_mkdocs_nav, manual_pages, report_
 from flarebook.site.own_pages import OPENING, OwnPages
 from flarebook.site.report import Report
 from flarebook.site.templating import environment, root_from
-from flarebook.stellar import columns as stellar_columns
+from flarebook.solar.columns import CLASS_MEANING
 
 
 def write_pages(
@@ -56,11 +55,6 @@ def pages_of(report: Report, only: Collection[str] = ()) -> list[Page]:
 def render_page(report: Report, page: Page, **context: Any) -> str:
     """A page's Markdown. Its template sees `report`, each field of that, and `context`."""
     template = page_environment().get_template(page.template)
-    catalog = getattr(report.stellar, "catalog", None)
-    context |= {
-        "omissions": pd.DataFrame(map(asdict, report.omissions)).convert_dtypes(),
-        "flag_counts": None if catalog is None else _flag_counts(catalog),
-    }
     return template.render(vars(report) | context, report=report, root=root_from(page.path))
 
 
@@ -69,12 +63,8 @@ def page_environment() -> Environment:
     jinja.globals.update(
         version=__version__,
         PROTOCOLS=PROTOCOLS,
-        STELLAR_PROTOCOLS=stellar_columns.PROTOCOLS,
+        CLASS_MEANING=CLASS_MEANING,
         module=lambda name: import_module(f"flarebook.site.{name}"),
-        solar_charts=import_module("flarebook.site.charts.solar"),
-        stellar_charts=import_module("flarebook.site.charts.stellar"),
-        magnetogram_charts=import_module("flarebook.site.charts.magnetograms"),
-        today_charts=import_module("flarebook.site.charts.today"),
         findings=findings,
         frame=pd.DataFrame,
         pick=findings.pick,
@@ -91,9 +81,3 @@ def page_environment() -> Environment:
         target=target_label,
     )
     return jinja
-
-
-def _flag_counts(catalog: pd.DataFrame) -> pd.DataFrame:
-    counts = catalog["flags"].str.split(",").explode().value_counts().drop("", errors="ignore")
-    meanings = [stellar_columns.FLAGS[name].meaning for name in counts.index]
-    return pd.DataFrame({"flag": counts.index, "curves": counts.to_numpy(), "meaning": meanings})

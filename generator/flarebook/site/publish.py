@@ -64,6 +64,8 @@ def _write_downloads(report: Report, files: Path, bulk: Path) -> dict[str, objec
         report.stellar.model.save(files / model_name("stellar"))
     if report.solar:
         report.solar.forecaster.save(files / model_name("solar"))
+    if report.outlook:
+        report.outlook.model.save(files / model_name("outlook"))
     for folder in {files, bulk}:
         (folder / "ReadMe").write_text(readme(report, downloads), encoding="ascii")
     return {

@@ -5,13 +5,11 @@ import pandas as pd
 from flarebook.site.downloads import CATALOG, SUMMARY, WIDE, Download
 from flarebook.site.glossary import describe_solar
 from flarebook.site.report import Report
+from flarebook.solar.columns import CLASS_MEANING
 from flarebook.solar.results import SolarResults
+from flarebook.solar.study.scoring import shap_table
 
 _BAND = "GOES 1-8 Angstrom"
-_FLUX_SCALES = {
-    "operational": "operational, as GOES 8-15 reported (0.7 of the true flux)",
-    "true": "true, as GOES 16 and later report",
-}
 _SUMMARIES = {
     "scores": "AUC and Brier scores of each method.",
     "skill": "ACC, TSS and HSS at each threshold.",
@@ -43,6 +41,12 @@ def downloads(report: Report) -> list[Download]:
         ("flares", "Every listed flare of each patch.", flares if len(flares) else None, CATALOG),
         ("inputs", "The forecaster's inputs for every archive row.", _inputs(solar), WIDE),
         (
+            "shap",
+            "Each input's share of the log-odds of every forecast.",
+            shap_table(solar),
+            (".parquet",),
+        ),
+        (
             "splits",
             "Which rows are on the training and the test side of every split. To rank your own "
             "method, forecast the test rows and give that table as solar.forecasts.",
@@ -69,14 +73,16 @@ def _download(
     rows: pd.DataFrame | None,
     suffixes: tuple[str, ...],
 ) -> Download:
-    hours, scale = solar.settings.window_hours, solar.archive.flux_scale
+    hours = solar.settings.window_hours
     facts = {"window": f"flares that start within {hours:g} h after the time of a forecast"}
     columns: dict[str, object] = {"window_hours": float(hours)}
     if name == "flares":
         facts, columns = {}, {}
-    if scale:
-        facts |= {"band": _BAND, "flux_scale": _FLUX_SCALES[scale]}
-        columns["flux_scale"] = scale
+    if len(solar.archive.coverage):
+        facts |= {"band": _BAND, "flux_scale": CLASS_MEANING}
+        columns["flux_scale"] = "as reported"
+    else:
+        facts["flux_scale"] = "that of the input's own labels"
     if rows is not None and ".csv" in suffixes:  # which has no header to hold the facts
         if any(dtype.kind == "M" for dtype in rows.dtypes):
             columns["time_scale"] = "UTC"
