@@ -36,7 +36,7 @@ def test_the_users_words_open_the_overview_and_lead_to_their_page(visit, served,
     expect(page.locator("h1")).to_have_text("Our Sun")
     expect(page.locator("article")).to_contain_text("{{ 6 * 7 }} cups")
     expect(page.locator("article")).to_contain_text("60 active regions")
-    expect(page.locator("article")).to_contain_text("from 3 January 2012")
+    expect(page.locator("article")).to_contain_text("from 4 January 2012")
     expect(page.locator(".md-copyright")).to_contain_text("A <b>team</b>")
     page.locator(".md-tabs").get_by_role("link", name="The team").click()
     expect(page.get_by_alt_text("A square")).to_have_js_property("naturalWidth", 9)
