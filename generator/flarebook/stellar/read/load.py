@@ -264,11 +264,3 @@ def read_curves(paths: Tables, **options: Any) -> Curves:
     curves, left_out = load_curves(paths, **options)
     provenance.enter(left_out)
     return curves
-
-
-def stream_curves(paths: Tables, **options: Any) -> Iterator[Curves]:
-    """The curves of `stream_batches`."""
-    for curves, left_out in stream_batches(paths, **options):
-        provenance.enter(left_out)
-        if len(curves):
-            yield curves

@@ -9,7 +9,6 @@ import pandas as pd
 from flarebook.io import values
 from flarebook.io.files import Tables, TableSource, find_tables
 from flarebook.io.tables import TABLE_SUFFIXES, open_table
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut
 from flarebook.stellar.read.raw import SOURCE_ALIASES, detection_ids
@@ -55,11 +54,3 @@ def _read_one(
     elif "curve_id" not in rows:
         rows["curve_id"] = [f"{Path(table.source).stem}/{row + 1}" for row in range(len(rows))]
     return one_row_a_curve(rows, table.source)
-
-
-def read_feature_table(
-    paths: Tables, features: Collection[str], columns: Mapping[str, str] | None = None
-) -> pd.DataFrame:
-    table, left_out = load_feature_table(paths, features, columns)
-    provenance.enter(left_out)
-    return table

@@ -8,10 +8,9 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io import values
-from flarebook.io.files import Paths, Tables, find_tables
+from flarebook.io.files import Tables, find_tables
 from flarebook.io.tables import TABLE_SUFFIXES, Table, open_table, require
 from flarebook.io.units import respelled
-from flarebook.run import provenance
 from flarebook.run.arrays import Floats
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
@@ -130,9 +129,3 @@ def one_row_a_curve(table: pd.DataFrame, source: Path | str) -> tuple[pd.DataFra
         raise InputError(source, cause, "Keep one row for each curve")
     reason = "no curve_id, or repeats an earlier row"
     return distinct.set_index("curve_id"), rows_left_out(source, reason, len(table) - len(distinct))
-
-
-def read_sources(paths: Paths, columns: Mapping[str, str] | None = None) -> pd.DataFrame:
-    table, left_out = load_sources(paths, columns)
-    provenance.enter(left_out)
-    return table

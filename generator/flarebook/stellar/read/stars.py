@@ -7,7 +7,6 @@ import pandas as pd
 
 from flarebook.io.files import Tables, TableSource, find_tables
 from flarebook.io.tables import TABLE_SUFFIXES, Table, open_table, require
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.stellar.read.object_types import STARS, XRAY_BINARIES
@@ -41,12 +40,6 @@ def load_stars(given: Tables) -> tuple[pd.DataFrame, LeftOut]:
     found = [_read_one(source) for source in find_tables(given, TABLE_SUFFIXES)]
     stars = pd.concat([rows for rows, _ in found], ignore_index=True)
     return stars, [omission for _, left_out in found for omission in left_out]
-
-
-def read_stars(paths: Tables) -> pd.DataFrame:
-    stars, left_out = load_stars(paths)
-    provenance.enter(left_out)
-    return stars
 
 
 def _read_one(source: TableSource) -> tuple[pd.DataFrame, LeftOut]:
