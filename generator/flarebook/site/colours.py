@@ -21,6 +21,7 @@ _METHODS = {
     "persistence": "#999933",
     "climatology": GREY,
     "recent_climatology": "#7F8FA6",
+    "NOAA": BLUE,
     "flarebook": GREEN,
     "logit_history": "#A67C52",
 }

@@ -34,15 +34,18 @@
     return { ink, grid, paper, font: style.fontFamily };
   }
 
-  /** The log axes whose numbers are short enough to write out, such as 0.005 or 20,000. */
-  function plainLogAxes(traces, layout) {
-    const isLong = (value) => value > 0 && (value < 1e-3 || value > 1e6);
-    return Object.keys(layout).filter((name) => {
-      if (!/^[xy]axis/.test(name) || layout[name].type !== "log") return false;
-      const [letter, id] = [name[0], name.replace("axis", "")];
-      const own = traces.filter((trace) => (trace[`${letter}axis`] ?? letter) === id);
-      return !own.some((trace) => trace[letter]?.some(isLong));
-    });
+  /** Short numbers are written out, and those between powers of ten only where there is room. */
+  function logTicks(name, traces) {
+    const [letter, id] = [name[0], name.replace("axis", "")];
+    const values = traces
+      .filter((trace) => (trace[`${letter}axis`] ?? letter) === id)
+      .flatMap((trace) => [...(trace[letter] ?? [])].filter((value) => value > 0));
+    const least = values.reduce((a, b) => Math.min(a, b), Infinity);
+    const most = values.reduce((a, b) => Math.max(a, b), 0);
+    return {
+      exponentformat: least >= 1e-4 && most <= 1e6 ? "none" : "power",
+      minorloglabels: most / least <= 200 ? "complete" : "none",
+    };
   }
 
   /** A theme as a Plotly template, which any layout may override. */
@@ -51,7 +54,6 @@
     const ticks = { exponentformat: "power", minexponent: 4 };
     const axis = {
       ...ticks,
-      minorloglabels: "complete",
       gridcolor: grid,
       zerolinecolor: grid,
       linecolor: grid,
@@ -59,7 +61,9 @@
       title: { standoff: 8, font: { size: 13 } },
       ...frame,
     };
-    const plain = { ...axis, exponentformat: "none" };
+    const logAxes = Object.keys(layout)
+      .filter((name) => /^[xy]axis/.test(name) && layout[name].type === "log")
+      .map((name) => [name, { ...axis, ...logTicks(name, traces) }]);
     return {
       data: { heatmap: [{ colorbar: ticks }], scatter: [{ marker: { colorbar: ticks } }] },
       layout: {
@@ -69,7 +73,7 @@
         margin: { l: 10, r: 10, t: 28, b: 10 },
         xaxis: axis,
         yaxis: axis,
-        ...Object.fromEntries(plainLogAxes(traces, layout).map((name) => [name, plain])),
+        ...Object.fromEntries(logAxes),
         hovermode: "closest",
         // On a touch screen a swipe must scroll the page, not zoom the plot.
         dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
