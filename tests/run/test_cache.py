@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flarebook.run import cache, provenance
+from flarebook.run import cache
 from flarebook.run.cache import cached, cached_map, caching
 from flarebook.run.fingerprint import fingerprint
 from flarebook.run.parallel import workers
@@ -27,7 +27,6 @@ def square(number, unused=None):
     if number == 3 and "kill" in calls:
         raise KeyboardInterrupt
     calls.append(number)
-    provenance.dropped("numbers", "odd", number % 2)
     return number**2
 
 
@@ -36,12 +35,11 @@ def length(path):
     return len(path.read_bytes())
 
 
-def test_a_warm_call_gives_the_same_result_and_the_same_omissions(tmp_path):
+def test_a_warm_call_gives_the_same_result(tmp_path):
     for _ in range(2):
-        with caching(tmp_path), provenance.recording() as entries:
+        with caching(tmp_path):
             assert cached(square, 3) == 9
             assert list(cached_map(square, [1, 2], "squares")) == [1, 4]
-        assert [omission.rows for omission in entries.omissions] == [1, 1]
     assert calls == [3, 1, 2]
 
 

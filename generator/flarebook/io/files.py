@@ -7,7 +7,6 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from flarebook.run import provenance
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import parallel_map
 from flarebook.run.provenance import LeftOut, file_skipped
@@ -45,7 +44,6 @@ def find_files(paths: Paths, suffixes: Collection[str] | None = None) -> list[Pa
     for given in [paths] if isinstance(paths, str | Path) else paths:
         for file in _expand(Path(given), suffixes):
             found.setdefault(file.resolve(), file)
-    provenance.used(found.values())
     return list(found.values())
 
 

@@ -18,7 +18,6 @@ import numpy as np
 import pandas as pd
 from joblib.memory import CacheWarning
 
-from flarebook.run import provenance
 from flarebook.run.arrays import Ints
 from flarebook.run.fingerprint import fingerprint, source_files
 from flarebook.run.parallel import parallel_map
@@ -48,19 +47,15 @@ class _Store:
 
     def recall(self, key: str, compute: Callable[[], R]) -> R:
         with suppress(Exception):  # a damaged pickle can raise anything
-            result, omissions = self.memory.store_backend.load_item([key], verbose=0)
-            provenance.enter(omissions)
-            return result
+            return self.memory.store_backend.load_item([key], verbose=0)
         return self.keep(key, compute)
 
     def keep(self, key: str, compute: Callable[[], R]) -> R:
-        with provenance.recording() as entries:
-            result = compute()
-        provenance.enter(entries.omissions)
+        result = compute()
         if self.is_writable:
             try:
                 with warnings.catch_warnings(action="error", category=CacheWarning):
-                    self.memory.store_backend.dump_item([key], (result, entries.omissions))
+                    self.memory.store_backend.dump_item([key], result)
             except CacheWarning as failure:
                 self.is_writable = False
                 self.memory.store_backend.clear_item([key])

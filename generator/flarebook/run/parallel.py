@@ -12,7 +12,7 @@ from typing import Any, TypeVar
 import joblib
 from threadpoolctl import threadpool_limits
 
-from flarebook.run import progress, provenance
+from flarebook.run import progress
 from flarebook.run.errors import ConfigError
 
 T = TypeVar("T")
@@ -73,14 +73,12 @@ def parallel_map(
         run = joblib.Parallel(n_jobs=1 if total == 1 else pool.jobs, return_as="generator")
     with threadpool_limits(1):
         outcomes = run(joblib.delayed(_run_task)(function, item) for item in items)
-        for result, omissions in progress.track(outcomes, description, total):
-            provenance.enter(omissions)
-            yield result
+        yield from progress.track(outcomes, description, total)
 
 
-def _run_task(function: Callable[[T], R], item: T) -> tuple[R, list[provenance.Omission]]:
-    with workers(1), progress.shown_by(None), provenance.recording() as entries:
-        return function(item), entries.omissions
+def _run_task(function: Callable[[T], R], item: T) -> R:
+    with workers(1), progress.shown_by(None):
+        return function(item)
 
 
 def _connect(scheduler: str) -> Any:

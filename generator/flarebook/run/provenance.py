@@ -1,14 +1,7 @@
-"""The record of what a run read, what it left out and why, and of how long each stage took.
-
-Readers call `dropped` and `skipped` without being handed a ledger. The cache and the workers
-carry the entries along, so a warm or parallel build reports the same as a cold, serial one.
-"""
+"""What a stage left out, and why. Each stage returns this record beside its result."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -92,66 +85,6 @@ def summed(left_out: LeftOut) -> LeftOut:
     return [Omission(source, reason, count or None) for (source, reason), count in rows.items()]
 
 
-@dataclass
-class Ledger:
-    omissions: list[Omission] = field(default_factory=list)
-    inputs: set[Path] = field(default_factory=set)
-
-
-_open_ledger: ContextVar[Ledger | None] = ContextVar("ledger", default=None)
-_strict: ContextVar[bool] = ContextVar("strict", default=False)
-
-
-@contextmanager
-def strictness(strict: bool) -> Iterator[None]:
-    """Within the block, make a skipped file an error, or not."""
-    token = _strict.set(strict)
-    try:
-        yield
-    finally:
-        _strict.reset(token)
-
-
-@contextmanager
-def recording() -> Iterator[Ledger]:
-    """Collect the entries made inside the block, instead of logging them."""
-    ledger = Ledger()
-    token = _open_ledger.set(ledger)
-    try:
-        yield ledger
-    finally:
-        _open_ledger.reset(token)
-
-
-def enter(omissions: Iterable[Omission]) -> None:
-    """Add omissions to the open ledger, or log them if none is open."""
-    ledger = _open_ledger.get()
-    for omission in omissions:
-        if omission.rows is None and _strict.get():
-            raise InputError(omission.source, omission.reason, "Without --strict it is skipped")
-        if ledger is None:
-            log.warning("%s", omission)
-        else:
-            ledger.omissions.append(omission)
-
-
-def dropped(source: Path | str, reason: str, rows: int) -> None:
-    """Count rows that were left out. A count of zero is not recorded."""
-    if rows:
-        enter([Omission(_public_name(source), reason, int(rows))])
-
-
-def skipped(source: Path | str, reason: str) -> None:
-    """Name a file that was left out whole."""
-    enter([Omission(_public_name(source), reason, None)])
-
-
-def used(files: Iterable[Path]) -> None:
-    """Note input files, for the build's provenance."""
-    if (ledger := _open_ledger.get()) is not None:
-        ledger.inputs.update(files)
-
-
 def _public_name(source: Path | str) -> str:
-    # The ledger is published, and the folders of the builder's machine are nobody's business.
+    # The record is published, and the folders of the builder's machine are nobody's business.
     return source.name if isinstance(source, Path) else source

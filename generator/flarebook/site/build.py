@@ -27,6 +27,7 @@ from flarebook.solar.outlook.study import run_outlook
 from flarebook.solar.study.plan import plan_study
 from flarebook.solar.study.run import carry_out
 from flarebook.solar.today import forecast_today
+from flarebook.stellar.read.apertures import catalog_partner
 from flarebook.stellar.study.run import run_study
 
 
@@ -168,6 +169,7 @@ def _public_settings(section: Section) -> dict[str, Any]:
 def _digests(config: Config, downloads: Path) -> dict[str, str]:
     """Each file is named from the folder that the inputs share, which leaves out the user's own."""
     files = {*find_files(_paths_in(section for name, section in config if name != "site"))}
+    files |= {*filter(None, map(catalog_partner, files))}
     digests: dict[str, str] = {}
     fetched = {file for file in files if file.is_relative_to(downloads)}
     for group in filter(None, (files - fetched, fetched)):
