@@ -40,10 +40,11 @@ _WRONG_SHARES = np.array([0.001, 0.01, 0.02, 0.04, 0.07, 0.1, 0.14, 0.19, 0.25])
 _WRONG_IN_FITS = (0.01, 0.14)  # a careful review and a hasty one
 # Standard errors by which held-out stars must favour a change: chance does so once in 40 times.
 _CONVINCING = 2.0
-_CORRECTION_SCALES = np.linspace(0, 1.5, 16)
+# Enlarging a correction would fit the labels better, and overrule the unlabelled curves.
+_CORRECTION_SCALES = np.linspace(0, 1, 11)
 # The unlabelled curves on each side of even odds: how many, and their weight against all labels.
 _MOST_ANCHORS = 500
-_ANCHOR_WEIGHT = 0.25
+_ANCHOR_WEIGHT = 0.5
 # Calibration starts as if this many curves had shown the log-odds to be right.
 _CALIBRATION_PRIOR = 5.0
 _CORRECTION: dict[str, Any] = {
