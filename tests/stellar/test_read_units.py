@@ -206,3 +206,9 @@ def test_simbads_types_of_stars():
     assert [*found["name"]] == [*stars, "HX?"]
     assert [*found["is_binary"]] == [False] * len(stars) + [True]
     assert left_out[0].rows == len(others)
+
+
+def test_a_band_in_the_sources_keeps_its_unit_and_its_column():
+    sources = pd.DataFrame({"curve_id": ["x"], "band_kev": "0.5-7"})
+    info = read_curves(counts_table([1, 2], curve_id="x"), sources=sources).info
+    assert [*info.loc[0, ["band", "band_kev"]]] == ["0.5-7 keV", "0.5-7"]

@@ -9,7 +9,7 @@ import pandas as pd
 
 from flarebook.io import values
 from flarebook.io.files import Tables, find_tables
-from flarebook.io.tables import TABLE_SUFFIXES, Table, open_table, require
+from flarebook.io.tables import TABLE_SUFFIXES, Table, open_table, plain_name, require
 from flarebook.io.units import respelled
 from flarebook.run.arrays import Floats
 from flarebook.run.errors import InputError
@@ -39,6 +39,9 @@ def load_sources(
         require(table, ["curve_id"], table.source)
         for name in table.columns.keys() & {"mjdref", "flux_factor"}:
             table.columns[name] = table.numbers(name, "d" if name == "mjdref" else "erg/cm2")
+        if unit := respelled(table.units.get("band", "")):  # as in `band_kev`, which passes through
+            table.columns[plain_name(table.spelled["band"])] = table.series("band")
+            table.columns["band"] = table.series("band") + f" {unit}"
         rows, omitted = one_row_a_curve(with_plain_facts(table).frame, table.source)
         tables.append(rows)
         left_out += omitted
