@@ -236,7 +236,7 @@ def event_list(day, flares=(), created=None):
     for number, (start, goes_class, region) in enumerate(flares, 1000):
         clocks = f"{start:%H%M}   {start:%H%M}      {start:%H%M}"
         lines.append(
-            f"{number}       {clocks}  G18  5   XRA  1-8A      {goes_class}    1.0E-03   "
+            f"{number}       {clocks}  G{15 if day.year < 2020 else 18}  5   XRA  1-8A      {goes_class}    1.0E-03   "
             f"{region % 10000 or ''}"
         )
     return "\n".join([*lines, ""]).encode()

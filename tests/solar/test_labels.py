@@ -10,6 +10,7 @@ from flarebook.io.flags import has_flag
 from flarebook.run.errors import InputError
 from flarebook.solar import labels
 from flarebook.solar.clock import tai_to_utc, utc_to_tai
+from flarebook.solar.history import HISTORY, history_inputs
 from flarebook.solar.position import locate, patches_of_summaries
 from flarebook.solar.read.flares import read_flares
 from flarebook.solar.read.summaries import read_summaries
@@ -72,6 +73,14 @@ def test_a_flare_counts_only_while_its_region_is_in_the_harp(label):
     ]
     tied = label(rows, *flares).flares["start"].dt.strftime("%d %H").tolist()
     assert tied == ["18 10", "20 10", "21 10", "21 11", "22 11"]
+
+
+def test_a_flare_before_its_harp_is_numbered_is_history_only_from_then(label):
+    rows = [(1, f"2014-01-{day}", own) for day, own in ((19, 0), (20, 0), (21, 0), (22, 11944))]
+    archive = label(rows, ("2014-01-20 10:00", "M1.0", 11944))
+    assert archive.rows["observed_m1"].tolist() == [False, True, False, False]
+    index = history_inputs(archive.rows, archive.flares, HISTORY)["flare_index_24h"]
+    assert index.tolist() == pytest.approx([0, 0, 0, 10 * np.exp(-(38 - 5 / 60) / 24)], rel=1e-4)
 
 
 def test_tai_agrees_with_astropy_around_every_leap_second():

@@ -39,7 +39,7 @@ class Archive:
     predictors: tuple[str, ...]
     flares: pd.DataFrame
     """One row for each flare and HARP: `harpnum`, `start`, `peak`, `end`, `goes_class` and `flux`
-    as NOAA reported them, and `true_flux`."""
+    as NOAA reported them, `true_flux`, and `tied_from`, since when it can count as history."""
     all_flares: pd.DataFrame
     """Every flare of the rows' period, once: the columns of `FlareList.flares`, `assigned`, and
     `assigned_by` (`number`, `position` or empty)."""

@@ -9,9 +9,11 @@ from flarebook.solar.coverage import is_covered
 from flarebook.solar.goes import class_flux
 from flarebook.solar.position import locate, patches_of_rows, patches_of_summaries
 
-FLARE_COLUMNS = ["harpnum", "start", "peak", "end", "goes_class", "flux", "true_flux"]
+FLARE_COLUMNS = ["harpnum", "start", "peak", "end", "goes_class", "flux", "true_flux", "tied_from"]
 HISTORY = pd.Timedelta(days=14)
 """How far from a HARP's records a flare can be its own: half a turn of the Sun."""
+# NOAA numbers a new region once it has lasted, and JSOC passes that on up to this much later.
+_NUMBERING = pd.Timedelta(days=3)
 _SUMMARY_AGE = pd.Timedelta(hours=48)
 
 
@@ -52,27 +54,33 @@ def assign_flares(
         regions = pd.concat([regions, near.rename("noaa_ar")])
     by_region = regions.rename_axis("flare").reset_index().merge(region_pairs(rows))
     by_region = _while_held(by_region.join(flares["start"], on="flare"), rows)
-    harps = pd.concat([by_region.set_index("flare")["harpnum"], in_patch.rename("harpnum")])
-    ties = flares.join(harps, how="inner")[FLARE_COLUMNS].sort_values(["harpnum", "start"])
+    harps = pd.concat([by_region.set_index("flare"), in_patch.to_frame("harpnum")])
+    ties = flares.join(harps[["harpnum", "named"]], how="inner")
+    ties["tied_from"] = ties["peak"].mask(ties["named"] > ties["peak"], ties["named"])
+    ties = ties[FLARE_COLUMNS].sort_values(["harpnum", "start"])
     assigned = flares.index.isin(harps.index)
     means = np.select([~assigned, is_numbered], ["", "number"], "position")
     return ties.reset_index(drop=True), flares.assign(assigned=assigned, assigned_by=means)
 
 
 def _while_held(candidates: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
-    """Those flares whose `noaa_ar` is in their HARP's last earlier record, or else in its first."""
-    records = (
-        rows[["harpnum", "time", "noaa_ars"]].astype({"harpnum": np.int64}).sort_values("time")
-    )
+    """Those flares whose `noaa_ar` is in their HARP's last earlier record.
+
+    Where there is none, or it has no numbers yet, the first that has some decides. `named` is then
+    that record's time, before which nobody could have tied the two.
+    """
+    records = rows[["harpnum", "time", "noaa_ars"]].astype({"harpnum": np.int64})
+    records = records.sort_values("time")
     candidates = candidates.sort_values("start", ignore_index=True)
     joining = {"left_on": "start", "right_on": "time", "by": "harpnum", "tolerance": HISTORY}
-    before, after = (
-        pd.merge_asof(candidates, records, direction=direction, **joining)["noaa_ars"]
-        for direction in ("backward", "forward")
-    )
-    held = before.fillna(after).fillna("").str.split(",")
-    is_held = [str(ar) in own for ar, own in zip(candidates["noaa_ar"], held, strict=True)]
-    return candidates[np.array(is_held, dtype=bool)]
+    before = pd.merge_asof(candidates, records, **joining)["noaa_ars"]
+    numbered = records[records["noaa_ars"] != ""]
+    after = pd.merge_asof(candidates, numbered, direction="forward", **joining)
+    is_numbered_late = (before == "") & (after["time"] - after["start"] <= _NUMBERING)
+    held = before.mask(before.isna() | is_numbered_late, after["noaa_ars"]).fillna("")
+    is_held = [str(ar) in own.split(",") for ar, own in zip(candidates["noaa_ar"], held, strict=True)]
+    named = after["time"].where(before.fillna("") == "")
+    return candidates.assign(named=named)[np.array(is_held, dtype=bool)]
 
 
 def can_be_tied(flares: pd.DataFrame, rows: pd.DataFrame, has_summaries: bool) -> pd.Series:
@@ -109,7 +117,7 @@ def observed(
 
 def unassigned(flares: pd.DataFrame) -> tuple[pd.DataFrame, pd.DataFrame]:
     """What `assign_flares` gives when there are no HARPs to assign to."""
-    ties = flares.assign(harpnum=0)[FLARE_COLUMNS].head(0)
+    ties = flares.assign(harpnum=0, tied_from=flares["peak"])[FLARE_COLUMNS].head(0)
     return ties, flares.assign(assigned=False, assigned_by="")
 
 

@@ -57,6 +57,8 @@ class Today:
     """The same one day ahead for each day of the last rotation, with `observed_<class>`."""
     scores: pd.DataFrame | None
     """By `target`: the `days` that both forecast, their `events`, `brier` and `noaa_brier`."""
+    has_learned_days: bool
+    """Whether the disk's model was trained on any of `days`."""
     has_own_models: tuple[bool, bool]
     """Whether this site trained the model for regions, and the one for the disk."""
     left_out: LeftOut
@@ -84,9 +86,12 @@ def forecast_today(
     regions = _regions(forecaster, seen, issued)
     rivals, left_out = read_issued(settings.forecasts) if settings.forecasts else (None, [])
     outlook = days = listed_until = None
+    has_learned_days = False
     if settings.flares:
         listed_until = seen.listed.coverage["end"].max()
-        outlook, days = _outlook(outlook_model or OutlookModel.load(None), seen, issued, rivals)
+        outlook_model = outlook_model or OutlookModel.load(None)
+        outlook, days = _outlook(outlook_model, seen, issued, rivals)
+        has_learned_days = bool((days["date"] <= outlook_model.last_day).any())
     is_listed = is_current(seen.of_disk.coverage, pd.Series([issued]), class_flux("c1"))[0]
     return Today(
         issued=issued,
@@ -102,6 +107,7 @@ def forecast_today(
         outlook=outlook,
         days=days,
         scores=None if days is None else _scores(days),
+        has_learned_days=has_learned_days,
         has_own_models=has_own_models,
         left_out=seen.left_out + left_out,
     )

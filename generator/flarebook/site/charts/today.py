@@ -4,21 +4,28 @@ import numpy as np
 import pandas as pd
 
 from flarebook.site.charts import kit
+from flarebook.site.colours import colour_of
+from flarebook.site.findings import listed
 from flarebook.solar.today import Today
 
 _COLOURS = (kit.ORANGE, kit.BLUE, kit.GREEN, "#CC79A7", kit.GREY)
-_FORECASTERS = {"p": kit.Series("Flarebook", kit.ORANGE), "noaa": kit.Series("NOAA", kit.BLUE)}
+_FORECASTERS = {
+    "p": kit.Series("Flarebook", colour_of("flarebook")),
+    "noaa": kit.Series("NOAA", kit.BLUE),
+}
 _SOURCES = {"sharp": "SHARP", "summary": "sunspots", "flares": "past flares"}
 _CAUTIONS = {
     "limb": "near the limb",
     "bad_quality": "bad record",
     "sudden_jump": "bad record",
     "out_of_range": "impossible values",
+    "incomplete": "keywords missing",
     "old_summary": "old summary",
     "no_flare_history": "past flares unknown",
     "no_forecast": "no usable data",
 }
 _MARKS_ON_A_LINE = 12
+_WEEK_MS = 7 * 24 * 3600 * 1000
 
 
 def moment(time: pd.Timestamp) -> str:
@@ -30,7 +37,7 @@ def whole_percent(chance: float) -> str:
 
 
 def sources(rests_on: str) -> str:
-    return ", ".join(_SOURCES[name] for name in rests_on.split(",") if name) or "nothing"
+    return listed(_SOURCES[name] for name in rests_on.split(",")) if rests_on else "nothing"
 
 
 def outlook_rows(today: Today) -> pd.DataFrame:
@@ -127,7 +134,7 @@ def past_days(today: Today, target: str) -> kit.Chart:
         "hoverinfo": "x",
     }
     traces = kit.line_traces(lines, "date", "chance", "who", _FORECASTERS, marks=True)
-    layout = {"xaxis": kit.axis("Day (UT)"), "yaxis": kit.axis("Probability", range=[-0.02, 1.09])}
+    layout = {"xaxis": kit.axis("Day (UT)", dtick=_WEEK_MS if len(days) > 7 else _WEEK_MS / 7, tickformat="%-d %b"), "yaxis": kit.axis("Probability", range=[-0.02, 1.09])}
     return kit.Chart([*traces, marks], layout, days, 320)
 
 

@@ -82,8 +82,9 @@ def choose_examples(
 
 def _shown(frames: Sequence[Frame], rows: pd.DataFrame, flares: pd.DataFrame) -> ShownRegion:
     # Towards the limb, projection makes inversion lines that are not there.
-    slant = 2 * has_flag(rows, "limb") + has_flag(rows, "far_from_meridian")
-    candidates = rows[slant == slant.min()]
+    has_no_lines = ~(rows.filter(like="tlmpil_") > 0).any(axis="columns")
+    demerit = 4 * has_flag(rows, "limb") + 2 * has_no_lines + has_flag(rows, "far_from_meridian")
+    candidates = rows[demerit == demerit.min()]
     kind = max(FIELDS, key=lambda kind: candidates[f"tlmpil_{kind}"].count())
     best = candidates[f"tlmpil_{kind}"].idxmax()
     return ShownRegion(

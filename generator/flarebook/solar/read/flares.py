@@ -63,7 +63,7 @@ class FlareList:
 
 def no_flares() -> FlareList:
     """The list of an archive that has none: the usual columns, and no rows."""
-    return FlareList(_as_reported(_standard(pd.DataFrame(), "")[0]), coverage.no_coverage())
+    return FlareList(_with_true_flux(_standard(pd.DataFrame(), "")[0]), coverage.no_coverage())
 
 
 def read_flares(given: Tables, columns: Mapping[str, str] | None = None) -> FlareList:
@@ -92,7 +92,7 @@ def _read_list(source: TableSource, columns: Mapping[str, str] | None) -> FlareL
         table = _read_table(source, columns)
     flares, left_out = _standard(table, name)
     if days is not None:
-        return FlareList(_as_reported(flares), coverage.stated_coverage(days), left_out)
+        return FlareList(_with_true_flux(flares), coverage.stated_coverage(days), left_out)
     if flares.empty:
         raise InputError(name, "it lists no flares", "Give a list that covers the rows' dates")
     return FlareList(_as_reported(flares), coverage.inferred_coverage(flares), left_out)
@@ -155,17 +155,19 @@ def _positions(table: pd.DataFrame, path: Path | str) -> pd.DataFrame:
     return found
 
 
-def _as_reported(flares: pd.DataFrame) -> pd.DataFrame:
-    """Add `true_flux`, and give a reprocessed flare the class that NOAA's scale then gave it."""
+def _with_true_flux(flares: pd.DataFrame) -> pd.DataFrame:
     is_true = flares["scale"] == goes.TRUE
     true_flux = flares["flux"].where(is_true, flares["flux"] / goes.OPERATIONAL_FACTOR)
-    flares = flares.drop(columns="scale").assign(true_flux=true_flux)
-    is_reprocessed = is_true & (
-        goes.scale_of(true_flux * float("nan"), flares["start"]) != goes.TRUE
-    )
+    return flares.drop(columns="scale").assign(true_flux=true_flux)
+
+
+def _as_reported(flares: pd.DataFrame) -> pd.DataFrame:
+    """Add `true_flux`, and give a reprocessed flare the class that NOAA's scale then gave it."""
+    is_reprocessed = (flares["scale"] == goes.TRUE) & (goes.scale_at(flares["start"]) != goes.TRUE)
+    flares = _with_true_flux(flares)
     if is_reprocessed.any():
         # Rounded, so that 0.7 times a true C10 is C7.0 and not a hair less.
-        flux = (true_flux[is_reprocessed] * goes.OPERATIONAL_FACTOR).round(14)
+        flux = (flares["true_flux"][is_reprocessed] * goes.OPERATIONAL_FACTOR).round(14)
         flares.loc[is_reprocessed, "goes_class"] = flux.map(goes.flux_class)
         flares.loc[is_reprocessed, "flux"] = flares["goes_class"].map(goes.class_flux)
     return flares

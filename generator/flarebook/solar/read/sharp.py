@@ -97,7 +97,7 @@ def standard_rows(
         rows,
         bad_quality="quality" in table
         and notation.is_bad_quality(_without_jsoc_blanks(table["quality"]), source),
-        limb=(rows.filter(regex="^lon_(fwt|min|max)$").abs() > LIMB_DEGREES).any(axis=1),
+        limb=(rows.filter(regex="^lon(_min|_max)?$").abs() > LIMB_DEGREES).any(axis=1),
         noaa_as_harpnum="harpnum" in rows and "harpnum" not in table,
     )
 
