@@ -227,6 +227,7 @@ def as_series(rows):
 def event_list(day, flares=(), created=None):
     """SWPC's list of a day. A flare is its start, its class and its region."""
     created = created or day + pd.Timedelta(days=3)
+    satellite = 15 if day.year < 2020 else 18
     lines = [
         f":Product: {day:%Y%m%d}events.txt",
         f":Created: {created:%Y %b %d %H%M} UT",
@@ -236,7 +237,7 @@ def event_list(day, flares=(), created=None):
     for number, (start, goes_class, region) in enumerate(flares, 1000):
         clocks = f"{start:%H%M}   {start:%H%M}      {start:%H%M}"
         lines.append(
-            f"{number}       {clocks}  G{15 if day.year < 2020 else 18}  5   XRA  1-8A      {goes_class}    1.0E-03   "
+            f"{number}       {clocks}  G{satellite}  5   XRA  1-8A      {goes_class}    1.0E-03   "
             f"{region % 10000 or ''}"
         )
     return "\n".join([*lines, ""]).encode()

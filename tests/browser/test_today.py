@@ -131,5 +131,5 @@ def test_a_region_whose_records_lag_stays_with_its_age(week, served, visit, tmp_
 
 
 def test_a_region_that_drops_out_of_the_records_is_named(week):
-    lost = week(13451, hours=30).regions.set_index("noaa_ars").loc["14419,14422"]
+    lost = week(13451, hours=30).regions.set_index("harpnum").loc[13451]
     assert lost["age_hours"] >= 30 and pd.isna(lost["p_m1"]) and "no_forecast" in lost["flags"]

@@ -62,6 +62,12 @@ def test_a_busy_list_with_no_small_flares_is_judged_as_strictly():
     assert history_is_known(records(), flares)[[-12, -1]].tolist() == [True, False]
 
 
+def test_history_resumes_with_the_flare_that_ends_a_silence_too_short_for_a_hole():
+    flares = busy_list()
+    flares = flares[~flares["start"].between(NOW - 27 * HOUR, NOW - 5 * HOUR)]
+    assert history_is_known(records(), flares)[[-6, -1]].tolist() == [False, True]
+
+
 def test_the_same_silence_is_believed_of_a_small_region():
     assert history_is_known(records(r_value=3.0), spoilt_lists()["ends 19 hours earlier"]).all()
 

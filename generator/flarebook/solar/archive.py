@@ -58,10 +58,6 @@ class Archive:
     def showcase(self) -> Examples | None:
         return self.examples
 
-    @property
-    def flux_scale(self) -> str | None:
-        return "as NOAA reported it" if len(self.coverage) else None
-
 
 @dataclass(frozen=True)
 class _Request:

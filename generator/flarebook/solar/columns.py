@@ -114,6 +114,9 @@ COLUMNS = (
         ),
         Column("start", "Start", "When it began, in UTC.", "", "time.start"),
         Column("peak", "Peak", "When the flare peaked, in UTC.", "", _TIME),
+        Column(
+            "tied_from", "Tied from", "Since when it was known as this HARP's, in UTC.", "", _TIME
+        ),
         Column("end", "End", "When it ended, in UTC.", "", "time.end"),
         Column(
             "goes_class", "Class", "The flare's class, as NOAA reported it.", "", "meta.code.class"

@@ -169,8 +169,13 @@ def is_covered(coverage: pd.DataFrame, starts: pd.Series, ends: pd.Series, flux:
 
 def is_current(coverage: pd.DataFrame, times: pd.Series, flux: float) -> Bools:
     """For forecasts: whether the list had watched the last day, as far as was then known."""
-    spans = _joined(coverage, flux, "current_from", "current_until")
-    return _is_within(*spans, times - _RECENT, times)
+    opens, closes = _joined(coverage, flux, "current_from", "current_until")
+    if not len(opens):
+        return np.zeros(len(times), dtype=bool)
+    opened = pd.Series(opens[np.searchsorted(opens, _stamps(times), side="right") - 1], times.index)
+    # The flare that ends a doubtful silence also shows whether that was a hole.
+    was_watching = is_covered(coverage, times - _RECENT, opened, flux)
+    return _is_within(opens, closes, times, times) & (was_watching | (opened <= times - _RECENT).to_numpy())
 
 
 def watched_hours(

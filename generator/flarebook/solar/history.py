@@ -69,15 +69,18 @@ def is_counted(true_flux: Floats, unit: float = COUNTED_FLUX) -> Bools:
 def history_inputs(
     rows: pd.DataFrame, ties: pd.DataFrame, sums: Mapping[str, FadingSum]
 ) -> pd.DataFrame:
-    """Each sum at each row's `time`, over the flares of its `harpnum` that had peaked by then."""
-    ties = ties.sort_values(["harpnum", "peak", "true_flux"], ignore_index=True)
-    pauses = (ties.groupby("harpnum")["peak"].diff() / HOUR).fillna(np.inf).to_numpy()
-    last = latest(rows, ties[["harpnum", "peak"]].assign(position=ties.index), "peak")
-    ages = ((rows["time"] - last["peak"]) / HOUR).fillna(0).to_numpy()
+    """Each sum at each row's `time`, over the flares of its `harpnum` that were known by then."""
+    ties = _with_known(ties).sort_values(
+        ["harpnum", "known", "peak", "true_flux"], ignore_index=True
+    )
+    pauses = (ties.groupby("harpnum")["known"].diff() / HOUR).fillna(np.inf).to_numpy()
+    delays = ((ties["known"] - ties["peak"]) / HOUR).to_numpy(float)
+    last = latest(rows, ties[["harpnum", "known"]].assign(position=ties.index), "known")
+    ages = ((rows["time"] - last["known"]) / HOUR).fillna(0).to_numpy()
     positions = last["position"].fillna(len(ties)).to_numpy(int)
     inputs = pd.DataFrame(index=rows.index)
     for name, fading in sums.items():
-        weights = fading.weights(ties["true_flux"].to_numpy(float))
+        weights = fading.weights(ties["true_flux"].to_numpy(float)) * np.exp(-delays / fading.hours)
         steps = zip(np.exp(-pauses / fading.hours).tolist(), weights.tolist(), strict=True)
         totals = list(accumulate(steps, lambda total, step: total * step[0] + step[1], initial=0.0))
         inputs[name] = np.array([*totals[1:], 0])[positions] * np.exp(-ages / fading.hours)
@@ -88,8 +91,14 @@ def history_inputs(
 
 def flared_lately(rows: pd.DataFrame, ties: pd.DataFrame, target: str, hours: float) -> Bools:
     """Whether a flare of the class or above peaked in each row's HARP in (t − hours, t]."""
-    large = ties.loc[ties["flux"] >= goes.class_flux(target), ["harpnum", "peak"]]
-    return (rows["time"] - latest(rows, large, "peak")["peak"] < hours * HOUR).to_numpy()
+    large = _with_known(ties[ties["flux"] >= goes.class_flux(target)]).sort_values("peak")
+    last = latest(rows, large[["harpnum", "known", "peak"]], "known")
+    return (rows["time"] - last["peak"] < hours * HOUR).to_numpy()
+
+
+def _with_known(ties: pd.DataFrame) -> pd.DataFrame:
+    """A flare is known from its peak on, unless its HARP got the region's number only later."""
+    return ties.assign(known=ties.get("tied_from", ties["peak"]))
 
 
 def latest(

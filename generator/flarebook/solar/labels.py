@@ -78,7 +78,9 @@ def _while_held(candidates: pd.DataFrame, rows: pd.DataFrame) -> pd.DataFrame:
     after = pd.merge_asof(candidates, numbered, direction="forward", **joining)
     is_numbered_late = (before == "") & (after["time"] - after["start"] <= _NUMBERING)
     held = before.mask(before.isna() | is_numbered_late, after["noaa_ars"]).fillna("")
-    is_held = [str(ar) in own.split(",") for ar, own in zip(candidates["noaa_ar"], held, strict=True)]
+    is_held = [
+        str(ar) in own.split(",") for ar, own in zip(candidates["noaa_ar"], held, strict=True)
+    ]
     named = after["time"].where(before.fillna("") == "")
     return candidates.assign(named=named)[np.array(is_held, dtype=bool)]
 

@@ -134,7 +134,12 @@ def past_days(today: Today, target: str) -> kit.Chart:
         "hoverinfo": "x",
     }
     traces = kit.line_traces(lines, "date", "chance", "who", _FORECASTERS, marks=True)
-    layout = {"xaxis": kit.axis("Day (UT)", dtick=_WEEK_MS if len(days) > 7 else _WEEK_MS / 7, tickformat="%-d %b"), "yaxis": kit.axis("Probability", range=[-0.02, 1.09])}
+    layout = {
+        "xaxis": kit.axis(
+            "Day (UT)", dtick=_WEEK_MS if len(days) > 7 else _WEEK_MS / 7, tickformat="%-d %b"
+        ),
+        "yaxis": kit.axis("Probability", range=[-0.02, 1.09]),
+    }
     return kit.Chart([*traces, marks], layout, days, 320)
 
 
