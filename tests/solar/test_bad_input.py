@@ -130,8 +130,9 @@ def test_nothing_later_decides_whether_a_list_was_current():
         ]
 
     whole = judgement(rows, flares)
-    assert 0.2 < whole[:, 0].mean() < 0.9
-    for last in range(30, len(rows), 53):
+    changes = np.flatnonzero(np.diff(whole[:, 0]))
+    assert len(changes) >= 4
+    for last in [*changes[:6], *(changes[:6] + 1), len(rows) - 1]:
         known = judgement(rows[: last + 1], flares[flares["start"] <= rows["time"][last]])
         np.testing.assert_allclose(known[-1], whole[last])
 

@@ -175,7 +175,9 @@ def is_current(coverage: pd.DataFrame, times: pd.Series, flux: float) -> Bools:
     opened = pd.Series(opens[np.searchsorted(opens, _stamps(times), side="right") - 1], times.index)
     # The flare that ends a doubtful silence also shows whether that was a hole.
     was_watching = is_covered(coverage, times - _RECENT, opened, flux)
-    return _is_within(opens, closes, times, times) & (was_watching | (opened <= times - _RECENT).to_numpy())
+    return _is_within(opens, closes, times, times) & (
+        was_watching | (opened <= times - _RECENT).to_numpy()
+    )
 
 
 def watched_hours(

@@ -6,7 +6,6 @@ from typing import Annotated, Any, Self
 from pydantic import Field, StringConstraints, model_validator
 
 from flarebook.io.settings import Inputs, Section
-from flarebook.solar.today_settings import TodaySettings  # noqa: F401
 from flarebook.learn.choice import Methods
 
 Target = Annotated[str, StringConstraints(pattern=r"^[bcmxBCMX][1-9]$", to_lower=True)]
