@@ -11,6 +11,7 @@ from flarebook.stellar.results import StellarResults
 MODELS = {name: VARIANTS[name].label for name in ("catalog", "all")}
 """The two that the pages explain."""
 PROTOCOL_LABELS = {name: protocol.label for name, protocol in PROTOCOLS.items()}
+_MISSIONS = {r"\bXMM\b(?!-)": "XMM-Newton", "CHANDRA": "Chandra", "SWIFT": "Swift"}
 
 frequency_in_words = in_words
 
@@ -39,8 +40,9 @@ def _against(stellar: StellarResults, protocol: str, rival: str) -> str:
 
 
 def _compared(first: str, second: str, row: pd.Series, score: str) -> str:
-    figures = row[["difference", "difference_low", "difference_high"]]
-    return findings.compare(first, second, *figures, score=score, too_few=row["too_few_events"])
+    difference, low, high = row[["difference", "difference_low", "difference_high"]]
+    too_few = row["too_few_events"]
+    return findings.compare(first, second, difference, low, high, score, too_few=too_few)
 
 
 def brightness(stellar: StellarResults) -> str:
@@ -71,8 +73,13 @@ def with_kinds_in_words(rows: pd.DataFrame) -> pd.DataFrame:
     return rows.assign(kind=rows["kind"].str.replace("_", " ").str.capitalize())
 
 
+def in_whole_curves(trade: pd.DataFrame) -> pd.DataFrame:
+    return trade.round({"found": 0, "missed": 0}).astype({"found": int, "missed": int})
+
+
 def with_periods(inputs: pd.DataFrame) -> pd.DataFrame:
     """The inputs' `period` and `missions` as text."""
     first, last = (inputs[day].dt.strftime("%Y-%m") for day in ("first_day", "last_day"))
     period = first.where(first == last, first + " to " + last).fillna("not dated")
-    return inputs.assign(period=period, missions=inputs["missions"].replace("", "not named"))
+    missions = inputs["missions"].replace(_MISSIONS, regex=True).replace("", "not named")
+    return inputs.assign(period=period, missions=missions)

@@ -92,8 +92,9 @@ def with_energetics(curves: Curves, flares: pd.DataFrame) -> pd.DataFrame:
 
 def band_facts(rows: pd.DataFrame) -> dict[str, str]:
     """The rows' energy bands, for a file's header."""
-    bands = rows.reindex(columns=["band"])["band"].astype("str").fillna("not stated by the input")
-    return {"band": ", ".join(sorted(bands.unique()))}
+    bands = rows.reindex(columns=["band"])["band"].astype("str").fillna("")
+    bands = bands.replace("", "not stated by the input")
+    return {"band": "; ".join(sorted(bands.unique()))}
 
 
 def luminosity_factor(info: pd.DataFrame) -> tuple[pd.Series, pd.Series]:

@@ -5,12 +5,13 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from flarebook.io.export.units import filled_in
 from flarebook.site.charts import curve as curve_charts
 from flarebook.site.charts import kit
 from flarebook.site.charts.kit import Chart, Series, Trace, axis, line_traces, plain
 from flarebook.site.charts.templates import rate_title
 from flarebook.site.glossary import label_of, unit_text, with_unit
-from flarebook.stellar.columns import VARIANTS
+from flarebook.stellar.columns import FLARE_TABLE_COLUMNS, VARIANTS
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.results import Example, StellarResults
 from flarebook.stellar.search.drawing import at_width, baselines
@@ -112,6 +113,7 @@ def beeswarm(points: pd.DataFrame) -> Chart:
 
 def ice(rows: pd.DataFrame) -> Chart:
     """One feature's curves, joined into a trace for each class with a gap after each curve."""
+    feature = rows["feature"].iloc[0]
     gaps = rows.drop_duplicates("curve_id", keep="last").assign(value=np.nan, probability=np.nan)
     joined = pd.concat([rows, gaps]).sort_values("curve_id", kind="stable")
     styles = {False: Series("No flare", kit.GREY), True: Series("Flare", kit.ORANGE)}
@@ -120,7 +122,7 @@ def ice(rows: pd.DataFrame) -> Chart:
         for trace in line_traces(joined, "value", "probability", "flare", styles)
     ]
     layout = {
-        "xaxis": axis(with_unit(rows["feature"].iloc[0]), type=_scale_of(rows["value"])),
+        "xaxis": axis(with_unit(feature), type=_scale_of(rows["value"])),
         "yaxis": axis("Probability", range=[-0.02, 1.02]),
     }
     return Chart(traces, layout, rows, 280)
@@ -202,7 +204,7 @@ def cumulative(example: Example) -> Chart:
     measured["line"] = measured["line"] | {"shape": "hv"}
     mean, median = np.average(curve.rate, weights=curve.exposure), np.median(curve.rate)
     levels = [
-        kit.guide([level] * 2, [0, 1])
+        kit.guide([float(level)] * 2, [0, 1])
         | {"name": name, "showlegend": True, "line": {"color": kit.GREY, "width": 1, "dash": dash}}
         for name, level, dash in (("Mean", mean, "dash"), ("Median", median, "dot"))
     ]
@@ -211,7 +213,7 @@ def cumulative(example: Example) -> Chart:
         "y": example.marks["share"],
         "text": example.marks["feature"],
         "mode": "markers+text",
-        "textposition": ["top right", "middle right", "bottom right", "bottom right"],
+        "textposition": ["middle right", "middle right", "bottom right", "middle right"],
         "textfont": {"size": 10},
         "marker": {"size": 7, "color": kit.GREEN},
         "showlegend": False,
@@ -277,9 +279,9 @@ def recovery(rows: pd.DataFrame) -> Chart:
 def _size_axis(rows: pd.DataFrame) -> tuple[str, dict]:
     if "energy" in rows:
         return "energy", axis(with_unit("energy", "Energy"), type="log")
-    unit = rows["unit"].iloc[0]
-    unit = unit_text(f"({unit})*s") if unit else "the curves' unit × s"
-    return "fluence", axis(f"Fluence ({unit})", type="log")
+    unit = filled_in(FLARE_TABLE_COLUMNS["fluence"].row_unit, rows["unit"].iloc[0])
+    title = f"Fluence ({unit_text(unit) if unit else 'no unit stated'})"
+    return "fluence", axis(title, type="log")
 
 
 def _bars(rows: pd.DataFrame, value: str) -> dict:
@@ -299,4 +301,5 @@ def _sources(points: pd.DataFrame, x: pd.Series, y: pd.Series | np.ndarray) -> T
 
 
 def _scale_of(values: pd.Series) -> str:
-    return "log" if values.min() > 0 and values.max() > 100 * values.min() else "linear"
+    positive = values[values > 0]
+    return "log" if values.min() >= 0 and positive.max() > 100 * positive.min() else "linear"

@@ -48,7 +48,7 @@ def measure_response(
     """Inject flares shaped like `flares`, which have a `curve` (its row) and a `size`.
 
     Each curve gets flares in proportion to the time that it covers, beside those that it has. So
-    flares lost under other flares count as lost.
+    the response includes blending with them.
     """
     lowest_cut = flares["size"].quantile(_FAINT_QUANTILE)
     smallest, largest = lowest_cut / _MOST_OVERMEASURED, _REACH_ABOVE * flares["size"].median()

@@ -13,7 +13,7 @@ import numpy as np
 from scipy.optimize import isotonic_regression
 from scipy.special import gammaincinv, xlogy
 
-from flarebook.run.arrays import Floats
+from flarebook.run.arrays import Floats, Ints
 
 FEWEST_FITTED = 5
 ASSUMED_INDEX = 2.0
@@ -132,7 +132,7 @@ class PowerLaw:
         return float(np.exp(centre)), float(np.exp(low)), float(np.exp(high))
 
 
-def poisson_interval(counts: Floats) -> tuple[Floats, Floats]:
+def poisson_interval(counts: Ints) -> tuple[Floats, Floats]:
     """The exact 95% interval of a Poisson mean (Garwood 1936)."""
     return np.nan_to_num(gammaincinv(counts, 0.025)), gammaincinv(counts + 1, 0.975)
 

@@ -26,6 +26,6 @@ def in_words(table: pd.DataFrame) -> str:
     if np.isnan(low + high):
         interval = "the flares do not bound it on both sides"
     return (
-        f"{found} The {first['flares_fitted']:,} of a size that is mostly found follow a power law "
-        f"in {size} with an index of {first['index']:.2f} ({interval})."
+        f"{found} A power law in {size}, fitted to the {first['flares_fitted']:,} of a size that "
+        f"is mostly found, has an index of {first['index']:.2f} ({interval})."
     )

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from flarebook.run.cache import cached
 from flarebook.run.provenance import LeftOut
@@ -54,7 +55,9 @@ def compare(
         variant: cached(explanation.feature_effects, sample, model, seed)
         for variant, model in models.items()
     }
-    extra = {VARIANTS["catalog"].label: scores["catalog"].to_numpy()}
+    # So that the ranking's first is also the best of the comparison.
+    others = scores.filter(["catalog", "flarebook"])
+    extra = {VARIANTS[name].label: others[name].to_numpy() for name in others}
     ranking, left_out = rank(sample, fits, settings.methods, seed, extra)
     rows = {
         "curve_id": sample.ids,
@@ -80,9 +83,13 @@ def compare(
 def _catalogs_model(sample: Sample, scored: Scored, threshold: float) -> Explained:
     if sample.rows is None:
         trees, features = scored.model.trees, sample.features
-        probability = pd.Series(trees.probability(features))
         return Explained(
-            trees, np.arange(len(features)), probability, trees.shap(features), threshold
+            trees,
+            np.arange(len(features)),
+            pd.Series(trees.probability(features)),
+            trees.shap(features),
+            threshold,
+            float(logit(sample.flare.mean()) - logit(scored.model.flare_share)),
         )
     own = scored.rows.loc[sample.rows].reset_index(drop=True)
     fold = own["fold"].min()

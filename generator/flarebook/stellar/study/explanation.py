@@ -35,6 +35,8 @@ class Explained:
     shap: pd.DataFrame
     """Both for every row that some model of this kind never saw."""
     threshold: float
+    to_sample: float = 0.0
+    """What turns its log-odds into those at the sample's share of flares."""
 
 
 def feature_effects(sample: Sample, model: Explained, seed: int) -> dict[str, pd.DataFrame]:
@@ -42,7 +44,9 @@ def feature_effects(sample: Sample, model: Explained, seed: int) -> dict[str, pd
     rng = stream(seed, "explanation")
     rows = rng.permutation(model.unseen)[:_MOST_PERMUTED]
     features = sample.features.iloc[rows]
-    importance = permutation_importance(model.trees, features, sample.flare[rows], rng)
+    # A model that expects too many flares would seem to gain by losing its best evidence.
+    fair = model.trees.rescaled(1.0, model.to_sample)
+    importance = permutation_importance(fair, features, sample.flare[rows], rng)
     importance["important"] = importance["importance"] > importance["importance_std"]
     leading = importance["feature"].head(paper.LEADING).tolist()
     ice = ice_curves(model.trees, features.head(_ICE_CURVES), leading, features)

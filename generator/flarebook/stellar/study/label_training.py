@@ -221,8 +221,8 @@ def _fit_correction(
         return weights * (probability - truth), weights * probability * (1 - probability)
 
     rows = pd.concat([labelled.features[kept], anchors], join="inner")
-    options = _CORRECTION | {"start": start, "depth": start.depth, "objective": objective}
-    return BoostedTrees.fit(rows, np.append(flare, targets), seed=seed, **options)
+    options: dict[str, Any] = {"start": start, "depth": start.depth, "objective": objective}
+    return BoostedTrees.fit(rows, np.append(flare, targets), seed=seed, **options, **_CORRECTION)
 
 
 def _start_anew(labelled: Labelled, folds: Ints, seed: int, wrong_shares: Floats) -> _Trial:
