@@ -126,7 +126,7 @@ def test_a_solver_that_stops_short_says_so():
 
 
 def test_the_network_minimises_nnets_objective():
-    model = network(2, decay=0.5).set_params(max_iter=1000, tol=1e-9, random_state=0)
+    model = network(2, decay=0.5)[-1].set_params(max_iter=1000, tol=1e-9, random_state=0)
     model.fit(FEATURES, LABELS)
 
     def objective(weights):

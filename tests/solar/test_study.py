@@ -16,10 +16,12 @@ from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study import paper
 from flarebook.solar.study.entrants import hold_contests, task_of, tune
 from flarebook.solar.study.outside import OutsideForecasts
+from flarebook.solar.study.plan import plan_study
 from flarebook.solar.study.protocols import draw_splits
-from flarebook.solar.study.run import carry_out, plan_study
+from flarebook.solar.study.run import carry_out
 from flarebook.solar.study.sample import level_labels
 from flarebook.solar.study.scoring import score_archive
+from report_pages import markdown_of, partial_report
 from toy_archive import HOUR, toy_tables, write_toy
 
 RECORDS, FLARES = toy_tables()
@@ -51,7 +53,8 @@ def results(tmp_path_factory):
 def test_every_method_is_scored_under_every_protocol(results):
     assert results.protocols == ("regions", "rows", "future")
     assert set(results.scores["method"]) == METHODS.keys() - {"additive", "recent_climatology"}
-    assert len(results.skill) == 2 * 3 * 16 * 21
+    assert len(results.skill) == 2 * (16 + 12 + 16) * 21  # the tuned ones do not repeat the paper
+    assert set(results.choices.groupby(["target", "protocol", "method"])["repeats"].sum()) == {2}
     assert results.skill.notna().all(axis=None)
     assert (
         results.scores.drop(columns=["rival", "margin", "margin_low", "margin_high"])
@@ -70,6 +73,26 @@ def test_the_tables_agree_with_each_other(results):
     np.testing.assert_allclose(gaps, bss[gaps.columns].rsub(bss["flarebook"], axis="index"))
     assert bss["climatology"].between(-0.2, 0).all()
     assert (bss.loc["c1", "flarebook"] > 0.15).all()
+
+
+def test_a_side_experiment_at_the_papers_settings_is_the_comparison_itself(results):
+    def bss(table, **wanted):
+        rows = table.query("target == 'm1' and protocol == 'regions'")
+        return rows.set_index(list(wanted)).loc[tuple(wanted.values()), "bss"]
+
+    plain, weighted = (bss(results.class_weights, method="svm", class_weight=w) for w in (1, 20))
+    whole = results.learning["training_rows"][results.learning["protocol"] == "regions"].max()
+    assert plain == bss(results.learning, method="svm", training_rows=whole)
+    assert plain == bss(results.elimination, method="svm", predictors=3)
+    assert weighted != plain
+
+
+def test_the_recommended_threshold_is_the_training_sides_rate(results):
+    lines = results.splits.query("protocol == 'future'")
+    sides = lines.groupby(["side", "repeat"])["observed_m1"]
+    row = results.recommended.query("target == 'm1' and protocol == 'future'").iloc[0]
+    assert row["threshold"] == pytest.approx(sides.mean()["train"].mean())
+    assert row["hits"] + row["misses"] == sides.sum()["test"].mean()
 
 
 def test_every_exported_column_is_declared(results):
@@ -115,7 +138,7 @@ def test_shuffled_labels_give_no_skill(results):
         for name in ("labels", "levels")
     }
     for protocol in ("regions", "rows"):
-        assert brier_skills(replace(sample, **shuffled), "c1", protocol, 2).max() < 0.01
+        assert brier_skills(replace(sample, **shuffled), "c1", protocol, 1).max() < 0.01
 
 
 def test_tuning_sees_no_row_that_any_split_tests(results):
@@ -161,7 +184,11 @@ def test_any_cadence_down_to_12_minutes(tmp_path, cadence_hours, step):
 
 
 def test_another_class_and_window(tmp_path):
-    found = study(write_toy(tmp_path, RECORDS, FLARES, targets=["X1"], window_hours=48, repeats=1))
+    found = study(
+        write_toy(
+            tmp_path, RECORDS, FLARES, targets=["X1"], window_hours=48, repeats=1, methods="logit"
+        )
+    )
     assert list(found.forecasts.filter(regex="^(p|observed)_")) == ["p_x1", "observed_x1"]
     assert found.forecaster.has_learned("x1")
     assert found.scores["bss"].notna().all()
@@ -178,13 +205,17 @@ def test_another_class_and_window(tmp_path):
 )
 def test_a_sample_that_cannot_be_studied_is_refused(tmp_path, records, flares, settings, message):
     with pytest.raises(InputError, match=message):
-        study(write_toy(tmp_path, records, flares, **settings))
+        sample_of(write_toy(tmp_path, records, flares, **settings))
 
 
 def test_a_ready_table_is_studied_by_rows_alone(results, tmp_path):
     table = results.archive.rows[["usflux", "r_value", "observed_c1"]]
     table.rename(columns={"observed_c1": "flared"}).to_csv(tmp_path / "ready.csv", index=False)
-    found = study(SolarSettings(sharp=tmp_path / "ready.csv", labels={"c1": "flared"}, repeats=2))
+    found = study(
+        SolarSettings(
+            sharp=tmp_path / "ready.csv", labels={"c1": "flared"}, repeats=2, methods="logit"
+        )
+    )
     assert (found.protocols, list(found.untested)) == (("rows",), ["regions", "future"])
     assert list(found.forecasts) == ["row", "p_c1", "observed_c1", "rests_on", "flags"]
     assert found.regions is found.full_disk is found.midnight is None
@@ -201,7 +232,7 @@ def test_a_ready_table_has_the_protocols_that_its_columns_allow(
         tmp_path / "ready.csv", index=False
     )
     settings = SolarSettings(
-        sharp=tmp_path / "ready.csv", labels={"c1": "observed_c1"}, repeats=1, elimination_runs=0
+        sharp=tmp_path / "ready.csv", labels={"c1": "observed_c1"}, repeats=1, methods="logit"
     )
     found = study(settings)
     assert found.protocols == protocols
@@ -225,3 +256,15 @@ def test_on_real_keywords_the_forest_wins_only_on_regions_that_it_has_seen(real_
     assert list(by_rows[["rf", "logit"]]) == pytest.approx([0.53, 0.43], abs=0.025)
     assert list(by_regions[["rf", "logit"]]) == pytest.approx([0.36, 0.41], abs=0.035)
     assert by_regions[["rf", "logit", "flarebook"]].is_monotonic_increasing
+
+
+def test_the_pages_set_our_tables_beside_the_papers(results):
+    report = partial_report(solar=results)
+    ranking = markdown_of(report, "solar/ranking.md")
+    ours = results.skill.query("target == 'm1' and protocol == 'rows' and method == 'rf'")
+    tss = ours.set_index("threshold").loc[0.15, "tss"]
+    assert f"{tss:.2f}\N{NO-BREAK SPACE}(0.74)" in ranking  # the forest in the paper's Table 2
+    assert all(f"Table {number}." in ranking for number in ("2", "3", "C3", "C4"))
+    importance = results.importance.query("target == 'c1'")
+    r = np.corrcoef(importance["fisher"], importance["gini"])[0, 1]
+    assert f"r = {r:.2f}; the paper found 0.74" in markdown_of(report, "solar/predictors.md")

@@ -41,7 +41,6 @@ def verify(
         percent=percent,
         threshold=threshold,
         block_days=block_days,
-        strict=strict,
     )
     deliver(make, out, None, strict)
 

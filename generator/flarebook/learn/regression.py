@@ -21,9 +21,11 @@ def fit_binary(design: Floats, outcomes: Bools | Floats, penalty: Floats | float
 
     # scikit-learn has one penalty for all columns, so each is scaled to feel its own.
     scale = 1 / np.sqrt(np.zeros(design.shape[1]) + penalty + LEAST_PENALTY)
-    # A fraction is a row of each outcome. The first row always is, so that both outcomes occur.
-    shares = np.array([outcomes, 1.0 - outcomes], float)
-    labels, rows = np.nonzero((shares > 0) | (np.arange(len(design)) == 0))
+    weights = None
+    if outcomes.dtype != bool or outcomes.all() or not outcomes.any():
+        # A fraction is a row of each outcome, and scikit-learn wants both outcomes to occur.
+        design, weights = np.vstack([design, design]), np.r_[outcomes, 1.0 - outcomes]
+        outcomes = np.arange(len(design)) < len(outcomes)
     model = LogisticRegression(fit_intercept=False, solver="newton-cholesky", tol=1e-8)
-    model.fit(design[rows] * scale, labels == 0, sample_weight=shares[labels, rows])
+    model.fit(design * scale, outcomes, sample_weight=weights)
     return model.coef_[0] * scale

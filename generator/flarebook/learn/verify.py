@@ -55,8 +55,10 @@ def verify(
         and the 95% intervals of `bss` and of `behind`, its gap to the first. `tied` marks a gap
         that may be chance. With `too_few_events` there are no intervals, and all are tied.
 
+    >>> import flarebook
+    >>> import pandas as pd
     >>> days = pd.DataFrame({"flare": [1, 0] * 10, "keen": [0.8, 0.2] * 10, "vague": 0.5})
-    >>> verify(days, "flare")[["method", "bss", "tied"]].round(2)
+    >>> flarebook.verify(days, "flare")[["method", "bss", "tied"]].round(2)
       method   bss   tied
     0   keen  0.84   True
     1  vague  0.00  False

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
     from flarebook.run.provenance import LeftOut
     from flarebook.solar.archive import Archive
     from flarebook.solar.forecaster import Forecaster
-    from flarebook.solar.magnetogram.examples import Showcase
     from flarebook.solar.settings import SolarSettings
 
 
@@ -135,5 +134,3 @@ class SolarResults:
     `auc`, `bs`, `bss` against the whole Sun."""
     forecaster: Forecaster
     """Trained on the whole archive; `.save(path)` writes `downloads/solar-model.json`."""
-    showcase: Showcase | None
-    """Magnetograms to draw, if the archive came from any."""

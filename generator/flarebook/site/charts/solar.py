@@ -10,7 +10,7 @@ from flarebook.learn.methods import FAMILIES, METHODS, describe_method
 from flarebook.learn.splits import PROTOCOLS
 from flarebook.site.charts import kit
 from flarebook.site.charts.kit import Chart, Series, Trace, axis, guide, line_traces
-from flarebook.site.glossary import label_of, target_label
+from flarebook.site.glossary import label_of
 
 _UNIT_RANGE = [-0.02, 1.02]
 _BSS = "Brier skill score"
@@ -160,30 +160,6 @@ def skill_against(rows: pd.DataFrame, x: str, score: str, title: str, scale: str
     traces = _lines(rows.sort_values(x), x, score, marks=True)
     layout = {"xaxis": axis(title, type=scale), "yaxis": axis(label_of(score))}
     return Chart(traces, layout, rows, 460)
-
-
-def full_disk(days: pd.DataFrame, target: str) -> Chart:
-    flaring = days[days[f"observed_{target}"].fillna(False).astype(bool)]
-    # A day without regions has no forecast, and the line must break there.
-    calendar = days.set_index("date")[f"p_{target}"].asfreq("D")
-    traces = [
-        {
-            "x": calendar.index,
-            "y": calendar,
-            "name": "Forecast",
-            "mode": "lines",
-            "line": {"color": kit.GREEN, "width": 1},
-        },
-        {
-            "x": flaring["date"],
-            "y": [1.04] * len(flaring),
-            "name": f"A day with a flare of {target_label(target)}",
-            "mode": "markers",
-            "marker": {"symbol": "line-ns-open", "color": kit.ORANGE, "size": 9},
-        },
-    ]
-    layout = {"xaxis": axis("Date (UTC)"), "yaxis": axis("Probability", range=[0, 1.08])}
-    return Chart(traces, layout, days, 340)
 
 
 def _lines(

@@ -22,6 +22,8 @@ from flarebook.solar.study.entrants import Contest
 
 _SMALLEST_TRAINING = 125  # with fewer rows, a rare class is mostly absent
 _ELIMINATION_NETWORK = {"size": 4}  # as in the paper's appendix B
+_FOREST = {"trees": 100}
+"""More trees would only smooth each vote, by far less than the splits differ."""
 _SPLITS_PER_RUN = 5
 """Sample size and class weights are varied on one split in so many."""
 
@@ -84,7 +86,8 @@ def class_weights(contest: Contest) -> pd.DataFrame | None:
 
 def _papers(contest: Contest) -> Learners:
     ranked = contest.trials[0].probabilities
-    return {name: contest.learners[name] for name in paper.RANKED if name in ranked}
+    learners = {name: contest.learners[name] for name in paper.RANKED if name in ranked}
+    return learners | ({"rf": learners["rf"].adjusted(**_FOREST)} if "rf" in learners else {})
 
 
 def _some_splits(contest: Contest) -> list[Split]:

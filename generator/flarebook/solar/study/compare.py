@@ -8,9 +8,10 @@ from flarebook.learn import bootstrap, comparison, ranking
 from flarebook.learn.splits import stream
 from flarebook.learn.trials import Trial, unconverged_fits
 from flarebook.run.arrays import Bools
+from flarebook.solar.clock import is_at_cadence
 from flarebook.solar.study import paper
 from flarebook.solar.study.entrants import Contest, as_text
-from flarebook.solar.study.sample import Sample, is_on_the_hour
+from flarebook.solar.study.sample import Sample
 
 Tables = dict[str, pd.DataFrame]
 """Parts of the results' tables, under the names of their fields."""
@@ -19,7 +20,7 @@ Tables = dict[str, pd.DataFrame]
 def midnights(sample: Sample) -> Bools | None:
     if "record_time" not in sample.rows:
         return None
-    return is_on_the_hour(sample.rows["record_time"], 24).to_numpy()
+    return is_at_cadence(sample.rows, 24).to_numpy()
 
 
 def compare(contest: Contest, is_midnight: Bools | None) -> Tables:

@@ -45,9 +45,14 @@ def task_of(sample: Sample, target: str) -> Task:
     return Task(sample.features, sample.outcomes(target), sample.groups)
 
 
-def chosen_methods(settings: SolarSettings) -> dict[str, Choice]:
-    listed = settings.methods or [Choice(name) for name in METHODS if name not in _ON_REQUEST]
-    return {choice.name: choice for choice in [*listed, *map(Choice, _ALWAYS)]}
+def chosen_methods(settings: SolarSettings, *, with_tuned: bool = True) -> dict[str, Choice]:
+    """`with_tuned` says whether tuned methods are among the usual ones."""
+    usual = [
+        Choice(name)
+        for name, method in METHODS.items()
+        if name not in _ON_REQUEST and (with_tuned or not method.is_tuned)
+    ]
+    return {choice.name: choice for choice in [*(settings.methods or usual), *map(Choice, _ALWAYS)]}
 
 
 def hold_contests(
@@ -59,7 +64,8 @@ def hold_contests(
     further_splits: Sequence[Split] = (),
 ) -> list[Contest]:
     """One for each target. Settings that are tuned once also serve the `further_splits`."""
-    chosen = chosen_methods(settings)
+    # Settings that suit new regions are not meant for `rows`, which is there to repeat the paper.
+    chosen = chosen_methods(settings, with_tuned=protocol != "rows" or "group" not in sample.rows)
     fit = partial(_with_history, sample, "logit_history" in chosen)
     with_history = list(cached_map(fit, splits, f"Testing the forecaster: {protocol}"))
     contests = []

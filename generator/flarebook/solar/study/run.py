@@ -45,7 +45,6 @@ def carry_out(plan: Plan) -> SolarResults:
         splits=splits_table(names, sample, plan.splits),
         published=paper.published_scores(scope.window_hours),
         published_skill=paper.published_skill(scope.window_hours),
-        showcase=archive.showcase,
         **forecast,
         **tables,
     )

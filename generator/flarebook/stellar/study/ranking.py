@@ -53,10 +53,6 @@ def rank(
     return table.assign(unconverged=unconverged_fits(trials, table["method"])), left_out
 
 
-def rank_methods(sample: Sample, folds: list[Fitted], seed: int) -> pd.DataFrame:
-    return rank(sample, folds, (), seed)[0]
-
-
 def _ranks(train: Floats, test: Floats) -> tuple[Floats, Floats]:
     """The features span many decades, which would cripple every method but trees."""
     ranks = normal_scores(train, np.vstack([train, test]))
