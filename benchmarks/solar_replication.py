@@ -4,33 +4,29 @@ It runs on real SHARP keywords if FLAREBOOK_TEST_DATA names the archives, else o
 """
 
 import os
-import warnings
+from datetime import date
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-import statsmodels.api as sm
 from benchmarks.harness import Row, timed
-from flarebook.learn.svm import CALIBRATION_FOLDS
 from scipy.special import expit
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import StratifiedKFold
-from sklearn.neural_network import MLPClassifier
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from flarebook.learn import network
-from flarebook.learn.fitting import competitor, standardise
+from flarebook.learn.fitting import Learner
+from flarebook.learn.methods.svm import CALIBRATION_FOLDS
 from flarebook.learn.scores import probability_scores
 from flarebook.learn.splits import Split, halves, stream
+from flarebook.learn.trials import Task, run_trial
 from flarebook.run.arrays import Bools, Floats
-from flarebook.solar.archive import load_archive
-from flarebook.solar.keywords import to_model_scale
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study.paper import settings_for
-from flarebook.solar.study.sample import is_on_the_hour
+from flarebook.solar.study.plan import plan_study
 
 ROWS = 23_134
 TARGETS = ("m1", "c1")
@@ -38,99 +34,79 @@ TOLERANCES = {"auc": 0.003, "bss": 0.01}
 
 
 def run(scale: float = 1.0) -> list[Row]:
+    """A row for the whole replication, and one for each estimator that is Flarebook's own."""
     data, features, labels = _sample(round(ROWS * scale))
     split = halves(np.arange(len(features)), stream(0, "benchmark"))
-    ours = baseline = 0.0
-    gaps: dict[str, dict[str, float]] = {score: {} for score in TOLERANCES}
+    tiny = Split(split.train[:: len(split.train) // 300], split.test[:9], 0)
+    stock = {"rf": stock_forest, "svm": stock_svm, "svm_weighted": stock_svm}
+    fits = []
     with threadpool_limits(1):
         for target, outcomes in labels.items():
+            task = Task(features, outcomes, np.arange(len(outcomes)))
             for method, settings in settings_for(target).items():
-                fit = competitor(method, features, outcomes, **settings)
-                fit(Split(split.train[:: len(split.train) // 300], split.test[:9], 0))  # compiles
-                own, seconds = timed(partial(fit, split))
-                ours += seconds
-                stock, seconds = timed(partial(_stock, method, settings, features, outcomes, split))
-                baseline += seconds
-                scores = [probability_scores(each, outcomes[split.test]) for each in (own, stock)]
-                for score, found in gaps.items():
-                    found[f"{method}, {target}"] = abs(scores[0][score] - scores[1][score])
-    agrees = all(max(gaps[score].values()) <= limit for score, limit in TOLERANCES.items())
-    agreement = "; ".join(
-        f"{score.upper()} within {max(found.values()):.4f} ({max(found, key=found.__getitem__)})"
-        for score, found in gaps.items()
-    )
-    work = f"One solar replication: seven methods, two targets, {len(features):,} {data} rows"
-    target = "10×, AUC within 0.003 and BSS within 0.01"
-    return [Row(work, ours, target, agrees and baseline >= 10 * ours, baseline, "s", agreement)]
+                ours = Learner.of(method, settings)
+                _fit(ours, task, tiny)  # compiles
+                own = _fit(ours, task, split)
+                other = (
+                    _fit(Learner(stock[method], settings), task, split) if method in stock else own
+                )
+                fits.append((method, own, other))
+    sample = f"two targets, {len(features):,} {data} rows"
+    return [
+        _row(f"One solar replication: seven methods, {sample}", 10, fits),
+        _row(f"The forest: {sample}", 3, [fit for fit in fits if fit[0] == "rf"]),
+        _row(f"The SVM: {sample}", 3, [fit for fit in fits if fit[0] == "svm"]),
+    ]
+
+
+def stock_forest(trees: int, split_features: int) -> RandomForestClassifier:
+    return RandomForestClassifier(trees, max_features=split_features)
+
+
+def stock_svm(gamma: float, cost: float, event_weight: float) -> CalibratedClassifierCV:
+    machine = SVC(C=cost, gamma=gamma, class_weight={0: 1, 1: event_weight})
+    folds = StratifiedKFold(CALIBRATION_FOLDS, shuffle=True, random_state=0)
+    return CalibratedClassifierCV(machine, cv=folds, ensemble=False)
+
+
+def _fit(learner: Learner, task: Task, split: Split) -> dict[str, float]:
+    trial, seconds = timed(partial(run_trial, {"": learner}, task, split))
+    return probability_scores(trial.probabilities[""], trial.outcomes) | {"seconds": seconds}
+
+
+def _row(work: str, factor: int, fits: list[Any]) -> Row:
+    ours, baseline = (sum(fit[side]["seconds"] for fit in fits) for side in (1, 2))
+    gaps = {
+        name: max(abs(own[name] - other[name]) for _, own, other in fits) for name in TOLERANCES
+    }
+    is_met = baseline >= factor * ours and all(gaps[name] <= TOLERANCES[name] for name in gaps)
+    agreement = "; ".join(f"{name.upper()} within {gap:.4f}" for name, gap in gaps.items())
+    target = f"{factor}×, AUC within 0.003 and BSS within 0.01"
+    return Row(work, ours, target, is_met, baseline, "s", agreement)
 
 
 def _sample(count: int) -> tuple[str, Floats, dict[str, Bools]]:
     rng = stream(0, "sample")
     if folder := os.environ.get("FLAREBOOK_TEST_DATA"):
         solar = Path(folder) / "solar"
-        archive = load_archive(
-            SolarSettings(
-                sharp=(str(solar / "sharp-hourly"),),
-                flares=(str(solar / "goes-swpc-2010-2025"),),
-                regions=(str(solar / "harp-noaa-map"),),
-            )
+        settings = SolarSettings(
+            sharp=(str(solar / "sharp-hourly"),),
+            flares=(str(solar / "goes-swpc-2010-2025"),),
+            regions=(str(solar / "harp-noaa-map"),),
+            start=date(2012, 10, 1),
+            end=date(2016, 1, 13),
         )
-        rows = archive.rows.dropna()
-        times = rows["record_time"]
-        rows = rows[is_on_the_hour(times, 3) & times.between("2012-10-01", "2016-01-14")]
-        rows = rows.sample(count, replace=count > len(rows), random_state=rng)
-        labels = {target: rows[f"observed_{target}"].to_numpy(bool) for target in TARGETS}
-        return "real", to_model_scale(rows, archive.predictors).to_numpy(), labels
+        sample = plan_study(settings, seed=0, simulated=False).sample
+        rows = rng.choice(len(sample.rows), count, replace=count > len(sample.rows))
+        return "real", sample.features[rows], {t: sample.outcomes(t)[rows] for t in TARGETS}
     causes = rng.normal(size=(count, 4))
     features = causes @ rng.normal(size=(4, 13)) + 0.3 * rng.normal(size=(count, 13))
-    luck = rng.random(count)
+    draws = rng.random(count)
     labels = {
-        "m1": luck < expit(2.5 * causes[:, 0] - 5),
-        "c1": luck < expit(2 * causes[:, 0] - 1.7),
+        "m1": draws < expit(2.5 * causes[:, 0] - 5),
+        "c1": draws < expit(2 * causes[:, 0] - 1.7),
     }
     return "simulated", features, labels
-
-
-def _stock(
-    method: str, settings: dict[str, float], features: Floats, labels: Bools, split: Split
-) -> Floats:
-    train, test = standardise(features[split.train], features[split.test])
-    known = labels[split.train]
-    if method == "lm":
-        return LinearRegression().fit(train, known).predict(test).clip(0, 1)
-    if method == "probit":
-        return sm.Probit(known, sm.add_constant(train)).fit(disp=0).predict(sm.add_constant(test))
-    with warnings.catch_warnings(action="ignore"):  # the network stops at nnet's 100 iterations
-        model = _classifier(method, settings, train, known, split.seed).fit(train, known)
-    return model.predict_proba(test)[:, 1]
-
-
-def _classifier(
-    method: str, settings: dict[str, float], train: Floats, labels: Bools, seed: int
-) -> MLPClassifier:
-    if method == "logit":
-        return LogisticRegression(C=np.inf, solver="newton-cholesky")
-    if method == "rf":
-        tries = settings["split_features"]
-        return RandomForestClassifier(settings["trees"], max_features=tries, random_state=seed)
-    if method == "mlp":
-        return _network(int(settings["size"]), settings["decay"], train, labels, seed)
-    weights = {False: 1, True: settings.get("class_weight", 1)}
-    machine = SVC(C=settings["cost"], gamma=settings["gamma"], class_weight=weights)
-    folds = StratifiedKFold(CALIBRATION_FOLDS, shuffle=True, random_state=seed)
-    return CalibratedClassifierCV(machine, cv=folds, ensemble=False)
-
-
-def _network(size: int, decay: float, train: Floats, labels: Bools, seed: int) -> MLPClassifier:
-    """Set to start from the same weights as ours, since the start decides where a network ends."""
-    model = MLPClassifier(
-        (size,), "logistic", solver="lbfgs", alpha=2 * decay, max_iter=1, warm_start=True
-    ).fit(train, labels)
-    start = network.starting_weights(train.shape[1], size, np.random.default_rng(seed))
-    hidden = start[1 + size :].reshape(size, -1)
-    model.coefs_ = [hidden[:, 1:].T, start[1 : 1 + size, None]]
-    model.intercepts_ = [hidden[:, 0], start[:1]]
-    return model.set_params(max_iter=network.ITERATIONS)
 
 
 if __name__ == "__main__":

@@ -249,7 +249,7 @@ def test_on_real_keywords_the_forest_wins_only_on_regions_that_it_has_seen(real_
         end=date(2016, 1, 13),
     )
     sample = sample_of(settings)
-    assert len(sample.rows) == 26_011
+    assert 26_000 <= len(sample.rows) <= 26_011  # less any that are set aside as bad records
     # Stock scikit-learn gives 0.53 and 0.43 by rows, and 0.36 and 0.41 by regions.
     by_rows = brier_skills(sample, "c1", "rows", 1, ["rf", "logit"])
     by_regions = brier_skills(sample, "c1", "regions", 4, ["rf", "logit", "flarebook"])

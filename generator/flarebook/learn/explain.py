@@ -10,6 +10,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 from scipy.special import expit
+from sklearn.base import BaseEstimator, ClassifierMixin
+from sklearn.inspection import partial_dependence
 
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.run.arrays import Bools, Floats, Ints
@@ -44,7 +46,7 @@ def permutation_importance(
     rows, sign = np.arange(len(labels)), np.where(labels, 1.0, -1.0)
     shuffles = np.array([rng.permutation(rows) for _ in range(repeats)])
     results = []
-    for name, response in _responses(model, features, model.names):
+    for name, response in _responses(model, features):
         steps = response.step(features[name].to_numpy(float))
         is_right = (response.log_odds > 0) == labels[:, None]
         fall = is_right[rows, steps].mean() - is_right[rows, steps[shuffles]].mean(axis=1)
@@ -64,23 +66,42 @@ def ice_curves(
     """
     # Closer together in the tails, where a rare class lies.
     levels = expit(np.linspace(-5, 5, _ICE_POINTS))
+    rows = features[list(model.names)].astype(float)
     tables = []
-    for name, response in _responses(model, features, names):
+    for name in names:
         grid = population[name].quantile(levels, interpolation="nearest").dropna().unique()
+        if not len(grid) or rows.empty:
+            continue
+        found = partial_dependence(
+            _AsClassifier(model), rows, [name], custom_values={name: grid}, kind="individual"
+        )
         curves = {
             "feature": name,
             "row": np.repeat(np.arange(len(features)), len(grid)),
             "actual": np.repeat(features[name].to_numpy(float), len(grid)),
             "value": np.tile(grid, len(features)),
-            "probability": expit(response.log_odds[:, response.step(grid)]).ravel(),
+            "probability": found["individual"].ravel(),
         }
         tables.append(pd.DataFrame(curves))
-    return pd.concat(tables, ignore_index=True)
+    columns = ["feature", "row", "actual", "value", "probability"]
+    return pd.concat(tables, ignore_index=True) if tables else pd.DataFrame(columns=columns)
 
 
-def _responses(
-    model: BoostedTrees, features: pd.DataFrame, names: Sequence[str]
-) -> Iterator[tuple[str, _Response]]:
+class _AsClassifier(ClassifierMixin, BaseEstimator):
+    """Trees that are already grown, for scikit-learn's tools."""
+
+    def __init__(self, model: BoostedTrees) -> None:
+        self.model, self.classes_ = model, np.array([False, True])
+
+    def fit(self, features: pd.DataFrame, labels: Bools) -> "_AsClassifier":
+        return self
+
+    def predict_proba(self, features: pd.DataFrame) -> Floats:
+        chance = self.model.probability(features)
+        return np.column_stack([1 - chance, chance])
+
+
+def _responses(model: BoostedTrees, features: pd.DataFrame) -> Iterator[tuple[str, _Response]]:
     columns = np.ascontiguousarray(features[list(model.names)].to_numpy(float).T)
     columns = np.where(np.isfinite(columns), columns, np.nan)
     unchanged = model.log_odds(features)
@@ -98,8 +119,7 @@ def _responses(
         known = (values > threshold[at]) == turns_right[at]
         return np.where(np.isnan(values), follows_if_missing[at], known)
 
-    for name in names:
-        index = model.names.index(name)
+    for index, name in enumerate(model.names):
         paths = np.flatnonzero((feature == index).any(axis=1))
         is_own = feature[paths] == index
         cuts = np.unique(threshold[paths][is_own])

@@ -11,7 +11,6 @@ from flarebook.learn.bootstrap import FEWEST_EVENT_UNITS
 from flarebook.learn.methods import FAMILIES, describe_method
 from flarebook.learn.splits import PROTOCOLS
 from flarebook.site.glossary import target_label
-from flarebook.stellar.columns import VARIANTS
 
 _WHERE = {
     "rows": "On random rows as in the paper",
@@ -135,7 +134,7 @@ def unconverged(scores: pd.DataFrame) -> str:
     rows = scores[scores["unconverged"] > 0]
     if rows.empty:
         return ""
-    counts = (f"{_label(row.method)} ({row.unconverged})" for row in rows.itertuples())
+    counts = (f"{row.unconverged} of {_label(row.method)}" for row in rows.itertuples())
     return (
         "Fits that stopped at their limit of iterations before converging, and are scored as they "
         f"stood: {listed(counts)}."
@@ -146,22 +145,6 @@ def correlation(one: pd.Series, other: pd.Series) -> str:
     """Pearson's r, or nothing where there are too few points for it to mean anything."""
     both = pd.concat([one, other], axis="columns").dropna()
     return _number(one.corr(other)) if both.nunique().min() > 2 else ""
-
-
-def against_cut(comparison: pd.DataFrame) -> str:
-    """The best classifier of one protocol against the simple cut."""
-    cut = pick(comparison, variant="cut")
-    learned = comparison.drop(cut.index).sort_values("average_precision").iloc[-1]
-    if cut.empty:
-        return (
-            f"The best classifier has an average precision of {learned['average_precision']:.2f}."
-        )
-    return (
-        f"The simple cut finds {cut['recall'].item():.0%} of the flares, and "
-        f"{cut['precision'].item():.0%} of what it picks are flares. Finding as many, the best "
-        f"classifier ({VARIANTS[learned['variant']].label}) reaches "
-        f"a precision of {learned['precision_at_cut']:.0%}."
-    )
 
 
 def _best_with_a_rival(scores: pd.DataFrame) -> pd.Series | None:

@@ -5,13 +5,15 @@
   const { Flarebook } = window;
   const HEADS = ["Method", "Hits", "Misses", "False alarms"];
 
+  function make(tag, properties = {}, ...children) {
+    const element = Object.assign(document.createElement(tag), properties);
+    element.append(...children);
+    return element;
+  }
+
   function addRow(section, tag, texts) {
-    const row = section.insertRow();
-    texts.forEach((text, column) => {
-      const cell = row.appendChild(document.createElement(tag));
-      cell.textContent = text;
-      cell.classList.toggle("fb-number", column > 0);
-    });
+    const cells = texts.map((text, at) => make(tag, { className: at ? "fb-number" : "" }, text));
+    section.append(make("tr", {}, ...cells));
   }
 
   /** Plotly's labels are HTML, and the table's cells are text. */
@@ -25,20 +27,21 @@
     const traces = Flarebook.figures[name].data;
     const thresholds = traces[0].x;
 
-    const box = document.createElement("div");
-    box.className = "fb-decisions";
-    box.innerHTML = `<p><label>Try another threshold: <strong><output></output></strong><br>
-      <input type="range" min="0" max="${thresholds.length - 1}" style="width: 100%"></label></p>
-      <div class="fb-scroll" tabindex="0"><table class="fb-table"><thead></thead><tbody></tbody>
-      </table></div>`;
-    const [slider, output, head, body] = ["input", "output", "thead", "tbody"].map((tag) =>
-      box.querySelector(tag),
+    const slider = make("input", { type: "range", min: 0, max: thresholds.length - 1 });
+    slider.style.width = "100%";
+    const [output, head, body] = ["strong", "thead", "tbody"].map((tag) => make(tag));
+    const table = make("table", { className: "fb-table" }, head, body);
+    const box = make(
+      "div",
+      { className: "fb-decisions" },
+      make("p", {}, make("label", {}, "Try another threshold: ", output, slider)),
+      make("div", { className: "fb-scroll", tabIndex: 0 }, table),
     );
     addRow(head, "th", HEADS);
 
     function show() {
-      output.value = `${Number((100 * thresholds[slider.value]).toPrecision(3))}%`;
-      slider.setAttribute("aria-valuetext", output.value);
+      output.textContent = `${Number((100 * thresholds[slider.value]).toPrecision(3))}%`;
+      slider.setAttribute("aria-valuetext", output.textContent);
       body.replaceChildren();
       for (const trace of traces) {
         const counts = trace.customdata[slider.value].map(Math.round);

@@ -25,7 +25,8 @@ def describe_method(name: str) -> Method:
 
 def _tuned(method: Method) -> Method:
     meaning = f"{method.label} with the settings that do best on held-out parts of its training."
-    name, label = f"{method.name}_tuned", f"{method.label}, tuned"
+    words = method.label if method.label.isupper() else method.label[0].lower() + method.label[1:]
+    name, label = f"{method.name}_tuned", f"Tuned {words}"
     return replace(method, name=name, label=label, meaning=meaning, is_tuned=True)
 
 

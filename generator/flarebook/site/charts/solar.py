@@ -1,5 +1,6 @@
 """Charts of the comparison of solar forecasts. Each takes the rows that it shows."""
 
+import textwrap
 from collections.abc import Iterable
 from typing import Any
 
@@ -18,6 +19,7 @@ _THRESHOLD = "Probability threshold"
 _TALL = 520
 _FEWEST_IN_A_BIN = 5
 _PANELS_IN_A_ROW, _PANEL_HEIGHT = 3, 170
+_TITLE_LETTERS = 16  # as many as a panel on a phone has room for
 _SCORE_STYLES = {"acc": (kit.GREY, "dot"), "tss": (kit.BLUE, "solid"), "hss": (kit.ORANGE, "dash")}
 
 
@@ -86,7 +88,10 @@ def profile_panels(skill: pd.DataFrame) -> Chart:
         layout[f"xaxis{number}"] = axis("Threshold" * is_lowest, showticklabels=is_lowest, **ticks)
         layout[f"yaxis{number}"] = axis("Score" * is_first, showticklabels=is_first, **ticks)
         layout["annotations"].append(
-            {"text": kit.plain(method.label).replace(", ", ",<br>"), "font": {"size": 11}}
+            {
+                "text": "<br>".join(map(kit.plain, textwrap.wrap(method.label, _TITLE_LETTERS))),
+                "font": {"size": 11},
+            }
             | {"xref": f"x{number} domain", "yref": f"y{number} domain", "x": 0.5, "y": 1}
             | {"yanchor": "bottom", "showarrow": False}
         )

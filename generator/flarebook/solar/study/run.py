@@ -15,12 +15,10 @@ from flarebook.solar.study import analyses, paper
 from flarebook.solar.study.compare import Tables, compare, midnights
 from flarebook.solar.study.entrants import Contest, hold_contests, task_of
 from flarebook.solar.study.outside import OutsideForecasts, read_forecasts
-from flarebook.solar.study.plan import Plan, plan_study
+from flarebook.solar.study.plan import Plan
 from flarebook.solar.study.protocols import draw_splits, row_names, splits_table
 from flarebook.solar.study.sample import describe_sample
 from flarebook.solar.study.scoring import forecast_archive
-
-__all__ = ["carry_out", "plan_study"]
 
 _Part = tuple[dict[str, str], Tables]
 """Parts of the results' tables, with the target and protocol that they are of."""
