@@ -144,7 +144,7 @@ def test_a_flare_shows_its_limits_and_what_is_missing(visit, site, results, row,
         energy_missing=["", "distance"],
         hardness=0.25,
         hardness_err=0.125,
-        why_not_candidate="The noise could make it.",
+        why_not_candidate="The noise could make it",
     )
     folder = catalog_site(
         replace(results, catalog=catalog, flares=flares), tmp_path / "a", pages=site
@@ -163,7 +163,7 @@ def test_a_flare_shows_its_limits_and_what_is_missing(visit, site, results, row,
     assert "Fluence (erg cm⁻²)" in heads
     for words in (
         "For an energy, the sources table must give distance",
-        "The noise could make it.",
+        "The noise could make it",
     ):
         expect(page.locator("#fb-flares")).to_contain_text(words)
     expect(page.locator("#fb-curve")).to_contain_text("Flux (erg")
@@ -176,6 +176,7 @@ def test_a_brief_flare_opens_close_up_in_bins_that_show_it(visit, site, tmp_path
     name = made.catalog["curve_id"][0]
     time = 10.0 * np.arange(4000)
     rate = 0.5 + 50 * np.exp(-np.abs(time - 20_000) / np.where(time < 20_000, 10, 40))
+    rate[:10] = 5000  # far brighter, and outside the close-up
     counts = np.random.default_rng(0).poisson(10 * rate)
     curves, _ = load_curves(counts_table(counts, width=10, curve_id=name))
     peak = curves.native.time[2000]
@@ -193,6 +194,7 @@ def test_a_brief_flare_opens_close_up_in_bins_that_show_it(visit, site, tmp_path
     assert traces(page, "#fb-curve")["Measured"]["y"] == pytest.approx(counts / 10)
     start, end = 1000 * np.array(axis_range(page, "#fb-curve")) + curves.time[0]
     assert peak - 1000 < start < peak - 23 and peak + 92 < end < peak + 1000
+    assert 50 < axis_range(page, "#fb-curve", "yaxis")[1] < 100
     page.select_option("#fb-flare", "all")
     settle(page).select_option("#fb-binning", "500")
     assert traces(settle(page), "#fb-curve")["Measured"]["y"] == pytest.approx(curves.rate)

@@ -108,7 +108,7 @@
 
       const binnings = binningsOf(source);
       const asked = Number(state.bin) > 0 && Number(state.bin);
-      const chosen = nearest(binnings, asked || flare?.plot_bin || source.cells.bin_seconds);
+      const chosen = nearest(binnings, asked || flare?.view_bin || source.cells.bin_seconds);
       const { width, series } = chosen;
       fill(
         binning,

@@ -15,6 +15,20 @@
     return { x: pluck(points, "time").map(clock), y: pluck(points, "background") };
   }
 
+  /** Plotly would scale a close-up to the whole curve, where another flare may dwarf this one. */
+  function heightsWithin([start, end], traces) {
+    const heights = traces
+      .filter(({ yaxis }) => !yaxis)
+      .flatMap(({ x, y, error_y }) =>
+        y.flatMap((height, i) => {
+          const error = error_y?.array[i] ?? 0;
+          return x[i] >= start && x[i] <= end ? [height - error, height + error] : [];
+        }),
+      );
+    const [low, high] = [Math.min(...heights), Math.max(...heights)];
+    return [low - 0.05 * (high - low), high + 0.05 * (high - low)];
+  }
+
   /**
    * `shown` are the bins as joined; `fit` is `{label, rateAt}`; `blocks` may be absent; `closeUp`
    * is the flare to look at, if not the whole curve.
@@ -61,7 +75,10 @@
       label: { ...chart.flare_span.label, text: String(flare_number) },
     }));
     layout.yaxis.title = { text: rateTitles[cells.unit] };
-    if (closeUp) layout.xaxis.range = [closeUp.view_start, closeUp.view_end].map(within);
+    if (closeUp) {
+      layout.xaxis.range = [closeUp.view_start, closeUp.view_end].map(within);
+      layout.yaxis.range = heightsWithin(layout.xaxis.range, traces);
+    }
     // The reader's own zoom lasts until this changes.
     layout.uirevision = JSON.stringify([id, closeUp?.flare_number]);
     return Flarebook.plot(target, traces, layout);

@@ -14,8 +14,11 @@
     const error = flare[`${name}_err`];
     if (!error) return cellText(column, flare[name] ?? NaN);
     // The value ends at the error's second digit.
-    const step = 10 ** (Math.floor(Math.log10(error)) - 1);
-    return [flare[name], error].map((it) => number(Math.round(it / step) * step)).join(" ± ");
+    const power = Math.floor(Math.log10(error)) - 1;
+    const rounded = [flare[name], error].map((it) => Math.round(it / 10 ** power) * 10 ** power);
+    const spelled = (it) =>
+      power < 0 && power > -6 ? it.toFixed(-power).replace("-", "−") : number(it);
+    return rounded.map(spelled).join(" ± ");
   }
 
   /** Fine enough to tell the start of the briefest flare from its peak. */
@@ -45,7 +48,7 @@
   /** Each distinct text of a column once, since a curve's flares mostly share it. */
   const remarks = (flares, name, lead) =>
     [...new Set(flares.map((flare) => flare[name]).filter(Boolean))].map((text) =>
-      element("p", { class: "fb-note" }, `${lead} ${text}`),
+      element("p", { class: "fb-note" }, `${lead} ${text}.`),
     );
 
   /** Returns the function that shows a source's flares. */

@@ -80,7 +80,7 @@
         xaxis: axis(axisNames[0], [0, width]),
         yaxis: { ...axis(axisNames[1], [height, 0]), scaleanchor: "x" },
       },
-      height,
+      height: height + 60,
     };
   }
 

@@ -12,6 +12,8 @@
   /** Browsers refuse a page that rewrites its address at every turn of the wheel. */
   const ADDRESS_PAUSE_MS = 200;
   const [OUTSIDE, OTHER, CANDIDATE] = [0, 1, 2];
+  /** In pixels, about what a journal's column leaves inside the axes' titles. */
+  const SAVED_SIZE = [370, 200];
   const same = (vector) => vector;
   const FRAMES = {
     equatorial: { turn: same, turnBack: same, centre: 180, names: ["RA", "Dec"] },
@@ -38,7 +40,7 @@
       part("select").addEventListener("click", () => this.#setSelecting(!this.#isSelecting));
       viewer.offerToSave("map", () => ({
         name: "sky-map",
-        ...skyFigure(this.scene, viewer.store.manifest.colours, this.frame.names),
+        ...skyFigure(this.#sceneOf(...SAVED_SIZE), viewer.store.manifest.colours, this.frame.names),
       }));
       this.#connectPointer();
       this.canvas.addEventListener("keydown", (event) => {
@@ -241,12 +243,12 @@
       return cone && { ...cone, centre: this.frame.turn(sky.toVector(cone.ra, cone.dec)) };
     }
 
-    #visiblePoints(width, height) {
+    #visiblePoints(projection, width, height) {
       const columns = Math.ceil(width / CELL);
       const cells = new Array(columns * Math.ceil(height / CELL));
       const cone = this.#cone();
       this.#eachPoint((vector, row) => {
-        const [x, y] = this.projection.toPixel(vector);
+        const [x, y] = projection.toPixel(vector);
         if (!(x >= 0 && x < width && y >= 0 && y < height)) return;
         const cell = Math.floor(y / CELL) * columns + Math.floor(x / CELL);
         const isOutside = cone && sky.separation(cone.centre, vector) > cone.radius;
@@ -256,22 +258,30 @@
       return cells.filter(Boolean).sort((a, b) => a.kind - b.kind);
     }
 
-    #draw() {
-      const { canvas } = this;
-      const { clientWidth: width, clientHeight: height } = canvas;
-      if (!width) return;
-      canvas.style.touchAction = this.view.zoom > 1 || this.#isSelecting ? "none" : "";
-      const projection = (this.projection = new Projection(this.view, width, height));
+    #sceneOf(width, height) {
+      const projection = new Projection(this.view, width, height);
       const [cone, open] = [this.sketch ?? this.#cone(), this.#openVector()];
-      this.scene = {
+      return {
         width,
         height,
+        projection,
         grid: gridOf(projection, this.view),
         // Nothing moves while a circle is drawn.
-        points: this.sketch ? this.scene.points : this.#visiblePoints(width, height),
+        points: this.sketch ? this.scene.points : this.#visiblePoints(projection, width, height),
         circle: cone ? circleOf(projection, cone.centre, cone.radius / 3600) : [],
         open: open && projection.toPixel(open),
       };
+    }
+
+    get projection() {
+      return this.scene?.projection;
+    }
+
+    #draw() {
+      const { canvas } = this;
+      if (!canvas.clientWidth) return;
+      canvas.style.touchAction = this.view.zoom > 1 || this.#isSelecting ? "none" : "";
+      this.scene = this.#sceneOf(canvas.clientWidth, canvas.clientHeight);
       paintSky(canvas, this.scene, this.viewer.store.manifest.colours);
     }
   }

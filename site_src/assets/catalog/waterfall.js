@@ -72,15 +72,21 @@
     );
   }
 
+  /** In lines that leave a journal's column room for the bars. Plotly would read a name as markup. */
+  const wrapped = (label) =>
+    label
+      .match(/\S.{0,35}(?= |$)|\S+/g)
+      .map((line) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;"))
+      .join("<br>");
+
   function figureOf(chart, { base }, steps) {
     const y = steps.map((step) =>
-      // Plotly reads markup, and a feature may be named by a user's table.
-      `${step.label} ${valueWords(step)}`.trim().replaceAll("&", "&amp;").replaceAll("<", "&lt;"),
+      wrapped(`${step.label} ${valueWords(step).replaceAll(" ", "\u00a0")}`),
     );
     return {
       traces: [{ ...chart.trace, base, x: steps.map(({ shap }) => shap), y }],
       layout: structuredClone(chart.layout),
-      height: 80 + 22 * steps.length,
+      height: 80 + 26 * steps.length,
     };
   }
 

@@ -1,12 +1,12 @@
 """A table's columns as the viewer takes them: their declarations, and their cells."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from flarebook.io.columns import Column
+from flarebook.io.columns import Column, Flag
 from flarebook.io.export.units import filled_in
 from flarebook.run.arrays import Floats
 from flarebook.site.catalog.shards import single
@@ -18,6 +18,8 @@ _LISTS = ("flags", "noaa_ars", "rests_on")
 """Text whose items are joined by commas."""
 _GOES_CLASSES = {"largest_flare": "largest_flux"}
 """Each with the flux that orders it."""
+_EXACT_CHANCES = ("offer_chance",)
+"""No estimates, and so may be shown as certain."""
 _MOMENTS = ("time.start", "time.epoch", "time.end")
 _FORMATS = {"stat.probability": "probability", "pos.eq": "angle"} | dict.fromkeys(
     _MOMENTS, "moment"
@@ -52,6 +54,10 @@ def described_table(
         elif column["kind"] == "number" and name.startswith("mjd_"):
             column |= {"kind": "mjd", "unit": "" if "MJD" in column["label"] else "MJD"}
     return columns
+
+
+def flag_meanings(flags: Mapping[str, Flag]) -> dict[str, str]:
+    return {name: _plain(flag.meaning) for name, flag in flags.items()}
 
 
 def to_cells(column: pd.Series, declaration: Column | None = None) -> np.ndarray | list[str]:
@@ -95,16 +101,20 @@ def _description(column: Column, units: list[str]) -> dict[str, Any]:
     description: dict[str, Any] = {
         "name": column.name,
         "label": column.label,
-        "meaning": column.meaning,
+        "meaning": _plain(column.meaning),
         "unit": "" if column.unit == "count" else unit_text(column.unit),
     }
     if column.row_unit:
         own = {unit: unit and unit_text(filled_in(column.row_unit, unit) or "") for unit in units}
         description |= {"unit": own[units[0]]} if len(units) == 1 else {"units": own}
     for ucd, name in _FORMATS.items():
-        if column.ucd.startswith(ucd):
+        if column.ucd.startswith(ucd) and column.name not in _EXACT_CHANCES:
             description["format"] = name
     return description
+
+
+def _plain(markdown: str) -> str:
+    return markdown.replace("`", "")
 
 
 def _kind(column: pd.Series) -> str:

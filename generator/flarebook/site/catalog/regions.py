@@ -75,7 +75,7 @@ def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) 
         "shapStep": reasons.SHAP_STEP,
         "forecastColumns": cells.described_table(forecasts, describe),
         "flareColumns": cells.described_table(shown, describe),
-        "flags": {name: flag.meaning for name, flag in FLAGS.items()},
+        "flags": cells.flag_meanings(FLAGS),
         "charts": {"region": templates.REGION, "waterfall": templates.WATERFALL},
     }
     write_shard(folder, "manifest", manifest)

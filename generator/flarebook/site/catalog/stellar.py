@@ -155,7 +155,7 @@ def _declarations(results: StellarResults, units: set[str]) -> dict[str, Any]:
             for name, percent in percentiles
         ],
         "features": cells.described(explained_features(results.shap), COLUMNS.get, units),
-        "flags": {name: flag.meaning for name, flag in FLAGS.items()},
+        "flags": cells.flag_meanings(FLAGS),
         "flareColumns": cells.described_table(flares, COLUMNS.get, units),
         "shownFlareColumns": SHOWN_COLUMNS,
         "fitColumns": cells.described(FIT_COLUMNS, COLUMNS.get),

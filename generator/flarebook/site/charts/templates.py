@@ -31,6 +31,11 @@ def _line(name: str, colour: str, **style: Any) -> Trace:
     return {"name": name, "mode": "lines", "line": line, "hoverinfo": "skip"}
 
 
+def _faint(colour: str) -> str:
+    red, green, blue = bytes.fromhex(colour.removeprefix("#"))
+    return f"rgba({red},{green},{blue},0.55)"
+
+
 def _span(colour: str) -> dict[str, Any]:
     """A band of time over the whole height. It lacks `x0` and `x1`."""
     height = {"yref": "paper", "y0": 0, "y1": 1}
@@ -43,10 +48,10 @@ CURVE: dict[str, Any] = {
             "name": "Measured",
             "mode": "markers",
             "marker": {"color": BLUE, "size": 5},
-            "error_y": {"color": BLUE, "thickness": 0.8, "width": 0},
+            "error_y": {"color": _faint(BLUE), "thickness": 0.8, "width": 0},
             "hovertemplate": "%{x:.3f} ks: %{y:.3g} ± %{error_y.array:.2g}<extra></extra>",
         },
-        "baseline": _line("Baseline", GREEN, dash="dot", width=1.5),
+        "baseline": _line("Baseline", GREEN, dash="dash"),
         "flares": _line("Listed flares", GREEN, width=2.5),
         "fit": _line("Fit", ORANGE),
         "blocks": _line("Bayesian blocks", PURPLE, width=2.5),
@@ -84,7 +89,7 @@ WATERFALL: dict[str, Any] = {
     "layout": {
         "showlegend": False,
         "xaxis": axis("Log-odds"),
-        "yaxis": {"type": "category", "autorange": "reversed", "automargin": True},
+        "yaxis": {"type": "category", "autorange": "reversed", "tickfont": {"size": 10}},
     },
     # So many features are named, and the others are one step.
     "steps": 10,
