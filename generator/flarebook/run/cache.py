@@ -121,7 +121,7 @@ def lasting_batches(ids: pd.Series, size: int) -> list[Ints]:
     anywhere get batches of their own, and nothing else is computed again.
     """
     keys = pd.Index(pd.util.hash_pandas_object(ids, index=False))
-    store, key = _store.get(), fingerprint("batches")
+    store, key = _store.get(), _key(lasting_batches)
     earlier: list[Ints] = store.recall(key, list) if store else []
     batches, is_new = [], np.ones(len(keys), bool)
     for members in earlier:
