@@ -15,7 +15,7 @@ from flarebook.solar.fetch import days
 from flarebook.solar.today import forecast_today
 from flarebook.solar.today_settings import TodaySettings
 from report_pages import markdown_of, partial_report, site_of
-from solar_files import SWPC_LIST
+from solar_files import SWPC_LIST, summary_text, write
 
 HOUR = pd.Timedelta(hours=1)
 # NOAA 12192, the largest region of its cycle, made an X3 flare that evening.
@@ -133,3 +133,21 @@ def test_a_region_whose_records_lag_stays_with_its_age(week, served, visit, tmp_
 def test_a_region_that_drops_out_of_the_records_is_named(week):
     lost = week(13451, hours=30).regions.set_index("harpnum").loc[13451]
     assert lost["age_hours"] >= 30 and pd.isna(lost["p_m1"]) and "no_forecast" in lost["flags"]
+
+
+@pytest.mark.parametrize("flares", [(), "flares"])
+def test_a_spotless_sun_has_a_page(fetched, tmp_path, flares):
+    summary = write(tmp_path / "srs.txt", summary_text(REPLAYED))
+    today = forecast_today(TodaySettings(summaries=summary, flares=flares and fetched / flares))
+    assert today.regions.empty and today.disk["m1"] == 0
+    assert "No active region" in markdown_of(partial_report(today=today), "solar/today.md")
+
+
+def test_regions_fall_back_on_their_sunspots_when_the_records_stop(fetched):
+    times = pd.date_range(end=REPLAYED - 50 * HOUR, periods=3, freq="h")
+    records = pd.DataFrame({"harpnum": 4698, "time": times, "noaa_ars": 12192, "r_value": 5.2})
+    records.to_csv(path := fetched / "stopped.csv")
+    given = {name: fetched / name for name in ("flares", "summaries")}
+    first = forecast_today(TodaySettings(sharp=path, **given)).regions.iloc[0]
+    assert first[["noaa_ars", "rests_on"]].tolist() == ["12192", "summary,flares"]
+    assert first["p_m1"] > 0.4

@@ -151,7 +151,8 @@ def load_rows(
 def _assemble(request: _Request, measured: pd.DataFrame | None) -> tuple[Archive, pd.Series | None]:
     """The archive, and the map of regions if there is one."""
     source = origin(request.sharp[0]) if request.sharp else "magnetograms"
-    tables, left_out = None, []
+    tables = None
+    left_out: LeftOut = []
     if request.sharp:
         tables, left_out = read_sharp(
             request.sharp, request.columns, request.predictors, request.labels

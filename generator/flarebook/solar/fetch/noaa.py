@@ -209,9 +209,9 @@ class _Services:
             copies.append(DayOfData(day, content, is_final))
             if is_final or day == calendar.today():
                 return copies[-1]
-        if copies:
-            return copies[0]
-        return self._give_up(product, day, faults)
+        if not copies:
+            self._give_up(product, day, faults)
+        return copies[0] if copies else None
 
     def _read(self, service: str, url: str, accept: Callable[[bytes, Headers], bytes]) -> bytes:
         if service not in self._down:
@@ -224,6 +224,7 @@ class _Services:
         raise self._down[service]
 
     def _give_up(self, product: _Product, day: date, faults: list[InputError]) -> None:
+        """Raise what names the day as skipped, unless it is not due or the archive is down."""
         is_absent = all(isinstance(fault, AbsentError) for fault in faults)
         if product is _FORECASTS and day == calendar.today():
             return  # it is not due until 22:00
