@@ -1,6 +1,7 @@
 """The commands that download archives into files that `build` reads."""
 
 from collections.abc import Callable
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,10 +30,11 @@ Nrt = Annotated[bool, Option("--nrt", help="The near-real-time series, not the d
 @app.command()
 def today(out: Folder = Path("data")) -> None:
     """NOAA's latest flares, summaries and forecasts: all that `outlook` needs."""
-    _run(flarebook.fetch_today, out)
     from flarebook.cli.terminal import say
 
-    say(f"Now run: flarebook outlook --flares {out / 'flares'} --summaries {out / 'summaries'}")
+    _run(flarebook.fetch_today, out)
+    inputs = f"--flares {out / 'flares'} --summaries {out / 'summaries'}"
+    say(f"Now run: flarebook outlook {inputs} --start {datetime.now(UTC):%Y-%m-%d}")
 
 
 @app.command()

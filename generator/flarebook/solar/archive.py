@@ -54,10 +54,6 @@ class Archive:
     examples: Examples | None = None
     """The most flare-active regions among the magnetograms, if there are any."""
 
-    @property
-    def showcase(self) -> Examples | None:
-        return self.examples
-
 
 @dataclass(frozen=True)
 class _Request:
