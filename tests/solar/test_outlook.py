@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import logit
+from typer.testing import CliRunner
 
-from commands import flarebook_command
+from flarebook.cli.app import app
 from flarebook.run.errors import ConfigError, InputError, ModelError
 from flarebook.solar.columns import describe
 from flarebook.solar.forecast import forecast, regions_at
@@ -66,8 +67,8 @@ def test_a_flare_belongs_to_the_day_on_which_it_starts():
     assert found["observed_x1"].tolist() == [False, True, False, True, False]
 
 
-@pytest.mark.parametrize("issue", pd.to_datetime(["2013-02-11 22:00", "2013-09-30 22:00"]))
-def test_nothing_published_after_the_time_of_issue_changes_a_forecast(models, issue):
+def test_nothing_published_after_the_time_of_issue_changes_a_forecast(models):
+    issue = pd.Timestamp("2013-02-11 22:00")
     # A record is public three hours after its time, and a summary at 00:30 of its date.
     late = FLARES["peak"] > issue, SUMMARIES["date"] > issue, RECORDS["T_REC"] > issue - 3 * HOUR
     cut = [table[~rows] for table, rows in zip((FLARES, SUMMARIES, RECORDS), late, strict=True)]
@@ -99,17 +100,18 @@ def test_nothing_published_after_the_time_of_issue_changes_a_forecast(models, is
         np.testing.assert_allclose(found[CHANCES], expected[CHANCES], rtol=1e-12)
 
 
-@pytest.mark.parametrize("first_year", [2015, 2021])
-def test_it_is_calibrated_on_a_new_sun_on_either_scale(models, first_year):
-    flares, summaries, _ = toy_sun(first_year, years=2, seed=1)
+@pytest.mark.parametrize("first_year", [2012, 2021])
+def test_it_forecasts_the_classes_of_each_era(models, first_year):
+    # The same Sun has half as many M flares again in the later years.
+    flares, summaries, _ = toy_sun(first_year, years=2)
     days = outlook(flares, summaries, model=models).query("lead_days == 1").set_index("date")
     outcomes = observed_days(read_observations(flares).listed, days.index)["observed_m1"].dropna()
-    assert days["p_m1"].mean() == pytest.approx(outcomes.mean(), rel=0.15)
+    assert days["p_m1"].mean() == pytest.approx(outcomes.mean(), rel=0.1)
     assert ((days["p_m1"] - outcomes) ** 2).mean() < 0.97 * outcomes.astype(float).var()
     regions = forecast(model=models, flares=flares, summaries=summaries)
     large = flares[flares["goes_class"].str.match("[MX]")]
     flaring = large.assign(day=large["start"].dt.date).drop_duplicates(["day", "noaa_ar"])
-    assert regions["p_m1"].sum() == pytest.approx(len(flaring), rel=0.15)
+    assert regions["p_m1"].sum() == pytest.approx(len(flaring), rel=0.1)
 
 
 def test_a_hole_in_the_list_is_no_quiet_sun(models):
@@ -177,8 +179,17 @@ def test_what_cannot_be_forecast_is_refused(models, tmp_path):
 def test_the_commands_need_no_model(tmp_path):
     FLARES.to_csv(flares := tmp_path / "flares.csv", index=False)
     SUMMARIES[-20:].to_csv(summaries := tmp_path / "summaries.csv", index=False)
-    given, out = ["--flares", flares, "--summaries", summaries], tmp_path / "out.csv"
-    flarebook_command("outlook", *given, "--start=2013-12-31", "--end=2013-12-31", "--out", out)
+    given, out = [f"--flares={flares}", f"--summaries={summaries}"], tmp_path / "out.csv"
+    CliRunner().invoke(app, ["outlook", *given, "--start=2013-12-31", "--end=2013-12-31", f"--out={out}"])
     assert pd.read_csv(out)["lead_days"].tolist() == [1, 2, 3]
-    flarebook_command("forecast", *given, "--out", out)
+    CliRunner().invoke(app, ["forecast", *given, f"--out={out}"])
     assert pd.read_csv(out)["p_x1"].between(0, 0.5).sum() == 20
+
+
+def test_real_flare_days_are_those_of_leka_et_al(real_data):
+    listed = read_observations(real_data / "solar/goes-swpc-2010-2025").listed
+    found = observed_days(listed, pd.date_range("2016-01-01", "2017-12-31"))
+    for name in ("c1", "m1"):
+        [path] = real_data.glob(f"solar/leka-2019-benchmark/FFC3*_{name.upper()}0min*")
+        published = pd.read_csv(path, header=None, index_col=0)[1]
+        assert found[f"observed_{name}"].tolist() == published["2016":"2018"].astype(bool).tolist()

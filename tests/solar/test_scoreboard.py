@@ -115,7 +115,7 @@ def test_the_page_and_the_downloads_say_what_the_numbers_do(results):
     assert "10.0% above" in headline
     for download in downloads(report):
         assert not [name for name in download.rows if download.describe(name) is None]
-    assert set(downloads(report)[0].rows.query("lead_days == 1")["noaa_m1"]) == {0.6}
+    assert set(downloads(report)[0].rows.query("lead_days == 1")["noaa_m1"].dropna()) == {0.6}
 
 
 def test_one_year_is_too_little(tmp_path):
