@@ -94,7 +94,8 @@ def band_facts(rows: pd.DataFrame) -> dict[str, str]:
     """The rows' energy bands, for a file's header."""
     bands = rows.reindex(columns=["band"])["band"].astype("str").fillna("")
     bands = bands.replace("", "not stated by the input")
-    return {"band": "; ".join(sorted(bands.unique()))}
+    names = sorted(bands.unique())
+    return {"band": f"each curve's own ({'; '.join(names)})" if len(names) > 1 else "".join(names)}
 
 
 def luminosity_factor(info: pd.DataFrame) -> tuple[pd.Series, pd.Series]:

@@ -122,7 +122,7 @@ def ice(rows: pd.DataFrame) -> Chart:
         for trace in line_traces(joined, "value", "probability", "flare", styles)
     ]
     layout = {
-        "xaxis": axis(with_unit(feature), type=_scale_of(rows["value"])),
+        "xaxis": axis(with_unit(feature, label_of(feature)), type=_scale_of(rows["value"])),
         "yaxis": axis("Probability", range=[-0.02, 1.02]),
     }
     return Chart(traces, layout, rows, 280)

@@ -16,7 +16,8 @@ _FOR_CDS = (*CATALOG, ".dat")
 def downloads(report: Report) -> list[Download]:
     if not (stellar := report.stellar):
         return []
-    facts = band_facts(stellar.catalog) | {"threshold": f"{stellar.settings.threshold:g}"}
+    threshold = f"a candidate has a probability above {stellar.settings.threshold:g}"
+    facts = band_facts(stellar.catalog) | {"threshold": threshold}
     table = partial(Download, describe=describe_stellar, facts=facts)
     source = stellar.model.description
     return [

@@ -1,5 +1,6 @@
 """The distribution of one sample of curves, from the flares that were found in them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from flarebook.io.flags import has_flag
 from flarebook.learn.splits import stream
-from flarebook.run.arrays import Floats
+from flarebook.run.arrays import Floats, Ints
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.stellar.classifier import FlareModel
@@ -29,6 +30,8 @@ Size = Literal["energy", "fluence"]
 # Enough that chance in the injections adds little to chance in the flares.
 _INJECTIONS_PER_FLARE = 10
 _INJECTIONS = (600, 3000)
+# The faintest flares are found by chance, and injections that small would be wasted.
+_FAINTEST_SHARE = 0.1
 _STEPS_IN_A_DECADE = (1, 1.3, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)
 _NOT_THE_SOURCES = ("background_rise", "field_rise")
 _NEEDED_TO_SEARCH = ["curve_id", "bin_seconds", "flags", "unit"]
@@ -41,17 +44,20 @@ class Measure:
     size: Size
     unit: str
     """Of the curves, if the size is a fluence."""
-    per_fluence: Floats
+    per_fluence: pd.Series
     """For each curve, the size of a flare of unit fluence; NaN if it has no such size."""
     left_out: LeftOut
 
 
-def choose_measure(curves: Curves, size: Size | None = None) -> Measure:
-    """By default energy, if most of the time watched allows it; else the commonest fluence."""
-    covered, factor = covered_seconds(curves), luminosity_factor(curves.info)[0].to_numpy()
-    has_energy = np.isfinite(factor)
+def choose_measure(listing: pd.DataFrame, size: Size | None = None) -> Measure:
+    """By default energy, if most of the time watched allows it; else the commonest fluence.
+
+    `listing` has a row for each curve: its `info`, with `n_bins`.
+    """
+    covered, factor = covered_seconds(listing), luminosity_factor(listing)[0]
+    has_energy = factor.notna().to_numpy()
     if size == "energy" or (size is None and covered @ has_energy > covered.sum() / 2):
-        missing = missing_for_energy(curves.info)[~has_energy].value_counts()
+        missing = missing_for_energy(listing)[~has_energy].value_counts()
         if not has_energy.any():
             cause = f"no curve gives an energy: they lack {missing.index[0]}"
             raise InputError("size", cause, "Give that in a sources table, or ask for fluence")
@@ -61,15 +67,17 @@ def choose_measure(curves: Curves, size: Size | None = None) -> Measure:
             for omission in rows_left_out("curves", f"an energy needs its {lacking}", count)
         ]
         return Measure("energy", UNKNOWN_UNIT, factor, left_out)
-    units = curves.info.reindex(columns=["unit"])["unit"].fillna(UNKNOWN_UNIT).to_numpy()
+    units = listing.reindex(columns=["unit"])["unit"].fillna(UNKNOWN_UNIT).to_numpy()
     unit = str(pd.Series(covered).groupby(units).sum().idxmax())
     reason = f"its unit differs from that of most ({unit or 'none stated'}), and so its fluences"
     left_out = rows_left_out("curves", reason, np.sum(units != unit))
-    return Measure("fluence", unit, np.where(units == unit, 1.0, np.nan), left_out)
+    per_fluence = pd.Series(1.0, listing.index).where(units == unit)
+    return Measure("fluence", unit, per_fluence, left_out)
 
 
 def distribution(
-    curves: Curves,
+    listing: pd.DataFrame,
+    take: Callable[[Ints], Curves],
     flares: pd.DataFrame,
     measure: Measure,
     *,
@@ -80,18 +88,24 @@ def distribution(
 ) -> tuple[pd.DataFrame, LeftOut]:
     """A row for each step of size: the size, and `FFD_COLUMNS` but `sample`.
 
-    `flares` are those that `model` and `threshold` found in `curves`; others are ignored.
+    The sample is the curves of `listing`. Only those that host an injection are loaded, by `take`
+    from their index there. `flares` are those that `model` and `threshold` found, in these curves
+    or in more.
     """
-    rows = np.flatnonzero(np.isfinite(measure.per_fluence) & (curves.n_bins > 0))
-    curves, per_fluence = curves.take(rows), measure.per_fluence[rows]
-    curves = replace(curves, info=curves.info.filter(_NEEDED_TO_SEARCH))
-    flares = flares.assign(curve=pd.Index(curves.info["curve_id"]).get_indexer(flares["curve_id"]))
+    listing = listing[measure.per_fluence[listing.index].notna() & (listing["n_bins"] > 0)]
+    covered, per_fluence = covered_seconds(listing), measure.per_fluence[listing.index].to_numpy()
+
+    def hosts(rows: Ints) -> Curves:
+        curves = take(listing.index.to_numpy()[rows])
+        return replace(curves, info=curves.info.filter(_NEEDED_TO_SEARCH))
+
+    flares = flares.assign(curve=pd.Index(listing["curve_id"]).get_indexer(flares["curve_id"]))
     flares = flares[(flares["curve"] >= 0) & (flares["fluence"] > 0)]
     flares = flares.assign(size=flares["fluence"] * per_fluence[flares["curve"]])
     is_foreign = np.any([has_flag(flares, name) for name in _NOT_THE_SOURCES], axis=0)
     reason = "the background or the whole field rose with it"
     left_out = rows_left_out("flares", reason, is_foreign.sum())
-    sizes, days = np.sort(flares["size"][~is_foreign]), covered_seconds(curves).sum() / DAY
+    sizes, days = np.sort(flares["size"][~is_foreign]), covered.sum() / DAY
 
     table = pd.DataFrame({measure.size: _steps(sizes)})
     steps = table[measure.size].to_numpy()
@@ -100,9 +114,11 @@ def distribution(
     if len(sizes):
         rng = stream(seed, "flare frequency")
         response = measure_response(
-            curves,
-            flares,
+            covered,
             per_fluence,
+            hosts,
+            flares,
+            lowest_cut=steps[steps <= np.quantile(sizes, _FAINTEST_SHARE)][-1],
             model=model,
             threshold=threshold,
             injections=injections or int(np.clip(_INJECTIONS_PER_FLARE * len(sizes), *_INJECTIONS)),
@@ -134,13 +150,12 @@ def _corrected(
     is_fitted = steps >= cut
     table = pd.DataFrame(index=np.arange(len(steps)))
     index = ASSUMED_INDEX
-    if np.sum(sizes >= cut) >= FEWEST_FITTED:
-        law = PowerLaw.fit(sizes, response, cut, rng)
+    has_enough = np.sum(sizes >= cut) >= FEWEST_FITTED
+    if has_enough and (law := PowerLaw.fit(sizes, response, cut, rng)).is_measured:
         index, (low, high) = law.index, law.index_interval()
         table = table.assign(index=index, index_low=low, index_high=high, flares_fitted=law.flares)
-        rates = np.array([law.rate_above(step) for step in steps])
+        rates = np.where(is_fitted[:, None], [law.rate_above(step) for step in steps], np.nan)
         table[["fitted_rate", "fitted_rate_low", "fitted_rate_high"]] = rates
-        table.loc[~is_fitted, "fitted_rate":] = np.nan
     # The true rate above each step, for each flare that is expected to be measured above it.
     expected = response.expected(steps, cut, np.array([index]), np.ones(len(response.true)))[0]
     per_flare = np.where(is_fitted, (steps / cut) ** (1 - index) / expected, np.nan)

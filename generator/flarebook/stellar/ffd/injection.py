@@ -1,13 +1,13 @@
 """The response of the search: flares of known size, added to the user's curves and sought again."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
 import numpy as np
 import pandas as pd
 
-from flarebook.run.arrays import Floats
+from flarebook.run.arrays import Floats, Ints
 from flarebook.run.cache import cached_map
 from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.curves import DAY, Curves
@@ -17,9 +17,8 @@ from flarebook.stellar.verdict import find_flares
 
 # A flare measured at more than this times an injected one is mostly something else.
 _MOST_OVERMEASURED = 3.0
-# Injected sizes reach this far above the median found. Larger flares are all found alike.
-_REACH_ABOVE = 100.0
-_FAINT_QUANTILE = 0.1
+# Injected sizes reach the largest found, within these multiples of the median.
+_REACH_ABOVE = np.array([100.0, 3000.0])
 # A flare that peaks unseen, up to this many decay times before a stretch, can still be found.
 _DECAYS_SEEN = 2.5
 # One copy of a curve takes several flares only if that hardly changes how crowded it is.
@@ -31,15 +30,17 @@ _ROWS_AT_ONCE = 1_000_000
 _COPIES_AT_ONCE = 200
 
 
-def covered_seconds(curves: Curves) -> Floats:
-    return curves.n_bins * curves.info["bin_seconds"].to_numpy(float)
+def covered_seconds(listing: pd.DataFrame) -> Floats:
+    return (listing["n_bins"] * listing["bin_seconds"]).fillna(0).to_numpy(float)
 
 
 def measure_response(
-    curves: Curves,
-    flares: pd.DataFrame,
+    covered: Floats,
     size_per_fluence: Floats,
+    take: Callable[[Ints], Curves],
+    flares: pd.DataFrame,
     *,
+    lowest_cut: float,
     model: FlareModel,
     threshold: float,
     injections: int,
@@ -50,9 +51,8 @@ def measure_response(
     Each curve gets flares in proportion to the time that it covers, beside those that it has. So
     the response includes blending with them.
     """
-    lowest_cut = flares["size"].quantile(_FAINT_QUANTILE)
-    smallest, largest = lowest_cut / _MOST_OVERMEASURED, _REACH_ABOVE * flares["size"].median()
-    covered = covered_seconds(curves)
+    smallest = lowest_cut / _MOST_OVERMEASURED
+    largest = float(np.clip(flares["size"].max(), *flares["size"].median() * _REACH_ABOVE))
     # Even steps through the time and through the sizes scatter less than free draws.
     steps = (np.arange(injections) + rng.random()) / injections
     plan = pd.DataFrame(
@@ -64,13 +64,16 @@ def measure_response(
     plan["rise"], plan["decay"] = _time_scales(flares, plan["size"].to_numpy(), rng)
     fluence = plan["size"] / size_per_fluence[plan["curve"]]
     plan["amplitude"] = fluence / (plan["rise"] + plan["decay"])
+    hosts, plan["host"] = np.unique(plan["curve"], return_inverse=True)
+    curves = take(hosts)
     plan["t_peak"], reach = _peak_times(curves, plan, rng)
-    room = np.maximum(_CROWDING * np.bincount(flares["curve"], minlength=len(curves)), 1)
+    room = np.maximum(_CROWDING * np.bincount(flares["curve"], minlength=len(covered)), 1)
     turn = plan.groupby("curve").cumcount() // room[plan["curve"]].astype(int)
     plan["copy"] = plan.groupby(["curve", turn]).ngroup()
 
     recover = partial(_recovered_fluences, model, threshold)
-    tasks = _tasks(curves, plan.assign(fluence=fluence), flares, rng)
+    own = flares.assign(host=pd.Index(hosts).get_indexer(flares["curve"]))
+    tasks = _tasks(curves, plan.assign(fluence=fluence), own, rng)
     results = list(cached_map(recover, tasks, "Injecting flares", threads=True))
     measured, credit = np.concatenate(results).T
     measured = measured * size_per_fluence[plan["curve"]]
@@ -100,7 +103,7 @@ def _peak_times(curves: Curves, plan: pd.DataFrame, rng: np.random.Generator) ->
     """A moment for each flare from which it could be seen, and how many such seconds there are."""
     table = np.empty((2, len(plan)))
     decays, widths = plan["decay"].to_numpy(), curves.info["bin_seconds"].to_numpy(float)
-    for curve, rows in plan.groupby("curve").indices.items():
+    for curve, rows in plan.groupby("host").indices.items():
         time, width = curves.time[curves.bins(curve)], widths[curve]
         is_gap = np.diff(time) > _GAP * width
         starts = time[np.append(True, is_gap)] - width / 2
@@ -119,15 +122,15 @@ def _tasks(
 ) -> Iterator[tuple[Curves, pd.DataFrame, pd.DataFrame, int]]:
     """Hosts, what to add to them, the flares that they have, and a seed; a memory's worth each."""
     load = curves.native.n_bins + (curves.events.source.lengths if curves.events else 0)
-    hosts = plan.groupby("copy")["curve"].first().to_numpy()
+    hosts = plan.groupby("copy")["host"].first().to_numpy()
     batch = np.cumsum(np.maximum(load[hosts] / _ROWS_AT_ONCE, 1 / _COPIES_AT_ONCE)).astype(int)
     for _, added in plan.groupby(batch[plan["copy"]]):
-        rows = np.unique(added["curve"])
-        own = flares.loc[flares["curve"].isin(rows), ["curve", "t_peak", "decay", "fluence"]]
+        rows = np.unique(added["host"])
+        own = flares.loc[flares["host"].isin(rows), ["host", "t_peak", "decay", "fluence"]]
         yield (
             curves.take(rows),
-            added.assign(curve=rows.searchsorted(added["curve"])),
-            own.assign(curve=rows.searchsorted(own["curve"])),
+            added.assign(host=rows.searchsorted(added["host"])),
+            own.assign(host=rows.searchsorted(own["host"])),
             int(rng.integers(2**31)),
         )
 
@@ -137,7 +140,7 @@ def _recovered_fluences(
 ) -> Floats:
     hosts, added, own, seed = task
     added = added.assign(copy=added["copy"] - added["copy"].min(), number=np.arange(len(added)))
-    host_of_copy = added.groupby("copy")["curve"].first()
+    host_of_copy = added.groupby("copy")["host"].first()
     copies = hosts.take(host_of_copy.to_numpy())
     copies = replace(copies, info=copies.info.assign(curve_id=host_of_copy.index.astype("str")))
     found = find_flares(

@@ -113,6 +113,11 @@ class PowerLaw:
     def index(self) -> float:
         return float(_INDICES[self.profile.argmax()])
 
+    @property
+    def is_measured(self) -> bool:
+        """An index at the end of its range only says that no power law fits."""
+        return bool(_INDICES[0] < self.index < _INDICES[-1])
+
     def index_interval(self) -> tuple[float, float]:
         """The 95% interval. An end that the data do not bound is NaN."""
         allowed = _INDICES[self.profile >= -_DROP_95]

@@ -1,10 +1,8 @@
 """The function behind `flarebook ffd`."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from flarebook.io.files import Tables
@@ -87,15 +85,17 @@ def ffd(
     )
     names = _sample_names(curves, by)
     left_out += rows_left_out("curves", f"it has no `{by}`", names.isna().sum())
-    measure = choose_measure(curves, size)
+    listing = curves.info.assign(n_bins=curves.n_bins)
+    measure = choose_measure(listing, size)
     left_out += measure.left_out
     flares = flares_of(curves, chosen, threshold)
     tables, sentences = [], []
-    for name, rows in names.groupby(names).indices.items():
+    for name, rows in listing.groupby(names):
         table, omitted = distribution(
-            curves.take(rows),
+            rows,
+            curves.take,
             flares,
-            replace(measure, per_fluence=measure.per_fluence[rows]),
+            measure,
             model=chosen,
             threshold=threshold,
             seed=seed,
@@ -108,7 +108,7 @@ def ffd(
         left_out += omitted
     result = pd.concat(tables, ignore_index=True)
     result.attrs["description"] = "\n".join(sentences)
-    result.attrs["facts"] = band_facts(curves.info[np.isfinite(measure.per_fluence)])
+    result.attrs["facts"] = band_facts(listing[measure.per_fluence.notna()])
     return reported(result, left_out, strict=strict)
 
 

@@ -15,11 +15,12 @@ def in_words(table: pd.DataFrame) -> str:
     flares = (
         "1 flare was" if first["flares_above"] == 1 else f"{first['flares_above']:,} flares were"
     )
-    found = f"{flares} found in {first['days_watched']:,.1f} days of watching."
+    days = format(first["days_watched"], ",.0f" if first["days_watched"] >= 100 else ".3g")
+    found = f"{flares} found in {days} days of watching."
     if not first["flares_fitted"]:
         return (
-            f"{found} An index needs {FEWEST_FITTED} of a size that is mostly found; corrected "
-            f"rates assume an index of {ASSUMED_INDEX:g}."
+            f"{found} No index was fitted: that takes {FEWEST_FITTED} flares of a size that is "
+            f"mostly found, and a spread of sizes. Corrected rates assume {ASSUMED_INDEX:g}."
         )
     low, high = first["index_low"], first["index_high"]
     interval = f"95% interval {low:.2f} to {high:.2f}"

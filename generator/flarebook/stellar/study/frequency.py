@@ -1,13 +1,11 @@
 """The flare frequency distributions of the archive's inputs, and of its most active objects."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
-import numpy as np
 import pandas as pd
 
 from flarebook.io.flags import has_flag
 from flarebook.run.arrays import Ints
-from flarebook.run.cache import cached
 from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.energetics import band_facts
@@ -19,7 +17,7 @@ _MOST_OF_A_KIND = 4
 
 
 def frequencies(
-    curves: Curves,
+    take: Callable[[Ints], Curves],
     catalog: pd.DataFrame,
     flares: pd.DataFrame,
     stars: Ints,
@@ -30,14 +28,13 @@ def frequencies(
     """None if no input and no object has enough flares. Copies of a curve count once."""
     results = []
     for name, rows in _samples(catalog[~has_flag(catalog, "duplicate")], stars):
-        sample = curves.take(rows)
+        sample = catalog.loc[rows]
         measure = choose_measure(sample)
-        own = flares[flares["curve_id"].isin(sample.info["curve_id"])]
-        table, left_out = cached(
-            distribution, sample, own, measure, model=model, threshold=threshold, seed=seed
+        table, left_out = distribution(
+            sample, take, flares, measure, model=model, threshold=threshold, seed=seed
         )
         if len(table):
-            used = sample.info[np.isfinite(measure.per_fluence)]
+            used = sample[measure.per_fluence.notna()]
             notes = [*measure.left_out, *left_out]
             results.append(Frequency(name, table, len(used), band_facts(used)["band"], notes))
     return tuple(results) or None

@@ -106,7 +106,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         )
         if archive.curves is not None and flares is not None:
             tables["frequencies"] = frequency.frequencies(
-                archive.curves, catalog, flares, stars, scored.model, settings.threshold, seed
+                archive.curves.take, catalog, flares, stars, scored.model, settings.threshold, seed
             )
 
     shap = pd.concat([archive.features["curve_id"], scored.shap], axis="columns")
