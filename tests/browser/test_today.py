@@ -143,6 +143,12 @@ def test_a_spotless_sun_has_a_page(fetched, tmp_path, flares):
     assert "No active region" in markdown_of(partial_report(today=today), "solar/today.md")
 
 
+def test_a_record_of_a_mistyped_year_does_not_become_today(tmp_path):
+    lines = "harpnum,time,r_value", "1,2014-10-24,5", "2,2104-10-24,2"
+    with pytest.raises(flarebook.InputError, match="2104-10-24, which is in the future"):
+        forecast_today(TodaySettings(sharp=write(tmp_path / "sharp.csv", *lines)))
+
+
 def test_regions_fall_back_on_their_sunspots_when_the_records_stop(fetched):
     times = pd.date_range(end=REPLAYED - 50 * HOUR, periods=3, freq="h")
     records = pd.DataFrame({"harpnum": 4698, "time": times, "noaa_ars": 12192, "r_value": 5.2})

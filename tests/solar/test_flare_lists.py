@@ -189,6 +189,7 @@ def test_an_astropy_table_with_radians_and_peak_times_alone():
     ("lines", "cause"),
     [
         ([HEADER, "2014-01-05,,,big,11944"], "'big' in column `goes_class` is not a GOES class"),
+        ([HEADER, "2003-10-28,,,X172,10486"], "'X172' in column `goes_class` is not a class"),
         ([HEADER, "2014-01-05,,,M1.0,-3"], "`noaa_ar` is not a whole number"),
         ([HEADER, "1840,1852,1903,M1.0,11944"], "no column named `day`"),
         (["end_time,goes_class", "2014-01-05,M1.0"], "no column named `start`"),

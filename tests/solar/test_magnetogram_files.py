@@ -127,8 +127,9 @@ def test_the_unit_of_the_pixels_is_converted_or_asked_for(tmp_path):
     assert measured(bipole() / 1e4, BUNIT="T") == pytest.approx(in_gauss, rel=1e-3)
     in_radians = {"CDELT1": np.radians(0.03), "CUNIT1": "rad"}
     assert measured(bipole(), BUNIT="Gauss", **in_radians) == pytest.approx(in_gauss)
-    with pytest.raises(InputError, match="State the unit"):
-        measured(bipole() / 1e4)
+    for faint in (bipole() / 1e4, bipole() * 0):
+        with pytest.raises(InputError, match="State the unit"):
+            measured(faint)
     with pytest.raises(InputError, match="'m/s' of `BUNIT`"):
         measured(bipole(), BUNIT="m/s")
 

@@ -46,6 +46,15 @@ def test_a_day_absent_from_a_table_is_spotless_only_after_a_fading_sun():
     assert summaries.regions["hale"].tolist() == ["beta-gamma", "beta-gamma-delta", "alpha"]
 
 
+def test_a_tables_units_fill_values_and_conflicts(tmp_path):
+    lines = ["date,noaa_number,location,area (Mm2),nn", "2014-01-05,1944,S09E38,3043.7,-99"]
+    summaries = read_summaries(path := write(tmp_path / "srs.csv", *lines))
+    assert summaries.regions["area"].item() == pytest.approx(1000)
+    assert summaries.regions["spots"].isna().all() and "`spots`" in summaries.left_out[0].reason
+    with pytest.raises(InputError, match="two different rows for region 11944 on 2014-01-05"):
+        read_summaries(write(path, *lines, "2014-01-05,1944,S09E38,30,2"))
+
+
 def test_noaas_text_agrees_with_an_independent_table_of_it(real_data):
     text = read_summaries(real_data / "solar/swpc-srs/201[249]*").regions
     table = read_summaries(real_data / "solar/srs-1996-2023/*.csv").regions

@@ -97,7 +97,7 @@ def forecast_today(
         issued=issued,
         ends=issued + forecaster.scope.window_hours * _HOUR,
         stale_after=issued + patience,
-        is_stale=pd.Timestamp.now("UTC").tz_localize(None) > issued + patience,
+        is_stale=_now() > issued + patience,
         flares_listed_until=listed_until,
         lacks_latest_flares=listed_until is not None and not is_listed,
         targets=targets,
@@ -128,7 +128,14 @@ def _time_of_issue(seen: Observations) -> pd.Timestamp:
     if not reached:
         cause = "every record is of bad quality, or has none of the model's predictors"
         raise InputError("today.sharp", cause, "Fetch more days")
+    if max(reached) > _now() + _DAY:
+        cause = f"its data reach {max(reached):%Y-%m-%d}, which is in the future"
+        raise InputError("today", cause, "Correct that date, or this computer's clock")
     return max(reached)
+
+
+def _now() -> pd.Timestamp:
+    return pd.Timestamp.now("UTC").tz_localize(None)
 
 
 def _regions(forecaster: Forecaster, seen: Observations, issued: pd.Timestamp) -> pd.DataFrame:

@@ -106,9 +106,9 @@ def read_magnetogram(path: Path) -> Magnetogram:
     field[~(np.abs(field) < _HIGHEST_GAUSS)] = np.nan
     if np.isnan(field).all():
         raise InputError(path, "no pixel has a value", "Leave the file out")
-    if 0 < (peak := np.nanmax(np.abs(field))) < _LOWEST_PEAK_GAUSS:
+    if (peak := np.nanmax(np.abs(field))) < _LOWEST_PEAK_GAUSS:
         cause = f"its strongest field is {peak:.2g} G, which is less than a magnetograph's noise"
-        raise InputError(path, cause, "State the unit of its pixels in BUNIT")
+        raise InputError(path, cause, "State the unit of its pixels in BUNIT, or leave it out")
     return Magnetogram(field, pixel_mm, keywords)
 
 

@@ -37,6 +37,7 @@ _TIMES = ("start", "peak", "end")
 _TEXT = (*_TIMES, "day", "goes_class", "noaa_ar", "location", "satellite", "scale")
 _ANGLES = dict.fromkeys(("lat", "lon", "xrs_lat", "xrs_lon"), "deg")
 _TIME_OF_DAY = r"[ABUabu]?(?:\d{1,4}|\d\d?:\d\d(?::\d\d)?)|[-/:]+"
+_LARGEST_FLUX = 1e-2  # X100, twice the largest ever measured
 _DAY = pd.Timedelta(days=1)
 
 
@@ -131,6 +132,9 @@ def _standard(table: pd.DataFrame, path: Path | str) -> tuple[pd.DataFrame, Left
     table["goes_class"] = _classes(table["goes_class"], path)
     fluxes = {name: goes.class_flux(name) for name in table["goes_class"].dropna().unique()}
     table["flux"] = table["goes_class"].map(fluxes).astype(float)
+    notation.refuse(
+        table["goes_class"], table["flux"] > _LARGEST_FLUX, path, "a class of the Sun's"
+    )
     is_usable = table["start"].notna() & (table["flux"] > 0)
     left_out = rows_left_out(path, "a flare has no start time or no class", (~is_usable).sum())
     table = table[is_usable].reset_index(drop=True)

@@ -1,15 +1,20 @@
 """How solar files spell regions, positions, qualities and times of day."""
 
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from flarebook.io.tables import Table
+from flarebook.io.units import factor
 from flarebook.io.values import clean_text, numbers
 from flarebook.run.errors import InputError
 
 _REGION_10000 = pd.Timestamp("2002-06-14")
-_BAD_QUALITY = 65536
+_BAD_QUALITY = 65536  # JSOC sets the bits from this one up for records unfit for science
+# No standard of units has the millionth of a hemisphere, in which areas are counted.
+_MILLIONTH, _MILLIONTH_SPELLED = "3.0437 Mm2", r"(?i)hem|^(u|µ|μ|m|micro)s?h$|^ppm$"
 
 
 def refuse(cells: pd.Series, is_bad: pd.Series, source: Path | str, expected: str) -> None:
@@ -63,6 +68,13 @@ def positions(cells: pd.Series) -> pd.DataFrame:
     lat = compass[1].astype(float) * np.where(compass[0] == "S", -1, 1)
     lon = compass[3].astype(float) * np.where(compass[2] == "E", -1, 1)
     return pd.DataFrame({"lat": lat.fillna(pair[1]), "lon": lon.fillna(pair[0])})
+
+
+def to_millionths(table: Table, name: str) -> float:
+    """What turns a column of areas into millionths of a hemisphere."""
+    stated = table.units.get(name, "")
+    is_ours = re.search(_MILLIONTH_SPELLED, stated)
+    return 1.0 if is_ours else factor(stated, _MILLIONTH, name, table.source)
 
 
 def is_bad_quality(cells: pd.Series, source: Path | str) -> pd.Series:

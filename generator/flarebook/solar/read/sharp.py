@@ -42,8 +42,7 @@ _TEXT = ("noaa_ars", "quality", "flags", "record")
 _CENTRE_KEYWORDS = ("crval1", "crval2", "crln_obs")
 _UNITS = {name: predictor.unit for name, predictor in PREDICTORS.items() if predictor.unit}
 _UNITS |= dict.fromkeys([*POSITION_KEYWORDS, *_CENTRE_KEYWORDS], "deg") | {"shrgt45": "%"}
-# No standard of units has the millionth of a hemisphere, in which areas are counted.
-_MILLIONTH, _MILLIONTH_SPELLED = "3.0437 Mm2", r"(?i)hem|^(u|µ|μ|m|micro)s?h$|^ppm$"
+_HALF_TURN = 180  # a position beyond this is a fill value
 _RECORD_NAME = r"^\w+\.\w+\[(\d+)\]\[([^]]+)\]"
 _TT = pd.Timedelta(seconds=32.184)
 _AHEAD_OF_TAI = {"TAI": pd.Timedelta(0), "TT": _TT, "TDB": _TT}
@@ -88,6 +87,8 @@ def standard_rows(
         if name in table:
             rows[name] = numbers(_without_jsoc_blanks(table[name]), source)
             rows[name] = rows[name].where(np.isfinite(rows[name]))
+    angles = rows[rows.columns.intersection(POSITION_KEYWORDS)]
+    rows = rows.assign(**angles.where(angles.abs() <= _HALF_TURN))
     rows = rows.assign(**_centres(rows))
     # Flags are carried over only from Flarebook's own tables; another's mean something else.
     own = rf"(?:(?:{'|'.join(FLAGS)})(?:,|$))+"
@@ -142,12 +143,16 @@ def _read_rows(
 
 
 def _in_our_units(found: Table) -> pd.DataFrame:
-    wanted = _UNITS | {"area_acr": _MILLIONTH}
-    converted = {
-        name: numbers(_without_jsoc_blanks(found.frame[name]), found.source)
-        * factor(stated, wanted[name], name, found.source)
+    factors = {
+        name: factor(stated, _UNITS[name], name, found.source)
         for name, stated in found.units.items()
-        if name in wanted and not re.search(_MILLIONTH_SPELLED, stated)
+        if name in _UNITS
+    }
+    if "area_acr" in found.units:
+        factors["area_acr"] = notation.to_millionths(found, "area_acr")
+    converted = {
+        name: numbers(_without_jsoc_blanks(found.frame[name]), found.source) * scale
+        for name, scale in factors.items()
     }
     return found.frame.assign(**converted)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.files import Tables, TableSource, find_tables, origin, read_all
-from flarebook.io.tables import read_table, reading, require
+from flarebook.io.tables import open_table, reading, require
 from flarebook.io.values import clean_text, numbers, times
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
@@ -32,7 +32,8 @@ _ALIASES = {
 _TEXT = ("issued", "noaa_ar", "location", "mcintosh", "hale")
 _ANGLES = dict.fromkeys(("lat", "lon", "carrington_lon", "extent"), "deg")
 # Beyond these, a value is a fill value. The largest group on record, in 1947, had 6,132 millionths.
-_HIGHEST = {"carrington_lon": 360, "area": 10_000, "extent": 90, "spots": 500}
+_SIZES = {"carrington_lon": (0, 360), "area": (0, 10_000), "extent": (0, 90), "spots": (0, 500)}
+_POSSIBLE = _SIZES | {"lat": (-90, 90), "lon": (-180, 180)}
 _LINE_FIELDS = ["noaa_ar", "location", "carrington_lon", "area", "mcintosh", "extent", "spots"]
 _LINE = re.compile(
     r"^ ?(\d{4,5}) +(\S+)(?: +(\d+))?(?: +(\d+))?(?: +([A-Za-z]{3})\b)?"
@@ -91,8 +92,11 @@ def _read(source: TableSource) -> Summaries:
         regions, left_out = _standard(table, name)
         left_out += rows_left_out(name, "a day's summary is cut short", n_cut)
         return Summaries(regions, issued, issued.max(), left_out)
-    table = read_table(
+    opened = open_table(
         source, required=["issued", "noaa_ar"], aliases=_ALIASES, text=_TEXT, units=_ANGLES
+    )
+    table = opened.frame.assign(
+        area=opened.numbers("area") * notation.to_millionths(opened, "area")
     )
     if "location" not in table:
         require(table, ["lat", "lon"], name)
@@ -105,6 +109,11 @@ def _read(source: TableSource) -> Summaries:
     regions, left_out = _standard(table.assign(kind="spots"), name)
     if regions.empty:
         raise InputError(name, "it lists no regions", "Give summaries of the rows' dates")
+    distinct = regions.drop_duplicates()
+    if (twice := distinct.duplicated(["issued", "noaa_ar"])).any():
+        number, day = distinct.loc[twice, ["noaa_ar", "time"]].iloc[0]
+        cause = f"it has two different rows for region {number} on {day:%Y-%m-%d}"
+        raise InputError(name, cause, "Keep one row for each region and day")
     return Summaries(regions, _with_spotless_days(regions), regions["issued"].max(), left_out)
 
 
@@ -138,9 +147,15 @@ def _standard(table: pd.DataFrame, source: Path | str) -> tuple[pd.DataFrame, Le
     where = notation.positions(location.mask(is_returning, location + "E90"))
     where["lon"] = where["lon"].mask(is_returning)
     regions = regions.join(where.fillna({name: numbers(table[name], source) for name in where}))
-    for name, highest in _HIGHEST.items():
-        values = numbers(table[name], source)
-        regions[name] = values.where(values.between(0, highest))
+    left_out: LeftOut = []
+    for name in _SIZES:
+        regions[name] = numbers(table[name], source)
+    for name, possible in _POSSIBLE.items():
+        is_impossible = regions[name].notna() & ~regions[name].between(*possible)
+        left_out += rows_left_out(
+            source, f"`{name}` is impossible, and unused", is_impossible.sum()
+        )
+        regions[name] = regions[name].mask(is_impossible)
     mcintosh = clean_text(table["mcintosh"]).str.capitalize()
     regions["mcintosh"] = mcintosh.where(mcintosh.str.fullmatch("[A-FH][xrsahk][xoic]"), "")
     hale = clean_text(table["hale"]).fillna("")
@@ -148,7 +163,7 @@ def _standard(table: pd.DataFrame, source: Path | str) -> tuple[pd.DataFrame, Le
     is_placed = regions["lon"].notna() | is_returning
     is_whole = is_placed & regions[["issued", "noaa_ar", "lat"]].notna().all(axis=1)
     reason = "a region's day, number or position is missing"
-    left_out = rows_left_out(source, reason, (~is_whole).sum())
+    left_out += rows_left_out(source, reason, (~is_whole).sum())
     return regions[is_whole].astype({"noaa_ar": np.int64}), left_out
 
 
