@@ -45,8 +45,8 @@ SHOWN += ["gain", "gain_low", "gain_high"]
 
 
 class Archives:
-    def __init__(self, data: Path) -> None:
-        solar = data / "solar"
+    def __init__(self, data: Path, model: Path | None) -> None:
+        solar, self.model = data / "solar", model
         self.flares = [solar / "goes-swpc-2010-2025", solar / "goes-swpc-1996-2018"]
         self.summaries, self.regions = solar / "srs-1996-2023", solar / "harp-noaa-map"
         self.old_sharp, self.new_sharp = solar / "sharp-hourly", f"{solar}/sharp-cycle25/*.csv"
@@ -100,7 +100,7 @@ def disk(data: Archives) -> None:
 
 def regions(data: Archives) -> None:
     """The last record of each HARP and day, labelled as a build would label it."""
-    model = models_of_2019(data)[0]
+    model = Forecaster.load(data.model) if data.model else models_of_2019(data)[0]
     files = {"flares": data.flares[0], "regions": data.regions}
     rows = load_archive(SolarSettings(sharp=data.new_sharp, targets=CLASSES, **files)).rows
     rows = rows.assign(day=rows["record_time"].dt.date).drop_duplicates(
@@ -152,8 +152,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     parser.add_argument("checks", nargs="+", choices=CHECKS)
+    parser.add_argument("--model", type=Path, help="For `regions`: a site trained up to 2019.")
     options = parser.parse_args()
     logging.disable(logging.WARNING)
-    archives = Archives(options.data)
+    archives = Archives(options.data, options.model)
     for chosen in options.checks:
         CHECKS[chosen](archives)

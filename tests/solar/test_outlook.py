@@ -163,6 +163,15 @@ def test_a_region_without_a_record_is_forecast_from_the_summary(models):
     ]
 
 
+def test_training_sees_no_day_after_its_last(tmp_path):
+    is_late = FLARES["start"] >= "2013-02-01"
+    changed = FLARES.assign(goes_class=FLARES["goes_class"].mask(is_late, "X1.0"))
+    for name, flares in (("given", FLARES), ("changed", changed)):
+        train_forecaster(tmp_path / name, flares, SUMMARIES, until="2013-01-31")
+    for name in ("solar-model.json", "outlook-model.json"):
+        assert (tmp_path / "given" / name).read_text() == (tmp_path / "changed" / name).read_text()
+
+
 def test_what_cannot_be_forecast_is_refused(models, tmp_path):
     with pytest.raises(InputError, match="runs from 2012-01-01 to 2013-12-31"):
         outlook(FLARES, start="2020-01-01", end="2020-01-05")
@@ -180,7 +189,9 @@ def test_the_commands_need_no_model(tmp_path):
     FLARES.to_csv(flares := tmp_path / "flares.csv", index=False)
     SUMMARIES[-20:].to_csv(summaries := tmp_path / "summaries.csv", index=False)
     given, out = [f"--flares={flares}", f"--summaries={summaries}"], tmp_path / "out.csv"
-    CliRunner().invoke(app, ["outlook", *given, "--start=2013-12-31", "--end=2013-12-31", f"--out={out}"])
+    CliRunner().invoke(
+        app, ["outlook", *given, "--start=2013-12-31", "--end=2013-12-31", f"--out={out}"]
+    )
     assert pd.read_csv(out)["lead_days"].tolist() == [1, 2, 3]
     CliRunner().invoke(app, ["forecast", *given, f"--out={out}"])
     assert pd.read_csv(out)["p_x1"].between(0, 0.5).sum() == 20

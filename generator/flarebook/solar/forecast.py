@@ -77,13 +77,11 @@ def forecast(
     for target in targets_of(forecaster) if explain else ():
         values = forecaster.shap(inputs, target, rows.get("time"))
         table = table.join(values.add_prefix(f"shap_{target}_"))
-    table.attrs["facts"] = forecast_facts(scope.window_hours)
+    table.attrs["facts"] = {
+        "window": f"{scope.window_hours:g} h from `time`",
+        "flux_scale": CLASS_MEANING,
+    }
     return reported(table, seen.left_out, strict=strict)
-
-
-def forecast_facts(window_hours: float) -> dict[str, str]:
-    """What a file of regions' forecasts must say of itself."""
-    return {"window": f"{window_hours:g} h from `time`", "flux_scale": CLASS_MEANING}
 
 
 def targets_of(forecaster: Forecaster) -> tuple[str, ...]:

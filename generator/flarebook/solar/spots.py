@@ -66,7 +66,7 @@ def listed_groups(rows: pd.DataFrame, summaries: Summaries) -> pd.DataFrame:
         }
     )
     wanted = wanted.dropna().explode("noaa_ar").astype({"noaa_ar": np.int64})
-    found = wanted.reset_index(names="row").merge(_described(summaries))
+    found = wanted.reset_index(names="row").merge(_described(summaries, wanted["issued"]))
     return found.sort_values(["row", "area"], na_position="first").set_index("row")
 
 
@@ -94,8 +94,10 @@ def is_at_limb(inputs: pd.DataFrame) -> pd.Series:
     return lon.abs() > LIMB_DEGREES
 
 
-def _described(summaries: Summaries) -> pd.DataFrame:
+def _described(summaries: Summaries, issues: pd.Series) -> pd.DataFrame:
+    """The groups of these issues, and of those just before and between, with their inputs."""
     groups = spot_groups(summaries)
+    groups = groups[groups["issued"].between(issues.min() - OLDEST_SUMMARY, issues.max())]
     size = np.log10(groups["area"].astype(float) + LEAST_AREA)
     is_new = ~(groups.groupby("noaa_ar")["issued"].diff() <= OLDEST_SUMMARY)
     # Without the summaries before it, every region of a summary would pass for new.

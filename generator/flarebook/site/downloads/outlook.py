@@ -11,6 +11,9 @@ from flarebook.solar.grades import CLASSES
 from flarebook.solar.outlook.predict import FACTS
 from flarebook.solar.outlook.study import OutlookResults
 
+# CSV has no header to hold the facts.
+_FOR_CSV = {"window_hours": 24.0, "flux_scale": "as reported", "time_scale": "UTC"}
+
 
 def downloads(report: Report) -> list[Download]:
     if not (outlook := report.outlook):
@@ -21,12 +24,12 @@ def downloads(report: Report) -> list[Download]:
         table(
             "solar-outlook",
             "The whole disk one to three days ahead, each year forecast from earlier years alone.",
-            _beside_noaa(outlook),
+            _beside_noaa(outlook).assign(**_FOR_CSV),
         ),
         table(
             "solar-outlook-rivals",
             "The forecasts of the rivals and baselines, for the same days.",
-            outlook.others,
+            outlook.others.assign(**_FOR_CSV),
             suffixes=(".csv", ".parquet"),
         ),
         summary("solar-outlook-scores", "Each method's scores in each period.", outlook.scores),

@@ -16,7 +16,7 @@ from flarebook.solar.clock import is_at_cadence
 from flarebook.solar.forecaster import Forecaster, Scope
 from flarebook.solar.grades import CLASSES, level_of, levels_reached, levels_reported
 from flarebook.solar.history import HOUR, flared_lately
-from flarebook.solar.inputs import hours_of, on_model_scale
+from flarebook.solar.inputs import on_model_scale
 from flarebook.solar.predictors.registry import to_model_scale
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.training_rows import cadence_of
@@ -98,11 +98,6 @@ def held_out_forecasts(sample: Sample, split: Split) -> dict[str, Floats]:
     model = model.joined(Forecaster.fit(scope, train, levels, sample.cadence_hours, needed))
     times = sample.rows["time"].iloc[split.test] if "time" in sample.rows else None
     return {target: model.probability(test, target, times).to_numpy() for target in scope.targets}
-
-
-def is_on_the_hour(times: pd.Series, every_hours: float) -> pd.Series:
-    """Whether each time is a whole number of steps after a midnight, to the nearest minute."""
-    return (hours_of(times) * 60).round() % round(every_hours * 60) == 0
 
 
 def comparison_sample(
