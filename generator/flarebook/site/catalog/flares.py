@@ -1,6 +1,5 @@
 """A source's listed flares in a shard: their rows, their lines, and bins fine enough for them."""
 
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -27,7 +26,7 @@ _FINER = 0.7
 """Bins wider than this share of the catalog's would show nothing more."""
 _LINES = ("baseline", "flares")
 
-Line = tuple[Floats, Floats]
+Lines = dict[str, tuple[Floats, Floats]]
 
 
 class DrawnFlares:
@@ -35,7 +34,7 @@ class DrawnFlares:
 
     def __init__(self, flares: pd.DataFrame | None, ids: pd.Index, curves: Curves | None) -> None:
         self._records: dict[int, list[dict[str, Any]]] = {}
-        self._lines: dict[int, dict[str, Line]] = {}
+        self._lines: dict[int, Lines] = {}
         self._fine_rows = np.zeros(0, int)
         if flares is None or curves is None or flares.empty:
             return
@@ -56,7 +55,8 @@ class DrawnFlares:
             for _, part in finest.groupby(np.arange(len(finest)) // _CURVES_AT_ONCE)
         ]
         lines, fine = zip(*parallel_map(_drawn, batches, "Drawing flares"), strict=True)
-        self._lines = dict(zip(finest.index, chain.from_iterable(lines), strict=True))
+        named = {curve_id: own for part in lines for curve_id, own in part.items()}
+        self._lines = dict(zip(ids.get_indexer(list(named)).tolist(), named.values(), strict=True))
         self._fine = Curves.concat(fine)
         self._fine_rows = ids.get_indexer(self._fine.info["curve_id"])
 
@@ -77,7 +77,7 @@ class DrawnFlares:
         return content | {"fine": places(is_fine)} | {f"fine_{k}": v for k, v in arrays.items()}
 
 
-def _drawn(batch: tuple[Curves, pd.DataFrame, Floats]) -> tuple[list[dict[str, Line]], Curves]:
+def _drawn(batch: tuple[Curves, pd.DataFrame, Floats]) -> tuple[dict[str, Lines], Curves]:
     """The curves' lines, and finer bins for those whose input has any that their flares need."""
     curves, flares, finest = batch
     fine = at_width(curves, finest)
@@ -85,18 +85,20 @@ def _drawn(batch: tuple[Curves, pd.DataFrame, Floats]) -> tuple[list[dict[str, L
     return _lines(curves, flares), fine.take(np.flatnonzero(is_finer))
 
 
-def _lines(flaring: Curves, flares: pd.DataFrame) -> list[dict[str, Line]]:
-    """Each curve's lines, in kiloseconds since its first bin."""
+def _lines(flaring: Curves, flares: pd.DataFrame) -> dict[str, Lines]:
+    """The lines of each curve that has a baseline, in kiloseconds since its first bin."""
     nodes = baselines(flaring)
     node_rows, flare_rows = (table.groupby("curve_id").indices for table in (nodes, flares))
     times, levels = (nodes[name].to_numpy(float) for name in ("time", "level"))
     shapes = {name: flares[name].to_numpy(float) for name in _OF_THE_LINE}
-    lines = []
+    lines = {}
     for index, (curve_id, width) in enumerate(flaring.info[["curve_id", "bin_seconds"]].to_numpy()):
+        if curve_id not in node_rows:
+            continue
         first, last = flaring.time[flaring.bins(index)][[0, -1]]
         baseline = times[node_rows[curve_id]], levels[node_rows[curve_id]]
         own = {name: values[flare_rows[curve_id]] for name, values in shapes.items()}
         model = flare_line(own, *baseline, (first - width / 2, last + width / 2))
         named = zip(_LINES, (baseline, model), strict=True)
-        lines.append({name: ((time - first) / 1000, rate) for name, (time, rate) in named})
+        lines[curve_id] = {name: ((time - first) / 1000, rate) for name, (time, rate) in named}
     return lines
