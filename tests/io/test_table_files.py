@@ -6,7 +6,7 @@ import pytest
 from astropy import units as u
 from astropy.coordinates import SkyCoord
 from astropy.io import fits, votable
-from astropy.table import QTable, Table
+from astropy.table import QTable, Table, vstack
 from astropy.time import Time
 
 import flarebook
@@ -83,6 +83,17 @@ def test_mjds_keep_their_time_scale(tmp_path, scales, declared, program):
     clock = document.get_timesys_by_id(document.get_field_by_id_or_name("mjd_start").ref)
     assert clock.timescale == (declared or "UNKNOWN")
     assert_valid(tmp_path / "t.fits", program)
+
+
+def test_joined_results_lose_a_time_scale_that_only_some_rows_have(tmp_path):
+    parts = [to_table(curves(time_scale=scale)) for scale in ("TT", "TDB")]
+    flarebook.write_table(vstack(parts, metadata_conflicts="silent"), tmp_path / "t.fits")
+    assert "TIMESYS" not in fits.getheader(tmp_path / "t.fits", 1)
+
+
+def test_a_date_keeps_its_fraction_of_a_second(tmp_path):
+    flarebook.write_table(Table({"seen": Time(["2020-01-01 00:00:00.25"])}), tmp_path / "t.ecsv")
+    assert opened(tmp_path / "t.ecsv")["seen"][0] == "2020-01-01T00:00:00.250000"
 
 
 @pytest.mark.parametrize(("unit", "fluence"), [("count/s", u.ct), ("erg/s/cm2", u.erg / u.cm**2)])

@@ -126,4 +126,4 @@ def test_numbers_on_a_page_claim_no_more_than_they_hold():
     shares = [number(share, percent=True) for share in (0, 0.0003, 0.5, 0.9999, 1)]
     assert shares == ["0.0%", "<0.1%", "50.0%", ">99.9%", "100.0%"]
     values = [number(value) for value in (-0.25, 1234.5, 3.2e-14, 4.56e31)]
-    assert values == ["−0.250", "1,234", "3.2×10⁻¹⁴", "4.56×10³¹"]
+    assert values == ["−0.250", "1,234", "3.20×10⁻¹⁴", "4.56×10³¹"]

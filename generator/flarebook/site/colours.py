@@ -26,10 +26,10 @@ _METHODS = {
     "logit_history": "#A67C52",
 }
 _X_RAY_VARIANTS = {
-    "catalog": "#00A0B0",
+    "catalog": BLUE,
     "all": "#C43C5C",
     "model_independent": "#E69F00",
-    "leading": BLUE,
+    "leading": "#A67C52",
     "smote": "#7B6FDE",
     "cut": GREY,
 }

@@ -49,7 +49,7 @@ def number(value: Any, *, percent: bool = False) -> str:
     if isinstance(value, int | np.integer) or 1000 <= abs(value) < _LARGEST_WRITTEN_OUT:
         text = f"{value:,.0f}"
     elif abs(value) >= 10 or 0 < abs(value) < _SMALLEST_AS_ZERO:
-        text = re.sub(r"e\+?(-?)0*(\d+)", _power_of_ten, f"{value:.3g}")
+        text = re.sub(r"e\+?(-?)0*(\d+)", _power_of_ten, f"{value:#.3g}".removesuffix("."))
     else:
         text = f"{value:z.3f}"
     return text.replace("-", "−")
@@ -116,7 +116,7 @@ def _essential(rows: pd.DataFrame, heads: Collection[str]) -> Collection[str]:
 
 def _plain_values(row: dict[str, Any], name: str) -> str:
     """What the page's script sorts by and saves."""
-    values = {"value": row[name]} | {key: row.get(f"{name}_{key}") for key in _SPREADS}
+    values = {"value": row[name]} | {key: row.get(f"{name}_{key}", np.nan) for key in _SPREADS}
     return "".join(
         f' data-{key}="{value if float(value).is_integer() else format(value, ".7g")}"'
         for key, value in values.items()

@@ -57,7 +57,7 @@ def heading_of(markdown: str) -> str | None:
 
 def as_mkdocs_nav(pages: Iterable[Page]) -> list[Any]:
     nav: list[Any] = []
-    sections = {(): nav}
+    sections: dict[tuple[str, ...], list[Any]] = {(): nav}
     for page in sorted(pages, key=lambda page: page.order):
         for depth in range(1, len(page.nav)):
             if (section := page.nav[:depth]) not in sections:

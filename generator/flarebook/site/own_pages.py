@@ -110,7 +110,7 @@ def _page(path: str, text: str, *, is_alone: bool) -> Page:
     """Several pages share one tab, unless their front matter places them."""
     body, declared = get_data(text)
     title = str(declared.get("title") or heading_of(body) or Path(path).stem)
-    nav = (title,) if is_alone else ("About", title)
+    nav: tuple[str, ...] = (title,) if is_alone else ("About", title)
     if "nav" in declared:
         nav = tuple(str(declared["nav"]).split(" / "))
     return Page(path, nav, _order(path, declared.get("order", _BEFORE_DOWNLOADS)))

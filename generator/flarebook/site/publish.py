@@ -2,6 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
+from typing import Any
 
 from flarebook.io.export.formats import encode
 from flarebook.learn.modelfile import model_name
@@ -52,7 +53,7 @@ def publish(report: Report, out: Path, seconds: dict[str, float], *, afresh: boo
         write_build_record(report, seconds, site / "downloads/build.json")
 
 
-def _write_downloads(report: Report, files: Path, bulk: Path) -> dict[str, object]:
+def _write_downloads(report: Report, files: Path, bulk: Path) -> dict[str, Any]:
     """Write tables, models and the ReadMe, and return what the downloads page lists."""
     downloads = list(downloads_of(report))
     sizes: dict[str, int] = {}

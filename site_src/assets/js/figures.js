@@ -40,6 +40,8 @@
 
   async function draw(element) {
     const { data, layout } = await load(element);
+    const room = Flarebook.legendRoom(data, element.offsetWidth);
+    if (!drawn.has(element)) element.style.height = `${Number(element.dataset.height) + room}px`;
     await Flarebook.plot(element, data, layout);
   }
 
@@ -64,7 +66,7 @@
 
   async function save(element) {
     const { data, layout } = drawn.has(element) ? element : await load(element);
-    const height = element.offsetHeight;
+    const height = Number(element.dataset.height);
     await Flarebook.saveFigure(data, layout, element.dataset.figure, { height });
   }
 

@@ -84,9 +84,18 @@
     };
   }
 
+  /** The height that a long legend needs beyond the few lines that any chart allows for. */
+  function legendRoom(traces, width) {
+    const [linePixels, letterPixels, swatchPixels, linesAllowed] = [19, 6, 50, 3];
+    const names = traces.filter((trace) => trace.name && trace.showlegend !== false);
+    const longest = Math.max(0, ...names.map(({ name }) => name.length));
+    const across = Math.max(1, Math.floor(width / (longest * letterPixels + swatchPixels)));
+    return Math.max(0, Math.ceil(names.length / across) - linesAllowed) * linePixels;
+  }
+
   function saveAsShown(element) {
     const name = element.dataset.name ?? element.dataset.figure ?? "figure";
-    const height = element.offsetHeight;
+    const height = Number(element.dataset.height ?? element.offsetHeight);
     window.Flarebook.saveFigure(element.data, element.layout, name, { height });
   }
 
@@ -118,5 +127,5 @@
     });
   });
 
-  window.Flarebook = { root, loadScript, loadPlotly, plot, plotTemplate };
+  window.Flarebook = { root, loadScript, loadPlotly, plot, plotTemplate, legendRoom };
 })();

@@ -32,13 +32,14 @@
     Object.keys(layout).some((key) => /^xaxis\d/.test(key) && layout[key].domain?.[0] >= 0.3);
 
   /** The figure in black on white, one column wide, or two if it has panels side by side. */
-  async function saveFigure(traces, layout, name, { height = 400 } = {}) {
+  async function saveFigure(traces, layout, name, { height: plotHeight = 400 } = {}) {
     await Flarebook.loadPlotly();
     const width = Math.round((hasPanelsSideBySide(layout) ? PAGE_MM : COLUMN_MM) / MM_PER_PIXEL);
     const data = traces
       .filter((trace) => trace.visible !== "legendonly")
       // WebGL would leave a picture in place of points.
       .map((trace) => (trace.type === "scattergl" ? { ...trace, type: "scatter" } : trace));
+    const height = plotHeight + Flarebook.legendRoom(data, width);
     const template = Flarebook.plotTemplate(PRINT, data, layout);
     const markup = await window.Plotly.toImage(
       { data, layout: { ...layout, template, paper_bgcolor: PRINT.paper } },

@@ -4,6 +4,7 @@
 
   const { Flarebook } = window;
   const SPREADS = ["low", "high", "std"];
+  const withTools = new WeakSet();
   const textOf = (cell) => cell.textContent.trim();
   const isNumeric = (cell) => cell.classList.contains("fb-number");
 
@@ -77,6 +78,8 @@
   }
 
   function addTools(table) {
+    if (withTools.has(table)) return;
+    withTools.add(table);
     const tools = Object.assign(document.createElement("p"), { className: "fb-tools" });
     const save = (read, format) => () => Flarebook.saveTable(fileName(table), read(table), format);
     if (table.querySelector(".fb-extra")) tools.append(allColumnsButton(table));
@@ -85,6 +88,7 @@
     (table.closest(".fb-scroll, .md-typeset__scrollwrap") ?? table).after(tools);
   }
 
+  Flarebook.addTableTools = addTools;
   // The catalogs' viewers sort and save their own tables.
   const tablesOf = (selector) => document.querySelectorAll(`:is(${selector}):not(.fb-viewer *)`);
   tablesOf(".fb-table").forEach(makeSortable);

@@ -44,10 +44,10 @@ def as_frame(table: Table) -> tuple[pd.DataFrame, dict[str, Column]]:
             table[name] = column.astype(str)
     rows = table.to_pandas(index=False)
     rows.attrs["description"] = table.meta.get("description")
+    # Upper-case keys are those of a FITS header, which describe the file that it came from.
+    meta = {"time_scale": table.meta.get("TIMESYS"), **table.meta, "description": None}
     rows.attrs["facts"] = {
-        key: value
-        for key, value in table.meta.items()
-        if key != "description" and isinstance(value, str)
+        key: value for key, value in meta.items() if str(key).islower() and isinstance(value, str)
     }
     return rows, {
         name: Column(name, name, column.info.description or COPIED, unit, _ucd_of(column))

@@ -78,6 +78,8 @@ def prepare(
         columns.append(replace(_in_row_unit(declared, row_units), name=portable))
         values[portable] = _portable_values(rows[given].reset_index(drop=True))
     facts = _time_scale(rows) | rows.attrs.get("facts", {}) | dict(facts or {})
+    if "time_scale" in rows:  # the rows may have been joined or chosen since their facts were set
+        facts |= _time_scale(rows)
     facts = {key: str(value) for key, value in facts.items() if key not in (provenance or {})}
     return Export(name, description, pd.DataFrame(values), columns, provenance or {}, facts)
 
@@ -129,8 +131,9 @@ def _portable_values(column: pd.Series) -> pd.Series:
     if types.is_float_dtype(column):
         return column.astype(np.float32 if column.dtype == np.float32 else np.float64)
     if types.is_datetime64_any_dtype(column):
-        seconds = np.datetime_as_string(column.to_numpy("datetime64[s]"))
-        return pd.Series(seconds, dtype="str").mask(column.isna(), "")
+        step = "us" if column.dt.microsecond.any() else "s"
+        moments = np.datetime_as_string(column.to_numpy(f"datetime64[{step}]"))
+        return pd.Series(moments, dtype="str").mask(column.isna(), "")
     # Control characters are illegal in XML and in FITS.
     return column.astype("str").fillna("").str.replace(r"[\x00-\x1f\x7f]", " ", regex=True)
 

@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from flarebook.site.downloads import CATALOG, SUMMARY, WIDE, Download
+from flarebook.site.downloads import CATALOG, SUMMARY, Download
 from flarebook.site.glossary import describe_solar
 from flarebook.site.report import Report
 from flarebook.solar.columns import CLASS_MEANING
@@ -10,6 +10,7 @@ from flarebook.solar.results import SolarResults
 from flarebook.solar.study.scoring import shap_table
 
 _BAND = "GOES 1-8 Angstrom"
+_PARQUET = (".parquet",)
 _SUMMARIES = {
     "scores": "AUC and Brier scores of each method.",
     "skill": "ACC, TSS and HSS at each threshold.",
@@ -39,19 +40,19 @@ def downloads(report: Report) -> list[Download]:
         ("full-disk", "A daily forecast for all regions together.", solar.full_disk, CATALOG),
         ("regions", "Every active region patch of the archive.", solar.regions, CATALOG),
         ("flares", "Every listed flare of each patch.", flares if len(flares) else None, CATALOG),
-        ("inputs", "The forecaster's inputs for every archive row.", _inputs(solar), WIDE),
+        ("inputs", "The forecaster's inputs for every archive row.", _inputs(solar), _PARQUET),
         (
             "shap",
             "Each input's share of the log-odds of every forecast.",
-            shap_table(solar),
-            (".parquet",),
+            _single(shap_table(solar)),
+            _PARQUET,
         ),
         (
             "splits",
             "Which rows are on the training and the test side of every split. To rank your own "
             "method, forecast the test rows and give that table as solar.forecasts.",
             solar.splits,
-            (".parquet",),
+            _PARQUET,
         ),
         *(
             (name.replace("_", "-"), description, getattr(solar, name), SUMMARY)
@@ -63,7 +64,14 @@ def downloads(report: Report) -> list[Download]:
 
 def _inputs(solar: SolarResults) -> pd.DataFrame:
     keys = solar.forecasts.filter(["harpnum", "time", "row"])
-    return pd.concat([part.reset_index(drop=True) for part in (keys, solar.inputs)], axis=1)
+    return _single(
+        pd.concat([part.reset_index(drop=True) for part in (keys, solar.inputs)], axis=1)
+    )
+
+
+def _single(rows: pd.DataFrame) -> pd.DataFrame:
+    """The largest tables are in single precision, whose seven digits take half the room."""
+    return rows.astype(dict.fromkeys(rows.select_dtypes("float64"), "float32"))
 
 
 def _download(
