@@ -190,3 +190,33 @@ def test_remembering_a_star_does_not_pass_for_learning(shipped):
     flare = (rng.random(100) < shipped.probability(features))[stars]
     assert trained(shipped, visits, flare, np.arange(800), stars=stars).models == {WHOLE: shipped}
     assert trained(shipped, visits, flare, np.arange(800)).models != {WHOLE: shipped}
+
+
+@pytest.mark.parametrize(("reviewed", "is_moved"), [(1.0, True), (0.6, False)])
+def test_fewer_flares_than_assumed_move_the_odds_only_after_a_thorough_review(
+    shipped, reviewed, is_moved
+):
+    rng = np.random.default_rng(5)
+    features, _ = population(rng, 4000)
+    flare = rng.random(4000) < expit(shipped.log_odds(features) - 2)
+    rows, chance = offered(shipped, features, rng)
+    kept = slice(round(reviewed * len(rows)))
+    model = trained(shipped, features, flare, rows[kept], chance[kept]).models[WHOLE]
+    moved = model.log_odds(features) - shipped.log_odds(features)
+    assert np.ptp(moved) < 1e-4
+    assert moved[0] == pytest.approx(-2 * is_moved, abs=0.5)
+    assert (model.flare_share < 0.1) == is_moved
+
+
+def test_many_labels_that_need_another_feature_train_a_new_model(shipped):
+    rng = np.random.default_rng(6)
+    features, flare = population(rng, 1000)
+    features["AMPLIT"] = rng.normal(size=1000)
+    flare |= features["AMPLIT"].to_numpy() > 0.6
+    training = trained(shipped, features, flare, np.arange(1000), np.nan)
+    assert training.models[WHOLE].trained_on == "labels"
+    for fold in range(5):
+        held = training.folds == fold
+        assert (
+            np.mean((training.models[fold].probability(features[held]) > 0.5) == flare[held]) > 0.85
+        )

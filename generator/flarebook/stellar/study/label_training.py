@@ -8,72 +8,40 @@ Three things make a review a poor training set, and each has its remedy here:
 - It may be small. A change must beat the shipped model by more than chance would.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
-from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.optimize import minimize
-from scipy.special import expit
+from scipy.special import expit, logit
 
-from flarebook.learn.boosting import BoostedTrees
+from flarebook.learn.precision import average_precision
 from flarebook.learn.splits import stratified_folds, stream
-from flarebook.run.arrays import Bools, Floats, Ints
-from flarebook.run.cache import cached_map
+from flarebook.run.arrays import Floats, Ints
 from flarebook.run.errors import InputError
-from flarebook.stellar.classifier import MODEL_FEATURES, Familiar, FlareModel
-from flarebook.stellar.study.paper import FOLDS, trees_for
+from flarebook.stellar.classifier import Familiar, FlareModel
+from flarebook.stellar.study.label_fits import (
+    WHOLE,
+    Labelled,
+    Trial,
+    corrected,
+    label_losses,
+    shifted,
+    started_anew,
+)
+from flarebook.stellar.study.paper import FOLDS
+
+__all__ = ["FEWEST_OF_A_CLASS", "WHOLE", "Labelled", "Training", "train"]
 
 FEWEST_OF_A_CLASS = 10
 """Two for each fold. With fewer, nothing can be judged on held-out stars."""
-WHOLE = -1
-"""In place of a fold's number: the model that learned from every label."""
 
 # With fewer flares than this, labels alone teach less than the simulations that they can correct.
 _ENOUGH_TO_STAND_ALONE = 300
-# One wrong label among thousands of constant curves must not outweigh a whole review.
-_HEAVIEST_LABEL = 5.0
-# The shares of wrong labels that are considered. Past a quarter, a review says too little.
-_WRONG_SHARES = np.array([0.001, 0.01, 0.02, 0.04, 0.07, 0.1, 0.14, 0.19, 0.25])
-_WRONG_IN_FITS = (0.01, 0.14)  # a careful review and a hasty one
 # Standard errors by which held-out stars must favour a change: chance does so once in 40 times.
 _CONVINCING = 2.0
-# Enlarging a correction would fit the labels better, and overrule the unlabelled curves.
-_CORRECTION_SCALES = np.linspace(0, 1, 11)
-# The unlabelled curves on each side of even odds: how many, and their weight against all labels.
-_MOST_ANCHORS = 500
-_ANCHOR_WEIGHT = 0.5
-# Calibration starts as if this many curves had shown the log-odds to be right.
-_CALIBRATION_PRIOR = 5.0
-_CORRECTION: dict[str, Any] = {
-    "trees": 60,
-    "learning_rate": 0.15,
-    "feature_fraction": 0.7,
-    "min_data_in_leaf": 10,
-    "lambda_l2": 0.3,
-    "min_gain_to_split": 1.0,
-    "max_delta_step": 2.0,  # Newton's step is huge where the shipped model is sure and wrong
-}
-
-
-@dataclass(frozen=True)
-class Labelled:
-    """The labelled curves that could be measured."""
-
-    features: pd.DataFrame
-    flare: Bools
-    stars: Ints
-    offer_chance: Floats
-    """NaN where it is not known."""
-    chosen: Bools
-    """Picked by a reviewer, perhaps for being a mistake: these teach, but do not judge."""
-
-    @property
-    def weights(self) -> Floats:
-        """How many curves each stands for, within a limit."""
-        return np.minimum(1 / np.nan_to_num(self.offer_chance, nan=1.0), _HEAVIEST_LABEL)
+# A review of fewer of the candidates may be of one corner of the archive, and must not move the
+# odds of the rest.
+_THOROUGH_REVIEW = 0.9
 
 
 @dataclass(frozen=True)
@@ -84,13 +52,6 @@ class Training:
     """For each label, the model that never saw its star."""
     outcome: str
     """What became of the labels, as a sentence."""
-
-
-@dataclass(frozen=True)
-class _Trial:
-    trees: dict[int, BoostedTrees]
-    losses: Floats
-    """Of each label, from the model that never saw its star."""
 
 
 def train(shipped: FlareModel, labelled: Labelled, unlabelled: pd.DataFrame, seed: int) -> Training:
@@ -114,28 +75,55 @@ def train(shipped: FlareModel, labelled: Labelled, unlabelled: pd.DataFrame, see
         )
 
     folds = _folds(labelled, seed)
-    anchors = _anchors(shipped.trees, unlabelled, labelled.weights.sum(), seed)
-    corrections = (
-        _correct(shipped.trees, labelled, anchors, wrong, folds, seed) for wrong in _WRONG_IN_FITS
-    )
-    trials = {"both": min(corrections, key=lambda trial: trial.losses.sum())}
+    shift = shifted(shipped.trees, labelled, folds)
+    trials = {"both": corrected(shipped.trees, labelled, unlabelled, folds, seed)}
     if min(flare.sum(), np.sum(~flare & (before < 0))) >= _ENOUGH_TO_STAND_ALONE:
-        trials["labels"] = _start_anew(labelled, folds, seed, _WRONG_SHARES)
-    kind = min(trials, key=lambda name: trials[name].losses.sum())
-    gains = np.bincount(labelled.stars, _losses(before, labelled) - trials[kind].losses)
-    gains = gains[np.unique(labelled.stars[judges])]
-    if gains.sum() <= _CONVINCING * gains.std(ddof=1) * np.sqrt(len(gains)):
-        return unchanged("on held-out objects, learning from them did no better than chance allows")
+        trials["labels"] = started_anew(labelled, folds, seed, may_be_wrong=True)
+    # Trees add noise, so they must know something that one factor on the odds does not.
+    helpful = {
+        kind: label_losses(trial.held_out, labelled).sum()
+        for kind, trial in trials.items()
+        if all(_beats(trial.held_out, rival, labelled) for rival in (before, shift.held_out))
+        and _ordering(trial.held_out, labelled) >= _ordering(before, labelled)
+    }
+    kind = min(helpful, key=helpful.__getitem__, default=None)
     if kind == "labels":
         outcome = "The labels trained a new model, which did better on held-out objects."
         return Training(_new_models(trials[kind], labelled), folds, outcome)
+    if kind == "both":
+        outcome = "The labels corrected the model, which then did better on held-out objects."
+        return Training(_adapted_models(shipped, trials[kind], labelled), folds, outcome)
+    if not _beats(shift.held_out, before, labelled):
+        return unchanged("on held-out objects, learning from them did no better than chance allows")
+    reviewed, waiting = np.sum(before > 0), np.sum(shipped.log_odds(unlabelled) > 0)
+    if reviewed < _THOROUGH_REVIEW * (reviewed + waiting):
+        return unchanged(
+            "they ask only for another share of flares, and that takes a review of "
+            f"{_THOROUGH_REVIEW:.0%} of the candidates"
+        )
+    outcome = "The labels changed only the share of flares that the model assumes."
+    return Training(_adapted_models(shipped, shift, labelled), folds, outcome)
+
+
+def _beats(log_odds: Floats, rival: Floats, labelled: Labelled) -> bool:
+    gains = label_losses(rival, labelled) - label_losses(log_odds, labelled)
+    by_star = np.bincount(labelled.stars, gains)[np.unique(labelled.stars[~labelled.chosen])]
+    return bool(by_star.sum() > _CONVINCING * by_star.std(ddof=1) * np.sqrt(len(by_star)))
+
+
+def _ordering(log_odds: Floats, labelled: Labelled) -> float:
+    weights = labelled.weights * ~labelled.chosen
+    return float(average_precision(log_odds, labelled.flare, weights[:, None])[0])
+
+
+def _adapted_models(shipped: FlareModel, trial: Trial, labelled: Labelled) -> dict[int, FlareModel]:
     familiar = shipped.familiar.joined(Familiar.of(labelled.features[list(shipped.names)]))
-    models = {
-        fold: replace(shipped, trees=trees, trained_on="both", familiar=familiar)
-        for fold, trees in trials[kind].trees.items()
+    shift = trial.trees[WHOLE].bias - shipped.trees.bias
+    share = round(float(expit(logit(shipped.flare_share) + shift)), 3)
+    return {
+        fold: replace(shipped, trees=trees, trained_on="both", flare_share=share, familiar=familiar)
+        for fold, trees in trial.trees.items()
     }
-    outcome = "The labels corrected the model, which then did better on held-out objects."
-    return Training(models, folds, outcome)
 
 
 def _without_shipped(labelled: Labelled, seed: int) -> Training:
@@ -150,7 +138,7 @@ def _without_shipped(labelled: Labelled, seed: int) -> Training:
     labelled = replace(labelled, chosen=np.zeros_like(labelled.chosen))
     folds = _folds(labelled, seed)
     # With no other model to compare them with, wrong labels cannot be told from hard curves.
-    trial = _start_anew(labelled, folds, seed, _WRONG_SHARES[:1])
+    trial = started_anew(labelled, folds, seed, may_be_wrong=False)
     outcome = "The labels trained a new model, since the shipped one needs other features."
     return Training(_new_models(trial, labelled), folds, outcome)
 
@@ -159,108 +147,9 @@ def _folds(labelled: Labelled, seed: int) -> Ints:
     return stratified_folds(labelled.flare, FOLDS, stream(seed, "catalog folds"), labelled.stars)
 
 
-def _new_models(trial: _Trial, labelled: Labelled) -> dict[int, FlareModel]:
+def _new_models(trial: Trial, labelled: Labelled) -> dict[int, FlareModel]:
     share = float(np.average(labelled.flare, weights=labelled.weights))
     familiar = Familiar.of(labelled.features[list(trial.trees[WHOLE].names)])
     return {
         fold: FlareModel(trees, "labels", share, familiar) for fold, trees in trial.trees.items()
     }
-
-
-def _correct(
-    start: BoostedTrees,
-    labelled: Labelled,
-    anchors: pd.DataFrame,
-    wrong: float,
-    folds: Ints,
-    seed: int,
-) -> _Trial:
-    """Further trees on what the shipped model gets wrong, scaled as held-out stars ask."""
-    fit = partial(_fit_correction, start, anchors, wrong, seed)
-    trees, after = _cross_fit(fit, labelled, folds)
-    before = start.log_odds(labelled.features)
-    losses = [_losses(before + scale * (after - before), labelled) for scale in _CORRECTION_SCALES]
-    best = int(np.argmin(np.sum(losses, axis=1)))
-
-    def scaled(both: BoostedTrees) -> BoostedTrees:
-        added = _CORRECTION_SCALES[best] * both.value[len(start.value) :]
-        return replace(both, value=np.vstack([start.value, added.round(7)]))
-
-    return _Trial({fold: scaled(both) for fold, both in trees.items()}, losses[best])
-
-
-def _anchors(
-    start: BoostedTrees, unlabelled: pd.DataFrame, labels_weight: float, seed: int
-) -> pd.DataFrame:
-    """Unlabelled curves, whose `target` is the shipped model's probability."""
-    rows = unlabelled[list(start.names)].iloc[stream(seed, "anchors").permutation(len(unlabelled))]
-    rows = rows.groupby(start.log_odds(rows) > 0).head(_MOST_ANCHORS)
-    probability = start.probability(rows)
-    side = (probability > 0.5).astype(int)
-    weight = np.minimum(_ANCHOR_WEIGHT * labels_weight / np.bincount(side)[side], 1.0)
-    return rows.assign(target=probability, weight=weight)
-
-
-def _fit_correction(
-    start: BoostedTrees,
-    anchors: pd.DataFrame,
-    wrong: float,
-    seed: int,
-    labelled: Labelled,
-    kept: Bools,
-) -> BoostedTrees:
-    flare = labelled.flare[kept]
-    weights = np.append(labelled.weights[kept], anchors["weight"])
-    evidence = np.where(flare, 1, -1) * np.log((1 - wrong) / wrong)
-    targets = anchors["target"].to_numpy()
-
-    def objective(log_odds: Floats, _: object) -> tuple[Floats, Floats]:
-        """Gradient and curvature of the log-loss, where a label is only evidence of the truth."""
-        probability = expit(log_odds)
-        truth = np.append(expit(log_odds[: len(flare)] + evidence), targets)
-        return weights * (probability - truth), weights * probability * (1 - probability)
-
-    rows = pd.concat([labelled.features[kept], anchors], join="inner")
-    options: dict[str, Any] = {"start": start, "depth": start.depth, "objective": objective}
-    return BoostedTrees.fit(rows, np.append(flare, targets), seed=seed, **options, **_CORRECTION)
-
-
-def _start_anew(labelled: Labelled, folds: Ints, seed: int, wrong_shares: Floats) -> _Trial:
-    """The paper's model on the labels alone, with Platt's calibration on held-out stars."""
-    trees, log_odds = _cross_fit(partial(_fit_anew, seed), labelled, folds)
-
-    def losses(line: Floats) -> Floats:
-        return _losses(line[0] * log_odds + line[1], labelled, wrong_shares)
-
-    def penalised(line: Floats) -> float:
-        return losses(line).sum() + _CALIBRATION_PRIOR * ((line[0] - 1) ** 2 + line[1] ** 2 / 4) / 2
-
-    line = minimize(penalised, [1.0, 0.0], bounds=[(0.05, 10), (-10, 10)]).x.round(3)
-    return _Trial({fold: each.rescaled(*line) for fold, each in trees.items()}, losses(line))
-
-
-def _fit_anew(seed: int, labelled: Labelled, kept: Bools) -> BoostedTrees:
-    features, flare = labelled.features.filter(MODEL_FEATURES)[kept], labelled.flare[kept]
-    trees, weights = trees_for(len(flare)), labelled.weights[kept]
-    return BoostedTrees.fit(features, flare, seed=seed, trees=trees, weights=weights)
-
-
-def _cross_fit(
-    fit: Callable[[Labelled, Bools], BoostedTrees], labelled: Labelled, folds: Ints
-) -> tuple[dict[int, BoostedTrees], Floats]:
-    """A model without each fold and one on all labels; and each label's held-out log-odds."""
-    numbers = [WHOLE, *np.unique(folds).tolist()]
-    kept = [folds != number for number in numbers]
-    fitted = cached_map(partial(fit, labelled), kept, "Learning from labels", threads=True)
-    trees, log_odds = dict(zip(numbers, fitted, strict=True)), np.zeros(len(folds))
-    for number in numbers[1:]:
-        log_odds[folds == number] = trees[number].log_odds(labelled.features[folds == number])
-    return trees, log_odds
-
-
-def _losses(log_odds: Floats, labelled: Labelled, wrong_shares: Floats = _WRONG_SHARES) -> Floats:
-    """Each label's weighted log-loss, at the share of wrong labels that fits them best."""
-    agreeing = expit(np.where(labelled.flare, log_odds, -log_odds))
-    wrong = wrong_shares[:, None]
-    losses = -np.log(wrong + (1 - 2 * wrong) * agreeing) * labelled.weights * ~labelled.chosen
-    return losses[losses.sum(axis=1).argmin()]
