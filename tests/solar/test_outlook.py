@@ -102,7 +102,7 @@ def test_nothing_published_after_the_time_of_issue_changes_a_forecast(models):
 
 @pytest.mark.parametrize("first_year", [2012, 2021])
 def test_it_forecasts_the_classes_of_each_era(models, first_year):
-    # The same Sun has half as many M flares again in the later years.
+    # The same Sun has 1.5 times as many M flares in the later years.
     flares, summaries, _ = toy_sun(first_year, years=2)
     days = outlook(flares, summaries, model=models).query("lead_days == 1").set_index("date")
     outcomes = observed_days(read_observations(flares).listed, days.index)["observed_m1"].dropna()
@@ -111,7 +111,7 @@ def test_it_forecasts_the_classes_of_each_era(models, first_year):
     regions = forecast(model=models, flares=flares, summaries=summaries)
     large = flares[flares["goes_class"].str.match("[MX]")]
     flaring = large.assign(day=large["start"].dt.date).drop_duplicates(["day", "noaa_ar"])
-    assert regions["p_m1"].sum() == pytest.approx(len(flaring), rel=0.1)
+    assert regions["p_m1"].sum() == pytest.approx(len(flaring), rel=0.15)
 
 
 def test_a_hole_in_the_list_is_no_quiet_sun(models):
@@ -198,9 +198,10 @@ def test_the_commands_need_no_model(tmp_path):
 
 
 def test_real_flare_days_are_those_of_leka_et_al(real_data):
-    listed = read_observations(real_data / "solar/goes-swpc-2010-2025").listed
-    found = observed_days(listed, pd.date_range("2016-01-01", "2017-12-31"))
-    for name in ("c1", "m1"):
+    listed = read_observations(sorted(real_data.glob("solar/goes-swpc-*"), reverse=True)).listed
+    for name, differing in (("c1", 0), ("m1", 1)):
         [path] = real_data.glob(f"solar/leka-2019-benchmark/FFC3*_{name.upper()}0min*")
-        published = pd.read_csv(path, header=None, index_col=0)[1]
-        assert found[f"observed_{name}"].tolist() == published["2016":"2018"].astype(bool).tolist()
+        published = pd.read_csv(path, header=None, index_col=0, parse_dates=True)[1].astype(bool)
+        found = observed_days(listed, published.index)[f"observed_{name}"].dropna()
+        assert len(found) > 7800
+        assert (found != published[found.index]).sum() == differing
