@@ -5,7 +5,7 @@ import warnings
 import numpy as np
 from scipy.optimize import OptimizeWarning, curve_fit
 
-from flarebook.stellar.features import boxes, fits, search
+from flarebook.stellar.features import boxes, fits, starts as first_guesses
 from flarebook.stellar.features.models import MODELS
 
 LINEAR_MODELS = ("constant", "linear", "quadratic")
@@ -24,7 +24,7 @@ def _problem(name, t, y, rng):
     if rng is not None:
         when, width, period = span * rng.uniform([0, 0.01, 0.05], [1, 0.2, 0.6])
     free, height = (level, -np.inf, np.inf), fits.MAX_FLARE_HEIGHT * extent
-    scale = (width, search.MIN_FLARE_SCALE, fits.MAX_TIME_SCALE * span)
+    scale = (width, first_guesses.MIN_FLARE_SCALE, fits.MAX_TIME_SCALE * span)
     if name == "flare":
         return function, [free, (y.max() - level, 0, height), (when, 0, span), scale, scale]
     if name == "exponential":
@@ -35,7 +35,7 @@ def _problem(name, t, y, rng):
         return function(t, time, second, high - depth, high, *period)
 
     depth = (level - y.min(), 0, fits.MAX_DIP_DEPTH * extent)
-    parameters = [(when, 0, span), (width, search.MIN_DIP_WIDTH, span / 2), depth, free]
+    parameters = [(when, 0, span), (width, first_guesses.MIN_DIP_WIDTH, span / 2), depth, free]
     periods = [(period, boxes.MIN_PERIOD, 2 * span)] if "periodic" in name else []
     return by_depth, parameters + periods
 

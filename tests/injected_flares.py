@@ -3,6 +3,9 @@
 import numpy as np
 import pandas as pd
 
+import unseen_curves as unseen
+from flarebook.stellar.classifier import load_model
+from flarebook.stellar.score import score_curves
 from flarebook.stellar.curves import Curves, Events, GoodTimes, Photons, offsets_of
 from flarebook.stellar.search.resolution import with_photons_binned
 from flarebook.stellar.simulate.inject import add_flares
@@ -64,3 +67,21 @@ def coverage(truth, found):
         {name: (found[name] - truth[name]) / found[f"{name}_err"] for name in MEASURED}
     )
     return (pulls.abs() <= 1).sum() / pulls.count()
+
+
+def event_population(n, seed):
+    """Event lists of flaring, wandering and steady sources in turn, from `unseen_curves`."""
+    rng, times, spans = np.random.default_rng(seed), [], []
+    for number in range(n):
+        t = (np.arange(int(unseen.spread(rng, 100, 600))) + 0.5) * unseen.STEP
+        flux = (unseen.flaring, unseen.wandering, lambda _, t: t**0)[number % 3](rng, t)
+        fine = np.interp(np.arange(len(t) * 10) * 10.0 + 5, t, np.maximum(flux, 0))
+        times.append(photons(rng, unseen.spread(rng, 0.004, 1) * fine, 10.0))
+        spans.append(len(t) * unseen.STEP)
+    return event_curves(times, spans)
+
+
+def by_resolution(events, widths=(1, 10, 100)):
+    """The probability of each event list, as it is and in bins of each width."""
+    forms = {"events": events} | {width: binned(events, width) for width in widths}
+    return pd.DataFrame({name: score_curves(form, load_model())["probability"] for name, form in forms.items()})

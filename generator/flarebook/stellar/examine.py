@@ -24,6 +24,7 @@ from flarebook.stellar.search.background import (
     merged_fields,
 )
 from flarebook.stellar.search.counts import poisson_counts
+from flarebook.stellar.search.declarations import EVIDENCE
 from flarebook.stellar.search.resolution import finest
 from flarebook.stellar.search.tables import search
 
@@ -64,11 +65,13 @@ def examine(
     """
     unmeasured, sigma, evidence, peaks = _searched(curves, STEADY_SIGMA if skips_steady else -1.0)
     parts = [curves.info[["curve_id"]].assign(unmeasured=pd.Series(unmeasured, dtype="str"))]
+    needs_further = not FURTHER_FEATURES.keys().isdisjoint(names)
     if any(name in FEATURES and name not in _WITHOUT_FITS for name in names):
-        parts.append(measure(curves).drop(columns="curve_id"))
+        is_version_1 = needs_further and EVIDENCE.keys().isdisjoint(names)
+        parts.append(measure(curves, breaks_ties=not is_version_1).drop(columns="curve_id"))
     elif not skips_steady or "variability_sigma" in names:
         parts.append(_variability(curves))
-    if not FURTHER_FEATURES.keys().isdisjoint(names):
+    if needs_further:
         parts.append(measure_further(curves))
     features = pd.concat([*parts, evidence], axis=1)
     if "variable" in features:

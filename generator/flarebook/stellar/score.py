@@ -162,7 +162,7 @@ def flares(
     Args:
         paths: The light curves, as for `features`.
         model: As for `score`.
-        threshold: As for `score`. Each candidate has a flare; others are listed from half of it.
+        threshold: As for `score`. Every candidate has a flare, and a few other curves do.
         bin_seconds: As for `features`. The flares do not depend on it.
         band_kev: As for `features`.
         columns: As for `features`.
@@ -239,7 +239,8 @@ def chosen_model(model: FlareModel | Path | str | None) -> FlareModel:
 def _features(curves: Curves) -> pd.DataFrame:
     table = examine(curves, FEATURE_COLUMNS).features.drop(columns="unmeasured")
     unit = curves.info.reindex(columns=["unit"], fill_value="")["unit"]
-    return table.assign(unit=unit, flags=with_flag(_readers_flags(curves), why_unmeasured(curves)))
+    flags = with_flag(_readers_flags(curves), why_unmeasured(curves))
+    return table.assign(unit=unit, flags=with_flag(flags, "fit_unconverged", table["unconverged_fits"] > 0))
 
 
 def _scored(curves: Curves, model: FlareModel, threshold: float) -> _Part:

@@ -42,6 +42,7 @@ _OF_A_CURVE = {f"top_{name}": way for name, way in _OF_A_PEAK.items()} | dict.fr
     (
         *("peaks_sigma", "sigma_a_peak", "peaks_asymmetry", "peaks_asymmetry_sigma"),
         *("largest_contrast", "change_skew", "rise_beats_fall", "high_over_low"),
+        *("quick_skew", "slow_skew", "quick_rise", "slow_rise"),
     ),
     1,
 )
@@ -68,7 +69,7 @@ def training_curves(n: int, *, seed: int) -> Curves:
 
 
 def train_on_simulations(
-    curves: int = 120_000, *, seed: int = 0, shapes: Path | str | None = None
+    curves: int = 100_000, *, seed: int = 0, shapes: Path | str | None = None
 ) -> FlareModel:
     """Simulate light curves, search them, and train a calibrated model on them alone.
 

@@ -19,12 +19,13 @@ from flarebook.stellar.examine import Examined, examine
 from flarebook.stellar.search.background import field_rises
 from flarebook.stellar.search.declarations import FLAGS, FLARE_COLUMNS
 
-LISTED_SHARE = 0.5
-"""A flare is listed from this share of the threshold for candidates. One that is nearly sure in a
-doubtful curve is still worth a look; and more likely than not, given that its curve flares."""
-_LIKELY_IN_FLARING_CURVE = 0.5
+LIKELY_FLARE = 0.5
+"""A peak of a candidate is listed from this chance of being one of its flares."""
+SURE_FLARE, LISTED_SHARE = 0.85, 0.3
+"""In another curve it needs this chance, and the curve this share of the threshold: a peak that is
+unlike a star's flare may still be one of another kind of source."""
 # No simulated curve under `examine.STEADY_SIGMA` reaches this probability.
-_MOST_WHILE_STEADY = 0.2
+_MOST_WHILE_STEADY = 0.1
 INHERITED_FLAGS = ("background_rise", "field_rise")
 """The flags that a curve takes from its flares."""
 
@@ -66,7 +67,7 @@ def listed_peaks(
     peaks, rows, of_curve = examined.peaks[is_open], rows[is_open], of_curve[is_open]
     own = pd.Series(model.peak_probability(peaks))
     is_candidate = of_curve > threshold
-    is_listed = (own >= _LIKELY_IN_FLARING_CURVE) & (own * of_curve >= least)
+    is_listed = own >= np.where(is_candidate, LIKELY_FLARE, SURE_FLARE)
     is_listed |= is_candidate & own.index.isin(own.groupby(rows.to_numpy()).idxmax())
     peaks = peaks.assign(probability=own.to_numpy() * of_curve, not_candidate=~is_candidate)
 

@@ -154,7 +154,7 @@ def fit_box(
 
 
 @kernel
-def scan_periods(t: Floats, y: Floats, w: Floats, shortest: float, longest: float) -> Floats:
+def scan_periods(t: Floats, y: Floats, w: Floats, shortest: float, longest: float, favour: float) -> Floats:
     """The most promising of a bounded number of periods, each with the size of its cells."""
     cell = max(0.5, longest / COARSE_CELLS)
     merged, n = np.zeros((3, len(t))), -1
@@ -172,7 +172,7 @@ def scan_periods(t: Floats, y: Floats, w: Floats, shortest: float, longest: floa
         size = max(cell, period / _PHASE_CELLS)
         m = _fold(t, y, w, period, int(period / size) + 1, cells)
         start, end = _scan(cells, m, period > 0, fineness)
-        gains[count] = max(_gain(cells, m, start, end), 0.0)
+        gains[count] = max(_gain(cells, m, start, end), 0.0) * (1 + favour * period / longest)
         trials[count, 0], trials[count, 1] = period, size
         # From one trial to the next, the ends of the curve slip by under a cell from its middle.
         period *= 1 - 1.5 * size / longest
@@ -181,7 +181,7 @@ def scan_periods(t: Floats, y: Floats, w: Floats, shortest: float, longest: floa
 
 
 @kernel
-def refine_periods(t: Floats, y: Floats, w: Floats, trials: Floats, longest: float) -> Floats:
+def refine_periods(t: Floats, y: Floats, w: Floats, trials: Floats, longest: float, favour: float) -> Floats:
     """The best box near each trial's period, found by halving its cells and the step in period."""
     boxes, box, fineness = np.zeros((len(trials), PLACES)), np.empty(PLACES), np.int64(4)
     best = 0.0
@@ -195,6 +195,7 @@ def refine_periods(t: Floats, y: Floats, w: Floats, trials: Floats, longest: flo
             for step in range(-2, 3):
                 period = min(max(centre * (1 + step * cell / longest), MIN_PERIOD), longest)
                 fit_box(t, y, w, period, cell, fineness, box)
+                box[GAIN] *= 1 + favour * period / longest
                 if box[GAIN] >= boxes[k, GAIN]:
                     for a in range(len(box)):
                         boxes[k, a] = box[a]

@@ -25,6 +25,7 @@ FLAGS = {
         Flag("no_data", "No bin has both exposure and a value."),
         Flag("too_short", f"Fewer than {MIN_BINS} bins were measured: too few to fit."),
         Flag("no_counts", "Every bin is zero."),
+        Flag("fit_unconverged", "A fit was still improving when it ran out of steps."),
     )
 }
 
@@ -163,6 +164,12 @@ FEATURES = by_name(
         "Significance of variability",
         "How strongly a constant is rejected on any time scale, in sigmas, allowing for trials.",
         ucd="src.var.index",
+    ),
+    Column(
+        "unconverged_fits",
+        "Fits that did not converge",
+        "How many of the models' fits were still improving when they ran out of steps.",
+        ucd="meta.number",
     ),
     Column(
         "t_first",

@@ -1,5 +1,7 @@
 """The fits of the box-shaped models, as the parameters that `models` lists, with their errors."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from flarebook.run.arrays import Floats
@@ -10,6 +12,14 @@ from flarebook.stellar.features.scaled import Scaled
 
 # Every box up to this many bins is tried. Longer ones are tried on a grid, and their edges refined.
 _EXACT_LENGTHS = 64
+_DITHER = 1e-3  # of a bin's error: more than a saved curve is rounded by, and too little to matter
+_GOLDEN_ANGLE = 2.399963229728653
+
+
+def untied(curves: Scaled) -> Scaled:
+    """Whole counts make many eclipses fit equally well. A fixed dither chooses, not rounding."""
+    place = np.arange(len(curves.y)) - curves.each.ends[0]
+    return replace(curves, y=curves.y + _DITHER * curves.error * np.sin(_GOLDEN_ANGLE * place**2))
 
 
 def single_boxes(curves: Scaled) -> Floats:
@@ -31,10 +41,10 @@ def fit_eclipse(curves: Scaled, found: Floats) -> Fit:
     )
 
 
-def fit_periodic_eclipse(curves: Scaled, single: Floats, candidates: list[Floats]) -> Fit:
+def fit_periodic_eclipse(curves: Scaled, single: Floats, candidates: list[Floats], favour: float) -> Fit:
     """The best periodic box or, if as good, the single one with too long a period to repeat."""
     found = np.array([options[options[:, boxes.GAIN].argmax()] for options in candidates])
-    repeats = found[:, boxes.GAIN] > single[:, boxes.GAIN] * (1 + 1e-9)
+    repeats = found[:, boxes.GAIN] > single[:, boxes.GAIN] * (1 + 1e-9 + 2 * favour)
     found = np.where(repeats[:, None], found, single)
     period = np.where(repeats, found[:, boxes.PERIOD], longest_period(curves))
     # The edges are measured at the middle of the curve, and the period by their drift across it.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from flarebook.run.arrays import Floats
+from flarebook.run.arrays import Bools, Floats
 from flarebook.stellar.features import boxes
 from flarebook.stellar.features.least_squares import (
     AMPLITUDE,
@@ -15,12 +15,12 @@ from flarebook.stellar.features.least_squares import (
     SHAPE,
     covariance,
     error_of,
-    polish,
+    fit_from_starts,
 )
 from flarebook.stellar.features.models import Fit
 from flarebook.stellar.features.periods import longest_period
 from flarebook.stellar.features.scaled import Scaled
-from flarebook.stellar.features.search import (
+from flarebook.stellar.features.starts import (
     MIN_DIP_WIDTH,
     MIN_FLARE_SCALE,
     search_dip,
@@ -68,7 +68,7 @@ def fit_flare(curves: Scaled) -> Fit:
     ]
     scales = (math.log(MIN_FLARE_SCALE), np.log(MAX_TIME_SCALE * curves.span))
     heights = (0.0, MAX_FLARE_HEIGHT * _range(curves))
-    fits, spread = _polish_each(curves, FLARE, starts, heights, (0.0, curves.span), scales, scales)
+    fits, spread, converged = _fit_each(curves, FLARE, starts, heights, (0.0, curves.span), scales, scales)
     level, height, peak, decay, rise = fits[:, LEVEL:].T
     errors = [error_of(axis, spread) for axis in np.eye(5)]
     step = curves.bin_seconds
@@ -77,6 +77,7 @@ def fit_flare(curves: Scaled) -> Fit:
         fits[:, CHI2],
         [level, height, peak * step, decay, rise],
         [errors[0], errors[1], errors[2] * step, errors[3] * decay, errors[4] * rise],
+        converged,
     )
 
 
@@ -86,13 +87,13 @@ def fit_exponential(curves: Scaled) -> Fit:
     starts = np.zeros((len(curves.span), 4, 3))
     starts[:, :, 1] = np.linspace(math.log(0.7), np.log(curves.span), 4, axis=1)
     height = MAX_FLARE_HEIGHT * _range(curves)
-    fits, spread = _polish_each(
+    fits, spread, converged = _fit_each(
         curves, FLARE, list(starts), (-height, height), (0, 0), scales, (0, 0)
     )
     errors = [error_of(axis, spread) for axis in np.eye(5)]
     decay = np.exp(fits[:, SHAPE + 1]) * curves.bin_seconds
     values = [fits[:, LEVEL], fits[:, AMPLITUDE], decay]
-    return Fit(fits[:, CHI2], values, [errors[0], errors[1], errors[3] * decay])
+    return Fit(fits[:, CHI2], values, [errors[0], errors[1], errors[3] * decay], converged)
 
 
 def fit_dip(curves: Scaled) -> Fit:
@@ -104,7 +105,7 @@ def fit_dip(curves: Scaled) -> Fit:
     fit = _fit_dips(
         curves, starts, (0.0, curves.span), (longest_period(curves), longest_period(curves))
     )
-    return Fit(fit.chi2, fit.values[:4], fit.errors[:4])
+    return Fit(fit.chi2, fit.values[:4], fit.errors[:4], fit.converged)
 
 
 def fit_periodic_dip(curves: Scaled, single: Fit, flare: Fit, candidates: list[Floats]) -> Fit:
@@ -129,7 +130,7 @@ def fit_periodic_dip(curves: Scaled, single: Fit, flare: Fit, candidates: list[F
 def _fit_dips(curves: Scaled, starts: list[Floats], centres: Limits, periods: Limits) -> Fit:
     depths = (-MAX_DIP_DEPTH * _range(curves), 0.0)
     widths = (math.log(MIN_DIP_WIDTH), np.log(curves.span / 2))
-    fits, spread = _polish_each(curves, DIP, starts, depths, centres, widths, periods)
+    fits, spread, converged = _fit_each(curves, DIP, starts, depths, centres, widths, periods)
     high, depth, centre, width, period = fits[:, LEVEL:].T
     step, axes = curves.bin_seconds, np.eye(5)
     cycle, width = np.floor(centre / period), np.exp(width) * step
@@ -142,32 +143,27 @@ def _fit_dips(curves: Scaled, starts: list[Floats], centres: Limits, periods: Li
             error_of(gradient, spread) * unit
             for gradient, unit in zip(gradients, units, strict=True)
         ],
+        converged,
     )
 
 
-def _polish_each(
+def _fit_each(
     curves: Scaled, kind: int, starts: list[Floats], *limits: Limits
-) -> tuple[Floats, Floats]:
-    """The fits and their covariances, within limits on the amplitude and each shape parameter."""
+) -> tuple[Floats, Floats, Bools]:
+    """The fits within limits on amplitude and shape, their covariances, and which converged."""
     count = len(starts)
     bounds, fits, grams = np.empty((count, 2, 4)), np.zeros((count, 6)), np.zeros((count, 6, 6))
     for column, (least, greatest) in enumerate(limits):
         bounds[:, 0, column], bounds[:, 1, column] = least, greatest
-    t, y, noise = curves.t, curves.centred, 1 / curves.error
+    t, y, inverse_error = curves.t, curves.centred, 1 / curves.error
+    converged = np.zeros(count, dtype=bool)
     for k, bins in enumerate(curves.each):
-        polish(
-            kind,
-            t[bins],
-            y[bins],
-            noise[bins].reshape(1, -1),
-            starts[k],
-            bounds[k],
-            fits[k],
-            grams[k],
+        converged[k] = fit_from_starts(
+            kind, t[bins], y[bins], inverse_error[bins], starts[k], bounds[k], fits[k], grams[k]
         )
     fits[:, CHI2] = np.clip(fits[:, CHI2], 0.0, curves.chi2)
     fits[:, LEVEL] += curves.level
-    return fits, covariance(fits, grams, bounds)
+    return fits, covariance(fits, grams, bounds), converged
 
 
 def _range(curves: Scaled) -> Floats:

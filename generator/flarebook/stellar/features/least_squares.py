@@ -7,7 +7,6 @@ Level and amplitude are linear, so they are solved exactly at each step of Leven
 
 `bounds` is 2 x 4: the least and the greatest amplitude and shape parameters. Equal bounds fix a
 parameter, which turns the flare into an exponential and the periodic dip into a single one.
-`noise` has one row of inverse errors, or two more of Kalman gains if the baseline wanders.
 """
 
 import math
@@ -27,25 +26,6 @@ _MAX_STEPS = 60
 _MAX_INTERVALS = 8
 _WORTH_WALKING = 0.5  # in χ² above the best
 _INSIDE = 1e-6  # of a bin
-
-
-@kernel
-def whiten(t: Floats, noise: Floats, rows: Floats) -> None:
-    """Turn each row, in place, into one whose noise is independent and of unit variance."""
-    if len(noise) == 1:
-        for row in range(len(rows)):
-            for i in range(len(t)):
-                rows[row, i] *= noise[0, i]
-        return
-    levels, slopes = np.zeros(len(rows)), np.zeros(len(rows))
-    for i in range(len(t)):
-        dt = t[i] - t[max(i - 1, 0)]
-        for row in range(len(rows)):
-            expected = levels[row] + slopes[row] * dt
-            surprise = rows[row, i] - expected
-            levels[row] = expected + noise[1, i] * surprise
-            slopes[row] += noise[2, i] * surprise
-            rows[row, i] = surprise * noise[0, i]
 
 
 @inner
@@ -135,13 +115,13 @@ def _descend(
     kind: int,
     t: Floats,
     y: Floats,
-    noise: Floats,
+    inverse_error: Floats,
     bounds: Floats,
     fit: Floats,
     kept: Floats,
     rows: Floats,
-) -> None:
-    """Move `fit` downhill from its shape parameters, leaving its products of rows in `kept`."""
+) -> bool:
+    """Move `fit` downhill, with its products of rows in `kept`. Returns whether it converged."""
     trial, p = np.empty(3), fit[SHAPE:]
     gram, system = np.empty((6, 6)), np.zeros((4, 4))
     damping, promise = 0.1, 0.0
@@ -150,7 +130,9 @@ def _descend(
         for a in range(3):
             trial[a] = min(max(p[a] + system[a, 3], bounds[0, a + 1]), bounds[1, a + 1])
         _fill(kind, t, y, trial, rows)
-        whiten(t, noise, rows)
+        for row in range(len(rows)):
+            for i in range(len(t)):
+                rows[row, i] *= inverse_error[i]
         _multiply(rows, gram)
         gram[_VALUES, _VALUES] = abs(gram[_VALUES, _VALUES]) + 1e-14 * gram[_ONES, _ONES]
         overlap, norm = gram[_VALUES, _DATA], gram[_VALUES, _VALUES]
@@ -168,29 +150,31 @@ def _descend(
                     kept[a, b] = gram[a, b]
         promise = _step(kept, p, fit[AMPLITUDE], bounds, damping, system)
         if not promise > _CONVERGED:
-            break
+            return True
+    return False
 
 
 @kernel
-def polish(
+def fit_from_starts(
     kind: int,
     t: Floats,
     y: Floats,
-    noise: Floats,
+    inverse_error: Floats,
     starts: Floats,
     bounds: Floats,
     best: Floats,
     best_gram: Floats,
-) -> None:
+) -> bool:
     """Write the best fit from any of `starts` to `best`, and its products of rows to `best_gram`.
 
     A flare's cusp puts a kink in χ² at every bin, and there may be a minimum between any two. So
     after a free descent the peak is held between two bins, and walked each way while that pays.
+    Returns whether the best fit converged.
     """
     rows, gram, fit = np.empty((6, len(t))), np.zeros((6, 6)), np.zeros(6)
     held, home = np.empty((2, 4)), np.empty(6)
     walks = kind == FLARE and bounds[0, 1] < bounds[1, 1]
-    best[CHI2] = np.inf
+    best[CHI2], is_converged = np.inf, False
     for start in range(len(starts)):
         for a in range(4):
             held[0, a], held[1, a] = bounds[0, a], bounds[1, a]
@@ -198,8 +182,9 @@ def polish(
             fit[SHAPE + a] = starts[start, a]
         first, offset, direction = -1, 0, 1
         while True:
-            _descend(kind, t, y, noise, held, fit, gram, rows)
+            has_arrived = _descend(kind, t, y, inverse_error, held, fit, gram, rows)
             if fit[CHI2] < best[CHI2]:
+                is_converged = has_arrived
                 for a in range(6):
                     best[a] = fit[a]
                     for b in range(6):
@@ -227,6 +212,7 @@ def polish(
             held[1, 1] = max(min(after - _INSIDE, bounds[1, 1]), bounds[0, 1])
             if offset != 0:
                 fit[SHAPE] = (before + after) / 2
+    return is_converged
 
 
 def covariance(fits: Floats, grams: Floats, bounds: Floats) -> Floats:

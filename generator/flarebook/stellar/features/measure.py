@@ -9,7 +9,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.features import eclipses, fits
 from flarebook.stellar.features.declarations import FEATURES, MIN_BINS, VARIABLE_SIGMA
 from flarebook.stellar.features.models import F_TESTS, MODELS, Fit, error_name
-from flarebook.stellar.features.periods import periodic_boxes
+from flarebook.stellar.features.periods import FAVOUR, periodic_boxes
 from flarebook.stellar.features.scaled import Scaled, scale
 from flarebook.stellar.features.significance import chi2_log_tail, f_test_log_tail, to_sigma
 from flarebook.stellar.features.statistics import statistics
@@ -23,17 +23,18 @@ def why_unmeasured(curves: Curves) -> NDArray[np.str_]:
     return np.select(reasons, ["no_data", "too_short", "no_counts"], "")
 
 
-def measure(curves: Curves) -> pd.DataFrame:
+def measure(curves: Curves, *, breaks_ties: bool = True) -> pd.DataFrame:
     """One row a curve: `curve_id` and the columns of `FEATURES`.
 
     A curve's row does not depend on the others in the batch. One that cannot be measured has NaN
-    throughout, and is not `variable`.
+    throughout, and is not `variable`. Without `breaks_ties`, rounding chooses among eclipses that
+    fit equally well, as it did in the curves that version 1 models learned from.
     """
     usable = np.flatnonzero(why_unmeasured(curves) == "")
     names = [name for name in FEATURES if name != "variable"]
     values = np.full((len(names), len(curves)), np.nan)
     if len(usable):
-        found = _features(scale(curves.take(usable)))
+        found = _features(scale(curves.bins_only().take(usable)), breaks_ties)
         values[:, usable] = [found[name] for name in names]
     table = pd.DataFrame(values.T, columns=names)
     table.insert(
@@ -43,10 +44,10 @@ def measure(curves: Curves) -> pd.DataFrame:
     return table
 
 
-def fit_all(curves: Scaled) -> dict[str, Fit]:
+def fit_all(curves: Scaled, breaks_ties: bool = True) -> dict[str, Fit]:
     dip, flare = fits.fit_dip(curves), fits.fit_flare(curves)
-    boxes = eclipses.single_boxes(curves)
-    candidates = periodic_boxes(curves)
+    untied, favour = (eclipses.untied(curves), FAVOUR) if breaks_ties else (curves, 0.0)
+    boxes, candidates = eclipses.single_boxes(untied), periodic_boxes(untied, favour)
     return {
         "constant": fits.fit_polynomial(curves, 0),
         "linear": fits.fit_polynomial(curves, 1),
@@ -55,14 +56,15 @@ def fit_all(curves: Scaled) -> dict[str, Fit]:
         "dip": dip,
         "periodic_dip": fits.fit_periodic_dip(curves, dip, flare, candidates),
         "eclipse": eclipses.fit_eclipse(curves, boxes),
-        "periodic_eclipse": eclipses.fit_periodic_eclipse(curves, boxes, candidates),
+        "periodic_eclipse": eclipses.fit_periodic_eclipse(curves, boxes, candidates, favour),
         "flare": flare,
     }
 
 
-def _features(curves: Scaled) -> dict[str, Floats]:
+def _features(curves: Scaled, breaks_ties: bool) -> dict[str, Floats]:
     found = statistics(curves) | {"t_first": curves.t_first, "flux_unit": curves.flux_unit}
-    fitted, n_bins = fit_all(curves), found["N_BINS"]
+    fitted, n_bins = fit_all(curves, breaks_ties), found["N_BINS"]
+    found["unconverged_fits"] = sum((1 - fit.converged for fit in fitted.values()), 0 * n_bins)
     for name, model in MODELS.items():
         fit, dof = fitted[name], np.maximum(n_bins - len(model.parameters), 1)
         found[model.goodness] = to_sigma(chi2_log_tail(fit.chi2, dof))

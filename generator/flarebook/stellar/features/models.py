@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from flarebook.run.arrays import Floats
+from flarebook.run.arrays import Bools, Floats
 
 
 @dataclass(frozen=True)
@@ -28,6 +28,7 @@ class Fit:
     chi2: Floats
     values: list[Floats]
     errors: list[Floats]
+    converged: Bools | bool = True
 
 
 def constant(t: Floats, level: float) -> Floats:

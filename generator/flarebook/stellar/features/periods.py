@@ -8,19 +8,21 @@ from flarebook.stellar.features.scaled import Scaled
 
 _HARMONICS = np.arange(1, 7)
 _PADDING = 4
+FAVOUR = 1e-6
+"""Many periods eclipse the very same bins. The longest wins, by up to this share of its gain."""
 
 
-def periodic_boxes(curves: Scaled) -> list[Floats]:
+def periodic_boxes(curves: Scaled, favour: float) -> list[Floats]:
     """For each curve, the best boxes at a few promising periods."""
     found = []
     for bins, span in zip(curves.each, curves.span.tolist(), strict=True):
         t, y, w = curves.t[bins], curves.centred[bins], curves.w[bins]
         longest = max(span + 1, MIN_PERIOD)
         shortest = max(MIN_PERIOD, 8 * longest / COARSE_CELLS)
-        trials = scan_periods(t, y, w, shortest, longest)
+        trials = scan_periods(t, y, w, shortest, longest, favour)
         if shortest > MIN_PERIOD:
             trials = np.concatenate([_short_periods(t, w * y, shortest), trials])
-        found.append(refine_periods(t, y, w, trials, longest))
+        found.append(refine_periods(t, y, w, trials, longest, favour))
     return found
 
 

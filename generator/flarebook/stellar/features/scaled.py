@@ -47,7 +47,7 @@ class Segments:
     def max(self, values: Floats) -> Floats:
         return np.maximum.reduceat(values, self.offsets[:-1])
 
-    def mean(self, values: Floats | Bools, weights: Floats) -> Floats:
+    def mean(self, values: Floats | Bools, weights: Floats | Bools) -> Floats:
         return self.sum(values * weights) / self.sum(weights)
 
     def median(self, values: Floats) -> Floats:

@@ -4,6 +4,7 @@ A sigma here is the root of twice a log-likelihood ratio: a score, with no allow
 """
 
 from flarebook.io.columns import Column, Flag, by_name
+from flarebook.stellar.features.declarations import FLAGS as FEATURE_FLAGS
 from flarebook.stellar.features.declarations import error_column
 
 _MEASURED = (
@@ -73,6 +74,7 @@ FLAGS = {
         Flag("decay_upper_limit", "The decay was too fast to resolve: `decay` is an upper limit."),
         Flag("decay_lower_limit", "The decay outlasts the curve: `decay` is a lower limit."),
         Flag("amplitude_lower_limit", "The peak was not seen: `amplitude` is a lower limit."),
+        FEATURE_FLAGS["fit_unconverged"],
         Flag("not_candidate", "The flare's curve is no candidate; `why_not_candidate` says why."),
         Flag("background_rise", "The background rose at the same time."),
         Flag("field_rise", "Other sources of the observation rose at the same time."),
@@ -180,6 +182,22 @@ _OF_A_CURVE = (
      "The largest fall of the baseline, in typical changes of the whole curve.", _NUMBER),
     ("scatter_skew", "Single bins stray upward",
      "The skewness of the white scatter about the smoothed curve.", _NUMBER),
+    *(
+        (f"{name}_{what}", f"{label}, {pace}",
+         f"{meaning} of the smoothed curve over a {share} of its cells{unit}.", _NUMBER)
+        for name, pace, share in (
+            ("quick", "in a short time", "fiftieth"), ("slow", "in a long time", "twelfth"),
+        )
+        for what, label, meaning, unit in (
+            ("skew", "Rises are sharper than falls", "The skewness of the changes", ""),
+            ("rise", "Largest rise", "The largest rise", ", in typical changes"),
+            ("fall", "Largest fall", "The largest fall", ", in typical changes"),
+        )
+    ),
+    ("climb_to_top", "The curve climbs to its best peak",
+     "The best peak over the lowest level before it, as a share of the curve's range.", _NUMBER),
+    ("return_from_top", "The curve comes down after its best peak",
+     "The best peak over the lowest level after it, as a share of the curve's range.", _NUMBER),
 )  # fmt: skip
 
 PEAK_EVIDENCE = [fields[0] for fields in _OF_A_PEAK]

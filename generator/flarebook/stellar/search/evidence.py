@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from flarebook.run.arrays import Floats, Ints
+from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.features.scaled import Segments
 from flarebook.stellar.search import places
 from flarebook.stellar.search.cells import PEDESTAL, RESPONSE, START, STOP
@@ -12,6 +12,7 @@ from flarebook.stellar.search.peaks import EDGE, Peaks
 
 # What fitting one more peak gains on red noise, in −2 ln L, as simulations show it.
 _GAIN_BY_CHANCE = 11.0
+_LAGS = {"quick": 1 / 50, "slow": 1 / 12}
 _TINY = 1e-12
 
 
@@ -19,7 +20,8 @@ def curve_evidence(peaks: Peaks, of_peaks: dict[str, Floats]) -> dict[str, Float
     """The columns of `EVIDENCE`, from the peaks and their own evidence."""
     best = _best(peaks)
     top = {f"top_{name}": values[best] for name, values in of_peaks.items()}
-    return top | _together(peaks, of_peaks, best) | _noise(peaks.found) | _levels(peaks.found)
+    of_curve = _noise(peaks.found) | _levels(peaks.found) | _changes(peaks.found)
+    return top | _together(peaks, of_peaks, best) | of_curve | _sides(peaks, best)
 
 
 def peak_context(
@@ -136,7 +138,32 @@ def _levels(found: Decomposed) -> dict[str, Floats]:
     }
 
 
-def _moment(each: Segments, values: Floats, weights: Floats, order: int) -> Floats:
+def _changes(found: Decomposed) -> dict[str, Floats]:
+    """The changes of the smoothed curve over a shorter and a longer share of its cells."""
+    each, level, columns = found.cells.each, found.levels[SCATTERED], {}
+    for name, share in _LAGS.items():
+        later = np.arange(len(level)) + each.spread(np.ceil(share * each.sizes).astype(int))
+        is_seen = later <= each.ends[1]
+        change = (level[np.minimum(later, each.ends[1])] - level) * is_seen
+        size = np.sqrt(each.mean(change**2, is_seen)) + _TINY
+        columns[f"{name}_skew"] = _moment(each, change, is_seen, 3)
+        columns[f"{name}_rise"] = each.max(change) / size
+        columns[f"{name}_fall"] = each.max(-change) / size
+    return columns
+
+
+def _sides(peaks: Peaks, best: Ints) -> dict[str, Floats]:
+    """Whether the curve comes back down after its best peak, as it does not after a step."""
+    each, level = peaks.found.cells.each, peaks.found.levels[SCATTERED]
+    smoothed, at = peaks.found.levels[AS_NOISE], peaks.index[best]
+    top, extent = level[at], each.max(level) + each.max(-smoothed) + _TINY
+    since = np.arange(len(level)) - each.spread(at)
+    depth = each.spread(top) - smoothed
+    before, after = (each.max(depth * side) / extent for side in (since < 0, since > 0))
+    return {"climb_to_top": before, "return_from_top": after}
+
+
+def _moment(each: Segments, values: Floats, weights: Floats | Bools, order: int) -> Floats:
     square = values * values
     higher = square * (values if order == 3 else square)
     return each.mean(higher, weights) / (each.mean(square, weights) + _TINY**2) ** (order / 2)

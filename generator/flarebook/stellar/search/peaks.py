@@ -24,6 +24,7 @@ _UNRESOLVED_CELLS, _UNRESOLVED_ERROR = 0.5, 1.0
 # On injected flares it then holds about nine times in ten.
 _LIMIT_CELLS, _LIMIT_SIGMA = 0.7, 2.0
 _AT_BOUND = 1.01  # a factor
+_UNCONVERGED_GAIN = 4.0  # in χ²: the last round still moved the fit by two sigmas
 _SINGLE_BIN_SHARE = 0.9  # of the evidence
 # A flare is drawn in bins that show its peak at this many sigmas, if its length allows.
 _PLOTTED_SIGMA = 3.0
@@ -200,4 +201,5 @@ class Peaks:
             "cut_end": (end > self.end) | (self.index == self.last),
             "cut_by_gap": begun > over,
             "single_bin": top > _SINGLE_BIN_SHARE * raw,
+            "fit_unconverged": self.rows[:, places.LAST_GAIN] > _UNCONVERGED_GAIN,
         }

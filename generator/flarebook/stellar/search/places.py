@@ -18,8 +18,10 @@ AMPLITUDE_SLOPES, FLUENCE_SLOPES = 18, 22
 """The derivatives of the logarithms of amplitude and fluence by the four parameters."""
 CURVATURE = 26
 """The 4 x 4 Fisher matrix of the parameters."""
-NOISE_GAIN, MERIT, PEAK_PLACES = 42, 43, 44
+NOISE_GAIN, MERIT = 42, 43
 """Its gain when the noise around it may grow to explain it; that less a price for its breadth."""
+LAST_GAIN, PEAK_PLACES = 44, 45
+"""The drop in χ² in the last round of its fit."""
 
 COUNT, STEADY_COST, NOISE_COST, FLARE_COST, DEVIANCE = range(5)
 """A curve's peaks; its −2 ln L as a constant, as noise and with its peaks; the misfit left."""

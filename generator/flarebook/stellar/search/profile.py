@@ -10,6 +10,7 @@ from flarebook.stellar.search.cells import START, STOP
 from flarebook.stellar.search.places import (
     EARLIEST,
     GUESS,
+    LAST_GAIN,
     LATEST,
     LOG_DECAY,
     LOG_HEIGHT,
@@ -114,7 +115,7 @@ def fit_peak(
     trial, levels = np.zeros(4), np.zeros(5)
     gram, kept, system = np.zeros((5, 5)), np.zeros((5, 5)), np.zeros((5, 5))
     best, damping, peak_damping = np.inf, 0.001, 0.0
-    for _ in range(_MAX_STEPS):
+    for step in range(_MAX_STEPS):
         for a in range(4):
             trial[a] = min(max(peak[a] + system[a, 4], low[a]), high[a])
         profile(cells, trial, rows)
@@ -142,6 +143,8 @@ def fit_peak(
             gram[a, a] += precision
             gram[4, a] += precision * offset
             gram[4, 4] += precision * offset * offset
+        if step == 0:
+            peak[LAST_GAIN] = gram[4, 4]
         if gram[4, 4] < best:
             best, damping, peak_damping = gram[4, 4], damping / 5, peak_damping / 3
             gram, kept = kept, gram
@@ -164,7 +167,7 @@ def fit_peak(
         innovation = data[i] - math.log1p(others[i]) - level
         level += gains[1, i] * innovation
         without += (gains[0, i] * innovation) ** 2
-    peak[MERIT] = without - best
+    peak[MERIT], peak[LAST_GAIN] = without - best, peak[LAST_GAIN] - best
 
 
 @inner

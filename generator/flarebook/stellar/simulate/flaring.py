@@ -15,8 +15,10 @@ from flarebook.stellar.simulate.variability import eclipses
 _RISES = {"gaussian": 0.45, "linear": 0.3, "exponential": 0.25}
 _DECAYS = {"exponential": 0.45, "rounded": 0.3, "two_phase": 0.25}
 _REAL_SHAPE_SHARE = 0.3
-_BUSY_SHARE = 0.2
-_IRREGULAR_SHARE = 0.1
+_IRREGULAR_SHARE = 0.16
+# Wide bins blur crowded flares and short ones, so that fewer of those are seen in them.
+_BUSY_SHARE, _ANY_LENGTH_SHARE = (0.07, 0.25), (0.12, 0.35)
+_WIDE_BIN_SECONDS = 300.0
 _FLICKERING_SHARE = 0.25
 # A flare that is shorter than this share of a bin is no more than one high bin.
 _SHORTEST_DECAY = 0.4
@@ -56,7 +58,7 @@ def profile(rng: Generator, since_peak: Floats, rise: float, decay: float) -> Fl
 
 def flare_star(rng: Generator, t: Floats, shapes: Sequence[Shape] = ()) -> Star:
     """An active star. Some of its flares take their form from `shapes`."""
-    if rng.random() < _BUSY_SHARE and len(t) >= 40 * STEPS_PER_BIN:
+    if rng.random() < _BUSY_SHARE[_is_fine(t)] and len(t) >= 40 * STEPS_PER_BIN:
         return _busy_star(rng, t, shapes)
     span = t[-1]
     # Small flares are the commonest, but on a faint star only large ones show.
@@ -101,6 +103,10 @@ def _flicker(rng: Generator, t: Floats, decay: float) -> Floats:
     return np.exp(rng.uniform(0.1, 0.5) * red_noise(rng, t, rng.uniform(2.5, 4), 2 * decay))
 
 
+def _is_fine(t: Floats) -> bool:
+    return bool(STEPS_PER_BIN * (t[1] - t[0]) < _WIDE_BIN_SECONDS)
+
+
 def _shortest_decay(t: Floats) -> float:
     return float(_SHORTEST_DECAY * STEPS_PER_BIN * (t[1] - t[0]))
 
@@ -108,9 +114,9 @@ def _shortest_decay(t: Floats) -> float:
 def _decay(rng: Generator, t: Floats) -> float:
     """Most known flares decay in about an hour, but any length that the bins show occurs."""
     shortest, span = min(_shortest_decay(t), t[-1] / 20), t[-1]
-    if rng.random() < 0.3:
+    if rng.random() < _ANY_LENGTH_SHARE[_is_fine(t)]:
         return log_uniform(rng, shortest, span / 4)
-    return log_normal(rng, 3000.0, 0.9, max(shortest, min(200.0, span / 20)), min(30e3, span / 2))
+    return log_normal(rng, 3500.0, 0.9, max(shortest, min(200.0, span / 20)), min(30e3, span / 2))
 
 
 def _flare(rng: Generator, since_peak: Floats, decay: float, shapes: Sequence[Shape]) -> Floats:

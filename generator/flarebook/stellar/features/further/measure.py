@@ -21,7 +21,7 @@ def measure_further(curves: Curves) -> pd.DataFrame:
     usable = np.flatnonzero(why_unmeasured(curves) == "")
     values = np.full((len(FURTHER_FEATURES), len(curves)), np.nan)
     if len(usable):
-        scaled = scale(curves.take(usable))
+        scaled = scale(curves.bins_only().take(usable))
         photons = as_counts(scaled)
         # Anscombe's square root: photon noise is then the same in a flare as outside it.
         # The flux is about (1 + y / 2)².

@@ -1,4 +1,4 @@
-"""Global searches for a flare and for a smooth dip, which give `polish` its starts.
+"""Global searches for a flare and for a smooth dip, which give `fit_from_starts` its starts.
 
 Times are in bins. `y` has a weighted mean of zero, so a shape `s` lowers χ² by
 (Σ w y s)² / (Σ w s² − (Σ w s)² / Σ w).
