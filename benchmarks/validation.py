@@ -5,80 +5,180 @@ python -m benchmarks.validation DATA [CHECK...]
 
 import argparse
 import logging
+import time
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from astropy.stats import bayesian_blocks
 from sklearn.metrics import precision_recall_curve
+from tests import injected_flares as injected
 from tests import unseen_curves as unseen
 from tests.sgra_flares import check_sgra
+from tests.sun_as_a_star import Sun, observe_sun
 
 from flarebook.run.parallel import parallel_map
 from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, load_model
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.read.load import read_curves
-from flarebook.stellar.score import BATCH_CURVES, all_features
-from flarebook.stellar.study.sample import simulated_sample
-from flarebook.stellar.training import training_curves
+from flarebook.stellar.examine import examine
+from flarebook.stellar.features.measure import measure
+from flarebook.stellar.features.scaled import scale
+from flarebook.stellar.read.load import load_curves
+from flarebook.stellar.score import BATCH_CURVES, score_curves
+from flarebook.stellar.search.counts import poisson_counts
+from flarebook.stellar.training import labelled_batch
+from flarebook.stellar.verdict import find_flares
 
 SEED = 2026
 PAPER_SHARE, PAPER_PRECISION, PAPER_RECALL = 0.07, 0.334, 0.895
+BLOCKS_P0 = 0.05
 
 
-def judged(curves: Curves) -> pd.DataFrame:
-    """The curves' `info`, with the verdicts of the model and of the simple cut."""
+def read(paths: object, **options: object) -> Curves:
+    return load_curves(paths, **options)[0]
+
+
+def judged(curves: Curves, *, with_cut: bool = False) -> pd.DataFrame:
+    """The rows of `score` with each curve's `kind`, and perhaps the verdict of the simple cut."""
+
+    def judge(batch: Curves) -> pd.DataFrame:
+        rows = score_curves(batch, load_model()).join(batch.info.filter(["kind", "obs_id"]))
+        return rows.assign(cut=measure(batch)["F_NSIGMA_FLCON"] > 5) if with_cut else rows
+
     batches = list(curves.batches(BATCH_CURVES))
-    features = pd.concat(parallel_map(all_features, batches, "", threads=True), ignore_index=True)
-    probability = np.where(features["N_BINS"].notna(), load_model().probability(features), np.nan)
-    return curves.info.assign(
-        variable=features["variable"],
-        cut=features["F_NSIGMA_FLCON"] > 5,
-        probability=probability,
-        candidate=probability > CANDIDATE_PROBABILITY,
-        unfamiliar=load_model().unfamiliar(features),
-    )
+    return pd.concat(parallel_map(judge, batches, "", threads=True), ignore_index=True)
 
 
 def listing(*parts: Curves) -> str:
-    table = judged(Curves.concat(parts))
-    names = ["curve_id", "variable", "cut", "probability", "unfamiliar"]
+    curves = Curves.concat(parts)
+    table, flares = judged(curves, with_cut=True), find_flares(curves)["curve_id"].value_counts()
+    table["flares"] = flares.reindex(table["curve_id"], fill_value=0).to_numpy()
+    names = ["curve_id", "variable", "cut", "probability", "flares", "flags"]
     total = f"{table['candidate'].sum()} candidates of {len(table)}; the cut {table['cut'].sum()}"
     return f"{table[names].round(2).to_string(index=False)}\n{total}"
 
 
+def block_peaks(curves: Curves) -> pd.DataFrame:
+    """The centres of those of astropy's Bayesian blocks that are higher than both neighbours."""
+    native, peaks = curves.native, []
+    roots = 2 * np.sqrt(poisson_counts(scale(native)).counts + 3 / 8)
+    for index, name in enumerate(native.info["curve_id"]):
+        bins = native.bins(index)
+        is_whole = native.exposure[bins] > 0.9 * np.median(native.exposure[bins])
+        t, x = native.time[bins][is_whole], roots[bins][is_whole]
+        edges = bayesian_blocks(t, x, 1.0, fitness="measures", p0=BLOCKS_P0)
+        level = np.histogram(t, edges, weights=x)[0] / np.histogram(t, edges)[0]
+        tops = 1 + np.flatnonzero((level[1:-1] > level[:-2]) & (level[1:-1] > level[2:]))
+        peaks += [(name, (edges[top] + edges[top + 1]) / 2) for top in tops]
+    return pd.DataFrame(peaks, columns=["curve_id", "t_peak"])
+
+
+def beside_blocks(curves: Curves, describe: Callable[[pd.DataFrame], str]) -> str:
+    find_flares(curves.take([0]))  # compiles
+    lines = []
+    for name, search in (("Flarebook", find_flares), ("Bayesian blocks", block_peaks)):
+        start = time.process_time()
+        reports = search(curves)
+        each = 1000 * (time.process_time() - start) / len(curves)
+        lines.append(f"{name}: {describe(reports)}; {each:.1f} ms a curve")
+    return "\n".join(lines)
+
+
+def _in_curves(reports: pd.DataFrame) -> str:
+    return f"{len(reports)} flares in {reports['curve_id'].nunique()} curves"
+
+
+def sun(data: Path) -> str:
+    """Three draws of the photons."""
+    stars = [observe_sun(data / "sun-goes", SEED + draw) for draw in range(3)]
+    return "\n".join(beside_blocks(star.curves, partial(_on_the_sun, star)) for star in stars)
+
+
+def _on_the_sun(star: Sun, reports: pd.DataFrame) -> str:
+    found, false = star.found(reports), star.false(reports)
+    return f"found {found.sum()} of {len(found)}, false {false.sum()} of {len(false)}"
+
+
+def galaxy(data: Path) -> str:
+    curves = read(data / "agn-1es1927" / "*0.3-10.0*")
+    return f"{listing(curves)}\n{beside_blocks(curves, _in_curves)}"
+
+
+def red_noise(_: Path) -> str:
+    """Variable damped random walks, which the simulator does not make."""
+    curves = unseen.unseen_curves(600, SEED, (unseen.wandering,))
+    table = judged(curves).query("variable")
+    share = f"{table['candidate'].sum()} of {len(table)} are candidates"
+    return f"{share}\n{beside_blocks(curves.take(table.index), _in_curves)}"
+
+
+def cameras_and_bursts(data: Path) -> str:
+    return listing(read([data / "gsn069-cameras/*src.lc", data / "fast-transients/*lc*"]))
+
+
+def resolutions(_: Path) -> str:
+    table = injected.by_resolution(injected.event_population(450, SEED))
+    agree = table.max(axis=1) - table.min(axis=1) <= 0.1
+    return f"{agree.mean():.1%} of {len(table)} agree within 0.1 as events and at 1, 10 and 100 s"
+
+
+def errors(_: Path) -> str:
+    """The share of the 1σ errors that hold the truth."""
+    found = {width or "events": injected.recovered(1000, SEED, width) for width in (None, 500)}
+    return str(
+        pd.DataFrame({name: injected.coverage(*pair) for name, pair in found.items()}).round(3)
+    )
+
+
+def million_photons(_: Path) -> str:
+    t, rng = np.arange(1e5), np.random.default_rng(SEED)
+    rates = {"one flare": 8 + 100 * np.exp(-np.abs(t - 3e4) / 1000)}
+    rates["flickering"] = 9 * np.exp(0.5 * unseen.damped_walk(rng, t, 30 * unseen.STEP))
+    lines = []
+    for name, rate in rates.items():
+        events = injected.event_curves([injected.photons(rng, rate, 1.0)], 1e5)
+        start = time.process_time()
+        examine(events, load_model().names)
+        lines.append(f"{name}: {events.counts.sum():,.0f} in {time.process_time() - start:.2f} s")
+    return "\n".join(lines)
+
+
 def pye(data: Path) -> str:
-    return listing(read_curves(data / "xmm-pye2015" / "*.fits"))
+    return listing(read(data / "xmm-pye2015" / "*.fits"))
 
 
 def hard_negatives(data: Path) -> str:
     folder = data / "hard-negatives"
-    finely_binned = read_curves(folder / "*.qdp", bin_seconds=100)
-    return listing(read_curves([folder, folder / "GSN069"]), finely_binned)
+    return listing(read([folder, folder / "GSN069"]))
 
 
 def flare_stars(data: Path) -> str:
     folder = data / "flare-stars"
     return listing(
-        read_curves([folder / "EVLac_*_src_*.fits", folder / "COUP551.dat"]),
-        read_curves(folder / "TIC277539431", columns={"rate": "events_minus_bkg", "error": "std"}),
+        read([folder / "EVLac_*_src_*.fits", folder / "COUP551.dat"]),
+        read(folder / "TIC277539431", columns={"rate": "events_minus_bkg", "error": "std"}),
     )
 
 
 def chandra(data: Path) -> str:
     folder = data / "chandra-galaxies"
-    table = judged(read_curves(folder / "curves.parquet", sources=folder / "sources.parquet"))
-    totals = table[["variable", "candidate", "unfamiliar"]].sum().to_dict()
-    top = table.nlargest(50, "probability")[["curve_id", "obs_id", "variable", "probability"]]
+    table = judged(read(folder / "curves.parquet", sources=folder / "sources.parquet"))
+    totals = table[["variable", "candidate"]].sum().to_dict()
+    top = table.query("candidate")[["curve_id", "obs_id", "variable", "probability", "flags"]]
     scored = f"{table['probability'].count()} of {len(table)} scored"
     return f"{top.round(2).to_string(index=False)}\n{scored}: {totals}"
 
 
 def sgra(data: Path) -> str:
     found = check_sgra(data / "chandra-sgra")
-    bright, reported = found.published.query("bright")["found"], found.reported["published"]
+    bright, short = (found.published.query(kind)["found"] for kind in ("bright", "short"))
+    reports = found.reported
     return (
-        f"found {bright.sum()} of {len(bright)} bright published flares; "
-        f"{reported.sum()} of {len(reported)} reported are published"
+        f"found {bright.sum()} of {len(bright)} bright published flares and {short.sum()} of "
+        f"{len(short)} short ones; of {len(reports)} reports, {reports['published'].sum()} lie in "
+        f"a published interval, and {found.published['found'].sum()} match one to one"
     )
 
 
@@ -87,34 +187,37 @@ def constants(_: Path) -> str:
     return f"of {len(table)}: {table[['variable', 'candidate']].sum().to_dict()}"
 
 
+def constant_events(_: Path, count: int = 100_000) -> str:
+    """The same sources as event lists."""
+    rng, tables = np.random.default_rng(SEED), []
+    for _ in range(count // BATCH_CURVES):
+        spans = [unseen.BIN * int(unseen.spread(rng, 10, 280)) for _ in range(BATCH_CURVES)]
+        rates = [np.array([unseen.spread(rng, 0.2, 500) / unseen.BIN]) for _ in spans]
+        times = [injected.photons(rng, *each) for each in zip(rates, spans, strict=True)]
+        tables.append(judged(injected.event_curves(times, np.array(spans))))
+    table = pd.concat(tables)
+    return f"of {len(table)}: {table[['variable', 'candidate']].sum().to_dict()}"
+
+
 def simulator(_: Path) -> str:
     """Fresh variable curves of the training population: each kind, and the calibration."""
-    table = judged(training_curves(12_000, seed=SEED)).query("variable")
-    kinds = table.groupby("kind")["candidate"].agg(["size", "mean"])
-    bins = table.groupby(pd.cut(table["probability"], [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]))
-    reliability = bins[["probability", "flare"]].mean().assign(curves=bins.size())
-    return f"{kinds.round(3)}\n{reliability.round(3)}"
-
-
-def thinned_simulator(_: Path) -> str:
-    """The training population, thinned until the cut scores as in the paper."""
-    sample = simulated_sample(12_000, SEED)
-    probability = load_model().probability(sample.features)
-    precision, recall, _ = precision_recall_curve(sample.flare, probability)
-    hits = (sample.flare & (probability > CANDIDATE_PROBABILITY)).sum()
-    return (
-        f"candidates: precision {hits / (probability > CANDIDATE_PROBABILITY).sum():.3f}, "
-        f"recall {hits / sample.flare.sum():.3f}; precision at {PAPER_RECALL} recall: "
-        f"{precision[recall >= PAPER_RECALL][-1]:.3f}"
-    )
+    curves, peaks = labelled_batch(SEED, (), (0, 6000))
+    curves, model = curves.query("variable"), load_model()
+    curves = curves.assign(probability=model.probability(curves))
+    kinds = (curves["probability"] > CANDIDATE_PROBABILITY).groupby(curves["kind"])
+    lines = [kinds.agg(["size", "mean"]).round(3)]
+    for table in (curves, peaks.assign(probability=model.peak_probability(peaks))):
+        bins = table.groupby(pd.cut(table["probability"], [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]))
+        lines.append(bins[["probability", "flare"]].mean().assign(rows=bins.size()).round(3))
+    return "\n".join(map(str, lines))
 
 
 def unseen_shapes(_: Path) -> str:
     """Variable curves, weighted to 7% flares and to the paper's rate of false alarms by the cut."""
     families = ((unseen.flaring,), unseen.FOOL_THE_CUT, unseen.SPARE_THE_CUT)
     flares, hard, easy = (
-        judged(unseen.unseen_curves(n, SEED + n, sources)).query("variable")
-        for n, sources in zip((3000, 8000, 5000), families, strict=True)
+        judged(unseen.unseen_curves(n, SEED + n, sources), with_cut=True).query("variable")
+        for n, sources in zip((1500, 4000, 2500), families, strict=True)
     )
     false_alarms = PAPER_SHARE * PAPER_RECALL * (1 / PAPER_PRECISION - 1) / (1 - PAPER_SHARE)
     mix = (false_alarms - easy["cut"].mean()) / (hard["cut"].mean() - easy["cut"].mean())
@@ -145,8 +248,9 @@ def _scores(flares: pd.DataFrame, hard: pd.DataFrame, easy: pd.DataFrame, mix: f
 CHECKS = {
     check.__name__: check
     for check in (
-        *(pye, hard_negatives, flare_stars, sgra, chandra),
-        *(simulator, thinned_simulator, unseen_shapes, constants),
+        *(sun, sgra, galaxy, pye, flare_stars, hard_negatives, cameras_and_bursts, chandra),
+        *(simulator, unseen_shapes, red_noise, resolutions, errors, million_photons),
+        *(constants, constant_events),
     )
 }
 

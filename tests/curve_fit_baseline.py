@@ -5,7 +5,8 @@ import warnings
 import numpy as np
 from scipy.optimize import OptimizeWarning, curve_fit
 
-from flarebook.stellar.features import boxes, fits, starts as first_guesses
+from flarebook.stellar.features import boxes, fits
+from flarebook.stellar.features import starts as first_guesses
 from flarebook.stellar.features.models import MODELS
 
 LINEAR_MODELS = ("constant", "linear", "quadratic")

@@ -5,8 +5,8 @@ import pandas as pd
 
 import unseen_curves as unseen
 from flarebook.stellar.classifier import load_model
-from flarebook.stellar.score import score_curves
 from flarebook.stellar.curves import Curves, Events, GoodTimes, Photons, offsets_of
+from flarebook.stellar.score import score_curves
 from flarebook.stellar.search.resolution import with_photons_binned
 from flarebook.stellar.simulate.inject import add_flares
 from flarebook.stellar.verdict import find_flares
@@ -84,4 +84,6 @@ def event_population(n, seed):
 def by_resolution(events, widths=(1, 10, 100)):
     """The probability of each event list, as it is and in bins of each width."""
     forms = {"events": events} | {width: binned(events, width) for width in widths}
-    return pd.DataFrame({name: score_curves(form, load_model())["probability"] for name, form in forms.items()})
+    return pd.DataFrame(
+        {name: score_curves(form, load_model())["probability"] for name, form in forms.items()}
+    )

@@ -30,14 +30,15 @@ class Comparison:
 
     @property
     def purity(self) -> float:
-        """The share of the reported flares that are published ones."""
+        """The share of the reported flares that lie in a published interval."""
         return float(self.reported["published"].mean())
 
 
 def check_sgra(folder: Path) -> Comparison:
     """Search `events/` with the default settings, and match to `flare_properties_*.csv`.
 
-    A match is one to one, with the peak inside the published interval, give or take 500 s.
+    A report is published if it peaks inside a published interval, give or take 500 s. An interval
+    may hold several peaks, but one peak finds only one interval.
     """
     curves, _ = load_curves(folder / "events")
     info = curves.info.set_index("curve_id")
@@ -57,6 +58,6 @@ def check_sgra(folder: Path) -> Comparison:
     is_inside = (peak >= start - slack) & (peak <= end + slack)
     ours, theirs = linear_sum_assignment(is_inside, maximize=True)
     matched = is_inside[ours, theirs]
-    reported["published"] = np.isin(reported.index, ours[matched])
+    reported["published"] = is_inside.any(axis=1)
     published["found"] = np.isin(published.index, theirs[matched])
     return Comparison(published, reported)

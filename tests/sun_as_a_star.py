@@ -52,7 +52,12 @@ def observe_sun(folder, seed):
     peaks = (
         pd.to_datetime(pd.read_csv(folder / "swpc_flares_2025.csv")["peak_time"]) - origin
     ) / second + BIN / 2
-    peaks = [t for t in peaks if flux.get(t, 0.0) >= LISTED_CONTRAST * flux.loc[max(t - HOUR, t - t % (DAY / 2)) : t].min()]
+    peaks = [
+        t
+        for t in peaks
+        if flux.get(t, 0.0)
+        >= LISTED_CONTRAST * flux.loc[max(t - HOUR, t - t % (DAY / 2)) : t].min()
+    ]
 
     rng, names, parts, listed = np.random.default_rng(seed), [], [], []
     for rate in RATES:

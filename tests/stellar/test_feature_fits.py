@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 import statsmodels.api as sm
@@ -6,7 +8,7 @@ from scipy.optimize import curve_fit
 
 from curve_fit_baseline import baseline_chi2, published_chi2
 from curve_shapes import BIN, mixed, with_counts, with_errors
-from flarebook.stellar.features import models
+from flarebook.stellar.features import least_squares, models
 from flarebook.stellar.features.measure import measure
 from flarebook.stellar.features.models import F_TESTS, MODELS, error_name
 
@@ -142,3 +144,27 @@ def test_fits_of_few_counts_are_not_biased_low(level):
     fluence = values[:, 1] * (values[:, 3] + values[:, 4])
     assert np.median(values[:, 0]) * BIN == pytest.approx(level, rel=0.07)
     assert np.median(fluence) == pytest.approx(6 * level * 7000 / BIN, rel=0.1)
+
+
+def test_eclipses_that_fit_equally_well_are_chosen_whatever_the_rounding():
+    rng = np.random.default_rng(0)
+    curves = with_counts(rng.poisson(1.5, (100, 60)), exposure=493.7)
+    digits = np.vectorize(lambda value: float(f"{value:.5g}"))
+    saved = replace(curves, rate=digits(curves.rate), error=digits(curves.error))
+    exact, rounded = (measure(each).filter(regex="^(EC1?|DIP)_") for each in (curves, saved))
+    assert np.isclose(exact, rounded, rtol=0.02, atol=0.01).all(axis=1).mean() >= 0.97
+
+
+@pytest.mark.parametrize("steps", [2, 60])
+def test_a_fit_that_runs_out_of_steps_says_so(steps, monkeypatch):
+    """The kernels run as plain Python here, for a compiled one has frozen its limit."""
+    for name in ("_descend", "_step", "_multiply", "_fill", "fade"):
+        monkeypatch.setattr(least_squares, name, getattr(least_squares, name).py_func)
+    monkeypatch.setattr(least_squares, "_MAX_STEPS", steps)
+    t, fit = np.arange(20.0), np.zeros(6)
+    y, start = models.dip(t, 9, 2, 0, 5), np.array([[7.0, 1.5, 99.0]])
+    bounds = np.array([[-9, 0, -1, 99.0], [0, 20, 3, 99.0]])
+    converged = least_squares.fit_from_starts.py_func(
+        least_squares.DIP, t, y, np.ones(20), start, bounds, fit, np.zeros((6, 6))
+    )
+    assert converged == (steps == 60) == (fit[least_squares.CHI2] < 0.01)

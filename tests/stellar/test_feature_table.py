@@ -70,7 +70,7 @@ def test_curves_that_cannot_be_measured_say_why_and_stop_no_other():
     curves = with_errors(
         [time[:0], time[:4], time, time], [[], [1] * 4, [0] * 9, range(9)], [0.1] * 4
     )
-    assert why_unmeasured(curves).tolist() == [*FLAGS, ""]
+    assert why_unmeasured(curves).tolist() == [*list(FLAGS)[:3], ""]
     table = measure(curves)
     assert table[PAPER_FEATURES][:3].isna().all(axis=None)
     assert table["variable"].tolist() == [False, False, False, True]

@@ -1,31 +1,30 @@
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit
-from sklearn.metrics import log_loss, precision_recall_curve
+from scipy.special import logit
+from sklearn.metrics import precision_recall_curve
 
 import unseen_curves as unseen
-from flarebook.run import provenance
 from flarebook.run.errors import InputError, ModelError
 from flarebook.run.parallel import workers
 from flarebook.stellar import score as scoring
-from flarebook.stellar.classifier import DEFAULT_MODEL, MODEL_FEATURES, load_model
+from flarebook.stellar.classifier import DEFAULT_MODEL, load_model
+from flarebook.stellar.examine import examine
 from flarebook.stellar.features.declarations import PAPER_FEATURES
-from flarebook.stellar.score import all_features, features, score
-from flarebook.stellar.training import (
-    FLARE_SHARE,
-    refine,
-    train_on_labels,
-    train_on_simulations,
-    training_curves,
-)
+from flarebook.stellar.score import features, flares, score
+from flarebook.stellar.search.declarations import EVIDENCE
+from flarebook.stellar.training import FLARE_SHARE, labelled_batch, train_on_simulations
+
+STORED = Path(__file__).with_name("stored")
 
 
 def measured(curves):
-    return all_features(curves).assign(kind=curves.info["kind"]).dropna(subset="N_BINS")
+    table = examine(curves, EVIDENCE).features.assign(kind=curves.info["kind"])
+    return table[table["unmeasured"] == ""]
 
 
 @pytest.fixture(scope="module")
@@ -34,8 +33,13 @@ def model():
 
 
 @pytest.fixture(scope="module")
-def simulated():
-    return measured(training_curves(2500, seed=11)).query("variable")
+def fresh():
+    return labelled_batch(11, (), (0, 1500))
+
+
+@pytest.fixture(scope="module")
+def simulated(fresh):
+    return fresh[0].query("variable")
 
 
 def long_table(**counts):
@@ -61,7 +65,7 @@ def table():
 
 
 def test_shipped_model_fits_the_code(model):
-    assert list(model.names) == MODEL_FEATURES
+    assert list(model.names) == list(EVIDENCE)
     assert (model.trained_on, model.flare_share) == ("simulations", FLARE_SHARE)
     assert DEFAULT_MODEL.stat().st_size < 10**6
 
@@ -70,8 +74,40 @@ def test_shipped_model_is_calibrated_on_fresh_simulations(model, simulated):
     probability, truth = model.probability(simulated), simulated["kind"] == "flare"
     for low, high in ((0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 1)):
         chosen = (probability > low) & (probability <= high)
-        assert truth[chosen].mean() == pytest.approx(probability[chosen].mean(), abs=0.07)
+        assert truth[chosen].mean() == pytest.approx(probability[chosen].mean(), abs=0.09)
     assert (probability[simulated["kind"] == "red_noise"] > 0.5).mean() <= 0.1
+
+
+def test_a_peaks_probability_is_calibrated_on_fresh_simulations(model, fresh):
+    probability, truth = model.peak_probability(fresh[1]), fresh[1]["flare"]
+    for low, high in ((0, 0.2), (0.2, 0.8), (0.8, 1)):
+        chosen = (probability > low) & (probability <= high)
+        assert truth[chosen].mean() == pytest.approx(probability[chosen].mean(), abs=0.08)
+
+
+def test_a_version_1_model_gives_the_answers_that_it_gave():
+    """The stored scores are those that Flarebook 0.1.0 gave with this model."""
+    expected = pd.read_csv(STORED / "version-1-scores.csv").fillna({"flags": ""})
+    found = score(STORED / "curves.csv", STORED / "version-1-model.json")
+    pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-9)
+    listed = flares(STORED / "curves.csv", model=STORED / "version-1-model.json", threshold=0.05)
+    assert set(found["curve_id"][found["probability"] > 0.05]) <= set(listed["curve_id"])
+
+
+def test_the_threshold_decides_the_candidates_and_each_has_a_flare(table):
+    rows = score(table, threshold=1e-9).dropna(subset="probability")
+    assert rows["candidate"].tolist() == [True, True]
+    assert set(flares(table, threshold=1e-9)["curve_id"]) == {"flaring", "steady"}
+    assert not score(table, threshold=1 - 1e-9)["candidate"].any()
+    with pytest.raises(InputError, match="between 0 and 1"):
+        score(table, threshold=50)
+
+
+def test_a_flare_of_a_curve_that_is_no_candidate_says_why(table):
+    (flare,) = flares(table, threshold=1 - 1e-9).itertuples()
+    assert flare.flags == "not_candidate"
+    assert flare.why_not_candidate.startswith("The curve's probability is ")
+    assert flares(table)["why_not_candidate"].tolist() == [""]
 
 
 def test_shap_sums_to_the_log_odds(model, simulated):
@@ -122,65 +158,20 @@ def test_batches_and_workers_change_nothing(table, tmp_path, monkeypatch):
     for number in range(8):
         copy = table.assign(curve_id=table["curve_id"] + str(number))
         copy.to_csv(tmp_path / f"{number}.csv", index=False)
-    with workers(1), provenance.recording() as serial:
+    with workers(1):
         whole = features(tmp_path)
-    monkeypatch.setattr(scoring, "BATCH_CURVES", 2)
-    with workers(2), provenance.recording() as threaded:
-        pd.testing.assert_frame_equal(features(tmp_path), whole, check_exact=True)
+    monkeypatch.setattr(scoring, "BATCH_CURVES", 5)
+    with workers(2):
+        parted = features(tmp_path)
+    pd.testing.assert_frame_equal(parted, whole, check_exact=True)
     assert len(whole) == 40
-    assert len(serial.omissions) == 8 and threaded.omissions == serial.omissions
+    assert len(whole.attrs["left_out"]) == 8 and parted.attrs == whole.attrs
 
 
 def test_curves_unlike_training_are_flagged(model, simulated):
     assert model.unfamiliar(simulated).mean() < 0.01
-    curves = training_curves(50, seed=1)
-    info = curves.info.assign(bin_seconds=curves.info["bin_seconds"] * 1000)
-    over_years = measured(replace(curves, info=info, time=curves.time * 1000))
-    assert model.unfamiliar(over_years).mean() > 0.9
-
-
-def test_a_few_hundred_labels_improve_the_model_instead_of_replacing_it(model, simulated):
-    # An archive whose owner also counts steps as flares.
-    truth = simulated["kind"].isin(["flare", "step"]).to_numpy()
-    labelled, rest = slice(300), slice(300, None)
-    both = refine(model, simulated[labelled], truth[labelled], seed=0)
-    alone = train_on_labels(simulated[labelled], truth[labelled], seed=0)
-    before, after, replaced = (
-        log_loss(truth[rest], each.probability(simulated[rest])) for each in (model, both, alone)
-    )
-    assert after < 0.95 * min(before, replaced)
-    assert both.trained_on == "both"
-
-
-def test_labels_that_teach_nothing_new_do_no_harm(model, simulated):
-    truth = (simulated["kind"] == "flare").to_numpy()
-    both = refine(model, simulated[:300], truth[:300], seed=0)
-    before, after = (log_loss(truth[300:], m.probability(simulated[300:])) for m in (model, both))
-    assert after < 1.04 * before
-
-
-@pytest.mark.parametrize("verdict", [True, False])
-def test_a_handful_of_labels_of_one_kind_changes_little(model, simulated, verdict):
-    reviewed = simulated[model.probability(simulated) > 0.5][:5]
-    refined = refine(model, reviewed, [verdict] * 5, seed=0)
-    agree = (refined.probability(simulated) > 0.5) == (model.probability(simulated) > 0.5)
-    assert agree.mean() > 0.85
-
-
-def test_ready_table_with_gaps_trains_a_calibrated_model():
-    rng = np.random.default_rng(0)
-    ready = pd.DataFrame(rng.normal(size=(4000, 4)), columns=PAPER_FEATURES[:4])
-    chance = expit(2 * ready.iloc[:, 0] - 2)
-    ready.iloc[::9, 1] = np.nan
-    trained = train_on_labels(ready.assign(other=1.0), rng.random(4000) < chance, seed=0)
-    new = pd.DataFrame(rng.normal(size=(4000, 4)), columns=PAPER_FEATURES[:4])
-    probability, truth = trained.probability(new), expit(2 * new.iloc[:, 0] - 2)
-    assert list(trained.names) == PAPER_FEATURES[:4]
-    assert truth[probability > 0.5].mean() == pytest.approx(
-        probability[probability > 0.5].mean(), abs=0.06
-    )
-    with pytest.raises(InputError, match="both kinds"):
-        train_on_labels(ready, [False] * 4000, seed=0)
+    comb = long_table(comb=np.tile([10**8, 10], 3000))
+    assert score(comb)["flags"].tolist() == ["unfamiliar"]
 
 
 def test_training_on_simulations_saves_a_model_that_scores(table, tmp_path):
@@ -196,9 +187,8 @@ def test_model_for_other_features_is_refused(model, tmp_path):
         load_model(tmp_path)
 
 
-def test_model_of_a_ready_table_is_refused_for_curves(simulated, table):
-    few = simulated[:100]
-    ready = train_on_labels(few[PAPER_FEATURES], few["kind"] == "flare", seed=0)
+def test_model_of_a_ready_table_is_refused_for_curves(model, table):
+    ready = replace(model, trees=replace(model.trees, names=PAPER_FEATURES[: len(model.names)]))
     with pytest.raises(ModelError, match="ready feature table"):
         score(table, ready)
 

@@ -5,17 +5,20 @@ import pandas as pd
 import pytest
 
 from flarebook.stellar.curves import BIN_FIELDS
-from flarebook.stellar.read.load import read_curves
+from flarebook.stellar.read.load import load_curves
+from flarebook.stellar.read.rebin import joined
 from flarebook.stellar.simulate.demo import write_demo
 from flarebook.stellar.simulate.draws import red_noise
-from flarebook.stellar.simulate.inject import inject
+from flarebook.stellar.simulate.inject import add_flares, inject
 from flarebook.stellar.simulate.population import STEADY_KINDS, VARYING_KINDS, simulate
+from flarebook.stellar.simulate.real_shapes import read_shapes
+from injected_flares import binned, event_curves, photons
 from unseen_curves import constant_curves
 
 
 @pytest.fixture(scope="module")
 def population():
-    return simulate(2000, seed=0, flare_share=0.3, steady_share=0.25)
+    return simulate(1500, seed=0, flare_share=0.3, steady_share=0.25)
 
 
 def test_curves_are_sound_and_of_every_kind(population):
@@ -81,7 +84,7 @@ def test_injection_leaves_empty_curves_alone():
 
 def test_demo_reads_back_through_the_real_readers(tmp_path):
     settings = write_demo(tmp_path, seed=0)
-    curves = read_curves(settings.curves, sources=settings.sources)
+    curves, _ = load_curves(settings.curves, sources=settings.sources)
     info = curves.info
     assert len(curves) == 1520
     assert info["obs_id"].str.fullmatch(r"0\d{9}").all()
@@ -89,3 +92,31 @@ def test_demo_reads_back_through_the_real_readers(tmp_path):
     assert (info["camera"] == "MOS1+MOS2+pn").sum() == 760
     assert np.isfinite(curves.background).any()
     assert pd.read_csv(settings.stars[0])["designation"].str.startswith("Simulated").all()
+
+
+@pytest.mark.parametrize("seconds", [None, 10])
+def test_flares_are_added_at_the_inputs_own_resolution(seconds):
+    quiet = event_curves([photons(np.random.default_rng(0), np.array([0.01]), 1e4)] * 2, 1e4)
+    given = joined(binned(quiet, seconds), 500) if seconds else quiet
+    shape = {"amplitude": 200.0, "rise": 10.0, "decay": 40.0}
+    flaring = add_flares(given, pd.DataFrame({"curve": 1, "t_peak": [3000, 7000], **shape}), 0)
+    fine = flaring.native if seconds else binned(flaring, 10)
+    added = [np.add.reduceat(each.counts, each.offsets[:-1]) @ [-1, 1] for each in (flaring, fine)]
+    assert added[0] == added[1] == pytest.approx(2 * 200 * 50, rel=0.03)
+    assert fine.rate.max() == pytest.approx(200 * 4 * (1 - np.exp(-1 / 4)), rel=0.1)
+
+
+def test_a_cut_out_keeps_its_form_and_gains_a_tail(tmp_path):
+    seconds = np.arange(0.0, 600, 2)
+    flare = np.exp(-np.abs(seconds - 400) / np.where(seconds < 400, 50, 300))
+    time = pd.Timestamp("2000-01-01") + pd.to_timedelta(seconds, "s")
+    fluxes = {
+        "whole": 1 + 9 * flare,
+        "too faint": 1 + 0.1 * flare,
+        "saturated": 1 + flare.clip(0, 0.5),
+    }
+    rows = [pd.DataFrame({"flare": name, "time": time, "xrsb": y}) for name, y in fluxes.items()]
+    pd.concat(rows).to_parquet(tmp_path / "cut-outs.parquet")
+    (shape,) = read_shapes(tmp_path / "cut-outs.parquet")
+    stretched = shape.at(np.array([-1000.0, 0, 6000, 18_000]), 6000)
+    np.testing.assert_allclose(stretched, np.exp([-1.0, 0, -1, -3]), rtol=0.15)

@@ -12,17 +12,24 @@ from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.modelfile import decoding, model_name, read_model, write_model
 from flarebook.run.arrays import Bools, Floats
 from flarebook.run.errors import ModelError
-from flarebook.stellar.features.declarations import FEATURES, PAPER_FEATURES
-from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
-from flarebook.stellar.search.declarations import EVIDENCE
+from flarebook.stellar.model_features import CANDIDATE_PROBABILITY, FEATURE_COLUMNS, MODEL_FEATURES
+
+__all__ = [
+    "CANDIDATE_PROBABILITY",
+    "FEATURE_COLUMNS",
+    "MODEL_FEATURES",
+    "Familiar",
+    "FlareModel",
+    "load_model",
+]
 
 KIND = "stellar"
 DEFAULT_MODEL = Path(__file__).with_name(model_name(KIND))
-MODEL_FEATURES = [*PAPER_FEATURES, "variability_sigma", *EVIDENCE]
-"""All that a model may learn from."""
 
-FEATURE_COLUMNS = FEATURES | FURTHER_FEATURES | EVIDENCE
-CANDIDATE_PROBABILITY = 0.5
+# A feature's familiar range leaves out this share of the training curves at each end, ...
+_RAREST = 0.0005
+# ... and a curve may have as many features outside it as this share of them have, or three.
+_FAMILIAR_SHARE, _ALWAYS_TOLERATED = 0.998, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,13 +39,14 @@ class Familiar:
     low: Floats
     high: Floats
     tolerated: int
-    """How many features may be out of range; all but 0.2% of the training curves stay within."""
+    """How many features may be out of range."""
 
     @classmethod
     def of(cls, features: pd.DataFrame) -> Self:
         finite = features.astype(float).replace([np.inf, -np.inf], np.nan)
-        low, high = finite.quantile([0.0005, 0.9995]).fillna(0.0).to_numpy()
-        return cls(low, high, max(3, int(np.quantile(_strays(finite, low, high), 0.998))))
+        low, high = finite.quantile([_RAREST, 1 - _RAREST]).fillna(0.0).to_numpy()
+        usual = int(np.quantile(_strays(finite, low, high), _FAMILIAR_SHARE))
+        return cls(low, high, max(_ALWAYS_TOLERATED, usual))
 
     def joined(self, other: Self) -> Self:
         low, high = np.minimum(self.low, other.low), np.maximum(self.high, other.high)

@@ -3,11 +3,11 @@
 from dataclasses import astuple, dataclass
 
 from flarebook.io.columns import Column, Flag, by_name
-from flarebook.stellar.classifier import FEATURE_COLUMNS
 from flarebook.stellar.energetics import ENERGETICS_COLUMNS, OF_THE_SOURCE
 from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.features.declarations import FLAGS as FEATURE_FLAGS
 from flarebook.stellar.ffd.declarations import FFD_COLUMNS
+from flarebook.stellar.model_features import FEATURE_COLUMNS
 from flarebook.stellar.read.flags import READER_FLAGS
 from flarebook.stellar.search.declarations import FLAGS as FLARE_FLAGS
 from flarebook.stellar.search.declarations import FLARE_COLUMNS

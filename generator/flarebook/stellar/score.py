@@ -240,7 +240,9 @@ def _features(curves: Curves) -> pd.DataFrame:
     table = examine(curves, FEATURE_COLUMNS).features.drop(columns="unmeasured")
     unit = curves.info.reindex(columns=["unit"], fill_value="")["unit"]
     flags = with_flag(_readers_flags(curves), why_unmeasured(curves))
-    return table.assign(unit=unit, flags=with_flag(flags, "fit_unconverged", table["unconverged_fits"] > 0))
+    return table.assign(
+        unit=unit, flags=with_flag(flags, "fit_unconverged", table["unconverged_fits"] > 0)
+    )
 
 
 def _scored(curves: Curves, model: FlareModel, threshold: float) -> _Part:

@@ -58,6 +58,8 @@ _CURVE_TREES: dict[str, Any] = {
 _PEAK_TREES = _CURVE_TREES | {"trees": 250, "monotone": _OF_A_PEAK | {"prominence": 1}}
 # A peak is true if a flare peaks within this share of its length, with this share of its fluence.
 _MATCHING_LENGTH, _MATCHING_FLUENCE = 0.75, 0.15
+# An archive holds about this many constants for each simulated curve near the limit of detection.
+_CONSTANTS_A_CURVE, _GREATEST_WEIGHT = 1500, 30
 _FOLDS = 5
 # Calibration starts as if this many curves had already shown the log-odds to be right.
 _PRIOR_LOG_ODDS = np.linspace(-6, 6, 40)
@@ -158,7 +160,8 @@ def _crowding(variability_sigma: Floats) -> Floats:
     Constant sources far outnumber all others, and chance carries them to a given significance
     about as often as a Gaussian does.
     """
-    return 1 + np.minimum(1500 * np.exp(-(np.minimum(variability_sigma, 10) ** 2) / 2), 30)
+    by_chance = np.exp(-(np.minimum(variability_sigma, 10) ** 2) / 2)
+    return 1 + np.minimum(_CONSTANTS_A_CURVE * by_chance, _GREATEST_WEIGHT)
 
 
 def _fit_calibrated(

@@ -154,7 +154,9 @@ def fit_box(
 
 
 @kernel
-def scan_periods(t: Floats, y: Floats, w: Floats, shortest: float, longest: float, favour: float) -> Floats:
+def scan_periods(
+    t: Floats, y: Floats, w: Floats, shortest: float, longest: float, favour: float
+) -> Floats:
     """The most promising of a bounded number of periods, each with the size of its cells."""
     cell = max(0.5, longest / COARSE_CELLS)
     merged, n = np.zeros((3, len(t))), -1
@@ -181,7 +183,9 @@ def scan_periods(t: Floats, y: Floats, w: Floats, shortest: float, longest: floa
 
 
 @kernel
-def refine_periods(t: Floats, y: Floats, w: Floats, trials: Floats, longest: float, favour: float) -> Floats:
+def refine_periods(
+    t: Floats, y: Floats, w: Floats, trials: Floats, longest: float, favour: float
+) -> Floats:
     """The best box near each trial's period, found by halving its cells and the step in period."""
     boxes, box, fineness = np.zeros((len(trials), PLACES)), np.empty(PLACES), np.int64(4)
     best = 0.0

@@ -41,7 +41,9 @@ def fit_eclipse(curves: Scaled, found: Floats) -> Fit:
     )
 
 
-def fit_periodic_eclipse(curves: Scaled, single: Floats, candidates: list[Floats], favour: float) -> Fit:
+def fit_periodic_eclipse(
+    curves: Scaled, single: Floats, candidates: list[Floats], favour: float
+) -> Fit:
     """The best periodic box or, if as good, the single one with too long a period to repeat."""
     found = np.array([options[options[:, boxes.GAIN].argmax()] for options in candidates])
     repeats = found[:, boxes.GAIN] > single[:, boxes.GAIN] * (1 + 1e-9 + 2 * favour)

@@ -68,7 +68,9 @@ def fit_flare(curves: Scaled) -> Fit:
     ]
     scales = (math.log(MIN_FLARE_SCALE), np.log(MAX_TIME_SCALE * curves.span))
     heights = (0.0, MAX_FLARE_HEIGHT * _range(curves))
-    fits, spread, converged = _fit_each(curves, FLARE, starts, heights, (0.0, curves.span), scales, scales)
+    fits, spread, converged = _fit_each(
+        curves, FLARE, starts, heights, (0.0, curves.span), scales, scales
+    )
     level, height, peak, decay, rise = fits[:, LEVEL:].T
     errors = [error_of(axis, spread) for axis in np.eye(5)]
     step = curves.bin_seconds

@@ -6,9 +6,9 @@ import pytest
 from scipy.optimize import minimize
 
 from flarebook.stellar.curves import Curves, offsets_of
-from flarebook.stellar.shape import search
-from flarebook.stellar.shape.declarations import SHAPE_FEATURES
-from flarebook.stellar.shape.measure import measure_shape
+from flarebook.stellar.features.further import templates
+from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
+from flarebook.stellar.features.further.measure import measure_further
 from flarebook.stellar.simulate.population import simulate
 
 T = np.arange(100.0)
@@ -23,7 +23,7 @@ def counted(*counts):
 
 def observed(*fluxes):
     rng = np.random.default_rng(0)
-    return measure_shape(counted(*(rng.poisson(200 * flux) for flux in fluxes)))
+    return measure_further(counted(*(rng.poisson(200 * flux) for flux in fluxes)))
 
 
 def flare(peak, rise=0.7, decay=6.0, t=T):
@@ -45,8 +45,8 @@ def test_gain_is_the_likelihood_ratio_of_dense_algebra(seed):
     variance = rng.uniform(0.5, 2, len(t))
     y = rng.normal(0, np.sqrt(variance + 1)) + rng.normal(0, 0.7, len(t)).cumsum()
     y += 15 * flare(30, t=t)
-    found = search.search_all(np.array([0, len(t)]), t, y, variance, search.FLARE)
-    best = dict(zip(search.RESULTS, found[0, search.FLARE], strict=True))
+    found = templates.search_all(np.array([0, len(t)]), t, y, variance, templates.FLARE)
+    best = dict(zip(templates.RESULTS, found[0, templates.FLARE], strict=True))
     template = flare(t[int(best["peak"])], max(best["rise"], 1e-9), best["decay"], t)
 
     def least(cost, start):
@@ -86,22 +86,22 @@ def test_red_noise_is_judged_against_itself():
 def test_rates_with_errors_give_what_their_counts_do():
     curves = counted(np.random.default_rng(2).poisson(30 * (1 + flare(40))))
     without = replace(curves, counts=curves.counts * np.nan)
-    pd.testing.assert_frame_equal(measure_shape(without), measure_shape(curves), rtol=1e-3)
+    pd.testing.assert_frame_equal(measure_further(without), measure_further(curves), rtol=1e-3)
 
 
 def test_features_ignore_flux_scale_time_shift_and_batch():
     curves = simulate(300, seed=3, flare_share=0.3, steady_share=0.2)
     scaled = {name: getattr(curves, name) * 3e-12 for name in ("rate", "error", "background")}
     moved = replace(curves, time=curves.time + 5e8, **scaled)
-    table = measure_shape(curves)
-    pd.testing.assert_frame_equal(measure_shape(moved), table, rtol=1e-4, atol=1e-4)
-    by_batch = pd.concat(map(measure_shape, curves.batches(70)), ignore_index=True)
+    table = measure_further(curves)
+    pd.testing.assert_frame_equal(measure_further(moved), table, rtol=1e-4, atol=1e-4)
+    by_batch = pd.concat(map(measure_further, curves.batches(70)), ignore_index=True)
     pd.testing.assert_frame_equal(by_batch, table, check_exact=True)
 
 
 def test_odd_curves_are_finite_and_unmeasurable_ones_missing():
     odd = ([7] * 5, [0, 0, 0, 0, 1], [10**9, 0, 0, 0, 0, 0], np.arange(3000) % 2)
-    table = measure_shape(counted(*odd, [], [1, 2], [0] * 9))
-    assert list(table) == list(SHAPE_FEATURES)
+    table = measure_further(counted(*odd, [], [1, 2], [0] * 9))
+    assert list(table) == list(FURTHER_FEATURES)
     assert np.isfinite(table[:4]).all(axis=None)
     assert table[4:].isna().all(axis=None)

@@ -1,0 +1,10 @@
+"""What a flare model may learn from. Every table's writer needs this, so it stays light."""
+
+from flarebook.stellar.features.declarations import FEATURES, PAPER_FEATURES
+from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
+from flarebook.stellar.search.declarations import EVIDENCE
+
+MODEL_FEATURES = [*PAPER_FEATURES, "variability_sigma", *EVIDENCE]
+"""All that a new model may learn from."""
+FEATURE_COLUMNS = FEATURES | FURTHER_FEATURES | EVIDENCE
+CANDIDATE_PROBABILITY = 0.5

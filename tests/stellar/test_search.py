@@ -1,0 +1,327 @@
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.optimize import minimize
+
+from curve_shapes import BIN, with_counts, with_errors
+from flarebook.stellar.classifier import load_model
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.examine import examine
+from flarebook.stellar.features import models
+from flarebook.stellar.read.rebin import joined
+from flarebook.stellar.score import flares, flares_of, score, score_curves
+from flarebook.stellar.search.declarations import EVIDENCE, FLAGS, FLARE_COLUMNS
+from flarebook.stellar.search.drawing import at_width, baselines
+from flarebook.stellar.simulate.population import simulate
+from flarebook.stellar.verdict import find_flares
+from injected_flares import (
+    binned,
+    by_resolution,
+    coverage,
+    event_curves,
+    event_population,
+    photons,
+    recovered,
+)
+from sgra_flares import check_sgra
+from sun_as_a_star import observe_sun
+
+TIME = np.arange(120) * BIN
+
+
+def burst(peak, height, decay=2000, rise=600, time=TIME):
+    return models.flare(time, 0, height, peak, decay, rise)
+
+
+def observed(expected, copies=1, seed=0):
+    shape = np.broadcast_shapes(np.shape(expected), (copies, 1))
+    return with_counts(np.random.default_rng(seed).poisson(expected, shape))
+
+
+def as_events(span, level, *flares, seed=0):
+    """One event list. A flare is its peak time, count rate, decay and rise."""
+    time = np.arange(span * 2) / 2 + 0.25
+    rate = level + sum(burst(*flare, time=time) for flare in flares)
+    return event_curves([photons(np.random.default_rng(seed), rate, 0.5)], span)
+
+
+def as_table(curves):
+    columns = {name: getattr(curves, name) for name in ("time", "counts", "exposure")}
+    return pd.DataFrame({"curve_id": curves.info["curve_id"].to_numpy()[curves.owner], **columns})
+
+
+def with_info(curves, **facts):
+    return replace(curves, info=curves.info.assign(**facts))
+
+
+def test_the_fit_is_the_poisson_maximum_that_scipy_finds():
+    curves = binned(as_events(40_000, 0.05, (15_000, 1.0, 3000, 900)), 500)
+    fine = (np.arange(80 * 50) + 0.5) * 10
+
+    def cost(p):
+        expected = 10 * models.flare(fine, *np.exp(p)).reshape(80, 50).sum(axis=1)
+        return np.sum(expected - curves.counts * np.log(expected))
+
+    start = np.log([0.05, 1.0, 15_000, 3000, 900])
+    best = np.exp(minimize(cost, start, method="Nelder-Mead", options={"xatol": 1e-5}).x)
+    found = find_flares(curves).iloc[0]
+    for name, value in zip(("baseline", "amplitude", "t_peak", "decay", "rise"), best, strict=True):
+        assert abs(found[name] - value) < 0.4 * found[f"{name}_err"], name
+
+
+@pytest.mark.parametrize("seconds", [100, 500])
+def test_errors_cover_the_truth_two_times_in_three(seconds):
+    truth, found = recovered(400, 3, seconds)
+    assert found["t_peak"].count() >= 396
+    # Three standard errors of a share of 400; the validation benchmark measures it closer.
+    np.testing.assert_allclose(coverage(truth, found), 0.68, atol=0.07)
+
+
+def test_twenty_flares_are_twenty_and_make_a_candidate():
+    peaks = 2500 + 4900 * np.arange(20) + np.random.default_rng(0).uniform(-900, 900, 20)
+    curves = binned(as_events(100_000, 0.1, *((peak, 5, 700, 150) for peak in peaks)), 500)
+    found = find_flares(curves)
+    assert list(found) == ["curve_id", *FLARE_COLUMNS, "flags"]
+    np.testing.assert_allclose(found["t_peak"], peaks, atol=150)
+    assert (found["probability"] > 0.8).all() and (found["flags"] != "not_candidate").all()
+
+
+@pytest.mark.parametrize(
+    ("span", "level", "decay"), [(10_000, 0.1, 100), (2000, 5, 150), (25_000, 0.002, 4)]
+)
+def test_a_short_flare_is_measured_without_choosing_a_bin(span, level, decay):
+    counts = 5000 if decay > 10 else 60
+    events = as_events(span, level, (0.35 * span, counts / (1.1 * decay), decay, decay / 10))
+    for curves in (events, joined(binned(events, min(decay / 2, 10)), 500)):
+        assert score_curves(curves, load_model())[["variable", "candidate"]].all(axis=None)
+        (flare,) = find_flares(curves).itertuples()
+        assert flare.decay == pytest.approx(decay, abs=3 * flare.decay_err)
+        assert flare.decay_err < 0.3 * decay and flare.plot_bin < 2 * decay
+
+
+def test_errors_that_are_not_poissons_do_not_drown_a_burst_of_known_counts():
+    curves = binned(as_events(25_000, 0.002, (9000, 10, 4, 1)), 3)
+    gehrels = (1 + np.sqrt(curves.counts + 0.75)) / curves.exposure
+    sky = 0.001 * curves.exposure**0
+    net = replace(curves, rate=curves.rate - sky, error=gehrels, background=sky)
+    assert score_curves(joined(net, 500), load_model())[["variable", "candidate"]].all(axis=None)
+
+
+def test_a_flare_that_peaked_before_the_start_is_one_cut_flare():
+    (flare,) = find_flares(observed(50 + 45_000 * np.exp(-TIME / 10_000))).itertuples()
+    assert flare.flags == "cut_start,amplitude_lower_limit"
+    assert flare.decay == pytest.approx(10_000, rel=0.01)
+    assert np.isnan([flare.rise, flare.t_peak_err, flare.amplitude_err]).all()
+
+
+def test_what_the_bins_do_not_resolve_is_a_limit():
+    sudden = find_flares(binned(as_events(40_000, 0.1, (15_020, 1, 2500, 1)), 500)).iloc[0]
+    assert sudden["flags"] == "rise_upper_limit"
+    assert np.isnan(sudden["rise_err"]) and 1 < sudden["rise"] < 500
+    spike = binned(as_events(40_000, 0.1, (15_200, 30, 20, 5)), 500)
+    brief = find_flares(spike, threshold=1e-4).nlargest(1, "significance").iloc[0]
+    assert {"single_bin", "decay_upper_limit", "amplitude_lower_limit"} < {
+        *brief["flags"].split(",")
+    }
+    assert brief["decay"] > 20 and brief["amplitude"] < 30
+    assert brief["fluence"] == pytest.approx(750, rel=0.1)
+
+
+def test_overlapping_flares_and_a_small_one_on_a_wandering_star_are_listed():
+    pair = observed(800 + burst(12_000, 550, 5000, 900) + burst(20_000, 600, 5000, 600))
+    np.testing.assert_allclose(find_flares(pair)["t_peak"], [12_000, 20_000], atol=BIN)
+    wandering = 4000 * (1 + 0.1 * np.sin(TIME / 8000)) + burst(24_000, 700, 1500, 300)
+    found = find_flares(observed(wandering, copies=10))
+    first = found.loc[found.groupby("curve_id")["probability"].idxmax()]
+    assert len(first) >= 9 and (abs(first["t_peak"] - 24_000) < BIN).all()
+
+
+@pytest.mark.parametrize(("level", "height"), [(0.3, 15), (20, 80), (2000, 1500)])
+def test_several_flares_are_found_on_a_wandering_baseline(level, height):
+    peaks = (10_100, 28_200, 47_300)
+    expected = level * (1 + 0.25 * np.sin(TIME / 5000)) + sum(burst(p, height) for p in peaks)
+    found = find_flares(observed(expected, copies=20))
+    is_right = np.abs(found["t_peak"].to_numpy()[:, None] - peaks).min(axis=1) < 3 * BIN
+    assert is_right.sum() >= 54
+    assert (~is_right).sum() <= 2
+
+
+def test_a_bright_flare_with_a_flat_top_is_one_flare():
+    flat = 3 + 55 * np.exp(-(((TIME - 20_000) / 1700) ** 4))
+    found = find_flares(observed(flat, copies=20))
+    assert found["curve_id"].nunique() >= 19 and len(found) <= 23
+
+
+def test_a_long_curve_gives_all_its_flares():
+    time, peaks = np.arange(6000) * BIN, np.arange(50, 6000, 100) * BIN
+    found = find_flares(observed(10 + sum(burst(p, 60, time=time) for p in peaks)))
+    np.testing.assert_allclose(found["t_peak"], peaks, atol=2 * BIN)
+
+
+def test_events_and_bins_of_any_width_give_the_same_probability():
+    table = by_resolution(event_population(45, 0))
+    assert (table.max(axis=1) - table.min(axis=1) <= 0.1).mean() >= 0.93
+    assert 10 <= (table["events"] > 0.5).sum() <= 18
+
+
+def test_cameras_of_different_area_agree():
+    eruptions = 1 + sum(30 * np.exp(-0.5 * ((TIME - p) / 900) ** 2) for p in (9e3, 30e3, 51e3))
+    rows = score_curves(observed(np.outer([3, 3, 12], eruptions)), load_model())
+    assert np.ptp(rows["probability"]) < 0.15
+
+
+def test_the_answer_is_steady_under_rounding_units_and_batches():
+    curves, model = simulate(200, seed=3, flare_share=0.3, steady_share=0.2), load_model()
+    digits = np.vectorize(lambda value: float(f"{value:.6g}"))
+    scaled = {
+        name: digits(getattr(curves, name) * 3e-12) for name in ("rate", "error", "background")
+    }
+    exact, saved = (
+        score_curves(c, model) for c in (curves, replace(curves, time=curves.time + 5e8, **scaled))
+    )
+    assert (np.abs(exact["probability"] - saved["probability"]) > 0.01).mean() <= 0.01
+    parts = pd.concat([score_curves(part, model) for part in curves.batches(70)], ignore_index=True)
+    pd.testing.assert_frame_equal(parts, exact, check_exact=True)
+    assert set(exact["curve_id"][exact["candidate"]]) <= set(find_flares(curves)["curve_id"])
+
+
+def test_about_one_constant_curve_in_a_thousand_has_a_false_flare():
+    levels = np.geomspace(0.2, 500, 10_000)[:, None] * np.ones(60)
+    assert len(find_flares(observed(levels))) <= 15
+
+
+@pytest.mark.parametrize(
+    "shape",
+    [
+        1 + TIME / 30_000,
+        1 + 0.3 * np.sin(TIME / 3000),
+        1.0 + (TIME > 30_000),
+        models.eclipse(TIME, 20_000, 30_000, 0.2, 1),
+        models.eclipse(TIME, 50_000, 57_000, 0.2, 1),
+        models.dip(TIME, 30_000, 3000, 0.3, 1),
+    ],
+)
+def test_trends_waves_steps_and_eclipses_are_not_flares(shape):
+    assert len(find_flares(observed(300 * shape, copies=20))) <= 1
+
+
+def test_cut_flares_are_flagged():
+    gapped = TIME + 4000 * (TIME > 31_000)
+    cases = {
+        "cut_start": (TIME, burst(900, 5)),
+        "cut_end": (TIME, burst(57_000, 5)),
+        "cut_by_gap": (gapped, burst(30_000, 5, time=gapped)),
+        "": (gapped, burst(10_000, 5, time=gapped)),
+    }
+    rng = np.random.default_rng(2)
+    times, rates = zip(*((t, rng.normal(1 + y, 0.1)) for t, y in cases.values()), strict=True)
+    assert find_flares(with_errors(times, rates, [0.1] * 4))["flags"].tolist() == list(cases)
+    assert set(cases) - {""} < set(FLAGS)
+
+
+def test_times_and_dates_are_in_the_inputs_own_terms():
+    curves = observed(50 + burst(20_000, 200))
+    plain = find_flares(curves).iloc[0]
+    moved = replace(
+        curves, time=curves.time + 5e8, rate=curves.rate / 1e3, error=curves.error / 1e3
+    )
+    found = find_flares(with_info(moved, mjd_zero=50814.0)).iloc[0]
+    assert np.isnan(plain["mjd_peak"])
+    assert found["t_peak"] - 5e8 == pytest.approx(plain["t_peak"], abs=1)
+    assert found["mjd_peak"] == pytest.approx(50814 + found["t_peak"] / 86400, abs=1e-8)
+    assert found["fluence"] == pytest.approx(plain["fluence"] / 1e3, rel=1e-3)
+
+
+def test_odd_curves_have_finite_evidence_and_empty_ones_no_flares():
+    odd = [[7] * 6, [0, 0, 0, 0, 0, 1], [10**9, 0, 0, 0, 0, 0], [0, 10**6, 0, 10**6, 0, 10**6]]
+    below_zero = with_errors([TIME], [np.random.default_rng(0).normal(-1, 0.1, 120)], [0.1])
+    for curves in (with_counts(np.array(odd)), below_zero):
+        evidence = examine(curves, EVIDENCE).features[list(EVIDENCE)]
+        assert np.isfinite(evidence.drop(columns="wait_spread")).all(axis=None)
+    for curves in (observed(np.zeros(20)), observed(np.full(3, 9.0)), observed(np.full(20, 9.0))):
+        found = find_flares(curves)
+        assert found.empty and list(found) == ["curve_id", *FLARE_COLUMNS, "flags"]
+
+
+def test_a_plot_gets_bins_that_show_the_flare_and_the_baseline_under_it():
+    events = as_events(10_000, 0.5, (4000, 40, 60, 10))
+    shown = at_width(events, find_flares(events)["plot_bin"].min())
+    assert shown.rate.max() > 30 > events.rate.max()
+    assert shown.counts.sum() == events.counts.sum()
+    level = 300 * (1 + 0.2 * np.sin(TIME / 9000))
+    nodes = baselines(observed(level + burst(30_000, 900)))
+    np.testing.assert_allclose(
+        np.interp(TIME, nodes["time"], nodes["level"]), level / BIN, rtol=0.08
+    )
+
+
+def test_a_flare_of_the_background_is_flagged_and_a_flare_of_the_star_is_not():
+    protons, star = burst(15_000, 90, 1500, 1000), burst(45_000, 150)
+    curves = observed(30 + protons + star, copies=10)
+    # The background region also catches a little of the star.
+    background = observed(10 * (5 + protons + 0.02 * star), copies=10, seed=1).rate / 10
+    curves = replace(curves, background=background)
+    assert find_flares(curves)["flags"].tolist() == ["background_rise", ""] * 10
+    assert (score_curves(curves, load_model())["flags"] == "background_rise").all()
+
+
+def test_a_flare_of_the_whole_field_is_flagged_whatever_each_curves_zero_of_time():
+    protons, star = burst(15_000, 2, 1500, 1000), burst(45_000, 100)
+    target, twins = observed(20 + 40 * protons + star), observed(20 + star, copies=3, seed=1)
+    faint = observed(0.5 + protons, copies=12, seed=2)
+    curves = with_info(
+        Curves.concat([target, twins, replace(faint, time=faint.time - 9000)]),
+        curve_id=[f"s{k}" for k in range(16)],
+        obs_id="1",
+        t0=[0.0] * 4 + [9000.0] * 12,
+        ra=[0.0, 359.9999, 0.0001, 0.0002, *np.linspace(0.02, 0.2, 12)],
+        dec=0.0,
+    )
+    apart, model = with_info(curves, obs_id=curves.info["curve_id"]), load_model()
+    assert flares_of(curves, model)["flags"][:2].tolist() == ["field_rise", ""]
+    assert flares_of(apart, model)["flags"][:2].tolist() == ["", ""]
+    assert score_curves(curves, model)["flags"][:2].tolist() == ["field_rise", ""]
+
+
+def test_the_field_is_compared_across_batches(monkeypatch):
+    table = as_table(observed(5 + burst(15_000, 40), copies=12)).assign(obs_id="7")
+    whole = flares(table)
+    monkeypatch.setattr("flarebook.stellar.score.BATCH_CURVES", 2)
+    pd.testing.assert_frame_equal(flares(table), whole)
+    assert whole["flags"].str.contains("field_rise").sum() == 12
+
+
+def test_flares_keeps_the_readers_flags_and_counts_the_curves_that_it_cannot_search():
+    rate = observed(10 + burst(20_000, 100)).rate
+    table = pd.DataFrame({"curve_id": ["a"] * 118 + ["b"] * 2, "time": TIME, "rate (ct/s)": rate})
+    found = flares(table)
+    assert found["flags"].tolist() == ["errors_estimated"]
+    assert [omission.rows for omission in found.attrs["left_out"]] == [1]
+
+
+def test_the_published_flares_of_sgr_a_star_are_found(real_data):
+    result = check_sgra(real_data / "xray/chandra-sgra")
+    assert len(result.published) == 60
+    assert result.completeness >= 0.9
+    assert result.published.query("short")["found"].sum() >= 6
+    assert result.purity >= 0.85
+
+
+def test_the_suns_listed_flares_are_found(real_data):
+    sun = observe_sun(real_data / "xray/sun-goes", seed=0)
+    reports = find_flares(sun.curves)
+    assert sun.found(reports).mean() >= 0.85
+    assert sun.false(reports).mean() <= 0.02
+
+
+def test_real_bursts_eruptions_and_galaxies(real_data):
+    folder = real_data / "xray"
+    burst = folder / "fast-transients/lc23022_0.3-7_3s.fits"
+    assert score(burst)[["variable", "candidate"]].all(axis=None)
+    assert flares(burst).nlargest(1, "significance")["decay"].item() < 10
+    assert np.ptp(score(folder / "gsn069-cameras/*src.lc")["probability"]) < 0.15
+    assert score(folder / "agn-1es1927/*0.3-10.0*")["candidate"].sum() <= 1
+    stars = flares([folder / f"xmm-pye2015/{name}.fits" for name in ("AB_Dor_1", "SV_Cam_PN")])
+    assert stars["curve_id"].value_counts().to_dict() == {"SV_Cam_PN": 2, "AB_Dor_1": 1}
