@@ -88,8 +88,9 @@ def test_the_page_calls_itself_stale_by_the_readers_clock(fetched, report, serve
     assert page.locator(".fb-table").first.locator("tbody tr").count() == 3
     assert page.locator("#fb-stale").is_visible() and axe(page) == []
     fresh = partial_report(today=replace(report.today, is_stale=False))
+    page = visit(served(site_of(fresh, fetched / "fresh", "solar/today.md")) + "solar/today.html")
     page.clock.install(time=(REPLAYED + 11 * HOUR).tz_localize(UTC).to_pydatetime())
-    page.goto(served(site_of(fresh, fetched / "fresh", "solar/today.md")) + "solar/today.html")
+    page.reload()
     assert page.locator("#fb-stale").is_hidden()
     page.clock.fast_forward(70 * 3600_000)
     assert "3 days ago" in page.locator("#fb-stale").inner_text()
