@@ -83,8 +83,9 @@ def test_regressions_are_those_of_statsmodels(method, model):
 
 
 def test_the_penalised_fit_is_where_its_gradient_vanishes():
-    design, penalty = with_intercept(FEATURES), np.array([0, 0, 1, 10, 100, 1e3, 1e4])
-    for outcomes in (LABELS, TRUTH):
+    penalty = np.array([0, 0, 1, 10, 100, 1e3, 1e4])
+    for outcomes in (LABELS, TRUTH, np.tile(LABELS, 8)):
+        design = with_intercept(np.resize(FEATURES, (len(outcomes), 6)))
         found = fit_binary(design, outcomes, penalty)
         gradient = (outcomes - expit(design @ found)) @ design - penalty * found
         np.testing.assert_allclose(gradient, 0, atol=0.01)
@@ -99,6 +100,16 @@ def test_the_svm_is_libsvms(halves, gamma, cost, weight):
     ours = GaussianSVM(gamma, cost, weight, random_state=7)
     found, expected = (model.fit(train, labels).predict_proba(test) for model in (ours, theirs))
     np.testing.assert_allclose(found, expected, atol=0.01)
+
+
+def test_the_svm_is_libsvms_on_rows_enough_to_start_from_a_guess():
+    rng = np.random.default_rng(1)
+    features = rng.normal(size=(4200, 3))
+    labels = features[:, 0] + rng.normal(size=4200) > 1.5
+    ours = GaussianSVM(0.01, 10, 2, random_state=0).fit(features, labels)
+    theirs = SVC(C=10, gamma=0.01, class_weight={False: 1, True: 2}).fit(features, labels)
+    found = ours.kernel_.times(ours.dual_coef_, FEATURES[:, :3]) + ours.intercept_
+    np.testing.assert_allclose(found, theirs.decision_function(FEATURES[:, :3]), atol=0.02)
 
 
 def test_the_forest_is_scikit_learns_but_for_chance(halves):

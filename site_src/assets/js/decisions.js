@@ -12,7 +12,11 @@
   }
 
   function addRow(section, tag, texts) {
-    const cells = texts.map((text, at) => make(tag, { className: at ? "fb-number" : "" }, text));
+    const cells = texts.map((text, at) => {
+      const cell = make(tag, { className: at ? "fb-number" : "" }, text.toLocaleString("en"));
+      if (typeof text === "number") cell.dataset.value = text;
+      return cell;
+    });
     section.append(make("tr", {}, ...cells));
   }
 
@@ -30,7 +34,14 @@
     const slider = make("input", { type: "range", min: 0, max: thresholds.length - 1 });
     slider.style.width = "100%";
     const [output, head, body] = ["strong", "thead", "tbody"].map((tag) => make(tag));
-    const table = make("table", { className: "fb-table" }, head, body);
+    const caption = make("span");
+    const table = make(
+      "table",
+      { className: "fb-table" },
+      make("caption", {}, caption),
+      head,
+      body,
+    );
     const box = make(
       "div",
       { className: "fb-decisions" },
@@ -42,10 +53,11 @@
     function show() {
       output.textContent = `${Number((100 * thresholds[slider.value]).toPrecision(3))}%`;
       slider.setAttribute("aria-valuetext", output.textContent);
+      caption.textContent = `${grid.dataset.where}: at a threshold of ${output.textContent}, on an average test side.`;
       body.replaceChildren();
       for (const trace of traces) {
         const counts = trace.customdata[slider.value].map(Math.round);
-        addRow(body, "td", [labelOf(trace), ...counts.map((count) => count.toLocaleString("en"))]);
+        addRow(body, "td", [labelOf(trace), ...counts]);
       }
     }
 
@@ -53,6 +65,7 @@
     slider.addEventListener("input", show);
     show();
     grid.after(box);
+    Flarebook.addTableTools(table);
   }
 
   const observer = new IntersectionObserver(

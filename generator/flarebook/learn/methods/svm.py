@@ -6,6 +6,7 @@ grows only with the number of rows. The calibration folds start from the full so
 """
 
 import warnings
+from copy import copy
 
 import numpy as np
 from numba import njit
@@ -22,9 +23,10 @@ from flarebook.run.compiled import compiled
 
 CALIBRATION_FOLDS = 5  # as in LIBSVM
 _TOLERANCE = 1e-3  # as in LIBSVM
-# The folds' scores only set a sigmoid's two numbers. This moves no probability by over 0.001.
+# The folds' scores only set a sigmoid's two numbers. So they need less precision.
 _FOLD_TOLERANCE = 0.03
 _SMALLEST_SET, _LARGEST_SET = 512, 2**12
+_THINNING = 8  # the first guess comes from one row in so many
 _INDEX_BITS = _LARGEST_SET - 1
 _BLOCK_CELLS = 2**17  # a block of the kernel that stays in the processor's cache
 # Up to this value of γ|x|², single precision gives the kernel to a few parts in 100,000.
@@ -54,8 +56,9 @@ class GaussianSVM(BinaryClassifier):
     def _learn(self, features: Floats, labels: Bools) -> None:
         self.kernel_ = kernel = _Kernel(features, self.gamma or 1 / features.shape[1])
         signs = np.where(labels, 1.0, -1.0)
-        limits = np.where(labels, self.cost * self.event_weight, -self.cost)
-        weights, residuals = np.zeros(len(labels)), signs.copy()
+        limits = self.cost * np.where(labels, self.event_weight, -1.0)
+        weights = _first_guess(kernel, limits, self.max_rounds)
+        residuals = signs - kernel.times(weights)
         self.intercept_ = _solve(kernel, limits, weights, residuals, _TOLERANCE, self.max_rounds)
         self.dual_coef_ = weights
 
@@ -122,6 +125,11 @@ class _Kernel:
         if not self.is_exact:
             self.right = np.column_stack([scaled, np.ones(len(rows)), -squares]).astype(np.float32)
 
+    def thinned(self, step: int) -> "_Kernel":
+        kernel = copy(self)
+        kernel.left, kernel.right = self.left[::step], self.right[::step]
+        return kernel
+
     def among(self, rows: Ints) -> Floats:
         return self._between(self.left[rows], self.right[rows].T).astype(np.float32, copy=False)
 
@@ -145,6 +153,19 @@ class _Kernel:
     def _between(self, left: Floats, columns: Floats) -> Floats:
         exponents = -cdist(left, columns.T, "sqeuclidean") if self.is_exact else left @ columns
         return np.exp(exponents, out=exponents)
+
+
+def _first_guess(kernel: _Kernel, limits: Floats, max_rounds: int) -> Floats:
+    """Full weight on the rows that lie inside the margin of a machine trained on a few."""
+    few, weights = limits[::_THINNING] * _THINNING, np.zeros(len(limits))
+    if len(few) < _SMALLEST_SET or not few.min() < 0 < few.max():
+        return weights
+    thinned = kernel.thinned(_THINNING)
+    offset = _solve(thinned, few, weights[::_THINNING], np.sign(few), _FOLD_TOLERANCE, max_rounds)
+    margins = np.sign(limits) * (kernel.times(weights) + offset)
+    nearest_first = np.argsort(-margins)
+    weights[nearest_first] = _balanced(np.where(margins < 1, limits, 0)[nearest_first])
+    return weights
 
 
 def _balanced(weights: Floats) -> Floats:
