@@ -134,11 +134,11 @@ def unconverged(scores: pd.DataFrame) -> str:
     rows = scores[scores["unconverged"] > 0]
     if rows.empty:
         return ""
-    counts = (f"{row.unconverged} of {_label(row.method)}" for row in rows.itertuples())
-    return (
-        "Fits that stopped at their limit of iterations before converging, and are scored as they "
-        f"stood: {listed(counts)}."
+    counts = (
+        f"{_label(row.method)} on {row.unconverged} split{'s' * (row.unconverged > 1)}"
+        for row in rows.itertuples()
     )
+    return f"Stopped before converging, and scored as they stood: {listed(counts)}."
 
 
 def correlation(one: pd.Series, other: pd.Series) -> str:

@@ -163,7 +163,8 @@ def fisher_against_gini(rows: pd.DataFrame) -> Chart:
 
 def skill_against(rows: pd.DataFrame, x: str, score: str, title: str, scale: str) -> Chart:
     traces = _lines(rows.sort_values(x), x, score, marks=True)
-    layout = {"xaxis": axis(title, type=scale), "yaxis": axis(label_of(score))}
+    ticks = {"tickvals": sorted(set(rows[x]))[::-2]} if scale == "log" else {}
+    layout = {"xaxis": axis(title, type=scale, **ticks), "yaxis": axis(label_of(score))}
     return Chart(traces, layout, rows, 460)
 
 
