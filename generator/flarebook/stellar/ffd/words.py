@@ -10,7 +10,7 @@ def in_words(table: pd.DataFrame) -> str:
     """The result of one sample's `distribution`."""
     if table.empty:
         return "No flare was found."
-    first = table.iloc[0]
+    first = table.head(1).to_dict("records")[0]
     size = "energy" if "energy" in table else "fluence"
     flares = (
         "1 flare was" if first["flares_above"] == 1 else f"{first['flares_above']:,} flares were"
