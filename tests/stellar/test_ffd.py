@@ -62,5 +62,6 @@ def test_blended_flares_share_one_credit_and_a_distant_one_gets_none():
     present = pd.DataFrame({"t_peak": [1000.0, 1100, 9000, 1000], "fluence": [30.0, 90, 50, 50]})
     present = present.assign(copy=[0, 0, 0, 1], decay=300.0, slack=100.0)
     found = pd.DataFrame({"copy": [0], "t_peak": 1050.0, "fluence": 130.0})
+    found = found.assign(t_start=900.0, t_end=2000.0)
     shares = share_out(present, found)[["fluence", "measured", "credit"]]
     assert shares.to_numpy().tolist() == [[30, 130, 0.25], [90, 130, 0.75]]

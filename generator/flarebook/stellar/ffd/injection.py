@@ -159,7 +159,7 @@ def share_out(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
 
     Flares that blend into one share the credit for it, in proportion to their fluences.
     """
-    found = found[["copy", "t_peak"]].assign(
+    found = found[["copy", "t_peak", "t_start", "t_end"]].assign(
         found=np.arange(len(found)), found_peak=found["t_peak"], measured=found["fluence"]
     )
     pairs = pd.merge_asof(
@@ -170,7 +170,8 @@ def share_out(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
         direction="nearest",
     )
     offset = (pairs["found_peak"] - pairs["t_peak"]).abs()
-    pairs = pairs[offset <= _DECAYS_SEEN * pairs["decay"].fillna(np.inf) + pairs["slack"]]
+    is_near = offset <= _DECAYS_SEEN * pairs["decay"].fillna(np.inf) + pairs["slack"]
+    pairs = pairs[is_near | pairs["t_peak"].between(pairs["t_start"], pairs["t_end"])]
     blend = pairs.groupby("found")["fluence"].transform("sum")
     pairs = pairs.assign(credit=pairs["fluence"] / blend)
     return pairs[pairs["measured"] <= _MOST_OVERMEASURED * blend]
