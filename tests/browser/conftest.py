@@ -84,9 +84,9 @@ def call(browser):
     """Evaluates an expression of `x` among those of the viewer's scripts that need no page."""
     page = browser.new_page()
     page.evaluate("window.Flarebook = {catalog: {}}")
-    for name in ("page", "sky", "positions", "lists", "curves", "projection"):
+    for name in ("page", "sky", "positions", "lists", "filters", "curves", "projection"):
         page.add_script_tag(path=SITE_SOURCES / f"assets/catalog/{name}.js")
-    scope = "const {sky, curves, Projection, parsePosition, readList} = Flarebook.catalog"
+    scope = "const {sky, curves, filters, Projection, parsePosition, readList} = Flarebook.catalog"
     yield lambda code, x: page.evaluate(f"(x) => {{ {scope}; return {code} }}", x)
     page.close()
 

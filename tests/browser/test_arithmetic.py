@@ -131,6 +131,18 @@ def test_what_is_no_position_is_not_guessed(call):
     assert call("x.map(parsePosition)", texts) == [None] * len(texts)
 
 
+def test_numbers_in_names_are_ordered_as_numbers(call):
+    names = ["0", "9", "010", "10_2", "10_10", "105", "ab", "AB Dor", "Gaia 4795598309045006208"]
+    names += ["Gaia 4795598309045006209", "J1.05", "j1.25", "J1.5", "J10"]
+    assert call("x.sort(filters.orderFor(x))", names[::-1]) == names
+    assert call("x.sort(filters.orderFor(x))", ["2.5", "-1", "10", "-20"]) == [
+        "-20",
+        "-1",
+        "2.5",
+        "10",
+    ]
+
+
 def test_galactic_and_sexagesimal_coordinates_are_astropys(call):
     places = [[266.41684, -29.00781], [0.001, 89.9], [359.9, -0.2]]
     truth = SkyCoord(places, unit="deg")

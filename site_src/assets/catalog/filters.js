@@ -21,19 +21,42 @@
   const orderOf = (a, b) => (a < b ? -1 : a > b ? 1 : a === b ? 0 : NaN);
   const isMissing = (cell) => cell === "" || Number.isNaN(cell);
 
-  /** Sorts `src_9` before `src_10`: each number is led by its length. */
-  const naturalKey = (text) =>
-    plainSigns(text)
-      .toLowerCase()
-      .replace(/0*(\d+)(\.\d+)?/g, (_, whole, part = "") => {
-        return `0${String.fromCharCode(whole.length)}${whole}${part}`;
-      });
+  const [ZERO, NINE, POINT, CAPITAL_A, CAPITAL_Z] = [..."09.AZ"].map((it) => it.charCodeAt(0));
+  const isDigit = (code) => code >= ZERO && code <= NINE;
+  const folded = (code) => (code >= CAPITAL_A && code <= CAPITAL_Z ? code + 32 : code);
 
-  /** What orders these cells. */
-  function sortKeys(cells) {
-    if (typeof cells[0] !== "string") return cells;
+  function endOfDigits(text, at) {
+    while (isDigit(text.charCodeAt(at))) at++;
+    return at;
+  }
+
+  /**
+   * Puts `src_9` before `src_10`. It makes no strings, since sort keys for a million names would
+   * take hundreds of megabytes, and Intl.Collator is many times slower.
+   */
+  function naturalOrder(a, b) {
+    let [i, j] = [0, 0];
+    while (i < a.length && j < b.length) {
+      const before = i ? a.charCodeAt(i - 1) : NaN;
+      const isFraction = before === POINT && isDigit(a.charCodeAt(i - 2));
+      const areDigits = isDigit(a.charCodeAt(i)) && isDigit(b.charCodeAt(j));
+      if (areDigits && !isDigit(before) && !isFraction) {
+        while (a.charCodeAt(i) === ZERO && isDigit(a.charCodeAt(i + 1))) i++;
+        while (b.charCodeAt(j) === ZERO && isDigit(b.charCodeAt(j + 1))) j++;
+        const longer = endOfDigits(a, i) - i - (endOfDigits(b, j) - j);
+        if (longer) return longer;
+      }
+      const order = folded(a.charCodeAt(i++)) - folded(b.charCodeAt(j++));
+      if (order) return order;
+    }
+    return a.length - i - (b.length - j);
+  }
+
+  /** The function that orders two of these cells. */
+  function orderFor(cells) {
+    if (typeof cells[0] !== "string") return orderOf;
     const areNumbers = cells.every((cell) => !cell || PLAIN_NUMBER.test(cell));
-    return areNumbers ? Float64Array.from(cells, parseFloat) : cells.map(naturalKey);
+    return areNumbers ? (a, b) => a - b : naturalOrder;
   }
 
   /** A date stands for all of its day, month or year: `[start, end)` in milliseconds, or null. */
@@ -68,13 +91,14 @@
   }
 
   function textOrder(text) {
-    const key = naturalKey(text);
+    const wanted = text.toLowerCase();
     const isNumber = PLAIN_NUMBER.test(text);
     const isDate = !isNumber && dateSpan(text);
     return (cell) => {
       if (isNumber && PLAIN_NUMBER.test(cell)) return Number(cell) - Number(text);
       if (isNumber && !/^\d/.test(cell)) return NaN;
-      return isDate && cell.startsWith(text) ? 0 : orderOf(naturalKey(cell), key);
+      if (isDate && cell.startsWith(text)) return 0;
+      return naturalOrder(plainSigns(cell).toLowerCase(), wanted);
     };
   }
 
@@ -161,7 +185,7 @@
   window.Flarebook.catalog.filters = {
     KINDS,
     isMissing,
-    sortKeys,
+    orderFor,
     parseFilter,
     filtered,
     filterWords,

@@ -15,12 +15,12 @@
 
   /** Missing values go last either way, and ties keep their order. */
   function sorted(rows, cells, descending) {
-    const keys = filters.sortKeys(cells);
-    const isMissing = (i) => filters.isMissing(keys[i]);
+    const order = filters.orderFor(cells);
+    const isMissing = (i) => filters.isMissing(cells[i]);
     const after = descending ? -1 : 1;
     function compare(a, b) {
       if (isMissing(a) || isMissing(b)) return isMissing(a) - isMissing(b);
-      return keys[a] > keys[b] ? after : keys[a] < keys[b] ? -after : 0;
+      return after * order(cells[a], cells[b]);
     }
     const places = rows.map((_, i) => i).sort(compare);
     for (let i = 0; i < places.length; i++) places[i] = rows[places[i]];
