@@ -107,13 +107,12 @@
       });
     }
 
-    /** Those of `rows` in one cone, which may hold most of the sky. */
-    async within({ ra, dec, radius }, rows) {
-      const centre = sky.toVector(ra, dec);
-      const blocks = new Set(sky.blocksNear((await this.load("sky")).boxes, centre, radius));
-      const near = keep(rows, (i) => blocks.has(this.blockOf(rows[i])));
-      const [ras, decs] = await Promise.all([this.values("ra", near), this.values("dec", near)]);
-      return keep(near, (i) => sky.separation(centre, sky.toVector(ras[i], decs[i])) <= radius);
+    /** Those of `rows` in a circle on the map, by the map's own points: good to 0.2 arcseconds. */
+    async within(cone, rows) {
+      const { ra, dec } = await this.load("map");
+      const centre = sky.toVector(cone.ra, cone.dec);
+      const offsetOf = (row) => sky.separation(centre, sky.toVector(ra[row], dec[row]));
+      return keep(rows, (i) => offsetOf(rows[i]) <= cone.radius);
     }
   }
 
