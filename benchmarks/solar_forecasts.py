@@ -16,6 +16,7 @@ import tempfile
 import time
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -74,7 +75,7 @@ def design(data: Archives) -> None:
 
 def disk(data: Archives) -> None:
     model, (first, last) = models_of_2019(data)[1], TEST_YEARS
-    days = {"start": f"{first}-01-01", "end": f"{last}-12-31", "model": model}
+    days: dict[str, Any] = {"start": f"{first}-01-01", "end": f"{last}-12-31", "model": model}
     listed, noaa = (
         read_observations(data.flares, data.summaries).of_disk,
         read_issued(data.rivals)[0],
@@ -101,7 +102,7 @@ def disk(data: Archives) -> None:
 def regions(data: Archives) -> None:
     """The last record of each HARP and day, labelled as a build would label it."""
     model = Forecaster.load(data.model) if data.model else models_of_2019(data)[0]
-    files = {"flares": data.flares[0], "regions": data.regions}
+    files: dict[str, Any] = {"flares": data.flares[0], "regions": data.regions}
     rows = load_archive(SolarSettings(sharp=data.new_sharp, targets=CLASSES, **files)).rows
     rows = rows.assign(day=rows["record_time"].dt.date).drop_duplicates(
         ["harpnum", "day"], keep="last"

@@ -124,6 +124,16 @@ def test_a_hole_in_the_list_is_no_quiet_sun(models):
         assert found["p_m1"].mean() > 0.6 * usual
 
 
+def test_a_busy_list_that_stops_is_soon_doubted():
+    starts = pd.date_range("2014-01-01", "2014-03-01 21:00", freq="3h")
+    flares = pd.DataFrame(
+        {"start": starts, "goes_class": np.resize(["B8", "C3", "M1"], len(starts))}
+    )
+    found = outlook(flares, start="2014-03-02", end="2014-03-06").query("lead_days == 1")
+    assert found["rests_on"].tolist() == ["flares"] * 2 + ["climate"] * 3
+    assert found["p_m1"].min() > 0.2
+
+
 def test_missing_summaries_are_bridged_for_a_day_and_then_done_without(models):
     gapped = SUMMARIES[~SUMMARIES["date"].between("2013-04-10", "2013-04-12")]
     days = {"start": "2013-04-10", "end": "2013-04-14", "model": models}

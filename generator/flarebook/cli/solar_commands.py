@@ -47,8 +47,16 @@ def forecast(
     strict: Strict = False,
 ) -> None:
     """Each region's chance of a flare, from SHARP rows, region summaries or both."""
-    options = {"summaries": summaries, "columns": as_mapping(column_map), "explain": explain}
-    make = partial(flarebook.forecast, paths, model, flares, regions, **options)
+    make = partial(
+        flarebook.forecast,
+        paths,
+        model,
+        flares,
+        regions,
+        summaries=summaries,
+        columns=as_mapping(column_map),
+        explain=explain,
+    )
     deliver(make, out, jobs, strict)
 
 

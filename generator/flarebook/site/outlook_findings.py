@@ -79,7 +79,8 @@ def runs_of(scores: pd.DataFrame, outlook: OutlookResults) -> list[str]:
 
 def runs_to_rank(scores: pd.DataFrame, outlook: OutlookResults) -> list[str]:
     """The runs of years among these rows, less those that add no method to an earlier one."""
-    shown, seen = [], set()
+    shown: list[str] = []
+    seen: set[str] = set()
     for period in outlook.runs:
         methods = set(pick(scores, period=period)["method"])
         if methods - seen or (methods and period == outlook.rivals_period):

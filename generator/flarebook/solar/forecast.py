@@ -111,6 +111,7 @@ def forecast_table(
         no_sharp=~used["sharp"] & inputs.columns.isin(forecaster.scope.predictors).any(),
         no_summary=~used["summary"]
         & (set(SPOT_INPUTS) <= set(inputs) and _reads_spots(forecaster)),
+        incomplete=used["summary"] & inputs.filter(["spot_area", "spot_count"]).isna().any(axis=1),
         no_forecast=~used.any(axis="columns"),
         simulated=forecaster.scope.simulated,
     )

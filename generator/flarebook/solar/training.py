@@ -55,6 +55,7 @@ def train_forecaster(
     last_day = as_day("until", until)
     seen = read_observations(flares, summaries, sharp, regions, columns=columns)
     of_regions, of_disk = train_models(seen, last_day)
+    models: dict[str, forecaster.Forecaster | outlook_model.OutlookModel]
     models = {forecaster.KIND: of_regions, outlook_model.KIND: of_disk}
     learned = [(model_name(kind), name) for kind, each in models.items() for name in each.models]
     if not learned:

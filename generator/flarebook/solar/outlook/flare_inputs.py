@@ -5,7 +5,7 @@ import pandas as pd
 from scipy.special import expit
 
 from flarebook.io.columns import Column, by_name
-from flarebook.run.arrays import Floats, Ints
+from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.solar import goes
 from flarebook.solar.coverage import is_current, watched_hours
 from flarebook.solar.history import COUNTED_FLUX, HOUR, SMALLEST_FLARE, FadingSum, is_counted
@@ -53,6 +53,8 @@ _HIDDEN_BEYOND, _HIDING_WIDTH = 95, 6
 _RISING = (260, 300)  # longitudes, counted on round the far side, of the east limb
 _FORGETTING = 60  # degrees before the west limb, over which a flare's part in `returning` fades
 _LONGEST_UNSEEN = 6 * DAY  # in which a region's last listed position still places its flares
+# A list with this many flares a day over this long is doubted once it has missed this many.
+_BUSY_FLARES_A_DAY, _BUSY_SPELL, _MOST_FLARES_MISSED = 5, 8 * DAY, 10
 
 
 def facing(lon: Floats, lat: Floats, lead: int) -> Floats:
@@ -104,9 +106,9 @@ class RecentFlares:
         return pd.Series(np.log1p(total), self._issues.index, name=RETURNING.name).where(is_known)
 
     def _total(self, parts: Floats) -> Floats:
-        return np.bincount(self._issue, parts, len(self._issues))
+        return np.bincount(self._issue, parts, len(self._issues)).astype(float)
 
-    def _is_known(self, fading_hours: float) -> Floats:
+    def _is_known(self, fading_hours: float) -> Bools:
         issues, flux = self._issues, goes.class_flux(SMALLEST_FLARE)
         watched = watched_hours(self._coverage, issues - 2 * fading_hours * HOUR, issues, flux)
         is_watched = watched >= _LEAST_SHARE_WATCHED * 2 * fading_hours
@@ -124,6 +126,22 @@ def rate_inputs(listed: FlareList, issues: pd.Series) -> pd.DataFrame:
         watched = pd.Series(watched_hours(listed.coverage, starts, issues, flux) / 24, issues.index)
         rates[name] = np.log(count / watched.where(watched >= _FEWEST_DAYS_WATCHED) + _LEAST_RATE)
     return rates
+
+
+def falls_silent(listed: FlareList, issues: pd.Series) -> Bools:
+    """Whether a busy list has suddenly gone silent by each time of issue.
+
+    The Sun does so on one day in a hundred, but only a summary can tell that from a hole. Lists
+    without small flares do so too often to be doubted for it.
+    """
+    peaks = listed.flares["peak"].sort_values(ignore_index=True)
+    so_far = peaks.searchsorted(issues, "right")
+    last = peaks.reindex(so_far - 1).set_axis(issues.index)
+    rate = (so_far - peaks.searchsorted(last - _BUSY_SPELL)) / (_BUSY_SPELL / DAY)
+    missed = rate * ((issues - last) / DAY).to_numpy()
+    small = listed.flares.loc[listed.flares["flux"] < goes.class_flux(SMALLEST_FLARE), "peak"]
+    is_complete = (issues >= small.min()).to_numpy()
+    return is_complete & (rate >= _BUSY_FLARES_A_DAY) & (missed > _MOST_FLARES_MISSED)
 
 
 def _at_noon(lon: Floats, lat: Floats, lead: int) -> Floats:

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.columns import Column, by_name
+from flarebook.io.flags import has_flag
 from flarebook.solar.forecaster import Forecaster
 from flarebook.solar.history import HISTORY_INPUTS, HOUR
 from flarebook.solar.observations import Observations
@@ -16,6 +17,7 @@ from flarebook.solar.outlook.flare_inputs import (
     RETURNING,
     RecentFlares,
     facing,
+    falls_silent,
     rate_inputs,
 )
 from flarebook.solar.regions_on_disk import Regions, harp_regions, is_in_a_harp, summary_regions
@@ -62,12 +64,13 @@ class DiskData:
         self._plain, self._rates = self._flares.inputs(), rate_inputs(self.listed, issues)
         none = pd.Series(pd.NaT, issues.index, dtype=issues.dtype)
         newest = newest_issue(issues, seen.summaries) if seen.summaries else none
+        is_doubtful = newest.isna() & falls_silent(self.listed, issues)
         self.has_old_summary = issues - newest > DAY
         self.has = pd.DataFrame(
             {
                 "sharp": issues.isin(self._harps.rows["time"] if self._harps else []),
                 "summary": newest.notna(),
-                "flares": self._plain.notna().any(axis="columns"),
+                "flares": self._plain.notna().any(axis="columns") & ~is_doubtful,
                 "climate": self._rates.notna().any(axis="columns"),
             }
         )
@@ -98,8 +101,9 @@ class DiskData:
 
     @cached_property
     def _groups(self) -> Regions | None:
-        summaries = self.seen.summaries
-        return summaries and summary_regions(self.issues, summaries, self.seen.listed)
+        if not (summaries := self.seen.summaries):
+            return None
+        return summary_regions(self.issues, summaries, self.seen.listed)
 
     @cached_property
     def _harps(self) -> Regions | None:
@@ -107,6 +111,8 @@ class DiskData:
             return None
         rows, inputs = harp_regions(self.issues, archive, self.seen.summaries, delay=SHARP_DELAY)
         is_usable = inputs[list(archive.predictors)].notna().any(axis="columns")
+        # A HARP whose regions are unknown would be counted again among those of the summary.
+        is_usable &= ~has_flag(rows, "unmapped") | (self.seen.summaries is None)
         return Regions(rows[is_usable], inputs[is_usable])
 
     @cached_property

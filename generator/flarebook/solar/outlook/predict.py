@@ -117,12 +117,14 @@ def outlook_table(
         raise InputError("flare lists", "they cover no day", "Give a list with some flares")
     first_issue = listed.coverage["start"].min().normalize() + DAY + ISSUE_TIME
     last_issue = _last_issue(listed) if end is None else end - DAY + ISSUE_TIME
-    start = min(first_issue, last_issue).normalize() + DAY if start is None else start
-    issues = issue_times(start, max(start, last_issue.normalize() + DAY))
+    first = min(first_issue, last_issue).normalize() + DAY if start is None else start
+    issues = issue_times(first, max(first, last_issue.normalize() + DAY))
     table = forecasts_of(model, DiskData(seen, issues), explain=explain)
-    is_wanted = (table["date"] >= start) & (table["issued"] <= last_issue)
-    if end is not None:
-        is_wanted &= table["date"] <= end
+    is_wanted = (table["date"] >= first) & (table["issued"] <= last_issue)
+    known = table.loc[table["rests_on"] != "", "issued"]
+    is_wanted &= table["issued"] <= known.max() if end is None else table["date"] <= end
+    if start is None:
+        is_wanted &= table["issued"] >= known.min()
     return table[is_wanted].reset_index(drop=True)
 
 
@@ -192,5 +194,5 @@ def _last_issue(listed: FlareList) -> pd.Timestamp:
     end = listed.coverage["end"].max()
     issue = end.normalize() + ISSUE_TIME
     reaches = end >= issue or is_current(listed.coverage, pd.Series([issue]), class_flux("m1"))[0]
-    has_passed = issue <= pd.Timestamp.now("UTC").tz_localize(None)
-    return issue if reaches and has_passed else issue - DAY
+    latest = (pd.Timestamp.now("UTC").tz_localize(None) - ISSUE_TIME).normalize() + ISSUE_TIME
+    return min(issue if reaches else issue - DAY, latest)

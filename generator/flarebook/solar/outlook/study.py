@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import pandas as pd
 
@@ -99,8 +100,8 @@ def walk_forward(
     """The forecasts for these days, each year's from earlier years; and the model of them all."""
     training = OutlookTraining(seen, simulated=simulated)
     years = range(max(first.year, training.labels.index[0].year + 1), last.year + 1)
-    tables = parallel_map(partial(_one_year, training), list(years), "Forecasting", threads=True)
-    if not (tables := [table for table in tables if table is not None]):
+    found = parallel_map(partial(_one_year, training), list(years), "Forecasting", threads=True)
+    if not (tables := [table for table in found if table is not None]):
         cause = f"no year to be scored follows {FEWEST_DAYS} days of flares to learn from"
         raise InputError("outlook.flares", cause, "Give longer lists, or widen `start` and `end`")
     table = pd.concat(tables)
@@ -125,7 +126,7 @@ def _one_year(training: OutlookTraining, year: int) -> pd.DataFrame | None:
     return table[table["date"].dt.year == year]
 
 
-def _scoreboard(ours: pd.DataFrame, others: pd.DataFrame, seed: int) -> dict:
+def _scoreboard(ours: pd.DataFrame, others: pd.DataFrame, seed: int) -> dict[str, Any]:
     """The fields of `OutlookResults` that tell of scores."""
     if not (contests := scoreboard.contests_of(ours, others)):
         cause = "no day that was forecast has a known outcome"
