@@ -1,13 +1,14 @@
 """Where a light curve's plot draws its listed flares, for a notebook and the viewer alike."""
 
 from collections.abc import Mapping
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats
 
-Flares = Mapping[str, Floats] | pd.DataFrame
+Flares: TypeAlias = Mapping[str, Floats] | pd.DataFrame
 """One curve's flares, by the columns of the flare table."""
 
 # In e-folding times from the peak, closest where the line bends most.
