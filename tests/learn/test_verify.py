@@ -104,6 +104,7 @@ def test_no_method_vanishes_for_its_name_or_its_gaps(table):
     found = verify(named, "flare")
     assert set(found["method"]) == {"observed_rate_27d", "twin", "poor"}
     assert "observed_c" in str(found.attrs["left_out"])
+    assert "`blank`" in str(verify(table.assign(blank=np.nan), "flare").attrs["left_out"])
     with pytest.raises(InputError, match="observed_c"):
         verify(named, "flare", strict=True)
 

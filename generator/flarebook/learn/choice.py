@@ -35,10 +35,7 @@ class Choice:
             return []
         folder, top = Path(self.folder), self.module.partition(".")[0]
         if not self.is_beside:
-            installed = importlib.util.find_spec(top)
-            places = installed and installed.submodule_search_locations
-            files = Path(places[0]).rglob("*.py") if places else [installed and installed.origin]
-            return sorted(Path(file) for file in files if file and Path(file).is_file())
+            return _installed_files(top)
         packages = {folder / top, *(file.parent for file in folder.glob("*/__init__.py"))}
         nested = (file for package in packages for file in package.rglob("*.py"))
         return sorted(file for file in {*folder.glob("*.py"), *nested} if file.is_file())
@@ -51,6 +48,14 @@ class Choice:
     def maker(self) -> "OwnMaker":
         digest = hashlib.sha256(b"\0".join(file.read_bytes() for file in self.source_files()))
         return OwnMaker(self, digest.hexdigest())
+
+
+def _installed_files(module: str) -> list[Path]:
+    if (spec := importlib.util.find_spec(module)) is None:
+        return []
+    places = spec.submodule_search_locations or ()
+    files = {Path(spec.origin or ""), *(f for place in places for f in Path(place).rglob("*.py"))}
+    return sorted(file for file in files if file.is_file())
 
 
 @dataclass(frozen=True)

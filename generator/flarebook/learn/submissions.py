@@ -60,6 +60,8 @@ def from_table(
         _require(part, [observed, *columns], "Check the names given as --observed and --column")
     first, source = parts[0], parts[0].source
     table = pd.concat([_dated(part) for part in parts], keys=range(len(parts)))
+    if table.empty:
+        raise InputError(source, "it has no rows", "Check the file")
     others = [name for name in table if name not in (observed, "date")]
     others = [name for name in others if not _counts_rows(table[name])]
     methods, left_out = (list(columns), []) if columns else _forecast_columns(table[others], source)
@@ -196,6 +198,8 @@ def _forecast_columns(table: pd.DataFrame, source: Path | str) -> tuple[list[str
     methods, left_out = [], []
     for name, cells in table.items():
         values = _any_numbers(cells)
+        if not cells.count():
+            left_out += file_skipped(f"column `{name}`", "It is empty")
         if not values.count() or values.median() > _PERCENT:
             continue
         if str(name).startswith(_OUTCOME_NAMES) and values.dropna().isin([0, 1]).all():

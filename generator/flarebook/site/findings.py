@@ -115,9 +115,9 @@ def family_duel(scores: pd.DataFrame) -> str:
     """The best of machine learning against the best of statistics, in one ranking's rows."""
     if (best := _best_with_a_rival(scores)) is None:
         return ""
-    names = (_of_family(name, scores) for name in (best["method"], best["rival"]))
+    one, other = (_of_family(best[side], scores) for side in ("method", "rival"))
     gap = best[["margin", "margin_low", "margin_high"]]
-    sentence = compare(*names, *gap, too_few=best["too_few_events"])
+    sentence = compare(one, other, *gap, too_few=best["too_few_events"])
     return sentence[0].upper() + sentence[1:]
 
 
@@ -154,8 +154,10 @@ def _best_with_a_rival(scores: pd.DataFrame) -> pd.Series | None:
 
 
 def _duel(best: pd.Series, scores: pd.DataFrame) -> str:
-    names = (_of_family(name, scores) for name in (best["method"], best["rival"]))
-    return verdict(*names, best["margin_low"], best["margin_high"], too_few=best["too_few_events"])
+    one, other = (_of_family(best[side], scores) for side in ("method", "rival"))
+    return verdict(
+        one, other, best["margin_low"], best["margin_high"], too_few=best["too_few_events"]
+    )
 
 
 def _of_family(method: str, scores: pd.DataFrame) -> str:
