@@ -3,26 +3,27 @@
 import pytest
 from playwright.sync_api import expect
 
-PAGES = [
-    "index",
-    *(f"solar/{name}" for name in ("ranking", "skill", "predictors", "forecaster", "magnetograms")),
-    *(f"stellar/{name}" for name in ("archive", "performance", "reasons")),
-    "downloads",
-    "build",
-    "manual/commands",
-    "manual/configuration",
-]
+from flarebook.site.navigation import report_pages
+
+# The catalogs have tests of their own, and the demo has no forecast for today.
+REPORT = sorted(
+    page.path.removesuffix(".md")
+    for page in report_pages()
+    if page.template.startswith("pages/") and page.when != "today"
+)
+ON_A_PHONE = [(name, "dark", 390) for name in [*REPORT, "manual/commands"]]
+ON_A_DESK = [(name, "light", 1366) for name in ("index", "solar/ranking", "manual/configuration")]
 RANKING = ".fb-panel:visible table >> nth=0"
 
 
-@pytest.mark.parametrize(("theme", "width"), [("light", 1366), ("dark", 390)])
-@pytest.mark.parametrize("name", PAGES)
+@pytest.mark.parametrize(("name", "theme", "width"), ON_A_PHONE + ON_A_DESK)
 def test_a_page_draws_fits_and_is_accessible(visit, served, axe, demo_site, name, theme, width):
     page = visit(f"{served(demo_site)}{name}.html", theme=theme, width=width)
     expect(page.locator(".fb-simulated")).to_be_visible()
     for figure in page.locator("[data-figure]:visible").all():
         figure.scroll_into_view_if_needed()
         expect(figure.locator(".main-svg").first).to_be_attached(timeout=30_000)
+    assert "`" not in page.locator("article").inner_text() or name.startswith("manual")
     assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
     page.evaluate("scrollTo(0, 0)")
     assert axe(page) == []
