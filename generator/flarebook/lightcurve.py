@@ -137,7 +137,7 @@ class LightCurve:
         if not self._curve.n_bins[0]:
             raise self._unusable("it has no bins to draw")
         if bin_seconds is None and len(self._flares):
-            bin_seconds = charts.leading_flare(self._flares)["plot_bin"]
+            bin_seconds = charts.opening_bin(self._curve, self._flares)
         shown = self._curve if bin_seconds is None else self._at_width(bin_seconds)
         origin = self._curve.time[0]
         chart = charts.light_curve(shown, self._flares, baselines(self._curve), origin=origin)

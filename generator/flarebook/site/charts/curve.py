@@ -51,9 +51,10 @@ def light_curve(
     return Chart(traces, layout, bins.dropna(axis="columns", how="all"), height=340)
 
 
-def leading_flare(flares: pd.DataFrame) -> pd.Series:
-    """The one of a curve's flares that its plot opens on."""
-    return flares[flare_views(flares, np.inf)["is_leading"]].iloc[0]
+def opening_bin(curve: Curves, flares: pd.DataFrame) -> float:
+    """The width of bin that shows the leading one of a curve's flares."""
+    duration = np.ptp(curve.time) + curve.info["bin_seconds"].iloc[0]
+    return float(flare_views(flares, duration).query("is_leading")["view_bin"].iloc[0])
 
 
 def shap_table(shap: pd.Series, values: pd.Series) -> pd.DataFrame:
