@@ -1,7 +1,7 @@
-"""Whole builds: python -m benchmarks.builds [demo] [archives] [paper] [tenfold]
+"""Whole builds: python -m benchmarks.builds [demo] [archives] [paper] [tenfold] [million]
 
 The real archives are found through FLAREBOOK_TEST_DATA. Sites go to a temporary folder, or to
-BENCHMARK_FOLDER if that is set.
+BENCHMARK_FOLDER if that is set. `million` needs 30 GB there; BENCHMARK_CURVES sets another size.
 """
 
 import json
@@ -12,6 +12,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 from benchmarks.harness import Row
 from benchmarks.processes import Run, flarebook_run
@@ -20,6 +21,7 @@ from flarebook.site.bundle import BUNDLE
 
 PAPER_SIZE = {"repeats": 200, "elimination_runs": 30, "tune": True}
 _COPY_DAYS = 3400
+_CURVES_IN_A_FILE, _SOURCES_IN_A_FIELD, _BINS, _BIN_SECONDS = 10_000, 50, 100, 500.0
 
 
 def reference_archives() -> dict[str, dict[str, object]]:
@@ -43,7 +45,7 @@ def reference_archives() -> dict[str, dict[str, object]]:
 
 
 def build(folder: Path, sections: dict[str, dict[str, object]], **environment: str | Path) -> Run:
-    lines = []
+    lines = ["cache_gb = 20"]
     for section, settings in sections.items():
         lines += [
             f"[{section}]",
@@ -126,11 +128,53 @@ def tenfold(folder: Path) -> Iterator[Row]:
         flares.assign(**(moments + later)).to_csv(folder / f"flares{copy}.csv", index=False)
     solar |= {"sharp": "sharp?.parquet", "flares": "flares?.csv"}
     stellar |= {"curves": "curves?.parquet", "sources": "sources?.parquet"}
-    yield row("Ten times the archives", build(folder, sections), 4800, 40)
+    yield row("Ten times the archives", build(folder, sections), 4800)
+
+
+def million(folder: Path) -> Iterator[Row]:
+    count = int(os.environ.get("BENCHMARK_CURVES", 10**6))
+    for name in ("curves", "sources"):
+        (folder / name).mkdir()
+    for first in range(0, count, _CURVES_IN_A_FILE):
+        _simulate_file(folder, first, min(_CURVES_IN_A_FILE, count - first))
+    sections: dict[str, dict[str, object]] = {
+        "site": {"downloads_url": "https://example.org/downloads/"},
+        "stellar": {"curves": "curves", "sources": "sources"},
+    }
+    yield row(f"{count:,} simulated curves of {_BINS} bins, cold", build(folder, sections), 2400)
+    shutil.copy(folder / "site/downloads/build.json", folder / "cold.json")
+    _simulate_file(folder, count, count // 100)
+    yield row("The same with 1% more curves", build(folder, sections), 240)
+
+
+def _simulate_file(folder: Path, first: int, count: int) -> None:
+    """Whole fields of counts, from 0.3 to 100 a bin. 1% of the sources flare, and 3% swing."""
+    rng, numbers = np.random.default_rng(first), first + np.arange(count)
+    observation, source = np.divmod(numbers, _SOURCES_IN_A_FIELD)
+    field = observation - observation[0]
+    sources = pd.DataFrame({"obs_id": observation, "src_num": source + 1}).astype("str")
+    sources["obs_id"] = sources["obs_id"].str.zfill(10)
+    sources["curve_id"] = sources["obs_id"] + "_" + sources["src_num"]
+    sources["ra"] = rng.uniform(1, 359, count)[field] + rng.uniform(-0.2, 0.2, count)
+    sources["dec"] = rng.uniform(-80, 80, count)[field] + rng.uniform(-0.2, 0.2, count)
+    sources["t0"] = rng.uniform(1e8, 8e8, count)[field]
+    time = _BIN_SECONDS * (np.arange(_BINS) + 0.5)
+    kind, phase, height, scale, level = rng.random((5, count, 1))
+    lag = (time - phase * time[-1]) / (1000 + 4000 * scale)
+    flare = 2 * 10**height * np.exp(np.where(lag < 0, 4 * lag, -lag))
+    shape = 1 + (kind < 0.01) * flare + (kind > 0.97) * 0.6 * height * np.sin(lag / 3)
+    bins = {
+        "curve_id": sources["curve_id"].repeat(_BINS).array,
+        "time": np.tile(time, count),
+        "exposure": _BIN_SECONDS,
+        "counts": rng.poisson(0.3 * 333**level * shape).ravel(),
+    }
+    pd.DataFrame(bins).to_parquet(folder / f"curves/{first:08}.parquet")
+    sources.to_parquet(folder / f"sources/{first:08}.parquet")
 
 
 if __name__ == "__main__":
-    cases = {case.__name__: case for case in (demo, archives, paper, tenfold)}
+    cases = {case.__name__: case for case in (demo, archives, paper, tenfold, million)}
     with tempfile.TemporaryDirectory() as scratch:
         for name in sys.argv[1:] or cases:
             own = Path(os.environ.get("BENCHMARK_FOLDER", scratch)) / name

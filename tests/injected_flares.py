@@ -23,7 +23,7 @@ def event_curves(times, spans):
     info = pd.DataFrame({"curve_id": [f"events-{k}" for k in range(n)], "bin_seconds": 500.0})
     empty = Curves(info, np.zeros(n + 1, np.int64), *np.empty((6, 0)), events=events)
     binned = with_photons_binned(empty, np.full(n, 500.0))
-    return Curves(info, binned.offsets, *binned._columns(), events=events)
+    return Curves(info, binned.offsets, *binned.columns(), events=events)
 
 
 def binned(events, seconds):

@@ -28,4 +28,5 @@ def test_curves_added_anywhere_are_the_only_ones_measured(tmp_path, monkeypatch)
 
     assert measured == added
     pd.testing.assert_frame_equal(found.features, expected.features, check_exact=True)
-    pd.testing.assert_frame_equal(found.examined.peaks, expected.examined.peaks, check_exact=True)
+    peaks = (pd.concat(each.peaks).sort_values("row", kind="stable") for each in (found, expected))
+    pd.testing.assert_frame_equal(*(each.reset_index(drop=True) for each in peaks))

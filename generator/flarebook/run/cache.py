@@ -4,12 +4,16 @@ joblib stores and trims them. The keys are ours: joblib's differ between equal d
 see neither a file's content nor the code that a function calls.
 """
 
+import pickle
 import warnings
+import zlib
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
-from functools import cache, partial
+from functools import cache, partial, reduce
 from importlib.metadata import version
+from itertools import count, islice
 from pathlib import Path
 from typing import Any, ParamSpec, TypeVar
 
@@ -18,21 +22,25 @@ import numpy as np
 import pandas as pd
 from joblib.memory import CacheWarning
 
-from flarebook.run.arrays import Ints
-from flarebook.run.fingerprint import fingerprint, source_files
-from flarebook.run.parallel import parallel_map
+from flarebook.run.arrays import Floats, Ints
+from flarebook.run.fingerprint import fingerprint, remembering, source_files
+from flarebook.run.parallel import parallel_map, streamed_map
 from flarebook.run.progress import log
 
 P = ParamSpec("P")
 T = TypeVar("T")
 R = TypeVar("R")
+Bytes = np.ndarray
 
 NUMERIC_LIBRARIES = (
     *("astropy", "imbalanced-learn", "lightgbm", "numba", "numpy", "pandas"),
     *("scikit-learn", "scipy", "statsmodels", "umap-learn"),
 )
 _PACKAGE = Path(__file__).parents[1]
-_BATCHES_REMEMBERED = 5000
+# Beside those of the last build: for other archives that share the cache.
+_BATCHES_REMEMBERED, _DIGESTS_REMEMBERED = 5000, 100_000
+_LARGE_BYTES = 2**18
+_DIGESTS = fingerprint("the digests of files")
 
 
 class _Store:
@@ -41,26 +49,63 @@ class _Store:
     def __init__(self, folder: Path) -> None:
         self.folder, self.is_writable = folder, True
         self.memory = joblib.Memory(folder / "results", verbose=0)
+        self.used: set[str] = set()
 
     def holds(self, key: str) -> bool:
         return bool(self.memory.store_backend.contains_item([key]))
 
     def recall(self, key: str, compute: Callable[[], R]) -> R:
+        found = self.find(key)
+        return found[0] if found else self.keep(key, compute)
+
+    def find(self, key: str) -> list[Any]:
+        """The result, or nothing."""
         with suppress(Exception):  # a damaged pickle can raise anything
-            return self.memory.store_backend.load_item([key], verbose=0)
-        return self.keep(key, compute)
+            found = [_unpacked(*self.memory.store_backend.load_item([key], verbose=0))]
+            self.used.add(key)
+            return found
+        return []
 
     def keep(self, key: str, compute: Callable[[], R]) -> R:
         result = compute()
         if self.is_writable:
             try:
                 with warnings.catch_warnings(action="error", category=CacheWarning):
-                    self.memory.store_backend.dump_item([key], result)
+                    self.memory.store_backend.dump_item([key], _packed(result))
+                self.used.add(key)
             except CacheWarning as failure:
                 self.is_writable = False
                 self.memory.store_backend.clear_item([key])
                 _say_unwritable(self.folder, failure.__context__)
         return result
+
+
+def _packed(result: object) -> tuple[int, list[Bytes]]:
+    """A checksum, then the pickle and its large arrays, which are not copied.
+
+    joblib's own pickling takes ten times as long over a batch's many small arrays.
+    """
+    large: list[pickle.PickleBuffer] = []
+
+    def is_small(buffer: pickle.PickleBuffer) -> bool:
+        if buffer.raw().nbytes < _LARGE_BYTES:
+            return True
+        large.append(buffer)
+        return False
+
+    stream = pickle.dumps(result, protocol=5, buffer_callback=is_small)
+    pieces = [np.frombuffer(each, np.uint8) for each in (stream, *(one.raw() for one in large))]
+    return _checksum(pieces), pieces
+
+
+def _unpacked(checksum: int, pieces: list[Bytes]) -> Any:
+    if checksum != _checksum(pieces):
+        raise ValueError("the entry is damaged")
+    return pickle.loads(pieces[0].data, buffers=pieces[1:])
+
+
+def _checksum(pieces: list[Bytes]) -> int:
+    return reduce(lambda so_far, piece: zlib.crc32(piece.data, so_far), pieces, 0)
 
 
 _store: ContextVar[_Store | None] = ContextVar("cache", default=None)
@@ -74,13 +119,33 @@ def caching(folder: Path | None, limit_bytes: int = 2 * 10**9) -> Iterator[None]
     except OSError as error:
         store = None
         _say_unwritable(folder, error)
+    earlier = next(iter(store.find(_DIGESTS)), {}) if store else {}
+    used: dict[bytes, bytes] = {}
     token = _store.set(store)
     try:
-        yield
+        with remembering(ChainMap(used, earlier)):
+            yield
     finally:
         _store.reset(token)
         if store:
-            store.memory.reduce_size(limit_bytes)
+            if not used.keys() <= earlier.keys():
+                others = (entry for entry in earlier.items() if entry[0] not in used)
+                store.keep(_DIGESTS, lambda: used | dict(islice(others, _DIGESTS_REMEMBERED)))
+            _trim(store, limit_bytes)
+
+
+def _trim(store: _Store, limit_bytes: int) -> None:
+    store.memory.reduce_size(limit_bytes)
+    if not all(map(store.holds, store.used)):
+        log.warning(
+            "This build's results do not fit in `cache_gb` = %g, so the next will repeat some "
+            "of its work. Raise it to keep them all.",
+            limit_bytes / 1e9,
+        )
+
+
+def is_caching() -> bool:
+    return _store.get() is not None
 
 
 def cached(function: Callable[P, R], *args: P.args, **kwargs: P.kwargs) -> R:
@@ -114,26 +179,59 @@ def cached_map(
     next(fresh, None)  # lets the progress bar finish
 
 
-def lasting_batches(ids: pd.Series, size: int) -> list[Ints]:
+cached_stream = partial(streamed_map, mapping=cached_map)
+"""`streamed_map` with each item's result cached."""
+
+
+def cached_items(function: Callable[..., Iterator[R]], *args: Any) -> Iterator[R]:
+    """What a pure generator yields, cached item by item. It is not started if all are there."""
+    store = _store.get()
+    if store is None:
+        yield from function(*args)
+        return
+    shared = _key(partial(function, *args))
+    fresh = None
+    for number in count():
+        key = fingerprint((shared, number))
+        if fresh is None and (found := store.find(key)):
+            following = found.pop()
+        else:
+            fresh = fresh or islice(function(*args), number, None)
+            following = store.keep(key, partial(list, islice(fresh, 1)))
+        if not following:  # an empty list marks the end
+            return
+        yield following.pop()
+
+
+def lasting_batches(
+    ids: pd.Series, size: float, purpose: str, weights: Floats | None = None
+) -> list[Ints]:
     """Divide the positions of distinct `ids` into batches, for `cached_map`.
 
     A batch of an earlier run is formed again if all its ids are still there. So ids that are added
-    anywhere get batches of their own, and nothing else is computed again.
+    anywhere get batches of their own, and nothing else is computed again. `weights` say how much
+    of `size` each takes, where that is not 1.
     """
-    keys = pd.Index(pd.util.hash_pandas_object(ids, index=False))
-    store, key = _store.get(), _key(lasting_batches)
-    earlier: list[Ints] = store.recall(key, list) if store else []
-    batches, is_new = [], np.ones(len(keys), bool)
+    keys = pd.Index(pd.util.hash_pandas_object(ids, index=False, categorize=False))
+    store, key = _store.get(), _key(partial(lasting_batches, purpose=purpose))
+    earlier: list[Ints] = next(iter(store.find(key)), []) if store else []
+    batches, is_new, in_use, others = [], np.ones(len(keys), bool), [], []
     for members in earlier:
         positions = keys.get_indexer(members)
         if positions.min() >= 0 and is_new[positions].all():
             batches.append(positions)
             is_new[positions] = False
+            in_use.append(members)
+        else:
+            others.append(members)
     new = np.flatnonzero(is_new)
-    fresh = [new[start : start + size] for start in range(0, len(new), size)]
-    if store and fresh:
-        remembered = [*earlier, *(keys.to_numpy()[positions] for positions in fresh)]
-        store.keep(key, lambda: remembered[-_BATCHES_REMEMBERED:])
+    if not len(new):
+        return batches
+    load = np.ones(len(new)) if weights is None else np.minimum(weights[new], size)
+    fresh = np.split(new, np.flatnonzero(np.diff((np.cumsum(load) - load) // size)) + 1)
+    if store:
+        in_use += [keys.to_numpy()[positions] for positions in fresh]
+        store.keep(key, lambda: in_use + others[:_BATCHES_REMEMBERED])
     return batches + fresh
 
 

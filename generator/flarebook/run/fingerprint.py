@@ -2,7 +2,11 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Iterator, Mapping
+import os
+import time
+from collections.abc import Iterator, Mapping, MutableMapping
+from contextlib import contextmanager
+from contextvars import ContextVar
 from datetime import date, timedelta
 from enum import Enum
 from functools import partial
@@ -14,11 +18,46 @@ import numpy as np
 import pandas as pd
 from pydantic import BaseModel
 
+from flarebook.run import disk
+
+Digests = MutableMapping[bytes, bytes]
+"""From the state of a file to its SHA-256."""
+
+# A file's dates may step by two seconds. One changed within that could change again unseen.
+_SETTLED_NANOSECONDS = 2 * 10**9
+_ITEMS_AT_ONCE = 2**20
+
+_digests: ContextVar[Digests | None] = ContextVar("digests", default=None)
+
+
+@contextmanager
+def remembering(digests: Digests) -> Iterator[None]:
+    """In the block, `file_digest` opens only the files that `digests` lacks, and adds those."""
+    token = _digests.set(digests)
+    try:
+        yield
+    finally:
+        _digests.reset(token)
+
 
 def file_digest(path: Path) -> str:
     """The SHA-256 of a file."""
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+    known, status = _digests.get(), path.stat()
+    state = _state(path, status)
+    if known is None or (digest := known.get(state)) is None:
+        if time.time_ns() - max(status.st_mtime_ns, status.st_ctime_ns) < _SETTLED_NANOSECONDS:
+            known = None
+        with path.open("rb") as file:
+            digest = hashlib.file_digest(file, "sha256").digest()
+    if known is not None:
+        known[state] = digest
+    return digest.hex()
+
+
+def _state(path: Path, status: os.stat_result) -> bytes:
+    """A program can set a file's mtime back, but not its ctime."""
+    facts = (path.absolute(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    return hashlib.blake2b(repr(facts).encode(), digest_size=16).digest()
 
 
 def source_files(*folders: Path) -> list[Path]:
@@ -34,6 +73,7 @@ def fingerprint(value: Any) -> str:
         encoded = piece.encode() if isinstance(piece, str) else piece
         digest.update(len(encoded).to_bytes(8))
         digest.update(encoded)
+        disk.release()
     return digest.hexdigest()
 
 
@@ -46,7 +86,9 @@ def _pieces(value: Any) -> Iterator[bytes | str]:
     elif isinstance(value, Path):
         yield from (value.name, file_digest(value))
     elif isinstance(value, np.ndarray) and value.dtype != object:
-        yield from (f"{value.dtype}{value.shape}", value.tobytes())
+        yield f"{value.dtype}{value.shape}"
+        flat = value.reshape(-1)
+        yield from (flat[part].tobytes() for part in disk.slices(flat.size, _ITEMS_AT_ONCE))
     elif isinstance(value, pd.DataFrame | pd.Series):
         table = value.to_frame() if isinstance(value, pd.Series) else value
         for column in (table.index, *(column for _, column in table.items())):

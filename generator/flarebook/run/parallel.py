@@ -7,12 +7,13 @@ from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
 from threadpoolctl import threadpool_limits
 
-from flarebook.run import progress
+from flarebook.run import disk, progress
 from flarebook.run.errors import ConfigError
 
 T = TypeVar("T")
@@ -67,6 +68,8 @@ def parallel_map(
     """
     pool = _pool.get() or _Pool()
     total = len(items) if isinstance(items, Sized) else None
+    if total == 0:
+        return
     backend = "dask" if pool.on_cluster else "threading" if threads else "loky"
     options = {"inner_max_num_threads": 1} if backend == "loky" else {}
     with joblib.parallel_config(backend, **options):
@@ -74,6 +77,38 @@ def parallel_map(
     with threadpool_limits(1):
         outcomes = run(joblib.delayed(_run_task)(function, item) for item in items)
         yield from progress.track(outcomes, description, total)
+
+
+def streamed_map(
+    function: Callable[[T], R],
+    items: Iterable[T],
+    description: str,
+    total: int | None = None,
+    *,
+    threads: bool = False,
+    each: int = 8,
+    mapping: Callable[..., Iterator[Any]] = parallel_map,
+) -> Iterator[R]:
+    """`parallel_map`, or another `mapping`, for more items and results than memory holds.
+
+    It goes in rounds of `each` items for every worker, since workers would otherwise run on while
+    their results pile up. With `each` 0 it goes one by one, in this process. The items are made in
+    the caller's thread.
+    """
+    pool, waiting = _pool.get() or _Pool(), iter(items)
+    with joblib.parallel_config("dask" if pool.on_cluster else "threading"):
+        size = max(each * joblib.effective_n_jobs(pool.jobs), 1)
+
+    def results() -> Iterator[R]:
+        while some := list(islice(waiting, size)):
+            with progress.shown_by(None), workers(None if each else 1):
+                done = list(mapping(function, some, description, threads=threads))
+            del some
+            while done:
+                disk.release()
+                yield done.pop(0)
+
+    return progress.track(results(), description, total)
 
 
 def _run_task(function: Callable[[T], R], item: T) -> R:

@@ -14,6 +14,7 @@ from flarebook.io.files import find_files, require_present
 from flarebook.io.settings import Section
 from flarebook.io.writing import write_whole
 from flarebook.run.cache import caching
+from flarebook.run.disk import spilling_to
 from flarebook.run.fingerprint import file_digest
 from flarebook.run.openmp import import_lightgbm
 from flarebook.run.parallel import workers
@@ -80,6 +81,7 @@ def build(
         scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         cache_folder = _cache_folder(cache)
         downloads = _download_folder(cache_folder, scratch)
+        stack.enter_context(spilling_to(None if downloads.parent == scratch else cache_folder))
         config = config.downloaded(downloads) if config else _demo(scratch)
         _check_paths(config, out)
         read_own_pages(config.site)  # a bad page is refused before the work

@@ -4,11 +4,10 @@ from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from flarebook.io.export.formats import encode
+from flarebook.io.export.formats import write
 from flarebook.learn.modelfile import model_name
-from flarebook.run.cache import cached
 from flarebook.run.fingerprint import fingerprint
-from flarebook.run.progress import log, stage, track
+from flarebook.run.progress import log, stage
 from flarebook.site.build_record import recipe_of, write_build_record
 from flarebook.site.catalog.regions import write_region_catalog
 from flarebook.site.catalog.stellar import write_stellar_catalog
@@ -47,6 +46,7 @@ def publish(report: Report, out: Path, seconds: dict[str, float], *, afresh: boo
             listing = _write_downloads(report, files, drafts[-1] if len(drafts) > 1 else files)
         with stage("Writing the pages"):
             write_pages(report, own, site, **listing)
+            del listing  # its tables are as large as the results
             files.rename(site / "downloads")
         with stage("Writing the catalogs' data"):
             _write_catalogs(report, site)
@@ -57,10 +57,12 @@ def _write_downloads(report: Report, files: Path, bulk: Path) -> dict[str, Any]:
     """Write tables, models and the ReadMe, and return what the downloads page lists."""
     downloads = list(downloads_of(report))
     sizes: dict[str, int] = {}
-    for download, export in track(downloads, "Downloads", len(downloads)):
+    for download, export in downloads:
         for suffix in download.suffixes:
             file = (bulk if download.is_bulk else files) / (export.name + suffix)
-            sizes[file.name] = file.write_bytes(cached(encode, export, suffix))
+            with file.open("wb") as opened:
+                write(export, suffix, opened)
+            sizes[file.name] = file.stat().st_size
     if report.stellar:
         report.stellar.model.save(files / model_name("stellar"))
     if report.solar:

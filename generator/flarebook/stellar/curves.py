@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.disk import items_at
 
 DAY = 86400.0
 BIN_FIELDS = ("time", "rate", "error", "exposure", "counts", "background")
@@ -33,19 +34,19 @@ class _Rows:
 
     def take(self, indices: Ints) -> Self:
         offsets, rows = _rows_of(self.offsets, indices)
-        return type(self)(offsets, *(column[rows] for column in self._columns()))
+        return type(self)(offsets, *(items_at(column, rows) for column in self.columns()))
 
     @classmethod
     def concat(cls, parts: Sequence[Self]) -> Self:
         offsets = offsets_of(np.concatenate([part.lengths for part in parts]))
-        columns = zip(*(part._columns() for part in parts), strict=True)
+        columns = zip(*(part.columns() for part in parts), strict=True)
         return cls(offsets, *map(np.concatenate, columns))
 
     @classmethod
     def empty(cls, n_curves: int) -> Self:
         return cls(np.zeros(n_curves + 1, np.int64), *(np.empty(0) for _ in fields(cls)[1:]))
 
-    def _columns(self) -> list[Floats]:
+    def columns(self) -> list[Floats]:
         return [getattr(self, field.name) for field in fields(self)[1:]]
 
 
@@ -159,19 +160,24 @@ class Curves:
             return np.zeros(len(self), dtype=bool)
         return self.events.good_times.lengths > 0
 
+    @property
+    def loads(self) -> Ints:
+        """For each curve, the finest bins and the photons that it holds."""
+        return self.native.n_bins + (self.events.source.lengths if self.events else 0)
+
     def bins(self, index: int) -> slice:
         return slice(self.offsets[index], self.offsets[index + 1])
 
     def bins_only(self) -> "Curves":
         """Without the finer bins and the photons, and with no `info` but the bins' width."""
-        return Curves(self.info[["bin_seconds"]], self.offsets, *self._columns())
+        return Curves(self.info[["bin_seconds"]], self.offsets, *self.columns())
 
     def take(self, indices: Ints | Sequence[int]) -> Self:
         """The curves at `indices`, in that order."""
         indices = np.asarray(indices, dtype=np.int64)
         offsets, rows = _rows_of(self.offsets, indices)
         info = self.info.iloc[indices].reset_index(drop=True)
-        taken = type(self)(info, offsets, *(column[rows] for column in self._columns()))
+        taken = type(self)(info, offsets, *(items_at(column, rows) for column in self.columns()))
         unjoined = None if self.unjoined is None else self.unjoined.take(indices)
         events = None if self.events is None else self.events.take(indices)
         return replace(taken, unjoined=unjoined, events=events)
@@ -209,7 +215,7 @@ class Curves:
         background = np.full(len(time), np.nan)
         return cls(info, offsets, time, counts / exposure, error, exposure, counts, background)
 
-    def _columns(self) -> list[Floats]:
+    def columns(self) -> list[Floats]:
         return [getattr(self, name) for name in BIN_FIELDS]
 
 

@@ -3,6 +3,7 @@
 import io
 import warnings
 from collections.abc import Mapping, Sequence
+from typing import BinaryIO
 
 import pandas as pd
 from astropy.coordinates import SkyCoord
@@ -60,7 +61,7 @@ def _ucd_of(column: Table.Column) -> str:
     return (column.info.meta or {}).get("ucd", "")
 
 
-def to_ecsv(export: Export) -> bytes:
+def write_ecsv(export: Export, file: BinaryIO) -> None:
     text = io.StringIO()
     described(export.rows, export.columns, export.meta).write(text, format="ascii.ecsv")
-    return text.getvalue().encode()
+    file.write(text.getvalue().encode())

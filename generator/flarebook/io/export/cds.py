@@ -7,13 +7,24 @@ import re
 import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from flarebook.io.columns import Column
 from flarebook.io.export.rounding import PUBLISHED, significant
-from flarebook.io.export.table import Export, ascii_prose, ascii_text, is_text, text_width
+from flarebook.io.export.table import (
+    Export,
+    ascii_prose,
+    ascii_text,
+    encoded_rows,
+    is_text,
+    text_width,
+)
 from flarebook.io.export.units import spelled
 
 WIDTH = 80
@@ -25,7 +36,6 @@ _FIXED_DIGITS, _ALL_DIGITS = 15, 17
 @dataclass(frozen=True)
 class _Field:
     declared: Column
-    values: pd.Series
     letter: str
     width: int
     decimals: int | None = None
@@ -34,23 +44,30 @@ class _Field:
     def fortran(self) -> str:
         return f"{self.letter}{self.width}" + ("" if self.decimals is None else f".{self.decimals}")
 
-    def cells(self) -> list[str]:
-        kind = {"A": "s", "I": "d"}.get(self.letter, f".{self.decimals}{self.letter.lower()}")
-        spec, blank = f"{self.width}{kind}", " " * self.width
-        cells = zip(self.values.tolist(), self.values.isna().tolist(), strict=True)
-        return [blank if missing else format(value, spec) for value, missing in cells]
+    def cells(self, values: pd.Series) -> pa.Array:
+        if self.letter == "A":
+            return pc.ascii_rpad(pa.array(ascii_text(values), pa.string()), self.width)
+        places, distinct = pd.factorize(_numbers(values))
+        kind = "d" if self.letter == "I" else f".{self.decimals}{self.letter.lower()}"
+        cells = [*map(f"%{self.width}{kind}".__mod__, distinct.tolist()), " " * self.width]
+        return pa.array(cells, pa.string()).take(places % len(cells))
 
 
-def to_dat(export: Export) -> bytes:
-    rows = zip(*(field.cells() for field in _fields(export)), strict=True)
-    return "".join(" ".join(cells) + "\n" for cells in rows).encode("ascii")
+def write_dat(export: Export, file: BinaryIO) -> None:
+    file.writelines(encoded_rows(export.rows, partial(_lines, list(_fields(export)))))
 
 
-def to_mrt(export: Export) -> bytes:
+def _lines(fields: list[_Field], rows: pd.DataFrame) -> bytes:
+    cells = (field.cells(rows[field.declared.name]) for field in fields)
+    return "\n".join([*pc.binary_join_element_wise(*cells, " ").to_pylist(), ""]).encode("ascii")
+
+
+def write_mrt(export: Export, file: BinaryIO) -> None:
     """The description and the rows in one file."""
     head = [wrapped("Title: ", export.name), "Authors:", wrapped("Table: ", export.summary)]
     lines = [*head, "=" * WIDTH, *byte_by_byte(export, f"{export.name}.mrt"), ""]
-    return "\n".join(lines).encode("ascii") + to_dat(export)
+    file.write("\n".join(lines).encode("ascii"))
+    write_dat(export, file)
 
 
 def record_length(export: Export) -> int:
@@ -70,7 +87,8 @@ def byte_by_byte(export: Export, file: str) -> Iterator[str]:
         end, declared = start + field.width - 1, field.declared
         span = f"{start:4}-{end:4}" if end > start else f"{end:9}"
         lead = f"{span} {field.fortran:<6} {unit:<{unit_width}} {declared.name:<{label_width}} "
-        has_gaps = (field.values == "").any() if field.letter == "A" else field.values.hasnans
+        values = export.rows[declared.name]
+        has_gaps = (values == "").any() if field.letter == "A" else values.hasnans
         unlisted = f" In {declared.unit}." if declared.unit and unit == "---" else ""
         yield wrapped(lead, "? " * bool(has_gaps) + declared.meaning + unlisted)
         start = end + 2
@@ -95,28 +113,31 @@ def _fields(export: Export) -> Iterator[_Field]:
     for declared in export.columns:
         values = export.rows[declared.name]
         if is_text(values):
-            values = ascii_text(values)
-            yield _Field(declared, values, "A", text_width(values))
+            yield _Field(declared, "A", text_width(ascii_text(values)))
         elif values.dtype.kind == "f":
-            yield _float_field(declared, values)
+            yield _float_field(declared, _numbers(values))
         else:
-            values = values.astype("Int64")
-            yield _Field(declared, values, "I", _widest(values.dropna().to_numpy(), "d"))
+            yield _Field(declared, "I", _widest(_numbers(values).dropna().to_numpy(), "d"))
+
+
+def _numbers(values: pd.Series) -> pd.Series:
+    """Single precision goes by way of text, so that it gains no tail of digits."""
+    if values.dtype.kind != "f":
+        return values.astype("Int64")
+    return (values.astype("str").astype(float) if values.dtype == np.float32 else values) + 0.0
 
 
 def _float_field(declared: Column, values: pd.Series) -> _Field:
     """The narrowest format that keeps every value."""
-    if values.dtype == np.float32:
-        values = values.astype("str").astype(float)
     known = values.dropna().to_numpy()
     finite = known[np.isfinite(known)]
     whole_digits = len(f"{np.abs(finite).max(initial=0):.0f}")
     for decimals in range(1, _FIXED_DIGITS - whole_digits + 1):
         if np.array_equal(finite.round(decimals), finite):
-            return _Field(declared, values, "F", _widest(known, f".{decimals}f"), decimals)
+            return _Field(declared, "F", _widest(known, f".{decimals}f"), decimals)
     is_short = np.array_equal(significant(finite, PUBLISHED.digits), finite)
     decimals = (PUBLISHED.digits if is_short else _ALL_DIGITS) - 1
-    return _Field(declared, values, "E", _widest(known, f".{decimals}e"), decimals)
+    return _Field(declared, "E", _widest(known, f".{decimals}e"), decimals)
 
 
 def _widest(values: np.ndarray, spec: str) -> int:
@@ -124,5 +145,4 @@ def _widest(values: np.ndarray, spec: str) -> int:
     finite = np.isfinite(values.astype(float))
     groups = [values[finite & (values < 0)], values[finite & (values > 0)], values[~finite]]
     ends = [end for group in groups if len(group) for end in (group.min(), group.max())]
-    zero = -0.0 if np.signbit(values[values == 0].astype(float)).any() else 0
-    return max(len(format(value, spec)) for value in [zero, *ends])
+    return max(len(format(value, spec)) for value in [0, *ends])

@@ -4,6 +4,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Iterator
+from typing import BinaryIO
 
 import pandas as pd
 from astropy.table import Table
@@ -53,7 +54,7 @@ def escaped(text: str) -> str:
     return text.translate(_TRANSLATION).replace("$$", "").replace("}^{", "")
 
 
-def to_latex(export: Export) -> bytes:
+def write_latex(export: Export, file: BinaryIO) -> None:
     rows = rounded(export, PRINTED).rows
     table = Table({escaped(name): [_cell(value) for value in rows[name].tolist()] for name in rows})
     units = [f"({escaped(unit_text(one.unit))})" if one.unit else "" for one in export.columns]
@@ -71,7 +72,8 @@ def to_latex(export: Export) -> bytes:
     text = io.StringIO()
     table.write(text, format="ascii.latex", latexdict=layout)
     meanings = [f"% {column.name}: {_one_line(column.meaning)}" for column in export.columns]
-    return "\n".join([*meanings, *_paged(text.getvalue().splitlines(), len(rows)), ""]).encode()
+    lines = [*meanings, *_paged(text.getvalue().splitlines(), len(rows)), ""]
+    file.write("\n".join(lines).encode())
 
 
 def _paged(lines: list[str], count: int) -> Iterator[str]:

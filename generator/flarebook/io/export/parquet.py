@@ -1,20 +1,26 @@
 """Parquet, with the columns' units and meanings where astropy and TOPCAT each look for them."""
 
+from typing import BinaryIO
+
 import pyarrow as pa
 import pyarrow.parquet as pq
 from astropy.table import Column, Table, meta
 
 from flarebook.io.export.table import Export, is_text, text_width
 from flarebook.io.export.units import parsed
-from flarebook.io.export.votable import to_votable
+from flarebook.io.export.votable import empty_votable
+from flarebook.run import disk
+
+_CELLS_IN_A_GROUP = 8_000_000
+_ROWS_TO_JUDGE_BY = 20_000
 
 
-def to_parquet(export: Export) -> bytes:
+def write_parquet(export: Export, file: BinaryIO) -> None:
     described = Table(meta=export.meta)
     metadata = {
         **export.meta,
         "IVOA.VOTable-Parquet.version": "1.0",
-        "IVOA.VOTable-Parquet.content": to_votable(export, with_rows=False).decode(),
+        "IVOA.VOTable-Parquet.content": empty_votable(export).decode(),
     }
     for declared in export.columns:
         values = export.rows[declared.name]
@@ -27,7 +33,13 @@ def to_parquet(export: Export) -> bytes:
             meta={"ucd": declared.ucd} if declared.ucd else None,
         )
     metadata["table_meta_yaml"] = "\n".join(meta.get_yaml_from_table(described))
-    table = pa.Table.from_pandas(export.rows, preserve_index=False).combine_chunks()
-    buffer = pa.BufferOutputStream()
-    pq.write_table(table.replace_schema_metadata(table.schema.metadata | metadata), buffer)
-    return buffer.getvalue().to_pybytes()
+    schema = pa.Schema.from_pandas(export.rows.iloc[:0], preserve_index=False)
+    # A dictionary of values that hardly repeat takes most of the time, and saves nothing.
+    first = export.rows.head(_ROWS_TO_JUDGE_BY)
+    repeating = [name for name, values in first.items() if values.nunique() < 0.9 * values.count()]
+    schema = schema.with_metadata(schema.metadata | metadata)
+    with pq.ParquetWriter(file, schema, use_dictionary=repeating) as writer:
+        for part in disk.slices(len(export.rows), _CELLS_IN_A_GROUP // max(len(schema), 1)):
+            group = pa.Table.from_pandas(export.rows.iloc[part], schema, preserve_index=False)
+            writer.write_table(group.combine_chunks())
+            disk.release()

@@ -11,10 +11,12 @@ import pandas as pd
 
 from flarebook.io.columns import Column
 from flarebook.io.export.table import COPIED, Export, is_mjd
+from flarebook.run import disk
 from flarebook.run.arrays import Floats
 
 # Above these, a power of ten and a whole number are no longer exact in a float.
 _EXACT_POWER, _EXACT_WHOLE = 22, 2.0**53
+_POWERS = np.array([float(10**power) for power in range(_EXACT_POWER + 1)])
 _FLOAT_DECIMALS = 15
 _COORDINATES = ("time.epoch", "time.start", "time.end", "pos.eq", "pos.galactic")
 
@@ -35,12 +37,17 @@ PRINTED = Precision(4, {"d": 5, "s": 0, "deg": 5})
 
 def rounded(export: Export, precision: Precision = PUBLISHED) -> Export:
     """Columns that were copied from the user's tables stay as they are."""
-    changed = {
-        column.name: _rounded(export.rows[column.name], column, precision)
+    measured = [
+        column
         for column in export.columns
         if export.rows[column.name].dtype == np.float64 and column.meaning != COPIED
-    }
-    return replace(export, rows=export.rows.assign(**changed))
+    ]
+    values = dict(export.rows.items())
+    for column, place in zip(measured, disk.zeros((len(measured), len(export.rows))), strict=True):
+        place[:] = _rounded(values[column.name], column, precision)
+        values[column.name] = pd.Series(place, export.rows.index, copy=False)
+        disk.release()
+    return replace(export, rows=pd.DataFrame(values, copy=False))
 
 
 def _rounded(series: pd.Series, column: Column, precision: Precision) -> Floats:
@@ -70,8 +77,8 @@ def _decimals(values: Floats, digits: int) -> Floats:
 def _to_decimals(values: Floats, decimals: Floats) -> Floats:
     """The floats nearest to the decimal numbers, so that they also print short."""
     is_extreme = np.abs(decimals) > _EXACT_POWER
-    usual = np.where(is_extreme, 0, decimals)
-    up, down = 10.0 ** np.maximum(usual, 0), 10.0 ** np.maximum(-usual, 0)
+    usual = np.where(is_extreme, 0, decimals).astype(np.int8)
+    up, down = (_POWERS[np.maximum(side, 0)] for side in (usual, -usual))
     result = np.rint(values * up / down) * down / up
     extremes = zip(values[is_extreme].tolist(), decimals[is_extreme].tolist(), strict=True)
     result[is_extreme] = [round(value, int(places)) for value, places in extremes]

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -11,9 +11,13 @@ import pandas as pd
 from pandas.api import types
 
 from flarebook.io.columns import Column
+from flarebook.run import disk
+from flarebook.run.parallel import streamed_map
 
 Describe = Callable[[str], Column | None]
 COPIED = "Copied from the input table."
+_CELLS_AT_ONCE = 1_000_000
+_CONTROLS = r"[\x00-\x1f\x7f]"
 _TIME_SCALES = ("UTC", "TAI", "TT", "TDB", "TCB", "TCG", "GPS")
 _SPELLED_OUT = str.maketrans(
     {"σ": " sigma", "χ": "chi", "α": "alpha", "°": " deg", "″": " arcsec", "×": "x", "÷": "/"}
@@ -81,7 +85,17 @@ def prepare(
     if "time_scale" in rows:  # the rows may have been joined or chosen since their facts were set
         facts |= _time_scale(rows)
     facts = {key: str(value) for key, value in facts.items() if key not in (provenance or {})}
-    return Export(name, description, pd.DataFrame(values), columns, provenance or {}, facts)
+    portable_rows = pd.DataFrame(values, copy=False)
+    return Export(name, description, portable_rows, columns, provenance or {}, facts)
+
+
+def encoded_rows(rows: pd.DataFrame, encode: Callable[[pd.DataFrame], bytes]) -> Iterator[bytes]:
+    """The rows a batch at a time. Several batches are encoded on the workers."""
+    parts = disk.slices(len(rows), _CELLS_AT_ONCE // max(rows.shape[1], 1) + 1)
+    if len(parts) == 1:
+        return iter([encode(rows)])
+    batches = (rows.iloc[part] for part in parts)
+    return streamed_map(encode, batches, "Writing rows", len(parts), threads=True, each=3)
 
 
 def _distinct(column: pd.Series | None) -> list[str]:
@@ -108,7 +122,8 @@ def _time_scale(rows: pd.DataFrame) -> dict[str, str]:
     mjds = [name for name in rows if is_mjd(str(name))]
     if not mjds:
         return {"time_scale": "UTC"} if any(kind.kind == "M" for kind in rows.dtypes) else {}
-    scales = _distinct(rows[rows[mjds].notna().any(axis=1)].get("time_scale"))
+    dated = rows.filter(["time_scale"])[rows[mjds].notna().any(axis=1)]
+    scales = _distinct(dated.get("time_scale"))
     if len(scales) > 1:
         return {"time_scale": "each row's own, in `time_scale`"}
     return {"time_scale": "".join(scales) or "not stated by the inputs"}
@@ -132,10 +147,13 @@ def _portable_values(column: pd.Series) -> pd.Series:
         return column.astype(np.float32 if column.dtype == np.float32 else np.float64)
     if types.is_datetime64_any_dtype(column):
         step = "us" if column.dt.microsecond.any() else "s"
-        moments = np.datetime_as_string(column.to_numpy(f"datetime64[{step}]"))
-        return pd.Series(moments, dtype="str").mask(column.isna(), "")
+        places, distinct = pd.factorize(column.to_numpy(f"datetime64[{step}]"))
+        moments = pd.Series([*np.datetime_as_string(distinct), ""], dtype="str")
+        return moments.take(places).set_axis(column.index)
     # Control characters are illegal in XML and in FITS.
-    return column.astype("str").fillna("").str.replace(r"[\x00-\x1f\x7f]", " ", regex=True)
+    text = column.astype("str").fillna("")
+    has_controls = text.str.contains(_CONTROLS).any()
+    return text.str.replace(_CONTROLS, " ", regex=True) if has_controls else text
 
 
 def is_text(column: pd.Series) -> bool:

@@ -3,6 +3,7 @@
 import html
 import io
 import warnings
+from typing import BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -11,14 +12,21 @@ import pyarrow.compute as pc
 from astropy.io.votable import tree
 
 from flarebook.io.columns import Column
-from flarebook.io.export.table import Export, is_mjd, is_text, is_timestamp
+from flarebook.io.export.table import Export, encoded_rows, is_mjd, is_text, is_timestamp
 from flarebook.io.export.units import spelled
 
 _DATATYPES = {"bool": "boolean", "Int16": "short", "float32": "float", "float64": "double"}
 _DATES, _MJDS = "clock_of_dates", "clock_of_mjds"
 
 
-def to_votable(export: Export, *, with_rows: bool = True) -> bytes:
+def write_votable(export: Export, file: BinaryIO) -> None:
+    head, end, tail = empty_votable(export).rpartition(b"</TABLE>")
+    file.write(head + b"<DATA><TABLEDATA>\n")
+    file.writelines(encoded_rows(export.rows, _table_data))
+    file.write(b"</TABLEDATA></DATA>\n" + end + tail)
+
+
+def empty_votable(export: Export) -> bytes:
     document = tree.VOTableFile(version="1.4")
     resource = tree.Resource()
     document.resources.append(resource)
@@ -42,8 +50,7 @@ def to_votable(export: Export, *, with_rows: bool = True) -> bytes:
     with warnings.catch_warnings(action="ignore"):  # VOUnits frowns on erg, which astronomers use
         table.fields.extend(_field(document, one, export.rows[one.name]) for one in export.columns)
         document.to_xml(buffer)
-    head, end, tail = buffer.getvalue().rpartition(b"</TABLE>")
-    return b"".join([head, _table_data(export.rows) if with_rows else b"", end, tail])
+    return buffer.getvalue()
 
 
 def _table_data(rows: pd.DataFrame) -> bytes:
@@ -58,8 +65,7 @@ def _table_data(rows: pd.DataFrame) -> bytes:
             text = pc.replace_substring(pc.replace_substring(text, "-inf", "-Inf"), "inf", "+Inf")
         cells.append(text.fill_null(""))
     lines = pc.binary_join_element_wise(*cells, "</TD><TD>").to_pylist()
-    body = "".join(f"<TR><TD>{line}</TD></TR>\n" for line in lines)
-    return f"<DATA><TABLEDATA>\n{body}</TABLEDATA></DATA>\n".encode()
+    return "".join(f"<TR><TD>{line}</TD></TR>\n" for line in lines).encode()
 
 
 def _clock_of(declared: Column, values: pd.Series) -> str | None:

@@ -1,12 +1,14 @@
 """A source's listed flares in a shard: their rows, their lines, and bins fine enough for them."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats, Ints
-from flarebook.run.parallel import parallel_map
+from flarebook.run.cache import cached_stream, lasting_batches
+from flarebook.run.disk import items_at
 from flarebook.site.catalog.bins import packed_bins
 from flarebook.site.catalog.cells import records
 from flarebook.site.catalog.shards import places, single
@@ -14,6 +16,7 @@ from flarebook.site.charts.flare_lines import flare_line, flare_views
 from flarebook.stellar.columns import COLUMNS
 from flarebook.stellar.curves import Curves, offsets_of
 from flarebook.stellar.search.drawing import at_width, baselines
+from flarebook.stellar.study.archive import bare
 
 SHOWN_COLUMNS = (
     *("flare_number", "probability", "t_start", "t_peak", "t_end", "amplitude", "rise", "decay"),
@@ -21,7 +24,8 @@ SHOWN_COLUMNS = (
 )
 """Those of the viewer's table of flares. Its download has them all."""
 _OF_THE_LINE = ("t_peak", "amplitude", "rise", "decay")
-_CURVES_AT_ONCE = 2000
+_CURVES_AT_ONCE = 500
+_USUAL_BINS = 2000
 _FINER = 0.7
 """Bins wider than this share of the catalog's would show nothing more."""
 _LINES = ("baseline", "flares")
@@ -40,25 +44,35 @@ class DrawnFlares:
             return
         owners = ids.get_indexer(flares["curve_id"])
         first, last = (
-            curves.time[at] for at in (curves.offsets[owners], curves.offsets[owners + 1] - 1)
+            items_at(curves.time, at)
+            for at in (curves.offsets[owners], curves.offsets[owners + 1] - 1)
         )
         table = flares.drop(columns="curve_id").join(flare_views(flares, last - first))
         for owner, flare in zip(owners.tolist(), records(table, COLUMNS.get), strict=True):
             self._records.setdefault(owner, []).append(flare)
         finest = flares["plot_bin"].groupby(owners).min()
-        batches = [
+        rows = finest.index.to_numpy()
+        weights = np.maximum(curves.loads[rows] / _USUAL_BINS, 1)
+        parts = lasting_batches(ids[rows].to_series(), _CURVES_AT_ONCE, "drawing", weights)
+        shapes = flares[["curve_id", *_OF_THE_LINE]]
+        batches = (
             (
-                curves.take(part.index.to_numpy()),
-                flares[np.isin(owners, part.index)],
-                part.to_numpy(),
+                bare(curves.take(rows[part])),
+                shapes[np.isin(owners, rows[part])].reset_index(drop=True),
+                finest.to_numpy()[part],
             )
-            for _, part in finest.groupby(np.arange(len(finest)) // _CURVES_AT_ONCE)
-        ]
-        lines, fine = zip(*parallel_map(_drawn, batches, "Drawing flares"), strict=True)
+            for part in parts
+        )
+        drawn = cached_stream(_drawn, batches, "Drawing flares", len(parts), threads=True, each=4)
+        lines, fine = zip(*drawn, strict=True)
         named = {curve_id: own for part in lines for curve_id, own in part.items()}
         self._lines = dict(zip(ids.get_indexer(list(named)).tolist(), named.values(), strict=True))
-        self._fine = Curves.concat(fine)
-        self._fine_rows = ids.get_indexer(self._fine.info["curve_id"])
+        finer = Curves.concat(fine)
+        fine_rows = ids.get_indexer(finer.info["curve_id"])
+        self._fine, self._fine_rows = (
+            finer.bins_only().take(fine_rows.argsort()),
+            np.sort(fine_rows),
+        )
 
     def pack(self, rows: Ints, with_curve: Bools) -> dict[str, Any]:
         """`flaring` and `fine` say which of `rows` have lines, and which have finer bins."""
@@ -82,6 +96,7 @@ def _drawn(batch: tuple[Curves, pd.DataFrame, Floats]) -> tuple[dict[str, Lines]
     curves, flares, finest = batch
     fine = at_width(curves, finest)
     is_finer = fine.info["bin_seconds"] < _FINER * curves.info["bin_seconds"]
+    fine = replace(fine, unjoined=None, events=None)
     return _lines(curves, flares), fine.take(np.flatnonzero(is_finer))
 
 

@@ -15,14 +15,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from flarebook.run import disk
 from flarebook.run.arrays import Floats, Ints
 from flarebook.run.fingerprint import fingerprint
 from flarebook.site.catalog.cells import Declarations, described_table, to_cells
-from flarebook.site.catalog.names import NAME_RULES, rows_by_key, write_index
-from flarebook.site.catalog.shards import write_shard
+from flarebook.site.catalog.names import NAME_RULES, keyed_rows, write_index
+from flarebook.site.catalog.shards import Content, write_shard, write_shards
 from flarebook.site.colours import BLUE, GREY, ORANGE
 
 BLOCK = 128
+BLOCKS_AT_ONCE = 32
 LEADING_ROWS = 2000
 """So many rows can be paged through without loading a whole column."""
 PREVIEW_POINTS = 40
@@ -41,19 +43,33 @@ def write_listing(
 ) -> dict[str, Any]:
     """Write the shards of `table`, whose first column is its id, and return their manifest.
 
-    `previews` gives `PREVIEW_POINTS` heights from 0 to 1, or NaN, for each row of a block.
+    `previews` gives `PREVIEW_POINTS` heights from 0 to 1, or NaN, for each row of a slice.
     `units` are those of the catalog's light curves.
     """
     stamp = fingerprint(table)[:12]
-    cells = [to_cells(table[name], declared(name)) for name in table]
-    for number, values in enumerate(cells):
+    numbers = {}
+    for number, name in enumerate(table):
+        values = to_cells(table[name], declared(name))
         write_shard(folder / stamp, f"columns/{number}", {"values": values})
-    for number, block in enumerate(blocks(len(table))):
-        content = {str(place): values[block] for place, values in enumerate(cells)}
-        heights = np.nan_to_num(1 + np.round(previews(block) * (PREVIEW_LEVELS - 1)))
-        write_shard(folder / stamp, f"rows/{number}", {**content, "previews": heights.astype("u1")})
-    ids = table.iloc[:, 0].astype("str").tolist()
-    ranking = np.argsort(-np.asarray(cells[table.columns.get_loc(ranked_by)]), kind="stable")
+        if isinstance(values, np.ndarray):  # text takes many times the room as a list
+            numbers[name] = values
+
+    def row_shards(rows: slice) -> list[Content]:
+        cells = {
+            str(place): numbers[name][rows]
+            if name in numbers
+            else _text(column.iloc[rows]).tolist()
+            for place, (name, column) in enumerate(table.items())
+        }
+        heights = np.nan_to_num(1 + np.round(previews(rows) * (PREVIEW_LEVELS - 1)))
+        cells["previews"] = heights.astype("u1")
+        own = blocks(rows.stop - rows.start)
+        return [{name: values[block] for name, values in cells.items()} for block in own]
+
+    groups = disk.slices(len(table), BLOCK * BLOCKS_AT_ONCE)
+    write_shards(folder / stamp / "rows", map(row_shards, groups), "Writing rows", len(groups))
+    ids = pd.DataFrame({"key": _text(table.iloc[:, 0]).array, "row": np.arange(len(table))})
+    ranking = np.argsort(-numbers[ranked_by], kind="stable")
     return {
         "stamp": stamp,
         "count": len(table),
@@ -62,11 +78,15 @@ def write_listing(
         "rankedBy": ranked_by,
         "leading": ranking[:LEADING_ROWS].astype(np.uint32),
         "preview": {"points": PREVIEW_POINTS, "levels": PREVIEW_LEVELS},
-        "ids": write_index(folder / stamp / "ids", {name: [row] for row, name in enumerate(ids)}),
-        "names": write_index(folder / stamp / "names", rows_by_key(names)),
+        "ids": write_index(folder / stamp / "ids", ids),
+        "names": write_index(folder / stamp / "names", keyed_rows(names)),
         "nameRules": NAME_RULES,
         "colours": {"blue": BLUE, "orange": ORANGE, "grey": GREY},
     }
+
+
+def _text(column: pd.Series) -> pd.Series:
+    return column.astype("str").fillna("")
 
 
 def blocks(count: int) -> list[slice]:

@@ -2,14 +2,13 @@
 
 import re
 import unicodedata
-from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping
-from itertools import chain
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
+from flarebook.run import disk
 from flarebook.site.catalog.shards import write_shard
 from flarebook.stellar.curves import offsets_of
 
@@ -18,6 +17,7 @@ NAME_RULES = ((r"[\u2010-\u2015\u2212]", "-"), (r"[\s_/*]+", " "))
 """Patterns and their replacements, which `names.js` applies to a search too. `CD−53 544` is
 printed with a true minus, and `Sgr A*` is `sgra` in a file's name."""
 _RULES = [(re.compile(pattern), replacement) for pattern, replacement in NAME_RULES]
+_NAMES_AT_ONCE = 100_000
 _DIGITS = frozenset("0123456789")
 
 
@@ -36,30 +36,33 @@ def search_keys(name: str) -> Iterator[str]:
             yield key
 
 
-def rows_by_key(names: Iterable[pd.Series]) -> dict[str, list[int]]:
-    """The rows that each search key finds. Each series holds names, indexed by row."""
-    found: dict[str, list[int]] = defaultdict(list)
+def keyed_rows(names: Iterable[pd.Series]) -> pd.DataFrame:
+    """Each search `key` beside each `row` that it finds. A series holds names, indexed by row."""
+    pairs = [pd.DataFrame({"key": pd.Series([], dtype="str"), "row": np.zeros(0, np.uint32)})]
     for column in map(pd.Series.dropna, names):
-        rows_by_name = defaultdict(list)
-        for row, name in zip(column.index.tolist(), column.tolist(), strict=True):
-            rows_by_name[name].append(row)
-        for name, rows in rows_by_name.items():
-            for key in search_keys(name):
-                found[key] += rows
-    return found
+        for part in disk.slices(len(column), _NAMES_AT_ONCE):
+            places, distinct = pd.factorize(column.iloc[part])
+            keys = pd.Series([list(search_keys(name)) for name in distinct.tolist()], dtype=object)
+            keys = keys.explode().dropna().astype("str").rename("key")
+            rows = pd.DataFrame({"row": column.index[part].astype(np.uint32)}, places)
+            pairs.append(rows.join(keys, how="inner"))
+    return pd.concat(pairs, ignore_index=True)
 
 
-def write_index(folder: Path, rows: Mapping[str, list[int]]) -> list[str]:
-    """Write the index, and return the first key of each of its shards."""
-    # JavaScript compares text by its UTF-16 units.
-    keys = sorted(rows, key=lambda key: key.encode("utf-16-be"))
+def write_index(folder: Path, pairs: pd.DataFrame) -> list[str]:
+    """Write the index of a table of `key` and `row`, and return the first key of each shard."""
+    places, keys = pd.factorize(pairs["key"])
+    # JavaScript compares text by its UTF-16 units, in which these come after all others.
+    order = keys.str.replace("([\ue000-\uffff])", "\U0010ffff\\1", regex=True).argsort()
+    keys, ranks = keys.take(order), np.argsort(order)[places]
+    rows = pairs["row"].to_numpy(np.uint32)[np.argsort(ranks, kind="stable")]
+    offsets = offsets_of(np.bincount(ranks))
     for number, start in enumerate(range(0, len(keys), KEYS_PER_SHARD)):
-        part = keys[start : start + KEYS_PER_SHARD]
-        lists = [rows[key] for key in part]
+        own = offsets[start : start + KEYS_PER_SHARD + 1]
         content = {
-            "keys": part,
-            "offsets": offsets_of(list(map(len, lists))).astype(np.uint32),
-            "rows": np.fromiter(chain.from_iterable(lists), np.uint32),
+            "keys": keys[start : start + KEYS_PER_SHARD].tolist(),
+            "offsets": (own - own[0]).astype(np.uint32),
+            "rows": rows[own[0] : own[-1]],
         }
         write_shard(folder, str(number), content)
-    return keys[::KEYS_PER_SHARD]
+    return keys[::KEYS_PER_SHARD].tolist()

@@ -7,11 +7,13 @@ and in base64: the length of a JSON header, the header, and the bytes of each ar
 import base64
 import json
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from flarebook.run.parallel import streamed_map
 
 Content = Mapping[str, Any]
 """Names to numpy arrays, which arrive flat, or to anything that JSON can hold."""
@@ -30,9 +32,25 @@ def encode(content: Content) -> bytes:
 
 def write_shard(folder: Path, name: str, content: Content) -> int:
     """Write `folder/name.js`, and return its size."""
-    path = folder / f"{name}.js"
+    return _write(folder / f"{name}.js", encode(content))
+
+
+def write_shards(
+    folder: Path, groups: Iterable[Sequence[Content]], description: str, total: int
+) -> int:
+    """Write `folder/0.js` and on, each group encoded by a worker. Returns their size."""
+    encoded = streamed_map(_encode_all, groups, description, total, threads=True, each=2)
+    shards = (shard for group in encoded for shard in group)
+    return sum(_write(folder / f"{number}.js", shard) for number, shard in enumerate(shards))
+
+
+def _encode_all(group: Sequence[Content]) -> list[bytes]:
+    return list(map(encode, group))
+
+
+def _write(path: Path, shard: bytes) -> int:
     path.parent.mkdir(parents=True, exist_ok=True)
-    return path.write_bytes(encode(content))
+    return path.write_bytes(shard)
 
 
 def single(values: Any) -> np.ndarray:

@@ -10,13 +10,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from flarebook.run import disk
 from flarebook.run.arrays import Bools, Floats, Ints
-from flarebook.run.parallel import parallel_map
 from flarebook.site.catalog import cells, listing, sky
 from flarebook.site.catalog.bins import bin_headers
 from flarebook.site.catalog.flares import SHOWN_COLUMNS
 from flarebook.site.catalog.reasons import explained_features
-from flarebook.site.catalog.shards import encode, write_shard
+from flarebook.site.catalog.shards import Content, encode, write_shard, write_shards
 from flarebook.site.catalog.sources import FIT_COLUMNS, Sources
 from flarebook.site.charts import templates
 from flarebook.stellar.columns import COLUMNS, FLAGS
@@ -69,7 +69,8 @@ def write_stellar_catalog(
     order = sky.sky_order(vectors)
     table = results.catalog.iloc[order].reset_index(drop=True)
     table.insert(0, "curve_id", table.pop("curve_id"))
-    units = set(table["unit"].fillna("")) if "unit" in table else set()
+    units = set(table["unit"].fillna("").unique()) if "unit" in table else set()
+    bins = None if results.curves is None else results.curves.bins_only()
     manifest = listing.write_listing(
         folder,
         table,
@@ -80,13 +81,14 @@ def write_stellar_catalog(
             if pd.api.types.is_string_dtype(table[name].dropna()) and name not in _NOT_NAMES
         ],
         ranked_by="probability",
-        previews=lambda block: _previews(results.curves, order[block]),
+        previews=lambda block: _previews(bins, order[block]),
         units=units,
     )
     shards = folder / manifest["stamp"]
     boxes = sky.block_boxes(vectors[order])
     write_shard(shards, "sky", {"boxes": boxes})
     write_shard(shards, "map", sky.map_points(table))
+    del table
     is_placed = ~np.isnan(vectors[:, 0])
     positions = {
         "count": int(is_placed.sum()),
@@ -124,10 +126,10 @@ def _write_sources(
         size = sum(len(encode(sources.pack(rows, is_kept(rows, cut)))) for rows in sample)
         return size * bulk(order, cut) / bulk(np.concatenate(sample), cut)
 
-    def write(number: int) -> int:
-        content = sources.pack(blocks[number], is_kept(blocks[number], cuts[chosen]))
-        return write_shard(folder, f"details/{number}", content)
+    def packed(group: slice) -> list[Content]:
+        return [sources.pack(rows, is_kept(rows, cuts[chosen])) for rows in blocks[group]]
 
+    groups = disk.slices(len(blocks), listing.BLOCKS_AT_ONCE)
     # A sample foretells the size. Where it foretold too little, aim lower by what it missed.
     chosen, aim = 0, room
     while True:
@@ -136,7 +138,7 @@ def _write_sources(
             chosen = bisect_left(
                 cuts, True, chosen, last, key=lambda cut: estimate(cut) <= 0.98 * aim
             )
-        size = sum(parallel_map(write, range(len(blocks)), "Writing sources", threads=True))
+        size = write_shards(folder / "details", map(packed, groups), "Writing sources", len(groups))
         if size <= room or chosen == len(cuts) - 1:
             left_out = int((~is_kept(order, cuts[chosen])).sum())
             return float(cuts[chosen]) if left_out else None, left_out

@@ -62,7 +62,7 @@ def downloads(report: Report) -> list[Download]:
 
 def _features_with_units(stellar: StellarResults) -> pd.DataFrame:
     units = stellar.catalog.set_index("curve_id").filter(["unit"])
-    return stellar.features.join(units, on="curve_id")
+    return stellar.features.assign(**stellar.features[["curve_id"]].join(units, on="curve_id"))
 
 
 def _frequencies(stellar: StellarResults) -> pd.DataFrame | None:

@@ -11,11 +11,19 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from flarebook.io.files import PathLike, Tables, TableSource, attempt, find_tables, skipped_files
+from flarebook.io.files import (
+    PathLike,
+    Tables,
+    TableSource,
+    attempt,
+    find_tables,
+    origin,
+    skipped_files,
+)
 from flarebook.io.values import plain_ids
-from flarebook.run import provenance
+from flarebook.run.arrays import Bools
+from flarebook.run.cache import cached, cached_items, cached_stream, is_caching, lasting_batches
 from flarebook.run.errors import ConfigError, InputError
-from flarebook.run.parallel import parallel_map
 from flarebook.run.provenance import LeftOut, Omission, rows_left_out
 from flarebook.stellar.curves import FLUX, LUMINOSITY, UNKNOWN_UNIT, Curves
 from flarebook.stellar.read import cameras, large_tables
@@ -31,7 +39,9 @@ CURVE_SUFFIXES = None
 BATCH_CURVES, BATCH_BINS = 1000, 2_000_000
 
 # Starting workers costs as much as reading a thousand small files.
-_FILES_WORTH_WORKERS, _FILES_A_TASK, _FILES_A_ROUND = 2000, 50, 4000
+_FILES_WORTH_WORKERS, _FILES_A_TASK = 2000, 100
+# A larger file counts as several, and a packed one for what it may unpack to.
+_SMALL_FILE_BYTES, _PACKING = 100_000, {".gz": 10, ".parquet": 20}
 _READERS_OWN = ["channels", "live_fraction", "cut_from", "source_row"]
 
 
@@ -93,7 +103,7 @@ def stream_batches(
     path = None if region is None else Path(region)
     options = Options(bin_seconds, band_kev, dict(columns or {}), path, positions)
     waiting: list[Part] = []
-    used: set[str] = set()
+    used = np.zeros(0 if facts is None else len(facts), bool)
     n_curves = n_bins = 0
     for group in _claimed(_groups(source, options, left_out)):
         waiting += group
@@ -105,9 +115,7 @@ def stream_batches(
             waiting, n_curves, n_bins = [], 0, 0
     last = _batch(waiting, options, facts, used)
     if facts is not None:
-        left_out += rows_left_out(
-            "sources", "no curve has this curve_id", len({*facts.index} - used)
-        )
+        left_out += rows_left_out("sources", "no curve has this curve_id", np.sum(~used))
     yield last, _summed(left_out)
 
 
@@ -167,11 +175,9 @@ def _groups(given: Tables, options: Options, left_out: LeftOut) -> Iterator[list
             left_out += skipped_files([outcome], len(inputs))
             parts = []
         elif outcome is None:
-            tables = large_tables.whole_curves(source, options.wanted)
-            parts = (
-                part for table in tables for part in parts_of(raw_curves(table), name, options)
-            )
+            parts = cached_items(_large_parts, source, name, replace(options, positions=None))
         for part in parts:
+            part.source = origin(source)  # the cache may have met the file in another folder
             left_out += part.left_out
             if "cut_from" in part.info:
                 cut_at_positions.append(part)
@@ -190,23 +196,49 @@ Outcome = list[Part] | InputError | None
 """None stands for a table that is to be read in parts."""
 
 
+Task = list[tuple[TableSource, str, Path | None]]
+"""Sources with their names and, for the cache's key, the regions that reading finds beside them."""
+
+
 def _outcomes(inputs: list[tuple[TableSource, str]], options: Options) -> Iterator[Outcome]:
-    if len(inputs) < _FILES_WORTH_WORKERS:
-        for one in inputs:
-            yield from _read_some([one], options)
-        return
-    # In rounds, since workers would otherwise read on while their results pile up.
-    for start in range(0, len(inputs), _FILES_A_ROUND):
-        some = inputs[start : start + _FILES_A_ROUND]
-        tasks = [some[at : at + _FILES_A_TASK] for at in range(0, len(some), _FILES_A_TASK)]
-        for outcomes in list(
-            parallel_map(partial(_read_some, options=options), tasks, "Reading curves")
-        ):
-            yield from outcomes
+    """In order. Files are read in batches that are cached, and added files get their own."""
+    # A position that is added must not spoil the cache for files that are not cut by positions.
+    general = replace(options, positions=None) if is_caching() else options
+    sizes = [_rough_bytes(source) for source, _ in inputs]
+    weights = np.clip(np.array(sizes) / _SMALL_FILE_BYTES, 1, _FILES_A_TASK)
+    names = pd.Series([f"{name}/{size}" for (_, name), size in zip(inputs, sizes, strict=True)])
+    batches = sorted(lasting_batches(names, _FILES_A_TASK, "files", weights), key=np.min)
+    tasks = ([(*inputs[at], catalog_partner(inputs[at][0])) for at in batch] for batch in batches)
+    each = 0 if weights.sum() < _FILES_WORTH_WORKERS else 20 if weights.max() < 2 else 3
+    read = partial(_read_some, options=general)
+    results = cached_stream(read, tasks, "Reading curves", len(batches), each=each)
+    following, ready = iter(batches), dict[int, Outcome]()
+    for at, (source, name) in enumerate(inputs):
+        if at not in ready:
+            ready.update(zip(next(following).tolist(), next(results), strict=True))
+        outcome = ready.pop(at)
+        if general.positions is not options.positions and _is_whole_field(outcome):
+            (outcome,) = cached(_read_some, [(source, name, None)], options)
+        yield outcome
+    next(results, None)  # lets the progress bar finish
 
 
-def _read_some(inputs: list[tuple[TableSource, str]], options: Options) -> list[Outcome]:
-    return [attempt(partial(_read, name=name, options=options), source) for source, name in inputs]
+def _rough_bytes(source: TableSource) -> int:
+    return source.stat().st_size * _PACKING.get(source.suffix, 1) if isinstance(source, Path) else 0
+
+
+def _is_whole_field(outcome: Outcome) -> bool:
+    parts = outcome if isinstance(outcome, list) else []
+    return any("whole_field" in part.column("flags")[:1].tolist() for part in parts)
+
+
+def _read_some(task: Task, options: Options) -> list[Outcome]:
+    return [attempt(partial(_read, name=name, options=options), source) for source, name, _ in task]
+
+
+def _large_parts(path: Path, name: str, options: Options) -> Iterator[Part]:
+    for table in large_tables.whole_curves(path, options.wanted):
+        yield from parts_of(raw_curves(table), name, options)
 
 
 def _read(source: TableSource, name: str, options: Options) -> list[Part] | None:
@@ -232,16 +264,17 @@ def _size(part: Part) -> int:
     return len(part.bins["time"]) + photons
 
 
-def _batch(
-    parts: list[Part], options: Options, facts: pd.DataFrame | None, used: set[str]
-) -> Curves:
+def _batch(parts: list[Part], options: Options, facts: pd.DataFrame | None, used: Bools) -> Curves:
     for part in parts:
         part.info = {"unit": UNKNOWN_UNIT, "flags": "", "file": str(part.source)} | part.info
     none = {"curve_id": "", "bin_seconds": 1.0, "unit": "", "flags": ""}
     curves = gathered(parts or [unmeasured("", none, 0)], options.bin_seconds)
     info = curves.info
     keys = info["source_row"].fillna(info["curve_id"]) if "source_row" in info else info["curve_id"]
-    used.update(keys.tolist() if facts is not None else ())
+    if facts is not None:
+        rows = facts.index.get_indexer(keys)
+        rows = np.unique(rows[rows >= 0])
+        used[rows], facts = True, facts.take(rows)
     info = join_sources(info.drop(columns=_READERS_OWN, errors="ignore"), facts, keys)
     if info["unit"].isin([FLUX, LUMINOSITY]).any():  # these need no factor of the user's
         given = info.reindex(columns=["flux_factor"])["flux_factor"]
@@ -257,10 +290,3 @@ def _summed(left_out: LeftOut) -> LeftOut:
             rows[omission.source, omission.reason] += omission.rows
     skipped = [omission for omission in left_out if omission.rows is None]
     return [*skipped, *(Omission(*key, count) for key, count in rows.items())]
-
-
-def read_curves(paths: Tables, **options: Any) -> Curves:
-    """The curves of `load_curves`."""
-    curves, left_out = load_curves(paths, **options)
-    provenance.enter(left_out)
-    return curves

@@ -1,10 +1,11 @@
 """The archive: every curve, or every row of a ready table, measured and labelled.
 
-Curves are measured in batches that are cached one by one. What the batches return is tables, and
-the rest of the study needs curves only by the handful.
+Curves are read and measured in batches that are cached one by one. Their bins, features and peaks
+go to disk as they come, so that memory holds only the columns of the catalog.
 """
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from itertools import takewhile
 from pathlib import Path
@@ -14,25 +15,28 @@ import pandas as pd
 
 from flarebook.io.files import find_files
 from flarebook.io.flags import with_flag
-from flarebook.io.tables import TABLE_SUFFIXES
 from flarebook.learn.scores import ratio
-from flarebook.run.arrays import Floats
-from flarebook.run.cache import cached, cached_map, lasting_batches
+from flarebook.run import disk
+from flarebook.run.arrays import Floats, Ints
+from flarebook.run.cache import cached_stream, lasting_batches
 from flarebook.run.errors import InputError
 from flarebook.run.progress import stage
-from flarebook.run.provenance import LeftOut, rows_left_out
+from flarebook.run.provenance import LeftOut, rows_left_out, summed
 from flarebook.stellar import labels as label_files
 from flarebook.stellar.classifier import FEATURE_COLUMNS, MODEL_FEATURES
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import Examined, examine
 from flarebook.stellar.features.declarations import VARIABLE_SIGMA
-from flarebook.stellar.read.apertures import catalog_partner
-from flarebook.stellar.read.load import curve_names, load_curves
+from flarebook.stellar.read.load import stream_batches
 from flarebook.stellar.read.ready import load_feature_table
 from flarebook.stellar.read.sources import join_sources, load_sources, set_aside
 from flarebook.stellar.settings import StellarSettings
+from flarebook.stellar.stored import joined_rows, stored
 
-_BATCH = 500
+# Small batches share a small archive among the workers, and large ones cost less to keep.
+_BATCH, _LARGEST_BATCH, _FEWEST_BATCHES = 500, 2000, 64
+_USUAL_BINS = 500
+"""A curve with more bins and photons than this counts as several in a batch."""
 _NEEDED_TO_MEASURE = [
     *("curve_id", "bin_seconds", "flags", "unit"),
     *("obs_id", "ra", "dec", "mjd_zero", "t0"),  # its place among the sources of its field
@@ -56,8 +60,10 @@ class Archive:
     labels: pd.DataFrame
     """The rows that are labelled, as `labels.combine` gives them."""
     curves: Curves | None = None
-    examined: Examined | None = None
-    """The peaks and fields of the curves, with `features` for its own."""
+    peaks: disk.Shelf[pd.DataFrame] | None = None
+    """Each batch's `Examined.peaks`, with their curve's `row`."""
+    fields: disk.Shelf[pd.DataFrame] | None = None
+    """Each batch's `Examined.field`."""
     left_out: LeftOut = field(default_factory=list)
 
     @property
@@ -92,8 +98,20 @@ def load_archive(settings: StellarSettings) -> Archive:
 
 
 def bare(curves: Curves) -> Curves:
-    """With only what measuring needs, so that a new distance or name repeats none of it."""
-    return replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE))
+    """With only what measuring needs, so that a new distance or name repeats none of it.
+
+    Nor does a new file of another kind, which gives every curve empty columns or no photons.
+    """
+    info = curves.info.filter(_NEEDED_TO_MEASURE).dropna(axis="columns", how="all")
+    fine = curves.native
+    pairs = zip(fine.columns(), curves.columns(), strict=True)
+    is_joined = fine is not curves and not (
+        fine.info["bin_seconds"].equals(info["bin_seconds"])
+        and all(np.array_equal(*pair, equal_nan=True) for pair in pairs)
+    )
+    unjoined = curves.unjoined if is_joined else None
+    events = curves.events if curves.has_events.any() else None
+    return replace(curves, info=info, unjoined=unjoined, events=events)
 
 
 def mean_counts(curves: Curves) -> Floats:
@@ -135,48 +153,69 @@ def summarise(curves: Curves) -> pd.DataFrame:
 
 
 def _from_curves(settings: StellarSettings) -> Archive:
+    left_out: LeftOut = []
     with stage("Reading light curves"):
-        curves, left_out = _read_curves(settings)
+        curves = stored(_read_curves(settings, left_out))
     with stage("Measuring light curves"):
-        ids = curves.info["curve_id"]
-        parts = lasting_batches(ids, _BATCH)
-        batches = map(bare(curves).take, parts)
-        measured = list(cached_map(_measure, batches, "Measuring curves", threads=True))
-        summaries, batches_examined = zip(*measured, strict=True)
-        rows = np.concatenate(parts)
-        examined = Examined.concat(batches_examined)
-        features = examined.features.set_axis(rows).sort_index()
-        summary = pd.concat(summaries).set_axis(rows).sort_index()
-        summary["unmeasured"] = features.pop("unmeasured")
-        if (summary["unmeasured"] != "").all():
-            flags = with_flag(summary["unmeasured"], curves.info["flags"])
-            cause = f"none of its {len(ids):,} curves can be measured ({flags.mode()[0]})"
-            cure = "Give curves of several bins, with counts, and with times in seconds"
-            raise InputError("stellar.curves", cause, cure)
-        features = features[summary["unmeasured"] == ""]
-        peaks = examined.peaks.sort_values(
-            "curve_id", key=pd.Index(ids).get_indexer, kind="stable", ignore_index=True
-        )
-    return Archive(
-        curves.info,
-        summary,
-        features,
-        label_files.as_marks(pd.Series([], pd.Index([], dtype="str"), bool), ""),
-        curves,
-        replace(examined, features=features, peaks=peaks),
-        left_out,
+        return replace(_measured(curves), left_out=summed(left_out))
+
+
+def _measured(curves: Curves) -> Archive:
+    parts = _batches(curves)
+    if not parts:
+        raise InputError("stellar.curves", "its files hold no curve", "Check the files")
+    needed = replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE))
+    batches = (bare(needed.take(rows)) for rows in parts)
+    results = cached_stream(
+        _measure, batches, "Measuring curves", len(parts), threads=True, each=12
+    )
+    peaks, fields = disk.Shelf[pd.DataFrame](), disk.Shelf[pd.DataFrame]()
+    summaries, numbers = [], None
+    for (summary, examined), rows in zip(results, parts, strict=True):
+        own = examined.features
+        if numbers is None:
+            names = own.columns.drop("unmeasured")
+            numbers = disk.Filling(names.drop(["curve_id", "variable"]), len(curves))
+        numbers.put(rows, own)
+        summaries.append(summary.join(own[["unmeasured", "variable"]]))
+        owners = pd.Index(own["curve_id"]).get_indexer(examined.peaks["curve_id"])
+        peaks.append(examined.peaks.assign(row=rows[owners]))
+        fields.append(examined.field)
+    assert numbers is not None
+    summary = joined_rows(summaries).take(np.argsort(np.concatenate(parts))).reset_index(drop=True)
+    measured = summary.index[summary["unmeasured"] == ""]
+    if measured.empty:
+        flags = with_flag(summary["unmeasured"], curves.info["flags"])
+        cause = f"none of its {len(curves):,} curves can be measured ({flags.mode()[0]})"
+        cure = "Give curves of several bins, with counts, and with times in seconds"
+        raise InputError("stellar.curves", cause, cure)
+    features = numbers.table(measured, measured.to_numpy())
+    for column in (curves.info["curve_id"], summary.pop("variable")):
+        features.insert(names.get_loc(column.name), column.name, column)
+    no_labels = label_files.as_marks(pd.Series([], pd.Index([], dtype="str"), bool), "")
+    return Archive(curves.info, summary, features, no_labels, curves, peaks, fields)
+
+
+def _batches(curves: Curves) -> list[Ints]:
+    size = np.clip(len(curves) // _FEWEST_BATCHES, _BATCH, _LARGEST_BATCH)
+    return lasting_batches(
+        curves.info["curve_id"], size, "measuring", np.maximum(curves.loads / _USUAL_BINS, 1)
     )
 
 
-def _read_curves(settings: StellarSettings) -> tuple[Curves, LeftOut]:
-    files = find_files(settings.curves)
+def _read_curves(settings: StellarSettings, left_out: LeftOut) -> Iterator[Curves]:
+    """The batches, each curve with its `input`. What they leave out is added to `left_out`."""
     named = zip(settings.curves, input_names(settings.curves), strict=True)
-    input_of = {file: name for entry, name in reversed([*named]) for file in find_files(entry)}
-    options = settings.model_dump(include={"bin_seconds", "band_kev", "columns"})
-    options["sources"] = find_files(settings.sources, TABLE_SUFFIXES)
-    options["region"] = _one_region(settings)
-    also_read = curve_names(files), [*map(catalog_partner, files)]
-    return cached(_read, {file: input_of[file] for file in files}, options, also_read)
+    input_of = {str(file): name for entry, name in reversed([*named]) for file in find_files(entry)}
+    options = settings.model_dump(include={"bin_seconds", "band_kev", "columns", "sources"})
+    is_first = True
+    for curves, omitted in stream_batches(settings.curves, region=_one_region(settings), **options):
+        left_out += omitted
+        if len(curves) or is_first:
+            names = curves.info["file"].map(input_of.get).astype("str")
+            info = set_aside(curves.info.drop(columns="file"), ["input"]).assign(input=names)
+            yield replace(curves, info=info)
+        is_first = False
 
 
 def _one_region(settings: StellarSettings) -> Path | None:
@@ -185,14 +224,6 @@ def _one_region(settings: StellarSettings) -> Path | None:
         cause = f"it stands for {len(regions)} files"
         raise InputError("stellar.region", cause, "Put all the regions in one file")
     return regions[0] if regions else None
-
-
-def _read(inputs: dict[Path, str], options: dict, _also_read: object) -> tuple[Curves, LeftOut]:
-    """The last argument is there for the cache's key: names and regions that reading finds."""
-    curves, left_out = load_curves(list(inputs), **options)
-    names = curves.info["file"].map({str(file): name for file, name in inputs.items()})
-    info = set_aside(curves.info.drop(columns="file"), ["input"]).assign(input=names.astype("str"))
-    return replace(curves, info=info), left_out
 
 
 def _measure(curves: Curves) -> tuple[pd.DataFrame, Examined]:

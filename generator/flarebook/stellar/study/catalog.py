@@ -6,14 +6,13 @@ import pandas as pd
 from flarebook.io.flags import with_flag
 from flarebook.stellar.columns import CATALOG_COLUMNS
 from flarebook.stellar.curves import DAY
-from flarebook.stellar.energetics import with_energetics
 from flarebook.stellar.read.sources import set_aside
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import review
 from flarebook.stellar.study.archive import Archive
 from flarebook.stellar.study.label_training import WHOLE
 from flarebook.stellar.study.scoring import Scored
-from flarebook.stellar.verdict import curve_flags, list_flares
+from flarebook.stellar.verdict import curve_flags
 
 _FROM_INFO = ["curve_id", "obs_id", "src_num", "ra", "dec", "input"]
 _WHERE_KNOWN = ["unit", "band", "time_scale"]
@@ -30,16 +29,6 @@ def describe(archive: Archive) -> pd.DataFrame:
     mjd_start = archive.info.get("mjd_zero", np.nan) + archive.summary.get("start", 0.0) / DAY
     parts = [catalog, archive.info.filter(_WHERE_KNOWN), archive.summary]
     return pd.concat(parts, axis="columns").assign(mjd_start=mjd_start)
-
-
-def flare_table(archive: Archive, scored: Scored, threshold: float) -> pd.DataFrame | None:
-    """One row a flare. None for a ready table."""
-    if archive.curves is None or archive.examined is None:
-        return None
-    probability = scored.rows["probability"]
-    flares = list_flares(archive.examined, probability, scored.shap, scored.model, threshold)
-    flaring = np.flatnonzero(archive.info["curve_id"].isin(flares["curve_id"]))
-    return with_energetics(archive.curves.take(flaring), flares)
 
 
 def complete(

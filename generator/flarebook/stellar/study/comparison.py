@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from flarebook.run import disk
 from flarebook.run.cache import cached
 from flarebook.run.provenance import LeftOut
 from flarebook.stellar.classifier import FlareModel
@@ -97,7 +98,7 @@ def _catalogs_model(sample: Sample, scored: Scored, threshold: float) -> Explain
         scored.training.models[fold].trees,
         np.flatnonzero(own["fold"] == fold),
         own["probability"],
-        scored.shap.loc[sample.rows].reset_index(drop=True),
+        disk.rows_at(scored.shap, sample.rows).reset_index(drop=True),
         threshold,
     )
 

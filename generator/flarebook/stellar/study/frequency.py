@@ -14,6 +14,10 @@ from flarebook.stellar.results import Frequency
 
 FEWEST_FLARES = 10
 _MOST_OF_A_KIND = 4
+_NEEDED = [
+    *("curve_id", "input", "object", "star_name", "flags", "n_flares", "n_bins", "bin_seconds"),
+    *("unit", "band", "distance", "distance_error", "flux_factor"),
+]
 
 
 def frequencies(
@@ -26,7 +30,7 @@ def frequencies(
     seed: int,
 ) -> tuple[Frequency, ...] | None:
     """None if no input and no object has enough flares. Copies of a curve count once."""
-    results = []
+    catalog, results = catalog.filter(_NEEDED), []
     for name, rows in _samples(catalog[~has_flag(catalog, "duplicate")], stars):
         sample = catalog.loc[rows]
         measure = choose_measure(sample)

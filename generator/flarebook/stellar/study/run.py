@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.learn.embedding import FEWEST_POINTS
+from flarebook.run import disk
 from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached
 from flarebook.run.progress import stage
@@ -27,10 +28,13 @@ from flarebook.stellar.study import (
 )
 from flarebook.stellar.study.archive import Archive, load_archive
 from flarebook.stellar.study.comparison import compare
+from flarebook.stellar.study.flares import flare_table
 from flarebook.stellar.study.sample import labelled_sample, like_training, simulated_sample
 from flarebook.stellar.study.scoring import Scored, score_archive
 
 Tables = dict[str, Any]
+# A step that selects rows copies them, so it is given only the columns that it needs.
+_PLACE, _CLASS = ["ra", "dec", "mjd_start"], ["variable", "candidate"]
 
 
 @dataclass(frozen=True)
@@ -82,10 +86,12 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
     with stage("Scoring light curves"):
         catalog = catalogs.describe(archive)
         if known_stars is not None:
-            catalog = catalog.join(match.nearest_stars(catalog, known_stars, settings.match_arcsec))
+            catalog = catalog.join(
+                match.nearest_stars(catalog[_PLACE], known_stars, settings.match_arcsec)
+            )
         stars = match.objects(catalog.join(archive.info.filter(["object"])), settings.match_arcsec)
         scored = score_archive(archive.features, archive.verdicts, stars, seed)
-        flares = catalogs.flare_table(archive, scored, settings.threshold)
+        flares = flare_table(archive, scored, settings.threshold)
         catalog = catalogs.complete(catalog, archive, scored, flares, settings, seed)
 
     with stage("Comparing flare classifiers"):
@@ -96,7 +102,11 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
 
     with stage("Surveying the X-ray archive"):
         if known_stars is not None and catalog["star"].notna().any():
-            tables["matching"] = match.matching_check(catalog, known_stars, settings.match_arcsec)
+            tables["matching"] = match.matching_check(
+                catalog[[*_PLACE, "star", "star_separation", "candidate"]],
+                known_stars,
+                settings.match_arcsec,
+            )
         tables["histograms"] = demographics.histograms(archive, catalog, sample)
         tables |= _contents(catalog, stars) | _review(archive, catalog, scored, settings)
         tables |= _reasons(archive, catalog, scored, settings, seed)
@@ -132,7 +142,7 @@ def _contents(catalog: pd.DataFrame, stars: Ints) -> Tables:
     return {
         "inputs": demographics.inputs(catalog, stars),
         "flag_counts": demographics.flag_counts(catalog),
-        **demographics.latitudes(catalog, stars),
+        **demographics.latitudes(catalog[["ra", "dec", "probability", "candidate"]], stars),
     }
 
 
@@ -156,31 +166,35 @@ def _review(
 def _reasons(
     archive: Archive, catalog: pd.DataFrame, scored: Scored, settings: StellarSettings, seed: int
 ) -> Tables:
-    tables: Tables = overview.shap_tables(catalog, archive.features, scored.shap, seed)
+    notable = catalog.index[catalog[_CLASS].any(axis="columns")].intersection(scored.shap.index)
+    shap = disk.rows_at(scored.shap, notable) if len(notable) else scored.shap
+    tables: Tables = overview.shap_tables(catalog, archive.features, shap, seed)
     leading = tables["shap_summary"]["feature"].head(paper.LEADING).tolist()
     tables["leading"] = tuple(leading)
-    tables["embedding"] = overview.embedding(catalog, archive.features, leading, settings, seed)
-    tables["distributions"] = distributions.of_the_classes(catalog, archive.features)
+    mapped = archive.features.filter(list({*leading, "variability_sigma"}))
+    tables["embedding"] = overview.embedding(catalog, mapped, leading, settings, seed)
+    tables["distributions"] = distributions.of_the_classes(catalog[_CLASS], archive.features)
     known = archive.features.reindex(columns=[paper.CUT_FEATURE])[paper.CUT_FEATURE].dropna()
     candidates = known[catalog["candidate"][known.index]]
     if archive.curves is not None and len(candidates):
         curve = archive.curves.take([int(candidates.idxmax())])
-        features = archive.features.loc[candidates.idxmax()]
+        features = disk.rows_at(archive.features, [candidates.idxmax()]).iloc[0]
         tables["example"] = distributions.example(curve, features)
     return tables
 
 
 def _shift(archive: Archive, scored: Scored, stars: Ints, size: int, seed: int) -> Tables:
-    others = archive.features.drop(archive.labels.index, errors="ignore")
-    others = others[others["variable"]]
+    names = list(scored.model.names)
+    variable = archive.features.index[archive.features["variable"]]
+    others = disk.rows_at(archive.features, variable.difference(archive.labels.index), names)
     if scored.model.trained_on == "labels":
-        training = archive.features.loc[archive.verdicts.index]
+        training = disk.rows_at(archive.features, archive.verdicts.index, names)
         training_stars = stars[training.index]
     else:
         training = like_training(size, seed)
         training_stars = stars.max() + 1 + np.arange(len(training))
-    names, groups = list(scored.model.names), (training_stars, stars[others.index])
-    tables = cached(shift.distribution_shift, training[names], others[names], groups, seed)
+    groups = (training_stars, stars[others.index])
+    tables = cached(shift.distribution_shift, training[names], others, groups, seed)
     if tables:
         counts = {"unfamiliar": scored.rows["unfamiliar"].sum(), "scored": len(scored.rows)}
         tables["shift_test"] = tables["shift_test"].assign(**counts)

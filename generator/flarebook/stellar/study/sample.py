@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.learn.splits import Split, split_by, stratified_folds, stream
+from flarebook.run import disk
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached_map
 from flarebook.stellar.classifier import MODEL_FEATURES
@@ -51,7 +52,7 @@ def labelled_sample(archive: Archive, stars: Ints) -> Sample | None:
     flaring = np.unique(stars[rows[flare]])
     if min(len(flaring), len(np.setdiff1d(stars[rows], flaring))) < FEWEST_OF_A_CLASS:
         return None
-    features = archive.features.loc[rows].reset_index(drop=True)
+    features = disk.rows_at(archive.features, rows).reset_index(drop=True)
     return Sample(
         features["curve_id"],
         features.filter(MODEL_FEATURES),

@@ -1,0 +1,164 @@
+"""Arrays and tables that may be too large for memory.
+
+Past `MEMORY_BYTES` they lie in a file without a name, which goes when they do, or when the process
+is killed. They are ordinary arrays, mapped from that file. What has been read of them stays in
+memory until `release`, so code that goes through a whole one does so in parts, and calls that.
+"""
+
+import mmap
+import pickle
+import tempfile
+import time
+import weakref
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
+from contextvars import ContextVar
+from pathlib import Path
+from typing import IO, Any, Generic, TypeVar
+
+import numpy as np
+import pandas as pd
+from numpy.typing import DTypeLike
+
+from flarebook.run.arrays import Ints
+
+T = TypeVar("T")
+
+MEMORY_BYTES = 2**25
+_ROWS_AT_ONCE = 2**15
+_ITEMS_AT_ONCE = 2**12
+# A release takes about a millisecond, and little can be read in this time.
+_SECONDS_BETWEEN_RELEASES = 0.02
+
+_folder: ContextVar[Path | None] = ContextVar("scratch", default=None)
+_maps: list["weakref.ref[mmap.mmap]"] = []
+_released_at = 0.0
+
+
+@contextmanager
+def spilling_to(folder: Path | None) -> Iterator[None]:
+    """Choose the files' folder. The default, that for temporary files, is often in memory."""
+    token = _folder.set(folder)
+    try:
+        yield
+    finally:
+        _folder.reset(token)
+
+
+def release() -> None:
+    """Give back the memory of what has been read or written. Nothing is lost."""
+    global _released_at
+    if _maps and time.monotonic() - _released_at > _SECONDS_BETWEEN_RELEASES:
+        for reference in _maps:
+            if (mapped := reference()) is not None:
+                mapped.madvise(mmap.MADV_DONTNEED)
+        _released_at = time.monotonic()
+
+
+class Growing:
+    """A flat array that is filled at its end."""
+
+    def __init__(self, dtype: DTypeLike = np.float64) -> None:
+        self._dtype, self._file = np.dtype(dtype), _spool(self)
+
+    def extend(self, values: np.ndarray) -> None:
+        self._file.write(np.ascontiguousarray(values, self._dtype).view(np.uint8).data)
+
+    def array(self) -> np.ndarray:
+        """All that it holds so far."""
+        self._file.flush()
+        if self._file.tell() <= MEMORY_BYTES:
+            self._file.seek(0)
+            return np.frombuffer(bytearray(self._file.read()), self._dtype)
+        mapped = mmap.mmap(self._file.fileno(), 0)
+        if hasattr(mapped, "madvise"):  # Windows takes such memory back unasked
+            _maps[:] = [*(each for each in _maps if each() is not None), weakref.ref(mapped)]
+        return np.frombuffer(mapped, self._dtype)
+
+
+def zeros(shape: tuple[int, int], dtype: DTypeLike = np.float64) -> np.ndarray:
+    # They are written out, since a disk that fills under a mapped file would kill the process.
+    growing, row = Growing(dtype), np.zeros(shape[1], dtype)
+    for _ in range(shape[0]):
+        growing.extend(row)
+    return growing.array().reshape(shape)
+
+
+class Filling:
+    """A table of floats whose rows come in any order."""
+
+    def __init__(self, names: Iterable[str], n_rows: int, dtype: DTypeLike = np.float64) -> None:
+        self.names = list(names)
+        self._columns = zeros((len(self.names), n_rows), dtype)
+
+    def put(self, rows: Ints, table: pd.DataFrame) -> None:
+        for column, values in zip(self._columns, table[self.names].to_numpy().T, strict=True):
+            column[rows] = values
+            release()
+
+    def table(self, index: pd.Index, rows: Ints | None = None) -> pd.DataFrame:
+        """The finished table: whole, or of these rows alone."""
+        for column in self._columns if rows is not None else ():
+            column[: len(index)] = column[rows]
+            release()
+        return pd.DataFrame(self._columns[:, : len(index)].T, index, self.names, copy=False)
+
+
+class Shelf(Generic[T]):
+    """Objects that are put aside one by one, to be gone through later."""
+
+    def __init__(self) -> None:
+        self._file = _spool(self)
+        self._ends = [0]
+
+    def append(self, item: T) -> None:
+        self._file.seek(self._ends[-1])
+        pickle.dump(item, self._file, pickle.HIGHEST_PROTOCOL)
+        self._ends.append(self._file.tell())
+
+    def __iter__(self) -> Iterator[T]:
+        for start in self._ends[:-1]:
+            self._file.seek(start)
+            yield pickle.load(self._file)
+
+
+def items_at(array: np.ndarray, places: Ints) -> np.ndarray:
+    """`array[places]` of a flat array. Each scattered item brings its neighbours into memory."""
+    if array.nbytes <= MEMORY_BYTES:
+        return array[places]
+    items = np.empty(len(places), array.dtype)
+    for start in range(0, len(places), _ITEMS_AT_ONCE):
+        part = slice(start, start + _ITEMS_AT_ONCE)
+        items[part] = array[places[part]]
+        release()
+    return items
+
+
+def rows_at(table: pd.DataFrame, labels: Any, names: Iterable[str] | None = None) -> pd.DataFrame:
+    """`table.loc[labels, names]` of a table whose index rises, read a stretch at a time."""
+    places = table.index.searchsorted(labels)
+    order = np.argsort(places, kind="stable")
+    cuts = np.flatnonzero(np.diff(places[order] // _ROWS_AT_ONCE)) + 1
+    names, parts = list(table.columns if names is None else names), []
+    for some in np.split(places[order], cuts):
+        first = some[0] if len(some) else 0
+        stretch = table.iloc[first : some.max(initial=0) + 1]
+        parts.append(stretch.take(some - first)[names])
+        release()
+    return pd.concat(parts).take(np.argsort(order))
+
+
+def slices(n_rows: int, size: int) -> list[slice]:
+    """At least one, so that a table without rows is still written."""
+    return [slice(start, min(start + size, n_rows)) for start in range(0, max(n_rows, 1), size)]
+
+
+def _spool(owner: object) -> IO[bytes]:
+    file = tempfile.SpooledTemporaryFile(MEMORY_BYTES, dir=_folder.get())  # noqa: SIM115
+    weakref.finalize(owner, _close, file)
+    return file
+
+
+def _close(file: IO[bytes]) -> None:
+    with suppress(OSError):  # a full disk has been reported already
+        file.close()
