@@ -58,6 +58,7 @@ def run(scale: float = 1.0) -> list[Row]:
 def write_site(site: Path, count: int) -> tuple[pd.DataFrame, Row]:
     results = generated_results(count)
     site_of(partial_report(stellar=results, simulated=True), site, "stellar/catalog.md")
+    (site / "index.html").touch()
     budget = round(SiteSettings().max_gb * 1e9) - _size(site)
     summary, seconds = timed(
         lambda: write_stellar_catalog(results, site, simulated=True, budget_bytes=budget)

@@ -1,5 +1,7 @@
 import errno
+import hashlib
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
@@ -9,8 +11,8 @@ import pandas as pd
 import pytest
 
 from flarebook.run import cache
-from flarebook.run.cache import cached, cached_map, caching
-from flarebook.run.fingerprint import fingerprint
+from flarebook.run.cache import cached, cached_items, cached_map, cached_stream, caching
+from flarebook.run.fingerprint import file_digest, fingerprint
 from flarebook.run.parallel import workers
 
 calls = []
@@ -119,11 +121,12 @@ def test_two_users_at_once(tmp_path):
         assert list(pool.map(use, range(6))) == [[number**2 for number in range(40)]] * 6
 
 
-def test_the_limit_holds_and_spares_other_files(tmp_path):
+def test_the_limit_holds_and_spares_other_files(tmp_path, caplog):
     (tmp_path / "notes.txt").write_text("x" * 5000)
-    with caching(tmp_path, limit_bytes=300):
+    with caching(tmp_path, limit_bytes=2000):
         list(cached_map(square, range(30), "squares"))
-    assert 0 < sum(entry.stat().st_size for entry in tmp_path.rglob("*.pkl")) <= 300
+    assert 0 < sum(entry.stat().st_size for entry in tmp_path.rglob("*.pkl")) <= 2000
+    assert "do not fit in `cache_gb`" in caplog.text
     assert (tmp_path / "notes.txt").exists()
 
 
@@ -138,3 +141,44 @@ def test_different_values_have_different_fingerprints():
     assert len(set(map(fingerprint, values))) == len(values)
     with pytest.raises(TypeError):
         fingerprint(lambda: 0)
+
+
+def test_an_unchanged_file_is_not_opened_and_an_edited_one_is_never_missed(tmp_path, monkeypatch):
+    def digest():
+        with caching(tmp_path / "cache"):
+            return file_digest(path)
+
+    def counted(file, name, hashing=hashlib.file_digest):
+        calls.append(file.name)
+        return hashing(file, name)
+
+    path = tmp_path / "data.txt"
+    path.write_text("abc")
+    monkeypatch.setattr(hashlib, "file_digest", counted)
+    assert digest() == digest() and len(calls) == 2  # it might still change within the same tick
+    monkeypatch.setattr("flarebook.run.fingerprint._SETTLED_NANOSECONDS", 0)
+    assert digest() == digest() and len(calls) == 3
+    dates = path.stat()
+    time.sleep(0.02)
+    path.write_text("xyz")
+    os.utime(path, ns=(dates.st_atime_ns, dates.st_mtime_ns))
+    assert digest() == hashlib.sha256(b"xyz").hexdigest()
+
+
+def squares(count):
+    yield from map(square, range(count))
+
+
+def test_a_generator_is_cached_whole_even_if_it_was_stopped_before(tmp_path):
+    with caching(tmp_path):
+        assert next(cached_items(squares, 3)) == 0
+        assert list(cached_items(squares, 3)) == [0, 1, 4]
+        calls.clear()
+        assert list(cached_items(squares, 3)) == [0, 1, 4] and calls == []
+
+
+def test_a_stream_takes_few_items_ahead_of_its_reader():
+    items = iter(range(1000))
+    with workers(2):
+        assert next(cached_stream(square, items, "squares", threads=True, each=3)) == 0
+    assert next(items) == 6

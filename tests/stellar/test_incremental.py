@@ -1,32 +1,177 @@
+"""An archive goes through the build in batches: to the same files, and without repeating work."""
+
+import sys
+from collections import Counter
+from pathlib import Path
+
+import numpy as np
 import pandas as pd
+import pytest
+from astropy.io import fits
 
+from flarebook.io.export.formats import encode
+from flarebook.run import disk, fingerprint
 from flarebook.run.cache import caching
+from flarebook.run.parallel import workers
+from flarebook.site.catalog.stellar import write_stellar_catalog
+from flarebook.site.downloads import downloads_of
+from flarebook.stellar.read import load
 from flarebook.stellar.settings import StellarSettings
-from flarebook.stellar.study import archive
+from flarebook.stellar.study import archive, run
+from flarebook.stellar.study.sample import Sample
+from report_pages import partial_report
 from small_archives import write_curves
+from xray_files import counts_table, fits_table, good_time_table, write_fits
+
+IN_PARTS = {
+    "stellar.read.large_tables.LARGE_BYTES": 0,
+    "io.tables.typed.PARQUET_ROWS": 500,
+    "stellar.read.load._FILES_A_TASK": 4,
+    "stellar.read.load.BATCH_CURVES": 7,
+    "stellar.study.archive._BATCH": 8,
+}
+TINY = IN_PARTS | {
+    "run.disk.MEMORY_BYTES": 64,
+    "run.disk._ROWS_AT_ONCE": 16,
+    "run.disk._SECONDS_BETWEEN_RELEASES": 0,
+    "stellar.study.scoring._BATCH": 9,
+    "stellar.study.flares._BATCHES_AT_ONCE": 1,
+    "io.export.table._CELLS_AT_ONCE": 1111,
+    "site.catalog.flares._CURVES_AT_ONCE": 9,
+    "site.catalog.sources._ROWS_AT_ONCE": 11,
+    "site.catalog.names._NAMES_AT_ONCE": 13,
+}
 
 
-def test_curves_added_anywhere_are_the_only_ones_measured(tmp_path, monkeypatch):
-    path = tmp_path / "curves.csv"
-    write_curves(path, [f"c{number:02}" for number in range(40)])
-    table, added = pd.read_csv(path), ["c00", "c13", "c27"]
-    settings, measured = StellarSettings(curves=path), []
-    expected = archive.load_archive(settings)
+def shrink(monkeypatch, sizes):
+    for name, size in sizes.items():
+        monkeypatch.setattr(f"flarebook.{name}", size)
 
-    def spy(curves, measure=archive.examine):
-        measured.extend(curves.info["curve_id"])
-        return measure(curves)
 
-    monkeypatch.setattr(archive, "_BATCH", 8)
+@pytest.fixture
+def folder(tmp_path):
+    """A field whose sources rise together, in a table and in single files; then other kinds."""
+    rng, folder = np.random.default_rng(0), tmp_path / "curves"
+    folder.mkdir()
+    since = np.arange(60) - 20.0
+    flare = 1 + 6 * np.exp(np.where(since < 0, since, -since / 5))
+    field = [counts_table(rng.poisson(20 * flare), curve_id=f"f{n}", obs_id="7") for n in range(8)]
+    steady = [counts_table(rng.poisson(20, 60), curve_id=f"s{n}", obs_id="8") for n in range(14)]
+    pd.concat([*field[:4], *steady]).to_parquet(folder / "a.parquet")
+    for number, table in enumerate(field[4:]):
+        table.to_csv(folder / f"b{number}.csv", index=False)
+    counts_table([1, 2]).to_csv(folder / "c_short.csv", index=False)
+    counts_table(rng.poisson(4 * flare.repeat(5)), 100.0).to_csv(folder / "fine.csv", index=False)
+    times = np.sort(np.append(rng.uniform(0, 3e4, 600), 9e3 + rng.exponential(900, 300)))
+    photons = fits_table("EVENTS", {"TIME": times})
+    write_fits(folder / "photons.fits", photons, good_time_table([(0, 3e4)]))
+    return folder
+
+
+def published(folder, site):
+    results = run.run_study(StellarSettings(curves=folder), seed=0, simulated=True)
+    write_stellar_catalog(results, site, simulated=True, budget_bytes=10**9)
+    files = {path.relative_to(site).as_posix(): path.read_bytes() for path in site.rglob("*.js")}
+    for download, export in downloads_of(partial_report(stellar=results)):
+        files |= {export.name + suffix: encode(export, suffix) for suffix in download.suffixes}
+    return results, files
+
+
+def test_batches_on_disk_give_the_files_of_one_batch_in_memory(folder, tmp_path, monkeypatch):
+    # These work on samples, and take most of a minute.
+    monkeypatch.setattr(run, "compare", lambda *_: ({}, []))
+    monkeypatch.setattr(run, "_shift", lambda *_: {})
+    monkeypatch.setattr(run, "_WHY_OMITTED", {(*run.StellarResults.__annotations__,): ""})
+    monkeypatch.setattr(run.completeness, "completeness", lambda *_: None)
+    monkeypatch.setattr(run.frequency, "frequencies", lambda *_: None)
+    monkeypatch.setattr(run.overview, "embedding", lambda *_: None)
+    monkeypatch.setattr(run.demographics, "histograms", lambda *_: None)
+    monkeypatch.setattr(run, "simulated_sample", lambda *_: Sample(None, pd.DataFrame(), 0, 0, 0))
+    whole, expected = published(folder, tmp_path / "whole")
+    in_memory = load.load_curves(folder)[0]
+    shrink(monkeypatch, TINY)
+    maps = sum(each() is not None for each in disk._maps)
+    streamed, found = published(folder, tmp_path / "streamed")
+
+    assert sum(each() is not None for each in disk._maps) > maps or sys.platform == "win32"
+    pd.testing.assert_frame_equal(streamed.catalog, whole.catalog, check_exact=True)
+    assert len(found) > 40 and found.keys() == expected.keys()
+    assert [name for name in found if found[name] != expected[name]] == []
+    assert whole.flares["flags"].str.contains("field_rise").sum() == 8
+    assert {"fine", "photons"} <= {*whole.flares["curve_id"]}
+    for ours, theirs in [(streamed.curves, in_memory), (streamed.curves.native, in_memory.native)]:
+        np.testing.assert_array_equal(ours.columns(), theirs.columns())
+    np.testing.assert_array_equal(streamed.curves.events.source.time, in_memory.events.source.time)
+    (tmp_path / "catalog.fits").write_bytes(found["stellar-catalog.fits"])
+    with fits.open(tmp_path / "catalog.fits") as units:
+        assert units[1].verify_checksum() == units[1].verify_datasum() == 1
+
+
+@pytest.fixture
+def work(monkeypatch):
+    """Counts how often each file is opened, and each curve measured."""
+    done, examine, opening = Counter(), archive.examine, Path.open
+
+    def spy(curves):
+        if done["kill"] and sum(name.startswith(("f", "s")) for name in done) >= 16:
+            raise KeyboardInterrupt
+        done.update(curves.info["curve_id"].tolist())
+        return examine(curves)
+
+    def watched(function):
+        def call(path, *args, **options):
+            if path.parent.name == "curves" and "w" not in "".join(args[:1]):
+                done[f"/{path.name}"] += 1
+            return function(path, *args, **options)
+
+        return call
+
+    shrink(monkeypatch, IN_PARTS)
+    monkeypatch.setattr(fingerprint, "_SETTLED_NANOSECONDS", 0)
     monkeypatch.setattr(archive, "examine", spy)
-    with caching(tmp_path / "cache"):
-        table[~table["curve_id"].isin(added)].to_csv(path, index=False)
-        archive.load_archive(settings)
-        measured.clear()
-        table.to_csv(path, index=False)
-        found = archive.load_archive(settings)
+    monkeypatch.setattr(Path, "open", watched(opening))
+    monkeypatch.setattr(load, "_read", watched(load._read))
+    with workers(1):
+        yield done
 
-    assert measured == added
+
+def loaded(curves, cache):
+    with caching(cache):
+        return archive.load_archive(StellarSettings(curves=curves))
+
+
+def test_added_files_alone_are_opened_and_measured(folder, tmp_path, work):
+    added = [folder / name for name in ("b2.csv", "fine.csv", "photons.fits")]
+    for path in added:
+        path.rename(tmp_path / path.name)
+    loaded(folder, tmp_path / "cache")
+    for path in added:
+        (tmp_path / path.name).rename(path)
+    work.clear()
+    found = loaded(folder, tmp_path / "cache")
+    assert {*work} == {"/b2.csv", "/fine.csv", "/photons.fits", "f6", "fine", "photons"}
+    expected = loaded(folder, None)
     pd.testing.assert_frame_equal(found.features, expected.features, check_exact=True)
-    peaks = (pd.concat(each.peaks).sort_values("row", kind="stable") for each in (found, expected))
-    pd.testing.assert_frame_equal(*(each.reset_index(drop=True) for each in peaks))
+    pd.testing.assert_frame_equal(found.info, expected.info)
+
+
+def test_curves_added_within_a_file_are_the_only_ones_measured(tmp_path, work):
+    path = tmp_path / "curves.csv"
+    write_curves(path, [f"c{number:02}" for number in range(20)])
+    table, added = pd.read_csv(path), ["c00", "c13"]
+    table[~table["curve_id"].isin(added)].to_csv(path, index=False)
+    loaded(path, tmp_path / "cache")
+    work.clear()
+    table.to_csv(path, index=False)
+    loaded(path, tmp_path / "cache")
+    assert [*work] == added
+
+
+def test_a_build_killed_halfway_repeats_no_finished_batch(folder, tmp_path, work):
+    work["kill"] = 1
+    with pytest.raises(KeyboardInterrupt):
+        loaded(folder, tmp_path / "cache")
+    finished = {*work}
+    work.clear()
+    every = {*loaded(folder, tmp_path / "cache").info["curve_id"]}
+    assert len(every & finished) == 16 and {*work} == every - finished

@@ -12,6 +12,8 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 
 from flarebook.io.files import find_files
 from flarebook.io.flags import with_flag
@@ -27,7 +29,7 @@ from flarebook.stellar.classifier import FEATURE_COLUMNS, MODEL_FEATURES
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import Examined, examine
 from flarebook.stellar.features.declarations import VARIABLE_SIGMA
-from flarebook.stellar.read.load import stream_batches
+from flarebook.stellar.read.load import BATCH_BINS, stream_batches
 from flarebook.stellar.read.ready import load_feature_table
 from flarebook.stellar.read.sources import join_sources, load_sources, set_aside
 from flarebook.stellar.settings import StellarSettings
@@ -155,7 +157,7 @@ def summarise(curves: Curves) -> pd.DataFrame:
 def _from_curves(settings: StellarSettings) -> Archive:
     left_out: LeftOut = []
     with stage("Reading light curves"):
-        curves = stored(_read_curves(settings, left_out))
+        curves = _in_order(stored(_read_curves(settings, left_out)))
     with stage("Measuring light curves"):
         return replace(_measured(curves), left_out=summed(left_out))
 
@@ -213,9 +215,22 @@ def _read_curves(settings: StellarSettings, left_out: LeftOut) -> Iterator[Curve
         left_out += omitted
         if len(curves) or is_first:
             names = curves.info["file"].map(input_of.get).astype("str")
-            info = set_aside(curves.info.drop(columns="file"), ["input"]).assign(input=names)
-            yield replace(curves, info=info)
+            yield replace(curves, info=set_aside(curves.info, ["input"]).assign(input=names))
         is_first = False
+
+
+def _in_order(curves: Curves) -> Curves:
+    """A table's curves by their ids, as if it had been read whole; and without their `file`."""
+    ids, files = curves.info["curve_id"], curves.info["file"]
+    runs = (files != files.shift()).cumsum()
+    digits = ids.str.len() * ids.str.isdigit().groupby(runs).transform("all")
+    keys = pa.table({"run": runs, "digits": digits, "id": ids})
+    order = pc.sort_indices(keys, [(name, "ascending") for name in keys.column_names]).to_numpy()
+    curves = replace(curves, info=curves.info.drop(columns="file"))
+    if (order == np.arange(len(order))).all():
+        return curves
+    cuts = np.flatnonzero(np.diff(np.cumsum(curves.loads[order]) // BATCH_BINS)) + 1
+    return stored(map(curves.take, np.split(order, cuts)))
 
 
 def _one_region(settings: StellarSettings) -> Path | None:
