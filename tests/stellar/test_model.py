@@ -71,7 +71,7 @@ def test_shipped_model_fits_the_code(model):
 
 
 def test_shipped_model_is_calibrated_on_fresh_simulations(model, simulated):
-    probability, truth = model.probability(simulated), simulated["kind"] == "flare"
+    probability, truth = model.probability(simulated), simulated["flare"]
     for low, high in ((0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 1)):
         chosen = (probability > low) & (probability <= high)
         assert truth[chosen].mean() == pytest.approx(probability[chosen].mean(), abs=0.09)
@@ -133,7 +133,7 @@ def test_constant_curves_are_not_candidates(model):
 def test_real_flare_stars_are_candidates_and_an_active_galaxy_is_not(real_data):
     stars = score(real_data / "xray/xmm-pye2015/*.fits")
     assert len(stars) == 15
-    assert stars["candidate"].sum() >= 11
+    assert stars["candidate"].sum() >= 12
     assert not score(real_data / "xray/hard-negatives/NGC4051.dat")["candidate"].any()
 
 

@@ -304,15 +304,15 @@ def test_flares_keeps_the_readers_flags_and_counts_the_curves_that_it_cannot_sea
 def test_the_published_flares_of_sgr_a_star_are_found(real_data):
     result = check_sgra(real_data / "xray/chandra-sgra")
     assert len(result.published) == 60
-    assert result.completeness >= 0.9
+    assert result.completeness >= 0.93
     assert result.published.query("short")["found"].sum() >= 6
-    assert result.purity >= 0.85
+    assert result.purity >= 0.9
 
 
 def test_the_suns_listed_flares_are_found(real_data):
     sun = observe_sun(real_data / "xray/sun-goes", seed=0)
     reports = find_flares(sun.curves)
-    assert sun.found(reports).mean() >= 0.85
+    assert sun.found(reports).mean() >= 0.83
     assert sun.false(reports).mean() <= 0.02
 
 

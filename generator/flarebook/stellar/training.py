@@ -20,7 +20,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import examine
 from flarebook.stellar.search.declarations import EVIDENCE, PEAK_CONTEXT, PEAK_EVIDENCE
 from flarebook.stellar.search.peaks import EDGE
-from flarebook.stellar.simulate.population import simulate_with_truth
+from flarebook.stellar.simulate.population import active_stars, simulate_with_truth
 from flarebook.stellar.simulate.real_shapes import Shape, read_shapes
 
 FLARE_SHARE = 0.3
@@ -29,6 +29,7 @@ FLARE_SHARE = 0.3
 _BATCH = 1000
 _STEADY_SHARE = 0.18
 _FINE_SHARE = 0.45
+_ACTIVE_SHARE = 0.12  # on top of the others
 # Physics says which way these point. Holding the trees to it keeps them sane on curves beyond
 # the simulator's range, and keeps their explanations readable.
 _OF_A_PEAK = {"background_growth": -1, "rise_share": -1} | dict.fromkeys(
@@ -76,7 +77,7 @@ def train_on_simulations(
     """Simulate light curves, search them, and train a calibrated model on them alone.
 
     Args:
-        curves: How many to simulate.
+        curves: How many to simulate, besides an eighth as many active stars.
         seed: The seed of the simulation.
         shapes: A Parquet table of real solar flares (`flare`, `time`, `xrsb`), whose profiles
             some of the simulated flares then take. The shipped model had such a table, and
@@ -106,9 +107,16 @@ def labelled_batch(
     """The evidence of simulated curves, and of the flaring ones' peaks, each with `flare`."""
     number, size = task
     own_seed = int(stream(seed, "training", number).integers(2**62))
-    curves, truth = simulate_with_truth(
-        size, own_seed, FLARE_SHARE, _STEADY_SHARE, _FINE_SHARE, shapes
+    population = FLARE_SHARE, _STEADY_SHARE, _FINE_SHARE, shapes
+    general = _labelled(*simulate_with_truth(size, own_seed, *population))
+    active = _labelled(*active_stars(max(round(_ACTIVE_SHARE * size), 1), own_seed + 1))
+    features, peaks = (
+        pd.concat(pair, ignore_index=True) for pair in zip(general, active, strict=True)
     )
+    return features, peaks
+
+
+def _labelled(curves: Curves, truth: Floats) -> tuple[pd.DataFrame, pd.DataFrame]:
     examined = examine(curves, list(EVIDENCE))
     features = examined.features.assign(flare=curves.info["flare"], kind=curves.info["kind"])
     owners = pd.Index(curves.info["curve_id"]).get_indexer(examined.peaks["curve_id"])

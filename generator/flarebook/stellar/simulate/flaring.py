@@ -96,6 +96,22 @@ def _busy_star(rng: Generator, t: Floats, shapes: Sequence[Shape]) -> Star:
     return Star(quiet, flares, np.ones(len(t)), heights.sum() / heights.max())
 
 
+def active_star(rng: Generator, t: Floats) -> Star:
+    """A corona like those of the flare catalogs, such as that of Pye et al. (2015): a few slow,
+    modest flares of like size, on a baseline that drifts nearly as much."""
+    amplitude, flares = log_normal(rng, 0.5, 1.0, 0.12, 8.0), np.zeros(len(t))
+    for _ in range(1 + rng.poisson(0.8)):
+        decay = log_normal(
+            rng, 3000.0, 0.7, _shortest_decay(t), max(t[-1] / 2, 2 * _shortest_decay(t))
+        )
+        rise = decay * log_normal(rng, 0.5, 0.6, 0.1, 2.0)
+        peak = rng.uniform(0.0, t[-1] + 0.5 * rise)
+        flares += amplitude * log_uniform(rng, 0.6, 1.5) * profile(rng, t - peak, rise, decay)
+    drift = min(log_normal(rng, 0.1, 0.5, 0.02, 0.3), amplitude)
+    quiet = np.exp(drift * red_noise(rng, t, rng.uniform(2.3, 3.5)))
+    return Star(quiet, flares, np.ones(len(t)), 1.0)
+
+
 def _flicker(rng: Generator, t: Floats, decay: float) -> Floats:
     """Many flares are a run of episodes, as one loop after another lights up."""
     if rng.random() > _FLICKERING_SHARE:

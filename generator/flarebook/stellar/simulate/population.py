@@ -11,7 +11,7 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.simulate import telescope, variability
 from flarebook.stellar.simulate.draws import log_uniform, pick, red_noise
-from flarebook.stellar.simulate.flaring import flare_star
+from flarebook.stellar.simulate.flaring import active_star, flare_star
 from flarebook.stellar.simulate.real_shapes import Shape
 from flarebook.stellar.simulate.telescope import Bins, Window
 
@@ -32,6 +32,9 @@ VARYING_KINDS = {
 STEADY_KINDS = {"constant": 0.7, "weak_bump": 0.3}
 """A weak bump is too faint to be told from noise. It stands for the rare chance peaks among the
 millions of constant curves in an archive, which no sample of a practical size would hold."""
+
+FLARING_KINDS = ("flare", "active_star")
+"""The second is drawn only by `active_stars`."""
 
 VISIBLE_SIGMA = 5.5
 """The least expected significance of a variable source, before any allowance for trials."""
@@ -89,12 +92,25 @@ def simulate_with_truth(
     rng = np.random.default_rng(seed)
     kinds = [draw_kind(rng, flare_share, steady_share) for _ in range(n)]
     windows = [telescope.draw_window(rng, fine=rng.random() < fine_share) for _ in range(n)]
+    return _observe_all(rng, seed, kinds, windows, shapes)
+
+
+def active_stars(n: int, seed: int) -> tuple[Curves, Floats]:
+    """As `simulate_with_truth`, for bright coronae in the wide bins of a catalog."""
+    rng = np.random.default_rng(seed)
+    windows = [telescope.draw_window(rng, log_uniform(rng, 400, 2000)) for _ in range(n)]
+    return _observe_all(rng, seed, ["active_star"] * n, windows, ())
+
+
+def _observe_all(
+    rng: Generator, seed: int, kinds: list[str], windows: list[Window], shapes: Sequence[Shape]
+) -> tuple[Curves, Floats]:
     observed = [_observe(rng, *each, shapes) for each in zip(windows, kinds, strict=True)]
     info = pd.DataFrame(
         {
-            "curve_id": [f"simulated-{seed}-{number}" for number in range(n)],
+            "curve_id": [f"simulated-{seed}-{number}" for number in range(len(kinds))],
             "bin_seconds": [window.bin_seconds for window in windows],
-            "flare": [kind == "flare" for kind in kinds],
+            "flare": [kind in FLARING_KINDS for kind in kinds],
             "kind": kinds,
         }
     )
@@ -131,7 +147,7 @@ def draw_source(
             sigma = max(sigma, log_uniform(rng, *_BRIGHT_SIGMAS))
         level = sigma**2 / max(_deviance(source, window.exposure, sky), 1e-9)
         is_plausible = _COUNTS_PER_BIN[0] < level * window.bin_seconds < _COUNTS_PER_BIN[1]
-        if is_plausible and (kind != "flare" or _stands_out(source, window)):
+        if is_plausible and (kind not in FLARING_KINDS or _stands_out(source, window)):
             break
     level = np.clip(level, *np.divide(_COUNTS_PER_BIN, window.bin_seconds))
     return replace(source, level=float(level))
@@ -157,9 +173,9 @@ def _draw_shape(
     rng: Generator, window: Window, kind: str, sky: Floats, shapes: Sequence[Shape]
 ) -> Source:
     t, flat = window.fine_time, np.ones(len(sky))
-    if kind in ("flare", "weak_bump"):
-        star = flare_star(rng, t, shapes)
-        quiet = window.binned(star.quiet) if kind == "flare" else flat
+    if kind in (*FLARING_KINDS, "weak_bump"):
+        star = active_star(rng, t) if kind == "active_star" else flare_star(rng, t, shapes)
+        quiet = flat if kind == "weak_bump" else window.binned(star.quiet)
         flux = quiet + window.binned(star.flares * star.flicker)
         source = Source(flux, quiet, window.binned(star.flares), star.n_strong)
     elif kind == "bad_bin":
@@ -171,7 +187,7 @@ def _draw_shape(
         source = Source(window.binned(_SHAPES[kind](rng, t)), flat)
     if kind == "weak_bump":
         return source
-    blemish = window.binned(_blemish(rng, t, with_noise=kind not in ("flare", "red_noise")))
+    blemish = window.binned(_blemish(rng, t, with_noise=kind not in (*FLARING_KINDS, "red_noise")))
     return replace(source, flux=source.flux * blemish, without=source.without * blemish)
 
 
