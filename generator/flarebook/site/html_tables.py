@@ -28,6 +28,7 @@ _LARGEST_WRITTEN_OUT = 1e9
 # Scores are shown to three decimals. A number far below those, such as a flux, is no score.
 _SMALLEST_AS_ZERO = 1e-7
 _COLUMNS_ON_A_PHONE = 4
+_LONGEST_NAME = 40
 _ROWS_WITHOUT_SCROLLING = 25
 _SPREADS = ("low", "high", "std")
 _FORMATS = {"threshold": ".2f", "p_value": ".2g", "radius": "g"}
@@ -111,7 +112,12 @@ def _essential(rows: pd.DataFrame, heads: Collection[str]) -> Collection[str]:
     telling = [name for name in heads if name != "family"]
     names = [name for name in telling if is_string_dtype(rows[name])]
     scores = [name for name in telling if f"{name}_low" in rows]
-    return ["rank", *names[:2], scores[0]] if scores else telling[:_COLUMNS_ON_A_PHONE]
+    if scores:
+        return ["rank", *names[:2], scores[0]]
+    if len(telling) < _COLUMNS_ON_A_PHONE:
+        return telling
+    sentences = [name for name in names[1:] if rows[name].str.len().mean() > _LONGEST_NAME]
+    return [name for name in telling if name not in sentences][:_COLUMNS_ON_A_PHONE]
 
 
 def _plain_values(row: dict[str, Any], name: str) -> str:

@@ -42,9 +42,12 @@
       .flatMap((trace) => [...(trace[letter] ?? [])].filter((value) => value > 0));
     const least = values.reduce((a, b) => Math.min(a, b), Infinity);
     const most = values.reduce((a, b) => Math.max(a, b), 0);
+    const span = most / least;
     return {
       exponentformat: least >= 1e-4 && most <= 1e6 ? "none" : "power",
-      minorloglabels: most / least <= 200 ? "complete" : "none",
+      minorloglabels: span <= 200 ? "complete" : "none",
+      // At 1, 2 and 5 alone, where Plotly would crowd in every digit.
+      ...(span >= 8 && span <= 200 && { dtick: "D2" }),
     };
   }
 
@@ -78,7 +81,14 @@
         // On a touch screen a swipe must scroll the page, not zoom the plot.
         dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
         hoverlabel: { bgcolor: paper, font: { color: ink }, namelength: -1 },
-        legend: { orientation: "h", x: 0, y: 1.02, yanchor: "bottom", font: { size: 11 } },
+        legend: {
+          orientation: "h",
+          x: 0,
+          y: 1.02,
+          yanchor: "bottom",
+          tracegroupgap: 0,
+          font: { size: 11 },
+        },
         modebar: { bgcolor: paper, color: ink, activecolor: ink, orientation: "v" },
       },
     };
