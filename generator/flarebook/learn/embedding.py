@@ -11,7 +11,7 @@ FEWEST_POINTS = 200
 
 
 def umap(points: Floats, *, neighbours: int, min_dist: float, rng: np.random.Generator) -> Floats:
-    """Two coordinates for each point. The first call in a process waits for numba: cache it."""
+    """Two coordinates for each point. Its first use after installing compiles for long."""
     from sklearn.neighbors import NearestNeighbors
 
     # Exact neighbours are quick in a few dimensions, and spare compiling the approximate search.
