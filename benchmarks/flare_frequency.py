@@ -39,9 +39,9 @@ def trial(index: float, curves: int, seed: int, number: int) -> dict[str, float]
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--surveys", type=int, default=40, help="for each index")
+    parser.add_argument("--surveys", type=int, default=16, help="for each index")
     parser.add_argument("--curves", type=int, default=20, help="in each survey")
-    parser.add_argument("--seed", type=int, default=2027)
+    parser.add_argument("--seed", type=int, default=2028)
     options = parser.parse_args()
     logging.disable()
     with flarebook.workers(1):

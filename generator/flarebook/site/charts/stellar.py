@@ -185,7 +185,7 @@ def candidate_curve(stellar: StellarResults, row: int) -> Chart:
 
 
 def curve_with_flares(curve: Curves, flares: pd.DataFrame) -> Chart:
-    shown = at_width(curve, flares["plot_bin"].min()) if len(flares) else curve
+    shown = at_width(curve, curve_charts.opening_bin(curve, flares)) if len(flares) else curve
     return curve_charts.light_curve(shown, flares, baselines(curve))
 
 
