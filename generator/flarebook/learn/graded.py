@@ -56,17 +56,17 @@ class GradedLogit:
         scaled -= mean
         scaled /= scale
         events = _learnable(events.astype(float).sort_index(axis="columns"))
-        levels, outcomes = events.columns.to_numpy(float), events.to_numpy().T
-        known = ~np.isnan(outcomes)
+        levels, outcomes = events.columns.to_numpy(float), events.to_numpy().T > 0
+        known = events.notna().to_numpy().T
         first = int(np.argmax(known.sum(axis=1) >= 0.9 * known.sum(axis=1).max()))
         fitted = np.zeros((len(levels), design.shape[1]))
         rows = known[first]
         fitted[first] = fit_binary(design[rows], outcomes[first, rows], np.r_[0, penalties])
         for grade in (*range(first + 1, len(levels)), *reversed(range(first))):
             neighbour, rows = grade - 1 if grade > first else grade + 1, known[grade]
-            widened = np.column_stack([design @ fitted[neighbour], design])
+            widened = np.column_stack([design[rows] @ fitted[neighbour], design[rows]])
             stiffness = change_penalties / abs(levels[grade] - levels[neighbour])
-            found = fit_binary(widened[rows], outcomes[grade, rows], np.r_[0, 0, stiffness])
+            found = fit_binary(widened, outcomes[grade, rows], np.r_[0, 0, stiffness])
             fitted[grade] = found[0] * fitted[neighbour] + found[1:]
         correlation = scaled.T @ scaled / len(scaled)
         arrays = levels, low, high, mean, scale, correlation, fitted[:, 1:], fitted[:, 0]

@@ -123,8 +123,8 @@ class Forecaster:
                 part = self.models[str(name)].shap(
                     scaled.iloc[rows], levels[rows], LOG_ODDS_A_DECADE
                 )
-                weighted = part.to_numpy() * share.to_numpy()[rows, None]
-                values[np.ix_(rows, columns.get_indexer(part.columns))] += weighted
+                part = part.reindex(columns=columns, fill_value=0.0)
+                values[rows] += part.to_numpy() * share.to_numpy()[rows, None]
         values[~shares.any(axis="columns")] = np.nan
         return pd.DataFrame(values, inputs.index, columns)
 

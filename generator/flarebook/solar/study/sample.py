@@ -1,5 +1,6 @@
 """The rows that the forecaster can learn from, and those of them that methods are compared on."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -84,6 +85,12 @@ def level_labels(archive: Archive, settings: SolarSettings) -> pd.DataFrame:
     return levels_reached(rows, archive.flares, archive.coverage, window, sorted(classes), scales)
 
 
+def levels_for(targets: Sequence[str], levels: pd.DataFrame) -> pd.DataFrame:
+    """A level's model builds on those below it, so the ones above the targets need no fitting."""
+    highest = max(level_of(target, goes.OPERATIONAL) for target in targets)
+    return levels.loc[:, levels.columns <= highest]
+
+
 def held_out_forecasts(sample: Sample, split: Split) -> dict[str, Floats]:
     """For each target, the forecaster's chances for the test rows, from the training rows alone."""
     train, test, scope = (
@@ -121,14 +128,12 @@ def comparison_sample(
         target: flared_lately(rows, archive.flares, target, scope.window_hours)
         for target in (scope.targets if len(archive.coverage) else ())
     }
-    # A level's model builds on those below it alone, so the higher ones need not be fitted.
-    highest = max(level_of(target, goes.OPERATIONAL) for target in scope.targets)
     sample = Sample(
         scope,
         rows.filter(["harpnum", "group", "time", "record_time", "flags"]),
         inputs[kept],
         labels[kept].astype(bool),
-        levels.loc[kept, levels.columns <= highest],
+        levels_for(scope.targets, levels[kept]),
         pd.DataFrame(lately),
         cadence_of(rows),
     )

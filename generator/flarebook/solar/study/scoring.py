@@ -10,7 +10,6 @@ import numpy as np
 import pandas as pd
 
 from flarebook.learn.splits import stratified_folds, stream
-from flarebook.run.arrays import Bools
 from flarebook.run.cache import cached
 from flarebook.run.parallel import parallel_map
 from flarebook.run.progress import stage
@@ -18,7 +17,7 @@ from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar.forecast import forecast_table
 from flarebook.solar.forecaster import Forecaster, Scope
 from flarebook.solar.study import catalog
-from flarebook.solar.study.sample import groups_of
+from flarebook.solar.study.sample import groups_of, levels_for
 from flarebook.solar.training_rows import cadence_of, is_spaced
 
 if TYPE_CHECKING:
@@ -68,8 +67,9 @@ def score_archive(
     merit = is_usable * (1 + len(rows) * labels.all(axis="columns").to_numpy(bool))
     fold_of = stratified_folds(merit, FOLDS, stream(seed, "archive"), groups_of(rows))
     held_out = [fold_of == fold for fold in np.unique(fold_of)]
-    fit = partial(_fit, scope, inputs, levels, cadence_of(rows[is_usable]))
-    training = [is_usable, *(is_usable & ~held for held in held_out)]
+    fit = partial(_fit, scope, inputs, cadence_of(rows[is_usable]))
+    of_targets = levels_for(scope.targets, levels)
+    training = [levels[is_usable], *(of_targets[is_usable & ~held] for held in held_out)]
     whole, *models = parallel_map(fit, training, "Forecasting the archive", threads=True)
 
     folds = [
@@ -94,6 +94,6 @@ def shap_table(results: SolarResults) -> pd.DataFrame:
 
 
 def _fit(
-    scope: Scope, inputs: pd.DataFrame, levels: pd.DataFrame, cadence: float | None, rows: Bools
+    scope: Scope, inputs: pd.DataFrame, cadence: float | None, levels: pd.DataFrame
 ) -> Forecaster:
-    return Forecaster.fit(scope, inputs[rows], levels[rows], cadence)
+    return Forecaster.fit(scope, inputs.loc[levels.index], levels, cadence)
