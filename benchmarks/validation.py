@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from astropy.stats import bayesian_blocks
+from scipy.special import expit, logit
 from sklearn.metrics import precision_recall_curve
 from tests import injected_flares as injected
 from tests import unseen_curves as unseen
@@ -119,7 +120,7 @@ def cameras_and_bursts(data: Path) -> str:
 
 
 def resolutions(_: Path) -> str:
-    table = injected.by_resolution(injected.event_population(450, SEED))
+    table = injected.by_resolution(injected.event_curves(*unseen.photon_lists(450, SEED)))
     agree = table.max(axis=1) - table.min(axis=1) <= 0.1
     return f"{agree.mean():.1%} of {len(table)} agree within 0.1 as events and at 1, 10 and 100 s"
 
@@ -138,7 +139,7 @@ def million_photons(_: Path) -> str:
     rates["flickering"] = 9 * np.exp(0.5 * unseen.damped_walk(rng, t, 30 * unseen.STEP))
     lines = []
     for name, rate in rates.items():
-        events = injected.event_curves([injected.photons(rng, rate, 1.0)], 1e5)
+        events = injected.event_curves([unseen.photons(rng, rate, 1.0)], 1e5)
         start = time.process_time()
         examine(events, load_model().names)
         lines.append(f"{name}: {events.counts.sum():,.0f} in {time.process_time() - start:.2f} s")
@@ -193,7 +194,7 @@ def constant_events(_: Path, count: int = 100_000) -> str:
     for _ in range(count // BATCH_CURVES):
         spans = [unseen.BIN * int(unseen.spread(rng, 10, 280)) for _ in range(BATCH_CURVES)]
         rates = [np.array([unseen.spread(rng, 0.2, 500) / unseen.BIN]) for _ in spans]
-        times = [injected.photons(rng, *each) for each in zip(rates, spans, strict=True)]
+        times = [unseen.photons(rng, *each) for each in zip(rates, spans, strict=True)]
         tables.append(judged(injected.event_curves(times, np.array(spans))))
     table = pd.concat(tables)
     return f"of {len(table)}: {table[['variable', 'candidate']].sum().to_dict()}"
@@ -203,8 +204,12 @@ def simulator(_: Path) -> str:
     """Fresh variable curves of the training population: each kind, and the calibration."""
     curves, peaks = labelled_batch(SEED, (), (0, 6000))
     curves, model = curves.query("variable"), load_model()
-    curves = curves.assign(probability=model.probability(curves))
-    kinds = (curves["probability"] > CANDIDATE_PROBABILITY).groupby(curves["kind"])
+    # The sample holds more flares than the share that the model assumes.
+    to_own_share = logit(curves["flare"].mean()) - logit(model.flare_share)
+    curves = curves.assign(probability=expit(model.log_odds(curves) + to_own_share))
+    kinds = (pd.Series(model.probability(curves), curves.index) > CANDIDATE_PROBABILITY).groupby(
+        curves["kind"]
+    )
     lines = [kinds.agg(["size", "mean"]).round(3)]
     for table in (curves, peaks.assign(probability=model.peak_probability(peaks))):
         bins = table.groupby(pd.cut(table["probability"], [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]))

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-import unseen_curves as unseen
 from flarebook.stellar.classifier import load_model
 from flarebook.stellar.curves import Curves, Events, GoodTimes, Photons, offsets_of
 from flarebook.stellar.score import score_curves
@@ -30,12 +29,6 @@ def binned(events, seconds):
     return with_photons_binned(events, np.full(len(events), float(seconds)))
 
 
-def photons(rng, rate, step):
-    """Arrival times for a rate on an even grid."""
-    counts = rng.poisson(rate * step)
-    return np.sort((np.repeat(np.arange(len(rate)), counts) + rng.random(counts.sum())) * step)
-
-
 def recovered(n, seed, bin_seconds=None):
     """One flare in each of `n` steady curves: the truths, and what was found nearest to each.
 
@@ -54,7 +47,9 @@ def recovered(n, seed, bin_seconds=None):
     truth["baseline"] = truth["amplitude"] / spread(2, 50)
     truth["t_start"] = truth["t_peak"] - np.log(10) * truth["rise"]
     truth["t_end"] = truth["t_peak"] + np.log(10) * truth["decay"]
-    quiet = event_curves([photons(rng, np.array([r]), span) for r in truth["baseline"]], span)
+    quiet = event_curves(
+        [np.sort(rng.uniform(0, span, k)) for k in rng.poisson(truth["baseline"] * span)], span
+    )
     curves = add_flares(quiet, truth, seed)
     found = find_flares(binned(curves, bin_seconds) if bin_seconds else curves)
     found = found.sort_values("significance").groupby("curve_id").last(skipna=False)
@@ -67,18 +62,6 @@ def coverage(truth, found):
         {name: (found[name] - truth[name]) / found[f"{name}_err"] for name in MEASURED}
     )
     return (pulls.abs() <= 1).sum() / pulls.count()
-
-
-def event_population(n, seed):
-    """Event lists of flaring, wandering and steady sources in turn, from `unseen_curves`."""
-    rng, times, spans = np.random.default_rng(seed), [], []
-    for number in range(n):
-        t = (np.arange(int(unseen.spread(rng, 100, 600))) + 0.5) * unseen.STEP
-        flux = (unseen.flaring, unseen.wandering, lambda _, t: t**0)[number % 3](rng, t)
-        fine = np.interp(np.arange(len(t) * 10) * 10.0 + 5, t, np.maximum(flux, 0))
-        times.append(photons(rng, unseen.spread(rng, 0.004, 1) * fine, 10.0))
-        spans.append(len(t) * unseen.STEP)
-    return event_curves(times, spans)
 
 
 def by_resolution(events, widths=(1, 10, 100)):

@@ -125,3 +125,21 @@ def _curves(counts, kinds):
     time = np.concatenate([np.arange(len(each)) * BIN for each in counts])
     offsets = offsets_of([len(each) for each in counts])
     return Curves.from_counts(info, offsets, time, np.concatenate(counts), np.full(len(time), BIN))
+
+
+def photons(rng, rate, step):
+    """Arrival times for a rate on an even grid."""
+    counts = rng.poisson(rate * step)
+    return np.sort((np.repeat(np.arange(len(rate)), counts) + rng.random(counts.sum())) * step)
+
+
+def photon_lists(n, seed):
+    """The arrival times and spans of flaring, wandering and steady sources in turn."""
+    rng, times, spans = np.random.default_rng(seed), [], []
+    for number in range(n):
+        t = (np.arange(int(spread(rng, 100, 600))) + 0.5) * STEP
+        flux = (flaring, wandering, lambda _, t: t**0)[number % 3](rng, t)
+        fine = np.interp(np.arange(len(t) * 10) * 10.0 + 5, t, np.maximum(flux, 0))
+        times.append(photons(rng, spread(rng, 0.004, 1) * fine, 10.0))
+        spans.append(len(t) * STEP)
+    return times, np.array(spans)

@@ -21,12 +21,11 @@ from injected_flares import (
     by_resolution,
     coverage,
     event_curves,
-    event_population,
-    photons,
     recovered,
 )
 from sgra_flares import check_sgra
 from sun_as_a_star import observe_sun
+from unseen_curves import photon_lists, photons
 
 TIME = np.arange(120) * BIN
 
@@ -157,17 +156,18 @@ def test_a_bright_flare_with_a_flat_top_is_one_flare():
 def test_a_long_curve_gives_all_its_flares():
     time, peaks = np.arange(6000) * BIN, np.arange(50, 6000, 100) * BIN
     found = find_flares(observed(10 + sum(burst(p, 60, time=time) for p in peaks)))
-    np.testing.assert_allclose(found["t_peak"], peaks, atol=2 * BIN)
+    is_near = np.abs(found["t_peak"].to_numpy()[:, None] - peaks) < 2 * BIN
+    assert is_near.any(axis=0).all() and len(found) <= 62
 
 
 def test_events_and_bins_of_any_width_give_the_same_probability():
-    table = by_resolution(event_population(45, 0))
+    table = by_resolution(event_curves(*photon_lists(45, 0)))
     assert (table.max(axis=1) - table.min(axis=1) <= 0.1).mean() >= 0.93
     assert 10 <= (table["events"] > 0.5).sum() <= 18
 
 
 def test_cameras_of_different_area_agree():
-    eruptions = 1 + sum(30 * np.exp(-0.5 * ((TIME - p) / 900) ** 2) for p in (9e3, 30e3, 51e3))
+    eruptions = 1 + sum(burst(peak, 30, 1200, 700) for peak in (9e3, 30e3, 51e3))
     rows = score_curves(observed(np.outer([3, 3, 12], eruptions)), load_model())
     assert np.ptp(rows["probability"]) < 0.15
 

@@ -12,8 +12,8 @@ from flarebook.stellar.simulate.draws import red_noise
 from flarebook.stellar.simulate.inject import add_flares, inject
 from flarebook.stellar.simulate.population import STEADY_KINDS, VARYING_KINDS, simulate
 from flarebook.stellar.simulate.real_shapes import read_shapes
-from injected_flares import binned, event_curves, photons
-from unseen_curves import constant_curves
+from injected_flares import binned, event_curves
+from unseen_curves import constant_curves, photons
 
 
 @pytest.fixture(scope="module")

@@ -66,11 +66,6 @@ _FOLDS = 5
 _PRIOR_LOG_ODDS = np.linspace(-6, 6, 40)
 
 
-def training_curves(n: int, *, seed: int) -> Curves:
-    """A sample of the population that `train_on_simulations` learns from, without real shapes."""
-    return simulate_with_truth(n, seed, FLARE_SHARE, _STEADY_SHARE, _FINE_SHARE)[0]
-
-
 def train_on_simulations(
     curves: int = 100_000, *, seed: int = 0, shapes: Path | str | None = None
 ) -> FlareModel:

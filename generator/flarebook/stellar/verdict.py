@@ -37,21 +37,6 @@ def probabilities(features: pd.DataFrame, model: FlareModel) -> pd.Series:
     return pd.Series(model.probability(scored), scored.index).reindex(features.index)
 
 
-def list_flares(
-    examined: Examined,
-    probability: pd.Series,
-    shap: pd.DataFrame | None,
-    model: FlareModel,
-    threshold: float = CANDIDATE_PROBABILITY,
-) -> pd.DataFrame:
-    """One row a flare, in the order of the peaks: `curve_id`, `FLARE_COLUMNS` and `flags`.
-
-    `probability` and `shap` are indexed like `examined.features`. Without `shap`, the model's own
-    is worked out where it is needed. Every curve above the threshold has a flare.
-    """
-    return published(listed_peaks(examined, probability, shap, model, threshold), examined.field)
-
-
 def listed_peaks(
     examined: Examined,
     probability: pd.Series,
@@ -59,7 +44,11 @@ def listed_peaks(
     model: FlareModel,
     threshold: float,
 ) -> pd.DataFrame:
-    """The first half of `list_flares`, which needs no curve outside the batch."""
+    """The peaks that are listed as flares. Every curve above the threshold has one.
+
+    `probability` and `shap` are indexed like `examined.features`. Without `shap`, the model's own
+    is worked out where it is needed. No curve outside the batch is needed.
+    """
     features, least = examined.features, LISTED_SHARE * threshold
     rows = features.index[pd.Index(features["curve_id"]).get_indexer(examined.peaks["curve_id"])]
     of_curve = probability.reindex(rows).to_numpy(float)
@@ -81,7 +70,7 @@ def listed_peaks(
 
 
 def published(listed: pd.DataFrame, field: pd.DataFrame | None) -> pd.DataFrame:
-    """The second half: compare with the whole field, if any, and keep what is published."""
+    """One row a listed peak: `curve_id`, `FLARE_COLUMNS` and `flags`, those of a `field` too."""
     listed = listed.assign(
         field_rise=False if field is None else field_rises(field, listed),
         flare_number=listed.groupby("curve_id").cumcount() + 1,
@@ -96,7 +85,7 @@ def published(listed: pd.DataFrame, field: pd.DataFrame | None) -> pd.DataFrame:
 def find_flares(
     curves: Curves, model: FlareModel | None = None, threshold: float = CANDIDATE_PROBABILITY
 ) -> pd.DataFrame:
-    """`list_flares` for one batch, whose curves are not compared with each other."""
+    """The `published` flares of one batch, whose curves are not compared with each other."""
     return published(flaring_peaks(curves, model or load_model(), threshold)[1], None)
 
 
