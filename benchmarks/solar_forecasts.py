@@ -1,6 +1,6 @@
 """The figures of the manual's solar validation page, from the public archives in DATA/solar.
 
-python -m benchmarks solar_forecasts DATA [design] [disk] [regions] [speed]
+python -m benchmarks solar_forecasts DATA CHECK...
 
 `design` forecasts each year up to 2019 from those before it: try changes on that. `disk` and
 `regions` score 2020 to 2023 with models trained up to 2019, and each look at them wears them out

@@ -27,8 +27,8 @@ MODELS = ("sharp,flares", "sharp", "summary,flares", "summary", "flares")
 PENALTY_CADENCE_HOURS = 3
 """The penalties suit rows this far apart. Closer ones repeat each other, so count for less."""
 # Ridge penalties by kind of input: on the weights for C1, and on their change over a decade of
-# flux. They were chosen on years up to 2019, and those beside SHARP records on regions with no
-# record from 2012-10-01 to 2016-01-13.
+# flux. Those beside SHARP records were chosen on regions with no record from 2012-10-01 to
+# 2016-01-13, and the others on the years up to 2019.
 _PENALTIES = {"sharp": (2, 1000), "flares": (100, 1000), "trend": (2000, 3000)}
 _PENALTIES_WITHOUT_SHARP = (80, 80)
 # The summary model's part in the log-odds where there is a SHARP record too. Up to 2016 any share
