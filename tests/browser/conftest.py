@@ -10,6 +10,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 from flarebook.site.bundle import SITE_SOURCES
+from viewing import follow, settle
 
 AXE = Path(__file__).parents[2] / "node_modules/axe-core/axe.min.js"
 
@@ -53,30 +54,62 @@ def complaints():
     assert found == []
 
 
+def open_page(browser, complaints, address, *, theme="light", width=1366):
+    context = browser.new_context(color_scheme=theme, viewport={"width": width, "height": 900})
+    home = urlsplit(address).netloc
+
+    def refuse(route):
+        complaints.append(f"outside request: {route.request.url}")
+        route.abort()
+
+    context.route(lambda url: urlsplit(url).netloc not in ("", home), refuse)
+    page = context.new_page()
+    page.on("pageerror", lambda error: complaints.append(error.stack or error.message))
+    page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
+    page.goto(address)
+    return page
+
+
 @pytest.fixture
 def visit(browser, complaints):
     """Opens an address in a fresh profile, and gives the page."""
-    contexts = []
+    pages = []
 
-    def open_page(address, *, theme="light", width=1366):
-        context = browser.new_context(color_scheme=theme, viewport={"width": width, "height": 900})
-        contexts.append(context)
-        home = urlsplit(address).netloc
+    def open_fresh(address, **options):
+        pages.append(open_page(browser, complaints, address, **options))
+        return pages[-1]
 
-        def refuse(route):
-            complaints.append(f"outside request: {route.request.url}")
-            route.abort()
+    yield open_fresh
+    for page in pages:
+        page.context.close()
 
-        context.route(lambda url: urlsplit(url).netloc not in ("", home), refuse)
-        page = context.new_page()
-        page.on("pageerror", lambda error: complaints.append(error.stack or error.message))
-        page.on("console", lambda line: line.type == "error" and complaints.append(line.text))
-        page.goto(address)
-        return page
 
-    yield open_page
-    for context in contexts:
-        context.close()
+@pytest.fixture(scope="module")
+def open_viewers(browser):
+    """Pages by their address, each with its complaints."""
+    opened = {}
+    yield opened
+    for page, _ in opened.values():
+        page.context.close()
+
+
+@pytest.fixture
+def revisit(browser, open_viewers, complaints):
+    """Like `visit` for a catalog, but in a tab that a module's tests share: loading one is slow."""
+
+    def turn_to(address, fragment="page=1"):
+        if address not in open_viewers:
+            open_viewers[address] = open_page(browser, own := [], address), own
+        page = settle(open_viewers[address][0])
+        page.evaluate(
+            "localStorage.clear(); sessionStorage.clear(); history.pushState(0, '', '#-')"
+        )
+        return follow(page, fragment)
+
+    yield turn_to
+    for _, own in open_viewers.values():
+        complaints += own
+        own.clear()
 
 
 @pytest.fixture(scope="session")

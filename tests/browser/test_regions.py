@@ -84,8 +84,8 @@ def site(results, tmp_path_factory):
 
 
 @pytest.fixture
-def page(visit, served, site):
-    return settle(visit(served(site) + "solar/regions.html"))
+def page(revisit, served, site):
+    return revisit(served(site) + "solar/regions.html")
 
 
 def click_once(page, point):

@@ -22,8 +22,8 @@ def site(results, tmp_path_factory):
 
 
 @pytest.fixture
-def page(visit, served, site):
-    return settle(visit(served(site) + PAGE))
+def page(revisit, served, site):
+    return revisit(served(site) + PAGE)
 
 
 @pytest.fixture

@@ -47,8 +47,8 @@ def row(results):
 
 
 @pytest.fixture
-def page(visit, site, results, row):
-    return settle(visit(f"{(site / PAGE).as_uri()}#id={results.catalog['curve_id'][row]}"))
+def page(revisit, site, results, row):
+    return revisit((site / PAGE).as_uri(), f"id={results.catalog['curve_id'][row]}")
 
 
 def svg_text(path):

@@ -71,8 +71,8 @@ def site(results, tmp_path_factory):
 
 
 @pytest.fixture
-def page(visit, served, site):
-    return settle(visit(served(site) + PAGE))
+def page(revisit, served, site):
+    return revisit(served(site) + PAGE)
 
 
 @pytest.fixture
@@ -183,7 +183,8 @@ def test_numbers_compare_as_numbers_and_dates_as_dates(page, catalog):
     expect(page.locator("#fb-problem")).to_contain_text("Could not read “2011-02-30”")
 
 
-def test_a_selection_saved_during_a_slow_search_is_that_search(page, tmp_path):
+def test_a_selection_saved_during_a_slow_search_is_that_search(visit, served, site, tmp_path):
+    page = settle(visit(served(site) + PAGE))
     held = []
     page.route("**/names/*.js", lambda route: held.append(route))
     page.fill("#fb-query", "AB Dor")
