@@ -10,7 +10,7 @@ import pickle
 import tempfile
 import time
 import weakref
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from contextvars import ContextVar
 from pathlib import Path
@@ -91,7 +91,7 @@ class Filling:
         self.names = list(names)
         self._columns = zeros((len(self.names), n_rows), dtype)
 
-    def put(self, rows: Ints, table: pd.DataFrame) -> None:
+    def put(self, rows: Ints | slice, table: pd.DataFrame) -> None:
         for column, values in zip(self._columns, table[self.names].to_numpy().T, strict=True):
             column[rows] = values
             release()
@@ -102,6 +102,17 @@ class Filling:
             column[: len(index)] = column[rows]
             release()
         return pd.DataFrame(self._columns[:, : len(index)].T, index, self.names, copy=False)
+
+
+def stacked(tables: Sequence[pd.DataFrame], dtype: DTypeLike) -> pd.DataFrame:
+    """Tables of the same floats, one below the other, in the precision of `dtype`."""
+    columns = Growing(dtype)
+    for name in tables[0]:
+        for table in tables:
+            columns.extend(table[name].to_numpy())
+            release()
+    values = columns.array().reshape(tables[0].shape[1], sum(map(len, tables)))
+    return pd.DataFrame(values.T, columns=tables[0].columns, copy=False)
 
 
 class Shelf(Generic[T]):

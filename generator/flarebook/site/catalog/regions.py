@@ -1,20 +1,23 @@
 """The shards of the catalog of active regions: its table, and one shard for each region."""
 
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from flarebook.run import disk
 from flarebook.run.arrays import Floats
 from flarebook.site.catalog import cells, listing, reasons
-from flarebook.site.catalog.shards import write_shard
+from flarebook.site.catalog.shards import Content, write_shard, write_shards
 from flarebook.site.charts import templates
 from flarebook.site.glossary import target_label
 from flarebook.solar.columns import FLAGS, describe
 from flarebook.solar.goes import LETTERS, class_flux
 from flarebook.solar.results import SolarResults
 
+_REGIONS_AT_ONCE = 100
 _FLARE_COLUMNS = ("start", "peak", "end", "goes_class", "flux")
 
 
@@ -38,25 +41,30 @@ def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) 
     )
     features = {target: reasons.explained_features(results.shap[target]) for target in targets}
     inputs = list(dict.fromkeys(name for names in features.values() for name in names))
-    by_forecast = {name: cells.to_cells(forecasts[name], describe(name)) for name in forecasts}
-    by_forecast["inputs"] = reasons.shown_digits(results.inputs[inputs])
-    for target in targets:
-        own = reasons.every_reason(results.shap[target])
-        by_forecast |= {f"{name}_{target}": array for name, array in own.items()}
     flares = results.archive.flares.sort_values("start", kind="stable")
     shown = flares.filter(_FLARE_COLUMNS)
     by_region: dict[int, list[dict[str, Any]]] = {}
     for harpnum, flare in zip(flares["harpnum"], cells.records(shown, describe), strict=True):
         by_region.setdefault(harpnum, []).append(flare)
-    for row, harpnum in enumerate(table["harpnum"]):
-        rows = slice(offsets[row], offsets[row + 1])
+
+    def details(regions: slice) -> list[Content]:
+        ends = offsets[regions.start : regions.stop + 1]
+        columns = _by_forecast(results, forecasts, inputs, slice(ends[0], ends[-1]))
         # Feature by feature, since a feature changes little from one forecast to the next.
-        content: dict[str, Any] = {
-            name: values[rows] if isinstance(values, list) else values[rows].T
-            for name, values in by_forecast.items()
-        }
-        content["flares"] = by_region.get(harpnum, [])
-        write_shard(folder / manifest["stamp"], f"details/{row}", content)
+        return [
+            {
+                name: values[start:stop] if isinstance(values, list) else values[start:stop].T
+                for name, values in columns.items()
+            }
+            | {"flares": by_region.get(harpnum, [])}
+            for harpnum, (start, stop) in zip(
+                table["harpnum"].iloc[regions], pairwise(ends - ends[0]), strict=True
+            )
+        ]
+
+    groups = disk.slices(len(table), _REGIONS_AT_ONCE)
+    shards = folder / manifest["stamp"] / "details"
+    write_shards(shards, map(details, groups), "Writing regions", len(groups))
     manifest |= {
         "simulated": simulated,
         "period": cells.milliseconds(forecasts["time"].agg(["min", "max"])).tolist(),
@@ -79,6 +87,20 @@ def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) 
         "charts": {"region": templates.REGION, "waterfall": templates.WATERFALL},
     }
     write_shard(folder, "manifest", manifest)
+
+
+def _by_forecast(
+    results: SolarResults, forecasts: pd.DataFrame, inputs: list[str], rows: slice
+) -> dict[str, Any]:
+    columns = {
+        name: cells.to_cells(forecasts[name].iloc[rows], describe(name)) for name in forecasts
+    }
+    columns["inputs"] = reasons.shown_digits(results.inputs.iloc[rows][inputs])
+    for target in results.targets:
+        own = reasons.every_reason(results.shap[target].iloc[rows])
+        columns |= {f"{name}_{target}": array for name, array in own.items()}
+    disk.release()
+    return columns
 
 
 def _names(table: pd.DataFrame) -> list[pd.Series]:

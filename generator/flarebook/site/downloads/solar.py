@@ -2,6 +2,7 @@
 
 import pandas as pd
 
+from flarebook.run import disk
 from flarebook.site.downloads import CATALOG, SUMMARY, Download
 from flarebook.site.glossary import describe_solar
 from flarebook.site.report import Report
@@ -44,7 +45,7 @@ def downloads(report: Report) -> list[Download]:
         (
             "shap",
             "Each input's share of the log-odds of every forecast.",
-            _single(shap_table(solar)),
+            shap_table(solar),
             _PARQUET,
         ),
         (
@@ -63,15 +64,9 @@ def downloads(report: Report) -> list[Download]:
 
 
 def _inputs(solar: SolarResults) -> pd.DataFrame:
-    keys = solar.forecasts.filter(["harpnum", "time", "row"])
-    return _single(
-        pd.concat([part.reset_index(drop=True) for part in (keys, solar.inputs)], axis=1)
-    )
-
-
-def _single(rows: pd.DataFrame) -> pd.DataFrame:
-    """The largest tables are in single precision, whose seven digits take half the room."""
-    return rows.astype(dict.fromkeys(rows.select_dtypes("float64"), "float32"))
+    """Like the SHAP values, in single precision, whose seven digits take half the room."""
+    keys = solar.forecasts.filter(["harpnum", "time", "row"]).reset_index(drop=True)
+    return pd.concat([keys, disk.stacked([solar.inputs], "float32")], axis=1)
 
 
 def _download(

@@ -10,8 +10,9 @@ import numpy as np
 import pandas as pd
 
 from flarebook.learn.splits import stratified_folds, stream
-from flarebook.run.cache import cached
-from flarebook.run.parallel import parallel_map
+from flarebook.run import disk
+from flarebook.run.arrays import Ints
+from flarebook.run.cache import cached_stream
 from flarebook.run.progress import stage
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar.forecast import forecast_table
@@ -25,6 +26,10 @@ if TYPE_CHECKING:
     from flarebook.solar.study.plan import Plan
 
 FOLDS = 5
+_CLOCK = ["harpnum", "record_time", "flags"]
+_ROWS_AT_ONCE = 50_000
+# A fit holds several copies of its rows, so larger ones than this go one after the other.
+_ROWS_SIDE_BY_SIDE = 200_000
 
 
 @dataclass(frozen=True)
@@ -40,7 +45,7 @@ class Scoring:
 def forecast_archive(plan: Plan) -> tuple[dict[str, Any], LeftOut]:
     """The fields of `SolarResults` that tell of the whole archive, and what was left out."""
     archive, scope = plan.archive, plan.sample.scope
-    scoring = cached(score_archive, archive.rows, scope, plan.inputs, plan.levels, plan.seed)
+    scoring = score_archive(archive.rows, scope, plan.inputs, plan.levels, plan.seed)
     fields = {
         "forecasts": scoring.forecasts,
         "inputs": plan.inputs,
@@ -62,38 +67,64 @@ def score_archive(
     is_complete = known.all(axis="columns").to_numpy()
     reason = "a predictor or label is missing"
     left_out = rows_left_out("forecaster's training", reason, (~is_complete).sum())
-    is_usable = is_spaced(rows[is_complete]).reindex(rows.index, fill_value=False).to_numpy()
+    is_usable = (
+        is_spaced(rows.filter(_CLOCK)[is_complete]).reindex(rows.index, fill_value=False).to_numpy()
+    )
     # Dealt by usable rows and flares, so that no fold's model goes without either.
     merit = is_usable * (1 + len(rows) * labels.all(axis="columns").to_numpy(bool))
     fold_of = stratified_folds(merit, FOLDS, stream(seed, "archive"), groups_of(rows))
-    held_out = [fold_of == fold for fold in np.unique(fold_of)]
-    fit = partial(_fit, scope, inputs, cadence_of(rows[is_usable]))
+    folds = np.unique(fold_of)
+    fit = partial(_fit, scope, cadence_of(rows.filter(_CLOCK)[is_usable]))
     of_targets = levels_for(scope.targets, levels)
-    training = [levels[is_usable], *(of_targets[is_usable & ~held] for held in held_out)]
-    whole, *models = parallel_map(fit, training, "Forecasting the archive", threads=True)
+    known_levels = [levels[is_usable], *(of_targets[is_usable & (fold_of != n)] for n in folds)]
+    training = ((disk.rows_at(inputs, own.index), own) for own in known_levels)
+    each = 1 if is_usable.sum() <= _ROWS_SIDE_BY_SIDE else 0
+    whole, *models = cached_stream(
+        fit, training, "Training the forecaster", len(folds) + 1, threads=True, each=each
+    )
 
-    folds = [
-        (model, rows[held], inputs[held]) for model, held in zip(models, held_out, strict=True)
-    ]
-    forecasts = pd.concat(forecast_table(*fold, scope.targets) for fold in folds)
-    shap = {
-        target: pd.concat(
-            model.shap(own_inputs, target, own.get("time")).astype(np.float32)
-            for model, own, own_inputs in folds
-        ).sort_index()
-        for target in scope.targets
-    }
-    return Scoring(forecasts.sort_index(), shap, whole, left_out)
+    parts = disk.slices(len(rows), _ROWS_AT_ONCE)
+    batches = ((rows.iloc[part], inputs.iloc[part], fold_of[part]) for part in parts)
+    forecast = partial(_forecast, dict(zip(folds.tolist(), models, strict=True)), scope.targets)
+    results = cached_stream(
+        forecast, batches, "Forecasting the archive", len(parts), threads=True, each=2
+    )
+    names, forecasts = [*inputs, "base_value"], []
+    shap = {target: disk.Filling(names, len(rows), np.float32) for target in scope.targets}
+    for (table, shares), part in zip(results, parts, strict=True):
+        forecasts.append(table)
+        for target, values in shares.items():
+            shap[target].put(part, values)
+    tables = {target: filled.table(rows.index) for target, filled in shap.items()}
+    return Scoring(pd.concat(forecasts), tables, whole, left_out)
 
 
 def shap_table(results: SolarResults) -> pd.DataFrame:
     """A row for each forecast and target: its names, `target`, each input's share, `base_value`."""
     names = results.forecasts.filter(["row", "harpnum", "time"])
-    parts = [names.assign(target=target).join(values) for target, values in results.shap.items()]
-    return pd.concat(parts, ignore_index=True)
+    keys = pd.concat([names.assign(target=target) for target in results.shap], ignore_index=True)
+    return pd.concat([keys, disk.stacked(list(results.shap.values()), np.float32)], axis="columns")
 
 
 def _fit(
-    scope: Scope, inputs: pd.DataFrame, cadence: float | None, levels: pd.DataFrame
+    scope: Scope, cadence: float | None, training: tuple[pd.DataFrame, pd.DataFrame]
 ) -> Forecaster:
-    return Forecaster.fit(scope, inputs.loc[levels.index], levels, cadence)
+    return Forecaster.fit(scope, *training, cadence)
+
+
+def _forecast(
+    models: dict[int, Forecaster],
+    targets: tuple[str, ...],
+    batch: tuple[pd.DataFrame, pd.DataFrame, Ints],
+) -> tuple[pd.DataFrame, dict[str, pd.DataFrame]]:
+    """The rows' forecasts and SHAP values, each by the model of its fold."""
+    rows, inputs, fold_of = batch
+    folds = [(models[n], rows[fold_of == n], inputs[fold_of == n]) for n in np.unique(fold_of)]
+    shap = {
+        target: pd.concat(
+            model.shap(own_inputs, target, own.get("time")).astype(np.float32)
+            for model, own, own_inputs in folds
+        ).sort_index()
+        for target in targets
+    }
+    return pd.concat(forecast_table(*fold, targets) for fold in folds).sort_index(), shap
