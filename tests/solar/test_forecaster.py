@@ -11,11 +11,13 @@ from flarebook.learn import modelfile
 from flarebook.learn.graded import GradedLogit
 from flarebook.learn.scores import probability_scores
 from flarebook.run.errors import ConfigError, ModelError
+from flarebook.site.charts.outlook import archive_days
 from flarebook.solar.archive import load_archive, load_rows
-from flarebook.solar.forecast import forecast
+from flarebook.solar.forecast import forecast, forecast_table
 from flarebook.solar.forecaster import Forecaster, Scope
 from flarebook.solar.history import HISTORY, flared_lately
 from flarebook.solar.inputs import inputs_of
+from flarebook.solar.study.catalog import whole_disk
 from flarebook.solar.study.sample import level_labels
 from solar_files import write
 from toy_archive import HOUR, START, toy_tables, write_toy
@@ -179,6 +181,19 @@ def test_a_table_without_one_keyword_is_forecast_and_flagged(model):
     found = forecast(RECORDS.drop(columns="R_VALUE"), model, FLARES)
     assert set(found["flags"]) == {"incomplete"}
     assert found["p_c1"].corr(forecast(RECORDS, model, FLARES)["p_c1"]) > 0.9
+
+
+def test_days_without_a_forecast_are_marked_but_not_counted(archive, model):
+    is_kept = ~archive.rows["record_time"].between("2013-02-01", "2013-02-20 23:00")
+    gapped = replace(archive, rows=archive.rows[is_kept])
+    forecasts = forecast_table(model, gapped.rows, inputs_of(gapped))
+    tables = whole_disk(gapped, forecasts, SCOPE)
+    starts = archive.all_flares.query("flux >= 1e-5")["start"]
+    is_in_gap = starts.between("2013-02-01", "2013-02-21")
+    assert is_in_gap.any()
+    assert tables["coverage"].set_index("target").loc["m1", "flares"] == (~is_in_gap).sum()
+    _, marks = archive_days(tables["full_disk"], archive.all_flares, "m1").traces
+    assert set(marks["x"]) == set(starts.dt.normalize())
 
 
 def test_a_model_that_does_not_fit_is_refused(model, settings, tmp_path):
