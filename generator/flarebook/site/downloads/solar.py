@@ -20,7 +20,7 @@ _SUMMARIES = {
     "midnight": "Scores of each method when it is tested at 00:00 alone.",
     "midnight_skill": "ACC, TSS and HSS at each threshold, tested at 00:00 alone.",
     "decisions": "Hits, misses and false alarms at each threshold.",
-    "recommended": "The same at one threshold for each method, chosen on the training side.",
+    "recommended": "Hits, misses and false alarms at the threshold that the training side sets.",
     "value": "The economic value of each method, for each ratio of cost to loss.",
     "class_weights": "Scores of the SVM as errors on flares are made dearer.",
 }
