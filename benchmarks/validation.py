@@ -188,7 +188,7 @@ def constants(_: Path) -> str:
     return f"of {len(table)}: {table[['variable', 'candidate']].sum().to_dict()}"
 
 
-def constant_events(_: Path, count: int = 100_000) -> str:
+def constant_events(_: Path, count: int = 10_000) -> str:
     """The same sources as event lists."""
     rng, tables = np.random.default_rng(SEED), []
     for _ in range(count // BATCH_CURVES):
