@@ -1,6 +1,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.time import Time
 from scipy.special import logit
 from typer.testing import CliRunner
 
@@ -132,6 +133,35 @@ def test_a_busy_list_that_stops_is_soon_doubted():
     found = outlook(flares, start="2014-03-02", end="2014-03-06").query("lead_days == 1")
     assert found["rests_on"].tolist() == ["flares"] * 2 + ["climate"] * 3
     assert found["p_m1"].min() > 0.2
+
+
+def test_a_list_that_ends_at_dawn_does_not_speak_for_that_evening():
+    starts = pd.date_range("2014-01-01", "2014-03-01 03:00", freq="3h")
+    flares = pd.DataFrame({"start": starts, "goes_class": "C3"})
+    found = outlook(flares)
+    assert (found["issued"].max(), set(found["flags"])) == (pd.Timestamp("2014-02-28 22:00"), {""})
+    asked = outlook(flares, start=Time("2014-03-02")).head(3)
+    assert asked["flags"].tolist() == ["list_ended", "", ""]
+
+
+def test_days_after_a_table_of_summaries_are_not_known_to_be_spotless():
+    spots = pd.DataFrame([{"date": "2013-04-09", "noaa": 11700, "location": "N10E10", "area": 10}])
+    found = outlook(FLARES, spots, start="2013-04-10", end="2013-04-14").query("lead_days == 1")
+    assert found["flags"].tolist() == [""] + ["old_summary"] * 4
+
+
+def test_a_table_of_another_kind_is_named(tmp_path):
+    RECORDS[:5].to_csv(tmp_path / "records.csv", index=False)
+    FLARES[:5].rename(columns={"start": "time"}).to_csv(tmp_path / "flares.csv", index=False)
+    found = forecast(tmp_path)
+    assert len(found) == 5
+    assert [each.source for each in found.attrs["left_out"]] == ["flares.csv"]
+    (summary := tmp_path / "today.txt").write_text(":Product: 0906SRS.txt\n:Issued: 2017 Sep 06\n")
+    for command in (forecast, outlook):
+        with pytest.raises(InputError, match="Give it as --summaries"):
+            command(summary)
+    with pytest.raises(InputError, match="cover no day"):
+        outlook(None, SUMMARIES, start="2013-02-01", end="2013-02-01")
 
 
 def test_missing_summaries_are_bridged_for_a_day_and_then_done_without(models):

@@ -145,7 +145,7 @@ def _read_method(
     if not present:
         _require(table, columns, "Give --column once more, with this file's name for the forecasts")
     left_out: LeftOut = []
-    if "lead_days" in table:
+    if "lead_days" in table and len(table):
         is_first = (lead := table.numbers("lead_days")) == np.nanmin(lead)
         left_out += rows_left_out(table.source, "it looks further ahead", (~is_first).sum())
         table = table.rows(is_first)

@@ -29,6 +29,7 @@ FLAGS = {
         Flag("unmapped", "No map or keyword gives the HARP's regions, so its flares are unknown."),
         Flag("simulated", "The record is simulated."),
         Flag("no_flare_history", "Forecast without past flares, since no flare list covers them."),
+        Flag("list_ended", "The flare list ends well before the issue, so this may be too low."),
         Flag("no_sharp", "Forecast without a SHARP record, since there is no usable one."),
         Flag(
             "no_summary", "Forecast without a Solar Region Summary, since no recent one lists it."

@@ -23,9 +23,10 @@ def as_day(name: str, given: date | str | None) -> pd.Timestamp | None:
     """The day that an option of this name gives."""
     if given is None:
         return None
+    given = getattr(getattr(given, "utc", None), "datetime", given)  # of an astropy `Time`
     try:
         day = pd.Timestamp(date.fromisoformat(given) if isinstance(given, str) else given)
-    except ValueError as error:
+    except (TypeError, ValueError) as error:
         raise ConfigError(f"--{name}", f"{given!r} is no day", "Write it as 2024-05-10") from error
     if day.year not in _YEARS:
         raise ConfigError(f"--{name}", f"GOES has no flares of {day.year}", "Correct the year")

@@ -55,6 +55,8 @@ _FORGETTING = 60  # degrees before the west limb, over which a flare's part in `
 _LONGEST_UNSEEN = 6 * DAY  # in which a region's last listed position still places its flares
 # A list with this many flares a day over this long is doubted once it has missed this many.
 _BUSY_FLARES_A_DAY, _BUSY_SPELL, _MOST_FLARES_MISSED = 5, 8 * DAY, 10
+# Beyond a list's end, this many flares overdue (one chance in twenty) suggest that it has stopped.
+_FLARES_OVERDUE = 3
 
 
 def facing(lon: Floats, lat: Floats, lead: int) -> Floats:
@@ -142,6 +144,16 @@ def falls_silent(listed: FlareList, issues: pd.Series) -> Bools:
     small = listed.flares.loc[listed.flares["flux"] < goes.class_flux(SMALLEST_FLARE), "peak"]
     is_complete = (issues >= small.min()).to_numpy()
     return is_complete & (rate >= _BUSY_FLARES_A_DAY) & (missed > _MOST_FLARES_MISSED)
+
+
+def has_ended(listed: FlareList, issues: pd.Series) -> Bools:
+    """Whether the list ends so long before each time of issue that flares are likely missing.
+
+    A later flare would show that it had not ended, so this must not decide a probability.
+    """
+    end = listed.coverage["end"].max()
+    rate = (listed.flares["peak"] > end - _BUSY_SPELL).sum() / (_BUSY_SPELL / DAY)
+    return (rate * ((issues - end) / DAY) > _FLARES_OVERDUE).to_numpy()
 
 
 def _at_noon(lon: Floats, lat: Floats, lead: int) -> Floats:

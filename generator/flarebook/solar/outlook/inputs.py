@@ -65,7 +65,9 @@ class DiskData:
         none = pd.Series(pd.NaT, issues.index, dtype=issues.dtype)
         newest = newest_issue(issues, seen.summaries) if seen.summaries else none
         is_doubtful = newest.isna() & falls_silent(self.listed, issues)
-        self.has_old_summary = issues - newest > DAY
+        # The spotless days after a table's last row are only inferred.
+        stated = newest.clip(upper=seen.summaries.last_stated) if seen.summaries else none
+        self.has_old_summary = issues - stated > DAY
         self.has = pd.DataFrame(
             {
                 "sharp": issues.isin(self._harps.rows["time"] if self._harps else []),

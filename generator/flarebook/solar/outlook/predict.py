@@ -18,6 +18,7 @@ from flarebook.solar.goes import class_flux
 from flarebook.solar.grades import CLASSES, LOG_ODDS_A_DECADE, levels_at
 from flarebook.solar.observations import Observations, read_observations
 from flarebook.solar.outlook.days import ISSUE_TIME, LEADS, as_day, dates_forecast, issue_times
+from flarebook.solar.outlook.flare_inputs import has_ended
 from flarebook.solar.outlook.inputs import DISK_INPUTS, MODELS, DiskData
 from flarebook.solar.outlook.model import OutlookModel
 from flarebook.solar.read.flares import FlareList
@@ -113,10 +114,10 @@ def outlook_table(
 ) -> pd.DataFrame:
     """`outlook`, for what has been read. Without `end`, the last issue that the list reaches."""
     seen = Observations(listed, summaries, archive)
-    if listed.coverage.empty and (start is None or end is None):
+    if listed.coverage.empty:
         raise InputError("flare lists", "they cover no day", "Give a list with some flares")
     first_issue = listed.coverage["start"].min().normalize() + DAY + ISSUE_TIME
-    last_issue = _last_issue(listed) if end is None else end - DAY + ISSUE_TIME
+    last_issue = _last_issue(listed, start) if end is None else end - DAY + ISSUE_TIME
     first = min(first_issue, last_issue).normalize() + DAY if start is None else start
     issues = issue_times(first, max(first, last_issue.normalize() + DAY))
     table = forecasts_of(model, DiskData(seen, issues), explain=explain)
@@ -180,6 +181,7 @@ def _flagged(table: pd.DataFrame, data: DiskData, model: OutlookModel) -> pd.Dat
     table = add_flags(
         table,
         no_flare_history=lacks["flares"],
+        list_ended=~lacks["flares"] & has_ended(data.seen.listed, table["issued"]),
         no_summary=lacks["summary"] & (data.seen.summaries is not None),
         old_summary=table["old_summary"] & ~lacks["summary"],
         no_sharp=lacks["sharp"] & (data.seen.archive is not None),
@@ -189,10 +191,12 @@ def _flagged(table: pd.DataFrame, data: DiskData, model: OutlookModel) -> pd.Dat
     return table.drop(columns="old_summary")
 
 
-def _last_issue(listed: FlareList) -> pd.Timestamp:
+def _last_issue(listed: FlareList, start: pd.Timestamp | None) -> pd.Timestamp:
     """22:00 on the list's last day if the list can be taken to reach it, or else the day before."""
     end = listed.coverage["end"].max()
     issue = end.normalize() + ISSUE_TIME
-    reaches = end >= issue or is_current(listed.coverage, pd.Series([issue]), class_flux("m1"))[0]
+    issues, is_asked_for = pd.Series([issue]), start is not None and start > issue
+    may_reach = is_current(listed.coverage, issues, class_flux("m1"))[0]
+    reaches = end >= issue or (may_reach and (is_asked_for or not has_ended(listed, issues)[0]))
     latest = (pd.Timestamp.now("UTC").tz_localize(None) - ISSUE_TIME).normalize() + ISSUE_TIME
     return min(issue if reaches else issue - DAY, latest)

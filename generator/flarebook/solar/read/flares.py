@@ -15,7 +15,7 @@ from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar import coverage, goes
 from flarebook.solar.read import event_reports, notation
-from flarebook.solar.read.products import PRODUCT_SUFFIXES, text_of
+from flarebook.solar.read.products import PRODUCT_SUFFIXES, refuse_product, text_of
 from flarebook.solar.read.repeats import once_each
 
 _ALIASES = {
@@ -90,6 +90,7 @@ def _read_list(source: TableSource, columns: Mapping[str, str] | None) -> FlareL
     elif event_reports.is_plain_list(text):
         table = event_reports.plain_list(text, Path(name))
     else:
+        refuse_product(text, name, "a flare list")
         table = _read_table(source, columns)
     flares, left_out = _standard(table, name)
     if days is not None:

@@ -12,6 +12,11 @@ from flarebook.run.errors import InputError
 
 PRODUCT_SUFFIXES = (*TABLE_SUFFIXES, ".tar")
 """Of the files that hold a product, or a table in its place."""
+_OPTIONS = {
+    "SRS": ("a Solar Region Summary", "--summaries"),
+    "events": ("NOAA's list of events", "--flares"),
+}
+_HEADER_CHARACTERS = 1000
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _STAMP = r"[ \t]*(\d{4}) +([A-Za-z]{3}) +(\d\d?) +(\d\d)(\d\d)"
 
@@ -24,6 +29,13 @@ def text_of(source: TableSource) -> str:
         return _unpacked(source).replace("\r\n", "\n")
     is_text = format_suffix(source) in TEXT_SUFFIXES or format_suffix(source) not in TABLE_SUFFIXES
     return read_text(source).replace("\r\n", "\n").replace("\r", "\n") if is_text else ""
+
+
+def refuse_product(text: str, source: Path | str, wanted: str) -> None:
+    """Name one of NOAA's products that was given in place of the `wanted` table."""
+    if named := re.search(r"^:Product:.*?(SRS|events)", text[:_HEADER_CHARACTERS], re.MULTILINE):
+        what, option = _OPTIONS[named[1]]
+        raise InputError(source, f"it is {what}, not {wanted}", f"Give it as {option}")
 
 
 def split_products(text: str) -> list[str]:

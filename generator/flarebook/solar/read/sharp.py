@@ -10,6 +10,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.files import TableSource, format_suffix, origin, read_all
+from flarebook.io.flags import has_flag
 from flarebook.io.tables import (
     TABLE_SUFFIXES,
     Table,
@@ -19,14 +20,16 @@ from flarebook.io.tables import (
     reading,
     require,
 )
+from flarebook.io.tables.content import read_head
 from flarebook.io.units import factor
 from flarebook.io.values import clean_text, numbers, times, truths
 from flarebook.run.errors import InputError
-from flarebook.run.provenance import LeftOut, rows_left_out
+from flarebook.run.provenance import LeftOut, file_skipped, rows_left_out
 from flarebook.solar.clock import tai_to_utc, utc_to_tai
 from flarebook.solar.flags import FLAGS, LIMB_DEGREES, add_flags
 from flarebook.solar.predictors.registry import PREDICTORS
 from flarebook.solar.read import notation
+from flarebook.solar.read.products import refuse_product
 from flarebook.solar.read.regions import HARP_ALIASES
 from flarebook.solar.screening import without_impossible
 
@@ -61,8 +64,14 @@ def read_sharp(
     """
     read = partial(_read_rows, columns=columns, predictors=predictors, labels=labels or {})
     parts, left_out = read_all(read, sources, "Reading SHARP tables")
-    tables = [rows for rows, _ in parts]
-    left_out += [omission for _, omissions in parts for omission in omissions]
+    any_records = any(_holds_records(rows, predictors) for _, rows, _ in parts)
+    tables = []
+    for path, rows, omissions in parts:
+        if any_records and not _holds_records(rows, predictors):
+            left_out += file_skipped(path, "It has no predictors, and no records of HARPs")
+        else:
+            tables.append(rows)
+            left_out += omissions
     if len({tuple(table.columns.intersection(KEY)) for table in tables}) > 1:
         cause = "some of the tables have HARP numbers and times, and some have not"
         raise InputError(origin(sources[0]), cause, "Give tables of one kind")
@@ -108,17 +117,27 @@ def is_near_real_time(name: str) -> bool:
     return bool(re.search(r"(?i)(?<![a-z])nrt(?![a-z])", name))
 
 
+def _holds_records(rows: pd.DataFrame, predictors: Sequence[str]) -> bool:
+    """Whether a table can add anything. A flare list in the same folder cannot."""
+    has_values = any(
+        name in PREDICTORS or name in predictors or name.startswith("observed_") for name in rows
+    )
+    return has_values or (set(KEY) <= set(rows) and not has_flag(rows, "noaa_as_harpnum").any())
+
+
 def _read_rows(
     source: TableSource,
     columns: Mapping[str, str] | None,
     predictors: Sequence[str],
     labels: Mapping[str, str],
-) -> tuple[pd.DataFrame, LeftOut]:
+) -> tuple[Path | str, pd.DataFrame, LeftOut]:
     path, scales = origin(source), {}
     if isinstance(source, Path) and format_suffix(source) == ".json":
         table = _read_jsoc_reply(source)
         require(table, labels.values(), path)
     else:
+        if isinstance(source, Path):
+            refuse_product(read_head(source).decode("latin-1"), source, "a table of SHARP records")
         known = dict.fromkeys([*PREDICTORS, *predictors, *_UNITS], ()) | _ALIASES
         found = open_table(
             source, required=labels.values(), aliases=known, columns=columns, text=_TEXT
@@ -139,7 +158,7 @@ def _read_rows(
     left_out = rows_left_out(path, "the HARP number or the time is missing", (~is_identified).sum())
     if not is_identified.any():
         raise InputError(path, "it has no rows with a HARP and a time", "Check the export")
-    return without_impossible(rows[is_identified], path), left_out
+    return path, without_impossible(rows[is_identified], path), left_out
 
 
 def _in_our_units(found: Table) -> pd.DataFrame:
