@@ -12,7 +12,7 @@ _BIN = 100.0
 _LEAD_IN = 30_000.0
 
 
-def survey(index, rng, curves=20):
+def survey(index: float, rng: np.random.Generator, curves: int = 20) -> pd.DataFrame:
     """Counts of sources that differ in quiet rate and in exposure. A third have a gap.
 
     Flares are too faint to see at the low end, last longer as they grow, and begin before the
