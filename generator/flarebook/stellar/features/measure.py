@@ -64,7 +64,9 @@ def fit_all(curves: Scaled, breaks_ties: bool = True) -> dict[str, Fit]:
 def _features(curves: Scaled, breaks_ties: bool) -> dict[str, Floats]:
     found = statistics(curves) | {"t_first": curves.t_first, "flux_unit": curves.flux_unit}
     fitted, n_bins = fit_all(curves, breaks_ties), found["N_BINS"]
-    found["unconverged_fits"] = sum((1 - fit.converged for fit in fitted.values()), 0 * n_bins)
+    found["unconverged_fits"] = np.zeros(len(n_bins))
+    for fit in fitted.values():
+        found["unconverged_fits"] += np.logical_not(fit.converged)
     for name, model in MODELS.items():
         fit, dof = fitted[name], np.maximum(n_bins - len(model.parameters), 1)
         found[model.goodness] = to_sigma(chi2_log_tail(fit.chi2, dof))

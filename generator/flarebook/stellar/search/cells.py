@@ -55,7 +55,7 @@ def as_cells(bins: Scaled, counts: PoissonCounts) -> Cells:
     places = np.round(bins.t).astype(np.int64)
     joined = _bins_in_a_cell(bins)
     begins = np.zeros(len(places), dtype=bool)
-    for index in np.flatnonzero(joined > 1):
+    for index in np.flatnonzero(joined > 1).tolist():
         own = each.bins(index)
         _split(places[own], counts.counts[own], counts.steady[own], joined[index], begins[own])
     first = np.flatnonzero(begins | each.spread(joined == 1))

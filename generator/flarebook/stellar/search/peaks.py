@@ -83,11 +83,11 @@ class Peaks:
         """The published values with their errors, and the flags. A limit has no error."""
         flags = self._cuts()
         values = {"t_peak": self.time, "t_peak_err": self.error(0, 1, 0, 0)}
-        for name, value, slopes in (
+        for name, value, place in (
             ("amplitude", self.amplitude, places.AMPLITUDE_SLOPES),
             ("fluence", self.rows[:, places.FLUENCE], places.FLUENCE_SLOPES),
         ):
-            share = self.error(*self.rows[:, slopes : slopes + 4].T)
+            share = self.error(*self.rows[:, place : place + 4].T)
             values[name] = value
             values[f"{name}_err"] = value * np.hypot(
                 share, self.rows[:, places.LEVEL_VARIANCE] ** 0.5

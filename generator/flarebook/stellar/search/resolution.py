@@ -23,7 +23,9 @@ def finest(curves: Curves) -> Curves:
     if curves.events is None:
         return native
     rows = np.flatnonzero(curves.has_events)
-    return with_photons_binned(native, np.array([_width(curves.events, row) for row in rows]))
+    return with_photons_binned(
+        native, np.array([_width(curves.events, row) for row in rows.tolist()])
+    )
 
 
 def with_photons_binned(curves: Curves, widths: Floats) -> Curves:
@@ -32,7 +34,7 @@ def with_photons_binned(curves: Curves, widths: Floats) -> Curves:
     plain = replace(curves, unjoined=None, events=None)
     if events is None or not len(rows):
         return plain
-    bins = [_binned(events, row, width) for row, width in zip(rows, widths, strict=True)]
+    bins = [_binned(events, row, width) for row, width in zip(rows.tolist(), widths, strict=True)]
     time, counts, exposure, background = map(np.concatenate, zip(*bins, strict=True))
     info = curves.info.iloc[rows].reset_index(drop=True).assign(bin_seconds=widths)
     offsets = offsets_of([len(each[0]) for each in bins])
@@ -70,4 +72,4 @@ def _binned(events: Events, row: int, width: float) -> tuple[Floats, Floats, Flo
     )
     seen = np.flatnonzero(exposure > 1e-6 * width)
     rate = background[seen] * events.area_ratio[row] / exposure[seen]
-    return origin + (seen + 0.5) * width, source[seen], exposure[seen], rate
+    return origin + (seen + 0.5) * width, source[seen].astype(float), exposure[seen], rate

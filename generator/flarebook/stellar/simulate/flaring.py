@@ -137,7 +137,7 @@ def _decay(rng: Generator, t: Floats) -> float:
 
 def _flare(rng: Generator, since_peak: Floats, decay: float, shapes: Sequence[Shape]) -> Floats:
     if shapes and rng.random() < _REAL_SHAPE_SHARE:
-        return shapes[rng.integers(len(shapes))].at(since_peak, decay)
+        return shapes[int(rng.integers(len(shapes)))].at(since_peak, decay)
     if rng.random() < _IRREGULAR_SHARE:  # heated for long: a flat top, or a slow rise
         folds = since_peak / (decay * np.where(since_peak < 0, log_uniform(rng, 0.5, 3), 1)) * 1.5
         return np.exp(-(np.abs(folds) ** rng.uniform(1, 4)))

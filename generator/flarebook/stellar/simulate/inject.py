@@ -53,7 +53,9 @@ def add_flares(curves: Curves, flares: pd.DataFrame, seed: int) -> Curves:
         return replace(_with_counts(curves, added, size), events=events)
     joined = np.bincount(_nearest_bins(curves, native.owner, native.time), added, len(curves.time))
     unjoined = _with_counts(curves.unjoined, added, size)
-    return replace(_with_counts(curves, joined, size), unjoined=unjoined, events=events)
+    return replace(
+        _with_counts(curves, joined.astype(float), size), unjoined=unjoined, events=events
+    )
 
 
 def _total(curves: Curves, values: Floats) -> Floats:
