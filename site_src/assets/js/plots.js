@@ -81,11 +81,13 @@
         // On a touch screen a swipe must scroll the page, not zoom the plot.
         dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
         hoverlabel: { bgcolor: paper, font: { color: ink }, namelength: -1 },
+        // Never cut short, since a saved one cannot scroll.
         legend: {
           orientation: "h",
           x: 0,
           y: 1.02,
           yanchor: "bottom",
+          maxheight: 0.8,
           tracegroupgap: 0,
           font: { size: 11 },
         },
@@ -96,10 +98,11 @@
 
   /** The height that a long legend needs beyond the few lines that any chart allows for. */
   function legendRoom(traces, width) {
-    const [linePixels, letterPixels, swatchPixels, linesAllowed] = [19, 6, 50, 3];
+    const [linePixels, letterPixels, swatchPixels, axisPixels, linesAllowed] = [19, 5.5, 50, 70, 3];
     const names = traces.filter((trace) => trace.name && trace.showlegend !== false);
     const longest = Math.max(0, ...names.map(({ name }) => name.length));
-    const across = Math.max(1, Math.floor(width / (longest * letterPixels + swatchPixels)));
+    const entryPixels = longest * letterPixels + swatchPixels;
+    const across = Math.max(1, Math.floor((width - axisPixels) / entryPixels));
     return Math.max(0, Math.ceil(names.length / across) - linesAllowed) * linePixels;
   }
 
