@@ -180,8 +180,8 @@ def test_a_ready_solar_table_gets_the_pages_that_its_columns_allow(tmp_path):
 )
 def test_a_labelled_solar_table_builds_without_a_flare_list(tmp_path, lacks, protocols):
     table = toy_tables()[0].drop(columns=["NOAA_ARS", *lacks])
-    luck = np.random.default_rng(0).normal(0, 0.5, len(table))
-    table.assign(flared=1 * (table["R_VALUE"] + luck > 4)).to_csv(tmp_path / "t.csv", index=False)
+    noise = np.random.default_rng(0).normal(0, 0.5, len(table))
+    table.assign(flared=1 * (table["R_VALUE"] + noise > 4)).to_csv(tmp_path / "t.csv", index=False)
     text = "[solar]\nsharp = 't.csv'\nlabels = { m1 = 'flared' }\nrepeats = 1\n"
     report = flarebook.build(configure(tmp_path, text), tmp_path / "site")
     assert set(report.solar.protocols) == protocols

@@ -12,6 +12,7 @@ from flarebook.run.errors import InputError
 _SPELLINGS = {
     "count": "c|cts?|cnts?|counts?",
     "count/s": "cps",
+    "A": "amps?|amperes?",
     "s": "s|secs?|seconds?",
     "ks": "ks|ksecs?|kiloseconds?",
     "ms": "(?-i:MS)|msecs?|milliseconds?",
