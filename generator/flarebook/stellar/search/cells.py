@@ -10,12 +10,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.compiled import kernel
-from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.features.scaled import Scaled, Segments
 from flarebook.stellar.search.counts import PoissonCounts
-from flarebook.stellar.search.resolution import BASE_SECONDS, finest
+from flarebook.stellar.search.resolution import BASE_SECONDS
 from flarebook.stellar.search.scan import window_deviance
 
 START, STOP, COUNTS, RESPONSE, PEDESTAL = range(5)
@@ -43,11 +41,6 @@ class Cells:
     t_first: Floats
     flux_unit: Floats
     bin_seconds: Floats
-
-
-def why_unsearched(curves: Curves) -> NDArray[np.str_]:
-    """For each curve, the flag that says why it cannot be searched, or "" if it can."""
-    return why_unmeasured(finest(curves))
 
 
 def as_cells(bins: Scaled, counts: PoissonCounts) -> Cells:
