@@ -208,7 +208,7 @@ def _cut_so_far(flares: pd.DataFrame) -> _Cut:
 
 
 def _stretches(
-    signs: np.ndarray, doubtful_at: np.ndarray, hole_at: np.ndarray, last: np.datetime64
+    signs: np.ndarray, doubtful_at: np.ndarray, hole_at: np.ndarray, *, last: np.datetime64
 ) -> pd.DataFrame:
     """Split ordered signs of life where the next comes too late. Labels end at `last`."""
     following = np.r_[signs[1:], max(last, signs[-1])]

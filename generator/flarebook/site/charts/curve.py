@@ -45,8 +45,8 @@ def light_curve(
             layout = _merged(layout, _around_flares(flares, span, origin))
     if bins["background"].notna().any():
         gaps = 1 + np.flatnonzero(np.diff(curve.time) > _GAP_WIDTHS * facts["bin_seconds"])
-        broken = (np.insert(values, gaps, np.nan) for values in (curve.time, curve.background))
-        traces.append(_trace("background", *broken, origin=origin))
+        time, rate = (np.insert(values, gaps, np.nan) for values in (curve.time, curve.background))
+        traces.append(_trace("background", time, rate, origin))
         layout = _merged(layout, CURVE["background_layout"])
     return Chart(traces, layout, bins.dropna(axis="columns", how="all"), height=340)
 
