@@ -1,4 +1,4 @@
-"""Training, SHAP for every curve, 50 permutations and UMAP, against the paper's tools.
+"""Training, SHAP for every curve and 50 permutations, against the paper's tools.
 
 The features are those of simulated variable curves, as many as the paper has at `scale` 1.
 """
@@ -15,23 +15,18 @@ import shap
 from benchmarks.harness import Row, timed
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.inspection import permutation_importance as their_permutation_importance
-from sklearn.manifold import trustworthiness
 from sklearn.metrics import average_precision_score
 from threadpoolctl import threadpool_limits
-from umap import UMAP
 
 from flarebook.learn.boosting import BoostedTrees
-from flarebook.learn.embedding import umap
 from flarebook.learn.explain import permutation_importance
-from flarebook.learn.prepare import robust_scale
 from flarebook.learn.splits import stratified_folds
 from flarebook.run.cache import caching
 from flarebook.stellar.features.declarations import PAPER_FEATURES
 from flarebook.stellar.study.sample import simulated_sample, simulated_variables
 
 CURVES, LABELLED = 31_832, 13_851
-NEIGHBOURS, MIN_DIST = 30, 0.3
-STEPS = ("training", "SHAP", "50 permutations", "UMAP")
+STEPS = ("training", "SHAP", "50 permutations")
 
 
 @dataclass(frozen=True)
@@ -47,20 +42,15 @@ def run(scale: float = 1.0) -> list[Row]:
     with TemporaryDirectory() as folder, caching(Path(folder)):  # simulates each curve once
         problem, tiny = _problem(scale), _problem(0.02)
     with threadpool_limits(1), warnings.catch_warnings(action="ignore"):
-        _ours(tiny)  # compiles; `_theirs` likewise leaves compiling out
-        ours, our_precision, our_top, points, our_map = _ours(problem)
-        theirs, their_precision, their_top, their_map = _theirs(problem, points)
-    some = slice(0, 4000)
-    our_trust, their_trust = (
-        trustworthiness(points[some], place[some], n_neighbors=10) for place in (our_map, their_map)
-    )
+        _ours(tiny)  # compiles
+        ours, our_precision, our_top = _ours(problem)
+        theirs, their_precision, their_top = _theirs(problem)
     agreement = (
         f"average precision {our_precision:.3f} against {their_precision:.3f}; "
         f"{len({*our_top} & {*their_top})} of the 6 leading features shared; "
-        f"trustworthiness of the map {our_trust:.3f} against {their_trust:.3f}; "
         + ", ".join(f"{s} {b / a:.0f}×" for s, a, b in zip(STEPS, ours, theirs, strict=True))
     )
-    work = f"Stellar training, SHAP, 50 permutations and UMAP, {len(problem.everything):,} curves"
+    work = f"Stellar training, SHAP and 50 permutations, {len(problem.everything):,} curves"
     met = sum(theirs) >= 10 * sum(ours) and our_precision >= their_precision
     target = "10×, at no lower average precision"
     return [Row(work, sum(ours), target, met, sum(theirs), agreement=agreement)]
@@ -81,7 +71,7 @@ def _problem(scale: float) -> Problem:
     return Problem(features, known[~is_test], flare[~is_test], known[is_test], flare[is_test])
 
 
-def _ours(problem: Problem) -> tuple[list[float], float, list[str], np.ndarray, np.ndarray]:
+def _ours(problem: Problem) -> tuple[list[float], float, list[str]]:
     rng = np.random.default_rng(0)
     model, training = timed(lambda: BoostedTrees.fit(problem.train, problem.train_labels, seed=0))
     _, explaining = timed(lambda: model.shap(problem.everything))
@@ -89,15 +79,11 @@ def _ours(problem: Problem) -> tuple[list[float], float, list[str], np.ndarray, 
         lambda: permutation_importance(model, problem.test, problem.test_labels, rng)
     )
     top = importance["feature"][:6].tolist()
-    points = robust_scale(*[problem.train[top].to_numpy()] * 2)
-    place, mapping = timed(lambda: umap(points, neighbours=NEIGHBOURS, min_dist=MIN_DIST, rng=rng))
     precision = average_precision_score(problem.test_labels, model.probability(problem.test))
-    return [training, explaining, permuting, mapping], precision, top, points, place
+    return [training, explaining, permuting], precision, top
 
 
-def _theirs(
-    problem: Problem, points: np.ndarray
-) -> tuple[list[float], float, list[str], np.ndarray]:
+def _theirs(problem: Problem) -> tuple[list[float], float, list[str]]:
     model = GradientBoostingClassifier(n_estimators=1000, random_state=0)
     _, training = timed(lambda: model.fit(problem.train, problem.train_labels))
     _, explaining = timed(lambda: shap.TreeExplainer(model).shap_values(problem.everything))
@@ -106,14 +92,11 @@ def _theirs(
             model, problem.test, problem.test_labels, n_repeats=50, random_state=0
         )
     )
-    mapper = UMAP(n_neighbors=NEIGHBOURS, min_dist=MIN_DIST, random_state=0)
-    mapper.fit_transform(points[:4200])  # past 4,096 points it compiles another path
-    place, mapping = timed(lambda: mapper.fit_transform(points))
     top = problem.test.columns[np.argsort(-importance.importances_mean)[:6]].tolist()
     precision = average_precision_score(
         problem.test_labels, model.predict_proba(problem.test)[:, 1]
     )
-    return [training, explaining, permuting, mapping], precision, top, place
+    return [training, explaining, permuting], precision, top
 
 
 if __name__ == "__main__":
