@@ -1,6 +1,6 @@
 """Fixed-width tables with a byte-by-byte description, as CDS and the AAS journals take them.
 
-astropy's writer takes forty times as long over a catalog, and drops digits.
+astropy's writer takes many seconds over a catalog, and drops digits.
 """
 
 import re

@@ -28,8 +28,10 @@ if TYPE_CHECKING:
 FOLDS = 5
 _CLOCK = ["harpnum", "record_time", "flags"]
 _ROWS_AT_ONCE = 50_000
+# From more, every second or third is learned from: a region's next record adds little to its last.
+_MOST_ROWS = 400_000
 # A fit holds several copies of its rows, so larger ones than this go one after the other.
-_ROWS_SIDE_BY_SIDE = 200_000
+_ROWS_SIDE_BY_SIDE = 150_000
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ def score_archive(
     is_usable = (
         is_spaced(rows.filter(_CLOCK)[is_complete]).reindex(rows.index, fill_value=False).to_numpy()
     )
+    is_usable = is_usable & (is_usable.cumsum() % (is_usable.sum() // _MOST_ROWS + 1) == 0)
     # Dealt by usable rows and flares, so that no fold's model goes without either.
     merit = is_usable * (1 + len(rows) * labels.all(axis="columns").to_numpy(bool))
     fold_of = stratified_folds(merit, FOLDS, stream(seed, "archive"), groups_of(rows))

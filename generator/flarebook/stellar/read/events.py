@@ -13,7 +13,6 @@ from flarebook.run.errors import InputError
 from flarebook.stellar.curves import (
     BIN_FIELDS,
     COUNT_RATE,
-    Curves,
     Events,
     GoodTimes,
     Photons,
@@ -23,7 +22,7 @@ from flarebook.stellar.read import good_times, limits
 from flarebook.stellar.read.fields import Cut, Field
 from flarebook.stellar.read.keywords import PI_SCALE, band_text
 from flarebook.stellar.read.native import first_row_facts
-from flarebook.stellar.read.parts import Part, gathered, unmeasured
+from flarebook.stellar.read.parts import Part, unmeasured
 from flarebook.stellar.read.raw import Band, Options, RawCurves, split
 
 USUAL_BAND_KEV: dict[str, Band] = {
@@ -107,16 +106,6 @@ def event_curves(raw: RawCurves, options: Options, name: str) -> list[Part]:
         _curve(photons, info | cut.facts, np.flatnonzero(cut.source & is_timed), cut)
         for cut in cuts
     ]
-
-
-def curves_of_events(info: pd.DataFrame, events: Events, bin_seconds: float = 500) -> Curves:
-    """The curves that the readers would make of these photons."""
-    parts = [
-        _binned(events.take(np.array([row])), {"curve_id": str(row)}, bin_seconds, "events")
-        for row in range(len(info))
-    ]
-    curves = gathered(parts, bin_seconds)
-    return replace(curves, info=info.assign(bin_seconds=float(bin_seconds)))
 
 
 def _screened(raw: RawCurves, options: Options, info: dict[str, Any], *, is_raw: bool) -> _List:

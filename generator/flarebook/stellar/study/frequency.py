@@ -52,6 +52,12 @@ def _samples(catalog: pd.DataFrame, stars: Ints) -> Iterator[tuple[str, Ints]]:
             rows = catalog[groups == group]
             if (key := rows.index.to_numpy().tobytes()) not in seen:
                 seen.add(key)
-                names = rows.filter(["object", "star_name", "curve_id"]).T.stack().dropna()
-                name = f"The input {group}" if is_input else f"The source {names.iloc[0]}"
+                name = f"The input {group}" if is_input else f"The source {_name_of(rows)}"
                 yield name, rows.index.to_numpy()
+
+
+def _name_of(rows: pd.DataFrame) -> str:
+    names = pd.concat(
+        column for _, column in rows.filter(["object", "star_name", "curve_id"]).items()
+    )
+    return str(names.dropna().iloc[0])
