@@ -94,7 +94,8 @@ def _packed(result: object) -> tuple[int, list[Bytes]]:
         return False
 
     stream = pickle.dumps(result, protocol=5, buffer_callback=is_small)
-    pieces = [np.frombuffer(each, np.uint8) for each in (stream, *(one.raw() for one in large))]
+    views = [memoryview(stream), *(buffer.raw() for buffer in large)]
+    pieces = [np.frombuffer(each, np.uint8) for each in views]
     return _checksum(pieces), pieces
 
 
@@ -119,7 +120,7 @@ def caching(folder: Path | None, limit_bytes: int = 2 * 10**9) -> Iterator[None]
     except OSError as error:
         store = None
         _say_unwritable(folder, error)
-    earlier = next(iter(store.find(_DIGESTS)), {}) if store else {}
+    earlier: dict[bytes, bytes] = next(iter(store.find(_DIGESTS)), {}) if store else {}
     used: dict[bytes, bytes] = {}
     token = _store.set(store)
     try:

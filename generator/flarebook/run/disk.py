@@ -165,7 +165,8 @@ def slices(n_rows: int, size: int) -> list[slice]:
 
 
 def _spool(owner: object) -> IO[bytes]:
-    file = tempfile.SpooledTemporaryFile(MEMORY_BYTES, dir=_folder.get())  # noqa: SIM115
+    folder = _folder.get()
+    file = tempfile.SpooledTemporaryFile(MEMORY_BYTES, dir=str(folder) if folder else None)  # noqa: SIM115
     weakref.finalize(owner, _close, file)
     return file
 

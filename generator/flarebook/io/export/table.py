@@ -83,7 +83,7 @@ def prepare(
         values[portable] = _portable_values(rows[given].reset_index(drop=True))
     facts = _time_scale(rows) | rows.attrs.get("facts", {}) | dict(facts or {})
     if "time_scale" in rows:  # the rows may have been joined or chosen since their facts were set
-        facts |= _time_scale(rows)
+        facts = {**facts, **_time_scale(rows)}
     facts = {key: str(value) for key, value in facts.items() if key not in (provenance or {})}
     portable_rows = pd.DataFrame(values, copy=False)
     return Export(name, description, portable_rows, columns, provenance or {}, facts)
