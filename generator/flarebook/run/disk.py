@@ -5,8 +5,10 @@ is killed. They are ordinary arrays, mapped from that file. What has been read o
 memory until `release`, so code that goes through a whole one does so in parts, and calls that.
 """
 
+import ctypes
 import mmap
 import pickle
+import sys
 import tempfile
 import time
 import weakref
@@ -18,6 +20,7 @@ from typing import IO, Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 from numpy.typing import DTypeLike
 
 from flarebook.run.arrays import Ints
@@ -29,10 +32,11 @@ _ROWS_AT_ONCE = 2**15
 _ITEMS_AT_ONCE = 2**12
 # A release takes about a millisecond, and little can be read in this time.
 _SECONDS_BETWEEN_RELEASES = 0.02
+_SECONDS_BETWEEN_TRIMS = 1.0
 
 _folder: ContextVar[Path | None] = ContextVar("scratch", default=None)
 _maps: list["weakref.ref[mmap.mmap]"] = []
-_released_at = 0.0
+_released_at = _trimmed_at = 0.0
 
 
 @contextmanager
@@ -47,12 +51,22 @@ def spilling_to(folder: Path | None) -> Iterator[None]:
 
 def release() -> None:
     """Give back the memory of what has been read or written. Nothing is lost."""
-    global _released_at
+    global _released_at, _trimmed_at
     if _maps and time.monotonic() - _released_at > _SECONDS_BETWEEN_RELEASES:
         for reference in _maps:
             if (mapped := reference()) is not None:
                 mapped.madvise(mmap.MADV_DONTNEED)
         _released_at = time.monotonic()
+        if _released_at - _trimmed_at > _SECONDS_BETWEEN_TRIMS:
+            _trimmed_at = _released_at
+            _trim_heap()
+
+
+def _trim_heap() -> None:
+    """Arrow and glibc keep what batches have freed, which comes to most of a gigabyte."""
+    pa.default_memory_pool().release_unused()
+    if sys.platform == "linux" and hasattr(libc := ctypes.CDLL(None), "malloc_trim"):
+        libc.malloc_trim(0)
 
 
 class Growing:
