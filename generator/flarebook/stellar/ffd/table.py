@@ -58,6 +58,7 @@ def ffd(
         columns: Flarebook's name for a column, to its name in the files.
         strict: Stop at a file that cannot be read.
 
+    >>> import flarebook
     >>> import numpy as np, pandas as pd
     >>> rng = np.random.default_rng(1)
     >>> time = np.arange(0, 1e6, 500)
@@ -65,7 +66,7 @@ def ffd(
     >>> fluence = 100 / rng.random(40)  # a simulated power law of index 2
     >>> flares = np.exp(-abs(since) / np.where(since < 0, 250, 1000)) @ (fluence / 1250)
     >>> curve = pd.DataFrame({"time": time, "counts": rng.poisson(500 * (0.02 + flares))})
-    >>> fit = ffd(curve, injections=200).iloc[0]
+    >>> fit = flarebook.ffd(curve, injections=200).iloc[0]
     >>> bool(fit["index_low"] < 2 < fit["index_high"])
     True
     """
