@@ -33,10 +33,13 @@ _ITEMS_AT_ONCE = 2**12
 # A release takes about a millisecond, and little can be read in this time.
 _SECONDS_BETWEEN_RELEASES = 0.02
 _SECONDS_BETWEEN_TRIMS = 1.0
+# Reading one item may bring in a whole huge page, and that takes no time.
+_PAGE_BYTES, _PAGES_BETWEEN_RELEASES = 2**21, 128
 
 _folder: ContextVar[Path | None] = ContextVar("scratch", default=None)
 _maps: list["weakref.ref[mmap.mmap]"] = []
 _released_at = _trimmed_at = 0.0
+_pages = 0
 
 
 @contextmanager
@@ -49,14 +52,19 @@ def spilling_to(folder: Path | None) -> Iterator[None]:
         _folder.reset(token)
 
 
-def release() -> None:
-    """Give back the memory of what has been read or written. Nothing is lost."""
-    global _released_at, _trimmed_at
-    if _maps and time.monotonic() - _released_at > _SECONDS_BETWEEN_RELEASES:
+def release(pages: int = 0) -> None:
+    """Give back the memory of what has been read or written. Nothing is lost.
+
+    It acts only now and then, and sooner if told of many scattered `pages`.
+    """
+    global _released_at, _trimmed_at, _pages
+    _pages += pages
+    is_due = time.monotonic() - _released_at > _SECONDS_BETWEEN_RELEASES
+    if _maps and (is_due or _pages > _PAGES_BETWEEN_RELEASES):
         for reference in _maps:
             if (mapped := reference()) is not None:
                 mapped.madvise(mmap.MADV_DONTNEED)
-        _released_at = time.monotonic()
+        _released_at, _pages = time.monotonic(), 0
         if _released_at - _trimmed_at > _SECONDS_BETWEEN_TRIMS:
             _trimmed_at = _released_at
             _trim_heap()
@@ -155,7 +163,7 @@ def items_at(array: np.ndarray, places: Ints) -> np.ndarray:
     for start in range(0, len(places), _ITEMS_AT_ONCE):
         part = slice(start, start + _ITEMS_AT_ONCE)
         items[part] = array[places[part]]
-        release()
+        release(1 + int(np.count_nonzero(np.diff(places[part] // (_PAGE_BYTES // array.itemsize)))))
     return items
 
 
