@@ -1,7 +1,7 @@
 """Whole builds: python -m benchmarks.builds [demo] [archives] [paper] [tenfold] [million]
 
 The real archives are found through FLAREBOOK_TEST_DATA. Sites go to a temporary folder, or to
-BENCHMARK_FOLDER if that is set. `million` needs 30 GB there; BENCHMARK_CURVES sets another size.
+BENCHMARK_FOLDER if that is set. `million` needs 35 GB there; BENCHMARK_CURVES sets another size.
 """
 
 import json

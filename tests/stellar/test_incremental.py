@@ -112,11 +112,11 @@ def work(monkeypatch):
     """Counts how often each file is opened, and each curve measured."""
     done, examine, opening = Counter(), archive.examine, Path.open
 
-    def spy(curves):
+    def spy(curves, names):
         if done["kill"] and sum(name.startswith(("f", "s")) for name in done) >= 16:
             raise KeyboardInterrupt
         done.update(curves.info["curve_id"].tolist())
-        return examine(curves)
+        return examine(curves, names)
 
     def watched(function):
         def call(path, *args, **options):

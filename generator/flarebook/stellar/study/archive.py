@@ -242,7 +242,7 @@ def _one_region(settings: StellarSettings) -> Path | None:
 
 
 def _measure(curves: Curves) -> tuple[pd.DataFrame, Examined]:
-    return summarise(curves), examine(curves)
+    return summarise(curves), examine(curves, FEATURE_COLUMNS)
 
 
 def input_names(entries: tuple[str, ...]) -> list[str]:
