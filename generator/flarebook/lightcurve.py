@@ -152,8 +152,10 @@ class LightCurve:
         """
         from astropy.table import Table
 
+        from flarebook.io.export.units import parsed
+
         bins = self._curve.native if bin_seconds is None else self._at_width(bin_seconds)
-        rate = self.info["unit"] or None
+        rate = parsed(self.info["unit"]) if self.info["unit"] else None
         units = {"time": "s", "rate": rate, "error": rate, "exposure": "s"}
         units |= {"counts": "count", "background": rate}
         known = [name for name in units if name == "time" or np.isfinite(getattr(bins, name)).any()]

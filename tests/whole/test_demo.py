@@ -17,7 +17,7 @@ TESTED = "target protocol method"
 PUBLISHED = {
     "stellar-catalog": (ALL, "curve_id obs_id src_num ra dec variable probability candidate flags"),
     "stellar-features": (WIDE, "curve_id F_NSIGMA_FLCON FLUX_P17_5"),
-    "stellar-shap": (WIDE, "curve_id F_NSIGMA_FLCON base_value"),
+    "stellar-shap": (WIDE, "curve_id top_sigma_over_noise base_value"),
     "stellar-flares": (ALL, "curve_id t_start t_peak t_end mjd_peak amplitude rise decay"),
     "solar-forecasts": (ALL, "harpnum time p_m1 p_c1 observed_m1 observed_c1"),
     "solar-full-disk": (ALL, "date p_m1 p_c1"),
@@ -72,7 +72,9 @@ def test_every_page_and_file_says_simulated(demo_site):
     pages = list(demo_site.rglob("*.html"))
     files = [*demo_site.glob("downloads/*"), *demo_site.glob("figures/*.csv")]
     assert len(pages) > 20 and len(files) > 50
-    assert [path for path in pages if b"on this site are simulated" not in path.read_bytes()] == []
+    for page in pages:
+        says_so = b"All data on this page are simulated" in page.read_bytes()
+        assert says_so == (page.parent.name != "manual"), page  # the manual quotes real results
     assert [path for path in files if b"simulated" not in path.read_bytes()] == []
 
 
@@ -87,7 +89,7 @@ def test_every_figure_is_valid_plotly_with_a_labelled_axis(demo_site):
     assert len(scripts) > 50
     for script in scripts:
         figure = go.Figure(json.loads(script.read_text().partition(" = ")[2].rstrip(";\n")))
-        assert figure.data and figure.layout.xaxis.title.text, script.name
+        assert figure.data and any(axis.title.text for axis in figure.select_xaxes()), script.name
 
 
 def test_the_record_is_whole_and_names_no_folder_of_this_machine(demo_site):
