@@ -35,6 +35,17 @@ def reference_archives() -> dict[str, dict[str, object]]:
             "start": "2012-10-01",
             "end": "2016-01-13",
         },
+        "outlook": {
+            "flares": [
+                data / "solar/goes-swpc-2010-2025/ftp_20100101_20251115.csv",
+                data / "solar/goes-swpc-1996-2018/swpc_flarelist_19960731_20181231.csv",
+            ],
+            "summaries": data / "solar/srs-1996-2023/mount_wilson_dataset.csv",
+            "rivals": [
+                data / "solar/swpc-rsga/*.tar.gz",
+                data / "solar/leka-2019-benchmark/*_release.csv",
+            ],
+        },
         "stellar": {
             "curves": [
                 data / "xray" / name for name in ("chandra-galaxies/curves.parquet", *curves)
@@ -71,14 +82,15 @@ def demo(folder: Path) -> Iterator[Row]:
 def archives(folder: Path) -> Iterator[Row]:
     sections, compiled = reference_archives(), folder / "compiled"
     cold = build(folder, sections, NUMBA_CACHE_DIR=compiled)
-    yield row("The reference archives, with nothing compiled or cached", cold, 480)
+    yield row("The reference archives, with nothing compiled or cached", cold, 360)
     shutil.copy(folder / "site/downloads/build.json", folder / "cold.json")
     yield row("Again, with nothing changed", build(folder, sections, NUMBA_CACHE_DIR=compiled), 10)
 
     checkout = folder / "checkout"
     for name in ("generator", "templates", "site_src"):
         shutil.copytree(BUNDLE / name, checkout / name)
-    shutil.copy(BUNDLE / "mkdocs.yml", checkout)
+    for name in ("mkdocs.yml", "CITATION.cff"):
+        shutil.copy(BUNDLE / name, checkout)
     with (checkout / "templates/pages/index.md.j2").open("a", encoding="utf-8") as template:
         template.write("\nA new sentence.\n")
     run = build(folder, sections, PYTHONPATH=checkout / "generator")
