@@ -89,7 +89,8 @@ def page(revisit, served, site):
 
 
 def click_once(page, point):
-    page.wait_for_timeout(350)  # or Plotly takes it for the second of a double click
+    delay = page.locator("#fb-forecasts").evaluate("(plot) => plot._context.doubleClickDelay")
+    page.wait_for_timeout(delay + 50)  # or Plotly takes it for the second of a double click
     point.click(force=True)
 
 

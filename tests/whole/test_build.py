@@ -1,6 +1,7 @@
 """Builds of users' own files: what goes right, and what goes wrong."""
 
 import json
+import re
 import resource
 import shutil
 import subprocess
@@ -48,7 +49,9 @@ def earlier_site(solar_site, tmp_path):
 
 
 def test_a_site_of_real_files_does_not_call_them_simulated(solar_site):
-    assert "simulated" not in (solar_site / "index.html").read_text(encoding="utf-8")
+    assert not re.search(
+        r'(?i)simulated(?!": false)', (solar_site / "index.html").read_text("utf-8")
+    )
     assert not (solar_site / "stellar").exists()
     scores = pd.read_csv(solar_site / "downloads/solar-scores.csv")
     assert "data_origin" not in scores

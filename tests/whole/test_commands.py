@@ -10,7 +10,7 @@ from astropy.table import Table
 
 import flarebook
 from commands import PROGRAM, flarebook_command
-from small_archives import write_curves, write_solar
+from small_archives import write_curves
 
 
 @pytest.fixture
@@ -56,9 +56,10 @@ def test_verify(tmp_path):
 
 
 def test_the_demos_forecaster_is_refused_for_other_data(tmp_path, demo_site):
-    write_solar(tmp_path)
+    rows = pd.DataFrame({"HARPNUM": [1], "T_REC": ["2012.01.01_00:00:00_TAI"], "logr_blos": [4.0]})
+    rows.to_csv(tmp_path / "sharp.csv", index=False)
     done = flarebook_command("forecast", tmp_path / "sharp.csv", "--model", demo_site)
-    assert done.returncode == 1 and "simulated" in done.stderr
+    assert done.returncode == 1 and "trained on simulated" in done.stderr
 
 
 @pytest.mark.parametrize(
