@@ -33,7 +33,10 @@ def assert_is_dated(curve, scale):
     np.testing.assert_allclose(
         curve.info["mjd_zero"][0] + curve.time / 86400, MJD, rtol=0, atol=1e-8
     )
-    assert curve.info.reindex(columns=["time_scale"]).fillna("")["time_scale"][0] == scale
+    assert (
+        curve.info.reindex(columns=["time_scale"]).astype(object).fillna("")["time_scale"][0]
+        == scale
+    )
 
 
 @pytest.mark.parametrize(

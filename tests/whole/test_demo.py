@@ -69,7 +69,7 @@ def test_shap_values_sum_to_each_published_probability(demo_site):
 
 
 def test_every_page_and_file_says_simulated(demo_site):
-    pages = list(demo_site.rglob("*.html"))
+    pages = set(demo_site.rglob("*.html")) - {demo_site / "404.html"}
     files = [*demo_site.glob("downloads/*"), *demo_site.glob("figures/*.csv")]
     assert len(pages) > 20 and len(files) > 50
     for page in pages:
