@@ -42,7 +42,7 @@ def features(
     strict: Strict = False,
 ) -> None:
     """Light curves to features, one row a curve."""
-    reading = _reading(bin_seconds, band_kev, column_map, sources, region, strict)
+    reading = _reading(bin_seconds, band_kev, column_map, sources, region)
     deliver(partial(flarebook.features, paths, **reading), out, jobs, strict)
 
 
@@ -65,7 +65,7 @@ def score(
     """
     from flarebook.cli.terminal import say
 
-    reading = _reading(bin_seconds, band_kev, column_map, sources, region, strict)
+    reading = _reading(bin_seconds, band_kev, column_map, sources, region)
     make = partial(flarebook.score, paths, model, threshold=threshold, **reading)
     deliver(make, out, jobs, strict)
     if model is None:
@@ -88,7 +88,7 @@ def flares(
     """Light curves to single flares, one row a flare."""
     from flarebook.cli.terminal import say
 
-    reading = _reading(bin_seconds, band_kev, column_map, sources, region, strict)
+    reading = _reading(bin_seconds, band_kev, column_map, sources, region)
     make = partial(flarebook.flares, paths, model=model, threshold=threshold, **reading)
     deliver(make, out, jobs, strict)
     if model is None:
@@ -123,7 +123,6 @@ def _reading(
     column_map: list[str] | None,
     sources: list[Path] | None,
     region: Path | None,
-    strict: bool,
 ) -> dict[str, Any]:
     return {
         "bin_seconds": bin_seconds,
@@ -131,7 +130,6 @@ def _reading(
         "columns": as_mapping(column_map),
         "sources": sources or (),
         "region": region,
-        "strict": strict,
     }
 
 

@@ -24,7 +24,7 @@ from flarebook.io.values import plain_ids
 from flarebook.run.arrays import Bools
 from flarebook.run.cache import cached, cached_items, cached_stream, is_caching, lasting_batches
 from flarebook.run.errors import ConfigError, InputError
-from flarebook.run.provenance import LeftOut, Omission, rows_left_out
+from flarebook.run.provenance import LeftOut, rows_left_out, summed
 from flarebook.stellar.curves import FLUX, LUMINOSITY, UNKNOWN_UNIT, Curves
 from flarebook.stellar.read import cameras, large_tables
 from flarebook.stellar.read.apertures import catalog_partner
@@ -284,9 +284,5 @@ def _batch(parts: list[Part], options: Options, facts: pd.DataFrame | None, used
 
 def _summed(left_out: LeftOut) -> LeftOut:
     """With the rows of one source and reason counted together."""
-    rows: Counter[tuple[str, str]] = Counter()
-    for omission in left_out:
-        if omission.rows is not None:
-            rows[omission.source, omission.reason] += omission.rows
     skipped = [omission for omission in left_out if omission.rows is None]
-    return [*skipped, *(Omission(*key, count) for key, count in rows.items())]
+    return [*skipped, *summed([omission for omission in left_out if omission.rows is not None])]
