@@ -17,9 +17,8 @@ import pyarrow.compute as pc
 
 from flarebook.io.files import find_files
 from flarebook.io.flags import with_flag
-from flarebook.learn.scores import ratio
 from flarebook.run import disk
-from flarebook.run.arrays import Floats, Ints
+from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached_stream, lasting_batches
 from flarebook.run.errors import InputError
 from flarebook.run.progress import stage
@@ -34,6 +33,7 @@ from flarebook.stellar.read.ready import load_feature_table
 from flarebook.stellar.read.sources import join_sources, load_sources, set_aside
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.stored import joined_rows, stored
+from flarebook.stellar.summary import summarise
 
 # Small batches share a small archive among the workers, and large ones cost less to keep.
 _BATCH, _LARGEST_BATCH, _FEWEST_BATCHES = 500, 2000, 64
@@ -43,8 +43,6 @@ _NEEDED_TO_MEASURE = [
     *("curve_id", "bin_seconds", "flags", "unit"),
     *("obs_id", "ra", "dec", "mjd_zero", "t0"),  # its place among the sources of its field
 ]
-# Two curves with fewer bins that hold anything could be alike by chance.
-_TELLING_BINS = 10
 _FOLDERS_NAMED = 2
 
 
@@ -114,44 +112,6 @@ def bare(curves: Curves) -> Curves:
     unjoined = curves.unjoined if is_joined else None
     events = curves.events if curves.has_events.any() else None
     return replace(curves, info=info, unjoined=unjoined, events=events)
-
-
-def mean_counts(curves: Curves) -> Floats:
-    """Counts in a bin; where they are not known, those that would give the same errors."""
-
-    def mean(values: Floats) -> Floats:
-        return np.bincount(curves.owner, values, len(curves)) / np.maximum(curves.n_bins, 1)
-
-    counts = mean(curves.counts)
-    implied = ratio(np.maximum(mean(curves.rate), 0) ** 2, mean(curves.error**2))
-    return np.where(np.isnan(counts), implied, counts)
-
-
-def summarise(curves: Curves) -> pd.DataFrame:
-    """The catalog's facts about each curve; its `start`; a `checksum` that only copies share."""
-    owner, is_empty = curves.owner, curves.n_bins == 0
-
-    def total(values: Floats) -> Floats:
-        return np.bincount(owner, values, len(curves)).astype(float)
-
-    time, width = np.append(curves.time, np.nan), curves.info["bin_seconds"]
-    start = time[np.where(is_empty, -1, curves.offsets[:-1])] - width / 2
-    stop = time[np.where(is_empty, -1, curves.offsets[1:] - 1)] + width / 2
-    exposure = total(curves.exposure)
-    sums = pd.DataFrame(map(total, (curves.rate, curves.rate * curves.time, curves.error))).T
-    checksum = pd.util.hash_pandas_object(sums, index=False).astype("UInt64")
-    summary = {
-        "n_bins": curves.n_bins,
-        "bin_seconds": width,
-        "duration": stop - start,
-        "exposure": exposure,
-        "total_counts": total(curves.counts),
-        "mean_rate": total(curves.rate * curves.exposure) / np.where(is_empty, np.nan, exposure),
-        "start": start,
-        "brightness": mean_counts(curves),
-        "checksum": checksum.where(total(np.abs(np.sign(curves.rate))) >= _TELLING_BINS),
-    }
-    return pd.DataFrame(summary)
 
 
 def _from_curves(settings: StellarSettings) -> Archive:

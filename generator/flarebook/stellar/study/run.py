@@ -115,8 +115,9 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
             archive, catalog, scored.model, settings.threshold, effort.injections_per_cell, seed
         )
         if archive.curves is not None and flares is not None:
+            listing = catalog.assign(noise=archive.summary["noise"])
             tables["frequencies"] = frequency.frequencies(
-                archive.curves.take, catalog, flares, stars, scored.model, settings.threshold, seed
+                archive.curves.take, listing, flares, stars, scored.model, settings.threshold, seed
             )
 
     shap = pd.concat([archive.features["curve_id"], scored.shap], axis="columns")

@@ -16,8 +16,9 @@ from flarebook.stellar.examine import examine
 from flarebook.stellar.features.declarations import PAPER_FEATURES
 from flarebook.stellar.simulate.population import simulate
 from flarebook.stellar.study import paper
-from flarebook.stellar.study.archive import Archive, mean_counts
+from flarebook.stellar.study.archive import Archive
 from flarebook.stellar.study.label_training import FEWEST_OF_A_CLASS
+from flarebook.stellar.summary import mean_counts
 from flarebook.stellar.training import FLARE_SHARE
 
 _BATCH = 500
