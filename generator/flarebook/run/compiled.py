@@ -1,6 +1,8 @@
 """Compiling a hot loop, and keeping the machine code for the next run."""
 
+import gc
 import hashlib
+import inspect
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -8,9 +10,31 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from numba.core import event
 
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from (flarebook\.[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
+
+# Nothing calls a kernel from C, and none holds an array expression for numba to rewrite.
+COMMON_OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, "no_rewrites": True}
+
+
+class _PausedCollector(event.Listener):
+    """Compiling makes millions of objects, and a tenth of its time would go to seeking garbage."""
+
+    def __init__(self) -> None:
+        self._were_enabled: list[bool] = []  # one thread compiles at a time, and calls nest
+
+    def on_start(self, _: event.Event) -> None:
+        self._were_enabled.append(gc.isenabled())
+        gc.disable()
+
+    def on_end(self, _: event.Event) -> None:
+        if self._were_enabled and self._were_enabled.pop():
+            gc.enable()
+
+
+event.register("numba:compile", _PausedCollector())
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
@@ -27,11 +51,24 @@ def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
         folder = Path(chosen or _PACKAGE / "__pycache__") / f"compiled-{digest}"
         config.CACHE_DIR = str(folder)  # only for now: other libraries share the setting
         try:
-            return numba.njit(cache=True, nogil=True, **options)(function)
+            return numba.njit(cache=True, **COMMON_OPTIONS, **options)(function)
         finally:
             config.CACHE_DIR = chosen
 
     return decorate
+
+
+def compile_on_first_use() -> None:
+    """Make numba ignore the signatures for which libraries compile all they have on import.
+
+    That is not safe for all their functions, so it is for a process that ends with its task.
+    """
+    eager: Any = numba.njit
+
+    def lazy(*function_or_signatures: Any, **options: Any) -> Any:
+        return eager(*filter(inspect.isfunction, function_or_signatures), **options)
+
+    numba.njit = lazy
 
 
 @cache

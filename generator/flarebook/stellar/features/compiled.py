@@ -10,15 +10,11 @@ import numpy as np
 from numba import njit
 
 from flarebook.run.arrays import Floats
-from flarebook.run.compiled import compiled
+from flarebook.run.compiled import COMMON_OPTIONS, compiled
 
-_OPTIONS: dict[str, Any] = {
-    "error_model": "numpy",
-    "no_cfunc_wrapper": True,
-}
-kernel = compiled(**_OPTIONS)
+kernel = compiled(error_model="numpy")
 _NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
-inner: Any = njit(nogil=True, **_OPTIONS, **_NO_WRAPPER)
+inner: Any = njit(error_model="numpy", **COMMON_OPTIONS, **_NO_WRAPPER)
 """For functions that only kernels call."""
 
 
