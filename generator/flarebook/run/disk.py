@@ -60,7 +60,7 @@ def release(pages: int = 0) -> None:
     global _released_at, _trimmed_at, _pages
     _pages += pages
     is_due = time.monotonic() - _released_at > _SECONDS_BETWEEN_RELEASES
-    if _maps and (is_due or _pages > _PAGES_BETWEEN_RELEASES):
+    if is_due or _pages > _PAGES_BETWEEN_RELEASES:
         for reference in _maps:
             if (mapped := reference()) is not None:
                 mapped.madvise(mmap.MADV_DONTNEED)

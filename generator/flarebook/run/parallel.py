@@ -3,6 +3,7 @@
 Every task runs on one thread, so its result does not depend on the number of workers.
 """
 
+import multiprocessing
 from collections.abc import Callable, Iterable, Iterator, Sized
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar
@@ -11,6 +12,7 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
+from joblib.externals import loky
 from threadpoolctl import threadpool_limits
 
 from flarebook.run import disk, progress
@@ -109,6 +111,21 @@ def streamed_map(
                 yield done.pop(0)
 
     return progress.track(results(), description, total)
+
+
+def in_own_process(task: Callable[[], R], *, first: Callable[[], None]) -> R:
+    """Do a task in a new process, which calls `first` and ends with all that it has loaded."""
+    if multiprocessing.current_process().daemon:  # which may start no other
+        return task()
+    with loky.ProcessPoolExecutor(1, initializer=first) as process:
+        result: R = process.submit(task).result()
+    return result
+
+
+def stop_workers() -> None:
+    """Each idle worker holds some 400 MB for minutes. The next work starts new ones."""
+    if multiprocessing.active_children():
+        loky.get_reusable_executor(reuse=True).shutdown()
 
 
 def _run_task(function: Callable[[T], R], item: T) -> R:

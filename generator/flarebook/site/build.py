@@ -17,7 +17,7 @@ from flarebook.run.cache import caching
 from flarebook.run.disk import spilling_to
 from flarebook.run.fingerprint import file_digest
 from flarebook.run.openmp import import_lightgbm
-from flarebook.run.parallel import workers
+from flarebook.run.parallel import stop_workers, workers
 from flarebook.run.progress import timing
 from flarebook.run.provenance import announce, refuse_skipped, summed
 from flarebook.site.destination import check_destination
@@ -117,6 +117,7 @@ def _run_studies(config: Config, *, simulated: bool, strict: bool) -> dict[str, 
     plan = run(plan_study, config.solar)
     outlook, stellar = run(run_outlook, config.outlook), run(run_study, config.stellar)
     solar = carry_out(plan) if plan else None
+    stop_workers()
     models = (solar.forecaster if solar else None, outlook.model if outlook else None)
     today = forecast_today(config.today, *models) if config.today else None
     return {"solar": solar, "outlook": outlook, "stellar": stellar, "today": today}

@@ -8,6 +8,7 @@ import pandas as pd
 
 from flarebook.learn.splits import Split
 from flarebook.run.cache import cached, cached_map
+from flarebook.run.parallel import stop_workers
 from flarebook.run.progress import stage
 from flarebook.run.provenance import LeftOut, file_skipped
 from flarebook.solar.results import SolarResults
@@ -30,6 +31,7 @@ def carry_out(plan: Plan) -> SolarResults:
     names = row_names(archive.rows).loc[sample.rows.index]
     outside, left_out = read_forecasts(plan.settings, names)
     tables = _joined(_comparisons(plan, outside))
+    stop_workers()
     forecast, untrained = forecast_archive(plan)
     return SolarResults(
         settings=plan.settings,

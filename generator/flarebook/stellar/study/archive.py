@@ -21,6 +21,7 @@ from flarebook.run import disk
 from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached_stream, lasting_batches
 from flarebook.run.errors import InputError
+from flarebook.run.parallel import stop_workers
 from flarebook.run.progress import stage
 from flarebook.run.provenance import LeftOut, rows_left_out, summed
 from flarebook.stellar import labels as label_files
@@ -118,6 +119,7 @@ def _from_curves(settings: StellarSettings) -> Archive:
     left_out: LeftOut = []
     with stage("Reading light curves"):
         curves = _in_order(stored(_read_curves(settings, left_out)))
+        stop_workers()
     with stage("Measuring light curves"):
         return replace(_measured(curves), left_out=summed(left_out))
 

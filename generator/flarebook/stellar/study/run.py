@@ -98,9 +98,9 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         sample = labelled_sample(archive, stars) or simulated_sample(effort.simulated_curves, seed)
         # A ready table may lack features, and the models must use only those that it has.
         sample = replace(sample, features=sample.features.filter(archive.features.columns))
-        tables, failed_methods = compare(sample, archive, scored, flares, settings, seed)
 
     with stage("Surveying the X-ray archive"):
+        tables: Tables = {}
         if known_stars is not None and catalog["star"].notna().any():
             tables["matching"] = match.matching_check(
                 catalog[[*_PLACE, "star", "star_separation", "candidate"]],
@@ -120,6 +120,10 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
                 archive.curves.take, listing, flares, stars, scored.model, settings.threshold, seed
             )
 
+    # Last, since it starts worker processes, whose memory would add to the survey's.
+    with stage("Comparing flare classifiers"):
+        compared, failed_methods = compare(sample, archive, scored, flares, settings, seed)
+
     shap = pd.concat([archive.features["curve_id"], scored.shap], axis="columns")
     results = StellarResults(
         settings=settings,
@@ -132,6 +136,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         shap=shap.reset_index(drop=True),
         flares=flares,
         left_out=[*left_out, *archive.left_out, *failed_methods],
+        **compared,
         **tables,
     )
     reasons = {name: why for names, why in _WHY_OMITTED.items() for name in names}
