@@ -1,15 +1,19 @@
-"""The features against a loop over `curve_fit`, and the flare fit against `light_curve`'s Bazin."""
+"""The features against a loop over `curve_fit`, and against the `light-curve` package."""
 
+from dataclasses import replace
+
+import light_curve
 import numpy as np
+import pandas as pd
 from benchmarks.harness import Row, timed
-from light_curve import BazinFit
 from tests.curve_fit_baseline import baseline_chi2, published_chi2
 from tests.curve_shapes import mixed, with_counts
 
-from flarebook.stellar.features.fits import fit_flare
+from flarebook.stellar.features.fits import fit_flare, fit_polynomial
 from flarebook.stellar.features.measure import measure
 from flarebook.stellar.features.models import MODELS
 from flarebook.stellar.features.scaled import scale as scaled
+from flarebook.stellar.features.statistics import statistics
 from flarebook.stellar.verdict import find_flares
 
 PAPER_CURVES = 31_832
@@ -26,7 +30,8 @@ BAZIN_SETTINGS = [
 def run(scale: float = 1.0) -> list[Row]:
     find_flares(mixed(8, seed=0))  # compiles
     measure(mixed(8, seed=0))
-    return [all_features(scale), flare_fit(scale), growth(scale), false_flares(scale)]
+    cases = (all_features, flare_fit, shared_features, growth, false_flares)
+    return [case(scale) for case in cases]
 
 
 def all_features(scale: float) -> Row:
@@ -55,7 +60,7 @@ def flare_fit(scale: float) -> Row:
     columns = [(curves.time[each], curves.rate[each], curves.error[each]) for each in bins]
 
     def attempt(algorithm: str, options: dict[str, int]) -> tuple[list[float], float]:
-        bazin = BazinFit(algorithm, **options)
+        bazin = light_curve.BazinFit(algorithm, **options)
         return timed(lambda: [bazin(*each, sorted=True, check=False)[-1] for each in columns])
 
     chi2, seconds = map(np.array, zip(*(attempt(*each) for each in BAZIN_SETTINGS), strict=True))
@@ -71,6 +76,48 @@ def flare_fit(scale: float) -> Row:
     return Row(
         "The flare fit alone", ours * each, "2×", met, seconds[chosen] * each, "ms", agreement
     )
+
+
+def shared_features(scale: float) -> Row:
+    """Those that are the same quantity in both, with equal exposures and the same errors.
+
+    Ours come with some thirty other statistics, which are timed too.
+    """
+    curves = mixed(max(int(5000 * scale), 40), seed=15)
+    bins = scaled(replace(curves, exposure=np.ones(len(curves.time))))
+    (found, line), ours = timed(lambda: (statistics(bins), fit_polynomial(bins, 1)))
+    extract = light_curve.Extractor(
+        light_curve.StandardDeviation(),
+        light_curve.Skew(),
+        light_curve.Kurtosis(),
+        light_curve.Amplitude(),
+        light_curve.MedianAbsoluteDeviation(),
+        light_curve.LinearFit(),
+    )
+    columns = [(curves.time[each], bins.y[each], bins.error[each]) for each in bins.each]
+    values, theirs = timed(lambda: extract.many(columns, sorted=True, check=False, n_jobs=1))
+    other, n = pd.DataFrame(values, columns=extract.names), found["N_BINS"]
+    # Their moments are corrected for the size of the sample, and the paper's are not.
+    pairs = {
+        "standard_deviation": found["STDEV"] * np.sqrt(n / (n - 1)),
+        "skew": found["SKEW"] * np.sqrt(n * (n - 1)) / (n - 2),
+        "kurtosis": ((n + 1) * found["KURT"] + 6) * (n - 1) / ((n - 2) * (n - 3)),
+        "amplitude": found["AMPLIT"],
+        "median_absolute_deviation": found["MEDABSDEV"],
+        "linear_fit_slope": line.values[1],
+        "linear_fit_slope_sigma": line.errors[1],
+        "linear_fit_reduced_chi2": line.chi2 / (n - 2),
+    }
+    gaps = {
+        name: np.abs(own - other[name]).max() / other[name].abs().median()
+        for name, own in pairs.items()
+    }
+    agreement = "largest difference over the median size: " + ", ".join(
+        f"{name} {gap:.0e}" for name, gap in gaps.items()
+    )
+    each, work = 1000 / len(curves), f"The {len(pairs)} features that `light-curve` has too"
+    met = max(gaps.values()) < 1e-5  # our fits round their inputs
+    return Row(work, ours * each, "the same to 1e-5", met, theirs * each, "ms", agreement)
 
 
 def growth(scale: float) -> Row:
