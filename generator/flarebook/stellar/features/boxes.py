@@ -38,12 +38,12 @@ def _fold(t: Floats, y: Floats, w: Floats, period: float, count: int, cells: Flo
         sums[cell, 1] += w[i] * y[i]
     m, weight, total = 0, 0.0, 0.0
     for k in range(count):
-        if sums[k, 0] > 0:
-            weight += sums[k, 0]
-            total += sums[k, 1]
-            cells[_AFTER, m] = (k + 0.5 - _NUDGE) * period / count
-            m += 1
-            cells[_WEIGHT, m], cells[_SUM, m] = weight, total
+        # An empty cell is written over by the next, which is quicker than a branch.
+        weight += sums[k, 0]
+        total += sums[k, 1]
+        cells[_AFTER, m] = (k + 0.5 - _NUDGE) * period / count
+        cells[_WEIGHT, m + 1], cells[_SUM, m + 1] = weight, total
+        m += sums[k, 0] > 0
     return m
 
 
@@ -132,15 +132,12 @@ def _describe(cells: Floats, m: int, period: float, start: int, end: int, box: F
         box[END] += period
 
 
-@kernel
-def fit_box(
-    t: Floats, y: Floats, w: Floats, period: float, cell: float, fineness: int, box: Floats
-) -> None:
-    """Describe in `box` the best eclipse of a period, in phase cells of about the size `cell`.
-
-    With a period of zero it is a single eclipse, and each bin is a cell.
-    """
-    m, cells = len(t), np.zeros((6, len(t) + 1))
+@inner
+def _best_edges(
+    t: Floats, y: Floats, w: Floats, period: float, cell: float, fineness: int, cells: Floats
+) -> tuple[int, int, int]:
+    """Fill `cells`; return how many are occupied, and the edges of the best box."""
+    m = len(t)
     if period > 0:
         m = _fold(t, y, w, period, int(min(period / cell, len(t) * _CELLS_PER_BIN)) + 1, cells)
     else:
@@ -150,6 +147,19 @@ def fit_box(
             cells[_AFTER, i] = t[i]
     start, end = _scan(cells, m, period > 0, fineness)
     start, end = _settle(cells, m, period > 0, start, end)
+    return m, start, end
+
+
+@kernel
+def fit_box(
+    t: Floats, y: Floats, w: Floats, period: float, cell: float, fineness: int, box: Floats
+) -> None:
+    """Describe in `box` the best eclipse of a period, in phase cells of about the size `cell`.
+
+    With a period of zero it is a single eclipse, and each bin is a cell.
+    """
+    cells = np.zeros((6, len(t) + 2))
+    m, start, end = _best_edges(t, y, w, period, cell, fineness, cells)
     _describe(cells, m, period, start, end, box)
 
 
@@ -187,21 +197,23 @@ def refine_periods(
     t: Floats, y: Floats, w: Floats, trials: Floats, longest: float, favour: float
 ) -> Floats:
     """The best box near each trial's period, found by halving its cells and the step in period."""
-    boxes, box, fineness = np.zeros((len(trials), PLACES)), np.empty(PLACES), np.int64(4)
-    best = 0.0
+    boxes, cells = np.zeros((len(trials), PLACES)), np.zeros((6, len(t) + 2))
+    best, fineness = 0.0, np.int64(4)
     for k in range(len(trials)):
-        boxes[k, GAIN], boxes[k, PERIOD], cell = -np.inf, trials[k, 0], trials[k, 1]
+        top, top_period, top_cell, cell = -np.inf, trials[k, 0], trials[k, 1], trials[k, 1]
         # With many cycles the bins crowd in phase, and only fine cells tell them apart.
         finest = trials[k, 0] / (_CELLS_PER_BIN / 2 * len(t))
-        while boxes[k, GAIN] == -np.inf or (cell > finest and boxes[k, GAIN] > _RIVAL_SHARE * best):
+        while top == -np.inf or (cell > finest and top > _RIVAL_SHARE * best):
             cell /= 2
-            centre = boxes[k, PERIOD]
+            centre = top_period
             for step in range(-2, 3):
                 period = min(max(centre * (1 + step * cell / longest), MIN_PERIOD), longest)
-                fit_box(t, y, w, period, cell, fineness, box)
-                box[GAIN] *= 1 + favour * period / longest
-                if box[GAIN] >= boxes[k, GAIN]:
-                    for a in range(len(box)):
-                        boxes[k, a] = box[a]
-        best = max(best, boxes[k, GAIN])
+                m, start, end = _best_edges(t, y, w, period, cell, fineness, cells)
+                gain = _gain(cells, m, start, end) * (1 + favour * period / longest)
+                if gain >= top:
+                    top, top_period, top_cell = gain, period, cell
+        # Only the winner is worth its errors.
+        m, start, end = _best_edges(t, y, w, top_period, top_cell, fineness, cells)
+        _describe(cells, m, top_period, start, end, boxes[k])
+        boxes[k, GAIN], best = top, max(best, top)
     return boxes
