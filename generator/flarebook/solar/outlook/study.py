@@ -6,6 +6,7 @@ from typing import Any
 
 import pandas as pd
 
+from flarebook.io.files import find_files
 from flarebook.run.cache import cached
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import parallel_map
@@ -22,6 +23,8 @@ from flarebook.solar.outlook.predict import forecasts_of, models_chosen
 from flarebook.solar.outlook.scoreboard import FLAREBOOK, LAST_DESIGN_YEAR, Years
 from flarebook.solar.outlook.settings import OutlookSettings
 from flarebook.solar.read.issued import read_issued
+from flarebook.solar.read.products import PRODUCT_SUFFIXES
+from flarebook.solar.read.sharp import SHARP_SUFFIXES
 from flarebook.solar.spots import DAY
 
 _OUR_METHODS = (FLAREBOOK, PERSISTENCE, CLIMATOLOGY)
@@ -64,16 +67,15 @@ class OutlookResults:
 
 @stage("Outlook: forecasting and scoring each year")
 def run_outlook(settings: OutlookSettings, *, seed: int, simulated: bool) -> OutlookResults:
-    seen = read_observations(
-        settings.flares,
-        settings.summaries,
-        settings.sharp,
-        settings.regions,
-        columns=settings.columns,
+    flares, summaries, rivals = (
+        find_files(paths, PRODUCT_SUFFIXES)
+        for paths in (settings.flares, settings.summaries, settings.rivals)
     )
-    issued, unread = (
-        read_issued(settings.rivals, settings.columns) if settings.rivals else (None, [])
+    sharp, regions = (
+        find_files(each, SHARP_SUFFIXES) for each in (settings.sharp, settings.regions)
     )
+    seen = cached(read_observations, flares, summaries, sharp, regions, columns=settings.columns)
+    issued, unread = cached(read_issued, rivals, settings.columns) if rivals else (None, [])
     first = pd.Timestamp(settings.start or seen.listed.coverage["start"].min()).normalize()
     last = pd.Timestamp(settings.end or seen.listed.coverage["end"].max()).normalize()
     ours, model = cached(walk_forward, seen, first, last, simulated)

@@ -29,7 +29,8 @@ FOLDS = 5
 _CLOCK = ["harpnum", "record_time", "flags"]
 _ROWS_AT_ONCE = 50_000
 # From more, every second or third is learned from: a region's next record adds little to its last.
-_MOST_ROWS = 400_000
+# On the SHARP records of 2010 to 2019, even every fourth leaves BSS and AUC within 0.001.
+_MOST_ROWS = 200_000
 # A fit holds several copies of its rows, so larger ones than this go one after the other.
 _ROWS_SIDE_BY_SIDE = 150_000
 

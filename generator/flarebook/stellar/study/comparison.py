@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import logit
 
+from flarebook.learn.boosting import BoostedTrees
 from flarebook.run import disk
 from flarebook.run.cache import cached
 from flarebook.run.provenance import LeftOut
@@ -87,8 +88,8 @@ def _catalogs_model(sample: Sample, scored: Scored, threshold: float) -> Explain
         return Explained(
             trees,
             np.arange(len(features)),
-            pd.Series(trees.probability(features)),
-            trees.shap(features),
+            pd.Series(cached(BoostedTrees.probability, trees, features)),
+            cached(BoostedTrees.shap, trees, features),
             threshold,
             float(logit(sample.flare.mean()) - logit(scored.model.flare_share)),
         )
@@ -104,7 +105,7 @@ def _catalogs_model(sample: Sample, scored: Scored, threshold: float) -> Explain
 
 
 def _papers_model(sample: Sample, fit: variants.Fitted) -> Explained:
-    shap = fit.model.shap(sample.features.iloc[fit.split.test])
+    shap = cached(BoostedTrees.shap, fit.model, sample.features.iloc[fit.split.test])
     return Explained(fit.model, fit.split.test, fit.scores["all"], shap, paper.THRESHOLD)
 
 
@@ -133,7 +134,7 @@ def _mistakes(
     curves = None
     if sample.curves is not None and len(rows):
         curves = sample.curves.take(rows)
-        flares = find_flares(curves, catalogs_model, models["catalog"].threshold)
+        flares = cached(find_flares, curves, catalogs_model, models["catalog"].threshold)
     elif sample.rows is not None and archive.curves is not None:
         curves = archive.curves.take(sample.rows[rows])
     shown = [

@@ -13,7 +13,7 @@ from flarebook.learn.prepare import smote
 from flarebook.learn.scores import ratio
 from flarebook.learn.splits import Split, stratified_folds, stream
 from flarebook.run.arrays import Bools, Floats, Ints
-from flarebook.run.cache import cached_map
+from flarebook.run.cache import cached, cached_map
 from flarebook.stellar.columns import VARIANTS
 from flarebook.stellar.features.declarations import MODEL_INDEPENDENT
 from flarebook.stellar.study import paper
@@ -50,7 +50,7 @@ def fit_variants(sample: Sample, splits: list[Split]) -> list[Fitted]:
     fit = partial(_fit_variant, sample.features, sample.flare, sample.stars)
     models = iter(list(cached_map(fit, tasks, "Comparing feature sets", threads=True)))
     return [
-        _tested(sample.features, split, {variant: next(models) for variant in sets})
+        cached(_tested, sample.features, split, {variant: next(models) for variant in sets})
         for split in splits
     ]
 
