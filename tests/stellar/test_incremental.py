@@ -2,6 +2,8 @@
 
 import sys
 from collections import Counter
+from dataclasses import fields
+from functools import cache
 from pathlib import Path
 
 import numpy as np
@@ -17,8 +19,7 @@ from flarebook.site.catalog.stellar import write_stellar_catalog
 from flarebook.site.downloads import downloads_of
 from flarebook.stellar.read import load
 from flarebook.stellar.settings import StellarSettings
-from flarebook.stellar.study import archive, run
-from flarebook.stellar.study.sample import Sample
+from flarebook.stellar.study import archive, run, sample
 from report_pages import partial_report
 from small_archives import write_curves
 from xray_files import counts_table, fits_table, good_time_table, write_fits
@@ -40,6 +41,10 @@ TINY = IN_PARTS | {
     "site.catalog.flares._CURVES_AT_ONCE": 9,
     "site.catalog.sources._ROWS_AT_ONCE": 11,
     "site.catalog.names._NAMES_AT_ONCE": 13,
+}
+FEWEST_FOR_SIDE_STUDIES = {
+    "stellar.study.overview.FEWEST_POINTS": 20,
+    "stellar.study.shift.FEWEST_COMPARED": 10,
 }
 
 
@@ -69,7 +74,7 @@ def folder(tmp_path):
 
 
 def published(folder, site):
-    results = run.run_study(StellarSettings(curves=folder), seed=0, simulated=True)
+    results = run.run_study(StellarSettings(curves=folder, methods=["logit"]), seed=0, simulated=True)
     write_stellar_catalog(results, site, simulated=True, budget_bytes=10**9)
     files = {path.relative_to(site).as_posix(): path.read_bytes() for path in site.rglob("*.js")}
     for download, export in downloads_of(partial_report(stellar=results)):
@@ -78,15 +83,9 @@ def published(folder, site):
 
 
 def test_batches_on_disk_give_the_files_of_one_batch_in_memory(folder, tmp_path, monkeypatch):
-    # These work on samples, and take most of a minute.
-    monkeypatch.setattr(run, "compare", lambda *_: ({}, []))
-    monkeypatch.setattr(run, "_shift", lambda *_: {})
-    monkeypatch.setattr(run, "_WHY_OMITTED", {(*run.StellarResults.__annotations__,): ""})
-    monkeypatch.setattr(run.completeness, "completeness", lambda *_: None)
-    monkeypatch.setattr(run.frequency, "frequencies", lambda *_: None)
-    monkeypatch.setattr(run.overview, "embedding", lambda *_: None)
-    monkeypatch.setattr(run.demographics, "histograms", lambda *_: None)
-    monkeypatch.setattr(run, "simulated_sample", lambda *_: Sample(None, pd.DataFrame(), 0, 0, 0))
+    shrink(monkeypatch, FEWEST_FOR_SIDE_STUDIES)
+    # The simulated sample does not depend on the archive, so it is drawn once.
+    monkeypatch.setattr(sample, "_variable_curves", cache(sample._variable_curves))
     whole, expected = published(folder, tmp_path / "whole")
     in_memory = load.load_curves(folder)[0]
     shrink(monkeypatch, TINY)
@@ -94,7 +93,12 @@ def test_batches_on_disk_give_the_files_of_one_batch_in_memory(folder, tmp_path,
     streamed, found = published(folder, tmp_path / "streamed")
 
     assert sum(each() is not None for each in disk._maps) > maps or sys.platform == "win32"
-    pd.testing.assert_frame_equal(streamed.catalog, whole.catalog, check_exact=True)
+    names = [f.name for f in fields(whole) if isinstance(getattr(whole, f.name), pd.DataFrame)]
+    assert {"catalog", "ranking", "completeness", "embedding", "shift", "histograms"} <= {*names}
+    for name in names:
+        tables = getattr(streamed, name), getattr(whole, name)
+        pd.testing.assert_frame_equal(*tables, check_exact=True, obj=name)
+    assert "stellar-ffd.csv" in found
     assert len(found) > 40 and found.keys() == expected.keys()
     assert [name for name in found if found[name] != expected[name]] == []
     assert whole.flares["flags"].str.contains("field_rise").sum() == 8
