@@ -1,4 +1,5 @@
 import io
+import subprocess
 import sys
 import warnings
 from datetime import date
@@ -213,3 +214,11 @@ def test_fetched_patches_measure_as_exported_ones_do(services, exported, tmp_pat
     services.requests.clear()
     assert set(fetch_patches(tmp_path, **day, harps=[377])["status"]) == {"kept"}
     assert len(services.requests) == 1
+
+
+def test_the_client_library_leaves_the_users_logging_alone():
+    probe = """import logging, sys
+from flarebook.io.services import client_library
+client_library("drms")
+sys.exit(bool(logging.root.handlers) or logging.root.level != logging.WARNING)"""
+    assert subprocess.call([sys.executable, "-c", probe]) == 0

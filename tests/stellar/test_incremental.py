@@ -74,7 +74,9 @@ def folder(tmp_path):
 
 
 def published(folder, site):
-    results = run.run_study(StellarSettings(curves=folder, methods=["logit"]), seed=0, simulated=True)
+    results = run.run_study(
+        StellarSettings(curves=folder, methods=["logit"]), seed=0, simulated=True
+    )
     write_stellar_catalog(results, site, simulated=True, budget_bytes=10**9)
     files = {path.relative_to(site).as_posix(): path.read_bytes() for path in site.rglob("*.js")}
     for download, export in downloads_of(partial_report(stellar=results)):

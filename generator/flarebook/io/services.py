@@ -1,5 +1,6 @@
 """Where the services are, and the libraries that speak to them."""
 
+import logging
 import os
 from importlib import import_module
 from types import ModuleType
@@ -32,8 +33,13 @@ def address(service: str) -> str:
 
 
 def client_library(name: str) -> ModuleType:
+    # Importing drms sets up the root logger if it has no handler, which prints each message twice.
+    root, placeholder = logging.getLogger(), logging.NullHandler()
+    root.addHandler(placeholder)
     try:
         return import_module(name)
     except ImportError as error:
         cure = f"Install Flarebook with its `fetch` extra, or run: pip install {name}"
         raise ConfigError("fetch", f"this needs the {name} library", cure) from error
+    finally:
+        root.removeHandler(placeholder)
