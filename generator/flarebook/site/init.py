@@ -20,32 +20,6 @@ _STARTING = {
     "solar.regions": "data/all_harps_with_noaa_ars.txt",
     "stellar.curves": "data/curves",
 }
-# What stands in a comment for a setting that has no default.
-_EXAMPLES = {
-    "solar.magnetograms": '"data/magnetograms"',
-    "solar.summaries": '"data/*SRS.txt"',
-    "solar.columns": '{ harpnum = "patch" }',
-    "solar.predictors": '["usflux", "r_value"]',
-    "solar.labels": '{ m1 = "flared" }',
-    "solar.start": "2012-10-01",
-    "solar.end": "2016-01-13",
-    "stellar.sources": '"data/sources.csv"',
-    "stellar.features": '"data/features.fits"',
-    "stellar.labels": '"data/labels.csv"',
-    "stellar.stars": '"data/gaia.vot"',
-    "stellar.columns": '{ rate = "net_rate" }',
-    "stellar.band_kev": "[0.5, 7.0]",
-    "outlook.summaries": '"data/summaries"',
-    "outlook.rivals": '"data/forecasts"',
-    "outlook.sharp": '"data/sharp.csv"',
-    "outlook.regions": '"data/all_harps_with_noaa_ars.txt"',
-    "outlook.columns": '{ harpnum = "patch" }',
-    "outlook.start": "2015-01-01",
-    "outlook.end": "2023-12-31",
-    "site.url": '"https://example.org/flares/"',
-    "site.credits": '["X-ray data: ESA XMM-Newton."]',
-    "site.downloads_url": '"https://example.org/files/"',
-}
 
 
 def init(folder: str | Path = ".") -> list[Path]:
@@ -95,12 +69,12 @@ def _configuration() -> str:
             if key in _STARTING:
                 lines.append(f"{name} = {toml_value(_STARTING[key])}")
             else:
-                lines.append(f"#{name} = {_example(key, field)}")
+                lines.append(f"#{name} = {_example(field)}")
     return "\n".join(lines) + "\n"
 
 
-def _example(key: str, field: FieldInfo) -> str:
-    return field.examples[0] if field.examples else _EXAMPLES.get(key) or toml_value(field.default)
+def _example(field: FieldInfo) -> str:
+    return field.examples[0] if field.examples else toml_value(field.default)
 
 
 def _requirement() -> str:

@@ -30,13 +30,16 @@ class SiteSettings(Section):
         None, ge=1900, le=9999, examples=["2027"], description="The year of its citation."
     )
     credits: tuple[str, ...] = Field(
-        (), description="Whom to credit for the data. Shown under “How to cite”."
+        (),
+        description="Whom to credit for the data. Shown under “How to cite”.",
+        examples=['["X-ray data: ESA XMM-Newton."]'],
     )
     downloads_url: str | None = Field(
         None,
         pattern=_WEB_ADDRESS,
         description="Where you host the catalog files. They are then written beside the site, "
         "to a folder ending in `-downloads`, and the pages link there.",
+        examples=['"https://example.org/files/"'],
     )
     max_gb: float = Field(
         0.95,

@@ -14,24 +14,42 @@ Target = Annotated[str, StringConstraints(pattern=r"^[bcmxBCMX][1-9]$", to_lower
 
 class SolarSettings(Section):
     sharp: Inputs = Field((), description="Tables of SHARP keywords or of predictors.")
-    magnetograms: Inputs = Field((), description="SHARP FITS patches to compute predictors from.")
+    magnetograms: Inputs = Field(
+        (),
+        description="SHARP FITS patches to compute predictors from.",
+        examples=['"data/magnetograms"'],
+    )
     flares: Inputs = Field((), description="GOES event lists.")
     regions: Inputs = Field((), description="JSOC's map from HARP to NOAA regions.")
-    summaries: Inputs = Field((), description="Solar Region Summaries, for regions' positions.")
+    summaries: Inputs = Field(
+        (),
+        description="Solar Region Summaries, for regions' positions.",
+        examples=['"data/*SRS.txt"'],
+    )
     columns: dict[str, str] = Field(
-        {}, description="Flarebook's name for a column = its name in your tables."
+        {},
+        description="Flarebook's name for a column = its name in your tables.",
+        examples=['{ harpnum = "patch" }'],
     )
     predictors: tuple[str, ...] = Field(
-        (), description="The columns to forecast from. Default: every known predictor present."
+        (),
+        description="The columns to forecast from. Default: every known predictor present.",
+        examples=['["usflux", "r_value"]'],
     )
     labels: dict[Target, str] = Field(
-        {}, description="For a ready table with no flare list: target = its label column."
+        {},
+        description="For a ready table with no flare list: target = its label column.",
+        examples=['{ m1 = "flared" }'],
     )
     targets: tuple[Target, ...] = Field(
         ("m1", "c1"), min_length=1, description="The lowest flare class of each forecast."
     )
-    start: date | None = Field(None, description="First day of the comparison sample.")
-    end: date | None = Field(None, description="Last day of the comparison sample, included.")
+    start: date | None = Field(
+        None, description="First day of the comparison sample.", examples=["2012-10-01"]
+    )
+    end: date | None = Field(
+        None, description="Last day of the comparison sample, included.", examples=["2016-01-13"]
+    )
     cadence_hours: float = Field(3, ge=0.2, le=24, description="Step of the comparison sample.")
     window_hours: float = Field(24, gt=0, le=240, description="How far ahead a forecast looks.")
     repeats: int = Field(20, ge=1, description="Splits under each protocol. The paper has 200.")

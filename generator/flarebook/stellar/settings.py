@@ -10,23 +10,39 @@ from flarebook.learn.choice import Methods
 
 class StellarSettings(Section):
     curves: Inputs = Field((), description="Light curves: tables, FITS curves or event lists.")
-    sources: Inputs = Field((), description="Positions and other facts, joined on `curve_id`.")
+    sources: Inputs = Field(
+        (),
+        description="Positions and other facts, joined on `curve_id`.",
+        examples=['"data/sources.csv"'],
+    )
     region: Inputs = Field(
         (),
         description="A DS9, CIAO or FITS region that cuts event lists to sources.",
         examples=['"data/sources.reg"'],
     )
-    features: Inputs = Field((), description="A ready feature table, in place of curves.")
-    labels: Inputs = Field(
-        (), description="Each reviewer's table of `curve_id` and `flare`, as the catalog saves it."
+    features: Inputs = Field(
+        (),
+        description="A ready feature table, in place of curves.",
+        examples=['"data/features.fits"'],
     )
-    stars: Inputs = Field((), description="Gaia or SIMBAD tables to match against.")
+    labels: Inputs = Field(
+        (),
+        description="Each reviewer's table of `curve_id` and `flare`, as the catalog saves it.",
+        examples=['"data/labels.csv"'],
+    )
+    stars: Inputs = Field(
+        (), description="Gaia or SIMBAD tables to match against.", examples=['"data/gaia.vot"']
+    )
     columns: dict[str, str] = Field(
-        {}, description="Flarebook's name for a column = its name in your tables."
+        {},
+        description="Flarebook's name for a column = its name in your tables.",
+        examples=['{ rate = "net_rate" }'],
     )
     bin_seconds: float = Field(500, gt=0, description="The bin that finer curves are joined to.")
     band_kev: tuple[float, float] | None = Field(
-        None, description="Energy band for event lists. Default: the instrument's usual one."
+        None,
+        description="Energy band for event lists. Default: the instrument's usual one.",
+        examples=["[0.5, 7.0]"],
     )
     threshold: float = Field(
         0.5, gt=0, lt=1, description="The probability above which a curve is a candidate."

@@ -16,17 +16,35 @@ class OutlookSettings(Section):
         description="GOES event lists of two years or more.",
         examples=['"data/flares.csv"'],
     )
-    summaries: Inputs = Field((), description="Solar Region Summaries, as text or as a table.")
+    summaries: Inputs = Field(
+        (),
+        description="Solar Region Summaries, as text or as a table.",
+        examples=['"data/summaries"'],
+    )
     rivals: Inputs = Field(
-        (), description="Issued forecasts to score beside ours: NOAA's, Leka et al.'s, or your own."
+        (),
+        description="Issued forecasts to score beside ours: NOAA's, Leka et al.'s, or your own.",
+        examples=['"data/forecasts"'],
     )
-    sharp: Inputs = Field((), description="SHARP records, for the years that have any.")
-    regions: Inputs = Field((), description="JSOC's map from HARP to NOAA regions, for `sharp`.")
+    sharp: Inputs = Field(
+        (), description="SHARP records, for the years that have any.", examples=['"data/sharp.csv"']
+    )
+    regions: Inputs = Field(
+        (),
+        description="JSOC's map from HARP to NOAA regions, for `sharp`.",
+        examples=['"data/all_harps_with_noaa_ars.txt"'],
+    )
     columns: dict[str, str] = Field(
-        {}, description="Flarebook's name for a column = its name in your tables."
+        {},
+        description="Flarebook's name for a column = its name in your tables.",
+        examples=['{ harpnum = "patch" }'],
     )
-    start: date | None = Field(None, description="First day scored. Earlier ones still teach.")
-    end: date | None = Field(None, description="Last day scored or learned from.")
+    start: date | None = Field(
+        None, description="First day scored. Earlier ones still teach.", examples=["2015-01-01"]
+    )
+    end: date | None = Field(
+        None, description="Last day scored or learned from.", examples=["2023-12-31"]
+    )
 
     @model_validator(mode="after")
     def _is_in_order(self) -> Self:
