@@ -1,6 +1,7 @@
 """Intervals from resampling whole units: groups of rows, or runs of days."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -26,6 +27,10 @@ class Resamples:
     weights: Floats
     """How often each unit (a row) comes up in each draw (a column)."""
 
+    @cached_property
+    def _largest_weight(self) -> float:
+        return float(self.weights.max())
+
     def totals(self, rows: Ints, values: Floats | Bools) -> Floats:
         """Each line of `values`, which belong to these rows, summed in every draw."""
         ones = (np.ones(len(rows)), (np.arange(len(rows)), self.units[rows]))
@@ -33,7 +38,7 @@ class Resamples:
         sums = np.asarray(values, float) @ membership
         # BLAS adds in an order that depends on its threads and on the other lines. On a grid of
         # powers of two every addition is exact, so that the order cannot show.
-        largest = np.abs(sums).sum(axis=1, keepdims=True) * self.weights.max()
+        largest = np.abs(sums).sum(axis=1, keepdims=True) * self._largest_weight
         step = np.spacing(2 * largest + 1)
         return (np.round(sums / step) * step) @ self.weights
 

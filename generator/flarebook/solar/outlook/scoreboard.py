@@ -126,5 +126,5 @@ def _gains(
     ours = (theirs * 0).add(errors[FLAREBOOK], axis="index")
     gains = pd.DataFrame({"own_bs": theirs.mean(), "flarebook_bs": ours.mean()})
     gains["gain"] = 1 - ratio(gains["flarebook_bs"], gains["own_bs"])
-    totals = (runs.totals(days, each.fillna(0).to_numpy().T) for each in (ours, theirs))
+    totals = np.split(runs.totals(days, np.hstack([ours.fillna(0), theirs.fillna(0)]).T), 2)
     return gains, pd.DataFrame(1 - ratio(*totals).T, columns=errors.columns)
