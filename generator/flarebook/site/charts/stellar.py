@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.export.units import filled_in
+from flarebook.run.cache import cached
 from flarebook.site.charts import curve as curve_charts
 from flarebook.site.charts import kit
 from flarebook.site.charts.kit import Chart, Series, Trace, axis, line_traces, plain
@@ -186,7 +187,7 @@ def candidate_curve(stellar: StellarResults, row: int) -> Chart:
 
 def curve_with_flares(curve: Curves, flares: pd.DataFrame) -> Chart:
     shown = at_width(curve, curve_charts.opening_bin(curve, flares)) if len(flares) else curve
-    return curve_charts.light_curve(shown, flares, baselines(curve))
+    return curve_charts.light_curve(shown, flares, cached(baselines, curve))
 
 
 def light_curve(curves: Curves, index: int) -> Chart:
