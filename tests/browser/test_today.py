@@ -74,6 +74,11 @@ def test_both_forecasters_are_scored_on_the_same_past_days(report):
         )
 
 
+def test_the_page_links_to_the_scoreboard_of_a_site_that_has_one(report):
+    both = partial_report(today=report.today, outlook=True)
+    assert "[scoreboard](scoreboard.md)" in markdown_of(both, "solar/today.md")
+
+
 def test_a_flare_list_that_lags_is_noticed(fetched, report):
     older = sorted((fetched / "flares").iterdir())[:-2]
     today = forecast_today(TodaySettings(summaries=fetched / "summaries", flares=older))
