@@ -5,8 +5,8 @@ from astropy.table import Table
 
 import flarebook
 from commands import flarebook_command
-from flare_surveys import RATE_PER_DAY, REFERENCE_COUNTS, survey
-from flarebook.stellar.ffd.injection import share_out
+from flare_surveys import RATE_PER_DAY, REFERENCE_COUNTS, SLOW_COUNTS, star_survey, survey
+from flarebook.stellar.ffd.injection import match_injected
 
 SPHERE_10_PC = 1.19649e40  # cm²
 
@@ -47,10 +47,49 @@ def test_quiet_curves_count_as_time_watched_and_each_sample_has_its_own_rows(cou
     assert alone["days_watched"] == pytest.approx(len(first) * 100 / 86400, rel=0.01)
 
 
-def test_curves_without_a_flare_give_no_rows_and_say_so():
-    table = flarebook.ffd(pd.DataFrame({"time": np.arange(50) * 500, "counts": 10}))
-    assert table.empty
-    assert table.attrs["description"].startswith("No flare was found")
+def test_curves_without_a_flare_give_their_time_and_an_upper_limit():
+    table = flarebook.ffd(pd.DataFrame({"time": np.arange(144) * 600, "counts": 10}))
+    assert table[["flares_above", "days_watched"]].to_numpy().tolist() == [[0, 1]]
+    assert table.attrs["description"].startswith("No flare was found in 1 day")
+    assert "less than 3 times a day" in table.attrs["description"]  # Gehrels (1986): 2.996
+    assert "energies need distance and flux_factor" in table.attrs["description"]
+
+
+def one_flare(name, column="counts"):
+    time = np.arange(144) * 600
+    counts = 10 + np.round(200 * np.exp(-(time - 30_000) / 1500) * (time >= 30_000))
+    curve = pd.DataFrame({"curve_id": name, "time": time})
+    if column == "counts":
+        return curve.assign(counts=counts)
+    return curve.assign(**{column: counts * 1e-14, "error": np.sqrt(counts) * 1e-14})
+
+
+def test_one_flare_a_day_gives_that_rate_with_poissons_interval_and_a_copy_counts_once():
+    table = flarebook.ffd(pd.concat([one_flare("a"), one_flare("copy")]), injections=200)
+    [row] = table.to_dict("records")
+    assert (row["flares_above"], row["days_watched"]) == (1, 1)
+    assert row["corrected_rate"] == pytest.approx(1, rel=0.25)
+    assert row["corrected_rate_high"] / row["corrected_rate"] == pytest.approx(5.572, rel=1e-3)
+    assert "No index was fitted" in table.attrs["description"]
+
+
+def test_each_sample_keeps_its_own_unit_and_one_without_a_distance_is_not_called_quiet():
+    curves = [one_flare("a"), one_flare("b", "flux (erg/s/cm2)")]
+    table = flarebook.ffd(curves, by="curve_id", injections=100)
+    assert table["unit"].tolist() == ["count/s", "erg/s/cm2"]
+    assert table["flares_above"].tolist() == [1, 1]
+    sources = pd.DataFrame({"curve_id": ["b"], "distance": 10})
+    table = flarebook.ffd(curves, by="curve_id", size="energy", sources=sources, injections=100)
+    assert "a: Every curve was left out" in table.attrs["description"]
+    assert "distance and flux_factor" in str(table.attrs["left_out"][0])
+
+
+def test_a_small_survey_of_slow_flares_in_unlike_stars_holds_the_true_law():
+    table = flarebook.ffd(star_survey(2.0, np.random.default_rng([8, 0])), injections=600)
+    row = table.dropna(subset="fitted_rate").iloc[0]
+    assert row["index_low"] < 2 < row["index_high"] < 3.5
+    rate = RATE_PER_DAY * SLOW_COUNTS / row["fluence"]
+    assert row["fitted_rate_low"] < rate < row["fitted_rate_high"]
 
 
 def test_an_energy_that_no_curve_allows_is_refused_with_what_is_missing(counts):
@@ -58,10 +97,17 @@ def test_an_energy_that_no_curve_allows_is_refused_with_what_is_missing(counts):
         flarebook.ffd(counts, size="energy", sources=at_10_pc(counts).drop(columns="flux_factor"))
 
 
-def test_blended_flares_share_one_credit_and_a_distant_one_gets_none():
-    present = pd.DataFrame({"t_peak": [1000.0, 1100, 9000, 1000], "fluence": [30.0, 90, 50, 50]})
-    present = present.assign(copy=[0, 0, 0, 1], decay=300.0, slack=100.0)
-    found = pd.DataFrame({"copy": [0], "t_peak": 1050.0, "fluence": 130.0})
-    found = found.assign(t_start=900.0, t_end=2000.0)
-    shares = share_out(present, found)[["fluence", "measured", "credit"]]
-    assert shares.to_numpy().tolist() == [[30, 130, 0.25], [90, 130, 0.75]]
+def test_an_injected_flare_is_matched_with_what_it_blends_with_and_a_distant_one_is_not():
+    flares = [
+        (0, -1, 1000, 90),  # the curve's own
+        (0, 0, 1100, 30),
+        (0, 1, 1200, 10),  # lost under a larger injected one
+        (0, 2, 9000, 50),  # far away
+        (1, 3, 1000, 120),  # alone
+        (2, 4, 1000, 20),  # tips something that was not listed before
+    ]
+    present = pd.DataFrame(flares, columns=["copy", "number", "t_peak", "fluence"])
+    present = present.astype({"t_peak": float, "fluence": float}).assign(decay=300.0, slack=100.0)
+    found = pd.DataFrame({"copy": [0, 1, 2], "t_peak": 1050.0, "fluence": 130.0})
+    matched = match_injected(present, found.assign(t_start=900.0, t_end=2000.0)).sort_index()
+    assert matched.reset_index().to_numpy().tolist() == [[0, 130, 90], [3, 130, 0], [4, 130, 110]]

@@ -2,7 +2,9 @@ import numpy as np
 import pytest
 from scipy.special import expit
 
-from flarebook.stellar.ffd.power_law import PowerLaw, Response, poisson_interval
+from flarebook.stellar.ffd.groups import Group, group_numbers
+from flarebook.stellar.ffd.power_law import PowerLaw, poisson_interval
+from flarebook.stellar.ffd.response import Response
 
 DAYS = 50.0
 
@@ -21,7 +23,7 @@ def poor(sizes, rng):
 def response_of(search, rng, n=1500):
     true = np.geomspace(30, 3e4, n)
     measured, days = search(true, rng), np.full(n, DAYS * np.log(1000) / n)
-    return Response(true, measured, np.isfinite(measured) * 1.0, days, 30, 3e4, 90)
+    return Response(true, measured, np.zeros(n), days, 30, 3e4, 90)
 
 
 def survey(search, index, rng):
@@ -34,7 +36,7 @@ def survey(search, index, rng):
 def test_with_a_perfect_search_the_fit_is_the_textbook_estimate():
     rng = np.random.default_rng(0)
     sizes = survey(perfect, 1.8, rng)
-    law = PowerLaw.fit(sizes, response_of(perfect, rng, 20_000), 100.0, rng)
+    law = PowerLaw.fit([Group(sizes, response_of(perfect, rng, 20_000), 100.0)], rng)
     sizes = sizes[sizes >= 100]
     index = 1 + len(sizes) / np.log(sizes / 100).sum()  # Clauset et al. (2009), equation 3.1
     assert law.index == pytest.approx(index, abs=0.03)
@@ -48,10 +50,39 @@ def test_intervals_hold_the_truth_although_sizes_are_biased_and_flares_are_misse
     rng, held = np.random.default_rng(1), []
     for index in np.linspace(1.6, 2.4, 30):
         response = response_of(poor, rng, 600)
-        law = PowerLaw.fit(survey(poor, index, rng), response, response.cut(), rng)
+        law = PowerLaw.fit([Group(survey(poor, index, rng), response, response.cut())], rng)
         (low, high), (_, fewest, most) = law.index_interval(), law.rate_above(200)
         held.append([low < index < high, fewest < 2 < most, high - low < 0.8])
     assert np.sum(held, axis=0).min() >= 27
+
+
+@pytest.mark.parametrize("busier", [1, 20])
+def test_a_group_that_shows_only_large_flares_and_has_more_does_not_flatten_the_law(busier):
+    rng = np.random.default_rng(2)
+    response = response_of(perfect, rng, 3000)
+    busy = np.concatenate([survey(perfect, 2.0, rng) for _ in range(busier)])
+    groups = [Group(survey(perfect, 2.0, rng), response, 100.0), Group(busy, response, 2000.0)]
+    law = PowerLaw.fit(groups, rng)
+    (low, high), (_, fewest, most) = law.index_interval(), law.rate_above(2000)
+    assert low < 2 < high < low + 0.4
+    assert fewest < (0.2 + 0.2 * busier) / 2 < most < 2.5 * fewest
+    assert (law.rates_differ, law.cut) == ((True, 2000) if busier > 1 else (False, 100))
+
+
+def test_curves_are_grouped_by_their_noise():
+    assert group_numbers(np.array([3.0])).tolist() == [0]
+    assert group_numbers(np.array([1.0, 2, 3.9])).tolist() == [0, 0, 0]
+    assert group_numbers(np.array([1.0, 2, 50, 60])).tolist() == [0, 0, 2, 2]
+
+
+def test_small_flares_under_a_large_one_do_not_account_for_it():
+    """The curve holds a flare of 5,000, on which every tenth injected flare falls."""
+    true = np.geomspace(30, 3e4, 1500)
+    rival = np.where(np.arange(1500) % 10 == 0, 5000.0, 0.0)
+    days = np.full(1500, DAYS * np.log(1000) / 1500)
+    response = Response(true, true + rival, rival, days, 30, 3e4, 90)
+    expected = response.expected(np.array([4000.0]), 4000, np.array([2.0, 3.0]))
+    assert expected[:, 0] == pytest.approx([DAYS, DAYS], rel=0.1)
 
 
 def test_poisson_intervals_are_the_published_ones():

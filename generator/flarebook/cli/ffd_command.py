@@ -23,7 +23,7 @@ from flarebook.cli.options import (
 from flarebook.cli.stellar_commands import Model, Threshold
 
 if TYPE_CHECKING:
-    from flarebook.stellar.ffd.distribution import Size
+    from flarebook.stellar.ffd.measure import Size
 
 
 class _Size(StrEnum):
@@ -45,7 +45,7 @@ def ffd(
     model: Model = None,
     threshold: Threshold = 0.5,
     injections: Annotated[
-        int | None, Option(metavar="N", help="Flares to inject. Default: 10 for each one found.")
+        int | None, Option(metavar="N", help="Flares to inject. Default: 600 to 3,000.")
     ] = None,
     seed: Annotated[int, Option(min=0, help="The seed of the injections.")] = 0,
     out: OutFile = None,

@@ -55,6 +55,8 @@ class Frequency:
     """As `flarebook.ffd` gives it."""
     curves: int
     band: str
+    why_fluence: str
+    """A sentence, or "" if the sizes are energies."""
     left_out: LeftOut
 
 

@@ -206,8 +206,9 @@ def score_curves(
 def flares_of(
     curves: Curves, model: FlareModel, threshold: float = CANDIDATE_PROBABILITY
 ) -> pd.DataFrame:
-    """The rows of `flares` for one batch."""
-    return _joined_flares([_flaring(curves, model, _checked(threshold))])
+    """The rows of `flares` for curves that have been read."""
+    work = partial(_flaring, model=model, threshold=_checked(threshold))
+    return _joined_flares(_by_batch(work, iter([(curves, [])]), "Finding flares")[0])
 
 
 @dataclass(frozen=True)

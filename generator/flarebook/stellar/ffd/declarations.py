@@ -32,7 +32,8 @@ FFD_COLUMNS = by_name(
     Column(
         "completeness",
         "Completeness",
-        "The share of injected flares of this true size that the search found.",
+        "The injected flares of this true size that the search found, for each one that peaked "
+        "while a source was watched; at most 1.",
         ucd="stat.probability",
     ),
     *_with_interval(
@@ -67,6 +68,13 @@ FFD_COLUMNS = by_name(
         "; missing if the flares do not bound it",
     ),
     Column("flares_fitted", "Flares fitted", "The flares in the fit.", ucd="meta.number"),
+    Column(
+        "rates_differ",
+        "Rates differ",
+        "Whether the sample's more and less sensitive curves flare at different rates. If so, the "
+        "mean rate is given only at sizes that all of them show.",
+        ucd="meta.code",
+    ),
     Column(
         "days_watched",
         "Watched",

@@ -11,7 +11,7 @@ from flarebook.run.arrays import Floats, Ints
 from flarebook.run.cache import cached_map
 from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.curves import DAY, Curves
-from flarebook.stellar.ffd.power_law import Response
+from flarebook.stellar.ffd.response import Response
 from flarebook.stellar.simulate.inject import RISE_PER_DECAY, add_flares
 from flarebook.stellar.verdict import find_flares
 
@@ -30,12 +30,9 @@ _ROWS_AT_ONCE = 1_000_000
 _COPIES_AT_ONCE = 200
 
 
-def covered_seconds(listing: pd.DataFrame) -> Floats:
-    return (listing["n_bins"] * listing["bin_seconds"]).fillna(0).to_numpy(float)
-
-
 def measure_response(
     covered: Floats,
+    shares: Floats,
     size_per_fluence: Floats,
     take: Callable[[Ints], Curves],
     flares: pd.DataFrame,
@@ -45,11 +42,11 @@ def measure_response(
     threshold: float,
     injections: int,
     rng: np.random.Generator,
-) -> Response:
+) -> tuple[Response, Ints]:
     """Inject flares shaped like `flares`, which have a `curve` (its row) and a `size`.
 
-    Each curve gets flares in proportion to the time that it covers, beside those that it has. So
-    the response includes blending with them.
+    Each curve gets its share of them beside the flares that it has, so the response includes
+    blending with those. The second result is the curve of each.
     """
     smallest = lowest_cut / _MOST_OVERMEASURED
     largest = float(np.clip(flares["size"].max(), *flares["size"].median() * _REACH_ABOVE))
@@ -57,10 +54,10 @@ def measure_response(
     steps = (np.arange(injections) + rng.random()) / injections
     plan = pd.DataFrame(
         {
-            "curve": np.searchsorted(np.cumsum(covered), steps * covered.sum()),
+            "curve": np.searchsorted(np.cumsum(shares), steps * shares.sum()),
             "size": smallest * (largest / smallest) ** rng.permutation(steps),
         }
-    )
+    ).sort_values(["curve", "size"], ignore_index=True)
     plan["rise"], plan["decay"] = _time_scales(flares, plan["size"].to_numpy(), rng)
     fluence = plan["size"] / size_per_fluence[plan["curve"]]
     plan["amplitude"] = fluence / (plan["rise"] + plan["decay"])
@@ -68,18 +65,16 @@ def measure_response(
     curves = take(hosts)
     plan["t_peak"], reach = _peak_times(curves, plan, rng)
     room = np.maximum(_CROWDING * np.bincount(flares["curve"], minlength=len(covered)), 1)
-    turn = plan.groupby("curve").cumcount() // room[plan["curve"]].astype(int)
-    plan["copy"] = plan.groupby(["curve", turn]).ngroup()
+    plan["copy"] = _copies(plan, room.astype(int))
 
     recover = partial(_recovered_fluences, model, threshold)
     own = flares.assign(host=pd.Index(hosts).get_indexer(flares["curve"]))
     tasks = _tasks(curves, plan.assign(fluence=fluence), own, rng)
     results = list(cached_map(recover, tasks, "Injecting flares", threads=True))
-    measured, credit = np.concatenate(results).T
-    measured = measured * size_per_fluence[plan["curve"]]
-    days = covered.sum() / DAY * reach / covered[plan["curve"]] / injections
-    days *= np.log(largest / smallest)
-    return Response(plan["size"].to_numpy(), measured, credit, days, smallest, largest, lowest_cut)
+    measured, rival = np.concatenate(results).T * size_per_fluence[plan["curve"]]
+    days = reach / DAY / shares[plan["curve"]] / injections * np.log(largest / smallest)
+    sizes, curve = plan["size"].to_numpy(), plan["curve"].to_numpy()
+    return Response(sizes, measured, rival, days, smallest, largest, lowest_cut), curve
 
 
 def _time_scales(flares: pd.DataFrame, sizes: Floats, rng: np.random.Generator) -> Floats:
@@ -117,13 +112,33 @@ def _peak_times(curves: Curves, plan: pd.DataFrame, rng: np.random.Generator) ->
     return table
 
 
+def _copies(plan: pd.DataFrame, room: Ints) -> Ints:
+    """For each flare, the copy of its curve that it goes into. They come by curve and size.
+
+    Those that share one are of like size and far apart. Large flares are injected far more often
+    than they happen, and would hide the small ones.
+    """
+    copies, peaks = np.empty(len(plan), int), plan["t_peak"].to_numpy()
+    curves, reach = plan["curve"].to_numpy(), _DECAYS_SEEN * plan["decay"].to_numpy()
+    number, held = -1, list[int]()
+    for row in range(len(plan)):
+        is_apart = np.abs(peaks[held] - peaks[row]) > reach[held] + reach[row]
+        has_room = 0 < len(held) < room[curves[row]] and curves[held[0]] == curves[row]
+        if not (has_room and is_apart.all()):
+            number, held = number + 1, []
+        held.append(row)
+        copies[row] = number
+    return copies
+
+
 def _tasks(
     curves: Curves, plan: pd.DataFrame, flares: pd.DataFrame, rng: np.random.Generator
 ) -> Iterator[tuple[Curves, pd.DataFrame, pd.DataFrame, int]]:
     """Hosts, what to add to them, the flares that they have, and a seed; a memory's worth each."""
-    load = curves.native.n_bins + (curves.events.source.lengths if curves.events else 0)
     hosts = plan.groupby("copy")["host"].first().to_numpy()
-    batch = np.cumsum(np.maximum(load[hosts] / _ROWS_AT_ONCE, 1 / _COPIES_AT_ONCE)).astype(int)
+    batch = np.cumsum(np.maximum(curves.loads[hosts] / _ROWS_AT_ONCE, 1 / _COPIES_AT_ONCE)).astype(
+        int
+    )
     for _, added in plan.groupby(batch[plan["copy"]]):
         rows = np.unique(added["host"])
         own = flares.loc[flares["host"].isin(rows), ["host", "t_peak", "decay", "fluence"]]
@@ -149,15 +164,15 @@ def _recovered_fluences(
     found = found.assign(copy=found["curve_id"].astype("int64"))
     present = pd.concat([added, own.merge(host_of_copy.reset_index()).assign(number=-1)])
     slack = copies.native.info["bin_seconds"].to_numpy(float) * ~copies.has_events
-    shares = share_out(present.assign(slack=slack[present["copy"]]), found)
-    shares = shares[shares["number"] >= 0].set_index("number").reindex(added["number"])
-    return shares.fillna({"credit": 0.0})[["measured", "credit"]].to_numpy(float)
+    matched = match_injected(present.assign(slack=slack[present["copy"]]), found)
+    return matched.reindex(added["number"]).fillna({"rival": 0.0}).to_numpy(float)
 
 
-def share_out(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
-    """Those of the flares `present` that were found, with the `measured` fluence and a `credit`.
+def match_injected(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
+    """By their `number`, the injected flares that were found: the fluence `measured`, and `rival`.
 
-    Flares that blend into one share the credit for it, in proportion to their fluences.
+    A curve's own flares are `present` too, with the number -1. The `rival` is the fluence of what
+    else the found flare holds, or 0. Of injected flares that blend, only the largest is found.
     """
     found = found[["copy", "t_peak", "t_start", "t_end"]].assign(
         found=np.arange(len(found)), found_peak=found["t_peak"], measured=found["fluence"]
@@ -172,6 +187,10 @@ def share_out(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     offset = (pairs["found_peak"] - pairs["t_peak"]).abs()
     is_near = offset <= _DECAYS_SEEN * pairs["decay"].fillna(np.inf) + pairs["slack"]
     pairs = pairs[is_near | pairs["t_peak"].between(pairs["t_start"], pairs["t_end"])]
+    is_own = pairs["number"] < 0
+    rival = pairs["fluence"].where(is_own, 0.0).groupby(pairs["found"]).transform("max")
     blend = pairs.groupby("found")["fluence"].transform("sum")
-    pairs = pairs.assign(credit=pairs["fluence"] / blend)
-    return pairs[pairs["measured"] <= _MOST_OVERMEASURED * blend]
+    is_mostly_other = pairs["measured"] > _MOST_OVERMEASURED * blend
+    pairs = pairs.assign(rival=rival.mask(is_mostly_other, pairs["measured"] - pairs["fluence"]))
+    largest = pairs[~is_own].sort_values("fluence").drop_duplicates("found", keep="last")
+    return largest.set_index("number")[["measured", "rival"]]

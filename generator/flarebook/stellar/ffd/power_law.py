@@ -6,108 +6,71 @@ all. That gives the expected count in each bin of measured size, and so a Poisso
 allows for missed flares, for biased sizes, and for the many small flares that scatter upward.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.optimize import isotonic_regression
-from scipy.special import gammaincinv, xlogy
+from scipy.special import chdtrc, gammaincinv, xlogy
 
 from flarebook.run.arrays import Floats, Ints
+from flarebook.stellar.ffd.groups import Group
 
 FEWEST_FITTED = 5
-ASSUMED_INDEX = 2.0
-"""Corrects the rates where too few flares are left to fit one: about that of the Sun and stars."""
 
-# Below half its best, completeness depends on the shapes of flares that were never seen.
-_LEAST_COMPLETENESS = 0.5
-_FEWEST_RECOVERED = 30
-_BINS = 12
-_INDICES = np.arange(1.01, 5.0, 0.01)
+_MOST_BINS, _INJECTIONS_A_BIN = 12, 10
+_INDICES = np.arange(101, 500) / 100
+_USUAL_INDICES = (1.5, 2.7)
 _LOG_RATE_OFFSETS = np.linspace(-4, 3, 701)
 _DROP_95 = 1.92  # in log-likelihood: half the 95% point of χ² with one degree of freedom
 _SIGMAS_95 = 1.96
 _RESAMPLES = 100
-
-
-@dataclass(frozen=True)
-class Response:
-    """Injected flares. They cover the true sizes from `smallest` to `largest`."""
-
-    true: Floats
-    measured: Floats
-    """NaN for a flare that was not found."""
-    credit: Floats
-    """Its share of the flare that was found, which may be a blend; 0 if none was."""
-    days: Floats
-    """The watching that each stands for, for each unit of the logarithm of true size."""
-    smallest: float
-    largest: float
-    lowest_cut: float
-    """Flares measured below this may be smaller than any that was injected."""
-
-    def completeness(self, sizes: Floats) -> Floats:
-        """The share found at each true size, which is taken never to fall."""
-        order = np.argsort(self.true)
-        found = self.credit[order]
-        # Averaged in groups first, or the ends would be the 0 and 1 of single flares.
-        groups = np.array_split(np.arange(len(order)), min(2 * _BINS, len(order)))
-        shares = [np.average(found[rows], weights=self.days[order][rows]) for rows in groups]
-        centres = [np.log(self.true[order][rows]).mean() for rows in groups]
-        return np.interp(np.log(sizes), centres, isotonic_regression(shares).x)
-
-    def cut(self) -> float | None:
-        """The measured size above which flares are fitted; None if too few injected pass it."""
-        sizes = np.geomspace(self.lowest_cut, self.largest, 200)
-        shares = self.completeness(sizes)
-        cut = float(f"{sizes[np.argmax(shares >= _LEAST_COMPLETENESS * shares[-1])]:.2g}")
-        return cut if np.sum(self.measured >= cut) >= _FEWEST_RECOVERED else None
-
-    def expected(self, edges: Floats, cut: float, indices: Floats, weights: Floats) -> Floats:
-        """[index, edge]: flares measured above each edge, at one a day above the true `cut`."""
-        slope = indices[:, None] - 1
-        density = slope * (self.true / cut) ** -slope * self.days * self.credit * weights
-        # Flares beyond the injected range are found as often as the largest tenth within it.
-        is_top = self.true >= np.quantile(self.true, 0.9)
-        watched = self.credit[is_top].mean() * self.total_days
-        beyond = watched * (np.maximum(self.largest, edges) / cut) ** -slope
-        return density @ (self.measured[:, None] >= edges) + beyond
-
-    @property
-    def total_days(self) -> float:
-        return float(self.days.sum() / np.log(self.largest / self.smallest))
+# What a blend is made of is inferred, not seen: its part of the correction may be off by half.
+_BLENDING_ERROR = 0.5
+_BY_CHANCE = 0.05
 
 
 @dataclass(frozen=True)
 class PowerLaw:
     cut: float
+    """The smallest size at which the sample's rate is known."""
+    rates_differ: bool
+    """Whether each group needed a rate of its own. They share the index in any case."""
     flares: int
-    """Those measured at or above the cut."""
+    """Those that gave the index."""
+    counted: int
+    """Those of them at or above the cut, which gave the rate."""
     profile: Floats
     """For each of `_INDICES`: the log-likelihood at its best rate, less the highest."""
     log_rate: Floats
     """For each of `_INDICES`: the logarithm of that rate, a day, above the cut."""
     resampled: Floats
-    """[resample, (index, log rate)]: the best fit, had other flares been injected."""
+    """[resample, (index, log rate)]: the best fit, had the response come out otherwise."""
 
     @classmethod
-    def fit(cls, sizes: Floats, response: Response, cut: float, rng: np.random.Generator) -> Self:
-        recovered = response.measured[response.measured >= cut]
-        edges = np.unique(np.append(cut, np.quantile(recovered, np.arange(1, _BINS) / _BINS)))
-        counts = np.histogram(sizes, np.append(edges, np.inf))[0]
+    def fit(cls, groups: Sequence[Group], rng: np.random.Generator) -> Self:
+        totals = np.array([group.count() for group in groups])
+        within, between = _likelihoods(groups, _INDICES)
+        gain = within.max() + xlogy(totals, totals / totals.sum()).sum() - (within + between).max()
+        differ = len(groups) > 1 and bool(chdtrc(len(groups) - 1, 2 * gain) < _BY_CHANCE)
+        # A mean of unlike rates is known only at sizes that every flaring group shows.
+        cuts = np.array([group.cut for group in groups])
+        cut = float(cuts[totals > 0].max() if differ else cuts.min())
+        counted = sum(group.count(cut) for group in groups)
 
-        def likelihood(indices: Floats, weights: Floats) -> tuple[Floats, Floats]:
-            above = response.expected(edges, cut, indices, weights)
-            shares = np.maximum(-np.diff(above, append=0) / above[:, :1], 1e-300)
-            return xlogy(counts, shares).sum(axis=1), np.log(counts.sum() / above[:, 0])
+        def fitted(groups: Sequence[Group], indices: Floats) -> tuple[Floats, Floats]:
+            within, between = _likelihoods(groups, indices)
+            expected = np.sum([group.expected(cut, indices) for group in groups], axis=0)
+            return within if differ else within + between, np.log(counted / expected)
 
-        profile, log_rate = likelihood(_INDICES, np.ones(len(response.true)))
+        profile, log_rate = fitted(groups, _INDICES)
         near = _INDICES[np.abs(_INDICES - _INDICES[profile.argmax()]) < 0.5]
         resampled = []
-        for _ in range(_RESAMPLES):
-            again, rates = likelihood(near, rng.exponential(size=len(response.true)))
+        for blending in rng.lognormal(0, _BLENDING_ERROR, _RESAMPLES):
+            again, rates = fitted([group.resampled(blending, rng) for group in groups], near)
             resampled.append((near[again.argmax()], rates[again.argmax()]))
-        return cls(cut, int(counts.sum()), profile - profile.max(), log_rate, np.array(resampled))
+        profile -= profile.max()
+        return cls(cut, differ, int(totals.sum()), counted, profile, log_rate, np.array(resampled))
 
     @property
     def index(self) -> float:
@@ -129,7 +92,7 @@ class PowerLaw:
         """Flares a day above a true size, and the 95% interval of that."""
         lever = np.log(size / self.cut)
         best = self.log_rate - (_INDICES - 1) * lever
-        drop = self.flares * (np.expm1(_LOG_RATE_OFFSETS) - _LOG_RATE_OFFSETS)
+        drop = self.counted * (np.expm1(_LOG_RATE_OFFSETS) - _LOG_RATE_OFFSETS)
         allowed = (best[:, None] + _LOG_RATE_OFFSETS)[self.profile[:, None] - drop >= -_DROP_95]
         scatter = np.std(self.resampled[:, 1] - (self.resampled[:, 0] - 1) * lever)
         centre = best[self.profile.argmax()]
@@ -137,12 +100,33 @@ class PowerLaw:
         return float(np.exp(centre)), float(np.exp(low)), float(np.exp(high))
 
 
+def rough_index(groups: Sequence[Group]) -> float:
+    """A first estimate, kept to the range that is seen in stars."""
+    return float(np.clip(_INDICES[_likelihoods(groups, _INDICES)[0].argmax()], *_USUAL_INDICES))
+
+
 def poisson_interval(counts: Ints) -> tuple[Floats, Floats]:
     """The exact 95% interval of a Poisson mean (Garwood 1936)."""
     return np.nan_to_num(gammaincinv(counts, 0.025)), gammaincinv(counts + 1, 0.975)
 
 
+def _likelihoods(groups: Sequence[Group], indices: Floats) -> tuple[Floats, Floats]:
+    """For each index, the log-likelihood of the sizes within the groups; and that of the flares'
+    division between the groups, if all have one rate."""
+    within, expected = np.zeros(len(indices)), []
+    for group in groups:
+        recovered = group.response.recovered(group.cut)
+        bins = min(_MOST_BINS, len(recovered) // _INJECTIONS_A_BIN)
+        edges = np.unique(np.append(group.cut, np.quantile(recovered, np.arange(1, bins) / bins)))
+        above = group.response.expected(edges, groups[0].cut, indices, group.weights)
+        shares = np.maximum(-np.diff(above, append=0) / above[:, :1], 1e-300)
+        within += xlogy(np.histogram(group.sizes, np.append(edges, np.inf))[0], shares).sum(axis=1)
+        expected.append(above[:, 0])
+    totals = np.array([[group.count()] for group in groups])
+    return within, xlogy(totals, expected / np.sum(expected, axis=0)).sum(axis=0)
+
+
 def _widened(best: float, low: float, high: float, scatter: float) -> tuple[float, float]:
-    """An interval, with the scatter that comes of injecting only so many flares."""
+    """An interval, with the scatter that comes of the response's own errors."""
     extra = _SIGMAS_95 * scatter
     return best - np.hypot(best - low, extra), best + np.hypot(high - best, extra)

@@ -7,15 +7,17 @@ import pandas as pd
 
 from flarebook.io.files import Tables
 from flarebook.run.errors import ConfigError
-from flarebook.run.provenance import reported, rows_left_out
+from flarebook.run.provenance import reported, rows_left_out, summed
 from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.energetics import band_facts
-from flarebook.stellar.ffd.distribution import Size, choose_measure, distribution
+from flarebook.stellar.ffd.distribution import distribution
+from flarebook.stellar.ffd.measure import Size, choose_size, measure_of
 from flarebook.stellar.ffd.words import in_words
 from flarebook.stellar.read.load import load_curves
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.score import chosen_model, flares_of
+from flarebook.stellar.summary import summarise
 
 FEWEST_INJECTIONS = 100
 _MOST_INJECTIONS = 1_000_000
@@ -41,7 +43,8 @@ def ffd(
 
     Each row has the rate of flares above that size, for each day that one source is watched: as
     observed, corrected by injecting flares into these curves and searching them again, and by
-    the power law of greatest likelihood. `index` is that law's, with its 95% interval.
+    the power law of greatest likelihood. `index` is that law's, with its 95% interval. A sample
+    without flares has one row, with no size. `attrs["description"]` has the result in words.
 
     Args:
         paths: The light curves of one source or of a sample, as for `flares`.
@@ -51,7 +54,7 @@ def ffd(
         region: A region file that cuts event lists.
         model: A built site or its model file, in place of the shipped model.
         threshold: The probability above which a curve is a candidate.
-        injections: How many flares to inject. By default 10 for each one found, 600 to 3,000.
+        injections: How many flares to inject. By default 600 to 3,000, as the sample needs.
         seed: The seed of the injections.
         bin_seconds: The bin that finer curves are joined to for the paper's features.
         band_kev: The energies of the photons to take from event lists.
@@ -86,12 +89,18 @@ def ffd(
     )
     names = _sample_names(curves, by)
     left_out += rows_left_out("curves", f"it has no `{by}`", names.isna().sum())
-    listing = curves.info.assign(n_bins=curves.n_bins)
-    measure = choose_measure(listing, size)
-    left_out += measure.left_out
+    summary = summarise(curves)
+    is_copy = summary.assign(sample=names).duplicated(["sample", "checksum"])
+    is_copy &= summary["checksum"].notna()
+    left_out += rows_left_out("curves", "an earlier curve has the same bins", is_copy.sum())
+    listing = curves.info.assign(n_bins=summary["n_bins"], noise=summary["noise"])
+    listing = listing[names.notna() & ~is_copy]
+    size, why_fluence = choose_size(listing, size)
     flares = flares_of(curves, chosen, threshold)
-    tables, sentences = [], []
+    tables, sentences, used = [], [], []
     for name, rows in listing.groupby(names):
+        measure = measure_of(rows, size)
+        used.append(rows[measure.per_fluence.notna()])
         table, omitted = distribution(
             rows,
             curves.take,
@@ -106,11 +115,11 @@ def ffd(
         if by:
             table.insert(0, "sample", name)
         tables.append(table)
-        left_out += omitted
+        left_out += measure.left_out + omitted
     result = pd.concat(tables, ignore_index=True)
-    result.attrs["description"] = "\n".join(sentences)
-    result.attrs["facts"] = band_facts(listing[measure.per_fluence.notna()])
-    return reported(result, left_out, strict=strict)
+    result.attrs["description"] = "\n".join([*sentences, why_fluence]).strip()
+    result.attrs["facts"] = band_facts(pd.concat(used))
+    return reported(result, summed(left_out), strict=strict)
 
 
 def _sample_names(curves: Curves, by: str | None) -> pd.Series:

@@ -9,14 +9,15 @@ from flarebook.run.arrays import Ints
 from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.energetics import band_facts
-from flarebook.stellar.ffd.distribution import choose_measure, distribution
+from flarebook.stellar.ffd.distribution import distribution
+from flarebook.stellar.ffd.measure import choose_size, measure_of
 from flarebook.stellar.results import Frequency
 
 FEWEST_FLARES = 10
 _MOST_OF_A_KIND = 4
 _NEEDED = [
     *("curve_id", "input", "object", "star_name", "flags", "n_flares", "n_bins", "bin_seconds"),
-    *("unit", "band", "distance", "distance_error", "flux_factor"),
+    *("unit", "band", "distance", "distance_error", "flux_factor", "noise", "label"),
 ]
 
 
@@ -29,18 +30,27 @@ def frequencies(
     threshold: float,
     seed: int,
 ) -> tuple[Frequency, ...] | None:
-    """None if no input and no object has enough flares. Copies of a curve count once."""
+    """None if no input and no object has enough flares. `catalog` also has each curve's `noise`.
+
+    Copies of a curve count once, and a curve in which reviewers see no flare has none.
+    """
     catalog, results = catalog.filter(_NEEDED), []
+    if "label" in catalog:
+        is_rejected = ~catalog["label"].fillna(True).astype(bool)
+        flares = flares[~flares["curve_id"].isin(catalog["curve_id"][is_rejected])]
+        catalog["n_flares"] = catalog["n_flares"].mask(is_rejected, 0)
     for name, rows in _samples(catalog[~has_flag(catalog, "duplicate")], stars):
         sample = catalog.loc[rows]
-        measure = choose_measure(sample)
+        size, why_fluence = choose_size(sample)
+        measure = measure_of(sample, size)
         table, left_out = distribution(
             sample, take, flares, measure, model=model, threshold=threshold, seed=seed
         )
-        if len(table):
+        if table["flares_above"].any():
             used = sample[measure.per_fluence.notna()]
             notes = [*measure.left_out, *left_out]
-            results.append(Frequency(name, table, len(used), band_facts(used)["band"], notes))
+            band = band_facts(used)["band"]
+            results.append(Frequency(name, table, len(used), band, why_fluence, notes))
     return tuple(results) or None
 
 

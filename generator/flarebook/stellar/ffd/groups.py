@@ -1,0 +1,65 @@
+"""Groups of curves that show flares of like size.
+
+A near star and a far one differ both in the flares that they show and in how often they have them.
+One response for both would credit the far star's small flares to the near star's time.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+
+from flarebook.run.arrays import Floats, Ints
+from flarebook.stellar.ffd.response import Response
+
+# Within this factor in noise, completeness rises over much the same sizes.
+_WIDEST = 4.0
+_MOST_GROUPS = 6
+
+
+@dataclass(frozen=True)
+class Group:
+    sizes: Floats
+    """Of the flares found in it."""
+    response: Response
+    cut: float
+    """The size from which its flares count."""
+    weights: Floats | float = 1.0
+    """Of its injections."""
+
+    def resampled(self, blending: float, rng: np.random.Generator) -> Self:
+        """As if other flares had been injected, and blends were more common by a factor."""
+        is_outshone = self.response.true < self.response.rival
+        weights = rng.exponential(size=len(is_outshone)) * np.where(is_outshone, blending, 1.0)
+        return replace(self, weights=weights)
+
+    def count(self, size: float = 0.0) -> int:
+        """Its flares that count, at or above a measured size."""
+        return int(np.sum(self.sizes >= max(size, self.cut)))
+
+    def expected(self, size: float, indices: Floats) -> Floats:
+        """For each index, the mean of `count` at one flare a day above that true size."""
+        edge = np.array([max(size, self.cut)])
+        return self.response.expected(edge, size, indices, self.weights)[:, 0]
+
+
+def usable_groups(parts: list[tuple[Floats, Response]], index: float) -> list[Group]:
+    """Those of the found sizes and responses that have a cut, if blends follow this index."""
+    responses = [(sizes, replace(response, index=index)) for sizes, response in parts]
+    return [Group(sizes, each, cut) for sizes, each in responses if (cut := each.cut())]
+
+
+def group_numbers(noise: Floats) -> Ints:
+    """For each curve its group, from 0: even steps in the logarithm of the noise."""
+    steps = np.log(noise / noise.min()) / np.log(_WIDEST)
+    count = int(np.clip(np.ceil(steps.max()), 1, _MOST_GROUPS))
+    return np.minimum(steps * count / max(steps.max(), 1), count - 1).astype(int)
+
+
+def injection_shares(covered: Floats, group: Ints, flaring: Ints) -> Floats:
+    """Each curve's share of the injections, given the rows of the curves that are `flaring`.
+
+    Half go by the time covered, and half evenly to the groups with flares, however brief.
+    """
+    evenly = np.isin(group, group[flaring]) * covered / np.bincount(group, covered)[group]
+    return (covered / covered.sum() + evenly / evenly.sum()) / 2

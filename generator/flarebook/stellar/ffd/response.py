@@ -1,0 +1,120 @@
+"""The response of the search: where flares of each true size are measured, if at all."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Self
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+from scipy.optimize import isotonic_regression
+
+from flarebook.run.arrays import Bools, Floats, Ints
+
+ASSUMED_INDEX = 2.0
+"""Serves where too few flares are left to fit one: about that of the Sun and stars."""
+
+# Below half its best, completeness depends on the shapes of flares that were never seen.
+_LEAST_COMPLETENESS = 0.5
+_FEWEST_RECOVERED = 30
+_COMPLETENESS_STEPS = 24
+# In the logarithm of size: the cells of a grid, and how far apart sizes still blend alike.
+_CELL, _ALIKE = 0.05, 0.35
+_SIZE_CELLS, _RATIO_CELLS = 300, 200
+_ROUNDS = 10
+
+
+@dataclass(frozen=True)
+class Response:
+    """Injected flares. They cover the true sizes from `smallest` to `largest`."""
+
+    true: Floats
+    measured: Floats
+    """NaN for a flare that was not found."""
+    rival: Floats
+    """The measured size of the flare that it blended with; 0 if there was none."""
+    days: Floats
+    """The watching that each stands for, for each unit of the logarithm of true size."""
+    smallest: float
+    largest: float
+    lowest_cut: float
+    """Flares measured below this may be smaller than any that was injected."""
+    index: float = ASSUMED_INDEX
+    """Of the power law that blends are taken to be made of."""
+
+    @cached_property
+    def credit(self) -> Floats:
+        """The chance that it was found, and is the largest true flare in what was found.
+
+        Each found flare so belongs to just one true flare. A share for every small flare beside it
+        would let a steep law predict the very flares that the curves hold, and fit any data.
+
+        A rival may be a blend itself. How large its leading flare is follows from the injected
+        ones that were measured at its size, which depends on their credit in turn.
+        """
+        is_found = np.isfinite(self.measured)
+        credit = is_found * (self.true > self.rival) * 1.0
+        contested = is_found & (self.rival > 0)
+        true, measured = self.true[is_found], self.measured[is_found]
+        own_cells = self._cells(true, measured)
+        rival_cells = self._cells(self.true[contested], self.rival[contested])
+        weights = (true / self.smallest) ** (1 - self.index) * self.days[is_found]
+        for _ in range(_ROUNDS if contested.any() else 0):
+            grid = np.zeros((_SIZE_CELLS, _RATIO_CELLS))
+            np.add.at(grid, own_cells, weights * credit[is_found])
+            grid = gaussian_filter1d(grid, _ALIKE / _CELL, axis=0)
+            smaller = (grid.cumsum(axis=1) - grid / 2)[rival_cells]
+            total = grid.sum(axis=1)[rival_cells[0]]
+            credit[contested] = np.divide(smaller, total, out=credit[contested], where=total > 0)
+        return credit
+
+    def _cells(self, true: Floats, measured: Floats) -> tuple[Ints, Ints]:
+        """Places on a grid of the measured size, and of the true size over it."""
+        size = np.log(np.maximum(measured / self.smallest, 1)) / _CELL
+        ratio = np.log(true / measured) / _CELL + _RATIO_CELLS / 2
+        return (
+            np.minimum(size, _SIZE_CELLS - 1).astype(int),
+            np.clip(ratio, 0, _RATIO_CELLS - 1).astype(int),
+        )
+
+    def recovered(self, size: float) -> Floats:
+        """The measured sizes, from this one up, of those that were found in their own right."""
+        return self.measured[(self.measured >= size) & (self.credit > 0.5)]
+
+    def of(self, is_kept: Bools) -> Self:
+        names = ("true", "measured", "rival", "days")
+        return replace(self, **{name: getattr(self, name)[is_kept] for name in names})
+
+    def completeness(self, sizes: Floats) -> Floats:
+        """The share found at each true size, which is taken never to fall."""
+        order = np.argsort(self.true)
+        found = self.credit[order]
+        # Averaged in groups first, or the ends would be the 0 and 1 of single flares.
+        groups = np.array_split(np.arange(len(order)), min(_COMPLETENESS_STEPS, len(order)))
+        shares = [np.average(found[rows], weights=self.days[order][rows]) for rows in groups]
+        centres = [np.log(self.true[order][rows]).mean() for rows in groups]
+        return np.interp(np.log(sizes), centres, isotonic_regression(shares).x)
+
+    def cut(self) -> float | None:
+        """The measured size above which flares are fitted; None if too few injected pass it."""
+        if len(self.true) < _FEWEST_RECOVERED:
+            return None
+        sizes = np.geomspace(self.lowest_cut, self.largest, 200)
+        shares = self.completeness(sizes)
+        cut = float(f"{sizes[np.argmax(shares >= _LEAST_COMPLETENESS * shares[-1])]:.2g}")
+        return cut if len(self.recovered(cut)) >= _FEWEST_RECOVERED else None
+
+    def expected(
+        self, edges: Floats, cut: float, indices: Floats, weights: Floats | float = 1.0
+    ) -> Floats:
+        """[index, edge]: flares measured above each edge, at one a day above the true `cut`."""
+        slope = indices[:, None] - 1
+        density = slope * (self.true / cut) ** -slope * self.days * self.credit * weights
+        # Flares beyond the injected range are found as often as the largest tenth within it.
+        is_top = self.true >= np.quantile(self.true, 0.9)
+        watched = self.credit[is_top].mean() * self.total_days
+        beyond = watched * (np.maximum(self.largest, edges) / cut) ** -slope
+        return density @ (self.measured[:, None] >= edges) + beyond
+
+    @property
+    def total_days(self) -> float:
+        return float(self.days.sum() / np.log(self.largest / self.smallest))
