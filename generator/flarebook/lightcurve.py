@@ -19,10 +19,10 @@ from flarebook.site.charts.kit import Chart, plain
 from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import examine
-from flarebook.stellar.read.load import load_curves
 from flarebook.stellar.read.raw import Band
+from flarebook.stellar.reading import Reading
 from flarebook.stellar.score import chosen_model, flares_of, score_curves
-from flarebook.stellar.search.drawing import at_width, baselines
+from flarebook.stellar.search.drawing import at_width
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -75,14 +75,7 @@ def read(
     >>> bool(curve.score()["candidate"]), len(curve.flares())
     (True, 1)
     """
-    curves, left_out = load_curves(
-        source,
-        bin_seconds=bin_seconds,
-        band_kev=band_kev,
-        columns=columns,
-        sources=sources,
-        region=region,
-    )
+    curves, left_out = Reading(bin_seconds, band_kev, columns, sources, region).whole(source)
     name = source if isinstance(source, Path | str) else "source"
     chosen = curves.take([_position(curves.info["curve_id"], curve_id, name)])
     announce(left_out)
@@ -136,12 +129,7 @@ class LightCurve:
         """
         if not self._curve.n_bins[0]:
             raise self._unusable("it has no bins to draw")
-        if bin_seconds is None and len(self._flares):
-            bin_seconds = charts.opening_bin(self._curve, self._flares)
-        shown = self._curve if bin_seconds is None else self._at_width(bin_seconds)
-        origin = self._curve.time[0]
-        chart = charts.light_curve(shown, self._flares, baselines(self._curve), origin=origin)
-        return self._figure(chart)
+        return self._figure(charts.with_flares(self._curve, self._flares, _checked(bin_seconds)))
 
     def to_table(self, bin_seconds: float | None = None) -> Table:
         """Its bins as an astropy table with units, which `flarebook.read` takes back.
@@ -154,7 +142,8 @@ class LightCurve:
 
         from flarebook.io.export.units import parsed
 
-        bins = self._curve.native if bin_seconds is None else self._at_width(bin_seconds)
+        width = _checked(bin_seconds)
+        bins = self._curve.native if width is None else at_width(self._curve, width)
         rate = parsed(self.info["unit"]) if self.info["unit"] else None
         units = {"time": "s", "rate": rate, "error": rate, "exposure": "s"}
         units |= {"counts": "count", "background": rate}
@@ -184,11 +173,6 @@ class LightCurve:
         features = examine(self._curve, self.model.names).features
         return self.model.shap(features).iloc[0], features[list(self.model.names)].iloc[0]
 
-    def _at_width(self, seconds: float) -> Curves:
-        if not 0 < seconds < np.inf:
-            raise ConfigError("bin_seconds", f"a bin cannot last {seconds} s", "Give more than 0")
-        return at_width(self._curve, seconds)
-
     def _figure(self, chart: Chart) -> Figure:
         from plotly.graph_objects import Figure
 
@@ -199,6 +183,12 @@ class LightCurve:
     def _unusable(self, cause: str) -> InputError:
         cure = f"The manual's Columns page explains its flags: {self._score['flags']}"
         return InputError(self.info["curve_id"], cause, cure)
+
+
+def _checked(seconds: float | None) -> float | None:
+    if seconds is not None and not 0 < seconds < np.inf:
+        raise ConfigError("bin_seconds", f"a bin cannot last {seconds} s", "Give more than 0")
+    return seconds
 
 
 def _position(ids: pd.Series, wanted: str | int | None, source: Path | str) -> int:

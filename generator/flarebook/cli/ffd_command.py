@@ -18,7 +18,7 @@ from flarebook.cli.options import (
     Region,
     Sources,
     Strict,
-    as_mapping,
+    reading_keywords,
 )
 from flarebook.cli.stellar_commands import Model, Threshold
 
@@ -66,15 +66,11 @@ def ffd(
         paths,
         size=cast("Size | None", size),
         by=by,
-        sources=sources or (),
-        region=region,
         model=model,
         threshold=threshold,
         injections=injections,
         seed=seed,
-        bin_seconds=bin_seconds,
-        band_kev=band_kev,
-        columns=as_mapping(column_map),
+        **reading_keywords(bin_seconds, band_kev, column_map, sources, region),
     )
     say(deliver(make, out, jobs, strict).attrs["description"])
 

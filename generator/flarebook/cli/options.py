@@ -1,7 +1,7 @@
 """The arguments and options that several commands share."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -38,3 +38,19 @@ def as_mapping(column_map: list[str] | None) -> dict[str, str]:
             "write each as OURS=YOURS, such as rate=net_rate", param_hint="--column-map"
         )
     return {ours: yours for ours, _, yours in pairs}
+
+
+def reading_keywords(
+    bin_seconds: float,
+    band_kev: tuple[float, float] | None,
+    column_map: list[str] | None,
+    sources: list[Path] | None,
+    region: Path | None,
+) -> dict[str, Any]:
+    return {
+        "bin_seconds": bin_seconds,
+        "band_kev": band_kev,
+        "columns": as_mapping(column_map),
+        "sources": sources or (),
+        "region": region,
+    }

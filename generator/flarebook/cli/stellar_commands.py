@@ -2,7 +2,7 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 from typer import Option
 
@@ -18,7 +18,7 @@ from flarebook.cli.options import (
     Region,
     Sources,
     Strict,
-    as_mapping,
+    reading_keywords,
 )
 
 Model = Annotated[
@@ -42,7 +42,7 @@ def features(
     strict: Strict = False,
 ) -> None:
     """Light curves to features, one row a curve."""
-    reading = _reading(bin_seconds, band_kev, column_map, sources, region)
+    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
     deliver(partial(flarebook.features, paths, **reading), out, jobs, strict)
 
 
@@ -65,7 +65,7 @@ def score(
     """
     from flarebook.cli.terminal import say
 
-    reading = _reading(bin_seconds, band_kev, column_map, sources, region)
+    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
     make = partial(flarebook.score, paths, model, threshold=threshold, **reading)
     deliver(make, out, jobs, strict)
     if model is None:
@@ -88,7 +88,7 @@ def flares(
     """Light curves to single flares, one row a flare."""
     from flarebook.cli.terminal import say
 
-    reading = _reading(bin_seconds, band_kev, column_map, sources, region)
+    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
     make = partial(flarebook.flares, paths, model=model, threshold=threshold, **reading)
     deliver(make, out, jobs, strict)
     if model is None:
@@ -115,22 +115,6 @@ def train(
         size = {"curves": curves} if curves else {}
         flarebook.train_on_simulations(**size, seed=seed, shapes=shapes).save(out)
     say(f"Wrote {out}")
-
-
-def _reading(
-    bin_seconds: float,
-    band_kev: tuple[float, float] | None,
-    column_map: list[str] | None,
-    sources: list[Path] | None,
-    region: Path | None,
-) -> dict[str, Any]:
-    return {
-        "bin_seconds": bin_seconds,
-        "band_kev": band_kev,
-        "columns": as_mapping(column_map),
-        "sources": sources or (),
-        "region": region,
-    }
 
 
 COMMANDS = (

@@ -26,8 +26,8 @@ from flarebook.stellar.energetics import band_facts, with_energetics
 from flarebook.stellar.examine import examine
 from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.features.measure import why_unmeasured
-from flarebook.stellar.read.load import stream_batches
 from flarebook.stellar.read.raw import Band
+from flarebook.stellar.reading import Reading
 from flarebook.stellar.search.background import merged_fields
 from flarebook.stellar.verdict import (
     curve_flags,
@@ -83,14 +83,7 @@ def features(
     >>> flarebook.features(curve)[["N_BINS", "variable", "n_peaks"]].values.tolist()
     [[15.0, True, 1.0]]
     """
-    batches = stream_batches(
-        paths,
-        bin_seconds=bin_seconds,
-        band_kev=band_kev,
-        columns=columns,
-        sources=sources,
-        region=region,
-    )
+    batches = Reading(bin_seconds, band_kev, columns, sources, region).batches(paths)
     tables, left_out = _by_batch(_features, batches, "Measuring curves")
     return reported(pd.concat(tables, ignore_index=True), left_out, strict=strict)
 
@@ -133,14 +126,7 @@ def score(
     [True]
     """
     work = partial(_scored, model=chosen_model(model), threshold=_checked(threshold))
-    batches = stream_batches(
-        paths,
-        bin_seconds=bin_seconds,
-        band_kev=band_kev,
-        columns=columns,
-        sources=sources,
-        region=region,
-    )
+    batches = Reading(bin_seconds, band_kev, columns, sources, region).batches(paths)
     parts, left_out = _by_batch(work, batches, "Scoring curves")
     return reported(_with_field_flags(parts), left_out, strict=strict)
 
@@ -182,14 +168,7 @@ def flares(
     [2000.0]
     """
     work = partial(_flaring, model=chosen_model(model), threshold=_checked(threshold))
-    batches = stream_batches(
-        paths,
-        bin_seconds=bin_seconds,
-        band_kev=band_kev,
-        columns=columns,
-        sources=sources,
-        region=region,
-    )
+    batches = Reading(bin_seconds, band_kev, columns, sources, region).batches(paths)
     parts, left_out = _by_batch(work, batches, "Finding flares")
     unsearched = sum(part.unsearched for part in parts)
     left_out += rows_left_out("curves", "the curve is too short or too empty to search", unsearched)

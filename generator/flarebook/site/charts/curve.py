@@ -5,11 +5,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from flarebook.run.cache import cached
 from flarebook.site.charts.flare_lines import flare_line, flare_views
 from flarebook.site.charts.kit import Chart, Trace, plain
 from flarebook.site.charts.templates import CURVE, WATERFALL, rate_title
 from flarebook.site.glossary import label_of
 from flarebook.stellar.curves import Curves
+from flarebook.stellar.search.drawing import at_width, baselines
 
 _KILOSECOND = 1000.0
 # Bins further apart than this many widths have a gap between them.
@@ -49,6 +51,14 @@ def light_curve(
         traces.append(_trace("background", time, rate, origin))
         layout = _merged(layout, CURVE["background_layout"])
     return Chart(traces, layout, bins.dropna(axis="columns", how="all"), height=340)
+
+
+def with_flares(curve: Curves, flares: pd.DataFrame, bin_seconds: float | None = None) -> Chart:
+    """A curve's flares on their baseline, by default in bins that show the leading one."""
+    if bin_seconds is None and len(flares):
+        bin_seconds = opening_bin(curve, flares)
+    shown = curve if bin_seconds is None else at_width(curve, bin_seconds)
+    return light_curve(shown, flares, cached(baselines, curve), origin=curve.time[0])
 
 
 def opening_bin(curve: Curves, flares: pd.DataFrame) -> float:

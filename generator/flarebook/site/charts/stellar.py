@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.export.units import filled_in
-from flarebook.run.cache import cached
 from flarebook.site.charts import curve as curve_charts
 from flarebook.site.charts import kit
 from flarebook.site.charts.kit import Chart, Series, Trace, axis, line_traces, plain
@@ -15,7 +14,6 @@ from flarebook.site.glossary import label_of, unit_text, with_unit
 from flarebook.stellar.columns import FLARE_TABLE_COLUMNS, VARIANTS
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.results import Example, StellarResults
-from flarebook.stellar.search.drawing import at_width, baselines
 
 _CATALOG = "stellar/catalog.html"
 _OUTCOMES = {
@@ -182,12 +180,7 @@ def candidate_curve(stellar: StellarResults, row: int) -> Chart:
     """The curve in this row of the catalog, with its flares."""
     assert stellar.curves is not None and stellar.flares is not None
     own = stellar.flares["curve_id"] == stellar.catalog["curve_id"].iloc[row]
-    return curve_with_flares(stellar.curves.take([row]), stellar.flares[own])
-
-
-def curve_with_flares(curve: Curves, flares: pd.DataFrame) -> Chart:
-    shown = at_width(curve, curve_charts.opening_bin(curve, flares)) if len(flares) else curve
-    return curve_charts.light_curve(shown, flares, cached(baselines, curve))
+    return curve_charts.with_flares(stellar.curves.take([row]), stellar.flares[own])
 
 
 def light_curve(curves: Curves, index: int) -> Chart:

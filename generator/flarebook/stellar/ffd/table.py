@@ -14,8 +14,8 @@ from flarebook.stellar.energetics import band_facts
 from flarebook.stellar.ffd.distribution import distribution
 from flarebook.stellar.ffd.measure import Size, choose_size, measure_of
 from flarebook.stellar.ffd.words import in_words
-from flarebook.stellar.read.load import load_curves
 from flarebook.stellar.read.raw import Band
+from flarebook.stellar.reading import Reading
 from flarebook.stellar.score import chosen_model, flares_of
 from flarebook.stellar.summary import summarise
 
@@ -79,14 +79,7 @@ def ffd(
         cure = f"Give {FEWEST_INJECTIONS} to {_MOST_INJECTIONS:,}"
         raise ConfigError("injections", f"{injections:,} are out of range", cure)
     chosen = chosen_model(model)
-    curves, left_out = load_curves(
-        paths,
-        bin_seconds=bin_seconds,
-        band_kev=band_kev,
-        columns=columns,
-        sources=sources,
-        region=region,
-    )
+    curves, left_out = Reading(bin_seconds, band_kev, columns, sources, region).whole(paths)
     names = _sample_names(curves, by)
     left_out += rows_left_out("curves", f"it has no `{by}`", names.isna().sum())
     summary = summarise(curves)
