@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from astropy import units
 
+import flarebook
 from flarebook.stellar.curves import Curves, Events, GoodTimes, Photons
 from flarebook.stellar.energetics import with_energetics
 
@@ -46,6 +47,25 @@ def test_a_flare_without_an_energy_says_what_is_missing():
         "",
     ]
     np.testing.assert_array_equal(flares["energy"], [np.nan, np.nan, np.nan, 1000])
+
+
+@pytest.mark.parametrize("factor", [6e11, 3.2])
+def test_a_factor_that_is_upside_down_gives_no_energy(factor):
+    curves = curves_with(unit=["count/s", "Jy"], flux_factor=factor, distance=10)
+    flares = with_energetics(curves, flares_in(curves))
+    assert [*flares["energy_missing"]] == ["flux_factor in erg/cm2 for each count", ""]
+    assert [*flares["energy"].isna()] == [True, False]
+
+
+@pytest.mark.parametrize("is_subtracted", [False, True])
+def test_equivalent_duration_is_against_the_star_and_not_the_background(is_subtracted):
+    rng, time = np.random.default_rng(0), np.arange(0, 60_000, 100.0)
+    flare = 2 * np.exp(-abs(time - 20_000) / np.where(time < 20_000, 300, 1500))
+    counts = rng.poisson(100 * (flare + 0.2 + 0.3))
+    gross = {"counts": counts, "exposure": 100, "background": 30}
+    net = {"rate": counts / 100 - 0.3, "error": counts**0.5 / 100, "background": 0.3}
+    found = flarebook.flares(pd.DataFrame({"time": time} | (net if is_subtracted else gross)))
+    assert [*found["equivalent_duration"]] == [pytest.approx(2 * 1800 / 0.2, rel=0.1)]
 
 
 def photons(*groups):

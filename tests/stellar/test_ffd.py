@@ -6,7 +6,12 @@ from astropy.table import Table
 import flarebook
 from commands import flarebook_command
 from flare_surveys import RATE_PER_DAY, REFERENCE_COUNTS, SLOW_COUNTS, star_survey, survey
+from flarebook.stellar.classifier import load_model
 from flarebook.stellar.ffd.injection import match_injected
+from flarebook.stellar.read.load import load_curves
+from flarebook.stellar.score import flares_of
+from flarebook.stellar.study.frequency import frequencies
+from flarebook.stellar.summary import summarise
 
 SPHERE_10_PC = 1.19649e40  # cm²
 
@@ -84,12 +89,27 @@ def test_each_sample_keeps_its_own_unit_and_one_without_a_distance_is_not_called
     assert "distance and flux_factor" in str(table.attrs["left_out"][0])
 
 
-def test_a_small_survey_of_slow_flares_in_unlike_stars_holds_the_true_law():
-    table = flarebook.ffd(star_survey(2.0, np.random.default_rng([8, 0])), injections=600)
-    row = table.dropna(subset="fitted_rate").iloc[0]
-    assert row["index_low"] < 2 < row["index_high"] < 3.5
-    rate = RATE_PER_DAY * SLOW_COUNTS / row["fluence"]
-    assert row["fitted_rate_low"] < rate < row["fitted_rate_high"]
+def test_small_surveys_of_slow_flares_in_unlike_stars_give_the_true_law_on_average():
+    """One survey's index scatters by 0.25, and the logarithm of its rate by 0.5."""
+    fits = []
+    for number in range(4):
+        table = flarebook.ffd(star_survey(2.0, np.random.default_rng([8, number])))
+        row = table.dropna(subset="fitted_rate").query("fluence >= @SLOW_COUNTS").iloc[0]
+        rate = RATE_PER_DAY * SLOW_COUNTS / row["fluence"]
+        fits.append([row["index"], np.log(row["fitted_rate"] / rate)])
+    index, rate_error = np.mean(fits, axis=0)
+    assert index == pytest.approx(2, abs=0.3)
+    assert rate_error == pytest.approx(0, abs=0.6)
+
+
+def test_a_site_counts_no_flare_of_a_curve_that_reviewers_rejected(counts):
+    curves, model = load_curves(counts)[0], load_model()
+    flares = flares_of(curves, model)
+    catalog = curves.info.assign(input="all", **summarise(curves)[["n_bins", "noise"]])
+    catalog["n_flares"] = catalog["curve_id"].map(flares["curve_id"].value_counts()).fillna(0)
+    catalog["label"] = pd.array([False] * 8 + [True, None, None, None], "boolean")
+    sample = frequencies(curves.take, catalog, flares, np.arange(12), model, 0.5, 0)[0]
+    assert (sample.curves, sample.table["flares_above"][0]) == (12, catalog["n_flares"][8:].sum())
 
 
 def test_an_energy_that_no_curve_allows_is_refused_with_what_is_missing(counts):

@@ -50,6 +50,20 @@ def test_reviewers_who_disagree_give_no_verdict_until_they_settle_it(tmp_path):
     pd.testing.assert_series_equal(backward["flare"], labels["flare"])
 
 
+@pytest.mark.parametrize("suffix", [" ({})", "({})", "-{}"])
+def test_a_reviewers_last_download_wins_as_browsers_name_them(tmp_path, suffix):
+    saved = {"": "a,1,,,Ann\nb,1,,,Ann\n", 2: "a,0,,,Ann\nb,1,,,Ann\n", 10: "b,0,,,Ann\n"}
+    for number, rows in saved.items():
+        (tmp_path / f"labels-Ann{number and suffix.format(number)}.csv").write_text(HEAD + rows)
+    for given in (tmp_path, [tmp_path / "labels*.csv"]):
+        assert combine(read_marks(given)[0])["flare"].to_dict() == {"a": False, "b": False}
+
+
+def test_a_plain_file_named_agreed_settles_a_dispute(tmp_path):
+    files = {"agreed": "curve_id,flare\na,0\n", "both": HEAD + "a,1,,,Ann\na,0,,,Bo\n"}
+    assert combined(tmp_path, **files)[0]["flare"].tolist() == [False]
+
+
 @pytest.mark.parametrize(
     ("rows", "cause"),
     [

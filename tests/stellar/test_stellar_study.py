@@ -89,6 +89,12 @@ def test_the_candidates_honour_verdicts_that_are_too_few_to_change_the_model(rev
     ]
 
 
+def test_a_flare_in_a_curve_that_reviewers_rejected_says_so(reviewed):
+    flares = reviewed.flares.set_index("curve_id")
+    assert [*flares.index[flares["flags"].str.contains("not_candidate")]] == ["c42"]
+    assert flares["why_not_candidate"]["c42"] == "The reviewers see no flare in it."
+
+
 def test_each_input_is_counted_under_a_name_without_the_builders_folders(reviewed):
     counts = ["input", "curves", "scored", "candidates", "candidate_objects"]
     assert reviewed.inputs[counts].to_numpy().tolist() == [["curves.csv", 47, 45, 4, 3]]

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.columns import Column, by_name
-from flarebook.run.arrays import Bools, Floats
-from flarebook.stellar.curves import LUMINOSITY, UNKNOWN_UNIT, Curves, Events, Photons
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.stellar.curves import COUNT_RATE, LUMINOSITY, UNKNOWN_UNIT, Curves, Events, Photons
 from flarebook.stellar.features.declarations import error_column
 
 PARSEC_CM = 3.0856775814913673e18
@@ -13,6 +13,10 @@ SPLIT_KEV = 2.0
 """The usual border between soft and hard X-rays."""
 # With less of a curve's photons on one side, the ratio would be pinned at 1 or -1.
 _LEAST_BAND_SHARE = 0.1
+# In erg/cm² for each count. Telescopes have 1e-12 to 1e-8, and the mission's own factors are often
+# the inverse of that, or that in units of 1e11.
+_LARGEST_COUNT_FACTOR = 0.01
+_FACTOR_OF_A_COUNT = "flux_factor in erg/cm2 for each count"
 
 _MEASURED = (
     Column(
@@ -25,22 +29,24 @@ _MEASURED = (
     Column(
         "energy",
         "Energy",
-        "The fluence as isotropic energy in the curve's band. The error holds the distance's, "
-        "if that is given.",
+        "The fluence as isotropic energy in the curve's band: of a flare that is cut, only the "
+        "part seen. The error holds the distance's, if that is given.",
         "erg",
         "phys.energy;em.X-ray",
     ),
     Column(
         "equivalent_duration",
         "Equivalent duration",
-        "How long the source takes to give the flare's fluence at its baseline.",
+        "How long the source takes to give the flare's fluence at its baseline, less any "
+        "known background in that.",
         "s",
         "time.duration",
     ),
     Column(
         "hardness",
         "Hardness",
-        "(hard − soft) / (hard + soft) of the net counts from the flare's start to its end.",
+        "(hard − soft) / (hard + soft) of the source's counts from the flare's start to its end, "
+        "its quiet emission included.",
         ucd="phot.color;em.X-ray",
     ),
     Column(
@@ -77,7 +83,8 @@ def with_energetics(curves: Curves, flares: pd.DataFrame) -> pd.DataFrame:
         added[f"{name}_err"] = np.hypot(
             flares[f"{measured}_err"] * factor, flares[measured] * factor_error
         )
-    quiet = flares["baseline"].where(flares["baseline"] > 0)
+    quiet = flares["baseline"] - _background_in_baseline(curves, flares, owners)
+    quiet = quiet.where(quiet > 0)
     duration = added["equivalent_duration"] = flares["fluence"] / quiet
     added["equivalent_duration_err"] = (
         np.hypot(flares["fluence_err"], duration * flares.get("baseline_err", 0.0)) / quiet
@@ -109,9 +116,10 @@ def luminosity_factor(info: pd.DataFrame) -> tuple[pd.Series, pd.Series]:
 def missing_for_energy(info: pd.DataFrame) -> pd.Series:
     """For each curve, the names of what it lacks for an energy, or ""."""
     lacks = _positive(info)[["distance", "flux_factor"]].isna()
+    factor = np.where(_is_impossible_factor(info), _FACTOR_OF_A_COUNT, "flux_factor")
     names = np.select(
         [_is_luminosity(info), lacks.all(axis=1), lacks["distance"], lacks["flux_factor"]],
-        ["", "distance and flux_factor", "distance", "flux_factor"],
+        ["", np.char.add("distance and ", factor), "distance", factor],
         "",
     )
     return pd.Series(names, info.index, dtype="str")
@@ -119,14 +127,37 @@ def missing_for_energy(info: pd.DataFrame) -> pd.Series:
 
 def _positive(info: pd.DataFrame) -> pd.DataFrame:
     known = info.reindex(columns=["distance", "distance_error", "flux_factor"]).astype(float)
+    known["flux_factor"] = known["flux_factor"].mask(_is_impossible_factor(info))
     return known.where(known > 0)
+
+
+def _is_impossible_factor(info: pd.DataFrame) -> pd.Series:
+    known = info.reindex(columns=["unit", "flux_factor"])
+    is_large = known["flux_factor"].astype(float) > _LARGEST_COUNT_FACTOR
+    return known["unit"].isin([COUNT_RATE]) & is_large
 
 
 def _is_luminosity(info: pd.DataFrame) -> pd.Series:
     return info.reindex(columns=["unit"])["unit"].isin([LUMINOSITY])
 
 
-def _hardness(curves: Curves, flares: pd.DataFrame, owners: np.ndarray) -> pd.DataFrame:
+def _background_in_baseline(curves: Curves, flares: pd.DataFrame, owners: Ints) -> Floats:
+    """The mean background during each flare, where the curve's rate still holds it; else 0."""
+    levels, spans = np.zeros(len(flares)), flares[["t_start", "t_end"]].to_numpy(float)
+    widths = curves.info["bin_seconds"].to_numpy(float)
+    for row, (index, span) in enumerate(zip(owners, spans, strict=True)):
+        bins = curves.bins(index)
+        edges = curves.time[bins].searchsorted(span + np.array([-1, 1]) * widths[index] / 2)
+        near = slice(*(bins.start + edges))
+        exposure, background = curves.exposure[near], curves.background[near]
+        if np.isfinite(background).any():
+            # A rate from which nothing was subtracted is just the counts over the exposure.
+            is_gross = np.allclose(curves.rate[near] * exposure, curves.counts[near], atol=0.01)
+            levels[row] = is_gross * np.average(np.nan_to_num(background), weights=exposure)
+    return levels
+
+
+def _hardness(curves: Curves, flares: pd.DataFrame, owners: Ints) -> pd.DataFrame:
     table = np.full((len(flares), len(_HARDNESS)), np.nan)
     if curves.events is not None:
         spans = flares[["t_start", "t_end"]].to_numpy(float)

@@ -1,6 +1,8 @@
 """Reviewers' labels: reading their files, and combining them into one verdict a curve."""
 
+import re
 from collections.abc import Mapping
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -27,10 +29,12 @@ def read_marks(
     """Every label of every file, in order, and the rows left out.
 
     The columns are `curve_id`, `flare`, `offered`, `offer_chance`, `reviewer` and `file`.
-    `reviewer` is empty for a file without that column.
+    `reviewer` is empty for a file without that column, unless its name is `AGREED`.
     """
     tables, left_out = [], []
-    files = find_files(paths, TABLE_SUFFIXES)
+    entries = [paths] if isinstance(paths, str | Path) else paths
+    found = [sorted(find_files(entry, TABLE_SUFFIXES), key=_as_saved) for entry in entries]
+    files = find_files([*chain(*found)])
     stems = pd.Series([path.stem for path in files])
     for path, is_alike in zip(files, stems.duplicated(keep=False), strict=True):
         name = f"{path.absolute().parent.name}/{path.stem}" if is_alike else path.stem
@@ -74,6 +78,11 @@ def combine(marks: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(verdicts).join(offers)
 
 
+def _as_saved(path: Path) -> tuple[Path, str]:
+    """The order in which a browser names files: `labels`, `labels (2)`, `labels (10)`."""
+    return path.parent, re.sub(r"\d+", lambda number: number[0].zfill(20), path.stem)
+
+
 def _read_file(
     path: Path, name: str, columns: Mapping[str, str] | None
 ) -> tuple[pd.DataFrame, LeftOut]:
@@ -86,13 +95,15 @@ def _read_file(
     )
     text = table.reindex(columns=["offered", "reviewer"]).astype("str").fillna("")
     offered, reviewer = text["offered"].str.strip().str.lower(), text["reviewer"].str.strip()
+    is_named = "reviewer" in table or path.stem.lower() == AGREED
+    unnamed = AGREED if path.stem.lower() == AGREED else name
     marks = pd.DataFrame(
         {
             "curve_id": values.plain_ids(table["curve_id"]),
             "flare": values.truths(table["flare"], path),
             "offered": offered,
             "offer_chance": _chances(table, path).where(offered.isin(["candidate", "random"])),
-            "reviewer": reviewer.replace("", name) if "reviewer" in table else "",
+            "reviewer": reviewer.replace("", unnamed) if is_named else "",
             "file": name,
         }
     )

@@ -16,6 +16,7 @@ from flarebook.stellar.study.scoring import Scored
 from flarebook.stellar.verdict import LISTED_SHARE, listed_peaks, published
 
 _BATCHES_AT_ONCE = 10
+_REJECTED = "The reviewers see no flare in it."
 
 Task = tuple[pd.DataFrame, list[pd.DataFrame]]
 """Listed peaks, and the sums of their whole fields in pieces."""
@@ -33,11 +34,23 @@ def flare_table(archive: Archive, scored: Scored, threshold: float) -> pd.DataFr
     examined = Examined(archive.info.loc[rows, ["curve_id"]], peaks, pd.DataFrame())
     shap = disk.rows_at(scored.shap, rows)
     listed = listed_peaks(examined, probability, shap, scored.model, threshold)
-    tasks = _with_their_fields(listed, archive.fields)
+    tasks = _with_their_fields(_as_reviewed(listed, archive), archive.fields)
     flares = pd.concat(cached_stream(_published, tasks, "Listing flares", threads=True, each=1))
     owners = pd.Index(examined.features["curve_id"]).get_indexer(flares["curve_id"])
     flares = flares.iloc[np.lexsort((flares["flare_number"], owners))].reset_index(drop=True)
     return with_energetics(archive.curves, flares)
+
+
+def _as_reviewed(listed: pd.DataFrame, archive: Archive) -> pd.DataFrame:
+    """Whether a peak's curve is a candidate follows the reviewers, as it does in the catalog."""
+    verdicts = archive.verdicts["flare"]
+    ids = archive.info["curve_id"][verdicts.index]
+    is_confirmed, is_rejected = (
+        listed["curve_id"].isin(ids[side]) for side in (verdicts, ~verdicts)
+    )
+    why = listed["why_not_candidate"].mask(is_confirmed, "").mask(is_rejected, _REJECTED)
+    not_candidate = (listed["not_candidate"] & ~is_confirmed) | is_rejected
+    return listed.assign(not_candidate=not_candidate, why_not_candidate=why)
 
 
 def _with_their_fields(listed: pd.DataFrame, fields: Iterable[pd.DataFrame]) -> Iterator[Task]:
