@@ -196,19 +196,31 @@ def _without_repeats(
 def _forecast_columns(table: pd.DataFrame, source: Path | str) -> tuple[list[str], LeftOut]:
     """The columns that are no text, identifier or outcome, and a record of any doubtful ones."""
     methods, left_out = [], []
+    numeric = {name: _any_numbers(cells) for name, cells in table.items()}
+    # Beside probabilities, a column of 0 and 1 may well be another outcome, which would win.
+    has_probabilities = any(
+        values.max() > 0 and values.median() <= _PERCENT and not _is_yes_or_no(values)
+        for values in numeric.values()
+        if values.count()
+    )
     for name, cells in table.items():
-        values = _any_numbers(cells)
+        values = numeric[name]
         if not cells.count():
             left_out += file_skipped(f"column `{name}`", "It is empty")
         if not values.count() or values.median() > _PERCENT:
             continue
-        if str(name).startswith(_OUTCOME_NAMES) and values.dropna().isin([0, 1]).all():
+        if _is_yes_or_no(values) and (has_probabilities or str(name).startswith(_OUTCOME_NAMES)):
             left_out += file_skipped(f"column `{name}`", "Taken for outcomes; --column ranks it")
         elif values.count() > cells.count() / 2 or _is_readable(cells, source):
             methods.append(str(name))  # a mistyped cell is then named, and hides no method
         else:
             left_out += file_skipped(f"column `{name}`", "It is mostly text")
     return methods, left_out
+
+
+def _is_yes_or_no(values: pd.Series) -> bool:
+    given = values[values >= 0]
+    return len(given) > 0 and bool(given.isin([0, 1]).all())
 
 
 def _any_numbers(cells: pd.Series) -> pd.Series:

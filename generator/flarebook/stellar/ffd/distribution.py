@@ -13,10 +13,10 @@ from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.ffd.declarations import FFD_COLUMNS
-from flarebook.stellar.ffd.groups import Group, group_numbers, injection_shares, usable_groups
+from flarebook.stellar.ffd.groups import Group, group_numbers, injection_shares
 from flarebook.stellar.ffd.injection import measure_response
 from flarebook.stellar.ffd.measure import Measure, covered_seconds
-from flarebook.stellar.ffd.power_law import FEWEST_FITTED, PowerLaw, poisson_interval, rough_index
+from flarebook.stellar.ffd.power_law import FEWEST_FITTED, PowerLaw, poisson_interval
 from flarebook.stellar.ffd.response import ASSUMED_INDEX
 from flarebook.stellar.verdict import INHERITED_FLAGS
 
@@ -88,13 +88,13 @@ def distribution(
         )
         completeness = response.completeness(steps) * response.total_days / days
         table["completeness"] = np.minimum(completeness, 1)
-        parts = [
-            (sizes[group_of_flare == number], response.of(group[host] == number))
-            for number in np.unique(group)
+        parts = {number: response.of(group[host] == number) for number in np.unique(group)}
+        groups = [
+            Group(sizes[group_of_flare == number], part, cut)
+            for number, part in parts.items()
+            if (cut := part.cut())
         ]
-        if groups := usable_groups(parts, ASSUMED_INDEX):
-            if _has_enough(groups):
-                groups = usable_groups(parts, rough_index(groups)) or groups
+        if groups:
             table = table.join(_corrected(groups, steps, rng))
     table = table.reindex(columns=[measure.size, *FFD_COLUMNS]).drop(columns="sample")
     if measure.size == "fluence":
@@ -112,14 +112,11 @@ def _steps(sizes: Floats) -> Floats:
     return steps[steps.searchsorted(sizes[0], "right") - 1 : steps.searchsorted(sizes[-1], "right")]
 
 
-def _has_enough(groups: list[Group]) -> bool:
-    return sum(group.count() for group in groups) >= FEWEST_FITTED
-
-
 def _corrected(groups: list[Group], steps: Floats, rng: np.random.Generator) -> pd.DataFrame:
     table = pd.DataFrame(index=np.arange(len(steps)))
     index, cut = ASSUMED_INDEX, min(group.cut for group in groups)
-    law = PowerLaw.fit(groups, rng) if _has_enough(groups) else None
+    has_enough = sum(group.count() for group in groups) >= FEWEST_FITTED
+    law = PowerLaw.fit(groups, rng) if has_enough else None
     if law:
         cut, table["rates_differ"] = law.cut, law.rates_differ
     if law and law.is_measured:

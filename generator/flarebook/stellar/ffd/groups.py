@@ -43,12 +43,6 @@ class Group:
         return self.response.expected(edge, size, indices, self.weights)[:, 0]
 
 
-def usable_groups(parts: list[tuple[Floats, Response]], index: float) -> list[Group]:
-    """Those of the found sizes and responses that have a cut, if blends follow this index."""
-    responses = [(sizes, replace(response, index=index)) for sizes, response in parts]
-    return [Group(sizes, each, cut) for sizes, each in responses if (cut := each.cut())]
-
-
 def group_numbers(noise: Floats) -> Ints:
     """For each curve its group, from 0: even steps in the logarithm of the noise."""
     steps = np.log(noise / noise.min()) / np.log(_WIDEST)

@@ -20,7 +20,6 @@ FEWEST_FITTED = 5
 
 _MOST_BINS, _INJECTIONS_A_BIN = 12, 10
 _INDICES = np.arange(101, 500) / 100
-_USUAL_INDICES = (1.5, 2.7)
 _LOG_RATE_OFFSETS = np.linspace(-4, 3, 701)
 _DROP_95 = 1.92  # in log-likelihood: half the 95% point of χ² with one degree of freedom
 _SIGMAS_95 = 1.96
@@ -98,11 +97,6 @@ class PowerLaw:
         centre = best[self.profile.argmax()]
         low, high = _widened(centre, allowed.min(), allowed.max(), scatter)
         return float(np.exp(centre)), float(np.exp(low)), float(np.exp(high))
-
-
-def rough_index(groups: Sequence[Group]) -> float:
-    """A first estimate, kept to the range that is seen in stars."""
-    return float(np.clip(_INDICES[_likelihoods(groups, _INDICES)[0].argmax()], *_USUAL_INDICES))
 
 
 def poisson_interval(counts: Ints) -> tuple[Floats, Floats]:

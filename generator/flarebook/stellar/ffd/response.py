@@ -21,6 +21,8 @@ _COMPLETENESS_STEPS = 24
 _CELL, _ALIKE = 0.05, 0.35
 _SIZE_CELLS, _RATIO_CELLS = 300, 200
 _ROUNDS = 10
+# What blends are made of is worked out for these indices, which span those seen in stars.
+_BLEND_INDICES = (1.5, ASSUMED_INDEX, 2.35, 2.7)
 
 
 @dataclass(frozen=True)
@@ -38,18 +40,23 @@ class Response:
     largest: float
     lowest_cut: float
     """Flares measured below this may be smaller than any that was injected."""
-    index: float = ASSUMED_INDEX
-    """Of the power law that blends are taken to be made of."""
+
+    @property
+    def credit(self) -> Floats:
+        return self._credits[_BLEND_INDICES.index(ASSUMED_INDEX)]
 
     @cached_property
-    def credit(self) -> Floats:
+    def _credits(self) -> Floats:
+        return np.array([self._credit(index) for index in _BLEND_INDICES])
+
+    def _credit(self, index: float) -> Floats:
         """The chance that it was found, and is the largest true flare in what was found.
 
         Each found flare so belongs to just one true flare. A share for every small flare beside it
         would let a steep law predict the very flares that the curves hold, and fit any data.
 
         A rival may be a blend itself. How large its leading flare is follows from the injected
-        ones that were measured at its size, which depends on their credit in turn.
+        ones that were measured at its size, which depends on the index and on their own credit.
         """
         is_found = np.isfinite(self.measured)
         credit = is_found * (self.true > self.rival) * 1.0
@@ -57,7 +64,7 @@ class Response:
         true, measured = self.true[is_found], self.measured[is_found]
         own_cells = self._cells(true, measured)
         rival_cells = self._cells(self.true[contested], self.rival[contested])
-        weights = (true / self.smallest) ** (1 - self.index) * self.days[is_found]
+        weights = (true / self.smallest) ** (1 - index) * self.days[is_found]
         for _ in range(_ROUNDS if contested.any() else 0):
             grid = np.zeros((_SIZE_CELLS, _RATIO_CELLS))
             np.add.at(grid, own_cells, weights * credit[is_found])
@@ -108,7 +115,9 @@ class Response:
     ) -> Floats:
         """[index, edge]: flares measured above each edge, at one a day above the true `cut`."""
         slope = indices[:, None] - 1
-        density = slope * (self.true / cut) ** -slope * self.days * self.credit * weights
+        mixes = [np.interp(indices, _BLEND_INDICES, one) for one in np.eye(len(_BLEND_INDICES))]
+        credit = np.transpose(mixes) @ self._credits
+        density = slope * (self.true / cut) ** -slope * self.days * credit * weights
         # Flares beyond the injected range are found as often as the largest tenth within it.
         is_top = self.true >= np.quantile(self.true, 0.9)
         watched = self.credit[is_top].mean() * self.total_days

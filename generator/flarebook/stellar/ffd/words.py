@@ -68,8 +68,8 @@ def _rate(table: pd.DataFrame) -> list[str]:
     ]
     if row["corrected_rate"] < _NOTABLY_LOWER * row["observed_rate"]:
         sentences.append(
-            "It is the lower because it counts only the curves that show such flares, and allows "
-            "for sizes that noise and blending have raised."
+            "The corrected rate is lower because it counts only the curves that show such flares, "
+            "and allows for sizes that noise and blending have raised."
         )
     if row["rates_differ"]:
         sentences.append(
