@@ -1,13 +1,18 @@
 """Training the two solar models by themselves, as those that ship were made."""
 
+import operator
+from collections.abc import Callable
 from datetime import date
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
 from flarebook.io.files import PathLike, Tables
 from flarebook.learn.modelfile import model_name
 from flarebook.run.errors import InputError
+from flarebook.run.parallel import parallel_map
 from flarebook.run.provenance import reported
 from flarebook.solar import forecaster
 from flarebook.solar.observations import Observations, read_observations
@@ -76,7 +81,10 @@ def train_models(
     """The models of regions and of the whole disk, from the days up to this one."""
     last_day = last_day or seen.listed.coverage["end"].max().normalize()
     simulated = bool(seen.archive and seen.archive.simulated)
-    return (
-        region_training(seen).fit(last_day + DAY, simulated=simulated),
-        outlook_model.OutlookTraining(seen, simulated=simulated).fit(last_day),
-    )
+    fits: list[Callable[[], Any]] = [
+        partial(region_training(seen).fit, last_day + DAY, simulated=simulated),
+        partial(outlook_model.OutlookTraining(seen, simulated=simulated).fit, last_day),
+    ]
+    # As tasks they get one thread each. BLAS's own threads only slow such small fits.
+    of_regions, of_disk = parallel_map(operator.call, fits, "Training", threads=True)
+    return of_regions, of_disk
