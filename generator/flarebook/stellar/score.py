@@ -280,6 +280,6 @@ def _by_batch(
     left_out: LeftOut = []
     while held := list(islice(batches, _BATCHES_AT_ONCE)):
         left_out += [omission for _, omissions in held for omission in omissions]
-        parts = [part for curves, _ in held for part in curves.batches(2 * BATCH_CURVES)]
+        parts = [part for curves, _ in held for part in curves.batches(BATCH_CURVES)]
         results.extend(parallel_map(work, parts, description, threads=True))
     return results, left_out
