@@ -6,7 +6,7 @@ python -m benchmarks.validation DATA [CHECK...]
 import argparse
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
 
@@ -32,7 +32,7 @@ from flarebook.stellar.search.counts import poisson_counts
 from flarebook.stellar.training import labelled_batch
 from flarebook.stellar.verdict import find_flares
 
-SEED = 2026
+SEED = 2027
 PAPER_SHARE, PAPER_PRECISION, PAPER_RECALL = 0.07, 0.334, 0.895
 BLOCKS_P0 = 0.05
 
@@ -109,7 +109,7 @@ def galaxy(data: Path) -> str:
 
 def red_noise(_: Path) -> str:
     """Variable damped random walks, which the simulator does not make."""
-    curves = unseen.unseen_curves(600, SEED, (unseen.wandering,))
+    curves = unseen.unseen_curves(2000, SEED, (unseen.wandering,))
     table = judged(curves).query("variable")
     share = f"{table['candidate'].sum()} of {len(table)} are candidates"
     return f"{share}\n{beside_blocks(curves.take(table.index), _in_curves)}"
@@ -172,8 +172,8 @@ def chandra(data: Path) -> str:
     return f"{top.round(2).to_string(index=False)}\n{scored}: {totals}"
 
 
-def sgra(data: Path) -> str:
-    found = check_sgra(data / "chandra-sgra")
+def sgra(data: Path, files: Sequence[str] = ("events",)) -> str:
+    found = check_sgra(data / "chandra-sgra", files)
     bright, short = (found.published.query(kind)["found"] for kind in ("bright", "short"))
     reports = found.reported
     return (
@@ -183,12 +183,22 @@ def sgra(data: Path) -> str:
     )
 
 
+def held_out(data: Path) -> str:
+    """Real curves that played no part in the design."""
+    observations = ("15043", "16218", "21454", "22595", "23739")
+    published = sgra(data, [f"lightcurves/{number}_*" for number in observations])
+    stars = ("more-formats/UVCet_events.csv",)
+    accreting = ("more-formats/cenx3_low.txt", "formats/std2_*", "formats/M51_*", "xmm-pps/*.FIT")
+    listed = (listing(read(data / name)) for name in (*stars, *accreting))
+    return "\n".join([f"Sgr A*: {published}", *listed])
+
+
 def constants(_: Path) -> str:
     table = judged(unseen.constant_curves(100_000, SEED))
     return f"of {len(table)}: {table[['variable', 'candidate']].sum().to_dict()}"
 
 
-def constant_events(_: Path, count: int = 10_000) -> str:
+def constant_events(_: Path, count: int = 100_000) -> str:
     """The same sources as event lists."""
     rng, tables = np.random.default_rng(SEED), []
     for _ in range(count // BATCH_CURVES):
@@ -254,7 +264,7 @@ CHECKS = {
     check.__name__: check
     for check in (
         *(sun, sgra, galaxy, pye, flare_stars, hard_negatives, cameras_and_bursts, chandra),
-        *(simulator, unseen_shapes, red_noise, resolutions, errors, million_photons),
+        *(held_out, simulator, unseen_shapes, red_noise, resolutions, errors, million_photons),
         *(constants, constant_events),
     )
 }

@@ -1,5 +1,6 @@
 """The flare finder against the published flares of Sgr A* (Sumners et al. 2026)."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -34,13 +35,13 @@ class Comparison:
         return float(self.reported["published"].mean())
 
 
-def check_sgra(folder: Path) -> Comparison:
-    """Search `events/` with the default settings, and match to `flare_properties_*.csv`.
+def check_sgra(folder: Path, files: Sequence[str] = ("events",)) -> Comparison:
+    """Search the `files` with the default settings, and match to `flare_properties_*.csv`.
 
     A report is published if it peaks inside a published interval, give or take 500 s. An interval
     may hold several peaks, but one peak finds only one interval.
     """
-    curves, _ = load_curves(folder / "events")
+    curves, _ = load_curves([folder / name for name in files])
     info = curves.info.set_index("curve_id")
     observations = pd.to_numeric(info["obs_id"])
     reported = find_flares(curves)

@@ -123,7 +123,7 @@ def test_unseen_shapes_are_found_among_the_noise_that_fools_the_cut(model):
     precision, recall, _ = precision_recall_curve(
         curves["kind"] == "flaring", model.probability(curves)
     )
-    assert precision[recall >= 0.895][-1] >= 0.75
+    assert precision[recall >= 0.895][-1] >= 0.85
 
 
 def test_constant_curves_are_not_candidates(model):
@@ -135,7 +135,7 @@ def test_constant_curves_are_not_candidates(model):
 def test_real_flare_stars_are_candidates_and_an_active_galaxy_is_not(real_data):
     stars = score(real_data / "xray/xmm-pye2015/*.fits")
     assert len(stars) == 15
-    assert stars["candidate"].sum() >= 12
+    assert stars["candidate"].sum() >= 13
     assert not score(real_data / "xray/hard-negatives/NGC4051.dat")["candidate"].any()
 
 

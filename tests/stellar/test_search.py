@@ -192,6 +192,30 @@ def test_about_one_constant_curve_in_a_thousand_has_a_false_flare():
     assert len(find_flares(observed(levels))) <= 15
 
 
+def test_few_random_walks_have_a_flare():
+    walks = np.cumsum(np.random.default_rng(1).normal(0, 0.03, (100, 100)), axis=1)
+    assert find_flares(observed(500 * np.exp(walks)))["curve_id"].nunique() <= 10
+
+
+def test_broad_peaks_do_not_prop_each_other_up_on_a_constant():
+    constants = observed(np.full(220, 400.0), copies=8000)
+    assert examine(constants, EVIDENCE, skips_steady=True).peaks["significance"].max() < 8
+
+
+def test_a_faint_flare_on_a_fading_start_is_not_given_to_the_baseline():
+    time = np.arange(400) * BIN
+    fading = 6 * (1 + np.exp(-time / 60_000)) + burst(3000, 13, 1500, 500, time=time)
+    peaks = examine(observed(fading, copies=100), EVIDENCE).peaks
+    is_found = (abs(peaks["t_peak"] - 3000) < 1500) & (peaks["duration"] < 6000)
+    # It is expected at about 3.5 sigmas, so noise hides it in many copies.
+    assert peaks["curve_id"][is_found].nunique() >= 45
+
+
+def test_two_flares_at_the_limit_of_detection_make_a_candidate():
+    faint = observed(4 + burst(15_000, 11, 1500, 300) + burst(42_000, 11, 1500, 300), copies=40)
+    assert score_curves(faint, load_model())["candidate"].mean() >= 0.5
+
+
 @pytest.mark.parametrize(
     "shape",
     [
@@ -263,7 +287,8 @@ def test_a_flare_of_the_background_is_flagged_and_a_flare_of_the_star_is_not():
     # The background region also catches a little of the star.
     background = observed(10 * (5 + protons + 0.02 * star), copies=10, seed=1).rate / 10
     curves = replace(curves, background=background)
-    assert find_flares(curves)["flags"].tolist() == ["background_rise", ""] * 10
+    found = find_flares(curves).query("significance > 8")  # chance adds one to 1% of curves
+    assert found["flags"].tolist() == ["background_rise", ""] * 10
     assert (score_curves(curves, load_model())["flags"] == "background_rise").all()
 
 

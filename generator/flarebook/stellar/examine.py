@@ -16,7 +16,7 @@ from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
 from flarebook.stellar.features.further.measure import measure_further
 from flarebook.stellar.features.measure import measure, why_unmeasured
 from flarebook.stellar.features.scaled import Scaled, scale
-from flarebook.stellar.features.variability import constant_sigmas, window_sigma
+from flarebook.stellar.features.variability import constant_sigmas, window_sigmas
 from flarebook.stellar.search.background import (
     background_rises,
     field_places,
@@ -28,8 +28,8 @@ from flarebook.stellar.search.declarations import EVIDENCE
 from flarebook.stellar.search.resolution import finest
 from flarebook.stellar.search.tables import search
 
-STEADY_SIGMA = 0.7
-"""Under this, allowing for trials, no window of a curve differs from the rest."""
+STEADY_SIGMA = 3.0
+"""Most constant curves have no window that differs from the rest by this much."""
 
 _WITHOUT_FITS = ("variable", "variability_sigma")
 # Finely binned curves are searched this many bins at a time, which bounds the memory.
@@ -97,8 +97,8 @@ def _searched(
         if not len(usable):
             continue
         bins = scale(fine.take(usable))
-        sigma[rows[usable]] = window_sigma(bins, poisson_counts(bins))
-        kept = usable[sigma[rows[usable]] > least_sigma]
+        oddest, sigma[rows[usable]] = window_sigmas(bins, poisson_counts(bins))
+        kept = usable[oddest > least_sigma]
         if len(kept):
             found.append(
                 _search(bins if len(kept) == len(usable) else scale(fine.take(kept)), rows[kept])

@@ -20,7 +20,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import examine
 from flarebook.stellar.search.declarations import EVIDENCE, PEAK_CONTEXT, PEAK_EVIDENCE
 from flarebook.stellar.search.peaks import EDGE
-from flarebook.stellar.simulate.population import active_stars, simulate_with_truth
+from flarebook.stellar.simulate.population import STEADY_KINDS, active_stars, simulate_with_truth
 from flarebook.stellar.simulate.real_shapes import Shape, read_shapes
 
 FLARE_SHARE = 0.3
@@ -34,7 +34,7 @@ _ACTIVE_SHARE = 0.12  # on top of the others
 # the simulator's range, and keeps their explanations readable.
 _OF_A_PEAK = {"background_growth": -1, "rise_share": -1} | dict.fromkeys(
     (
-        *("sigma_over_noise", "sigma_over_wander", "sigma_despiked", "contrast"),
+        *("sigma_over_noise", "sigma_over_all", "sigma_over_wander", "sigma_despiked", "contrast"),
         *("height_in_wanders", "asymmetry_sigma", "exposure_share"),
     ),
     1,
@@ -42,6 +42,7 @@ _OF_A_PEAK = {"background_growth": -1, "rise_share": -1} | dict.fromkeys(
 _OF_A_CURVE = {f"top_{name}": way for name, way in _OF_A_PEAK.items()} | dict.fromkeys(
     (
         *("peaks_sigma", "sigma_a_peak", "peaks_asymmetry", "peaks_asymmetry_sigma"),
+        *("sigma_over_constant", "sigma_over_blocks", "sigma_over_trials", "sharpest_sigma"),
         *("largest_contrast", "change_skew", "rise_beats_fall", "high_over_low"),
         *("quick_skew", "slow_skew", "quick_rise", "slow_rise"),
     ),
@@ -60,7 +61,7 @@ _PEAK_TREES = _CURVE_TREES | {"trees": 250, "monotone": _OF_A_PEAK | {"prominenc
 # A peak is true if a flare peaks within this share of its length, with this share of its fluence.
 _MATCHING_LENGTH, _MATCHING_FLUENCE = 0.75, 0.15
 # An archive holds about this many constants for each simulated curve near the limit of detection.
-_CONSTANTS_A_CURVE, _GREATEST_WEIGHT = 1500, 30
+_CONSTANTS_A_CURVE, _GREATEST_WEIGHT = 100, 30
 _FOLDS = 5
 # Calibration starts as if this many curves had already shown the log-odds to be right.
 _PRIOR_LOG_ODDS = np.linspace(-6, 6, 40)
@@ -123,7 +124,8 @@ def _labelled(curves: Curves, truth: Floats) -> tuple[pd.DataFrame, pd.DataFrame
 def fit_model(features: pd.DataFrame, peaks: pd.DataFrame, seed: int) -> FlareModel:
     evidence, labels = features[list(EVIDENCE)], features["flare"].to_numpy(bool)
     is_variable = features["variable"].to_numpy(bool)
-    weights = np.where(labels, 1.0, _crowding(features["variability_sigma"].to_numpy()))
+    is_steady = features["kind"].isin(STEADY_KINDS)
+    weights = np.where(is_steady, _crowding(features["variability_sigma"].to_numpy()), 1.0)
     trees = _fit_calibrated(evidence, labels, weights, is_variable, seed, _CURVE_TREES)
     trees = trees.rescaled(1.0, logit(FLARE_SHARE) - logit(labels[is_variable].mean()))
     alike, is_true = np.ones(len(peaks)), peaks["flare"].to_numpy(bool)
@@ -158,13 +160,13 @@ def _are_true(curves: Curves, truth: Floats, peaks: pd.DataFrame) -> Bools:
 
 
 def _crowding(variability_sigma: Floats) -> Floats:
-    """How many curves of an archive a simulated one without a flare stands for.
+    """How many curves of an archive a simulated steady one stands for.
 
     Constant sources far outnumber all others, and chance carries them to a given significance
     about as often as a Gaussian does.
     """
     by_chance = np.exp(-(np.minimum(variability_sigma, 10) ** 2) / 2)
-    return 1 + np.minimum(_CONSTANTS_A_CURVE * by_chance, _GREATEST_WEIGHT)
+    return np.minimum(_CONSTANTS_A_CURVE * by_chance, _GREATEST_WEIGHT)
 
 
 def _fit_calibrated(

@@ -20,10 +20,10 @@ from flarebook.stellar.search.background import field_rises
 from flarebook.stellar.search.declarations import FLAGS, FLARE_COLUMNS
 
 LIKELY_FLARE = 0.5
-"""A peak of a candidate is listed from this chance of being one of its flares."""
-SURE_FLARE, LISTED_SHARE = 0.85, 0.3
-"""In another curve it needs this chance, and the curve this share of the threshold: a peak that is
-unlike a star's flare may still be one of another kind of source."""
+"""The least chance, of being one of its curve's flares, at which a peak may be listed."""
+SHARP_SIGMA, LISTED_SHARE = 3.7, 0.2
+"""A peak under the threshold must stand this far out of all the curve's variation, which the swings
+of red noise seldom do, and its curve must reach this share of the threshold."""
 # No simulated curve under `examine.STEADY_SIGMA` reaches this probability.
 _MOST_WHILE_STEADY = 0.1
 INHERITED_FLAGS = ("background_rise", "field_rise")
@@ -56,7 +56,9 @@ def listed_peaks(
     peaks, rows, of_curve = examined.peaks[is_open], rows[is_open], of_curve[is_open]
     own = pd.Series(model.peak_probability(peaks))
     is_candidate = of_curve > threshold
-    is_listed = own >= np.where(is_candidate, LIKELY_FLARE, SURE_FLARE)
+    is_sharp = peaks["sigma_over_all"].to_numpy() >= SHARP_SIGMA
+    is_sharp &= ~peaks["decay_lower_limit"].to_numpy()  # a step is sharp too, but never ends
+    is_listed = (own >= LIKELY_FLARE) & ((own * of_curve > threshold) | is_sharp)
     is_listed |= is_candidate & own.index.isin(own.groupby(rows.to_numpy()).idxmax())
     peaks = peaks.assign(probability=own.to_numpy() * of_curve, not_candidate=~is_candidate)
 

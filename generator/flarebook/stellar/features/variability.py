@@ -31,12 +31,17 @@ def constant_sigmas(curves: Scaled) -> tuple[Floats, Floats]:
     return as_given, to_sigma(np.minimum(gaussian_log_tail(summed), windowed) + np.log(2))
 
 
-def window_sigma(curves: Scaled, counts: PoissonCounts) -> Floats:
-    """The significance of the scan alone. Fine bins need no more: they add only short windows."""
-    log_p = _oddest_window(curves, True, counts.counts, counts.steady)
+def window_sigmas(curves: Scaled, counts: PoissonCounts) -> tuple[Floats, Floats]:
+    """The oddest window's sigmas in the search's counts, and its significance after the trials.
+
+    Fine bins need no test but this scan: they add only short windows.
+    """
+    offsets = curves.each.offsets.astype(np.int64)
+    sigma, trials = scan_windows(offsets, True, counts.counts, counts.steady.copy())
+    log_p = gaussian_log_tail(sigma) + np.log(trials)
     if not curves.is_poisson.all():
         log_p = np.where(curves.is_poisson, log_p, _oddest_gaussian_window(curves))
-    return to_sigma(log_p + np.log(2))
+    return sigma, to_sigma(log_p + np.log(2))
 
 
 def _oddest_gaussian_window(curves: Scaled) -> Floats:

@@ -23,13 +23,13 @@ from flarebook.stellar.search.places import (
     PROMINENCE,
 )
 
-# The deviance that a block must gain. A peak takes two, so one of 3.2 sigmas is tried.
-_BLOCK_PRICE = 5.0
+BLOCK_PRICE = 5.0
+"""The deviance that a block must gain. A peak takes two, so one of 3.2 sigmas is tried."""
 _FIRST, _RATE, _VARIANCE, _BEGIN, _END = range(5)
 
 
 @inner
-def partition(cells: Floats, log_rate: Floats) -> Floats:
+def partition(cells: Floats, price: float, log_rate: Floats) -> Floats:
     """The blocks, one a row. Each cell's `log_rate` is set to that of its block."""
     n = len(cells)
     seen, due, best, previous = np.zeros(n + 1), np.zeros(n + 1), np.zeros(n + 1), np.zeros(n + 1)
@@ -54,8 +54,8 @@ def partition(cells: Floats, log_rate: Floats) -> Floats:
             counts = max(seen[stop] - seen[start], 1e-12)
             exposed = max(due[stop] - due[start], 1e-12 * due[n])
             fitness[k] = best[start] + 2 * counts * math.log(counts / (exposed * (mean + lowest)))
-            if fitness[k] - _BLOCK_PRICE > best[stop]:
-                best[stop], previous[stop] = fitness[k] - _BLOCK_PRICE, start
+            if fitness[k] - price > best[stop]:
+                best[stop], previous[stop] = fitness[k] - price, start
         kept = 0
         for k in range(alive):
             starts[kept] = starts[k]

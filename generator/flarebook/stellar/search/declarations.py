@@ -87,6 +87,8 @@ _SIGMA, _NUMBER, _COUNT = "stat.snr", "stat.param", "meta.number"
 _OF_A_PEAK = (
     ("sigma_over_noise", "Strength of the {0} against the curve's own noise",
      "What the {0} gains, in sigmas, when the noise may grow to explain it.", _SIGMA),
+    ("sigma_over_all", "Strength of the {0} against all the curve's variation",
+     "What the {0} gains, in sigmas, at the noise of the whole curve, peaks included.", _SIGMA),
     ("sigma_over_wander", "Strength of the {0} against the baseline's wander",
      "What the {0} gains, in sigmas, at the noise that the baseline shows.", _SIGMA),
     ("sigma_over_level", "Strength of the {0} against photon noise",
@@ -103,6 +105,8 @@ _OF_A_PEAK = (
      "The {0}'s height over the baseline's usual change in its length, in logarithms.", _NUMBER),
     ("length_in_cells", "Length of the {0}, in bins",
      "The {0}'s rise and decay times together, over the width of its cell.", _NUMBER),
+    ("duration", "Length of the {0}", "The {0}'s rise and decay times together, in seconds.",
+     _NUMBER),
     ("length_share", "Length of the {0}, against the whole curve",
      "The {0}'s rise and decay times together, over the span of the curve.", _NUMBER),
     ("rise_share", "Rise of the {0}, against the whole curve",
@@ -131,6 +135,17 @@ _OF_A_CURVE = (
      _SIGMA),
     ("sigma_a_peak", "Mean strength of the peaks",
      "The root of what the peaks gain over noise alone, over their number.", _SIGMA),
+    ("sigma_over_constant", "All peaks against a constant",
+     "What the peaks and their baseline gain over a constant, in sigmas, less the trials.", _SIGMA),
+    ("sigma_over_blocks", "All peaks against steps",
+     "What they gain over blocks of constant rate, in sigmas, each paying for its parameters.",
+     _SIGMA),
+    ("sigma_over_trials", "Peaks beyond chance",
+     "What the peaks gain against the curve's own noise beyond their trials, in sigmas.", _SIGMA),
+    ("misfit", "Misfit that is left",
+     "The deviance of the whole fit less the number of cells, in its own deviations.", _NUMBER),
+    ("sharpest_sigma", "Strength of the sharpest peak",
+     "The most that any peak gains at the noise of the whole curve, in sigmas.", _SIGMA),
     ("second_sigma", "Strength of a second peak",
      "What the second peak gains against the curve's own noise, in sigmas.", _SIGMA),
     ("peaks_asymmetry", "Peaks rise faster than they decay",
@@ -145,6 +160,7 @@ _OF_A_CURVE = (
      "The deviation of the logarithms of the peaks' sigmas.", _NUMBER),
     ("wait_spread", "Peaks come irregularly",
      "The deviation of the logarithms of the waits between three or more peaks.", _NUMBER),
+    ("span", "Length of the curve", "From its first cell to its last, in seconds.", _NUMBER),
     ("n_cells", "Number of cells", "The cells of time that the curve was searched in.", _COUNT),
     ("cell_error", "Typical error of a cell", "A cell's typical error over its rate.", _NUMBER),
     ("noise_sigma", "Noise against a constant",
@@ -153,6 +169,8 @@ _OF_A_CURVE = (
      "The deviation of the logarithm of the curve, smoothed as noise alone.", _NUMBER),
     ("noise_flicker", "Flicker of the whole curve",
      "The step of that noise from one cell to the next, over a cell's error.", _NUMBER),
+    ("hourly_flicker", "Flicker in an hour",
+     "The typical change of that noise's logarithm in an hour.", _NUMBER),
     ("noise_scatter", "Extra scatter of the whole curve",
      "The white scatter of that noise, over a cell's error.", _NUMBER),
     ("baseline_wander", "Wander of the baseline",
@@ -190,10 +208,26 @@ _OF_A_CURVE = (
         )
         for what, label, meaning, unit in (
             ("skew", "Rises are sharper than falls", "The skewness of the changes", ""),
+            ("share", "Size of the changes", "The typical change", ", over its deviation"),
             ("rise", "Largest rise", "The largest rise", ", in typical changes"),
             ("fall", "Largest fall", "The largest fall", ", in typical changes"),
         )
     ),
+    ("excess_above", "More excess than deficit",
+     "The share of the smoothed curve's distance from its median that lies above it.", _NUMBER),
+    ("highest_excess", "Highest level over the median",
+     "Its highest level over its median, in median absolute deviations.", _NUMBER),
+    ("deepest_dip", "Deepest dip under the median", "The same for its lowest level.", _NUMBER),
+    ("rough_when_high", "Changes are faster when bright",
+     "Its mean squared change above the median, over that below.", _NUMBER),
+    ("blocks_a_peak", "Steps for each peak",
+     "The number of blocks of constant rate, over that of peaks.", _NUMBER),
+    ("falls_a_rise", "Falls take more steps than rises",
+     "The steps down between blocks over the steps up, each plus a half.", _NUMBER),
+    ("largest_step_up", "Largest step up",
+     "The largest rise from one block to the next, over the blocks' range, in logarithms.",
+     _NUMBER),
+    ("largest_step_down", "Largest step down", "The same for a fall.", _NUMBER),
     ("climb_to_top", "The curve climbs to its best peak",
      "The best peak over the lowest level before it, as a share of the curve's range.", _NUMBER),
     ("return_from_top", "The curve comes down after its best peak",
@@ -201,10 +235,11 @@ _OF_A_CURVE = (
 )  # fmt: skip
 
 PEAK_EVIDENCE = [fields[0] for fields in _OF_A_PEAK]
-PEAK_CONTEXT = [
-    *("sigma_share", "merit_behind", "neighbours_share"),
-    *("n_peaks", "peaks_sigma", "cell_error", "n_cells", "wander_left"),
+CURVE_CONTEXT = [
+    *("n_peaks", "peaks_sigma", "sigma_over_trials", "peaks_asymmetry"),
+    *("cell_error", "n_cells", "wander_left"),
 ]
+PEAK_CONTEXT = ["sigma_share", "merit_behind", "neighbours_share", *CURVE_CONTEXT]
 """With `PEAK_EVIDENCE`, what a peak's own probability is judged by. Neither is published."""
 
 EVIDENCE = by_name(
@@ -214,4 +249,4 @@ EVIDENCE = by_name(
     ),
     *(Column(name, label, meaning, ucd=ucd) for name, label, meaning, ucd in _OF_A_CURVE),
 )
-"""What the search tells of each curve. None depends on the unit of time or of flux."""
+"""What the search tells of each curve. None depends on the unit of flux."""

@@ -1,7 +1,8 @@
 """Each curve as a wandering baseline times its flares, and as noise alone.
 
 Every peak of the blocks is fitted as a flare, in turn with the baseline and its noise. The weak
-ones are then given to the noise, until each that is left stands out of it.
+ones are then given to the noise, until each that is left stands out of it. What the fit leaves of a
+varying curve is searched once more.
 """
 
 import math
@@ -21,25 +22,20 @@ from flarebook.stellar.search.baseline import (
     deviance,
     fit_baseline,
 )
-from flarebook.stellar.search.blocks import partition, propose
+from flarebook.stellar.search.blocks import BLOCK_PRICE, partition, propose
 from flarebook.stellar.search.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
+from flarebook.stellar.search.leftovers import propose_again
 from flarebook.stellar.search.noise import WALK
-from flarebook.stellar.search.places import LOG_HEIGHT, MERIT
+from flarebook.stellar.search.places import MERIT
 from flarebook.stellar.search.profile import add_flare, duration, fit_peak, reach
-from flarebook.stellar.search.weigh import describe, raised_by, weigh
+from flarebook.stellar.search.prune import doubt_the_gentle, merit, prune
+from flarebook.stellar.search.weigh import describe, weigh
 
-SURE_MERIT = 16.0
-"""A peak that gains this much in −2 ln L is kept. A weaker one must beat the odds against a flare
-in any one cell, which the number of sure ones tells. A curve's best peak is always kept."""
-LEAST_MERIT = 7.5
-BREADTH_PRICE = 20.0
-"""What a peak as long as the curve must gain besides, for a baseline can wander as slowly."""
-
-AS_NOISE, SCATTERED, BASELINE = range(3)
+AS_NOISE, SCATTERED, BASELINE, BLOCKS, LEVEL_ROWS = range(5)
 """The rows of `levels`, all logarithms: the curve smoothed as noise alone; the same with its white
-scatter; the baseline under its peaks."""
+scatter; the baseline under its peaks; its blocks of constant rate."""
 
-_OUTSTANDING_GAIN = 80.0
+_VARYING_GAIN = 9.0  # of the noise over a constant
 _MAX_PASSES, _MAX_ROUNDS = 5, 6
 _SETTLED = 0.3  # the change of −2 ln L in a round, for each peak
 # At first the noise holds the misfit of the guesses, and would keep it unless they went first.
@@ -61,11 +57,15 @@ def decompose_all(
         span, baseline = own[n - 1, STOP] - own[0, START], levels[BASELINE][first:last]
         work, rows, noises = np.zeros((WORK_ROWS, n)), np.zeros((5, n)), np.zeros((3, 2))
         log_rate, flaring = np.zeros(n), np.zeros(n)
-        count = propose(own, partition(own, log_rate), found)
+        count = propose(own, partition(own, np.float64(BLOCK_PRICE), log_rate), found)
+        for i in range(n):
+            levels[BLOCKS, first + i] = log_rate[i]
         smoothed, scattered = levels[AS_NOISE][first:last], levels[SCATTERED][first:last]
         _as_noise(own, log_rate, noises, summary, smoothed, scattered, work)
 
-        for passes in range(_MAX_PASSES):
+        passes = 0
+        is_done = summary[places.STEADY_COST] - summary[places.NOISE_COST] < _VARYING_GAIN
+        while True:
             count = _settle(own, found[:count], log_rate, flaring, noises, summary, rows, work)
             for i in range(n):
                 baseline[i] = work[WALK, i]
@@ -74,10 +74,17 @@ def decompose_all(
                 weigh(
                     own[a:b], flaring[a:b], log_rate[a:b], noises, found[:count], peak, rows, work
                 )
-                peak[MERIT] = _merit(peak, duration(peak) / span)
-            before = count
-            if passes < _MAX_PASSES - 1:
-                count = _prune(found[:count], n)
+                peak[MERIT] = merit(peak, duration(peak) / span)
+            before, passes = count, passes + 1
+            if passes < _MAX_PASSES:
+                count = prune(found[:count], n)
+                if count == before > 1:
+                    cost = summary[places.FLARE_COST]
+                    doubt_the_gentle(own, found[:count], log_rate, noises, cost, rows, work)
+                    count = prune(found[:count], n)
+            if count == before and not is_done:
+                count = propose_again(own, baseline, flaring, found, count)
+                passes, is_done = 0, True
             if count == before:
                 break
         for peak in found[:count]:
@@ -159,21 +166,11 @@ def _settle(
             add_flare(cells, peak, np.float64(1.0), flaring, rows)
         rounds += 1
         if rounds == 3 and count > 1:  # the noise is near its worth: weak peaks only cost time
-            count, cost = _prune(peaks[:count], n), np.inf
+            count, cost = prune(peaks[:count], n), np.inf
     summary[places.FLARE_COST], summary[places.DEVIANCE] = cost, 0.0
     for i in range(n):
         summary[places.DEVIANCE] += deviance(cells[i, COUNTS], work[EXPECTED, i])
     return count
-
-
-@inner
-def _merit(peak: Floats, breadth: float) -> float:
-    """A bright flare of another shape than the model's gains little over a noise that mimics it.
-    It is kept all the same if it is brief, and far beyond what the baseline does elsewhere."""
-    outstanding = min(max(peak[places.GAIN] / _OUTSTANDING_GAIN - 1, 0.0), 4.0) * SURE_MERIT / 4
-    return (
-        peak[places.NOISE_GAIN] + outstanding * max(1 - 5 * breadth, 0.0) - BREADTH_PRICE * breadth
-    )
 
 
 @inner
@@ -198,27 +195,3 @@ def _filter_gains(dt: Floats, variance: Floats, diffusion: float, gains: Floats)
         precision = 1 / (ahead + variance[i])
         gains[0, i], gains[1, i] = math.sqrt(precision), ahead * precision
         level_variance = gains[1, i] * variance[i]
-
-
-@inner
-def _prune(peaks: Floats, n_cells: int) -> int:
-    """Drop the weak peaks; but of two neighbours only the weaker, which may weaken the other."""
-    last, best, sure, before = len(peaks) - 1, 0, 0, np.inf
-    for k in range(last + 1):
-        best = k if peaks[k, MERIT] > peaks[best, MERIT] else best
-        sure += peaks[k, MERIT] > SURE_MERIT
-    needed = min(max(2 * math.log(n_cells / (sure + 0.5)), LEAST_MERIT), SURE_MERIT)
-    is_kept, kept = np.zeros(last + 1), 0
-    for k in range(last + 1):
-        merit, after = peaks[k, MERIT], peaks[k + 1, MERIT] if k < last else np.inf
-        is_spared = merit > needed / 2 and (merit > before or merit > after)
-        is_kept[k], before = merit >= needed or k == best or is_spared, merit
-        if not is_kept[k]:
-            for other in peaks:
-                other[LOG_HEIGHT] -= math.log(raised_by(peaks[k], other))
-    for k in range(last + 1):
-        if is_kept[k]:
-            for place in range(peaks.shape[1]):
-                peaks[kept, place] = peaks[k, place]
-            kept += 1
-    return kept

@@ -9,7 +9,7 @@ from flarebook.stellar.features.scaled import Scaled
 from flarebook.stellar.search import places
 from flarebook.stellar.search.cells import Cells, as_cells
 from flarebook.stellar.search.counts import PoissonCounts
-from flarebook.stellar.search.decompose import decompose_all
+from flarebook.stellar.search.decompose import LEVEL_ROWS, decompose_all
 
 
 @dataclass(frozen=True)
@@ -29,9 +29,12 @@ class Decomposed:
 def decompose(bins: Scaled, counts: PoissonCounts) -> Decomposed:
     cells = as_cells(bins, counts)
     count, size = len(cells.lift), len(cells.table)
-    summaries, levels = np.zeros((count, places.CURVE_PLACES)), np.zeros((3, size))
-    peaks = np.empty((size // 2 + count, places.PEAK_PLACES))
+    summaries, levels = np.zeros((count, places.CURVE_PLACES)), np.zeros((LEVEL_ROWS, size))
+    # Each of the two rounds of guesses may take every second cell.
+    peaks = np.empty((size + 2 * count, places.PEAK_PLACES))
     found = decompose_all(
         cells.each.offsets.astype(np.int64), cells.table, summaries, peaks, levels
     )
-    return Decomposed(cells, summaries, peaks[:found].copy(), levels)
+    owners = np.repeat(np.arange(count), summaries[:, places.COUNT].astype(np.int64))
+    in_time = np.lexsort((peaks[:found, places.PEAK], owners))
+    return Decomposed(cells, summaries, peaks[in_time], levels)

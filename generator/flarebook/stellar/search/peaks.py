@@ -125,7 +125,7 @@ class Peaks:
         }, flags
 
     def evidence(self) -> dict[str, Floats]:
-        """The columns of `PEAK_EVIDENCE`. None depends on the unit of time or of flux."""
+        """The columns of `PEAK_EVIDENCE`. None depends on the unit of flux."""
         cells, spread = self.found.cells, self.of_curve.spread
         raw, duration = self.sigma(places.RAW_GAIN), self.rise + self.decay
         despiked = np.sqrt(np.maximum(raw**2 - self.rows[:, places.TOP_GAIN], 0.0))
@@ -138,6 +138,7 @@ class Peaks:
         least = self.rows[:, places.LEVEL] / 30
         return {
             "sigma_over_noise": self.sigma(places.NOISE_GAIN),
+            "sigma_over_all": self.sigma(places.PLAIN_GAIN),
             "sigma_over_wander": self.sigma(places.GAIN),
             "sigma_over_level": raw,
             "sigma_despiked": despiked,
@@ -146,6 +147,7 @@ class Peaks:
             "contrast": shown / np.maximum(self.baseline, least),
             "height_in_wanders": np.log1p(shown / self.rows[:, places.LEVEL]) / self._wander(),
             "length_in_cells": duration / self.width,
+            "duration": duration,
             "length_share": duration / self.span,
             "rise_share": self.rise / self.span,
             "asymmetry": asymmetry * weight / (weight + 1),

@@ -20,8 +20,10 @@ CURVATURE = 26
 """The 4 x 4 Fisher matrix of the parameters."""
 NOISE_GAIN, MERIT = 42, 43
 """Its gain when the noise around it may grow to explain it; that less a price for its breadth."""
-LAST_GAIN, PEAK_PLACES = 44, 45
+LAST_GAIN = 44
 """The drop in χ² in the last round of its fit."""
+PLAIN_GAIN, PEAK_PLACES = 45, 46
+"""Its gain under the noise that the whole curve shows, peaks included."""
 
 COUNT, STEADY_COST, NOISE_COST, FLARE_COST, DEVIANCE = range(5)
 """A curve's peaks; its −2 ln L as a constant, as noise and with its peaks; the misfit left."""

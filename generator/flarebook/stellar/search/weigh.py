@@ -37,7 +37,7 @@ def weigh(
     rows: Floats,
     work: Floats,
 ) -> None:
-    """Fill in a peak's two gains, from the cells around it.
+    """Fill in a peak's three gains, from the cells around it.
 
     The rows of `noises` are the baseline's noise, that of the curve as noise alone, and its floor.
     """
@@ -50,7 +50,7 @@ def weigh(
         factor = raised_by(peak, other)
         if factor > 1 + _NEGLIGIBLE:
             add_flare(cells, other, 1 / factor - 1, others, rows)
-    peak[places.GAIN] = peak[places.NOISE_GAIN] = 0.0
+    peak[places.GAIN] = peak[places.NOISE_GAIN] = peak[places.PLAIN_GAIN] = 0.0
     for is_without in range(2):
         kept, sign = (others, 1.0) if is_without else (flaring, -1.0)
         for a in range(2):
@@ -58,6 +58,7 @@ def weigh(
         cost = fit_baseline(cells, kept, trial, noise, noises[2], work)
         peak[places.NOISE_GAIN] += sign * cost
         peak[places.GAIN] += sign * fit_baseline(cells, kept, trial, noises[0], held, work)
+        peak[places.PLAIN_GAIN] += sign * fit_baseline(cells, kept, trial, noises[1], held, work)
 
 
 @inner

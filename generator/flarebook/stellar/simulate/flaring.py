@@ -17,7 +17,7 @@ _DECAYS = {"exponential": 0.45, "rounded": 0.3, "two_phase": 0.25}
 _REAL_SHAPE_SHARE = 0.3
 _IRREGULAR_SHARE = 0.16
 # Wide bins blur crowded flares and short ones, so that fewer of those are seen in them.
-_BUSY_SHARE, _ANY_LENGTH_SHARE = (0.07, 0.25), (0.12, 0.35)
+_BUSY_SHARE, _ANY_LENGTH_SHARE = (0.07, 0.27), (0.12, 0.35)
 _WIDE_BIN_SECONDS = 300.0
 _FLICKERING_SHARE = 0.25
 # A flare that is shorter than this share of a bin is no more than one high bin.

@@ -16,16 +16,16 @@ from flarebook.stellar.simulate.real_shapes import Shape
 from flarebook.stellar.simulate.telescope import Bins, Window
 
 VARYING_KINDS = {
-    "red_noise": 0.5,
-    "trend": 0.08,
-    "eclipse": 0.05,
-    "dips": 0.05,
-    "step": 0.06,
-    "pulsation": 0.06,
-    "scatter": 0.05,
-    "dither": 0.04,
-    "bad_bin": 0.05,
-    "bad_background": 0.06,
+    "red_noise": 0.62,
+    "trend": 0.06,
+    "eclipse": 0.04,
+    "dips": 0.03,
+    "step": 0.05,
+    "pulsation": 0.04,
+    "scatter": 0.04,
+    "dither": 0.03,
+    "bad_bin": 0.04,
+    "bad_background": 0.05,
 }
 """What varies without flaring, and the share of each."""
 
@@ -36,7 +36,7 @@ millions of constant curves in an archive, which no sample of a practical size w
 FLARING_KINDS = ("flare", "active_star")
 """The second is drawn only by `active_stars`."""
 
-VISIBLE_SIGMA = 5.5
+VISIBLE_SIGMA = 4.0
 """The least expected significance of a variable source, before any allowance for trials."""
 
 _SHAPES = {
@@ -51,6 +51,8 @@ _SHAPES = {
 }
 _COUNTS_PER_BIN = (0.003, 5e4)
 _ATTEMPTS = 50
+# Proton flares are mostly XMM-Newton's, whose curves come with their background subtracted.
+_NET_SHARE = (0.55, 0.85)
 _BRIGHT_SHARE, _BRIGHT_SIGMAS = 0.25, (15.0, 500.0)
 
 
@@ -140,7 +142,7 @@ def draw_source(
     for _ in range(_ATTEMPTS):
         source = _draw_shape(rng, window, kind, sky, shapes)
         # Faint sources outnumber bright ones, so most variables are near the limit of detection.
-        sigma = VISIBLE_SIGMA * np.exp(rng.gamma(1.5, 0.75)) * np.sqrt(source.n_strong)
+        sigma = VISIBLE_SIGMA * np.exp(rng.gamma(1.5, 0.9)) * np.sqrt(source.n_strong)
         if kind == "weak_bump":
             sigma = rng.uniform(2.0, 3.7)
         elif rng.random() < _BRIGHT_SHARE:  # the targets of observations
@@ -216,7 +218,8 @@ def _bad_bins(rng: Generator, window: Window) -> Floats:
 def _observe(
     rng: Generator, window: Window, kind: str, shapes: Sequence[Shape]
 ) -> tuple[Bins, Source]:
-    is_net, is_spoiled = rng.random() < 0.55, kind == "bad_background"
+    is_spoiled = kind == "bad_background"
+    is_net = rng.random() < _NET_SHARE[is_spoiled]
     sky = np.full(len(window.exposure), log_uniform(rng, 0.1 if is_spoiled else 0.003, 1.5))
     if is_spoiled or rng.random() < 0.3:
         sky *= telescope.proton_flares(rng, window)

@@ -7,16 +7,22 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.simulate.draws import log_normal, log_uniform, oscillation, red_noise
 
 _OSCILLATING_SHARE = 0.12
+_USUAL_SPAN = 40e3
+
+
+def _growth(rng: Generator, t: Floats) -> float:
+    """The longer a source is watched, the further it strays; a fast one has strayed at once."""
+    return float((t[-1] / _USUAL_SPAN) ** rng.uniform(0.0, 0.6))
 
 
 def accretion_noise(rng: Generator, t: Floats) -> Floats:
     """Active galaxies and X-ray binaries: red noise, mostly log-normal, and some oscillate."""
-    noise = red_noise(rng, t, rng.triangular(0.9, 2.1, 3.4), t[-1] * log_uniform(rng, 0.01, 30))
+    noise = red_noise(rng, t, rng.triangular(0.9, 2.1, 3.4), t[-1] * log_uniform(rng, 0.01, 3000))
     if rng.random() < _OSCILLATING_SHARE:
         frequency = 1 / log_uniform(rng, 12 * (t[1] - t[0]), t[-1] / 4)
         noise += rng.uniform(0.3, 1.5) * oscillation(rng, t, frequency, rng.uniform(1, 10))
         noise /= noise.std()
-    rms = log_normal(rng, 0.22, 0.8, 0.02, 0.9)
+    rms = log_normal(rng, 0.22 * _growth(rng, t), 0.8, 0.02, 0.9)
     return np.exp(rms * noise) if rng.random() < 0.8 else np.maximum(1 + rms * noise, 0.02)
 
 
@@ -51,7 +57,8 @@ def trend(rng: Generator, t: Floats) -> Floats:
     """A slow drift, straight or curved."""
     x = 2 * t / t[-1] - 1
     drift = rng.standard_normal() * x + rng.standard_normal() * rng.random() * x**2
-    change = log_normal(rng, 0.15, 0.9, 0.02, 0.7) * (drift - drift.mean()) / drift.std()
+    change = log_normal(rng, 0.15 * _growth(rng, t), 0.9, 0.02, 0.7)
+    change *= (drift - drift.mean()) / drift.std()
     return np.exp(change) if rng.random() < 0.5 else np.maximum(1 + change, 0.02)
 
 
