@@ -109,13 +109,14 @@ def test_no_method_vanishes_for_its_name_or_its_gaps(table):
         verify(named, "flare", strict=True)
 
 
-def test_another_outcome_is_not_ranked_beside_probabilities_unless_it_is_named(table):
+def test_another_outcome_is_not_ranked_unless_it_is_named_but_a_yes_or_no_forecast_is(table):
     both = table.assign(c_flare=table["flare"] | (table["good"] > 0.9))
     found = verify(both, "flare")
     assert set(found["method"]) == {"good", "twin", "poor"}
     assert "`c_flare`" in str(found.attrs["left_out"])
     assert len(verify(both, "flare", column=["good", "c_flare"])) == 2
-    assert [*verify(both[["flare", "c_flare"]], "flare")["method"]] == ["c_flare"]
+    alarms = table.assign(alarm=(table["good"] > 0.3).astype(int))
+    assert "alarm" in set(verify(alarms, "flare")["method"])
 
 
 def test_a_day_counts_once_unless_it_has_several_forecasts(table):

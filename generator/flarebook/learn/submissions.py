@@ -19,6 +19,7 @@ _DATES = {"date": ("valid_date", "time", "datetime", "timestamp", "valid_time")}
 _PERCENT = 100
 _PERCENT_IN_HEADER = re.compile(r"(?i)%|\b(?:percent|pct)\b")
 _OUTCOME_NAMES = ("observed", "covered")
+_FEWEST_NESTED = 20  # with fewer events, a forecast of yes or no may be that lucky
 # One forecast under two names: Flarebook's, and that of the files of Leka et al. (2019).
 _NEXT_DAY = re.compile(r"p_(\w\d)|(\w\d)\+\(0_24hr\)")
 
@@ -64,11 +65,13 @@ def from_table(
         raise InputError(source, "it has no rows", "Check the file")
     others = [name for name in table if name not in (observed, "date")]
     others = [name for name in others if not _counts_rows(table[name])]
-    methods, left_out = (list(columns), []) if columns else _forecast_columns(table[others], source)
+    table = table.assign(**{observed: truths(table[observed], source)})
+    methods, left_out = list(columns), LeftOut()
+    if not columns:
+        methods, left_out = _forecast_columns(table[others], table[observed], source)
     if not methods:
         cure = "Give a column of probabilities from 0 to 1 for each method"
         raise InputError(source, f"it has no forecasts beside `{observed}`", cure)
-    table = table.assign(**{observed: truths(table[observed], source)})
     if "date" in table:
         labels = [name for name in others if name not in methods]
         distinct = _without_repeats(table, [observed, *methods], labels, source)
@@ -193,23 +196,20 @@ def _without_repeats(
     raise InputError(source, cause, "Keep one, or add a column that tells them apart")
 
 
-def _forecast_columns(table: pd.DataFrame, source: Path | str) -> tuple[list[str], LeftOut]:
+def _forecast_columns(
+    table: pd.DataFrame, outcomes: pd.Series, source: Path | str
+) -> tuple[list[str], LeftOut]:
     """The columns that are no text, identifier or outcome, and a record of any doubtful ones."""
     methods, left_out = [], []
-    numeric = {name: _any_numbers(cells) for name, cells in table.items()}
-    # Beside probabilities, a column of 0 and 1 may well be another outcome, which would win.
-    has_probabilities = any(
-        values.max() > 0 and values.median() <= _PERCENT and not _is_yes_or_no(values)
-        for values in numeric.values()
-        if values.count()
-    )
     for name, cells in table.items():
-        values = numeric[name]
+        values = _any_numbers(cells)
         if not cells.count():
             left_out += file_skipped(f"column `{name}`", "It is empty")
         if not values.count() or values.median() > _PERCENT:
             continue
-        if _is_yes_or_no(values) and (has_probabilities or str(name).startswith(_OUTCOME_NAMES)):
+        if values.dropna().isin([0, 1]).all() and (
+            str(name).startswith(_OUTCOME_NAMES) or _is_nested(values, outcomes)
+        ):
             left_out += file_skipped(f"column `{name}`", "Taken for outcomes; --column ranks it")
         elif values.count() > cells.count() / 2 or _is_readable(cells, source):
             methods.append(str(name))  # a mistyped cell is then named, and hides no method
@@ -218,9 +218,11 @@ def _forecast_columns(table: pd.DataFrame, source: Path | str) -> tuple[list[str
     return methods, left_out
 
 
-def _is_yes_or_no(values: pd.Series) -> bool:
-    given = values[values >= 0]
-    return len(given) > 0 and bool(given.isin([0, 1]).all())
+def _is_nested(says: pd.Series, outcomes: pd.Series) -> bool:
+    """Whether one implies the other, as an M1+ flare implies a C1+, and no forecast would."""
+    pairs = pd.DataFrame({"says": says, "seen": outcomes.astype(float)}).dropna()
+    both, neither = ((pairs == value).all(axis="columns").sum() for value in (1, 0))
+    return bool(both == pairs.sum().min() and min(both, neither) >= _FEWEST_NESTED)
 
 
 def _any_numbers(cells: pd.Series) -> pd.Series:
