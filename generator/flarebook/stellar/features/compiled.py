@@ -1,6 +1,7 @@
 """How the hot loops are compiled, and the few small ones that several fits share.
 
-Kernels use plain loops, because numba takes seconds to compile numpy's array functions. They do
+Kernels use plain loops, because numba takes seconds to compile numpy's array functions. They
+take rows by index, for iterating gives arrays of another type, and all is compiled twice. They do
 without `fastmath`, with which a kernel rounds differently when fresh than when read from the cache.
 """
 

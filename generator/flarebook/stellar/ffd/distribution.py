@@ -9,6 +9,7 @@ import pandas as pd
 from flarebook.io.flags import has_flag
 from flarebook.learn.splits import stream
 from flarebook.run.arrays import Floats, Ints
+from flarebook.run.cache import cached
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.curves import DAY, Curves
@@ -95,7 +96,7 @@ def distribution(
             if (cut := part.cut())
         ]
         if groups:
-            table = table.join(_corrected(groups, steps, rng))
+            table = table.join(cached(_corrected, groups, steps, seed))
     table = table.reindex(columns=[measure.size, *FFD_COLUMNS]).drop(columns="sample")
     if measure.size == "fluence":
         table.insert(1, "unit", measure.unit)
@@ -112,11 +113,11 @@ def _steps(sizes: Floats) -> Floats:
     return steps[steps.searchsorted(sizes[0], "right") - 1 : steps.searchsorted(sizes[-1], "right")]
 
 
-def _corrected(groups: list[Group], steps: Floats, rng: np.random.Generator) -> pd.DataFrame:
+def _corrected(groups: list[Group], steps: Floats, seed: int) -> pd.DataFrame:
     table = pd.DataFrame(index=np.arange(len(steps)))
     index, cut = ASSUMED_INDEX, min(group.cut for group in groups)
     has_enough = sum(group.count() for group in groups) >= FEWEST_FITTED
-    law = PowerLaw.fit(groups, rng) if has_enough else None
+    law = PowerLaw.fit(groups, stream(seed, "power law")) if has_enough else None
     if law:
         cut, table["rates_differ"] = law.cut, law.rates_differ
     if law and law.is_measured:

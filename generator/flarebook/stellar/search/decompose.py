@@ -69,7 +69,8 @@ def decompose_all(
             count = _settle(own, found[:count], log_rate, flaring, noises, summary, rows, work)
             for i in range(n):
                 baseline[i] = work[WALK, i]
-            for peak in found[:count]:
+            for k in range(count):
+                peak = found[k]
                 a, b = _window(own, peak, count)
                 weigh(
                     own[a:b], flaring[a:b], log_rate[a:b], noises, found[:count], peak, rows, work
@@ -87,7 +88,8 @@ def decompose_all(
                 passes, is_done = 0, True
             if count == before:
                 break
-        for peak in found[:count]:
+        for k in range(count):
+            peak = found[k]
             a, b = _window(own, peak, count)
             describe(
                 own[a:b], flaring[a:b], log_rate[a:b], baseline[a:b], noises[0], peak, rows, work
@@ -150,7 +152,8 @@ def _settle(
     while True:
         for i in range(n):
             flaring[i] = 0.0
-        for peak in peaks[:count]:
+        for k in range(count):
+            peak = peaks[k]
             add_flare(cells, peak, np.float64(1.0), flaring, rows)
         previous, cost = cost, fit_baseline(cells, flaring, log_rate, noise, noises[2], work)
         if rounds >= _MAX_ROUNDS or abs(previous - cost) < _SETTLED * count:
@@ -158,7 +161,8 @@ def _settle(
         for i in range(n):
             data[i], variance[i] = work[DATA, i] + work[RAISED, i], work[VARIANCE, i] + noise[1]
         diffusion = noise[0] * (_FIRST_STIFFNESS if is_first and rounds == 0 else 1.0)
-        for peak in peaks[:count]:
+        for k in range(count):
+            peak = peaks[k]
             a, b = _window(cells, peak, count)
             add_flare(cells, peak, np.float64(-1.0), flaring, rows)
             _filter_gains(work[STEP][a:b], variance[a:b], diffusion, gains)

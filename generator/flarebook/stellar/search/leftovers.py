@@ -33,11 +33,13 @@ def propose_again(
         left[i, RESPONSE] *= math.exp(baseline[i]) * (1 + flaring[i])
     blocks = partition(left, np.float64(_BLOCK_PRICE), np.zeros(n))
     guesses = np.zeros((len(blocks), peaks.shape[1]))
-    for guess in guesses[: propose(left, blocks, guesses)]:
+    for number in range(propose(left, blocks, guesses)):
+        guess = guesses[number]
         under = flaring[cell_at(cells, guess[PEAK])]
         is_new = guess[PROMINENCE] > _LEAST_PROMINENCE
         is_new &= math.exp(guess[LOG_HEIGHT]) > _MISFIT * under / (1 + under)
-        for peak in peaks[:count]:
+        for k in range(count):
+            peak = peaks[k]
             is_near = abs(guess[PEAK] - peak[PEAK]) < duration(peak) + duration(guess)
             is_new &= not is_near or _BRIEFER * duration(guess) < duration(peak)
         if not is_new:

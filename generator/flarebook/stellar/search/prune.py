@@ -96,8 +96,8 @@ def prune(peaks: Floats, n_cells: int) -> int:
         is_spared = own > needed / 2 and (own > before or own > after)
         is_kept[k], before = own >= needed or k == best or is_spared, own
         if not is_kept[k]:
-            for other in peaks:
-                other[LOG_HEIGHT] -= math.log(raised_by(peaks[k], other))
+            for j in range(last + 1):
+                peaks[j, LOG_HEIGHT] -= math.log(raised_by(peaks[k], peaks[j]))
     for k in range(last + 1):
         if is_kept[k]:
             for place in range(peaks.shape[1]):

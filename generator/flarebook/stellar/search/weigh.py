@@ -46,10 +46,10 @@ def weigh(
     for i in range(n):
         others[i], trial[i] = flaring[i], log_rate[i]
     add_flare(cells, peak, np.float64(-1.0), others, rows)
-    for other in peaks:
-        factor = raised_by(peak, other)
+    for k in range(len(peaks)):
+        factor = raised_by(peak, peaks[k])
         if factor > 1 + _NEGLIGIBLE:
-            add_flare(cells, other, 1 / factor - 1, others, rows)
+            add_flare(cells, peaks[k], 1 / factor - 1, others, rows)
     peak[places.GAIN] = peak[places.NOISE_GAIN] = peak[places.PLAIN_GAIN] = 0.0
     for is_without in range(2):
         kept, sign = (others, 1.0) if is_without else (flaring, -1.0)
