@@ -219,10 +219,11 @@ def _forecast_columns(
 
 
 def _is_nested(says: pd.Series, outcomes: pd.Series) -> bool:
-    """Whether one implies the other, as an M1+ flare implies a C1+, and no forecast would."""
+    """Whether just one implies the other, as an M1+ flare implies a C1+, and no forecast would."""
     pairs = pd.DataFrame({"says": says, "seen": outcomes.astype(float)}).dropna()
     both, neither = ((pairs == value).all(axis="columns").sum() for value in (1, 0))
-    return bool(both == pairs.sum().min() and min(both, neither) >= _FEWEST_NESTED)
+    is_within = both == pairs.sum().min() < pairs.sum().max()
+    return bool(is_within and min(both, neither) >= _FEWEST_NESTED)
 
 
 def _any_numbers(cells: pd.Series) -> pd.Series:
