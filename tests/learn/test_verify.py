@@ -110,7 +110,7 @@ def test_no_method_vanishes_for_its_name_or_its_gaps(table):
 
 
 def test_another_outcome_is_not_ranked_unless_it_is_named_but_a_yes_or_no_forecast_is(table):
-    both = table.assign(c_flare=table["flare"] | (table["good"] > 0.9))
+    both = table.assign(c_flare=table["flare"] | (table["poor"] > table["poor"].median()))
     found = verify(both, "flare")
     assert set(found["method"]) == {"good", "twin", "poor"}
     assert "`c_flare`" in str(found.attrs["left_out"])
