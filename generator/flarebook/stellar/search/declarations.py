@@ -81,7 +81,7 @@ FLAGS = {
     )
 }
 
-_SIGMA, _NUMBER, _COUNT = "stat.snr", "stat.param", "meta.number"
+_SIGMA, _NUMBER, _COUNT, _SECONDS = "stat.snr", "stat.param", "meta.number", "time.duration"
 
 # "{0}" stands for "peak", or for "best peak" among a curve's evidence.
 _OF_A_PEAK = (
@@ -105,8 +105,7 @@ _OF_A_PEAK = (
      "The {0}'s height over the baseline's usual change in its length, in logarithms.", _NUMBER),
     ("length_in_cells", "Length of the {0}, in bins",
      "The {0}'s rise and decay times together, over the width of its cell.", _NUMBER),
-    ("duration", "Length of the {0}", "The {0}'s rise and decay times together, in seconds.",
-     _NUMBER),
+    ("duration", "Length of the {0}", "The {0}'s rise and decay times together.", _SECONDS),
     ("length_share", "Length of the {0}, against the whole curve",
      "The {0}'s rise and decay times together, over the span of the curve.", _NUMBER),
     ("rise_share", "Rise of the {0}, against the whole curve",
@@ -160,7 +159,7 @@ _OF_A_CURVE = (
      "The deviation of the logarithms of the peaks' sigmas.", _NUMBER),
     ("wait_spread", "Peaks come irregularly",
      "The deviation of the logarithms of the waits between three or more peaks.", _NUMBER),
-    ("span", "Length of the curve", "From its first cell to its last, in seconds.", _NUMBER),
+    ("span", "Length of the curve", "From its first cell to its last.", _SECONDS),
     ("n_cells", "Number of cells", "The cells of time that the curve was searched in.", _COUNT),
     ("cell_error", "Typical error of a cell", "A cell's typical error over its rate.", _NUMBER),
     ("noise_sigma", "Noise against a constant",
@@ -242,11 +241,14 @@ CURVE_CONTEXT = [
 PEAK_CONTEXT = ["sigma_share", "merit_behind", "neighbours_share", *CURVE_CONTEXT]
 """With `PEAK_EVIDENCE`, what a peak's own probability is judged by. Neither is published."""
 
+_OF_THE_BEST_PEAK = (
+    (f"top_{name}", label.format("best peak"), meaning.format("best peak"), ucd)
+    for name, label, meaning, ucd in _OF_A_PEAK
+)
 EVIDENCE = by_name(
     *(
-        Column(f"top_{name}", label.format("best peak"), meaning.format("best peak"), ucd=ucd)
-        for name, label, meaning, ucd in _OF_A_PEAK
-    ),
-    *(Column(name, label, meaning, ucd=ucd) for name, label, meaning, ucd in _OF_A_CURVE),
+        Column(name, label, meaning, "s" if ucd == _SECONDS else "", ucd)
+        for name, label, meaning, ucd in (*_OF_THE_BEST_PEAK, *_OF_A_CURVE)
+    )
 )
 """What the search tells of each curve. None depends on the unit of flux."""
