@@ -17,6 +17,8 @@ kernel = compiled(error_model="numpy")
 _NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
 inner: Any = njit(error_model="numpy", **COMMON_OPTIONS, **_NO_WRAPPER)
 """For functions that only kernels call."""
+inlined: Any = njit(inline="always")
+"""For those with one caller. Compiled apart, they would have all that they call optimised again."""
 
 
 @inner

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import inner
+from flarebook.stellar.features.compiled import inlined, inner
 from flarebook.stellar.search.cells import START, STOP
 from flarebook.stellar.search.places import (
     EARLIEST,
@@ -170,7 +170,7 @@ def fit_peak(
     peak[MERIT], peak[LAST_GAIN] = without - best, peak[LAST_GAIN] - best
 
 
-@inner
+@inlined
 def _solve(system: Floats) -> float:
     """Leave the step in the last column, shortened to one e-fold; return the gain it promises."""
     for a in range(4):

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import inner
+from flarebook.stellar.features.compiled import inlined, inner
 from flarebook.stellar.search import places
 from flarebook.stellar.search.baseline import STEP, deviance, fit_baseline
 from flarebook.stellar.search.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
@@ -26,7 +26,7 @@ def raised_by(peak: Floats, other: Floats) -> float:
     return 1 + math.exp(peak[LOG_HEIGHT] - folds)
 
 
-@inner
+@inlined
 def weigh(
     cells: Floats,
     flaring: Floats,
