@@ -26,7 +26,7 @@ def constant_sigmas(curves: Scaled) -> tuple[Floats, Floats]:
     counted = to_sigma(_deviance_log_tail(curves))
     as_given = _choose(curves, counted, to_sigma(chi2_log_tail(curves.chi2, dof)))
     summed = _choose(curves, counted, to_sigma(chi2_log_tail(cautious_chi2, dof)))
-    in_counts = _oddest_window(curves, True, curves.counts, curves.exposure)
+    _, in_counts = _oddest_window(curves, True, curves.counts, curves.exposure)
     windowed = _choose(curves, in_counts, _oddest_gaussian_window(curves), np.maximum)
     return as_given, to_sigma(np.minimum(gaussian_log_tail(summed), windowed) + np.log(2))
 
@@ -36,9 +36,7 @@ def window_sigmas(curves: Scaled, counts: PoissonCounts) -> tuple[Floats, Floats
 
     Fine bins need no test but this scan: they add only short windows.
     """
-    offsets = curves.each.offsets.astype(np.int64)
-    sigma, trials = scan_windows(offsets, True, counts.counts, counts.steady.copy())
-    log_p = gaussian_log_tail(sigma) + np.log(trials)
+    sigma, log_p = _oddest_window(curves, True, counts.counts, counts.steady)
     if not curves.is_poisson.all():
         log_p = np.where(curves.is_poisson, log_p, _oddest_gaussian_window(curves))
     return sigma, to_sigma(log_p + np.log(2))
@@ -46,14 +44,17 @@ def window_sigmas(curves: Scaled, counts: PoissonCounts) -> tuple[Floats, Floats
 
 def _oddest_gaussian_window(curves: Scaled) -> Floats:
     each, w = curves.each, 1 / curves.cautious_variance
-    return _oddest_window(curves, False, w * (curves.y - each.spread(each.mean(curves.y, w))), w)
+    residuals = w * (curves.y - each.spread(each.mean(curves.y, w)))
+    return _oddest_window(curves, False, residuals, w)[1]
 
 
-def _oddest_window(curves: Scaled, are_counts: bool, values: Floats, weights: Floats) -> Floats:
-    """The logarithm of the chance that any window would differ as much from the rest."""
+def _oddest_window(
+    curves: Scaled, are_counts: bool, values: Floats, weights: Floats
+) -> tuple[Floats, Floats]:
+    """Its sigmas, and the logarithm of the chance that any would differ as much from the rest."""
     offsets = curves.each.offsets.astype(np.int64)
     sigma, trials = scan_windows(offsets, are_counts, values, weights.copy())
-    return gaussian_log_tail(sigma) + np.log(trials)
+    return sigma, gaussian_log_tail(sigma) + np.log(trials)
 
 
 def _choose(

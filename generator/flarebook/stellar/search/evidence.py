@@ -60,11 +60,12 @@ def _together(peaks: Peaks, of_peaks: dict[str, Floats], best: Ints) -> dict[str
     asymmetry, weight = peaks.asymmetry
     lesser = of_peaks["sigma_over_noise"].copy()
     lesser[best] = 0.0
-    strength, duration = of_peaks["sigma_over_level"] + TINY, peaks.rise + peaks.decay
+    strength, duration = of_peaks["sigma_over_level"] + TINY, of_peaks["duration"]
     has_next = np.arange(len(strength)) < each.ends[1]
     waits = np.diff(peaks.time, append=0.0)
     irregularity = _deviation(each, np.log(np.maximum(waits, TINY)), has_next + TINY**2)
     return {
+        "span": peaks.span[best],
         "n_peaks": count,
         "peaks_sigma": _signed_root(gain - _GAIN_BY_CHANCE * (count - 1)),
         "sigma_a_peak": _signed_root(gain / count),
@@ -116,7 +117,6 @@ def _noise(found: Decomposed) -> dict[str, Floats]:
     # Noise under a third of the errors cannot be measured, so its fitted value means nothing.
     least = error / 3
     return {
-        "span": each.max(table[:, STOP]) + each.max(-table[:, START]),
         "n_cells": each.sizes.astype(float),
         "cell_error": error,
         "noise_sigma": np.sqrt(np.maximum(gain, 0.0)),

@@ -29,8 +29,8 @@ def _levels(found: Decomposed) -> dict[str, Floats]:
     high, low = each.max(level) + TINY, each.max(-level) + TINY
     after = np.minimum(np.arange(len(level)) + 1, each.ends[1])
     time = (table[:, START] + table[:, STOP]) / 2
-    smoothed, seconds = found.levels[AS_NOISE], time[after] - time + TINY
-    change = (smoothed[after] - smoothed) / np.sqrt(seconds)
+    smoothed, seconds = found.levels[AS_NOISE], steps_of(each, time) + TINY
+    change = steps_of(each, smoothed) / np.sqrt(seconds)
     alike = np.ones(len(change))
     # The baseline's own changes show what the peaks did not explain, such as a step or a dip.
     left = steps_of(each, found.levels[BASELINE]) / np.sqrt(seconds)
