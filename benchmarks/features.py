@@ -12,8 +12,8 @@ from tests.curve_shapes import mixed, with_counts
 from flarebook.stellar.features.fits import fit_flare, fit_polynomial
 from flarebook.stellar.features.measure import measure
 from flarebook.stellar.features.models import MODELS
-from flarebook.stellar.features.scaled import scale as scaled
 from flarebook.stellar.features.statistics import statistics
+from flarebook.stellar.numerics.scaled import scale as scaled
 from flarebook.stellar.verdict import find_flares
 
 PAPER_CURVES = 31_832

@@ -21,15 +21,15 @@ from tests.sgra_flares import check_sgra
 from tests.sun_as_a_star import Sun, observe_sun
 
 from flarebook.run.parallel import parallel_map
-from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, load_model
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import examine
 from flarebook.stellar.features.measure import measure
-from flarebook.stellar.features.scaled import scale
+from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, load_model
+from flarebook.stellar.model.training import labelled_batch
+from flarebook.stellar.numerics.counts import poisson_counts
+from flarebook.stellar.numerics.scaled import scale
 from flarebook.stellar.read.load import load_curves
 from flarebook.stellar.score import BATCH_CURVES, score_curves
-from flarebook.stellar.search.counts import poisson_counts
-from flarebook.stellar.training import labelled_batch
 from flarebook.stellar.verdict import find_flares
 
 SEED = 2027

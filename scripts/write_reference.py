@@ -19,8 +19,8 @@ from flarebook.site.glossary import unit_text
 from flarebook.site.init import toml_value
 from flarebook.solar import columns as solar
 from flarebook.stellar import columns as stellar
-from flarebook.stellar.classifier import FEATURE_COLUMNS
 from flarebook.stellar.ffd.declarations import FFD_COLUMNS
+from flarebook.stellar.model.classifier import FEATURE_COLUMNS
 
 MANUAL = Path(__file__).resolve().parents[1] / "site_src/manual"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)

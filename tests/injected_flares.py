@@ -3,10 +3,10 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.stellar.classifier import load_model
 from flarebook.stellar.curves import Curves, Events, GoodTimes, Photons, offsets_of
+from flarebook.stellar.model.classifier import load_model
+from flarebook.stellar.numerics.resolution import with_photons_binned
 from flarebook.stellar.score import score_curves
-from flarebook.stellar.search.resolution import with_photons_binned
 from flarebook.stellar.simulate.inject import add_flares
 from flarebook.stellar.verdict import find_flares
 

@@ -30,8 +30,8 @@ if TYPE_CHECKING:
     from flarebook.stellar.fetch.counterparts import fetch_stars
     from flarebook.stellar.fetch.xmm import fetch_xmm
     from flarebook.stellar.ffd.table import ffd
+    from flarebook.stellar.model.training import train_on_simulations
     from flarebook.stellar.score import features, flares, score
-    from flarebook.stellar.training import train_on_simulations
     from flarebook.table_files import to_table, write_table
 
 __version__ = "0.2.0"
@@ -89,7 +89,7 @@ _HOMES = {
     "predictors": "solar.magnetogram.table",
     "forecast": "solar.forecast",
     "verify": "learn.verify",
-    "train_on_simulations": "stellar.training",
+    "train_on_simulations": "stellar.model.training",
     "fetch_keywords": "solar.fetch.jsoc",
     "fetch_patches": "solar.fetch.jsoc",
     "fetch_regions": "solar.fetch.jsoc",

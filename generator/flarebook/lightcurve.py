@@ -16,11 +16,11 @@ from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.provenance import LeftOut, announce
 from flarebook.site.charts import curve as charts
 from flarebook.site.charts.kit import Chart, plain
-from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import examine
+from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.read.raw import Band
-from flarebook.stellar.reading import Reading
+from flarebook.stellar.read.reading import Reading
 from flarebook.stellar.score import chosen_model, flares_of, score_curves
 from flarebook.stellar.search.drawing import at_width
 

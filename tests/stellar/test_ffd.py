@@ -6,8 +6,8 @@ from astropy.table import Table
 import flarebook
 from commands import flarebook_command
 from flare_surveys import RATE_PER_DAY, REFERENCE_COUNTS, SLOW_COUNTS, star_survey, survey
-from flarebook.stellar.classifier import load_model
 from flarebook.stellar.ffd.injection import match_injected
+from flarebook.stellar.model.classifier import load_model
 from flarebook.stellar.read.load import load_curves
 from flarebook.stellar.score import flares_of
 from flarebook.stellar.study.frequency import frequencies

@@ -6,10 +6,10 @@ import pytest
 from scipy.optimize import minimize
 
 from flarebook.stellar.curves import Curves, offsets_of
-from flarebook.stellar.features.further import templates
-from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
-from flarebook.stellar.features.further.measure import measure_further
 from flarebook.stellar.simulate.population import simulate
+from flarebook.stellar.stored_models.version_1 import templates
+from flarebook.stellar.stored_models.version_1.declarations import FURTHER_FEATURES
+from flarebook.stellar.stored_models.version_1.measure import measure_further
 
 T = np.arange(100.0)
 

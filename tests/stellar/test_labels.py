@@ -6,8 +6,8 @@ from scipy.special import expit
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import workers
-from flarebook.stellar.classifier import Familiar, FlareModel
 from flarebook.stellar.labels import combine, read_marks
+from flarebook.stellar.model.classifier import Familiar, FlareModel
 from flarebook.stellar.study import review
 from flarebook.stellar.study.label_training import WHOLE, Labelled, train
 

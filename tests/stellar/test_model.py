@@ -12,12 +12,12 @@ import unseen_curves as unseen
 from flarebook.run.errors import InputError, ModelError
 from flarebook.run.parallel import workers
 from flarebook.stellar import score as scoring
-from flarebook.stellar.classifier import DEFAULT_MODEL, load_model
 from flarebook.stellar.examine import examine
 from flarebook.stellar.features.declarations import PAPER_FEATURES
+from flarebook.stellar.model.classifier import DEFAULT_MODEL, load_model
+from flarebook.stellar.model.training import FLARE_SHARE, labelled_batch, train_on_simulations
 from flarebook.stellar.score import features, flares, score
-from flarebook.stellar.search.declarations import EVIDENCE
-from flarebook.stellar.training import FLARE_SHARE, labelled_batch, train_on_simulations
+from flarebook.stellar.stored_models.version_2.declarations import EVIDENCE
 
 STORED = Path(__file__).with_name("stored")
 

@@ -6,15 +6,15 @@ import pytest
 from scipy.optimize import minimize
 
 from curve_shapes import BIN, with_counts, with_errors
-from flarebook.stellar.classifier import load_model
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import examine
 from flarebook.stellar.features import models
+from flarebook.stellar.model.classifier import load_model
 from flarebook.stellar.read.rebin import joined
 from flarebook.stellar.score import flares, flares_of, score, score_curves
-from flarebook.stellar.search.declarations import EVIDENCE, FLAGS, FLARE_COLUMNS
 from flarebook.stellar.search.drawing import at_width, baselines
 from flarebook.stellar.simulate.population import simulate
+from flarebook.stellar.stored_models.version_2.declarations import EVIDENCE, FLAGS, FLARE_COLUMNS
 from flarebook.stellar.verdict import find_flares
 from injected_flares import (
     binned,

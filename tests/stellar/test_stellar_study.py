@@ -8,8 +8,8 @@ from scipy.stats import ks_2samp
 
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import workers
-from flarebook.stellar.classifier import load_model
 from flarebook.stellar.columns import COLUMNS, FLAGS
+from flarebook.stellar.model.classifier import load_model
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import run, shift
 from flarebook.stellar.study.archive import input_names, load_archive

@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import flarebook
-from flarebook.stellar.classifier import load_model
+from flarebook.stellar.model.classifier import load_model
 
 STORED = Path(__file__).with_name("stored")
 VERSION_2 = STORED / "version-2-model.json"

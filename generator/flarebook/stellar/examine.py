@@ -9,24 +9,24 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.classifier import MODEL_FEATURES
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.features.declarations import FEATURES, VARIABLE_SIGMA
-from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
-from flarebook.stellar.features.further.measure import measure_further
 from flarebook.stellar.features.measure import measure, why_unmeasured
-from flarebook.stellar.features.scaled import Scaled, scale
-from flarebook.stellar.features.variability import constant_sigmas, window_sigmas
+from flarebook.stellar.model.classifier import MODEL_FEATURES
+from flarebook.stellar.numerics.counts import poisson_counts
+from flarebook.stellar.numerics.resolution import finest
+from flarebook.stellar.numerics.scaled import Scaled, scale
+from flarebook.stellar.numerics.variability import constant_sigmas, window_sigmas
 from flarebook.stellar.search.background import (
     background_rises,
     field_places,
     field_sums,
     merged_fields,
 )
-from flarebook.stellar.search.counts import poisson_counts
-from flarebook.stellar.search.declarations import EVIDENCE
-from flarebook.stellar.search.resolution import finest
-from flarebook.stellar.search.tables import search
+from flarebook.stellar.stored_models.version_1.declarations import FURTHER_FEATURES
+from flarebook.stellar.stored_models.version_1.measure import measure_further
+from flarebook.stellar.stored_models.version_2.declarations import EVIDENCE
+from flarebook.stellar.stored_models.version_2.tables import search
 
 STEADY_SIGMA = 3.0
 """Most constant curves have no window that differs from the rest by this much."""

@@ -18,8 +18,8 @@ import pandas as pd
 
 if TYPE_CHECKING:
     from flarebook.run.provenance import LeftOut
-    from flarebook.stellar.classifier import FlareModel
     from flarebook.stellar.curves import Curves
+    from flarebook.stellar.model.classifier import FlareModel
     from flarebook.stellar.settings import StellarSettings
 
 

@@ -15,19 +15,19 @@ from flarebook.io.flags import with_flag
 from flarebook.run.errors import InputError, ModelError
 from flarebook.run.parallel import parallel_map
 from flarebook.run.provenance import LeftOut, reported, rows_left_out
-from flarebook.stellar.classifier import (
-    CANDIDATE_PROBABILITY,
-    FEATURE_COLUMNS,
-    FlareModel,
-    load_model,
-)
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.energetics import band_facts, with_energetics
 from flarebook.stellar.examine import examine
 from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.features.measure import why_unmeasured
+from flarebook.stellar.model.classifier import (
+    CANDIDATE_PROBABILITY,
+    FEATURE_COLUMNS,
+    FlareModel,
+    load_model,
+)
 from flarebook.stellar.read.raw import Band
-from flarebook.stellar.reading import Reading
+from flarebook.stellar.read.reading import Reading
 from flarebook.stellar.search.background import merged_fields
 from flarebook.stellar.verdict import (
     curve_flags,

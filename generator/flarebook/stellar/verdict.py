@@ -8,14 +8,14 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.flags import has_flag, with_flag
-from flarebook.stellar.classifier import (
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.examine import Examined, examine
+from flarebook.stellar.model.classifier import (
     CANDIDATE_PROBABILITY,
     FEATURE_COLUMNS,
     FlareModel,
     load_model,
 )
-from flarebook.stellar.curves import Curves
-from flarebook.stellar.examine import Examined, examine
 from flarebook.stellar.search.background import field_rises
 from flarebook.stellar.search.declarations import FLAGS, FLARE_COLUMNS
 

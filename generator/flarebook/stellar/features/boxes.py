@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import inner, kernel, strongest
+from flarebook.stellar.numerics.compiled import inner, kernel, strongest
 
 MIN_PERIOD = 4.0
 COARSE_CELLS = 512

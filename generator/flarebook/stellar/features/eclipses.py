@@ -8,7 +8,7 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.features import boxes
 from flarebook.stellar.features.models import Fit
 from flarebook.stellar.features.periods import longest_period
-from flarebook.stellar.features.scaled import Scaled
+from flarebook.stellar.numerics.scaled import Scaled
 
 # Every box up to this many bins is tried. Longer ones are tried on a grid, and their edges refined.
 _EXACT_LENGTHS = 64

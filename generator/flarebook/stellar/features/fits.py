@@ -19,13 +19,13 @@ from flarebook.stellar.features.least_squares import (
 )
 from flarebook.stellar.features.models import Fit
 from flarebook.stellar.features.periods import longest_period
-from flarebook.stellar.features.scaled import Scaled
 from flarebook.stellar.features.starts import (
     MIN_DIP_WIDTH,
     MIN_FLARE_SCALE,
     search_dip,
     search_flare,
 )
+from flarebook.stellar.numerics.scaled import Scaled
 
 # Without limits, a fit could hide any height between two bins, or trade it for any time scale.
 MAX_FLARE_HEIGHT = 20

@@ -14,7 +14,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import fade, inner, kernel
+from flarebook.stellar.numerics.compiled import fade, inner, kernel
 
 FLARE, DIP = 0, 1
 CHI2, LEVEL, AMPLITUDE, SHAPE = 0, 1, 2, 3

@@ -10,10 +10,10 @@ from flarebook.stellar.features import eclipses, fits
 from flarebook.stellar.features.declarations import FEATURES, MIN_BINS, VARIABLE_SIGMA
 from flarebook.stellar.features.models import F_TESTS, MODELS, Fit, error_name
 from flarebook.stellar.features.periods import FAVOUR, periodic_boxes
-from flarebook.stellar.features.scaled import Scaled, scale
-from flarebook.stellar.features.significance import chi2_log_tail, f_test_log_tail, to_sigma
 from flarebook.stellar.features.statistics import statistics
-from flarebook.stellar.features.variability import constant_sigmas
+from flarebook.stellar.numerics.scaled import Scaled, scale
+from flarebook.stellar.numerics.significance import chi2_log_tail, f_test_log_tail, to_sigma
+from flarebook.stellar.numerics.variability import constant_sigmas
 
 
 def why_unmeasured(curves: Curves) -> NDArray[np.str_]:

@@ -4,7 +4,7 @@ import numpy as np
 
 from flarebook.run.arrays import Floats
 from flarebook.stellar.features.boxes import COARSE_CELLS, MIN_PERIOD, refine_periods, scan_periods
-from flarebook.stellar.features.scaled import Scaled
+from flarebook.stellar.numerics.scaled import Scaled
 
 _HARMONICS = np.arange(1, 7)
 _PADDING = 4

@@ -9,7 +9,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import fade, kernel, strongest
+from flarebook.stellar.numerics.compiled import fade, kernel, strongest
 
 MIN_FLARE_SCALE = 0.2
 MIN_DIP_WIDTH = 1 / 3

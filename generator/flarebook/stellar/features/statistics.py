@@ -5,9 +5,9 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import fade, kernel
 from flarebook.stellar.features.declarations import MULTIPLES, PERCENTILES
-from flarebook.stellar.features.scaled import Scaled
+from flarebook.stellar.numerics.compiled import fade, kernel
+from flarebook.stellar.numerics.scaled import Scaled
 
 _SHARES = np.array([1, *PERCENTILES.values(), 99]) / 100
 _SLIVER = 0.2  # of the mean exposure

@@ -11,7 +11,6 @@ from flarebook.learn.splits import stream
 from flarebook.run.arrays import Floats, Ints
 from flarebook.run.cache import cached
 from flarebook.run.provenance import LeftOut, rows_left_out
-from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.ffd.declarations import FFD_COLUMNS
 from flarebook.stellar.ffd.groups import Group, group_numbers, injection_shares
@@ -19,6 +18,7 @@ from flarebook.stellar.ffd.injection import measure_response
 from flarebook.stellar.ffd.measure import Measure, covered_seconds
 from flarebook.stellar.ffd.power_law import FEWEST_FITTED, PowerLaw, poisson_interval
 from flarebook.stellar.ffd.response import ASSUMED_INDEX
+from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.verdict import INHERITED_FLAGS
 
 # Enough that chance in the injections adds little to chance in the flares.

@@ -9,9 +9,9 @@ import pandas as pd
 
 from flarebook.run.arrays import Floats, Ints
 from flarebook.run.cache import cached_map
-from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.ffd.response import Response
+from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.simulate.inject import RISE_PER_DECAY, add_flares
 from flarebook.stellar.verdict import find_flares
 

@@ -8,14 +8,14 @@ import pandas as pd
 from flarebook.io.files import Tables
 from flarebook.run.errors import ConfigError
 from flarebook.run.provenance import reported, rows_left_out, summed
-from flarebook.stellar.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.energetics import band_facts
 from flarebook.stellar.ffd.distribution import distribution
 from flarebook.stellar.ffd.measure import Size, choose_size, measure_of
 from flarebook.stellar.ffd.words import in_words
+from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.read.raw import Band
-from flarebook.stellar.reading import Reading
+from flarebook.stellar.read.reading import Reading
 from flarebook.stellar.score import chosen_model, flares_of
 from flarebook.stellar.summary import summarise
 

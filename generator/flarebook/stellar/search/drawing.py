@@ -8,13 +8,13 @@ from numpy.typing import ArrayLike
 
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.measure import why_unmeasured
-from flarebook.stellar.features.scaled import scale
+from flarebook.stellar.numerics.counts import poisson_counts
+from flarebook.stellar.numerics.resolution import finest, with_photons_binned
+from flarebook.stellar.numerics.scaled import scale
 from flarebook.stellar.read.rebin import joined
-from flarebook.stellar.search.cells import START, STOP
-from flarebook.stellar.search.counts import poisson_counts
-from flarebook.stellar.search.decompose import BASELINE
-from flarebook.stellar.search.find import decompose
-from flarebook.stellar.search.resolution import finest, with_photons_binned
+from flarebook.stellar.stored_models.version_2.cells import START, STOP
+from flarebook.stellar.stored_models.version_2.decompose import BASELINE
+from flarebook.stellar.stored_models.version_2.find import decompose
 
 MOST_BINS = 4000
 MOST_NODES = 60

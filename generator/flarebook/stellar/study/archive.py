@@ -25,15 +25,15 @@ from flarebook.run.parallel import stop_workers
 from flarebook.run.progress import stage
 from flarebook.run.provenance import LeftOut, rows_left_out, summed
 from flarebook.stellar import labels as label_files
-from flarebook.stellar.classifier import FEATURE_COLUMNS, MODEL_FEATURES
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import Examined, examine
 from flarebook.stellar.features.declarations import VARIABLE_SIGMA
+from flarebook.stellar.model.classifier import FEATURE_COLUMNS, MODEL_FEATURES
 from flarebook.stellar.read.load import BATCH_BINS, stream_batches
 from flarebook.stellar.read.ready import load_feature_table
 from flarebook.stellar.read.sources import join_sources, load_sources, set_aside
 from flarebook.stellar.settings import StellarSettings
-from flarebook.stellar.stored import joined_rows, stored
+from flarebook.stellar.spooled import joined_rows, stored
 from flarebook.stellar.summary import summarise
 
 # Small batches share a small archive among the workers, and large ones cost less to keep.

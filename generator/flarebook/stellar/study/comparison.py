@@ -10,8 +10,8 @@ from flarebook.learn.boosting import BoostedTrees
 from flarebook.run import disk
 from flarebook.run.cache import cached
 from flarebook.run.provenance import LeftOut
-from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.columns import VARIANTS
+from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.results import Mistake
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import explanation, paper, variants

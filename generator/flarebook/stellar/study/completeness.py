@@ -9,9 +9,9 @@ import pandas as pd
 from flarebook.learn.splits import stream
 from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached_map
-from flarebook.stellar.classifier import FlareModel
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import examine
+from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.simulate.inject import inject
 from flarebook.stellar.study.archive import Archive, bare
 from flarebook.stellar.study.review import lots

@@ -6,7 +6,7 @@ from scipy.special import ndtr
 
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features.declarations import PERCENTILES
-from flarebook.stellar.features.scaled import scale
+from flarebook.stellar.numerics.scaled import scale
 from flarebook.stellar.results import Example
 
 _SMOOTHING = 2.0  # errors: the paper's width for the Gaussian of each bin

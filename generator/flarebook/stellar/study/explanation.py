@@ -13,7 +13,7 @@ from flarebook.learn.prepare import decorrelate
 from flarebook.learn.scores import ratio
 from flarebook.learn.splits import stream
 from flarebook.run.arrays import Bools, Ints
-from flarebook.stellar.classifier import FEATURE_COLUMNS
+from flarebook.stellar.model.classifier import FEATURE_COLUMNS
 from flarebook.stellar.study import paper
 from flarebook.stellar.study.sample import Sample
 from flarebook.stellar.study.variants import Fitted, fit_papers_model

@@ -14,7 +14,7 @@ from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.splits import stream
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached_map
-from flarebook.stellar.classifier import MODEL_FEATURES
+from flarebook.stellar.model.classifier import MODEL_FEATURES
 from flarebook.stellar.study.paper import trees_for
 
 WHOLE = -1

@@ -18,7 +18,7 @@ from flarebook.learn.precision import average_precision
 from flarebook.learn.splits import stratified_folds, stream
 from flarebook.run.arrays import Floats, Ints
 from flarebook.run.errors import InputError
-from flarebook.stellar.classifier import Familiar, FlareModel
+from flarebook.stellar.model.classifier import Familiar, FlareModel
 from flarebook.stellar.study.label_fits import (
     WHOLE,
     Labelled,

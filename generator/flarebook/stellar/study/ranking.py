@@ -15,7 +15,7 @@ from flarebook.learn.trials import Task, run_trials, unconverged_fits, without_f
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached
 from flarebook.run.provenance import LeftOut, file_skipped
-from flarebook.stellar.classifier import CANDIDATE_PROBABILITY
+from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY
 from flarebook.stellar.study.sample import Sample
 from flarebook.stellar.study.variants import Fitted, pooled
 

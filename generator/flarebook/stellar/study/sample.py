@@ -10,16 +10,16 @@ from flarebook.learn.splits import Split, split_by, stratified_folds, stream
 from flarebook.run import disk
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached_map
-from flarebook.stellar.classifier import MODEL_FEATURES
 from flarebook.stellar.curves import COUNT_RATE, Curves
 from flarebook.stellar.examine import examine
 from flarebook.stellar.features.declarations import PAPER_FEATURES
+from flarebook.stellar.model.classifier import MODEL_FEATURES
+from flarebook.stellar.model.training import FLARE_SHARE
 from flarebook.stellar.simulate.population import simulate
 from flarebook.stellar.study import paper
 from flarebook.stellar.study.archive import Archive
 from flarebook.stellar.study.label_training import FEWEST_OF_A_CLASS
 from flarebook.stellar.summary import mean_counts
-from flarebook.stellar.training import FLARE_SHARE
 
 _BATCH = 500
 

@@ -8,7 +8,7 @@ import pandas as pd
 from flarebook.run import disk
 from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached_stream, lasting_batches
-from flarebook.stellar.classifier import FlareModel, load_model
+from flarebook.stellar.model.classifier import FlareModel, load_model
 from flarebook.stellar.study.label_training import WHOLE, Labelled, Training, train
 
 _BATCH = 10_000

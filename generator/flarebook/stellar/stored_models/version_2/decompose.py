@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.features.compiled import inlined, inner, kernel
-from flarebook.stellar.search import places
-from flarebook.stellar.search.baseline import (
+from flarebook.stellar.numerics.compiled import inlined, inner, kernel
+from flarebook.stellar.stored_models.version_2 import places
+from flarebook.stellar.stored_models.version_2.baseline import (
     DATA,
     EXPECTED,
     RAISED,
@@ -22,14 +22,14 @@ from flarebook.stellar.search.baseline import (
     deviance,
     fit_baseline,
 )
-from flarebook.stellar.search.blocks import BLOCK_PRICE, partition, propose
-from flarebook.stellar.search.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.search.leftovers import propose_again
-from flarebook.stellar.search.noise import WALK
-from flarebook.stellar.search.places import MERIT
-from flarebook.stellar.search.profile import add_flare, duration, fit_peak, reach
-from flarebook.stellar.search.prune import doubt_the_gentle, merit, prune
-from flarebook.stellar.search.weigh import describe, weigh
+from flarebook.stellar.stored_models.version_2.blocks import BLOCK_PRICE, partition, propose
+from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
+from flarebook.stellar.stored_models.version_2.leftovers import propose_again
+from flarebook.stellar.stored_models.version_2.noise import WALK
+from flarebook.stellar.stored_models.version_2.places import MERIT
+from flarebook.stellar.stored_models.version_2.profile import add_flare, duration, fit_peak, reach
+from flarebook.stellar.stored_models.version_2.prune import doubt_the_gentle, merit, prune
+from flarebook.stellar.stored_models.version_2.weigh import describe, weigh
 
 AS_NOISE, SCATTERED, BASELINE, BLOCKS, LEVEL_ROWS = range(5)
 """The rows of `levels`, all logarithms: the curve smoothed as noise alone; the same with its white

@@ -10,9 +10,9 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import inlined, inner
-from flarebook.stellar.search.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.search.places import (
+from flarebook.stellar.numerics.compiled import inlined, inner
+from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
+from flarebook.stellar.stored_models.version_2.places import (
     EARLIEST,
     GUESS,
     LATEST,

@@ -8,12 +8,12 @@ import numpy as np
 from flarebook.run.arrays import Bools, Floats
 from flarebook.stellar.curves import offsets_of
 from flarebook.stellar.features.least_squares import error_of
-from flarebook.stellar.features.scaled import Segments
-from flarebook.stellar.search import places
-from flarebook.stellar.search.cells import PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.search.find import Decomposed
-from flarebook.stellar.search.places import LOG_DECAY, LOG_HEIGHT, LOG_RISE, PEAK
-from flarebook.stellar.search.profile import LONGEST_DECAY, LONGEST_RISE, SHORTEST
+from flarebook.stellar.numerics.scaled import Segments
+from flarebook.stellar.stored_models.version_2 import places
+from flarebook.stellar.stored_models.version_2.cells import PEDESTAL, RESPONSE, START, STOP
+from flarebook.stellar.stored_models.version_2.find import Decomposed
+from flarebook.stellar.stored_models.version_2.places import LOG_DECAY, LOG_HEIGHT, LOG_RISE, PEAK
+from flarebook.stellar.stored_models.version_2.profile import LONGEST_DECAY, LONGEST_RISE, SHORTEST
 
 EDGE = math.log(10)
 """The e-folding times from a flare's peak to its start or its end."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.scaled import Scaled
+from flarebook.stellar.numerics.scaled import Scaled
 
 # Errors that do not grow with the rate are those of very many counts, most of them background.
 _LEAST_SOURCE_SHARE = 1e-3

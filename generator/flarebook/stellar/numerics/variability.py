@@ -10,10 +10,10 @@ import numpy as np
 from scipy import special
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.scaled import Scaled
-from flarebook.stellar.features.significance import chi2_log_tail, gaussian_log_tail, to_sigma
-from flarebook.stellar.search.counts import PoissonCounts
-from flarebook.stellar.search.scan import scan_windows
+from flarebook.stellar.numerics.counts import PoissonCounts
+from flarebook.stellar.numerics.scaled import Scaled
+from flarebook.stellar.numerics.scan import scan_windows
+from flarebook.stellar.numerics.significance import chi2_log_tail, gaussian_log_tail, to_sigma
 
 _FEWEST, _MOST = 1e-6, 300.0  # expected counts in the table of moments
 

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import inlined, inner
-from flarebook.stellar.search import places
-from flarebook.stellar.search.baseline import fit_baseline
-from flarebook.stellar.search.cells import START, STOP
-from flarebook.stellar.search.places import LOG_HEIGHT, MERIT, PEAK
-from flarebook.stellar.search.profile import add_flare, cell_at, duration
-from flarebook.stellar.search.weigh import raised_by
+from flarebook.stellar.numerics.compiled import inlined, inner
+from flarebook.stellar.stored_models.version_2 import places
+from flarebook.stellar.stored_models.version_2.baseline import fit_baseline
+from flarebook.stellar.stored_models.version_2.cells import START, STOP
+from flarebook.stellar.stored_models.version_2.places import LOG_HEIGHT, MERIT, PEAK
+from flarebook.stellar.stored_models.version_2.profile import add_flare, cell_at, duration
+from flarebook.stellar.stored_models.version_2.weigh import raised_by
 
 SURE_MERIT = 16.0
 """A peak that gains this much in −2 ln L is kept. A weaker one must beat the odds against a flare

@@ -15,13 +15,17 @@ from flarebook.learn.splits import stratified_folds, stream
 from flarebook.run.arrays import Bools, Floats
 from flarebook.run.cache import cached_map
 from flarebook.run.errors import InputError
-from flarebook.stellar.classifier import Familiar, FlareModel
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.examine import examine
-from flarebook.stellar.search.declarations import EVIDENCE, PEAK_CONTEXT, PEAK_EVIDENCE
-from flarebook.stellar.search.peaks import EDGE
+from flarebook.stellar.model.classifier import Familiar, FlareModel
 from flarebook.stellar.simulate.population import STEADY_KINDS, active_stars, simulate_with_truth
 from flarebook.stellar.simulate.real_shapes import Shape, read_shapes
+from flarebook.stellar.stored_models.version_2.declarations import (
+    EVIDENCE,
+    PEAK_CONTEXT,
+    PEAK_EVIDENCE,
+)
+from flarebook.stellar.stored_models.version_2.peaks import EDGE
 
 FLARE_SHARE = 0.3
 """The share of variable curves with a flare that a model trained on simulations assumes."""

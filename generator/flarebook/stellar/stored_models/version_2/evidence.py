@@ -3,15 +3,20 @@
 import numpy as np
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.features.scaled import Segments
-from flarebook.stellar.features.variability import deviance
-from flarebook.stellar.search import places
-from flarebook.stellar.search.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.search.declarations import CURVE_CONTEXT
-from flarebook.stellar.search.decompose import AS_NOISE, BASELINE, BLOCKS, SCATTERED
-from flarebook.stellar.search.find import Decomposed
-from flarebook.stellar.search.outline import TINY, outline, steps_of
-from flarebook.stellar.search.peaks import EDGE, Peaks
+from flarebook.stellar.numerics.scaled import Segments
+from flarebook.stellar.numerics.variability import deviance
+from flarebook.stellar.stored_models.version_2 import places
+from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
+from flarebook.stellar.stored_models.version_2.declarations import CURVE_CONTEXT
+from flarebook.stellar.stored_models.version_2.decompose import (
+    AS_NOISE,
+    BASELINE,
+    BLOCKS,
+    SCATTERED,
+)
+from flarebook.stellar.stored_models.version_2.find import Decomposed
+from flarebook.stellar.stored_models.version_2.outline import TINY, outline, steps_of
+from flarebook.stellar.stored_models.version_2.peaks import EDGE, Peaks
 
 # What fitting one more peak gains on red noise, in −2 ln L, as simulations show it.
 _GAIN_BY_CHANCE = 11.0

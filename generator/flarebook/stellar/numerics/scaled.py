@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.features.compiled import kernel
+from flarebook.stellar.numerics.compiled import kernel
 
 POOLED_COUNTS = 20
 """A bin with fewer counts takes its error from as many neighbours as hold this many."""

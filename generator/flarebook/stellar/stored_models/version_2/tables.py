@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.stellar.features.scaled import Scaled
-from flarebook.stellar.search.counts import PoissonCounts
-from flarebook.stellar.search.declarations import EVIDENCE
-from flarebook.stellar.search.evidence import curve_evidence, peak_context
-from flarebook.stellar.search.find import decompose
-from flarebook.stellar.search.peaks import Peaks
+from flarebook.stellar.numerics.counts import PoissonCounts
+from flarebook.stellar.numerics.scaled import Scaled
+from flarebook.stellar.stored_models.version_2.declarations import EVIDENCE
+from flarebook.stellar.stored_models.version_2.evidence import curve_evidence, peak_context
+from flarebook.stellar.stored_models.version_2.find import decompose
+from flarebook.stellar.stored_models.version_2.peaks import Peaks
 
 _MOMENTS = ("t_start", "t_peak", "t_end")
 _IN_FLUX = ("amplitude", "amplitude_err", "fluence", "fluence_err", "baseline", "baseline_err")

@@ -5,12 +5,12 @@ import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.features.further import templates
-from flarebook.stellar.features.further.bursts import bursts
-from flarebook.stellar.features.further.declarations import FURTHER_FEATURES
 from flarebook.stellar.features.measure import why_unmeasured
-from flarebook.stellar.features.scaled import Scaled, Segments, scale
-from flarebook.stellar.search.counts import EquivalentCounts, as_counts
+from flarebook.stellar.numerics.counts import EquivalentCounts, as_counts
+from flarebook.stellar.numerics.scaled import Scaled, Segments, scale
+from flarebook.stellar.stored_models.version_1 import templates
+from flarebook.stellar.stored_models.version_1.bursts import bursts
+from flarebook.stellar.stored_models.version_1.declarations import FURTHER_FEATURES
 
 _DISTINCT_FLARE = 14.0
 """The gain that red noise alone passes in about one curve in eight."""

@@ -8,11 +8,11 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import inlined
-from flarebook.stellar.search.blocks import partition, propose
-from flarebook.stellar.search.cells import RESPONSE
-from flarebook.stellar.search.places import GUESS, LOG_HEIGHT, PEAK, PROMINENCE
-from flarebook.stellar.search.profile import cell_at, duration
+from flarebook.stellar.numerics.compiled import inlined
+from flarebook.stellar.stored_models.version_2.blocks import partition, propose
+from flarebook.stellar.stored_models.version_2.cells import RESPONSE
+from flarebook.stellar.stored_models.version_2.places import GUESS, LOG_HEIGHT, PEAK, PROMINENCE
+from flarebook.stellar.stored_models.version_2.profile import cell_at, duration
 
 # The baseline has bent toward any flare that is left, so fainter blocks are tried than at first.
 _BLOCK_PRICE, _LEAST_PROMINENCE = 3.5, 2.0

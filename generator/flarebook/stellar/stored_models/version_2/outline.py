@@ -3,10 +3,15 @@
 import numpy as np
 
 from flarebook.run.arrays import Bools, Floats
-from flarebook.stellar.features.scaled import Segments
-from flarebook.stellar.search.cells import START, STOP
-from flarebook.stellar.search.decompose import AS_NOISE, BASELINE, BLOCKS, SCATTERED
-from flarebook.stellar.search.find import Decomposed
+from flarebook.stellar.numerics.scaled import Segments
+from flarebook.stellar.stored_models.version_2.cells import START, STOP
+from flarebook.stellar.stored_models.version_2.decompose import (
+    AS_NOISE,
+    BASELINE,
+    BLOCKS,
+    SCATTERED,
+)
+from flarebook.stellar.stored_models.version_2.find import Decomposed
 
 TINY = 1e-12
 _LAGS = {"quick": 1 / 50, "slow": 1 / 12}

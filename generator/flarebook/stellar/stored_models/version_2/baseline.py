@@ -9,9 +9,15 @@ counts into Gaussian data for the Kalman smoother, until the two agree.
 import math
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import inner
-from flarebook.stellar.search.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.search.noise import STATE_ROWS, WALK, WEIGHT, fit_noise, smooth
+from flarebook.stellar.numerics.compiled import inner
+from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
+from flarebook.stellar.stored_models.version_2.noise import (
+    STATE_ROWS,
+    WALK,
+    WEIGHT,
+    fit_noise,
+    smooth,
+)
 
 STEP, DATA, VARIANCE, EXPECTED, RAISED, WORK_ROWS = range(STATE_ROWS, STATE_ROWS + 6)
 """Rows of `work` after the smoother's own: the time to the next cell, the Gaussian data for the

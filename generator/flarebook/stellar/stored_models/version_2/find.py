@@ -5,11 +5,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.features.scaled import Scaled
-from flarebook.stellar.search import places
-from flarebook.stellar.search.cells import Cells, as_cells
-from flarebook.stellar.search.counts import PoissonCounts
-from flarebook.stellar.search.decompose import LEVEL_ROWS, decompose_all
+from flarebook.stellar.numerics.counts import PoissonCounts
+from flarebook.stellar.numerics.scaled import Scaled
+from flarebook.stellar.stored_models.version_2 import places
+from flarebook.stellar.stored_models.version_2.cells import Cells, as_cells
+from flarebook.stellar.stored_models.version_2.decompose import LEVEL_ROWS, decompose_all
 
 
 @dataclass(frozen=True)

@@ -5,13 +5,19 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import inlined, inner
-from flarebook.stellar.search import places
-from flarebook.stellar.search.baseline import STEP, deviance, fit_baseline
-from flarebook.stellar.search.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.search.noise import SPREAD, WALK, WEIGHT, smooth
-from flarebook.stellar.search.places import LOG_DECAY, LOG_HEIGHT, LOG_RISE, PEAK
-from flarebook.stellar.search.profile import add_flare, cell_at, duration, prior_precision, profile
+from flarebook.stellar.numerics.compiled import inlined, inner
+from flarebook.stellar.stored_models.version_2 import places
+from flarebook.stellar.stored_models.version_2.baseline import STEP, deviance, fit_baseline
+from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
+from flarebook.stellar.stored_models.version_2.noise import SPREAD, WALK, WEIGHT, smooth
+from flarebook.stellar.stored_models.version_2.places import LOG_DECAY, LOG_HEIGHT, LOG_RISE, PEAK
+from flarebook.stellar.stored_models.version_2.profile import (
+    add_flare,
+    cell_at,
+    duration,
+    prior_precision,
+    profile,
+)
 
 _NEGLIGIBLE = 0.02  # of the baseline
 

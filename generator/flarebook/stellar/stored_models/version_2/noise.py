@@ -7,7 +7,7 @@ A Kalman smoother gives the likelihood, and all that a matched filter needs, in 
 import math
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.features.compiled import inner
+from flarebook.stellar.numerics.compiled import inner
 
 WEIGHT, CARRY, WALK, SPREAD, STATE_ROWS = 0, 1, 2, 3, 4
 """Rows of `state`: each bin's inverse variance, the smoother's gain from the next bin, and the

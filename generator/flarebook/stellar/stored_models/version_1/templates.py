@@ -11,8 +11,8 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.features.compiled import inner, kernel
-from flarebook.stellar.search.noise import (
+from flarebook.stellar.numerics.compiled import inner, kernel
+from flarebook.stellar.stored_models.version_2.noise import (
     CARRY,
     SPREAD,
     STATE_ROWS,

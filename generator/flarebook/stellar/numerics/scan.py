@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.features.compiled import inner, kernel
+from flarebook.stellar.numerics.compiled import inner, kernel
 
 
 @inner

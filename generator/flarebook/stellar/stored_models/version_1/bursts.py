@@ -3,8 +3,8 @@
 import numpy as np
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.features.compiled import kernel
-from flarebook.stellar.search.scan import window_deviance
+from flarebook.stellar.numerics.compiled import kernel
+from flarebook.stellar.numerics.scan import window_deviance
 
 
 @kernel

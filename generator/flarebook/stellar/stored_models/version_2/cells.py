@@ -10,11 +10,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.features.compiled import kernel
-from flarebook.stellar.features.scaled import Scaled, Segments
-from flarebook.stellar.search.counts import PoissonCounts
-from flarebook.stellar.search.resolution import BASE_SECONDS
-from flarebook.stellar.search.scan import window_deviance
+from flarebook.stellar.numerics.compiled import kernel
+from flarebook.stellar.numerics.counts import PoissonCounts
+from flarebook.stellar.numerics.resolution import BASE_SECONDS
+from flarebook.stellar.numerics.scaled import Scaled, Segments
+from flarebook.stellar.numerics.scan import window_deviance
 
 START, STOP, COUNTS, RESPONSE, PEDESTAL = range(5)
 """The columns of `Cells.table`. Times are seconds since the centre of the curve's first bin."""

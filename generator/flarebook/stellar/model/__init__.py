@@ -1,0 +1,1 @@
+"""The classifier of flares, its training, and learning from labels."""
