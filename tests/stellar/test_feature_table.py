@@ -15,7 +15,8 @@ from flarebook.stellar.features.declarations import (
     PAPER_FEATURES,
     PERCENTILES,
 )
-from flarebook.stellar.features.measure import measure, why_unmeasured
+from flarebook.stellar.features.measure import measure
+from flarebook.stellar.numerics.measurable import why_unmeasured
 
 
 def awkward_curves():

@@ -6,7 +6,8 @@ from scipy import stats
 
 from curve_shapes import BIN, with_counts
 from flarebook.stellar.features import models
-from flarebook.stellar.features.measure import measure, why_unmeasured
+from flarebook.stellar.features.measure import measure
+from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.scaled import scale
 from flarebook.stellar.numerics.variability import constant_sigmas
 

@@ -12,7 +12,7 @@ from flarebook.io.writing import write_whole
 from flarebook.run.errors import ModelError
 
 FORMAT = "flarebook-model"
-VERSION = 2
+VERSION = 3
 MAX_BYTES = 10**8
 
 

@@ -11,9 +11,10 @@ from numpy.typing import NDArray
 from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.features.declarations import FEATURES, VARIABLE_SIGMA
-from flarebook.stellar.features.measure import measure, why_unmeasured
+from flarebook.stellar.features.measure import measure
 from flarebook.stellar.model.classifier import MODEL_FEATURES
 from flarebook.stellar.numerics.counts import poisson_counts
+from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.resolution import finest
 from flarebook.stellar.numerics.scaled import Scaled, scale
 from flarebook.stellar.numerics.variability import constant_sigmas, window_sigmas

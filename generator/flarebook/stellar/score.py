@@ -19,13 +19,13 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.energetics import band_facts, with_energetics
 from flarebook.stellar.examine import examine
 from flarebook.stellar.features.declarations import FEATURES
-from flarebook.stellar.features.measure import why_unmeasured
 from flarebook.stellar.model.classifier import (
     CANDIDATE_PROBABILITY,
     FEATURE_COLUMNS,
     FlareModel,
     load_model,
 )
+from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
 from flarebook.stellar.search.background import merged_fields

@@ -9,8 +9,8 @@ from dataclasses import replace
 
 from flarebook.io.columns import Column, Flag, by_name
 from flarebook.stellar.features.models import F_TESTS, MODELS, error_name
+from flarebook.stellar.numerics.measurable import MIN_BINS
 
-MIN_BINS = 5
 VARIABLE_SIGMA = 5.0
 MULTIPLES = (1, 3, 5)
 """How many errors, or median deviations, the time fractions count from."""

@@ -2,25 +2,18 @@
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.features import eclipses, fits
-from flarebook.stellar.features.declarations import FEATURES, MIN_BINS, VARIABLE_SIGMA
+from flarebook.stellar.features.declarations import FEATURES, VARIABLE_SIGMA
 from flarebook.stellar.features.models import F_TESTS, MODELS, Fit, error_name
 from flarebook.stellar.features.periods import FAVOUR, periodic_boxes
 from flarebook.stellar.features.statistics import statistics
+from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.scaled import Scaled, scale
 from flarebook.stellar.numerics.significance import chi2_log_tail, f_test_log_tail, to_sigma
 from flarebook.stellar.numerics.variability import constant_sigmas
-
-
-def why_unmeasured(curves: Curves) -> NDArray[np.str_]:
-    """For each curve, the flag that says why it has no features, or "" if it has them."""
-    nonzero = np.bincount(curves.owner, curves.rate != 0, len(curves))
-    reasons = [curves.n_bins == 0, curves.n_bins < MIN_BINS, nonzero == 0]
-    return np.select(reasons, ["no_data", "too_short", "no_counts"], "")
 
 
 def measure(curves: Curves, *, breaks_ties: bool = True) -> pd.DataFrame:

@@ -1,6 +1,6 @@
-"""The model that gives each curve its probability of holding a flare, and its file."""
+"""The model that gives each excess its probability of being a flare, and its file."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -13,6 +13,7 @@ from flarebook.learn.modelfile import decoding, model_name, read_model, write_mo
 from flarebook.run.arrays import Bools, Floats
 from flarebook.run.errors import ModelError
 from flarebook.stellar.model_features import CANDIDATE_PROBABILITY, FEATURE_COLUMNS, MODEL_FEATURES
+from flarebook.stellar.search.declarations import SEARCH_VERSION
 
 __all__ = [
     "CANDIDATE_PROBABILITY",
@@ -25,6 +26,14 @@ __all__ = [
 
 KIND = "stellar"
 DEFAULT_MODEL = Path(__file__).with_name(model_name(KIND))
+USUAL_SHARES = {"low": 0.1, "median": 0.5, "high": 0.9}
+
+_FLARES_LEARNED_FROM = {
+    "simulations": "simulated curves",
+    "surveys": "real flares of public surveys, flares injected into real curves, and simulations",
+    "labels": "labelled curves",
+    "both": "public surveys and simulations, and was then corrected with labelled curves",
+}
 
 # A feature's familiar range leaves out this share of the training curves at each end, ...
 _RAREST = 0.0005
@@ -60,16 +69,29 @@ def _strays(features: pd.DataFrame, low: Floats, high: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class FlareModel:
-    """Calibrated boosted trees. Every method takes a table with the columns `names`."""
+    """Calibrated boosted trees. Every method takes a table with the columns `names`.
+
+    A model that `judges_flares` takes one row an excess. Any other takes one row a curve: a model
+    of format version 1 or 2, or one that learned from a ready feature table.
+    """
 
     trees: BoostedTrees
-    trained_on: Literal["simulations", "labels", "both"]
+    trained_on: Literal["simulations", "surveys", "labels", "both"]
     flare_share: float
-    """The share of flares that the probabilities assume: among variable curves if trained on
-    simulations, else among the labelled ones."""
+    """The share of flares that the probabilities assume: among the significant excesses that it
+    learned from, or for a model of whole curves, among the variable or labelled curves."""
     familiar: Familiar
     peak_trees: BoostedTrees | None = None
-    """They tell the flares among the peaks of a flaring curve. Without, the shipped ones do."""
+    """The second trees of a version 2 model, which are kept so that its file opens whole."""
+    search_version: int | None = None
+    """The version of the search whose excesses it learned from."""
+    usual: pd.DataFrame | None = None
+    """For each of `names`, the `low`, `median` and `high` of the flares that it learned from:
+    their 10th, 50th and 90th percentiles."""
+
+    @property
+    def judges_flares(self) -> bool:
+        return self.search_version is not None
 
     @property
     def names(self) -> tuple[str, ...]:
@@ -77,6 +99,8 @@ class FlareModel:
 
     @property
     def description(self) -> str:
+        if self.judges_flares:
+            return f"The model learned from {_FLARES_LEARNED_FROM[self.trained_on]}."
         kinds = {"simulations": "simulated", "labels": "labelled", "both": "simulated and labelled"}
         return f"The model learned from {kinds[self.trained_on]} curves."
 
@@ -85,12 +109,6 @@ class FlareModel:
 
     def probability(self, features: pd.DataFrame) -> Floats:
         return self.trees.probability(features)
-
-    def peak_probability(self, peaks: pd.DataFrame) -> Floats:
-        """The chance that each peak is a flare, if its curve holds any."""
-        trees = self.peak_trees or _default_model().peak_trees
-        assert trees is not None
-        return trees.probability(peaks)
 
     def shap(self, features: pd.DataFrame) -> pd.DataFrame:
         """One column a feature, and `base_value`. Each row sums to its log-odds."""
@@ -113,6 +131,8 @@ class FlareModel:
         }
         if self.peak_trees:
             payload["peak_trees"] = self.peak_trees.to_dict()
+        if self.usual is not None:
+            payload |= {"search_version": self.search_version, "usual": self.usual.to_dict("list")}
         write_model(path, KIND, payload)
 
 
@@ -125,6 +145,12 @@ def load_model(path: Path | str | None = None) -> FlareModel:
         model = _decode(payload)
     if unknown := [name for name in model.names if name not in FEATURE_COLUMNS]:
         cause = f"the model needs `{unknown[0]}`, a feature that this version does not measure"
+        raise ModelError(path, cause, "Upgrade Flarebook, or build the model again")
+    if model.judges_flares and model.search_version != SEARCH_VERSION:
+        cause = (
+            f"the model learned from version {model.search_version} of the flare search, and this "
+            f"is version {SEARCH_VERSION}"
+        )
         raise ModelError(path, cause, "Upgrade Flarebook, or build the model again")
     return model
 
@@ -139,6 +165,10 @@ def _decode(payload: dict[str, Any]) -> FlareModel:
     low, high = (np.array(known[end], float).reshape(len(trees.names)) for end in ("low", "high"))
     familiar = Familiar(low, high, int(known["tolerated"]))
     of_peaks = BoostedTrees.from_dict(payload["peak_trees"]) if "peak_trees" in payload else None
-    return FlareModel(
+    model = FlareModel(
         trees, payload["trained_on"], float(payload["flare_share"]), familiar, of_peaks
     )
+    if "search_version" not in payload:
+        return model
+    usual = pd.DataFrame(payload["usual"], list(trees.names), dtype=float)[list(USUAL_SHARES)]
+    return replace(model, search_version=int(payload["search_version"]), usual=usual)

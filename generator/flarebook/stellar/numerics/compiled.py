@@ -5,13 +5,17 @@ take rows by index, for iterating gives arrays of another type, and all is compi
 without `fastmath`, with which a kernel rounds differently when fresh than when read from the cache.
 """
 
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 from numba import njit
 
 from flarebook.run.arrays import Floats
 from flarebook.run.compiled import COMMON_OPTIONS, compiled
+
+Records: TypeAlias = Any
+"""A structured array. In a kernel, its fields and those of one `Record` are attributes."""
+Record: TypeAlias = Any
 
 kernel = compiled(error_model="numpy")
 _NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}

@@ -1,20 +1,64 @@
-"""The columns and flags of the search: its flares, and its evidence for the classifier.
-
-A sigma here is the root of twice a log-likelihood ratio: a score, with no allowance for trials.
-"""
+"""The columns and flags of the search: its flares, their peaks, and the quantities that judge them."""
 
 from flarebook.io.columns import Column, Flag, by_name
 from flarebook.stellar.features.declarations import FLAGS as FEATURE_FLAGS
 from flarebook.stellar.features.declarations import error_column
 
+SEARCH_VERSION = 3
+"""Models record this. Raise it when a change of the search moves the quantities of flares."""
+
+SIGNIFICANT_FALSE_ALARM_PROBABILITY = 0.2
+"""An excess is significant, and a row of `flares --all`, if chance gives it less often than this."""
+
+_SIGMA, _RATIO = "stat.snr", "arith.ratio"
+
+QUANTITIES = by_name(
+    Column("significance", "Significance", "Provisional.", ucd=_SIGMA),
+    Column("log_false_alarms", "Chance excesses expected (log)", "Provisional.", ucd="stat.param"),
+    Column("local_snr", "Height over the nearby scatter", "Provisional.", ucd=_SIGMA),
+    Column("source_snr", "Height over the source's variability", "Provisional.", ucd=_SIGMA),
+    Column(
+        "peak_ratio",
+        "Peak over quiescence",
+        "The rate in the flare's highest block of constant rate, over the quiescent level.",
+        ucd=_RATIO,
+    ),
+    Column(
+        "effective_duration",
+        "Effective duration",
+        "The flare's fluence over its height.",
+        "s",
+        "time.duration",
+    ),
+    Column("asymmetry", "Asymmetry", "Provisional.", ucd=_RATIO),
+    Column("brightest_bin_share", "Share of the brightest bin", "Provisional.", ucd=_RATIO),
+    Column("level_change", "Change of level", "Provisional.", ucd=_RATIO),
+    Column("background_growth", "Rise of the background", "Provisional.", ucd=_RATIO),
+    Column("repetition", "Periodic repetition", "Provisional.", ucd=_RATIO),
+    Column("other_excesses", "Other flares of the source", "Provisional.", ucd="meta.number"),
+)
+"""What the classifier judges an excess by. None depends on the unit of flux."""
+
 _MEASURED = (
-    Column("t_start", "Start", "When the rise passes 10% of the peak.", "s", "time.start"),
+    Column(
+        "t_start",
+        "Start",
+        "When the flare leaves the quiescent level. For a peak, when its fit passes 10% of its top.",
+        "s",
+        "time.start",
+    ),
     Column("t_peak", "Peak time", "The fitted peak, in the input's own time.", "s", "time.epoch"),
-    Column("t_end", "End", "When the decay passes 10% of the peak.", "s", "time.end"),
+    Column(
+        "t_end",
+        "End",
+        "When the flare returns to the quiescent level. For a peak, when its fit falls to 10%.",
+        "s",
+        "time.end",
+    ),
     Column(
         "amplitude",
         "Amplitude",
-        "The fitted peak above the baseline, in the curve's unit of rate or flux.",
+        "The fitted peak above the quiescent level, in the curve's unit of rate or flux.",
         ucd="src.var.amplitude",
         row_unit="{unit}",
     ),
@@ -23,13 +67,14 @@ _MEASURED = (
     Column(
         "fluence",
         "Fluence",
-        "The fitted flare summed over the measured bins: counts, if the curve is a count rate.",
+        "The data less the quiescent level, summed from start to end: counts, if the curve is a "
+        "count rate. For a peak, the sum of its fit.",
         ucd="phot.fluence",
         row_unit="{unit} s",
     ),
     Column(
         "baseline",
-        "Baseline",
+        "Quiescent level",
         "The level under the peak, in the curve's unit of rate or flux.",
         ucd="phot.flux",
         row_unit="{unit}",
@@ -41,24 +86,32 @@ FLARE_COLUMNS = by_name(
     Column(
         "probability",
         "Probability",
-        "For a curve, that it holds a flare; for a flare, that it is one.",
+        "For a flare, the chance that it is one. For a curve, that of its most probable flare.",
         ucd="stat.probability",
     ),
     *(column for measured in _MEASURED for column in (measured, error_column(measured))),
-    Column("mjd_peak", "Peak (MJD)", "The peak as a Modified Julian Date.", "d", "time.epoch"),
     Column(
-        "significance",
-        "Significance",
-        "The root of the drop in deviance that the flare brings, not allowing for trials.",
-        ucd="stat.snr",
+        "net_counts",
+        "Net counts",
+        "The photons detected above the quiescent level, where the curve's counts are known.",
+        "count",
+        "phot.count",
+    ),
+    QUANTITIES["peak_ratio"],
+    Column("duration", "Duration", "From the start to the end.", "s", "time.duration"),
+    Column("n_peaks", "Peaks", "The number of distinct peaks in the flare.", ucd="meta.number"),
+    Column("mjd_start", "Start (MJD)", "The start as a Modified Julian Date.", "d", "time.start"),
+    Column("mjd_peak", "Peak (MJD)", "The peak as a Modified Julian Date.", "d", "time.epoch"),
+    Column("mjd_end", "End (MJD)", "The end as a Modified Julian Date.", "d", "time.end"),
+    QUANTITIES["significance"],
+    Column(
+        "false_alarm_probability",
+        "False-alarm probability",
+        "The chance that a steady curve of this length has an excess this significant anywhere.",
+        ucd="stat.probability",
     ),
     Column("plot_bin", "Bin for a plot", "A width that shows the flare.", "s", "time.resolution"),
-    Column(
-        "why_not_candidate",
-        "Why no candidate",
-        "For a flare in a curve that is no candidate: its probability, and what lowered it most.",
-        ucd="meta.note",
-    ),
+    Column("summary", "Summary", "The flare and its verdict in words.", ucd="meta.note"),
 )
 """Beside these, each flare has `curve_id` and `flags`."""
 
@@ -74,8 +127,13 @@ FLAGS = {
         Flag("decay_upper_limit", "The decay was too fast to resolve: `decay` is an upper limit."),
         Flag("decay_lower_limit", "The decay outlasts the curve: `decay` is a lower limit."),
         Flag("amplitude_lower_limit", "The peak was not seen: `amplitude` is a lower limit."),
+        Flag(
+            "poor_fit",
+            "The fitted shape misses part of the flare by half or more, so `amplitude`, `rise` and "
+            "`decay` are rough. The fluence does not depend on the fit.",
+        ),
         FEATURE_FLAGS["fit_unconverged"],
-        Flag("not_candidate", "The flare's curve is no candidate; `why_not_candidate` says why."),
+        Flag("not_candidate", "It is not listed as a flare, or reviewers rejected its curve."),
         Flag("background_rise", "The background rose at the same time."),
         Flag("field_rise", "Other sources of the observation rose at the same time."),
     )

@@ -1,4 +1,4 @@
-"""What a plot of a flare needs: bins that show it, and the baseline that it stands on."""
+"""What a plot of a flare needs: bins that show it, and the level that it stands on."""
 
 from dataclasses import replace
 
@@ -6,18 +6,17 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.features.measure import why_unmeasured
-from flarebook.stellar.numerics.counts import poisson_counts
+from flarebook.stellar.numerics.compiled import kernel
+from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.resolution import finest, with_photons_binned
-from flarebook.stellar.numerics.scaled import scale
 from flarebook.stellar.read.rebin import joined
-from flarebook.stellar.stored_models.version_2.cells import START, STOP
-from flarebook.stellar.stored_models.version_2.decompose import BASELINE
-from flarebook.stellar.stored_models.version_2.find import decompose
+from flarebook.stellar.search.find import searched_cells
 
 MOST_BINS = 4000
-MOST_NODES = 60
+# The drawn level stays within this many errors of the fitted one.
+_DRAWN_ERRORS = 0.7
 
 
 def at_width(curves: Curves, seconds: ArrayLike) -> Curves:
@@ -33,21 +32,42 @@ def at_width(curves: Curves, seconds: ArrayLike) -> Curves:
 
 
 def baselines(curves: Curves) -> pd.DataFrame:
-    """The baseline of each curve that can be searched, as nodes to join by straight lines:
+    """The quiescent level of each curve that can be searched, as nodes to join by straight lines:
     `curve_id`, `time` and `level`, in the input's own time and unit."""
-    fine = finest(curves)
+    fine = finest(curves).bins_only()
     usable = np.flatnonzero(why_unmeasured(fine) == "")
     if not len(usable):
         return curves.info[["curve_id"]][:0].assign(time=0.0, level=0.0)
-    bins = scale(fine.take(usable))
-    found = decompose(bins, poisson_counts(bins))
-    cells, each = found.cells, found.cells.each
-    time = (cells.table[:, START] + cells.table[:, STOP]) / 2 + each.spread(cells.t_first)
-    level = (np.exp(found.levels[BASELINE]) - each.spread(cells.lift)) * each.spread(
-        cells.flux_unit
+    bins, cells = searched_cells(fine.take(usable))
+    each, rows = cells.each, cells.rows
+    time, level = (rows["start"] + rows["stop"]) / 2, rows["level"]
+    tolerance = _DRAWN_ERRORS * np.sqrt(rows["level_variance"])
+    nodes = np.flatnonzero(_corners(each.offsets.astype(np.int64), time, level.copy(), tolerance))
+    owner = each.spread(np.arange(len(usable)))[nodes]
+    return pd.DataFrame(
+        {
+            "curve_id": curves.info["curve_id"].iloc[usable[owner]].reset_index(drop=True),
+            "time": time[nodes] + bins.t_first[owner],
+            "level": level[nodes] * bins.flux_unit[owner],
+        }
     )
-    nodes = np.unique(
-        np.linspace(each.offsets[:-1], each.offsets[1:] - 1, MOST_NODES).round()
-    ).astype(int)
-    ids = curves.info["curve_id"].iloc[each.spread(usable)[nodes]].reset_index(drop=True)
-    return pd.DataFrame({"curve_id": ids, "time": time[nodes], "level": level[nodes]})
+
+
+@kernel
+def _corners(offsets: Ints, time: Floats, level: Floats, tolerance: Floats) -> Bools:
+    """Few enough points that straight lines between them stay within the tolerance.
+
+    A line goes on while some slope from its first point passes near every point since.
+    """
+    is_corner = np.zeros(len(time), np.bool_)
+    for curve in range(len(offsets) - 1):
+        anchor, lowest, highest = offsets[curve], -np.inf, np.inf
+        is_corner[anchor] = is_corner[offsets[curve + 1] - 1] = True
+        for i in range(anchor + 1, offsets[curve + 1]):
+            if not lowest <= (level[i] - level[anchor]) / (time[i] - time[anchor]) <= highest:
+                anchor, lowest, highest = i - 1, -np.inf, np.inf
+                is_corner[anchor] = True
+            rise, run = level[i] - level[anchor], time[i] - time[anchor]
+            lowest = max(lowest, (rise - tolerance[i]) / run)
+            highest = min(highest, (rise + tolerance[i]) / run)
+    return is_corner

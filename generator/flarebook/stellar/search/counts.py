@@ -1,0 +1,57 @@
+"""Every bin as Poisson counts, so that one search serves photons, rates and optical fluxes."""
+
+import numpy as np
+
+from flarebook.run.arrays import Floats
+from flarebook.stellar.numerics.counts import PoissonCounts
+from flarebook.stellar.numerics.scaled import Scaled
+
+# With this signal-to-noise ratio in a bin, Poisson's law cannot be told from Gauss's.
+_GAUSSIAN_SNR = 1e4
+# Bins further from the median than this many median errors do not set the detector's gain.
+_ORDINARY_ERRORS = 6.0
+
+
+def search_counts(bins: Scaled) -> PoissonCounts:
+    """Real counts where they are known. Elsewhere, the counts that would give the stated errors."""
+    each, response = bins.each, 1 / bins.one_count
+    background = np.maximum(bins.background * response, 0.0)
+    # A background is measured in a region no smaller than the source's. Errors that claim more
+    # noise are not Poisson's (Gehrels's, say), and would hide a flare of a few photons.
+    noise = np.minimum(bins.background_variance * response**2, background)
+    columns = bins.counts + noise, response, background + noise
+    if not bins.is_poisson.all():
+        pairs = zip(columns, _equivalent_counts(bins), strict=True)
+        columns = tuple(np.where(each.spread(bins.is_poisson), *pair) for pair in pairs)
+    counts, response, pedestal = columns
+    mean = np.maximum(each.sum(counts - pedestal), 1 - each.sum(pedestal)) / each.sum(response)
+    steady = np.maximum(pedestal + response * each.spread(mean), 0.1 * counts + 1e-9)
+    return PoissonCounts(counts, response, pedestal, steady)
+
+
+def _equivalent_counts(bins: Scaled) -> tuple[Floats, Floats, Floats]:
+    """Counts, response and pedestal with the signal-to-noise ratio of the rates.
+
+    The variance of a rate y is taken as v + gain (y − m) / exposure, where m is the median rate.
+    The gain is the slope of the stated variances against the rates, and is 0 for errors that do
+    not depend on the rate. Counts (y − m + c) c / v, with c = v exposure / gain, have that variance.
+    """
+    each, exposure = bins.each, bins.exposure
+    median = each.spread(each.median(bins.y))
+    offset, power = bins.y - median, bins.error**2 * exposure
+    usual_power = each.median(power)
+    is_ordinary = offset**2 * exposure <= _ORDINARY_ERRORS**2 * each.spread(usual_power)
+    is_ordinary &= power <= _ORDINARY_ERRORS**2 * each.spread(usual_power)
+    weight = exposure * (is_ordinary + 1e-100)
+    centred = offset - each.spread(each.mean(offset, weight))
+    gain = each.mean(power * centred, weight) / (each.mean(centred**2, weight) + 1e-20)
+    usual_error = np.sqrt(usual_power / each.mean(exposure, exposure))
+    least_gain = usual_power / (_GAUSSIAN_SNR * usual_error)
+    # A bin cannot be surer than one count, whose variance is gain² / exposure².
+    gain = np.clip(gain, least_gain, np.sqrt(usual_power * each.mean(exposure, exposure)))
+    zero_point = each.spread(usual_power / gain)
+    # An error that came from the counts is too small in a bin that happens to be low.
+    steady_power = np.maximum(power - each.spread(gain) * offset, each.spread(usual_power) / 2)
+    response = zero_point * exposure / steady_power
+    counts = np.maximum(response * (offset + zero_point), 0.0)
+    return counts, response, response * (zero_point - median)

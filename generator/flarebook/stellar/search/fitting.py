@@ -1,0 +1,171 @@
+"""The excesses of one curve with their fitted shapes: one for each excess, and one for each peak."""
+
+import math
+
+import numpy as np
+
+from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
+from flarebook.stellar.search.cells import cell_at, centre_of
+from flarebook.stellar.search.excesses import find_excesses, refit_level, strongest_window
+from flarebook.stellar.search.shapes import (
+    LOG_DECAY,
+    LOG_RISE,
+    SHAPE,
+    T_PEAK,
+    add_shape,
+    fit_shape,
+    guess_shape,
+)
+
+# A peak must stand above the valleys beside it by this many errors, and by this share of its height.
+_PEAK_SIGMA, _PEAK_SHARE = 3.0, 0.1
+_PEAK_SWEEPS = 4
+_MOST_LEFT_OUT = 0.8
+
+
+@kernel
+def fit_excesses(cells: Records) -> tuple[Records, Records, Records]:
+    """The intervals, the shape of each, and the blocks. The cells get their `level`."""
+    intervals, blocks = find_excesses(cells)
+    shapes, extents = np.zeros(len(intervals), SHAPE), intervals.copy()
+    for k in range(len(intervals)):
+        _first_fit(cells, intervals, k, blocks, shapes)
+    _extend(cells, intervals, shapes, extents)
+    # If the shapes' tails would leave too few quiet cells, the level keeps those cells.
+    is_crowded = (extents.last - extents.first).sum() > _MOST_LEFT_OUT * len(cells)
+    refit_level(cells, intervals if is_crowded else extents)
+    for k in range(len(intervals)):
+        first, last = _fit_window(cells, intervals, k)
+        fit_shape(cells, first, last, shapes[k])
+    _extend(cells, intervals, shapes, extents)
+    for extent in extents:
+        strongest_window(cells, extent)
+    return extents, shapes, blocks
+
+
+@kernel
+def folds_to_quiescence(delta_cstat: float) -> float:
+    """The e-folding times from a flare's peak to its start or end.
+
+    Beyond ln(3 S) of them lies a third of the error of the fluence of a flare of S sigmas. They are
+    at least ln 10, where the flare has a tenth of its height.
+    """
+    return min(max(math.log(3 * math.sqrt(max(delta_cstat, 1.0))), math.log(10)), 6.0)
+
+
+@inner
+def fit_peaks(cells: Records, extents: Records, k: int, blocks: Records, whole: Record) -> Records:
+    """A shape for each peak of excess `k`, fitted together. One peak has the `whole` shape."""
+    extent = extents[k]
+    own = blocks_within(blocks, extent)
+    tops = _distinct_peaks(own)
+    peaks = np.zeros(max(len(tops), 1), SHAPE)
+    if len(tops) < 2:
+        peaks[0] = whole
+        return peaks
+    first = extent.first
+    low, high = _fit_window(cells, extents, k)
+    for p in range(len(tops)):
+        last = extent.last
+        if p + 1 < len(tops):
+            valley = own[tops[p] + np.argmin(own.height[tops[p] : tops[p + 1]])]
+            last = (valley.first + valley.last + 1) // 2
+        guess_shape(cells, first, last, _place_in(own[tops[p]], 0.4, first, last), peaks[p])
+        add_shape(cells[low:high], peaks[p], 1.0)
+        first = last
+    for _ in range(_PEAK_SWEEPS):
+        for p in range(len(peaks)):
+            first = peaks[p - 1].first if p > 1 else low
+            last = peaks[p + 2].last if p + 3 < len(peaks) else high
+            add_shape(cells[low:high], peaks[p], -1.0)
+            fit_shape(cells, first, last, peaks[p])
+            add_shape(cells[low:high], peaks[p], 1.0)
+    cells.flaring[low:high] = 0.0
+    return peaks
+
+
+@inner
+def blocks_within(blocks: Records, interval: Record) -> Records:
+    """The blocks that lie wholly in the interval. There may be none."""
+    first = np.searchsorted(blocks.first, interval.first)
+    return blocks[first : max(np.searchsorted(blocks.last, interval.last + 1), first)]
+
+
+@inner
+def _distinct_peaks(blocks: Records) -> np.ndarray:
+    """The blocks that stand above the valleys which separate them from any higher block."""
+    tops, count = np.zeros(len(blocks), np.int64), 0
+    for k in range(len(blocks)):
+        top, is_distinct = blocks[k], blocks[k].height > 0
+        for step in (-1, 1):
+            j, valley = k + step, k
+            while 0 <= j < len(blocks) and blocks[j].height < top.height + (step > 0) * 1e-300:
+                valley = j if blocks[j].height < blocks[valley].height else valley
+                j += step
+            if 0 <= j < len(blocks):
+                depth = top.height - blocks[valley].height
+                error = math.hypot(top.error, blocks[valley].error)
+                is_distinct &= depth > max(_PEAK_SIGMA * error, _PEAK_SHARE * top.height)
+        tops[count] = k
+        count += is_distinct
+    return tops[:count]
+
+
+@inner
+def _first_fit(
+    cells: Records, intervals: Records, k: int, blocks: Records, shapes: Records
+) -> None:
+    """Fit from two places in the highest block, since the cusp gives the fit local minima."""
+    interval, trials = intervals[k], np.zeros(3, SHAPE)
+    own = blocks_within(blocks, interval)
+    top = np.zeros(1, blocks.dtype)[0]
+    top.first, top.last = interval.first, interval.last
+    if len(own):
+        top = own[np.argmax(own.height)]
+    first, last = _fit_window(cells, intervals, k)
+    best = 0
+    for trial in range(1 if top.last - top.first < 3 else 2):
+        place = _place_in(top, 0.2 + 0.5 * trial, interval.first, interval.last)
+        guess_shape(cells, interval.first, interval.last, place, trials[trial])
+        # The peak stays at the highest block, even if a shape between two peaks would fit better.
+        trials[trial].first = max(top.first - 1, 0)
+        trials[trial].last = min(top.last + 1, len(cells))
+        fit_shape(cells, first, last, trials[trial])
+        best = trial if trials[trial].delta_cstat > trials[best].delta_cstat + 1e-6 else best
+    shapes[k] = trials[best]
+
+
+@inner
+def _place_in(block: Record, share: float, first: int, last: int) -> int:
+    return min(max(block.first + int(share * (block.last - block.first)), first), last - 1)
+
+
+@inner
+def _fit_window(cells: Records, intervals: Records, k: int) -> tuple[int, int]:
+    """The cells for the fit of an excess: its own, and quiet ones up to a step or another excess."""
+    interval = intervals[k]
+    start, stop = cells[interval.first].start, cells[interval.last - 1].stop
+    earliest = intervals[k - 1].last if k else 0
+    latest = intervals[k + 1].first if k + 1 < len(intervals) else len(cells)
+    first = max(min(cell_at(cells, 2 * start - stop), interval.first - 4), earliest)
+    return first, min(max(cell_at(cells, 4 * stop - 3 * start), interval.last + 8), latest)
+
+
+@inner
+def _extend(cells: Records, intervals: Records, shapes: Records, extents: Records) -> None:
+    """Widen each interval to where its fitted shape returns to quiescence."""
+    for k in range(len(intervals)):
+        interval, extent, parameters = intervals[k], extents[k], shapes[k].parameters
+        folds = folds_to_quiescence(shapes[k].delta_cstat)
+        start = parameters[T_PEAK] - folds * math.exp(parameters[LOG_RISE])
+        stop = parameters[T_PEAK] + folds * math.exp(parameters[LOG_DECAY])
+        earliest, latest = _fit_window(cells, intervals, k)
+        earliest = max(earliest, extents[k - 1].last if k else 0)
+        extent.first, extent.last = interval.first, interval.last
+        # An excess that is not significant is mostly noise, and its shape says nothing.
+        if interval.significance < 2.5:
+            continue
+        while extent.first > earliest and centre_of(cells[extent.first - 1]) > start:
+            extent.first -= 1
+        while extent.last < latest and centre_of(cells[extent.last]) < stop:
+            extent.last += 1
