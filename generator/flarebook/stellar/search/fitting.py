@@ -70,7 +70,8 @@ def fit_peaks(cells: Records, extents: Records, k: int, blocks: Records, whole: 
         if p + 1 < len(tops):
             valley = own[tops[p] + np.argmin(own.height[tops[p] : tops[p + 1]])]
             last = (valley.first + valley.last + 1) // 2
-        guess_shape(cells, first, last, _place_in(own[tops[p]], 0.4, first, last), peaks[p])
+        top = own[tops[p]]
+        guess_shape(cells, first, last, top.first + int(0.4 * (top.last - top.first)), peaks[p])
         add_shape(cells[low:high], peaks[p], 1.0)
         first = last
     for _ in range(_PEAK_SWEEPS):
@@ -118,26 +119,20 @@ def _first_fit(
     """Fit from two places in the highest block, since the cusp gives the fit local minima."""
     interval, trials = intervals[k], np.zeros(3, SHAPE)
     own = blocks_within(blocks, interval)
-    top = np.zeros(1, blocks.dtype)[0]
-    top.first, top.last = interval.first, interval.last
+    top_first, top_last = interval.first, interval.last
     if len(own):
         top = own[np.argmax(own.height)]
+        top_first, top_last = top.first, top.last
     first, last = _fit_window(cells, intervals, k)
     best = 0
-    for trial in range(1 if top.last - top.first < 3 else 2):
-        place = _place_in(top, 0.2 + 0.5 * trial, interval.first, interval.last)
+    for trial in range(1 if top_last - top_first < 3 else 2):
+        place = top_first + int((0.2 + 0.5 * trial) * (top_last - top_first))
         guess_shape(cells, interval.first, interval.last, place, trials[trial])
         # The peak stays at the highest block, even if a shape between two peaks would fit better.
-        trials[trial].first = max(top.first - 1, 0)
-        trials[trial].last = min(top.last + 1, len(cells))
+        trials[trial].first, trials[trial].last = max(top_first - 1, 0), min(top_last + 1, len(cells))
         fit_shape(cells, first, last, trials[trial])
         best = trial if trials[trial].delta_cstat > trials[best].delta_cstat + 1e-6 else best
     shapes[k] = trials[best]
-
-
-@inner
-def _place_in(block: Record, share: float, first: int, last: int) -> int:
-    return min(max(block.first + int(share * (block.last - block.first)), first), last - 1)
 
 
 @inner
