@@ -33,6 +33,8 @@ _SPELLINGS = {
     "cm": "cm",
     "photon": "ph|photons?",
     "electron": "electrons?",
+    "0.001": "ppt",
+    "1e-6": "ppm",
     "mag": "mags?|magnitudes?",
     "G": "gauss",
     "T": "tesla",
@@ -42,6 +44,7 @@ _SPELLINGS = {
     "": "fraction|ratio|none|unitless|dimensionless",
 }
 _WORD = re.compile(r"(?<![A-Za-z])[A-Za-z]+")
+_ELECTRONS = re.compile(r"^e-?\s*(?=/|s\b)")
 _TIMES_TEN = re.compile(r"^[x×*]\s*(?=1)")
 
 
@@ -56,6 +59,7 @@ def respelled(stated: str) -> str:
     text = _TIMES_TEN.sub(
         "", stated.replace("−", "-").replace("°", "deg").replace("_", " ").strip()
     )
+    text = _ELECTRONS.sub("electron ", text)
     text = re.sub(r"\s*/\s*", "/", _WORD.sub(usual, text)).replace("{", "(").replace("}", ")")
     return "" if not text.strip("- ") else text.replace("$", "").replace("·", " ").strip()
 

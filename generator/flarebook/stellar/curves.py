@@ -14,6 +14,7 @@ DAY = 86400.0
 BIN_FIELDS = ("time", "rate", "error", "exposure", "counts", "background")
 
 COUNT_RATE = "count/s"
+ELECTRON_RATE = "electron/s"
 FLUX = "erg/s/cm2"
 LUMINOSITY = "erg/s"
 UNKNOWN_UNIT = ""

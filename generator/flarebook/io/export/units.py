@@ -15,6 +15,9 @@ def spelled(unit: str, standard: str) -> str | None:
     if not unit or isinstance(known := parsed(unit), units.UnrecognizedUnit):
         return None
     try:
+        # None of these standards has the electron, and a detected electron is a count.
+        if isinstance(known, units.UnitBase) and (power := _power_of(units.electron, known)):
+            known *= (units.count / units.electron) ** power
         with warnings.catch_warnings(action="ignore"):  # VOUnits frowns on erg
             return known.to_string(standard) or None
     except ValueError:
@@ -27,8 +30,12 @@ def filled_in(template: str, unit: str) -> str | None:
         return None
     stand_in = units.beam
     pattern = parsed(template.format(unit=stand_in))
-    power = dict(zip(pattern.bases, pattern.powers, strict=True))[stand_in]
-    return spelled(str(pattern * (parsed(unit) / stand_in) ** power), "fits")
+    filled = pattern * (parsed(unit) / stand_in) ** _power_of(stand_in, pattern)
+    return str(filled) if _power_of(units.electron, filled) else spelled(str(filled), "fits")
+
+
+def _power_of(base: units.UnitBase, unit: units.UnitBase) -> float:
+    return dict(zip(unit.bases, unit.powers, strict=True)).get(base, 0)
 
 
 def unit_text(unit: str) -> str:

@@ -20,6 +20,7 @@ from flarebook.run.errors import InputError
 
 PARQUET_ROWS = 1_000_000
 
+_JD_OF_YEAR_ONE = 1_721_425.5
 _UNIX_EPOCH_JD = 2440587.5
 _MICROSECONDS_A_DAY = 86400e6
 # How each of astropy's text formats begins. An IPAC table has bars in its header alone.
@@ -79,6 +80,9 @@ def from_astropy(given: Any, source: Path | str) -> Table:
             table.add("dec", column.icrs.dec.deg, "deg")
         elif hasattr(column, "sec"):  # a TimeDelta
             table.add(header, _cells(column.sec), "s")
+        elif hasattr(column, "jd2") and _cells(column.jd1).max() < _JD_OF_YEAR_ONE:
+            # lightkurve takes plain numbers for Julian dates, though they count from another day.
+            table.add(header, _cells(column.jd1) + _cells(column.jd2), "d")
         elif hasattr(column, "jd2"):  # a Time
             table.time_scales[table.add(header, _dates(column))] = column.scale.upper()
         else:

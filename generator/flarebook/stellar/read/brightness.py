@@ -7,8 +7,9 @@ import pandas as pd
 
 from flarebook.io import units, values
 from flarebook.io.tables import Table, plain_name
+from flarebook.io.tables.table import name_and_unit
 from flarebook.run.errors import InputError
-from flarebook.stellar.curves import COUNT_RATE, FLUX, LUMINOSITY, UNKNOWN_UNIT
+from flarebook.stellar.curves import COUNT_RATE, ELECTRON_RATE, FLUX, LUMINOSITY, UNKNOWN_UNIT
 from flarebook.stellar.read.raw import RawCurves
 
 _BESIDE_THE_RATE = ("error", "background", "background_error")
@@ -16,7 +17,7 @@ _COUNTS = ("count", "count/bin")
 # These grow in step with the brightness, so flares can be found in them, though not their energy.
 _OTHER_LINEAR_UNITS = (
     *("Jy", "W/m2/nm", "count/s/cm2", "count/s/keV", "count/s/cm2/keV", "count/s/arcmin2"),
-    *("photon/s", "photon/s/cm2", "photon/s/cm2/keV", "electron/s", "adu/s", "adu", "%"),
+    *("photon/s", "photon/s/cm2", "photon/s/cm2/keV", "electron", "adu/s", "adu", "%"),
 )
 # What headers hold in brackets that is no unit: a band, a camera, or that there is no unit.
 _REMARK = re.compile(
@@ -24,6 +25,11 @@ _REMARK = re.compile(
     r"|l?_?edd\w*|net|gross|total|raw|corr\w*|soft|hard|broad|band|source|src|[1l] ?sigma"
     r"|e?pn|e?mos ?[12]?|epic|acis|hrc|xrt|fpm[ab]|pcu)\b\.?"
 )
+_NAME_OF_MAGNITUDES = re.compile(r"(?i)mag(?:s|nitudes?)?(?![a-z])")
+_MAGNITUDE_COLUMNS = {
+    "rate": ("mag", "magnitude"),
+    "error": ("mag_err", "magerr", "mag_error", "e_mag", "magnitude_err", "magnitude_error"),
+}
 _LOGARITHM = re.compile(r"(?i)\b(?:log|ln|dex|dB)|^\[")
 
 
@@ -43,7 +49,9 @@ def convert_brightness(raw: RawCurves) -> None:
     main = "rate" if "rate" in table else "counts"
     if main not in table:
         return
-    if units.respelled(table.units.get("error", "")) == "%":
+    # An error in percent is a share of the value beside it, unless that value is in percent too.
+    error_unit, own_unit = (units.respelled(table.units.get(name, "")) for name in ("error", main))
+    if error_unit == "%" and not (own_unit and units.ratio(own_unit, "%")):
         table.columns["error"] = table.numbers("error", "") * np.abs(table.numbers(main))
         table.units["error"] = table.units.get(main, "")
     if main == "counts":
@@ -51,8 +59,11 @@ def convert_brightness(raw: RawCurves) -> None:
         _convert_beside_counts(table)
         return
     stated = table.units.get("rate") or table.units.get("error", "")
-    if re.fullmatch(r"(?:AB|ST)?mag(?:\(.*\))?", units.respelled(stated)):
-        _from_magnitudes(table)
+    if not stated and _NAME_OF_MAGNITUDES.search(table.spelled.get("rate", "")):
+        stated = "mmag" if "mmag" in table.spelled["rate"].lower() else "mag"
+    if magnitudes := re.fullmatch(r"(?:AB|ST|(m))?mag(?:\(.*\))?", units.respelled(stated)):
+        _from_magnitudes(table, "mmag" if magnitudes[1] else "mag")
+        raw.is_optical = True
         return
     unit = _usual_unit(stated, table)
     for name in ("rate", *_BESIDE_THE_RATE) if units.respelled(stated) else ():
@@ -68,6 +79,8 @@ def _with_true_names(table: Table) -> Table:
     """Counts a second are a rate, a flux's errors are not a rate's, and so on."""
     if "flux" in table and "flux" in table.spelled.get("error", "").lower():
         table = table.renamed({"flux": "rate"})
+    if "rate" not in table and "counts" not in table:
+        table = _with_magnitudes_named(table)
     if "rate" not in table and "counts_error" in table and "error" not in table:
         table = table.renamed({"counts_error": "error"})
     stated = units.respelled(table.units.get("counts", "count"))
@@ -75,6 +88,17 @@ def _with_true_names(table: Table) -> Table:
         return table.renamed({"counts": "counts_a_second" if "rate" in table else "rate"})
     if "counts" not in table and units.respelled(table.units.get("rate", "")) in _COUNTS:
         return table.renamed({"rate": "counts"})
+    return table
+
+
+def _with_magnitudes_named(table: Table) -> Table:
+    """Beside a rate, a column `mag` would be the star's catalog magnitude, so it is no alias."""
+    stems = {name_and_unit(table.spelled.get(name, name)): name for name in table.columns}
+    for ours, theirs in _MAGNITUDE_COLUMNS.items():
+        for (stem, unit), name in stems.items():
+            if stem in theirs and ours not in table:
+                table = table.renamed({name: ours})
+                table.units[ours] = table.units.get(ours) or unit
     return table
 
 
@@ -98,10 +122,11 @@ def _convert_beside_counts(table: Table) -> None:
             table.units[name] = COUNT_RATE
 
 
-def _from_magnitudes(table: Table) -> None:
+def _from_magnitudes(table: Table, unit: str) -> None:
     """To flux, relative to the median."""
+    table.units["error"] = table.units.get("error") or unit
     table.units["rate"] = ""
-    magnitude = table.numbers("rate")
+    magnitude = table.numbers("rate") / (1000 if unit == "mmag" else 1)
     # Catalogs fill a missing magnitude with ±99.
     magnitude = np.where(np.abs(magnitude) < 90, magnitude, np.nan)
     flux = table.columns["rate"] = 10 ** (-0.4 * (magnitude - pd.Series(magnitude).median()))
@@ -113,7 +138,7 @@ def _from_magnitudes(table: Table) -> None:
 def _usual_unit(stated: str, table: Table) -> str:
     if not units.respelled(stated):
         return UNKNOWN_UNIT
-    usual = (COUNT_RATE, FLUX, LUMINOSITY)
+    usual = (COUNT_RATE, FLUX, LUMINOSITY, ELECTRON_RATE)
     if units.respelled(stated) in usual:
         return units.respelled(stated)
     if not _LOGARITHM.search(stated):

@@ -4,6 +4,14 @@ from flarebook.io.columns import Flag
 
 READER_FLAGS = (
     Flag("errors_estimated", "The file gives no errors, so they are Poisson's for its count rate."),
+    Flag(
+        "errors_from_scatter",
+        "The optical curve has no errors, so they are the scatter between neighbouring points.",
+    ),
+    Flag(
+        "mean_subtracted",
+        "The curve is centred on zero, so its quiet level is not the brightness of the source.",
+    ),
     Flag("no_good_times", "The event list has no good-time table, so a short gap reads as zeros."),
     Flag(
         "gaps_inferred",

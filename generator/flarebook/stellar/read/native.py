@@ -12,22 +12,27 @@ from flarebook.run.errors import InputError
 from flarebook.stellar.curves import (
     BIN_FIELDS,
     COUNT_RATE,
+    ELECTRON_RATE,
     FLUX,
     LUMINOSITY,
     UNKNOWN_UNIT,
     offsets_of,
 )
 from flarebook.stellar.read import good_times, screening
+from flarebook.stellar.read.bin_widths import bin_widths
 from flarebook.stellar.read.parts import Part
 from flarebook.stellar.read.raw import RawCurves, split
 from flarebook.stellar.read.sources import FACT_UNITS, with_plain_facts
+from flarebook.stellar.read.zero_level import centred_on_zero
 
 Rows = dict[str, Floats]
 Info = dict[str, Any]
 
+_UNITS = (COUNT_RATE, ELECTRON_RATE, FLUX, LUMINOSITY)
 _MEASUREMENTS = ("rate", "error", "counts", "exposure", "fracexp", "timedel", "background")
 # Files keep rates and errors to a few digits, so counts worked back from them are this inexact.
 _ROUNDING_OF_COUNTS = 0.02
+_MOST_COUNTS_TO_TELL = 1e5
 
 
 def binned_curves(raw: RawCurves) -> Part:
@@ -39,8 +44,7 @@ def binned_curves(raw: RawCurves) -> Part:
     info = (
         {"unit": UNKNOWN_UNIT} | raw.facts | names | first_row_facts(table, owner, order, n_curves)
     )
-    info["bin_seconds"] = width = _widths(rows, owner, n_curves)
-    rows["timedel"] = np.where(rows["timedel"] > 0, rows["timedel"], width[owner])
+    info["bin_seconds"], rows["timedel"] = bin_widths(rows, owner, n_curves)
     _fill_exposure(raw, rows, owner)
     is_fill = screening.fill_values(rows["rate"], owner)
     if is_fill.any():
@@ -56,14 +60,20 @@ def binned_curves(raw: RawCurves) -> Part:
     flags = np.full(n_curves, ",".join(raw.flags), dtype=object)
     for curve in np.unique(owner[is_gap]):
         flags[curve] = ",".join([*raw.flags, "gaps_inferred"])
-    kept = _measured(raw, rows, not_measured)
+    kept = _measured(raw, rows, owner, not_measured)
+    is_in_electrons = raw.facts.get("unit") == ELECTRON_RATE
     owner = owner[kept]
     rows = {name: rows[name][kept] for name in (*BIN_FIELDS, "background_error")}
-    if np.isnan(rows["counts"]).any():
+    if np.isnan(rows["counts"]).any() and not raw.is_optical and not is_in_electrons:
         is_known = _throughout(np.isfinite(rows["counts"]), owner)
         rows["counts"] = np.where(is_known, rows["counts"], _recover_counts(rows, owner))
-    info |= {"one_count": _one_count(rows, owner, n_curves), "flags": flags}
+    info["one_count"] = _one_count(rows, owner, n_curves)
     info["unit"] = _units(info, rows, owner, n_curves)
+    is_x_ray = np.any([info["unit"] == unit for unit in (COUNT_RATE, FLUX, LUMINOSITY)], axis=0)
+    is_x_ray |= "rate" in table.spelled.get("rate", "").lower()
+    for curve in centred_on_zero(rows, owner, is_x_ray):
+        flags[curve] = f"{flags[curve]},mean_subtracted".lstrip(",")
+    info["flags"] = flags
     offsets = offsets_of(np.bincount(owner, minlength=n_curves))
     return Part(raw.source, info, offsets, {name: rows[name] for name in BIN_FIELDS})
 
@@ -124,29 +134,12 @@ def first_row_facts(table: Table, owner: Ints, row: Ints, n_curves: int) -> Info
     first = with_plain_facts(table.rows(row[starts]))
     facts = {name: values.clean_text(first.series(name)) for name in ids}
     facts |= {name: first.series(name) for name in numbers}
-    if "unit" in facts and (
-        table.units.get("rate") or not facts["unit"].isin([COUNT_RATE, FLUX, LUMINOSITY]).any()
-    ):
+    if "unit" in facts and (table.units.get("rate") or not facts["unit"].isin(_UNITS).any()):
         del facts["unit"]
     return {
         name: column.set_axis(owner[starts]).reindex(range(n_curves)).to_numpy()
         for name, column in facts.items()
     }
-
-
-def _widths(rows: Rows, owner: Ints, n_curves: int) -> Floats:
-    """The usual width of each curve's bins: as stated, else the median step between them."""
-    if np.any(rows["timedel"] > 0):
-        widths = np.where(rows["timedel"] > 0, rows["timedel"], np.nan)
-    else:
-        steps = np.diff(rows["time"], append=np.nan)
-        widths = np.where(np.diff(owner, append=-1) == 0, steps, np.nan)
-    if n_curves == 1:
-        known = widths[~np.isnan(widths)]
-        return np.array([np.median(known) if len(known) else 1.0])
-    median = pd.Series(widths).groupby(owner).median().reindex(range(n_curves))
-    # A curve of one row has no step; it borrows that of the others.
-    return median.fillna(median.median() if median.notna().any() else 1.0).to_numpy()
 
 
 def _fill_exposure(raw: RawCurves, rows: Rows, owner: Ints) -> None:
@@ -250,16 +243,20 @@ def _convert_to_flux(rows: Rows, owner: Ints, curve_ids: np.ndarray) -> Bools:
     return in_flux
 
 
-def _measured(raw: RawCurves, rows: Rows, not_measured: dict[str, Bools]) -> Bools:
+def _measured(raw: RawCurves, rows: Rows, owner: Ints, not_measured: dict[str, Bools]) -> Bools:
     rate, error, exposure = rows["rate"], rows["error"], rows["exposure"]
     kept = np.ones(len(rate), dtype=bool)
+    # No counts give no error, and a negative rate if a background was subtracted. But a positive
+    # rate without an error is a limit or a fault, and in its curve a negative one is a fault too.
+    is_empty = (error == 0) & (rate <= 0)
+    if (is_negative := is_empty & (rate < 0)).any():
+        is_empty &= ~is_negative | _throughout(~((error == 0) & (rate > 0)), owner)
     for reason, is_fine in (
         ("no exposure", (exposure > 0) & (exposure < np.inf)),
         *((reason, ~is_bad) for reason, is_bad in not_measured.items()),
         ("no rate or counts", np.isfinite(rate)),
         ("negative counts", ~(rows["counts"] < 0)),
-        # No counts give no error; a rate without one is an upper limit or a fault.
-        ("no error", (error < np.inf) & ((error > 0) | ((error == 0) & (rate <= 0)))),
+        ("no error", (error < np.inf) & ((error > 0) | is_empty)),
     ):
         raw.leave_out(reason, np.count_nonzero(kept & ~is_fine))
         kept &= is_fine
@@ -285,6 +282,10 @@ def _recover_counts(rows: Rows, owner: Ints) -> Floats:
             size = (np.bincount(owner, fluence) / np.bincount(owner, whole))[owner]
             slack = _ROUNDING_OF_COUNTS * np.maximum(whole, 1) * size
             is_poisson &= _throughout(np.abs(fluence - whole * size) <= slack, owner)
+            # A precise flux of any kind passes these tests, as its large "counts" are all nearly
+            # whole. It is taken for counts only if its rate is theirs in each second.
+            mean = (np.bincount(owner, whole) / np.bincount(owner))[owner]
+            is_poisson &= (mean < _MOST_COUNTS_TO_TELL) | (np.abs(size - 1) < _ROUNDING_OF_COUNTS)
             recovered = np.where(is_poisson, whole, recovered)
     return recovered
 
@@ -305,7 +306,7 @@ def _one_count(rows: Rows, owner: Ints, n_curves: int) -> Floats:
 def _units(info: Info, rows: Rows, owner: Ints, n_curves: int) -> np.ndarray:
     """A rate with no stated unit is in count/s if it is that of whole photons."""
     unit = np.broadcast_to(np.asarray(info["unit"], dtype=object), n_curves).copy()
-    is_unstated = (unit != COUNT_RATE) & (unit != FLUX) & (unit != LUMINOSITY)
+    is_unstated = np.all([unit != known for known in _UNITS], axis=0)
     if is_unstated.any():
         has_counts = np.bincount(owner, np.isfinite(rows["counts"]), n_curves) > 0
         is_counted = has_counts & (np.abs(info["one_count"] - 1) < _ROUNDING_OF_COUNTS)

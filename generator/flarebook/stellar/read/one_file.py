@@ -1,13 +1,14 @@
 """From one file or object to its curves, whatever its format."""
 
 import re
+from pathlib import Path
 
 import numpy as np
 
 from flarebook.io.files import TableSource, origin
 from flarebook.io.tables import MAP_COLUMNS, Table, reading
 from flarebook.run.errors import InputError
-from flarebook.stellar.read import limits
+from flarebook.stellar.read import limits, optical
 from flarebook.stellar.read.brightness import convert_brightness
 from flarebook.stellar.read.events import event_curves, is_event_list
 from flarebook.stellar.read.formats import Given, format_of
@@ -37,8 +38,13 @@ def read_parts(source: TableSource, name: str, options: Options) -> list[Part]:
 @np.errstate(all="ignore")
 def parts_of(raw: RawCurves, name: str, options: Options) -> list[Part]:
     with reading(raw.source, "a light curve"):  # a keyword may be no number
+        mission = optical.apply_mission_rules(raw, options)
         raw.facts = stated_facts(raw.table.keywords) | raw.facts
         convert_times(raw)
+        if mission is not None:
+            optical.count_from_epoch(raw, mission)
+    if "object" in raw.facts and not isinstance(raw.source, Path):
+        name = raw.facts["object"] + name.removeprefix("table")
     if "curve_id" not in raw.table:
         _find_ids(raw.table)
     if "model_curve" in raw.flags:

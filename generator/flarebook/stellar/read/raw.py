@@ -17,7 +17,10 @@ from flarebook.run.provenance import LeftOut, rows_left_out
 Band = tuple[float, float]
 
 ID_COLUMNS = ("curve_id", "obs_id", "src_num", "camera")
-DAY_COLUMNS = ("mjd", "bmjd", "mjd_utc", "mjd_tt", "mjd_tdb", "bjd", "bjd_tdb", "hjd", "jd", "btjd")
+DAY_COLUMNS = (
+    *("mjd", "bmjd", "mjd_utc", "mjd_tt", "mjd_tdb", "bjd", "bjd_tdb", "hjd", "jd"),
+    *("btjd", "bkjd"),
+)
 _FLUX_ERRORS = ("flux_err", "flux_error", "e_flux")
 
 ALIASES = {
@@ -88,6 +91,8 @@ class RawCurves:
     """For each chip, rows of start and stop in seconds."""
     good_times_are_final: bool = True
     """False if it is open whether the table's TIMEZERO holds for them too."""
+    is_optical: bool = False
+    """Whether the table is known to hold fluxes from a CCD, which are not Poisson counts."""
     flags: list[str] = field(default_factory=list)
     left_out: LeftOut = field(default_factory=list)
 

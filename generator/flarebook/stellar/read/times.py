@@ -17,9 +17,12 @@ from flarebook.stellar.read.raw import RawCurves
 
 _UNIX_EPOCH_MJD = 40587.0
 JD_OF_MJD_ZERO = 2_400_000.5
-_TESS_EPOCH_JD = 2_457_000.0
+EPOCHS_JD = {"btjd": 2_457_000.0, "bkjd": 2_454_833.0}
 _DAY_COUNTS = {"MJD": (40_000, 80_000), "JD": (2_440_000, 2_480_000)}
-_DAY_COUNT = re.compile(r"(?i)(?<![a-z])(b?mjd|[bh]?jd|btjd)(?![a-z])(?:\D*?(24\d{5}(?:\.\d+)?))?")
+_LONGEST_OPTICAL_STEP = 0.1
+_DAY_COUNT = re.compile(
+    r"(?i)(?<![a-z])(b?mjd|[bh]?jd|b[tk]jd)(?![a-z])(?:\D*?(24\d{5}(?:\.\d+)?))?"
+)
 _SCALE = re.compile(r"(?i)(?<![a-z])(utc|tai|tt|tdb)(?![a-z])")
 _OTHER_NAMES_OF_SCALES = {"TDT": "TT", "ET": "TT", "IAT": "TAI", "GMT": "UTC"}
 _SCALES = ("TT", "TDB", "UTC", "TAI", "TCB", "TCG", "GPS", "UT1")
@@ -33,7 +36,7 @@ def convert_times(raw: RawCurves) -> None:
     _note_scale(raw, _OTHER_NAMES_OF_SCALES.get(scale, scale))
     if (mjd_zero := split_number(keywords, "MJDREF", "MJDREF")) is not None:
         raw.facts["mjd_zero"] = mjd_zero
-    is_dated = "time" in table and _holds_dates(table)
+    is_dated = "time" in table and holds_dates(table)
     unit = _from_dates(raw) if is_dated else _from_numbers(raw, stated)
     stated = "d" if _DAY_COUNT.search(stated) else stated
     for name, default in (("timedel", unit), ("exposure", "s")):
@@ -65,7 +68,7 @@ def _note_scale(raw: RawCurves, scale: str) -> None:
         raw.facts["time_scale"] = scale
 
 
-def _holds_dates(table: Table) -> bool:
+def holds_dates(table: Table) -> bool:
     if pd.api.types.is_numeric_dtype(table.columns["time"]):
         return False
     column = table.series("time")
@@ -115,7 +118,7 @@ def _from_day_count(raw: RawCurves, kind: str, subtracted: float) -> None:
     days = raw.table.numbers("time")
     if kind.startswith("b"):  # barycentric dates are in TDB unless they say otherwise
         raw.facts.setdefault("time_scale", "TDB")
-    subtracted = _TESS_EPOCH_JD if kind == "btjd" else subtracted
+    subtracted = EPOCHS_JD.get(kind, subtracted)
     raw.facts.pop("mjd_zero", None)
     if kind.endswith("mjd"):
         raw.facts["mjd_zero"] = 0.0
@@ -133,6 +136,13 @@ def _refuse_unmarked_days(table: Table) -> None:
             cause = f"`time` runs from {first:.10g} to {last:.10g}, "
             cause += f"which could be {days} or seconds"
             cure = f"Name it `{days.lower()}`, `time_days` or `time_s`, or map it {MAP_COLUMNS}"
+            raise InputError(table.source, cause, cure)
+    # Optical fluxes come minutes apart and in days, and are seldom measured many times a second.
+    if re.search("(?i)flux|mag", " ".join(table.spelled.values())) and "counts" not in table:
+        step = pd.Series(np.unique(time)).diff().median()
+        if step < _LONGEST_OPTICAL_STEP:
+            cause = f"`time` has no unit, and its steps of {step:.3g} could be days or seconds"
+            cure = f"Name it `time_days`, `btjd`, `bkjd` or `time_s`, or map it {MAP_COLUMNS}"
             raise InputError(table.source, cause, cure)
 
 

@@ -1,0 +1,89 @@
+"""The widths of a table's bins, where it does not state them."""
+
+from collections.abc import Mapping
+
+import numpy as np
+import pandas as pd
+
+from flarebook.run.arrays import Bools, Floats, Ints
+
+# Steps that differ by less than this share are equal. It allows for times that were rounded.
+_TOLERANCE = 0.02
+# So many equal steps in a row show a cadence. Fewer may be rows that happen to be missing.
+_LEAST_RUN = 8
+_NEGATIVE_SHARE = 0.1
+
+
+def bin_widths(rows: Mapping[str, Floats], owner: Ints, n_curves: int) -> tuple[Floats, Floats]:
+    """The usual width of each curve's bins, and the width of each bin. Rows are in order."""
+    stated = rows["timedel"]
+    if np.any(stated > 0):
+        usual = _medians(np.where(stated > 0, stated, np.nan), owner, n_curves)
+        return usual, np.where(stated > 0, stated, usual[owner])
+    steps = np.where(np.diff(owner, append=-1) == 0, np.diff(rows["time"], append=np.nan), np.nan)
+    usual = _medians(steps, owner, n_curves)
+    widths = usual[owner]
+    unusual = np.flatnonzero(~_are_equal(steps[1:], widths[1:])) + 1
+    repeated = unusual[_are_equal(steps[unusual], steps[unusual - 1])]
+    repeats = np.bincount(owner[repeated], minlength=n_curves)
+    for curve in np.flatnonzero(repeats >= _LEAST_RUN - 1):
+        own = slice(*np.searchsorted(owner, [curve, curve + 1]))
+        measured = {name: rows[name][own] for name in ("rate", "error", "counts")}
+        widths[own] = _of_several_cadences(steps[own], measured)
+        # The median step of two cadences may be neither of them.
+        usual[curve] = np.quantile(widths[own], 0.5, method="lower")
+    return usual, widths
+
+
+def _medians(widths: Floats, owner: Ints, n_curves: int) -> Floats:
+    if n_curves == 1:
+        known = widths[~np.isnan(widths)]
+        return np.array([np.median(known) if len(known) else 1.0])
+    median = pd.Series(widths).groupby(owner).median().reindex(range(n_curves))
+    # A curve of one row has no step; it borrows that of the others.
+    return median.fillna(median.median() if median.notna().any() else 1.0).to_numpy(copy=True)
+
+
+def _of_several_cadences(steps: Floats, rows: Mapping[str, Floats]) -> Floats:
+    """Each run of equal steps has bins of that width. Any other step is a gap or a change.
+
+    `steps` holds the time from each row to the next, and NaN for the last row.
+    """
+    run = np.cumsum(np.append(0, ~_are_equal(steps[1:], steps[:-1])))
+    sizes = np.bincount(run)
+    mean = (np.bincount(run, steps) / sizes)[run]
+    # Widths may also grow slowly, as in logarithmic bins.
+    cadence = np.where(_are_equal(steps, mean), mean, steps)
+    cadence[sizes[run] < _LEAST_RUN] = np.nan
+    if np.isnan(cadence).all():
+        return np.full(len(steps), np.nanmedian(steps))
+    finest = mean == np.min(mean[np.isfinite(cadence)])
+    for number in np.unique(run[np.isfinite(cadence) & ~_are_equal(mean, mean[finest][0])]):
+        own = run == number
+        # Regular snapshots are further apart but no longer exposed, so their gaps are real.
+        if _exposure_ratio(rows, own, finest) < np.sqrt(mean[own][0] / mean[finest][0]):
+            cadence[own] = mean[finest][0]
+    # A row outside the runs takes the cadence before or after it: the wider, if there is room.
+    before, after = pd.Series(cadence).ffill().to_numpy(), pd.Series(cadence).bfill().to_numpy()
+    narrow, wide = np.fmin(before, after), np.fmax(before, after)
+    has_room = np.fmin(steps, np.roll(steps, 1)) >= (1 - _TOLERANCE) * wide
+    # The row that a run's last step leads to belongs to that run.
+    of_run = np.where(np.isnan(cadence), np.roll(cadence, 1), cadence)
+    return np.where(np.isnan(of_run), np.where(has_room, wide, narrow), of_run)
+
+
+def _are_equal(steps: Floats, others: Floats | float) -> Bools:
+    return np.abs(steps / others - 1) <= _TOLERANCE
+
+
+def _exposure_ratio(rows: Mapping[str, Floats], these: Bools, those: Bools) -> float:
+    """How many times longer these rows were exposed than those; NaN if nothing shows it."""
+
+    def ratio(column: Floats) -> float:
+        return float(np.divide(pd.Series(column[these]).mean(), pd.Series(column[those]).mean()))
+
+    if not np.isfinite(rows["rate"]).any():
+        return ratio(rows["counts"])
+    # The variance of a rate is the rate over the exposure. A level near zero says nothing.
+    has_level = np.mean(rows["rate"] < 0) < _NEGATIVE_SHARE
+    return (ratio(rows["rate"]) if has_level else 1.0) / np.float64(ratio(rows["error"] ** 2))
