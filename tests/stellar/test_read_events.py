@@ -157,3 +157,101 @@ def test_steady_flaring_framed_and_bursting_lists_have_no_gaps():
             framed = time // 3.2 * 3.2 + rng.uniform(0, 0.1, len(time))
             if len(steady) > 3 or np.ptp(flare) < 2000:
                 assert len(good_times.inferred(np.sort(framed))) == 1
+
+
+def visits(rng, n_visits, photons_a_visit, interval):
+    counts = rng.poisson(photons_a_visit, n_visits)
+    return np.sort(
+        np.repeat(np.arange(n_visits) * interval, counts) + rng.uniform(0, 1e3, sum(counts))
+    )
+
+
+@pytest.mark.parametrize("interval", [5760, 259_200])
+@pytest.mark.parametrize("photons_a_visit", [6, 20])
+@pytest.mark.parametrize("flare_photons", [0, 300])
+def test_short_visits_to_a_faint_source_are_its_good_times(
+    interval, photons_a_visit, flare_photons
+):
+    rng = np.random.default_rng(0)
+    flare = 3 * interval + 200 + rng.exponential(100, flare_photons)
+    time = np.sort(np.append(visits(rng, 20, photons_a_visit, interval), flare))
+    curve = read_curves(pd.DataFrame({"time": time, "energy": 1.0}))
+    assert curve.exposure.sum() == pytest.approx(20_000, rel=0.15)
+    assert (curve.counts.sum(), curve.info["flags"][0]) == (
+        len(time),
+        "no_good_times,gaps_inferred",
+    )
+
+
+@pytest.mark.parametrize(("quiet", "n_flares"), [(5, 1), (20, 1), (10, 5), (30, 5)])
+def test_the_quiet_time_between_flares_is_not_taken_for_gaps_between_visits(quiet, n_flares):
+    rng, are_whole = np.random.default_rng(0), []
+    for _ in range(50):
+        flares = rng.uniform(0, 1e5, (n_flares, 1)) + rng.exponential(300, (n_flares, 12))
+        time = np.sort(np.append(rng.uniform(0, 1e5, quiet), flares))
+        are_whole.append(good_times._short_visits(time) is None)
+    assert np.mean(are_whole) >= (0.95 if n_flares == 1 else 0.8)
+
+
+@pytest.mark.parametrize("columns", [["time"], ["time", "energy"]])
+@pytest.mark.parametrize("pasted", [slice(500, 600), slice(None)])
+@pytest.mark.parametrize("copies", [1, 2])
+@pytest.mark.parametrize("is_sorted", [False, True])
+def test_rows_that_were_pasted_again_count_once(columns, pasted, copies, is_sorted):
+    rng = np.random.default_rng(0)
+    time = np.sort(rng.uniform(0, 1e4, 1000)).round(1)
+    real = pd.DataFrame({"time": time, "energy": rng.uniform(1, 5, 1000)})[columns]
+    listed = pd.concat([real, *[real[pasted]] * copies])
+    curve, left_out = read_counted(listed.sort_values("time") if is_sorted else listed)
+    np.testing.assert_array_equal(curve.events.source.time, time)
+    assert left_out == {"photon that repeats an earlier row": len(listed) - len(real)}
+
+
+@pytest.mark.parametrize("photons_a_frame", [0.1, 2, 50])
+def test_photons_that_share_a_frame_are_all_kept(photons_a_frame):
+    counts = np.random.default_rng(0).poisson(photons_a_frame, 5000)
+    listed = pd.DataFrame({"time": np.repeat(3.2 * np.arange(5000), counts), "energy": 1.0})
+    assert read_curves(listed).counts.sum() == counts.sum()
+
+
+def burst(rng, x, y):
+    table = {"TIME": rng.uniform(2000, 2500, len(x)), "X": x, "Y": y, "PI": 1000, "PATTERN": 0}
+    return pd.DataFrame(table)
+
+
+def excess(curve, values):
+    """In the bin of `burst`, as counts."""
+    return (values[4] - np.delete(values, 4).mean()) * curve.exposure[4]
+
+
+def test_a_flare_of_the_whole_field_shows_in_the_background_of_a_source(tmp_path, photons):
+    rng = np.random.default_rng(1)
+    protons = burst(rng, *(CENTRE + rng.uniform(-12_000, 12_000, (2, 100_000))))
+    path = write_field(tmp_path / "f.fits", pd.concat([photons, protons]))
+    curve = read_curves(path, sources=POSITIONS[:1])
+    assert excess(curve, curve.background) == pytest.approx(excess(curve, curve.rate), rel=0.25)
+    assert excess(curve, curve.background) > 150
+
+
+def test_a_neighbours_flare_is_cut_out_and_its_wings_show_in_the_background(tmp_path, photons):
+    rng, (x, y) = np.random.default_rng(1), SOURCES["near"]
+    flare = burst(rng, *rng.normal((x + 800, y), 350, (10_000, 2)).T)
+    path = write_field(tmp_path / "f.fits", pd.concat([photons, flare]))
+    positions = pd.DataFrame(
+        {"curve_id": ["steady", "b"], "ra": [9.95, 9.95 - 40 / 3600], "dec": 0}
+    )
+    curves = read_curves(path, sources=positions)
+    steady, flaring = curves.take([0]), curves.take([1])
+    assert [*curves.info["flags"]] == ["overlapping_region"] * 2
+    assert excess(flaring, flaring.rate) == pytest.approx(7700, rel=0.03)
+    assert excess(flaring, flaring.background) < 200
+    assert excess(steady, steady.rate) < within(flare, "near", 0, RADIUS) / 3
+    assert excess(steady, steady.background) == pytest.approx(excess(steady, steady.rate), rel=0.15)
+
+
+def test_drawn_regions_that_overlap_are_kept_and_flagged(tmp_path, photons):
+    text = "circle(29521,25921,600)\ncircle(30321,25921,600)\ncircle(22321,33121,600)\n"
+    path = write_field(tmp_path / "f.fits", photons)
+    curves = read_curves(path, region=write(tmp_path, text, "s.reg"))
+    assert [*curves.info["flags"]] == ["overlapping_region", "overlapping_region", ""]
+    assert curves.events.source.lengths[0] == within(photons, "near", 0, RADIUS)

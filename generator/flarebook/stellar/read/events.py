@@ -24,6 +24,7 @@ from flarebook.stellar.read.keywords import PI_SCALE, band_text
 from flarebook.stellar.read.native import first_row_facts
 from flarebook.stellar.read.parts import Part, unmeasured
 from flarebook.stellar.read.raw import Band, Options, RawCurves, split
+from flarebook.stellar.read.repeats import repeated_photons
 
 USUAL_BAND_KEV: dict[str, Band] = {
     "CHANDRA": (0.5, 7.0),
@@ -69,6 +70,9 @@ class _List:
 
 def event_curves(raw: RawCurves, options: Options, name: str) -> list[Part]:
     """A curve for each source. Time outside the good intervals is a gap."""
+    if (is_copy := repeated_photons(raw.table)).any():
+        raw.leave_out("photon that repeats an earlier row", is_copy.sum())
+        raw.table = raw.table.rows(~is_copy)
     table = raw.table
     time = table.numbers("time")
     owner, names = split(table, ["curve_id"])
@@ -175,6 +179,8 @@ def _curve(photons: _List, info: dict[str, Any], rows: Ints, cut: Cut | None = N
         events = replace(events, background=around, area_ratio=np.array([cut.area_ratio]))
     elif cut is not None:
         flags.append("no_background")
+    if cut is not None and cut.overlaps_another:
+        flags.append("overlapping_region")
     info = info | {"flags": ",".join(flags)}
     return _binned(events, info, info["bin_seconds"], raw.source, origin=anywhere[0, 0])
 

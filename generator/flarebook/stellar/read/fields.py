@@ -1,15 +1,15 @@
 """Telling an event list of a whole field from one of a source, and cutting it to its sources."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from flarebook.run.arrays import Bools
+from flarebook.run.arrays import Bools, Floats
 from flarebook.run.errors import InputError
-from flarebook.stellar.read import sky
+from flarebook.stellar.read import neighbours, sky
 from flarebook.stellar.read.apertures import (
     Apertures,
     Area,
@@ -42,6 +42,7 @@ class Cut:
     facts: dict[str, Any] = field(default_factory=dict)
     background: Bools | None = None
     area_ratio: float = np.nan
+    overlaps_another: bool = False
 
 
 class Field:
@@ -131,34 +132,62 @@ class Field:
         ids = [{"curve_id": label, "cut_from": name} for label, _ in areas]
         # A row that bears the file's name is its source, and the others only its neighbours.
         chosen = [row for row, (label, _) in enumerate(areas) if label == name] or range(len(areas))
-        cuts = self._cut(Apertures(areas), ids, chosen)
+        cuts = self._cut(Apertures(areas), ids, chosen, is_drawn=False)
         # Where no photon fell even around the position, there was no detector.
         return [cut for cut in cuts if cut.source.any() or cut.background is not None]
 
     def _cut(
-        self, apertures: Apertures, ids: list[dict[str, Any]], chosen: Iterable[int]
+        self,
+        apertures: Apertures,
+        ids: list[dict[str, Any]],
+        chosen: Iterable[int],
+        *,
+        is_drawn: bool = True,
     ) -> list[Cut]:
-        circles = np.array([area.circle for _, area in apertures.sources]).reshape(-1, 3)
+        """Regions that the user drew are kept as they are, even if they overlap."""
+        areas = [area for _, area in apertures.sources]
+        circles = np.array([area.circle for area in areas]).reshape(-1, 3)
         cuts = []
         for row in chosen:
-            area, (x, y, radius) = apertures.sources[row][1], circles[row]
-            is_near = (
-                np.hypot(*(circles[:, :2] - (x, y)).T)
-                < _RING[1] * radius + _RING[0] * circles[:, 2]
-            )
+            area, (x, y, radius) = areas[row], circles[row]
+            distance = np.hypot(*(circles[:, :2] - (x, y)).T)
+            is_near = distance < _RING[1] * radius + _RING[0] * circles[:, 2]
             wings = [circle(a, b, _RING[0] * r) for a, b, r in circles[is_near]]
             around = apertures.background or Area(
                 [circle(x, y, _RING[1] * radius)], wings + area.holes
             )
+            source = area.contains(self.x, self.y)
+            shared = [
+                int(other)
+                for other in np.flatnonzero(distance < radius + circles[:, 2])
+                if other != row and areas[other].contains(self.x[source], self.y[source]).any()
+            ]
+            if shared and not is_drawn:
+                area, turned = self._apart(circles, row, shared)
+                source, around = area.contains(self.x, self.y), turned or around
             facts = ids[row] | (self.projection.position(x, y) if self.projection else {})
-            source, background = area.contains(self.x, self.y), around.contains(self.x, self.y)
+            cut = Cut(source, facts, overlaps_another=bool(shared))
+            background = around.contains(self.x, self.y)
             # Around a source that was cut out before, most of the ring is gone.
             has_background = self.is_whole or apertures.background is not None
             if has_background and background.any() and (size := self._size(around)):
-                cuts.append(Cut(source, facts, background, self._size(area) / size))
-            else:
-                cuts.append(Cut(source, facts))
+                cut = replace(cut, background=background, area_ratio=self._size(area) / size)
+            cuts.append(cut)
         return cuts
+
+    def _apart(self, circles: Floats, row: int, others: list[int]) -> tuple[Area, Area | None]:
+        """The source's area, and a background that shows its brightest neighbour's flares."""
+
+        def brightness(which: int) -> tuple[int, int]:
+            return int(Area([circle(*circles[which])]).contains(self.x, self.y).sum()), which
+
+        ranked = sorted([row, *others], key=brightness)
+        area = neighbours.without_neighbours(circles[row], circles[ranked[ranked.index(row) + 1 :]])
+        brightest = next(other for other in reversed(ranked) if other != row)
+        # Other sources must stay out of the background.
+        holes = area.holes + [circle(*each) for each in np.delete(circles, brightest, axis=0)]
+        turned = neighbours.turned_about(circles[brightest], circles[row], holes)
+        return area, turned if turned and turned.contains(self.x, self.y).any() else None
 
     def _size(self, area: Area) -> float:
         """In square pixels, of the part that lies within the bounds of the photons."""

@@ -19,6 +19,10 @@ READER_FLAGS = (
     ),
     Flag("no_background", "The source was cut from an event list that has no photons around it."),
     Flag(
+        "overlapping_region",
+        "The source's region overlaps that of another source, whose flares may show in its curve.",
+    ),
+    Flag(
         "whole_field",
         "The event list holds a field, not one source. Cut it with a region or with positions.",
     ),

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from flarebook.run.arrays import Bools, Floats
+from flarebook.run.arrays import Bools, Floats, Ints
 
 # The rate beside a wait is judged from this many waits on each side, of which the longest few may
 # be gaps themselves.
@@ -15,6 +15,13 @@ _SHORTEST_GAP = 30.0
 # How often a list without gaps may be given one.
 _FALSE_GAP_CHANCE = 1e-3
 _LEAST_PHOTONS = 3
+_LEAST_VISITS = 4
+# The share of visits with one photon may pass its expected value by this much, up to a limit.
+_LONE_SLACK, _MOST_LONE = 0.15, 0.4
+# The typical wait is itself uncertain, so a gap must be this much longer than chance allows.
+_VISIT_MARGIN = 1.5
+_WAITS_FOR_A_RATE = 10
+_DECAY_SIGMAS = 3
 _LONGEST_BURST, _LONGEST_POINTING = 1e3, 2e5
 
 
@@ -54,10 +61,66 @@ def contains(intervals: Floats, time: Floats) -> Bools:
 def inferred(time: Floats) -> Floats:
     """The times when a detector was on, judged from its sorted photons alone.
 
-    A wait is a gap if the rate on both sides of it makes it far too long for chance. A wrong time
-    stamp, alone beyond a gap, gets no interval.
+    A wait is a gap if the rate around it makes it far too long for chance.
     """
     moments = time[np.diff(time, prepend=-np.inf) > 0]  # a frame's photons share one time
+    visits = _short_visits(moments)
+    return _long_visits(moments) if visits is None else visits
+
+
+def _short_visits(moments: Floats) -> Floats | None:
+    """Visits with too few photons to give a rate each, judged by the rate of a typical one.
+
+    Between the flares of a faint source, photons come one by one. Between visits there are none,
+    so the groups that long waits separate hold a lone photon no more often than by chance.
+    """
+    waits = np.diff(moments)
+    limit = _SHORTEST_GAP
+    while len(gaps := np.flatnonzero(waits > limit)) >= _LEAST_VISITS - 1:
+        first, last = np.append(0, gaps + 1), np.append(gaps, len(waits))
+        n_waits = last - first
+        if np.median(n_waits) >= _NEIGHBOURS:
+            return None
+        is_group, photons = n_waits > 0, np.median(n_waits) + 1
+        # This is the Poisson chance that a visit with any photon has only one.
+        lone_share = min(photons / np.expm1(photons) + _LONE_SLACK, _MOST_LONE)
+        if is_group.sum() >= _LEAST_VISITS and np.mean(~is_group) <= lone_share:
+            typical = np.median((moments[last] - moments[first])[is_group] / n_waits[is_group])
+            too_long = typical * _VISIT_MARGIN * np.log(len(waits) / _FALSE_GAP_CHANCE)
+            if np.array_equal(waits > max(too_long, _SHORTEST_GAP), waits > limit):
+                are_flares = _groups_decay(moments, first, last)
+                return None if are_flares else _widened(moments, first, last, typical)
+        limit = max(1.2 * limit, waits[gaps].min())
+    return None
+
+
+def _groups_decay(moments: Floats, first: Ints, last: Ints) -> bool:
+    """Whether the photons come early in their groups, as in flares. In visits they come evenly."""
+    first, last = first[last - first > 1], last[last - first > 1]
+    inner, elapsed = last - first - 1, np.cumsum(moments - moments[0])
+    mean_time = moments[0] + (elapsed[last - 1] - elapsed[first]) / inner
+    place = (mean_time - moments[first]) / (moments[last] - moments[first])
+    # The limit on each group keeps one flare among many visits from deciding.
+    sigmas = np.clip((place - 0.5) * np.sqrt(12 * inner), -_DECAY_SIGMAS, _DECAY_SIGMAS)
+    return bool(sigmas.sum() < -_DECAY_SIGMAS * np.sqrt(len(sigmas)))
+
+
+def _widened(moments: Floats, first: Ints, last: Ints, typical_wait: float) -> Floats:
+    """A visit starts about one wait before its first photon, and ends one wait after its last.
+
+    Without this, two photons that came close together would be a visit with a very high rate.
+    """
+    n = _WAITS_FOR_A_RATE
+    has_rate = last - first >= n
+    before = (moments[np.minimum(first + n, last)] - moments[first]) / n
+    after = (moments[last] - moments[np.maximum(last - n, first)]) / n
+    start = moments[first] - np.where(has_rate, before, typical_wait)
+    stop = moments[last] + np.where(has_rate, after, typical_wait)
+    return union([np.column_stack([start, stop])])
+
+
+def _long_visits(moments: Floats) -> Floats:
+    """Each wait is judged by the rates on both sides. A lone time stamp gets no interval."""
     waits = np.diff(moments)
     if len(waits) < _NEIGHBOURS:
         return np.array([[moments[0], moments[-1]]])
