@@ -8,6 +8,7 @@ from astropy.io import fits
 from flarebook.io.tables import read_bytes
 from flarebook.io.tables.fits import fits_tables
 from flarebook.run.errors import InputError
+from flarebook.stellar.read.rebin import joined
 from xray_files import read_counted
 
 
@@ -175,3 +176,23 @@ def test_a_mos_field_is_cut_at_a_flaring_source(xray):
 )
 def test_further_missions_keep_every_photon(xray, name, counts):
     assert read(xray / "more-formats" / name).counts.sum() == counts
+
+
+def test_fine_xmm_curves_keep_their_errors_when_they_are_joined_again(xray):
+    paths = sorted(xray.glob("xmm-stonks/pps/*PN*"))
+    assert len(paths) > 20
+    ratios = []
+    for path in paths:
+        coarse, rows = joined(read(path).native, 500), fits.getdata(path, 1)
+        rows = rows[np.isfinite(rows["RATE"]) & (rows["FRACEXP"] > 0)]
+        stated = np.hypot.reduce(rows["ERROR"] * rows["FRACEXP"]) / rows["FRACEXP"].sum()
+        error = np.hypot.reduce(coarse.error * coarse.exposure) / coarse.exposure.sum()
+        assert error == pytest.approx(stated, rel=0.05)
+        ratios.append(np.std(np.diff(coarse.rate) / np.hypot(coarse.error[1:], coarse.error[:-1])))
+    assert np.median(ratios) == pytest.approx(1, abs=0.1)
+
+
+@pytest.mark.parametrize("name", ["flare-stars/COUP551.dat", "more-formats/UVCet_events.csv"])
+def test_a_flare_star_keeps_its_quiet_time_and_all_its_photons(xray, name):
+    curve, left_out = read_counted(xray / name)
+    assert (curve.info["flags"][0], left_out) == ("no_good_times", {})

@@ -108,10 +108,10 @@ def test_the_position_is_that_at_the_time_of_the_observation(tmp_path, mission, 
 
 
 @pytest.mark.parametrize("mission", MISSIONS)
-@pytest.mark.parametrize("notation", ["d", "b"])
+@pytest.mark.parametrize("notation", ["{:d}", "{:b}", "{:b}.0"])
 def test_a_csv_file_from_lightkurve_tells_its_mission_by_its_cadence(tmp_path, mission, notation):
     _, epoch, first, cadence, faults, harmless = MISSIONS[mission]
-    flags = [format(flag, notation) for flag in quality(*faults, *harmless)]
+    flags = [notation.format(flag) for flag in quality(*faults, *harmless)[:-1]] + ["-"]
     table = {"time": days(first, cadence), "flux": FLUX, "flux_err": 1.0, "quality": flags}
     pd.DataFrame(table).to_csv(tmp_path / "c.csv", index=False)
     curve = read_curves(tmp_path / "c.csv").native

@@ -66,7 +66,10 @@ def _of_several_cadences(steps: Floats, rows: Mapping[str, Floats]) -> Floats:
     # A row outside the runs takes the cadence before or after it: the wider, if there is room.
     before, after = pd.Series(cadence).ffill().to_numpy(), pd.Series(cadence).bfill().to_numpy()
     narrow, wide = np.fmin(before, after), np.fmax(before, after)
-    has_room = np.fmin(steps, np.roll(steps, 1)) >= (1 - _TOLERANCE) * wide
+    sides = np.array([steps, np.roll(steps, 1)])
+    has_room = np.all(
+        ~(sides < (1 - _TOLERANCE) * wide) | _are_equal(sides, (narrow + wide) / 2), 0
+    )
     # The row that a run's last step leads to belongs to that run.
     of_run = np.where(np.isnan(cadence), np.roll(cadence, 1), cadence)
     return np.where(np.isnan(of_run), np.where(has_room, wide, narrow), of_run)

@@ -108,7 +108,7 @@ def apply_mission_rules(raw: RawCurves, options: Options) -> Mission | None:
     if (
         is_bare
         and (by_cadence or is_pipeline)
-        and pd.Series(table.numbers("time")).max() < _LAST_DAY
+        and pd.Series(table.numbers("time")).median() < _LAST_DAY
     ):
         table.units["time"] = "d"
     if not (is_pipeline or (is_flux and by_cadence)):
@@ -236,7 +236,11 @@ def _drop_faulty_rows(raw: RawCurves, mission: Mission | None) -> None:
 def _quality_bits(table: Table, name: str) -> Ints:
     """The files ask for their flags to be shown in binary, so lightkurve's CSV has 1000 for 8."""
     rows, distinct = pd.factorize(table.series(name), use_na_sentinel=False)
-    text = values.clean_text(pd.Series(distinct, name=name)).fillna("0")
+    text = pd.Series(distinct, name=name)
+    if pd.api.types.is_float_dtype(text):
+        text = text.map(np.format_float_positional, na_action="ignore")
+    text = values.clean_text(text).fillna("0").str.replace(r"\.0*$", "", regex=True)
+    text = text.mask(text.str.lower().isin(values.MISSING), "0")
     if text.str.fullmatch("[01]{1,32}").all():
         return np.array([int(digits, 2) for digits in text])[rows]
     return values.numbers(text, table.source).fillna(0).to_numpy(np.int64)[rows]

@@ -34,9 +34,7 @@ def joined(curves: Curves, bin_seconds: float | Floats) -> Curves:
     counts = np.maximum(np.nan_to_num(curves.counts), 1)
     np.minimum.at(size, curves.owner, curves.error * curves.exposure / np.sqrt(counts))
     info = curves.info[["bin_seconds"]].assign(curve_id=np.arange(len(curves)), one_count=size)
-    # An empty bin has the error of one count, which a sum must not count again.
-    is_empty = (curves.counts == 0) & (curves.rate == 0)
-    fine = replace(curves.bins_only(), info=info, error=np.where(is_empty, 0.0, curves.error))
+    fine = replace(curves.bins_only(), info=info, error=_errors_without_floor(curves))
     coarse = _tidied(_rebin(fine, bin_seconds), None)
     is_joined = (coarse.info["bin_seconds"] != info["bin_seconds"]).any()
     return replace(
@@ -45,6 +43,20 @@ def joined(curves: Curves, bin_seconds: float | Floats) -> Curves:
         unjoined=curves.native.bins_only() if is_joined else curves.unjoined,
         events=curves.events,
     )
+
+
+def _errors_without_floor(curves: Curves) -> Floats:
+    """An empty bin was given the error of one count, which a sum must not count again.
+
+    Its true error is that of the background that was subtracted from it. The least such
+    background is taken for one of the background's counts.
+    """
+    is_empty = (curves.counts == 0) | ((curves.rate == 0) & (curves.background == 0))
+    subtracted = np.where(is_empty, np.abs(curves.rate) * curves.exposure, 0.0)
+    one_count = np.full(len(curves), np.inf)
+    np.minimum.at(one_count, curves.owner[subtracted > 0], subtracted[subtracted > 0])
+    error = np.sqrt(subtracted * np.nan_to_num(one_count, posinf=0)[curves.owner]) / curves.exposure
+    return np.where(is_empty, np.minimum(error, curves.error), curves.error)
 
 
 def _tidied(curves: Curves, scales: tuple[Floats, Floats] | None) -> Curves:
