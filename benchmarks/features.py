@@ -14,7 +14,7 @@ from flarebook.stellar.features.measure import measure
 from flarebook.stellar.features.models import MODELS
 from flarebook.stellar.features.statistics import statistics
 from flarebook.stellar.numerics.scaled import scale as scaled
-from flarebook.stellar.verdict import find_flares
+from flarebook.stellar.pipeline import find_flares
 
 PAPER_CURVES = 31_832
 BAZIN_SETTINGS = [

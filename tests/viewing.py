@@ -5,7 +5,7 @@ import shutil
 import pandas as pd
 
 from flarebook.site.catalog.stellar import write_stellar_catalog
-from flarebook.stellar.labels import read_marks
+from flarebook.stellar.study.labels import read_marks
 from report_pages import partial_report, site_of
 
 CATALOG_PAGE = "stellar/catalog.html"

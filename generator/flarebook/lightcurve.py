@@ -16,12 +16,12 @@ from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.provenance import LeftOut, announce
 from flarebook.site.charts import curve as charts
 from flarebook.site.charts.kit import Chart, plain
+from flarebook.stellar import pipeline
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.examine import examine
-from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
+from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, USUAL_SHARES, FlareModel
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
-from flarebook.stellar.score import chosen_model, flares_of, score_curves
+from flarebook.stellar.score import chosen_model
 from flarebook.stellar.search.drawing import at_width
 
 if TYPE_CHECKING:
@@ -79,7 +79,7 @@ def read(
     name = source if isinstance(source, Path | str) else "source"
     chosen = curves.take([_position(curves.info["curve_id"], curve_id, name)])
     announce(left_out)
-    return LightCurve(chosen, chosen_model(model), threshold, left_out)
+    return LightCurve(chosen, chosen_model(model), pipeline.checked(threshold), left_out)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -103,19 +103,30 @@ class LightCurve:
         return self._curve.info.iloc[0].dropna().rename(None)
 
     def score(self) -> pd.Series:
-        """Its `probability`, `candidate`, `variable`, `reasons` and `flags`, as a pandas series."""
+        """Its `probability`, `candidate`, `variable`, `reasons`, `summary` and `flags`."""
         return self._score.copy()
 
-    def flares(self) -> pd.DataFrame:
-        """Its flares, one row each. `flarebook.to_table` adds their units."""
-        return self._flares.copy()
+    def flares(self, *, all: bool = False, peaks: bool = False) -> pd.DataFrame:
+        """Its flares, one row each. `flarebook.to_table` adds their units.
+
+        Args:
+            all: As for `flarebook.flares`.
+            peaks: As for `flarebook.flares`.
+        """
+        part = pipeline.flare_part(self._batch, self.threshold, all=all, peaks=peaks)
+        return pipeline.joined([part])
 
     def explain(self) -> pd.DataFrame:
-        """Its SHAP values: `feature`, `label`, `value` and `shap`.
+        """The SHAP values of its most probable excess: `feature`, `label`, `value` and `shap`.
 
         The base value comes first, then the largest. `shap` sums to the probability's log-odds.
+        `usual_low`, `usual_median` and `usual_high` are the 10th, 50th and 90th percentiles among
+        the flares that the model learned from. A model of an earlier release has none.
         """
-        return charts.shap_table(*self._shap_and_features)
+        table = charts.shap_table(*self._shap_and_features)
+        usual = pd.DataFrame(self.model.usual, columns=list(USUAL_SHARES), dtype=float)
+        usual = usual.add_prefix("usual_").reindex(table["feature"]).set_axis(table.index)
+        return pd.concat([table.drop(columns="shap"), usual, table["shap"]], axis=1)
 
     def waterfall(self) -> Figure:
         """Its SHAP values as a Plotly figure, from the base value to the log-odds."""
@@ -129,7 +140,7 @@ class LightCurve:
         """
         if not self._curve.n_bins[0]:
             raise self._unusable("it has no bins to draw")
-        return self._figure(charts.with_flares(self._curve, self._flares, _checked(bin_seconds)))
+        return self._figure(charts.with_flares(self._curve, self.flares(), _checked(bin_seconds)))
 
     def to_table(self, bin_seconds: float | None = None) -> Table:
         """Its bins as an astropy table with units, which `flarebook.read` takes back.
@@ -159,19 +170,20 @@ class LightCurve:
         )
 
     @cached_property
-    def _score(self) -> pd.Series:
-        return score_curves(self._curve, self.model, self.threshold).iloc[0].rename(None)
+    def _batch(self) -> pipeline.Batch:
+        return pipeline.classified_batch(self._curve, self.model)
 
     @cached_property
-    def _flares(self) -> pd.DataFrame:
-        return flares_of(self._curve, self.model, self.threshold)
+    def _score(self) -> pd.Series:
+        part = pipeline.score_part(self._batch, self.threshold)
+        return pipeline.joined([part]).iloc[0].rename(None)
 
     @cached_property
     def _shap_and_features(self) -> tuple[pd.Series, pd.Series]:
         if pd.isna(self._score["probability"]):
             raise self._unusable("it has no probability to explain")
-        features = examine(self._curve, self.model.names).features
-        return self.model.shap(features).iloc[0], features[list(self.model.names)].iloc[0]
+        classified = self._batch.classified
+        return classified.shap.iloc[0], classified.inputs.iloc[0]
 
     def _figure(self, chart: Chart) -> Figure:
         from plotly.graph_objects import Figure

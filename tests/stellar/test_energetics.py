@@ -7,7 +7,7 @@ from astropy import units
 
 import flarebook
 from flarebook.stellar.curves import Curves, Events, GoodTimes, Photons
-from flarebook.stellar.energetics import with_energetics
+from flarebook.stellar.listing.energetics import with_energetics
 
 
 def curves_with(**info):

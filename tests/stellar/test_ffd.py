@@ -7,11 +7,11 @@ import flarebook
 from commands import flarebook_command
 from flare_surveys import RATE_PER_DAY, REFERENCE_COUNTS, SLOW_COUNTS, star_survey, survey
 from flarebook.stellar.ffd.injection import match_injected
+from flarebook.stellar.listing.curve_facts import summarise
 from flarebook.stellar.model.classifier import load_model
+from flarebook.stellar.pipeline import find_flares
 from flarebook.stellar.read.load import load_curves
-from flarebook.stellar.score import flares_of
 from flarebook.stellar.study.frequency import frequencies
-from flarebook.stellar.summary import summarise
 
 SPHERE_10_PC = 1.19649e40  # cm²
 
@@ -104,7 +104,7 @@ def test_small_surveys_of_slow_flares_in_unlike_stars_give_the_true_law_on_avera
 
 def test_a_site_counts_no_flare_of_a_curve_that_reviewers_rejected(counts):
     curves, model = load_curves(counts)[0], load_model()
-    flares = flares_of(curves, model)
+    flares = find_flares(curves, model)
     catalog = curves.info.assign(input="all", **summarise(curves)[["n_bins", "noise"]])
     catalog["n_flares"] = catalog["curve_id"].map(flares["curve_id"].value_counts()).fillna(0)
     catalog["label"] = pd.array([False] * 8 + [True, None, None, None], "boolean")

@@ -17,6 +17,7 @@ from flarebook.run.cache import caching
 from flarebook.run.parallel import workers
 from flarebook.site.catalog.stellar import write_stellar_catalog
 from flarebook.site.downloads import downloads_of
+from flarebook.stellar import pipeline
 from flarebook.stellar.read import load
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import archive, run, sample
@@ -35,7 +36,6 @@ TINY = IN_PARTS | {
     "run.disk.MEMORY_BYTES": 64,
     "run.disk._ROWS_AT_ONCE": 16,
     "run.disk._SECONDS_BETWEEN_RELEASES": 0,
-    "stellar.study.scoring._BATCH": 9,
     "stellar.study.flares._BATCHES_AT_ONCE": 1,
     "io.export.table._CELLS_AT_ONCE": 1111,
     "site.catalog.flares._CURVES_AT_ONCE": 9,
@@ -116,13 +116,13 @@ def test_batches_on_disk_give_the_files_of_one_batch_in_memory(folder, tmp_path,
 @pytest.fixture
 def work(monkeypatch):
     """Counts how often each file is opened, and each curve measured."""
-    done, examine, opening = Counter(), archive.examine, Path.open
+    done, search, opening = Counter(), pipeline.search, Path.open
 
-    def spy(curves, names):
+    def spy(curves):
         if done["kill"] and sum(name.startswith(("f", "s")) for name in done) >= 16:
             raise KeyboardInterrupt
         done.update(curves.info["curve_id"].tolist())
-        return examine(curves, names)
+        return search(curves)
 
     def watched(function):
         def call(path, *args, **options):
@@ -134,7 +134,7 @@ def work(monkeypatch):
 
     shrink(monkeypatch, IN_PARTS)
     monkeypatch.setattr(fingerprint, "_SETTLED_NANOSECONDS", 0)
-    monkeypatch.setattr(archive, "examine", spy)
+    monkeypatch.setattr(pipeline, "search", spy)
     monkeypatch.setattr(Path, "open", watched(opening))
     monkeypatch.setattr(load, "_read", watched(load._read))
     with workers(1):

@@ -6,10 +6,10 @@ from scipy.special import expit
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import workers
-from flarebook.stellar.labels import combine, read_marks
 from flarebook.stellar.model.classifier import Familiar, FlareModel
+from flarebook.stellar.model.label_training import WHOLE, Labelled, train
 from flarebook.stellar.study import review
-from flarebook.stellar.study.label_training import WHOLE, Labelled, train
+from flarebook.stellar.study.labels import combine, read_marks
 
 HEAD = "curve_id,flare,offered,offer_chance,reviewer\n"
 
@@ -106,11 +106,11 @@ def test_expected_flares_follow_the_reviewed_precision():
     label = pd.array([True] * 800 + [False] * 200 + [None] * 1000, dtype="boolean")
     catalog = pd.DataFrame({"probability": 0.9, "model_candidate": True, "label": label})
     catalog = catalog.assign(variable=True, candidate=label.fillna(True).astype(bool))
-    by_labels = review.expected_flares(catalog, 0.07).iloc[0]
+    by_labels = review.expected_flares(catalog).iloc[0]
     assert by_labels["expected"] == pytest.approx(1600, abs=1)
     assert by_labels["expected_std"] == pytest.approx(np.sqrt(2 * 1000 * 0.8 * 0.2), rel=0.01)
     unlabelled = catalog[["probability", "variable"]].assign(candidate=True)
-    by_model = review.expected_flares(unlabelled, 0.07).iloc[0]
+    by_model = review.expected_flares(unlabelled).iloc[0]
     assert [by_model["expected"], by_model["expected_std"]] == pytest.approx([1800, 180**0.5])
 
 

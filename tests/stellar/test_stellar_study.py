@@ -6,18 +6,21 @@ import pytest
 from scipy.special import expit
 from scipy.stats import ks_2samp
 
+import flarebook
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import workers
 from flarebook.stellar.columns import COLUMNS, FLAGS
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.model.classifier import load_model
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import run, shift
 from flarebook.stellar.study.archive import input_names, load_archive
+from flarebook.stellar.study.flares import flare_tables
 from flarebook.stellar.study.sample import (
     folds,
     labelled_sample,
-    like_training,
-    simulated_variables,
+    true_intervals,
 )
 from flarebook.stellar.study.scoring import score_archive
 from report_pages import markdown_of, partial_report
@@ -92,7 +95,29 @@ def test_the_candidates_honour_verdicts_that_are_too_few_to_change_the_model(rev
 def test_a_flare_in_a_curve_that_reviewers_rejected_says_so(reviewed):
     flares = reviewed.flares.set_index("curve_id")
     assert [*flares.index[flares["flags"].str.contains("not_candidate")]] == ["c42"]
-    assert flares["why_not_candidate"]["c42"] == "The reviewers see no flare in it."
+    assert flares["summary"]["c42"].endswith(". The reviewers see no flare in its curve.")
+    peaks = reviewed.peaks
+    assert {*peaks["curve_id"][peaks["flags"].str.contains("not_candidate")]} == {"c42"}
+
+
+def test_a_build_gives_the_rows_of_the_commands(reviewed, curve_files):
+    given = {"paths": curve_files["curves"], "sources": curve_files["sources"]}
+    for ours, peaks in ((reviewed.flares, False), (reviewed.peaks, True)):
+        theirs = flarebook.flares(**given, peaks=peaks)
+        pd.testing.assert_frame_equal(*(t[t["curve_id"] != "c42"] for t in (ours, theirs)))
+    names = ["curve_id", "variable", "probability", "summary"]
+    pd.testing.assert_frame_equal(reviewed.catalog[names], flarebook.score(**given)[names])
+    measured = flarebook.features(**given).dropna(subset="N_BINS", ignore_index=True)
+    pd.testing.assert_frame_equal(reviewed.features, measured.drop(columns=["unit", "flags"]))
+
+
+def test_an_archive_without_a_candidate_has_empty_lists_of_flares_and_peaks(reviewed, tmp_path):
+    counts_table(np.full(60, 20)).to_csv(tmp_path / "steady.csv", index=False)
+    archive = load_archive(StellarSettings(curves=tmp_path / "steady.csv"))
+    scored = score_archive(archive.features, archive.verdicts, np.arange(1), 0, archive.excesses)
+    flares, peaks = flare_tables(archive, scored, 0.5)
+    assert flares.empty and peaks.empty
+    assert ([*flares], [*peaks]) == ([*reviewed.flares], [*reviewed.peaks])
 
 
 def test_each_input_is_counted_under_a_name_without_the_builders_folders(reviewed):
@@ -111,7 +136,19 @@ def test_the_mistakes_shown_are_those_of_the_model_that_they_name(reviewed):
         assert details.curve.info["curve_id"][0] == row.curve_id
         if row.variant == "catalog":
             assert reviewed.model.probability(details.features.to_frame().T) == probability
+        assert details.summary
+        assert details.features["deciding_start"] < details.features["deciding_end"]
+        assert len(details.true_flares) > 0 or row.outcome == "false_positive"
+        assert len(details.true_flares) == 0 or row.outcome == "false_negative"
     assert {*mistakes["variant"]} == {"catalog", "all"}
+
+
+def test_the_models_false_alarms_are_those_that_it_keeps_of_the_cuts_and_those_it_adds(reviewed):
+    sample, of_cut = reviewed.sample, reviewed.cut_false_alarms
+    raised = np.sum((sample["catalog_probability"] > 0.5) & ~sample["flare"])
+    assert (
+        raised == (of_cut["false_alarms"] - of_cut["rejected"]).sum() + reviewed.added_false_alarms
+    )
 
 
 def test_the_drawn_distribution_is_the_one_that_the_features_describe(reviewed):
@@ -260,10 +297,20 @@ def test_a_ready_table_without_labels_is_refused(tmp_path):
         study(features=tmp_path / "t.csv")
 
 
-def test_a_shift_is_measured_from_the_share_of_flares_that_the_model_assumes():
-    flare = simulated_variables(500, seed=0)[0].info["flare"]
-    chosen = like_training(500, seed=0).index
-    assert flare[chosen].mean() == pytest.approx(load_model().flare_share, abs=0.01)
+def test_a_simulated_flare_lasts_while_it_is_above_a_tenth_of_the_highest():
+    info = pd.DataFrame({"curve_id": [*"abc"], "bin_seconds": 10.0})
+    time, ones = np.tile(np.arange(5.0, 50, 10), 3), np.ones(15)
+    curves = Curves.from_counts(info, np.array([0, 5, 10, 15]), time, ones, ones)
+    rate = np.array([0, 10, 2, 0.5, 4, 1, 3, 0, 0, 0, 0, 0, 0, 0, 0])
+    expected = [["a", 10, 15, 30], ["a", 40, 45, 50], ["b", 0, 15, 20]]
+    assert true_intervals(curves, rate).to_numpy().tolist() == expected
+
+
+def test_a_table_from_an_earlier_release_says_that_it_needs_labels_or_measuring(reviewed, tmp_path):
+    earlier = reviewed.features.filter(["curve_id", *FEATURES]).assign(top_contrast=1.0, n_peaks=1)
+    earlier.to_csv(tmp_path / "features.csv", index=False)
+    with pytest.raises(InputError, match=r"(?s)stellar\.labels.*measure the curves again"):
+        study(features=tmp_path / "features.csv")
 
 
 def test_a_shift_is_found_where_there_is_one():

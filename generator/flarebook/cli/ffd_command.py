@@ -1,4 +1,4 @@
-"""The command that turns X-ray light curves into a flare frequency distribution."""
+"""The command that turns light curves into a flare frequency distribution."""
 
 from enum import StrEnum
 from functools import partial

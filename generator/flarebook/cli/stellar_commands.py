@@ -1,4 +1,4 @@
-"""The commands that take X-ray light curves."""
+"""The commands that take light curves."""
 
 from functools import partial
 from pathlib import Path
@@ -25,9 +25,8 @@ Model = Annotated[
     Path | None, Option(metavar="SITE", help="A built site, or its stellar-model.json.")
 ]
 Threshold = Annotated[
-    float, Option(metavar="P", help="The probability above which a curve is a candidate.")
+    float, Option(metavar="P", help="The probability above which an excess is a flare.")
 ]
-_SIMULATED = "These probabilities come from a model that learned from simulated curves."
 
 
 def features(
@@ -59,23 +58,20 @@ def score(
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """Light curves to the probability of a flare, with reasons.
-
-    The default model learned from simulated curves alone.
-    """
-    from flarebook.cli.terminal import say
-
+    """Light curves to the probability of a flare, with reasons."""
     reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
     make = partial(flarebook.score, paths, model, threshold=threshold, **reading)
     deliver(make, out, jobs, strict)
-    if model is None:
-        say(_SIMULATED)
 
 
 def flares(
     paths: InputPaths,
     model: Model = None,
     threshold: Threshold = 0.5,
+    all: Annotated[
+        bool, Option("--all", help="Every significant excess, whether it is a flare or not.")
+    ] = False,
+    peaks: Annotated[bool, Option("--peaks", help="One row for each fitted peak.")] = False,
     out: OutFile = None,
     bin_seconds: BinSeconds = 500,
     band_kev: BandKev = None,
@@ -86,13 +82,11 @@ def flares(
     strict: Strict = False,
 ) -> None:
     """Light curves to single flares, one row a flare."""
-    from flarebook.cli.terminal import say
-
     reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
-    make = partial(flarebook.flares, paths, model=model, threshold=threshold, **reading)
+    make = partial(
+        flarebook.flares, paths, model=model, threshold=threshold, all=all, peaks=peaks, **reading
+    )
     deliver(make, out, jobs, strict)
-    if model is None:
-        say(_SIMULATED)
 
 
 def train(

@@ -3,13 +3,14 @@
 from dataclasses import astuple, dataclass
 
 from flarebook.io.columns import Column, Flag, by_name
-from flarebook.stellar.energetics import ENERGETICS_COLUMNS, OF_THE_SOURCE
 from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.features.declarations import FLAGS as FEATURE_FLAGS
 from flarebook.stellar.ffd.declarations import FFD_COLUMNS
-from flarebook.stellar.model_features import FEATURE_COLUMNS
+from flarebook.stellar.listing.declarations import DECIDING_COLUMNS, PEAK_COLUMNS
+from flarebook.stellar.listing.declarations import FLAGS as FLARE_FLAGS
+from flarebook.stellar.listing.energetics import ENERGETICS_COLUMNS, OF_THE_SOURCE
+from flarebook.stellar.model.inputs import FEATURE_COLUMNS
 from flarebook.stellar.read.flags import READER_FLAGS
-from flarebook.stellar.search.declarations import FLAGS as FLARE_FLAGS
 from flarebook.stellar.search.declarations import FLARE_COLUMNS
 
 
@@ -32,7 +33,7 @@ _VARIANTS = (
     ("catalog", "The catalog's model", "The model that gave the catalog its probabilities."),
     ("all", "The paper's model", "Boosted trees on all of the paper's features."),
     ("flarebook", "The paper's, with Flarebook's features",
-     "The paper's model, given the evidence of Flarebook's flare search as well."),
+     "The paper's model, given the quantities of each curve's deciding excess as well."),
     ("model_independent", "The paper's, model-independent",
      "Without the dip, eclipse and flare fits and their F-tests."),
     ("leading", "The paper's, on six features",
@@ -61,21 +62,25 @@ _CATALOG = (
      "Whether the labels call it a flare. Missing without a label, or while reviewers disagree.",
      "", "meta.code.class"),
     ("verdicts", "Labels", "What each reviewer said.", "", "meta.note"),
+    ("summary", "Summary",
+     "A flare and its verdict in words. For a curve, its most probable excess.", "", "meta.note"),
     ("flags", "Flags", "What to beware of in this row.", "", "meta.code.qual"),
     ("n_bins", "Bins", "The number of measured bins.", "", "meta.number"),
     ("bin_seconds", "Bin", "The width of a bin.", "s", "time.resolution"),
-    ("duration", "Duration", "From the start of the first bin to the end of the last.", "s",
-     "time.duration"),
+    ("duration", "Duration",
+     "For a curve, from the start of its first bin to the end of its last. For a flare, from its "
+     "start to its end.", "s", "time.duration"),
     ("exposure", "Exposure", "The exposure of all bins together.", "s",
      "time.duration;obs.exposure"),
     ("total_counts", "Counts", "The counts of all bins together, where they are known.", "count",
-     "phot.count;em.X-ray"),
+     "phot.count"),
     ("mean_rate", "Mean rate", "The mean over the exposure, in the curve's own rate or flux.", "",
      "phot.count;stat.mean", "{unit}"),
     ("unit", "Unit", "The unit of the curve's rate or flux; empty if its file states none.", "",
      "meta.unit"),
     ("band", "Band", "The curve's energy band, where it is known.", "", "instr.bandpass"),
-    ("mjd_start", "Start", "The start of the first bin, as an MJD on the mission's clock.", "d",
+    ("mjd_start", "Start",
+     "The start of a curve's first bin, or of a flare, as an MJD on the mission's clock.", "d",
      "time.start"),
     ("time_scale", "Time scale", "The time scale of the row's dates, where it is known.", "",
      "time.scale"),
@@ -112,7 +117,22 @@ FLARE_TABLE_COLUMNS = (
 )
 """Beside these, each flare has `curve_id` and `flags`."""
 
-COLUMNS = FEATURE_COLUMNS | FLARE_TABLE_COLUMNS | FFD_COLUMNS | CATALOG_COLUMNS
+_REASONS = Column(
+    "reasons",
+    "Leading reasons",
+    "The three quantities that moved the log-odds most, each with its SHAP value.",
+    ucd="meta.note",
+)
+
+COLUMNS = (
+    FEATURE_COLUMNS
+    | DECIDING_COLUMNS
+    | PEAK_COLUMNS
+    | FLARE_TABLE_COLUMNS
+    | FFD_COLUMNS
+    | CATALOG_COLUMNS
+    | by_name(_REASONS)
+)
 
 _FLAGS = (
     (

@@ -4,6 +4,9 @@ The *archive* is every curve read. The *sample* is the labelled curves on which 
 compared: the user's if there are enough labels, else simulated variable curves, mixed so that the
 share of flares and the simple cut's scores are the paper's by construction.
 
+A curve's *deciding excess* is its most probable one, whether that is listed as a flare or not. The
+curve's probability, summary, quantities and SHAP values are those of that excess.
+
 `protocol` is a key of `columns.PROTOCOLS`, `variant` of `columns.VARIANTS` and `method` of
 `learn.methods.METHODS`. `_low` and `_high` bound a 95% interval. A table is None where the
 archive cannot support it, and `omitted` then says why.
@@ -30,9 +33,19 @@ class Mistake:
     shap: pd.Series
     """Of the model that erred, with `base_value`."""
     features: pd.Series
+    """The inputs of both models. Where known, also `deciding_start`, `deciding_peak` and
+    `deciding_end`, which like `summary` are those of the catalog's model."""
     curve: Curves | None
     flares: pd.DataFrame | None
     """Those that the catalog's model lists in it."""
+    peaks: pd.DataFrame | None = None
+    """The fitted peaks of those flares."""
+    summary: str = ""
+    """The deciding excess in words; empty without a curve."""
+    true_flares: pd.DataFrame | None = None
+    """For a simulated curve, each stretch in which the true rate of its flares is above a tenth of
+    its highest: `curve_id`, `t_start`, `t_peak`, `t_end`. It has no rows if no flare was simulated.
+    None for a real curve."""
 
 
 @dataclass(frozen=True)
@@ -65,26 +78,37 @@ class StellarResults:
     settings: StellarSettings
     simulated: bool
     """Whether the archive itself is simulated."""
-    trained_on: Literal["simulations", "labels", "both"]
-    """What the model behind the catalog's probabilities learned from."""
+    trained_on: Literal["simulations", "surveys", "labels", "both"]
+    """What the model behind the catalog's probabilities learned from: `surveys` for the shipped
+    model, `both` once labels have corrected it, and `labels` for the paper's model on a ready
+    table. `model.description` says it in a sentence."""
     model: FlareModel
-    """`.save(path)` writes `downloads/stellar-model.json`."""
+    """`.save(path)` writes `downloads/stellar-model.json`. `.usual` has a row for each of its
+    inputs, with the `low`, `median` and `high` that are usual for flares. `.judges_flares` is false
+    only for the paper's model, which judges whole curves."""
 
     # The archive
     curves: Curves | None
     """The rows of `catalog`, in order. None for a ready feature table."""
     catalog: pd.DataFrame
     """Every curve read: those of `columns.CATALOG_COLUMNS` that the inputs allow, then the other
-    columns of the sources table. `probability` is missing if the curve was not scored.
+    columns of the sources table. `probability` and `summary` are missing if the curve was not
+    scored, and a ready table gives no column `summary`.
     `model_candidate`, `label` and `verdicts` are there if any curve is labelled."""
     features: pd.DataFrame
-    """Every scored curve, in the catalog's order: `curve_id`, the paper's features, the further
-    ones, and the parameters that draw each fit."""
+    """Every scored curve, in the catalog's order: `curve_id`, the paper's features with the
+    parameters that draw each fit, the `QUANTITIES` of the deciding excess, and its
+    `deciding_start`, `deciding_peak` and `deciding_end` in the input's own time. A ready table
+    gives only those that it has."""
     shap: pd.DataFrame
     """The rows of `features`: `curve_id`, one column for each of the model's features, and
     `base_value`. Each row sums to the log-odds of its probability."""
     flares: pd.DataFrame | None
-    """One row a flare: `curve_id`, `columns.FLARE_TABLE_COLUMNS` and `flags`."""
+    """One row a flare: `curve_id`, `columns.FLARE_TABLE_COLUMNS` and `flags`. Exactly the curves
+    above the threshold have any. Those of a curve that reviewers rejected are `not_candidate`."""
+    peaks: pd.DataFrame | None = None
+    """The fitted peaks of those flares, as `flarebook flares --peaks` gives them: `curve_id`,
+    `flare_number`, `peak_number`, and the shape that draws each. Every flare has one or more."""
 
     omitted: dict[str, str] = field(default_factory=dict)
     """For each table that is None, the reason as a sentence."""
@@ -134,10 +158,10 @@ class StellarResults:
     in words, the faintest first), `amplitude` (peak over the host's mean rate), `duration`
     (decay time, s), `injected`, `recovered`, `completeness`."""
     shift: pd.DataFrame | None = None
-    """The archive's variable curves against curves like those trained on, the most shifted
-    first: `feature`, `statistic` (KS), `median_training`, `median_archive`."""
+    """The archive's variable curves against those of the sample, the most shifted
+    first: `feature`, `statistic` (KS), `median_sample`, `median_archive`."""
     shift_test: pd.DataFrame | None = None
-    """One row: `auc` of a classifier that tells the two apart (0.5: alike), `training` and
+    """One row: `auc` of a classifier that tells the two apart (0.5: alike), `sample` and
     `archive` (curves compared), `unfamiliar` (curves with that flag), `scored`."""
     shap_summary: pd.DataFrame | None = None
     """Over the archive's variable curves and candidates, the largest first: `feature`,
@@ -170,6 +194,8 @@ class StellarResults:
     cut_false_alarms: pd.DataFrame | None = None
     """By `kind` of curve: the cut's `false_alarms`, those `rejected` by the catalog's model, and
     its `reasons`, in words."""
+    added_false_alarms: int = 0
+    """The false alarms that the catalog's model raises and the cut does not."""
     precision_recall: pd.DataFrame | None = None
     """`protocol`, `variant`, `recall` (rising), `precision`, `threshold`."""
     ranking: pd.DataFrame | None = None

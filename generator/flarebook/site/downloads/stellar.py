@@ -7,7 +7,7 @@ import pandas as pd
 from flarebook.site.downloads import CATALOG, SUMMARY, WIDE, Download
 from flarebook.site.glossary import describe_stellar
 from flarebook.site.report import Report
-from flarebook.stellar.energetics import band_facts
+from flarebook.stellar.listing.energetics import band_facts
 from flarebook.stellar.results import StellarResults
 
 _FOR_CDS = (*CATALOG, ".dat")

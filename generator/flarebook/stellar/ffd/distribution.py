@@ -18,8 +18,8 @@ from flarebook.stellar.ffd.injection import measure_response
 from flarebook.stellar.ffd.measure import Measure, covered_seconds
 from flarebook.stellar.ffd.power_law import FEWEST_FITTED, PowerLaw, poisson_interval
 from flarebook.stellar.ffd.response import ASSUMED_INDEX
+from flarebook.stellar.listing.declarations import INHERITED_FLAGS, LEAST_SIZED_SIGMA
 from flarebook.stellar.model.classifier import FlareModel
-from flarebook.stellar.verdict import INHERITED_FLAGS
 
 # Enough that chance in the injections adds little to chance in the flares.
 _INJECTIONS_PER_FLARE, _INJECTIONS_PER_GROUP = 10, 400
@@ -57,7 +57,10 @@ def distribution(
         return replace(curves, info=curves.info.filter(_NEEDED_TO_SEARCH))
 
     flares = flares.assign(curve=pd.Index(listing["curve_id"]).get_indexer(flares["curve_id"]))
-    flares = flares[(flares["curve"] >= 0) & (flares["fluence"] > 0)]
+    flares = flares[flares["curve"] >= 0]
+    reason = f"it is under {LEAST_SIZED_SIGMA:g} sigmas, so it has no size"
+    left_out += rows_left_out("flares", reason, flares["fluence"].isna().sum())
+    flares = flares[flares["fluence"] > 0]
     flares = flares.assign(size=flares["fluence"] * per_fluence[flares["curve"]])
     is_foreign = np.any([has_flag(flares, name) for name in INHERITED_FLAGS], axis=0)
     reason = "the background or the whole field rose with it"

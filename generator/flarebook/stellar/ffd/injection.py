@@ -11,9 +11,10 @@ from flarebook.run.arrays import Floats, Ints
 from flarebook.run.cache import cached_map
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.ffd.response import Response
+from flarebook.stellar.listing import rows as listing
 from flarebook.stellar.model.classifier import FlareModel
+from flarebook.stellar.pipeline import classified_batch
 from flarebook.stellar.simulate.inject import RISE_PER_DECAY, add_flares
-from flarebook.stellar.verdict import find_flares
 
 # A flare measured at more than this times an injected one is mostly something else.
 _MOST_OVERMEASURED = 3.0
@@ -158,9 +159,10 @@ def _recovered_fluences(
     host_of_copy = added.groupby("copy")["host"].first()
     copies = hosts.take(host_of_copy.to_numpy())
     copies = replace(copies, info=copies.info.assign(curve_id=host_of_copy.index.astype("str")))
-    found = find_flares(
-        add_flares(copies, added.assign(curve=added["copy"]), seed), model, threshold
-    )
+    flaring = add_flares(copies, added.assign(curve=added["copy"]), seed)
+    listed = listing.selected(flaring, classified_batch(flaring, model).classified, threshold)
+    # A flare that is too weak to have a size is in no distribution, so it counts as missed.
+    found = listing.flare_rows(flaring, listed, summary="").query("fluence > 0")
     found = found.assign(copy=found["curve_id"].astype("int64"))
     present = pd.concat([added, own.merge(host_of_copy.reset_index()).assign(number=-1)])
     slack = copies.native.info["bin_seconds"].to_numpy(float) * ~copies.has_events

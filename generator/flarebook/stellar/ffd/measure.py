@@ -10,7 +10,7 @@ from flarebook.run.arrays import Floats
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.stellar.curves import UNKNOWN_UNIT
-from flarebook.stellar.energetics import luminosity_factor, missing_for_energy
+from flarebook.stellar.listing.energetics import luminosity_factor, missing_for_energy
 
 Size = Literal["energy", "fluence"]
 

@@ -9,15 +9,16 @@ from flarebook.io.files import Tables
 from flarebook.run.errors import ConfigError
 from flarebook.run.provenance import reported, rows_left_out, summed
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.energetics import band_facts
 from flarebook.stellar.ffd.distribution import distribution
 from flarebook.stellar.ffd.measure import Size, choose_size, measure_of
 from flarebook.stellar.ffd.words import in_words
+from flarebook.stellar.listing.curve_facts import summarise
+from flarebook.stellar.listing.energetics import band_facts
 from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
+from flarebook.stellar.pipeline import find_flares
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
-from flarebook.stellar.score import chosen_model, flares_of
-from flarebook.stellar.summary import summarise
+from flarebook.stellar.score import chosen_model
 
 FEWEST_INJECTIONS = 100
 _MOST_INJECTIONS = 1_000_000
@@ -53,7 +54,7 @@ def ffd(
         sources: Tables joined on `curve_id`, with `distance` (pc) and `flux_factor`.
         region: A region file that cuts event lists.
         model: A built site or its model file, in place of the shipped model.
-        threshold: The probability above which a curve is a candidate.
+        threshold: The probability above which an excess is a flare.
         injections: How many flares to inject. By default 600 to 3,000, as the sample needs.
         seed: The seed of the injections.
         bin_seconds: The bin that finer curves are joined to for the paper's features.
@@ -89,7 +90,7 @@ def ffd(
     listing = curves.info.assign(n_bins=summary["n_bins"], noise=summary["noise"])
     listing = listing[names.notna() & ~is_copy]
     size, why_fluence = choose_size(listing, size)
-    flares = flares_of(curves, chosen, threshold)
+    flares = find_flares(curves, chosen, threshold)
     tables, sentences, used = [], [], []
     for name, rows in listing.groupby(names):
         measure = measure_of(rows, size)

@@ -1,6 +1,6 @@
 """The model that gives each excess its probability of being a flare, and its file."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Any, Literal, Self
@@ -12,7 +12,7 @@ from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.modelfile import decoding, model_name, read_model, write_model
 from flarebook.run.arrays import Bools, Floats
 from flarebook.run.errors import ModelError
-from flarebook.stellar.model_features import CANDIDATE_PROBABILITY, FEATURE_COLUMNS, MODEL_FEATURES
+from flarebook.stellar.model.inputs import CANDIDATE_PROBABILITY, FEATURE_COLUMNS, MODEL_FEATURES
 from flarebook.stellar.search.declarations import SEARCH_VERSION
 
 __all__ = [
@@ -115,14 +115,14 @@ class FlareModel:
         return self.trees.shap(features)
 
     def unfamiliar(self, features: pd.DataFrame) -> Bools:
-        """Whether each curve is unlike anything in training."""
+        """Whether each row is unlike anything in training."""
         known = self.familiar
         return _strays(features[list(self.names)], known.low, known.high) > known.tolerated
 
     def save(self, path: Path | str) -> None:
         known = self.familiar
         ranges = {"low": known.low.tolist(), "high": known.high.tolist()}
-        payload = {
+        payload: dict[str, Any] = {
             "description": self.description,
             "trained_on": self.trained_on,
             "flare_share": self.flare_share,
@@ -131,9 +131,19 @@ class FlareModel:
         }
         if self.peak_trees:
             payload["peak_trees"] = self.peak_trees.to_dict()
+        if self.judges_flares:
+            payload["search_version"] = self.search_version
         if self.usual is not None:
-            payload |= {"search_version": self.search_version, "usual": self.usual.to_dict("list")}
+            payload["usual"] = (
+                self.usual.astype(object).where(self.usual.notna(), None).to_dict("list")
+            )
         write_model(path, KIND, payload)
+
+
+def usual_values(flares: pd.DataFrame) -> pd.DataFrame:
+    """`FlareModel.usual`, from the inputs of the flares that a model learns from."""
+    finite = flares.astype(float).replace([np.inf, -np.inf], np.nan)
+    return finite.quantile(list(USUAL_SHARES.values())).set_axis(list(USUAL_SHARES)).T
 
 
 def load_model(path: Path | str | None = None) -> FlareModel:
@@ -165,10 +175,9 @@ def _decode(payload: dict[str, Any]) -> FlareModel:
     low, high = (np.array(known[end], float).reshape(len(trees.names)) for end in ("low", "high"))
     familiar = Familiar(low, high, int(known["tolerated"]))
     of_peaks = BoostedTrees.from_dict(payload["peak_trees"]) if "peak_trees" in payload else None
-    model = FlareModel(
-        trees, payload["trained_on"], float(payload["flare_share"]), familiar, of_peaks
-    )
-    if "search_version" not in payload:
-        return model
-    usual = pd.DataFrame(payload["usual"], list(trees.names), dtype=float)[list(USUAL_SHARES)]
-    return replace(model, search_version=int(payload["search_version"]), usual=usual)
+    version = int(payload["search_version"]) if "search_version" in payload else None
+    usual = None
+    if "usual" in payload:
+        usual = pd.DataFrame(payload["usual"], list(trees.names), dtype=float)[list(USUAL_SHARES)]
+    share = float(payload["flare_share"])
+    return FlareModel(trees, payload["trained_on"], share, familiar, of_peaks, version, usual)

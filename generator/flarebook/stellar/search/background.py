@@ -22,16 +22,17 @@ _MOST_FROM_ONE = 3.5
 # Sources this close share photons, so those in one square of this side share a group.
 _SAME_SOURCE_ARCSEC = 30.0
 _FIELD_SECONDS = 500.0
+SHAPE_COLUMNS = ["t_start", "t_end", "t_peak", "decay", "rise"]
 FIELD_KEYS = ["obs_id", "group", "tick"]
 
 
-def background_rises(curves: Curves, owners: Ints, peaks: pd.DataFrame) -> Bools:
-    """For each peak, of the curve at `owners`, whether the curve's background follows it."""
-    rises = np.zeros(len(peaks), dtype=bool)
+def background_rises(curves: Curves, owners: Ints, flares: pd.DataFrame) -> Bools:
+    """For each flare, of the curve at `owners`, whether the curve's background follows it."""
+    rises = np.zeros(len(flares), dtype=bool)
     is_known = np.bincount(curves.owner, np.isfinite(curves.background), len(curves)) > 0
     rows = np.flatnonzero(is_known[owners])
-    widths, shapes = curves.info["bin_seconds"].to_numpy(float), _shapes(peaks)
-    for row, amplitude in zip(rows, peaks["amplitude"].to_numpy()[rows], strict=True):
+    widths, shapes = curves.info["bin_seconds"].to_numpy(float), _shapes(flares)
+    for row, amplitude in zip(rows, flares["amplitude"].to_numpy()[rows], strict=True):
         bins, width = curves.bins(owners[row]), widths[owners[row]]
         rate, weight = curves.background[bins, None], curves.exposure[bins, None]
         height, sigma = _follows(curves.time[bins], rate, weight, shapes[row], width)
@@ -81,12 +82,12 @@ def merged_fields(parts: list[pd.DataFrame]) -> pd.DataFrame:
     return sums.astype({"obs_id": "category"})
 
 
-def field_rises(field: pd.DataFrame, peaks: pd.DataFrame) -> Bools:
-    """For each peak, which has its curve's `field_places`, whether the other sources follow it."""
-    rises, shapes = np.zeros(len(peaks), dtype=bool), _shapes(peaks)
-    shapes[:, :3] += peaks["zero"].to_numpy(float)[:, None]
-    of_field, groups = field.groupby("obs_id", observed=True).indices, peaks["group"].to_numpy()
-    for obs_id, rows in peaks.groupby("obs_id").indices.items():
+def field_rises(field: pd.DataFrame, flares: pd.DataFrame) -> Bools:
+    """For each flare, which has its curve's `field_places`, whether the other sources follow it."""
+    rises, shapes = np.zeros(len(flares), dtype=bool), _shapes(flares)
+    shapes[:, :3] += flares["zero"].to_numpy(float)[:, None]
+    of_field, groups = field.groupby("obs_id", observed=True).indices, flares["group"].to_numpy()
+    for obs_id, rows in flares.groupby("obs_id").indices.items():
         sums = field.iloc[of_field.get(obs_id, [])]
         if sums["group"].nunique() < 2:
             continue
@@ -103,8 +104,8 @@ def field_rises(field: pd.DataFrame, peaks: pd.DataFrame) -> Bools:
     return rises
 
 
-def _shapes(peaks: pd.DataFrame) -> Floats:
-    return np.nan_to_num(peaks[["t_start", "t_end", "t_peak", "decay", "rise"]].to_numpy(float))
+def _shapes(flares: pd.DataFrame) -> Floats:
+    return np.nan_to_num(flares[SHAPE_COLUMNS].to_numpy(float))
 
 
 def _follows(

@@ -1,12 +1,14 @@
 """The archive: every curve, or every row of a ready table, measured and labelled.
 
-Curves are read and measured in batches that are cached one by one. Their bins, features and peaks
-go to disk as they come, so that memory holds only the columns of the catalog.
+Curves are read and measured in batches that are cached one by one. Their bins, features and
+excesses go to disk as they come, so that memory holds only the columns of the catalog. Peaks are
+not kept: the few curves that have a flare are searched again when their flares are listed.
 """
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
+from functools import partial
 from itertools import takewhile
 from pathlib import Path
 
@@ -24,17 +26,23 @@ from flarebook.run.errors import InputError
 from flarebook.run.parallel import stop_workers
 from flarebook.run.progress import stage
 from flarebook.run.provenance import LeftOut, rows_left_out, summed
-from flarebook.stellar import labels as label_files
+from flarebook.stellar import pipeline
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.examine import Examined, examine
 from flarebook.stellar.features.declarations import VARIABLE_SIGMA
-from flarebook.stellar.model.classifier import FEATURE_COLUMNS, MODEL_FEATURES
+from flarebook.stellar.listing.curve_facts import summarise
+from flarebook.stellar.listing.declarations import DECIDING_COLUMNS
+from flarebook.stellar.model.classifier import (
+    FEATURE_COLUMNS,
+    MODEL_FEATURES,
+    FlareModel,
+    load_model,
+)
 from flarebook.stellar.read.load import BATCH_BINS, stream_batches
 from flarebook.stellar.read.ready import load_feature_table
 from flarebook.stellar.read.sources import join_sources, load_sources, set_aside
 from flarebook.stellar.settings import StellarSettings
-from flarebook.stellar.spooled import joined_rows, stored
-from flarebook.stellar.summary import summarise
+from flarebook.stellar.study import labels as label_files
+from flarebook.stellar.study.spooled import joined_rows, stored
 
 # Small batches share a small archive among the workers, and large ones cost less to keep.
 _BATCH, _LARGEST_BATCH, _FEWEST_BATCHES = 500, 2000, 64
@@ -45,6 +53,7 @@ _NEEDED_TO_MEASURE = [
     *("obs_id", "ra", "dec", "mjd_zero", "t0"),  # its place among the sources of its field
 ]
 _FOLDERS_NAMED = 2
+_READY_COLUMNS = FEATURE_COLUMNS | DECIDING_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -57,14 +66,14 @@ class Archive:
     """Every row: `brightness`, `unmeasured` (the flag that says why it has no features, or "")
     and, from curves, what `summarise` gives."""
     features: pd.DataFrame
-    """The rows that could be measured."""
+    """The rows that could be measured, with the excess that decides under the shipped model."""
     labels: pd.DataFrame
     """The rows that are labelled, as `labels.combine` gives them."""
     curves: Curves | None = None
-    peaks: disk.Shelf[pd.DataFrame] | None = None
-    """Each batch's `Examined.peaks`, with their curve's `row`."""
+    excesses: disk.Shelf[tuple[Ints, pd.DataFrame]] | None = None
+    """For each batch, the rows of its curves and the search's excesses."""
     fields: disk.Shelf[pd.DataFrame] | None = None
-    """Each batch's `Examined.field`."""
+    """For each batch, its `pipeline.field_of`."""
     left_out: LeftOut = field(default_factory=list)
 
     @property
@@ -103,7 +112,8 @@ def bare(curves: Curves) -> Curves:
 
     Nor does a new file of another kind, which gives every curve empty columns or no photons.
     """
-    info = curves.info.filter(_NEEDED_TO_MEASURE).dropna(axis="columns", how="all")
+    info = curves.info.filter(_NEEDED_TO_MEASURE)
+    info = info.dropna(axis="columns", how="all") if len(info) else info
     fine = curves.native
     pairs = zip(fine.columns(), curves.columns(), strict=True)
     is_joined = fine is not curves and not (
@@ -125,26 +135,23 @@ def _from_curves(settings: StellarSettings) -> Archive:
 
 
 def _measured(curves: Curves) -> Archive:
-    parts = _batches(curves)
+    parts = batches_of(curves, np.arange(len(curves)), "measuring")
     if not parts:
         raise InputError("stellar.curves", "its files hold no curve", "Check the files")
     needed = replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE))
     batches = (bare(needed.take(rows)) for rows in parts)
-    results = cached_stream(
-        _measure, batches, "Measuring curves", len(parts), threads=True, each=12
-    )
-    peaks, fields = disk.Shelf[pd.DataFrame](), disk.Shelf[pd.DataFrame]()
+    measure = partial(_measure, load_model())
+    results = cached_stream(measure, batches, "Measuring curves", len(parts), threads=True, each=12)
+    excesses, fields = disk.Shelf[tuple[Ints, pd.DataFrame]](), disk.Shelf[pd.DataFrame]()
     summaries, numbers = [], None
-    for (summary, examined), rows in zip(results, parts, strict=True):
-        own = examined.features
+    for (summary, own, found, sums), rows in zip(results, parts, strict=True):
         if numbers is None:
-            names = own.columns.drop("unmeasured")
+            names = own.columns
             numbers = disk.Filling(names.drop(["curve_id", "variable"]), len(curves))
         numbers.put(rows, own)
-        summaries.append(summary.join(own[["unmeasured", "variable"]]))
-        owners = pd.Index(own["curve_id"]).get_indexer(examined.peaks["curve_id"])
-        peaks.append(examined.peaks.assign(row=rows[owners]))
-        fields.append(examined.field)
+        summaries.append(summary.join(own["variable"]))
+        excesses.append((rows, found))
+        fields.append(sums)
     assert numbers is not None
     summary = joined_rows(summaries).take(np.argsort(np.concatenate(parts))).reset_index(drop=True)
     measured = summary.index[summary["unmeasured"] == ""]
@@ -157,14 +164,15 @@ def _measured(curves: Curves) -> Archive:
     for column in (curves.info["curve_id"], summary.pop("variable")):
         features.insert(names.get_loc(column.name), column.name, column)
     no_labels = label_files.as_marks(pd.Series([], pd.Index([], dtype="str"), bool), "")
-    return Archive(curves.info, summary, features, no_labels, curves, peaks, fields)
+    return Archive(curves.info, summary, features, no_labels, curves, excesses, fields)
 
 
-def _batches(curves: Curves) -> list[Ints]:
-    size = np.clip(len(curves) // _FEWEST_BATCHES, _BATCH, _LARGEST_BATCH)
-    return lasting_batches(
-        curves.info["curve_id"], size, "measuring", np.maximum(curves.loads / _USUAL_BINS, 1)
-    )
+def batches_of(curves: Curves, rows: Ints, purpose: str) -> list[Ints]:
+    """These rows in batches for the search, which later builds form again."""
+    size = np.clip(len(rows) // _FEWEST_BATCHES, _BATCH, _LARGEST_BATCH)
+    weights = np.maximum(curves.loads[rows] / _USUAL_BINS, 1)
+    ids = curves.info["curve_id"].iloc[rows]
+    return [rows[places] for places in lasting_batches(ids, size, purpose, weights)]
 
 
 def _read_curves(settings: StellarSettings, left_out: LeftOut) -> Iterator[Curves]:
@@ -203,8 +211,11 @@ def _one_region(settings: StellarSettings) -> Path | None:
     return regions[0] if regions else None
 
 
-def _measure(curves: Curves) -> tuple[pd.DataFrame, Examined]:
-    return summarise(curves), examine(curves, FEATURE_COLUMNS)
+def _measure(model: FlareModel, curves: Curves) -> tuple[pd.DataFrame, ...]:
+    """Each curve's summary and features; the excesses; and the sums of the fields."""
+    batch = pipeline.classified_batch(curves, model)
+    summary = summarise(curves).join(batch.found.curves["unmeasured"])
+    return summary, pipeline.feature_table(batch), batch.found.excesses, pipeline.field_of(curves)
 
 
 def input_names(entries: tuple[str, ...]) -> list[str]:
@@ -224,13 +235,13 @@ def input_names(entries: tuple[str, ...]) -> list[str]:
 
 def _from_table(settings: StellarSettings) -> Archive:
     with stage("Reading the feature table"):
-        table, left_out = load_feature_table(settings.features, FEATURE_COLUMNS, settings.columns)
-    features = table.filter(["curve_id", *FEATURE_COLUMNS])
+        table, left_out = load_feature_table(settings.features, _READY_COLUMNS, settings.columns)
+    features = table.filter(["curve_id", *_READY_COLUMNS])
     if "variable" not in features:
         features["variable"] = table.get("CON_NSIGMA", np.nan) >= VARIABLE_SIGMA
     is_empty = features.filter(MODEL_FEATURES).isna().all(axis=1)
     # What an earlier run concluded is worked out afresh.
-    info = table.drop(columns=[*FEATURE_COLUMNS, "label", "flags"], errors="ignore")
+    info = table.drop(columns=[*_READY_COLUMNS, "label", "flags"], errors="ignore")
     info = info.rename(columns={"mjd_start": "mjd_zero"})
     if settings.sources:
         sources, omitted = load_sources(settings.sources, settings.columns)

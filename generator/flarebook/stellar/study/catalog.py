@@ -3,16 +3,16 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.io.flags import with_flag
+from flarebook.io.flags import has_flag, with_flag
 from flarebook.stellar.columns import CATALOG_COLUMNS
 from flarebook.stellar.curves import DAY
+from flarebook.stellar.listing.declarations import INHERITED_FLAGS
+from flarebook.stellar.model.label_training import WHOLE
 from flarebook.stellar.read.sources import set_aside
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import review
 from flarebook.stellar.study.archive import Archive
-from flarebook.stellar.study.label_training import WHOLE
 from flarebook.stellar.study.scoring import Scored
-from flarebook.stellar.verdict import curve_flags
 
 _FROM_INFO = ["curve_id", "obs_id", "src_num", "ra", "dec", "input"]
 _WHERE_KNOWN = ["unit", "band", "time_scale"]
@@ -50,6 +50,7 @@ def complete(
         label=labels["flare"],
         verdicts=labels["verdicts"],
     )
+    catalog = catalog.join(scored.rows.filter(["summary"]))
     catalog["candidate"] = catalog["label"].fillna(catalog["model_candidate"]).astype(bool)
     catalog["flags"] = _flags(catalog, archive, scored, flares)
     catalog = catalog.join(review.offers(catalog, settings.review_share, seed))
@@ -80,7 +81,9 @@ def _flags(
         has_flare = catalog["curve_id"].isin(flares["curve_id"])
         marks["flare_not_found"] = catalog["candidate"] & ~has_flare
         marks["duplicate"] = catalog["checksum"].duplicated() & catalog["checksum"].notna()
+        for name in INHERITED_FLAGS:
+            marks[name] = catalog["curve_id"].isin(flares["curve_id"][has_flag(flares, name)])
     flags = with_flag(catalog["unmeasured"], archive.info["flags"])
     for name, is_marked in marks.items():
         flags = with_flag(flags, str(name), is_marked)
-    return flags if flares is None else with_flag(flags, curve_flags(catalog["curve_id"], flares))
+    return flags

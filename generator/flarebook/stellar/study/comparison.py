@@ -4,34 +4,41 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
+from scipy.optimize import brentq
+from scipy.special import expit
 
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.run import disk
+from flarebook.run.arrays import Floats
 from flarebook.run.cache import cached
 from flarebook.run.provenance import LeftOut
+from flarebook.stellar import pipeline
 from flarebook.stellar.columns import VARIANTS
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.model import paper
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.results import Mistake
 from flarebook.stellar.settings import StellarSettings
-from flarebook.stellar.study import explanation, paper, variants
+from flarebook.stellar.study import explanation, variants
 from flarebook.stellar.study.archive import Archive
 from flarebook.stellar.study.explanation import Explained
 from flarebook.stellar.study.ranking import rank
 from flarebook.stellar.study.sample import Sample, folds
 from flarebook.stellar.study.scoring import Scored
-from flarebook.stellar.verdict import find_flares
 
 
 def compare(
     sample: Sample,
     archive: Archive,
     scored: Scored,
-    flares: pd.DataFrame | None,
+    listed: tuple[pd.DataFrame, pd.DataFrame] | tuple[None, None],
     settings: StellarSettings,
     seed: int,
 ) -> tuple[dict[str, Any], LeftOut]:
-    """The fields of `StellarResults` that are about the sample, and the methods that failed."""
+    """The fields of `StellarResults` that are about the sample, and the methods that failed.
+
+    `listed` has the archive's flares and peaks.
+    """
     fits = variants.fit_variants(sample, folds(sample, seed))
     models = {
         "catalog": _catalogs_model(sample, scored, settings.threshold),
@@ -74,10 +81,11 @@ def compare(
         "published": paper.PUBLISHED,
         "ranking": ranking,
         "cut_false_alarms": explanation.cut_false_alarms(sample, models["catalog"]),
+        "added_false_alarms": explanation.added_false_alarms(sample, models["catalog"]),
         **_stacked(by_protocol, "protocol"),
         **_stacked(effects, "variant"),
         **cached(explanation.brightness, sample, models["catalog"], fits[0], seed),
-        **_mistakes(sample, archive, flares, scored.model, models),
+        **_mistakes(sample, archive, listed, scored, models),
     }
     return tables, left_out
 
@@ -91,7 +99,7 @@ def _catalogs_model(sample: Sample, scored: Scored, threshold: float) -> Explain
             pd.Series(cached(BoostedTrees.probability, trees, features)),
             cached(BoostedTrees.shap, trees, features),
             threshold,
-            float(logit(sample.flare.mean()) - logit(scored.model.flare_share)),
+            _shift_to_share(trees.log_odds(features), sample.flare.mean()),
         )
     own = scored.rows.loc[sample.rows].reset_index(drop=True)
     fold = own["fold"].min()
@@ -102,6 +110,11 @@ def _catalogs_model(sample: Sample, scored: Scored, threshold: float) -> Explain
         disk.rows_at(scored.shap, sample.rows).reset_index(drop=True),
         threshold,
     )
+
+
+def _shift_to_share(log_odds: Floats, share: float) -> float:
+    """What must be added to the log-odds for their mean probability to be this share."""
+    return round(float(brentq(lambda shift: expit(log_odds + shift).mean() - share, -50, 50)), 3)
 
 
 def _papers_model(sample: Sample, fit: variants.Fitted) -> Explained:
@@ -125,30 +138,48 @@ def _scores(
 def _mistakes(
     sample: Sample,
     archive: Archive,
-    flares: pd.DataFrame | None,
-    catalogs_model: FlareModel,
+    listed: tuple[pd.DataFrame, pd.DataFrame] | tuple[None, None],
+    scored: Scored,
     models: dict[str, Explained],
 ) -> dict[str, Any]:
     tables = {variant: explanation.mistakes(sample, model) for variant, model in models.items()}
     rows = np.unique(np.concatenate([table.index for table in tables.values()]))
-    curves = None
+    curves, summary = None, pd.Series(dtype="str")
     if sample.curves is not None and len(rows):
         curves = sample.curves.take(rows)
-        flares = cached(find_flares, curves, catalogs_model, models["catalog"].threshold)
+        words, listed = cached(_published, curves, scored.model, models["catalog"].threshold)
+        summary = words.set_axis(rows)
     elif sample.rows is not None and archive.curves is not None:
         curves = archive.curves.take(sample.rows[rows])
+        summary = scored.rows["summary"][sample.rows[rows]].set_axis(rows)
+
+    def own(table: pd.DataFrame | None, row: int) -> pd.DataFrame | None:
+        return None if table is None else table[table["curve_id"] == sample.ids[row]]
+
     shown = [
         Mistake(
-            models[variant].shap.loc[row],
-            sample.features.loc[row],
-            None if curves is None else curves.take([rows.searchsorted(row)]),
-            None if flares is None else flares[flares["curve_id"] == sample.ids[row]],
+            shap=models[variant].shap.loc[row],
+            features=pd.concat([sample.features.loc[row], sample.deciding.loc[row]]),
+            curve=None if curves is None else curves.take([rows.searchsorted(row)]),
+            flares=own(listed[0], row),
+            peaks=own(listed[1], row),
+            summary=summary.get(row, ""),
+            true_flares=own(sample.true_flares, row),
         )
         for variant, table in tables.items()
         for row in table.index
     ]
     stacked = _stacked({variant: {"mistakes": rows} for variant, rows in tables.items()}, "variant")
     return stacked | {"mistake_details": tuple(shown)}
+
+
+def _published(
+    curves: Curves, model: FlareModel, threshold: float
+) -> tuple[pd.Series, tuple[pd.DataFrame, pd.DataFrame]]:
+    """The summaries of simulated curves, and their flares and peaks."""
+    batch = pipeline.classified_batch(curves, model)
+    flares, peaks = (pipeline.flare_part(batch, threshold, peaks=each) for each in (False, True))
+    return pipeline.score_part(batch, threshold).table["summary"], (flares.table, peaks.table)
 
 
 def _stacked(groups: dict[str, dict[str, pd.DataFrame]], key: str) -> dict[str, pd.DataFrame]:

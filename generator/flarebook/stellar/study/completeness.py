@@ -10,12 +10,11 @@ from flarebook.learn.splits import stream
 from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached_map
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.examine import examine
 from flarebook.stellar.model.classifier import FlareModel
+from flarebook.stellar.pipeline import classified_batch
 from flarebook.stellar.simulate.inject import inject
 from flarebook.stellar.study.archive import Archive, bare
 from flarebook.stellar.study.review import lots
-from flarebook.stellar.verdict import probabilities
 
 FEWEST_HOSTS = 5
 _AMPLITUDES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
@@ -66,5 +65,6 @@ def _recovered(model: FlareModel, threshold: float, task: tuple[Curves, float, i
     hosts, amplitude, seed = task
     copies = hosts.take(np.tile(np.arange(len(hosts)), len(_DECAYS)))
     flaring = inject(copies, amplitude=amplitude, decay=np.repeat(_DECAYS, len(hosts)), seed=seed)
-    is_found = probabilities(examine(flaring, model.names).features, model) > threshold
+    deciding = classified_batch(flaring, model).classified.deciding
+    is_found = deciding["probability"].reindex(flaring.info.index) > threshold
     return is_found.to_numpy().reshape(len(_DECAYS), -1).sum(axis=1)

@@ -13,8 +13,8 @@ from flarebook.learn.prepare import decorrelate
 from flarebook.learn.scores import ratio
 from flarebook.learn.splits import stream
 from flarebook.run.arrays import Bools, Ints
+from flarebook.stellar.model import paper
 from flarebook.stellar.model.classifier import FEATURE_COLUMNS
-from flarebook.stellar.study import paper
 from flarebook.stellar.study.sample import Sample
 from flarebook.stellar.study.variants import Fitted, fit_papers_model
 
@@ -82,7 +82,7 @@ def mistakes(sample: Sample, model: Explained) -> pd.DataFrame:
 
 def cut_false_alarms(sample: Sample, model: Explained) -> pd.DataFrame | None:
     """What the simple cut takes for flares, how many the model rejects, and on what evidence."""
-    passes = sample.features[paper.CUT_FEATURE].to_numpy(float) > paper.CUT_SIGMA
+    passes = _passes_cut(sample)
     rows = np.flatnonzero(passes & ~sample.flare)
     if not len(rows):
         return None
@@ -99,6 +99,16 @@ def cut_false_alarms(sample: Sample, model: Explained) -> pd.DataFrame | None:
     ]
     counts = pd.DataFrame(table, columns=["kind", "false_alarms", "rejected", "reasons"])
     return counts.sort_values("false_alarms", ascending=False, kind="stable", ignore_index=True)
+
+
+def added_false_alarms(sample: Sample, model: Explained) -> int:
+    """How many curves without a flare the model calls flares, and the simple cut does not."""
+    is_raised = model.probability.to_numpy() > model.threshold
+    return int(np.sum(is_raised & ~_passes_cut(sample) & ~sample.flare))
+
+
+def _passes_cut(sample: Sample) -> Bools:
+    return sample.features[paper.CUT_FEATURE].to_numpy(float) > paper.CUT_SIGMA
 
 
 def brightness(

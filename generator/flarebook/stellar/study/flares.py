@@ -1,60 +1,86 @@
-"""The archive's list of flares, from the peaks and fields that measuring put aside."""
+"""The archive's lists of flares and peaks, from searching its candidates again."""
 
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import islice
 
 import numpy as np
 import pandas as pd
 
-from flarebook.run import disk
+from flarebook.io.flags import with_flag
 from flarebook.run.cache import cached_stream
-from flarebook.stellar.energetics import with_energetics
-from flarebook.stellar.examine import Examined
+from flarebook.stellar import pipeline
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.listing import field_flags
+from flarebook.stellar.listing.energetics import with_energetics
+from flarebook.stellar.listing.rows import selected
+from flarebook.stellar.model.classifier import FlareModel
+from flarebook.stellar.model.label_training import WHOLE
 from flarebook.stellar.search.background import merged_fields
-from flarebook.stellar.study.archive import Archive
+from flarebook.stellar.study.archive import Archive, bare, batches_of
 from flarebook.stellar.study.scoring import Scored
-from flarebook.stellar.verdict import LISTED_SHARE, listed_peaks, published
 
 _BATCHES_AT_ONCE = 10
-_REJECTED = "The reviewers see no flare in it."
+_REJECTED = " The reviewers see no flare in its curve."
 
 Task = tuple[pd.DataFrame, list[pd.DataFrame]]
-"""Listed peaks, and the sums of their whole fields in pieces."""
+"""Placed flares, and the sums of their whole fields in pieces."""
 
 
-def flare_table(archive: Archive, scored: Scored, threshold: float) -> pd.DataFrame | None:
-    """One row a flare, in the catalog's order. None for a ready table."""
-    if archive.curves is None or archive.peaks is None or archive.fields is None:
-        return None
-    probability = scored.rows["probability"]
-    is_open = (probability.reindex(archive.info.index) >= LISTED_SHARE * threshold).to_numpy()
-    peaks = pd.concat(batch[is_open[batch["row"]]] for batch in archive.peaks)
-    peaks = peaks.sort_values("row", kind="stable", ignore_index=True)
-    rows = peaks.pop("row").unique()
-    examined = Examined(archive.info.loc[rows, ["curve_id"]], peaks, pd.DataFrame())
-    shap = disk.rows_at(scored.shap, rows)
-    listed = listed_peaks(examined, probability, shap, scored.model, threshold)
-    tasks = _with_their_fields(_as_reviewed(listed, archive), archive.fields)
-    flares = pd.concat(cached_stream(_published, tasks, "Listing flares", threads=True, each=1))
-    owners = pd.Index(examined.features["curve_id"]).get_indexer(flares["curve_id"])
-    flares = flares.iloc[np.lexsort((flares["flare_number"], owners))].reset_index(drop=True)
-    return with_energetics(archive.curves, flares)
+def flare_tables(
+    archive: Archive, scored: Scored, threshold: float
+) -> tuple[pd.DataFrame, pd.DataFrame] | tuple[None, None]:
+    """One row a flare, and one row a peak, in the catalog's order. None for a ready table."""
+    curves = archive.curves
+    if curves is None or archive.fields is None:
+        return None, None
+    folds = scored.rows["fold"][scored.rows["probability"] > threshold]
+    batches = [
+        (int(fold), rows)
+        for fold in np.unique(folds)
+        for rows in batches_of(curves, folds.index[folds == fold].to_numpy(), f"listing {fold}")
+    ]
+    # Without a candidate, the tables still need their columns.
+    batches = batches or [(WHOLE, np.zeros(0, int))]
+    work = partial(_listed, scored.training.models, threshold)
+    tasks = ((fold, bare(curves.take(rows))) for fold, rows in batches)
+    parts = cached_stream(work, tasks, "Listing flares", len(batches), threads=True, each=4)
+    flares, peaks = (_in_order(pd.concat(each), archive) for each in zip(*parts, strict=True))
+    fields = _with_their_fields(field_flags.placed(archive.info, flares), archive.fields)
+    risen = pd.concat(cached_stream(_risen, fields, "Comparing fields", threads=True, each=1))
+
+    def finished(table: pd.DataFrame) -> pd.DataFrame:
+        table = field_flags.with_field_flags(_as_reviewed(table, archive), risen)
+        return with_energetics(curves, table, flares)
+
+    return finished(flares), finished(peaks)
 
 
-def _as_reviewed(listed: pd.DataFrame, archive: Archive) -> pd.DataFrame:
-    """Whether a peak's curve is a candidate follows the reviewers, as it does in the catalog."""
+def _listed(
+    models: dict[int, FlareModel], threshold: float, task: tuple[int, Curves]
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    batch = pipeline.classified_batch(task[1], models[task[0]])
+    flares = selected(batch.curves, batch.classified, threshold)
+    return pipeline.flare_table(batch, flares, threshold), pipeline.peak_table(batch, flares)
+
+
+def _in_order(table: pd.DataFrame, archive: Archive) -> pd.DataFrame:
+    owners = pd.Index(archive.info["curve_id"]).get_indexer(table["curve_id"])
+    return table.iloc[np.argsort(owners, kind="stable")].reset_index(drop=True)
+
+
+def _as_reviewed(table: pd.DataFrame, archive: Archive) -> pd.DataFrame:
+    """The flares of a curve that reviewers rejected stay in the list, and say so."""
     verdicts = archive.verdicts["flare"]
-    ids = archive.info["curve_id"][verdicts.index]
-    is_confirmed, is_rejected = (
-        listed["curve_id"].isin(ids[side]) for side in (verdicts, ~verdicts)
-    )
-    why = listed["why_not_candidate"].mask(is_confirmed, "").mask(is_rejected, _REJECTED)
-    not_candidate = (listed["not_candidate"] & ~is_confirmed) | is_rejected
-    return listed.assign(not_candidate=not_candidate, why_not_candidate=why)
+    is_rejected = table["curve_id"].isin(archive.info["curve_id"][verdicts.index[~verdicts]])
+    table = table.assign(flags=with_flag(table["flags"], "not_candidate", is_rejected))
+    if "summary" in table:
+        table["summary"] = table["summary"].mask(is_rejected, table["summary"] + _REJECTED)
+    return table
 
 
 def _with_their_fields(listed: pd.DataFrame, fields: Iterable[pd.DataFrame]) -> Iterator[Task]:
-    """An observation's peaks come once the last batch with any of its curves has been passed."""
+    """An observation's flares come once the last batch with any of its curves has been passed."""
     last_batch = {name: at for at, field in enumerate(fields) for name in field["obs_id"].unique()}
     due = listed["obs_id"].map(last_batch.get).astype(float).fillna(0) // _BATCHES_AT_ONCE
     batches, held, turn = iter(fields), list[pd.DataFrame](), 0
@@ -64,12 +90,12 @@ def _with_their_fields(listed: pd.DataFrame, fields: Iterable[pd.DataFrame]) -> 
         held, turn = [merged_fields(_of(listed[due > turn], pieces))], turn + 1
 
 
-def _of(peaks: pd.DataFrame, pieces: list[pd.DataFrame]) -> list[pd.DataFrame]:
-    """The sums of the peaks' observations, with one set of names so that they join quickly."""
-    names = pd.Index(peaks["obs_id"].dropna().unique())
+def _of(flares: pd.DataFrame, pieces: list[pd.DataFrame]) -> list[pd.DataFrame]:
+    """The sums of the flares' observations, with one set of names so that they join quickly."""
+    names = pd.Index(flares["obs_id"].dropna().unique())
     renamed = (each.assign(obs_id=each["obs_id"].cat.set_categories(names)) for each in pieces)
     return [each.dropna(subset="obs_id", ignore_index=True) for each in renamed]
 
 
-def _published(task: Task) -> pd.DataFrame:
-    return published(task[0], merged_fields(task[1]))
+def _risen(task: Task) -> pd.DataFrame:
+    return field_flags.risen(task[0], merged_fields(task[1]))

@@ -7,9 +7,9 @@ import pandas as pd
 from flarebook.io.flags import has_flag
 from flarebook.run.arrays import Ints
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.energetics import band_facts
 from flarebook.stellar.ffd.distribution import distribution
 from flarebook.stellar.ffd.measure import choose_size, measure_of
+from flarebook.stellar.listing.energetics import band_facts
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.results import Frequency
 

@@ -34,7 +34,7 @@ def offers(catalog: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
     return pd.DataFrame({"offered": pd.Series(offered, dtype="str"), "offer_chance": chance})
 
 
-def expected_flares(catalog: pd.DataFrame, flare_share: float) -> pd.DataFrame:
+def expected_flares(catalog: pd.DataFrame) -> pd.DataFrame:
     """One row that counts the catalog, with the true flares expected among its candidates."""
     by_model = catalog.get("model_candidate", catalog["candidate"])
     labels = catalog.reindex(columns=["label"])["label"].dropna().astype(bool)
@@ -53,8 +53,8 @@ def expected_flares(catalog: pd.DataFrame, flare_share: float) -> pd.DataFrame:
         mean, variance = unchecked.sum(), (unchecked * (1 - unchecked)).sum()
         basis = (
             f"That is the sum of their probabilities{', or labels' if len(labels) else ''}. It "
-            f"assumes that the archive resembles the training curves, with {flare_share:.0%} "
-            "flares; its error leaves that assumption out."
+            "assumes that flares are as common here as in what the model learned from; its error "
+            "leaves that assumption out."
         )
     row = {
         "curves": len(catalog),

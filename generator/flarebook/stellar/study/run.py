@@ -11,7 +11,7 @@ from flarebook.run import disk
 from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached
 from flarebook.run.progress import stage
-from flarebook.stellar import match
+from flarebook.stellar.model import paper
 from flarebook.stellar.read.stars import load_stars
 from flarebook.stellar.results import StellarResults
 from flarebook.stellar.settings import StellarSettings
@@ -21,15 +21,15 @@ from flarebook.stellar.study import (
     demographics,
     distributions,
     frequency,
+    match,
     overview,
-    paper,
     review,
     shift,
 )
 from flarebook.stellar.study.archive import Archive, load_archive
 from flarebook.stellar.study.comparison import compare
-from flarebook.stellar.study.flares import flare_table
-from flarebook.stellar.study.sample import labelled_sample, like_training, simulated_sample
+from flarebook.stellar.study.flares import flare_tables
+from flarebook.stellar.study.sample import Sample, labelled_sample, simulated_sample
 from flarebook.stellar.study.scoring import Scored, score_archive
 
 Tables = dict[str, Any]
@@ -50,7 +50,7 @@ _EFFORTS = (_Effort(500, 1000, 10), _Effort(10_000, 4000, 20), _Effort(np.inf, 1
 
 _NO_CURVES = "A ready feature table has no light curves."
 _WHY_OMITTED = {
-    ("curves", "flares"): _NO_CURVES,
+    ("curves", "flares", "peaks"): _NO_CURVES,
     ("histograms",): "The feature table does not give the number of bins.",
     ("brightness", "brightness_test"): "Nothing tells bright curves from faint ones.",
     ("matching",): "Matching needs a table of stars, and curves with positions.",
@@ -72,7 +72,8 @@ _WHY_OMITTED = {
         "the sky."
     ),
     ("shift", "shift_test"): (
-        f"A check for shift needs {shift.FEWEST_COMPARED} variable objects without a label."
+        f"A check for shift needs {shift.FEWEST_COMPARED} variable objects without a label, "
+        "and as many in the sample."
     ),
 }
 
@@ -90,12 +91,18 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
                 match.nearest_stars(catalog[_PLACE], known_stars, settings.match_arcsec)
             )
         stars = match.objects(catalog.join(archive.info.filter(["object"])), settings.match_arcsec)
-        scored = score_archive(archive.features, archive.verdicts, stars, seed)
-        flares = flare_table(archive, scored, settings.threshold)
+        scored = score_archive(
+            archive.features, archive.verdicts, stars, seed, archive.excesses, settings.threshold
+        )
+        archive = replace(archive, features=scored.features, excesses=None)
+        listed = flare_tables(archive, scored, settings.threshold)
+        flares, peaks = listed
         catalog = catalogs.complete(catalog, archive, scored, flares, settings, seed)
 
     with stage("Comparing flare classifiers"):
-        sample = labelled_sample(archive, stars) or simulated_sample(effort.simulated_curves, seed)
+        sample = labelled_sample(archive, stars) or simulated_sample(
+            effort.simulated_curves, scored.model, seed
+        )
         # A ready table may lack features, and the models must use only those that it has.
         sample = replace(sample, features=sample.features.filter(archive.features.columns))
 
@@ -110,7 +117,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         tables["histograms"] = demographics.histograms(archive, catalog, sample)
         tables |= _contents(catalog, stars) | _review(archive, catalog, scored, settings)
         tables |= _reasons(archive, catalog, scored, settings, seed)
-        tables |= _shift(archive, scored, stars, effort.simulated_curves, seed)
+        tables |= _shift(archive, scored, stars, sample, seed)
         tables["completeness"] = completeness.completeness(
             archive, catalog, scored.model, settings.threshold, effort.injections_per_cell, seed
         )
@@ -122,7 +129,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
 
     # Last, since it starts worker processes, whose memory would add to the survey's.
     with stage("Comparing flare classifiers"):
-        compared, failed_methods = compare(sample, archive, scored, flares, settings, seed)
+        compared, failed_methods = compare(sample, archive, scored, listed, settings, seed)
 
     shap = pd.concat([archive.features["curve_id"], scored.shap], axis="columns")
     results = StellarResults(
@@ -135,6 +142,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
         features=archive.features.reset_index(drop=True),
         shap=shap.reset_index(drop=True),
         flares=flares,
+        peaks=peaks,
         left_out=[*left_out, *archive.left_out, *failed_methods],
         **compared,
         **tables,
@@ -156,7 +164,7 @@ def _review(
     archive: Archive, catalog: pd.DataFrame, scored: Scored, settings: StellarSettings
 ) -> Tables:
     tables: Tables = {
-        "expected": review.expected_flares(catalog, scored.model.flare_share),
+        "expected": review.expected_flares(catalog),
         "trade": review.threshold_trade(catalog["probability"], settings.threshold),
     }
     if len(archive.labels):
@@ -189,18 +197,17 @@ def _reasons(
     return tables
 
 
-def _shift(archive: Archive, scored: Scored, stars: Ints, size: int, seed: int) -> Tables:
+def _shift(archive: Archive, scored: Scored, stars: Ints, sample: Sample, seed: int) -> Tables:
     names = list(scored.model.names)
     variable = archive.features.index[archive.features["variable"]]
     others = disk.rows_at(archive.features, variable.difference(archive.labels.index), names)
-    if scored.model.trained_on == "labels":
-        training = disk.rows_at(archive.features, archive.verdicts.index, names)
-        training_stars = stars[training.index]
+    if sample.rows is None:
+        tested, tested_stars = sample.features, stars.max() + 1 + sample.stars
     else:
-        training = like_training(size, seed)
-        training_stars = stars.max() + 1 + np.arange(len(training))
-    groups = (training_stars, stars[others.index])
-    tables = cached(shift.distribution_shift, training[names], others, groups, seed)
+        is_variable = np.isin(sample.rows, variable)
+        tested, tested_stars = sample.features[is_variable], sample.stars[is_variable]
+    groups = (tested_stars, stars[others.index])
+    tables = cached(shift.distribution_shift, tested[names], others, groups, seed)
     if tables:
         counts = {"unfamiliar": scored.rows["unfamiliar"].sum(), "scored": len(scored.rows)}
         tables["shift_test"] = tables["shift_test"].assign(**counts)

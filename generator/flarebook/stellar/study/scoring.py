@@ -1,6 +1,8 @@
 """The model behind the catalog, and each curve's probability and SHAP values."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,8 +10,13 @@ import pandas as pd
 from flarebook.run import disk
 from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached_stream, lasting_batches
-from flarebook.stellar.model.classifier import FlareModel, load_model
-from flarebook.stellar.study.label_training import WHOLE, Labelled, Training, train
+from flarebook.stellar.listing.declarations import DECIDING_COLUMNS
+from flarebook.stellar.listing.rows import deciding_columns
+from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel, load_model
+from flarebook.stellar.model.classify import classify
+from flarebook.stellar.model.label_training import WHOLE, Labelled, Training, train
+from flarebook.stellar.pipeline import curve_scores
+from flarebook.stellar.search.declarations import QUANTITIES
 
 _BATCH = 10_000
 # Training draws a thousand of them, half of those from among the few candidates.
@@ -20,18 +27,28 @@ _MOST_UNLABELLED = 100_000
 class Scored:
     training: Training
     rows: pd.DataFrame
-    """`probability`, `unfamiliar` and the `fold` whose model gave them, indexed like features."""
+    """`probability`, `unfamiliar`, the `fold` whose model gave them and, from curves, `summary`."""
     shap: pd.DataFrame
+    features: pd.DataFrame
+    """The archive's, with the excess that decides under that model. All three share an index."""
 
     @property
     def model(self) -> FlareModel:
         return self.training.models[WHOLE]
 
 
-def score_archive(features: pd.DataFrame, verdicts: pd.DataFrame, stars: Ints, seed: int) -> Scored:
+def score_archive(
+    features: pd.DataFrame,
+    verdicts: pd.DataFrame,
+    stars: Ints,
+    seed: int,
+    excesses: Iterable[tuple[Ints, pd.DataFrame]] | None = None,
+    threshold: float = CANDIDATE_PROBABILITY,
+) -> Scored:
     """Score every row; those of a labelled star by a model that never saw that star.
 
     `verdicts` and `features` are indexed by the catalog's row, and `stars` has every row's star.
+    Without the archive's `excesses`, each row of `features` is scored as it stands.
     """
     labelled = Labelled(
         disk.rows_at(features, verdicts.index),
@@ -47,7 +64,51 @@ def score_archive(features: pd.DataFrame, verdicts: pd.DataFrame, stars: Ints, s
     training = train(shipped, labelled, unlabelled, seed)
     fold_of_star = np.full(stars.max() + 1, WHOLE)
     fold_of_star[labelled.stars] = training.folds
-    fold = pd.Series(fold_of_star[stars[features.index]], features.index)
+    if excesses is None:
+        return _from_table(features, training, fold_of_star[stars])
+    return _from_excesses(features, training, fold_of_star[stars], excesses, threshold)
+
+
+def _from_excesses(
+    features: pd.DataFrame,
+    training: Training,
+    folds: Ints,
+    excesses: Iterable[tuple[Ints, pd.DataFrame]],
+    threshold: float,
+) -> Scored:
+    batches: list[Ints] = []
+
+    def tasks() -> Iterable[tuple[Ints, pd.DataFrame]]:
+        for rows, found in excesses:
+            batches.append(rows)
+            yield folds[rows], found
+
+    work = partial(_score_excesses, training.models, threshold)
+    shap = disk.Filling([*training.models[WHOLE].names, "base_value"], len(features))
+    # A model that labels have corrected may choose another excess than the shipped one did.
+    deciding, parts = disk.Filling([*QUANTITIES, *DECIDING_COLUMNS], len(features)), []
+    for number, results in enumerate(cached_stream(work, tasks(), "Scoring curves", threads=True)):
+        for scores, values, decided in results:
+            rows = batches[number][scores.index]
+            parts.append(scores.set_axis(rows).assign(fold=folds[rows]))
+            shap.put(features.index.searchsorted(rows), values)
+            deciding.put(features.index.searchsorted(rows), decided)
+    features = features.assign(**deciding.table(features.index))
+    return Scored(training, pd.concat(parts).sort_index(), shap.table(features.index), features)
+
+
+def _score_excesses(
+    models: dict[int, FlareModel], threshold: float, task: tuple[Ints, pd.DataFrame]
+) -> list[tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]]:
+    """For each fold of a batch, its curves' scores, SHAP values and deciding excesses."""
+    folds, excesses = task
+    of_excess = folds[excesses["curve"]]
+    parts = (classify(excesses[of_excess == fold], models[fold]) for fold in np.unique(of_excess))
+    return [(curve_scores(part, threshold), part.shap, deciding_columns(part)) for part in parts]
+
+
+def _from_table(features: pd.DataFrame, training: Training, folds: Ints) -> Scored:
+    fold = pd.Series(folds[features.index], features.index)
     names = list(training.models[WHOLE].names)
     batches = [
         (model, np.sort(places[is_own]))
@@ -59,16 +120,18 @@ def score_archive(features: pd.DataFrame, verdicts: pd.DataFrame, stars: Ints, s
         (model, disk.rows_at(features, features.index[places], names).reset_index(drop=True))
         for model, places in batches
     )
-    results = cached_stream(_score, tasks, "Scoring curves", len(batches), threads=True, each=4)
+    results = cached_stream(
+        _score_rows, tasks, "Scoring curves", len(batches), threads=True, each=4
+    )
     parts, shap = [], disk.Filling([*names, "base_value"], len(features))
     for (rows, values), (_, places) in zip(results, batches, strict=True):
         parts.append(rows.set_axis(features.index[places]))
         shap.put(places, values)
     rows = pd.concat(parts).sort_index().assign(fold=fold)
-    return Scored(training, rows, shap.table(features.index))
+    return Scored(training, rows, shap.table(features.index), features)
 
 
-def _score(task: tuple[FlareModel, pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
+def _score_rows(task: tuple[FlareModel, pd.DataFrame]) -> tuple[pd.DataFrame, pd.DataFrame]:
     model, features = task
     rows = {"probability": model.probability(features), "unfamiliar": model.unfamiliar(features)}
     return pd.DataFrame(rows, features.index), model.shap(features)

@@ -1,4 +1,4 @@
-"""How far the archive's curves lie from those that the model learned from."""
+"""How far the archive's curves lie from those of the sample, on which the model is tested."""
 
 import numpy as np
 import pandas as pd
@@ -14,35 +14,35 @@ _TREES = 100
 
 
 def distribution_shift(
-    training: pd.DataFrame, archive: pd.DataFrame, stars: tuple[Ints, Ints], seed: int
+    sample: pd.DataFrame, archive: pd.DataFrame, stars: tuple[Ints, Ints], seed: int
 ) -> dict[str, pd.DataFrame]:
-    """`shift` and `shift_test`, or nothing if the archive has too few objects to compare.
+    """`shift` and `shift_test`, or nothing if either side has too few objects to compare.
 
     `stars` has the object of each row of the two tables, so that the folds keep it whole.
     """
-    if len(np.unique(stars[1])) < FEWEST_COMPARED:
+    if min(len(np.unique(side)) for side in stars) < FEWEST_COMPARED:
         return {}
     rng = stream(seed, "shift")
     kept = [rng.permutation(len(side))[:_MOST_COMPARED] for side in stars]
-    training, archive = training.iloc[kept[0]], archive.iloc[kept[1]][training.columns]
+    sample, archive = sample.iloc[kept[0]], archive.iloc[kept[1]][sample.columns]
     shift = pd.DataFrame(
         {
-            "statistic": {name: _distance(training[name], archive[name]) for name in training},
-            "median_training": training.median(),
+            "statistic": {name: _distance(sample[name], archive[name]) for name in sample},
+            "median_sample": sample.median(),
             "median_archive": archive.median(),
         }
     )
     shift = shift.sort_values("statistic", ascending=False, kind="stable")
 
-    both = pd.concat([training, archive], ignore_index=True)
-    is_archive = np.arange(len(both)) >= len(training)
+    both = pd.concat([sample, archive], ignore_index=True)
+    is_archive = np.arange(len(both)) >= len(sample)
     groups = np.append(stars[0][kept[0]], stars[1][kept[1]])
     folds, guess = stratified_folds(is_archive, 2, rng, groups), np.zeros(len(both))
     for held in (folds == 0, folds == 1):
         model = BoostedTrees.fit(both[~held], is_archive[~held], seed=seed, trees=_TREES)
         guess[held] = model.probability(both[held])
     auc = probability_scores(guess, is_archive)["auc"]
-    test = pd.DataFrame([{"auc": auc, "training": len(training), "archive": len(archive)}])
+    test = pd.DataFrame([{"auc": auc, "sample": len(sample), "archive": len(archive)}])
     return {"shift": shift.rename_axis("feature").reset_index(), "shift_test": test}
 
 

@@ -16,7 +16,7 @@ from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached, cached_map
 from flarebook.stellar.columns import VARIANTS
 from flarebook.stellar.features.declarations import MODEL_INDEPENDENT
-from flarebook.stellar.study import paper
+from flarebook.stellar.model import paper
 from flarebook.stellar.study.sample import Sample
 
 _MOST_POINTS = 200

@@ -157,14 +157,6 @@ _OF_A_CURVE = (
      "The best peak over the lowest level after it, as a share of the curve's range.", _NUMBER),
 )  # fmt: skip
 
-PEAK_EVIDENCE = [fields[0] for fields in _OF_A_PEAK]
-CURVE_CONTEXT = [
-    *("n_peaks", "peaks_sigma", "sigma_over_trials", "peaks_asymmetry"),
-    *("cell_error", "n_cells", "wander_left"),
-]
-PEAK_CONTEXT = ["sigma_share", "merit_behind", "neighbours_share", *CURVE_CONTEXT]
-"""With `PEAK_EVIDENCE`, what a peak's own probability is judged by. Neither is published."""
-
 _OF_THE_BEST_PEAK = (
     (f"top_{name}", label.format("best peak"), meaning.format("best peak"), ucd)
     for name, label, meaning, ucd in _OF_A_PEAK

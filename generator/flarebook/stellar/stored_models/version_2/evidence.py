@@ -1,4 +1,4 @@
-"""What the search tells the classifier of each curve, and of each peak in its curve."""
+"""What the search tells the classifier of each curve."""
 
 import numpy as np
 
@@ -7,7 +7,6 @@ from flarebook.stellar.numerics.scaled import Segments
 from flarebook.stellar.numerics.variability import deviance
 from flarebook.stellar.stored_models.version_2 import places
 from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.stored_models.version_2.declarations import CURVE_CONTEXT
 from flarebook.stellar.stored_models.version_2.decompose import (
     AS_NOISE,
     BASELINE,
@@ -24,32 +23,12 @@ _GAIN_OF_A_STEP = 8.0  # the same for a block
 _HOUR = 3600.0
 
 
-def curve_evidence(peaks: Peaks, of_peaks: dict[str, Floats]) -> dict[str, Floats]:
-    """The columns of `EVIDENCE`, from the peaks and their own evidence."""
-    best = _best(peaks)
+def curve_evidence(peaks: Peaks) -> dict[str, Floats]:
+    """The columns of `EVIDENCE`."""
+    of_peaks, best = peaks.evidence(), _best(peaks)
     top = {f"top_{name}": values[best] for name, values in of_peaks.items()}
     of_curve = _noise(peaks.found) | outline(peaks.found) | _against_rivals(peaks)
     return top | _together(peaks, of_peaks, best) | of_curve | _sides(peaks, best)
-
-
-def peak_context(
-    peaks: Peaks, of_peaks: dict[str, Floats], of_curves: dict[str, Floats]
-) -> dict[str, Floats]:
-    """The columns of `PEAK_CONTEXT`: how a peak stands among the others of its curve."""
-    each, rows = peaks.of_curve, peaks.rows
-    underneath = np.zeros(len(rows))
-    for step in (-1, 1):
-        other = np.clip(np.arange(len(rows)) + step, *each.ends)
-        since = peaks.time - peaks.time[other]
-        folds = np.abs(since) / np.where(since < 0, peaks.rise[other], peaks.decay[other])
-        underneath += (since != 0) * peaks.height[other] * np.exp(-folds)
-    sigma = of_peaks["sigma_over_level"] + 1
-    return {
-        "sigma_share": sigma / each.spread(each.max(sigma)),
-        "merit_behind": each.spread(each.max(rows[:, places.MERIT])) - rows[:, places.MERIT],
-        "neighbours_share": underneath / peaks.height,
-        **{name: each.spread(of_curves[name]) for name in CURVE_CONTEXT},
-    }
 
 
 def _best(peaks: Peaks) -> Ints:

@@ -14,8 +14,8 @@ from flarebook.learn.boosting import BoostedTrees
 from flarebook.learn.splits import stream
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached_map
-from flarebook.stellar.model.classifier import MODEL_FEATURES
-from flarebook.stellar.study.paper import trees_for
+from flarebook.stellar.features.declarations import PAPER_FEATURES
+from flarebook.stellar.model.paper import trees_for
 
 WHOLE = -1
 """In place of a fold's number: the model that learned from every label."""
@@ -49,6 +49,7 @@ class Labelled:
     """The labelled curves that could be measured."""
 
     features: pd.DataFrame
+    """With the quantities of the excess that decides each under the shipped model."""
     flare: Bools
     stars: Ints
     offer_chance: Floats
@@ -151,10 +152,11 @@ def _fit_correction(
     return BoostedTrees.fit(rows, np.append(flare, targets), seed=seed, **options, **_CORRECTION)
 
 
-def started_anew(labelled: Labelled, folds: Ints, seed: int, *, may_be_wrong: bool) -> Trial:
+def started_anew(labelled: Labelled, folds: Ints, seed: int) -> Trial:
     """The paper's model on the labels alone, with Platt's calibration on held-out stars."""
     trees, log_odds = _cross_fit(partial(_fit_anew, seed), labelled, folds)
-    wrong_shares = _WRONG_SHARES if may_be_wrong else _WRONG_SHARES[:1]
+    # With no other model to compare them with, wrong labels cannot be told from hard curves.
+    wrong_shares = _WRONG_SHARES[:1]
 
     def losses(line: Floats) -> Floats:
         return label_losses(line[0] * log_odds + line[1], labelled, wrong_shares)
@@ -168,7 +170,7 @@ def started_anew(labelled: Labelled, folds: Ints, seed: int, *, may_be_wrong: bo
 
 
 def _fit_anew(seed: int, labelled: Labelled, kept: Bools) -> BoostedTrees:
-    features, flare = labelled.features.filter(MODEL_FEATURES)[kept], labelled.flare[kept]
+    features, flare = labelled.features.filter(PAPER_FEATURES)[kept], labelled.flare[kept]
     trees, weights = trees_for(len(flare)), labelled.weights[kept]
     return BoostedTrees.fit(features, flare, seed=seed, trees=trees, weights=weights)
 

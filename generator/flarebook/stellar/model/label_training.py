@@ -1,5 +1,8 @@
 """Learning from labels, as far as they help on stars that were held out.
 
+A label is of a curve, so it is taken as a verdict on the curve's deciding excess. What is learned
+from those then applies to every excess.
+
 Three things make a review a poor training set, and each has its remedy here:
 
 - It holds mostly candidates. A label drawn by lot weighs more, and unlabelled curves keep the
@@ -18,8 +21,8 @@ from flarebook.learn.precision import average_precision
 from flarebook.learn.splits import stratified_folds, stream
 from flarebook.run.arrays import Floats, Ints
 from flarebook.run.errors import InputError
-from flarebook.stellar.model.classifier import Familiar, FlareModel
-from flarebook.stellar.study.label_fits import (
+from flarebook.stellar.model.classifier import Familiar, FlareModel, usual_values
+from flarebook.stellar.model.label_fits import (
     WHOLE,
     Labelled,
     Trial,
@@ -28,15 +31,13 @@ from flarebook.stellar.study.label_fits import (
     shifted,
     started_anew,
 )
-from flarebook.stellar.study.paper import FOLDS
+from flarebook.stellar.model.paper import FOLDS
 
 __all__ = ["FEWEST_OF_A_CLASS", "WHOLE", "Labelled", "Training", "train"]
 
 FEWEST_OF_A_CLASS = 10
 """Two for each fold. With fewer, nothing can be judged on held-out stars."""
 
-# With fewer flares than this, labels alone teach less than the simulations that they can correct.
-_ENOUGH_TO_STAND_ALONE = 300
 # Standard errors by which held-out stars must favour a change: chance does so once in 40 times.
 _CONVINCING = 2.0
 # A review of fewer of the candidates may be of one corner of the archive, and must not move the
@@ -55,9 +56,12 @@ class Training:
 
 
 def train(shipped: FlareModel, labelled: Labelled, unlabelled: pd.DataFrame, seed: int) -> Training:
-    """The shipped model, that model corrected, or a new one: whichever held-out stars favour."""
+    """The shipped model or that model corrected, whichever held-out stars favour.
+
+    A ready table that lacks the shipped model's quantities trains the paper's model instead.
+    """
     if not all(name in labelled.features for name in shipped.names):
-        return _without_shipped(labelled, seed)
+        return _papers_model(labelled, seed)
 
     def unchanged(why: str) -> Training:
         outcome = f"The labels left the model as it was: {why}."
@@ -76,23 +80,12 @@ def train(shipped: FlareModel, labelled: Labelled, unlabelled: pd.DataFrame, see
 
     folds = _folds(labelled, seed)
     shift = shifted(shipped.trees, labelled, folds)
-    trials = {"both": corrected(shipped.trees, labelled, unlabelled, folds, seed)}
-    if min(flare.sum(), np.sum(~flare & (before < 0))) >= _ENOUGH_TO_STAND_ALONE:
-        trials["labels"] = started_anew(labelled, folds, seed, may_be_wrong=True)
+    trial = corrected(shipped.trees, labelled, unlabelled, folds, seed)
     # Trees add noise, so they must know something that one factor on the odds does not.
-    helpful = {
-        kind: label_losses(trial.held_out, labelled).sum()
-        for kind, trial in trials.items()
-        if all(_beats(trial.held_out, rival, labelled) for rival in (before, shift.held_out))
-        and _ordering(trial.held_out, labelled) >= _ordering(before, labelled)
-    }
-    kind = min(helpful, key=helpful.__getitem__, default=None)
-    if kind == "labels":
-        outcome = "The labels trained a new model, which did better on held-out objects."
-        return Training(_new_models(trials[kind], labelled), folds, outcome)
-    if kind == "both":
+    is_better = all(_beats(trial.held_out, rival, labelled) for rival in (before, shift.held_out))
+    if is_better and _ordering(trial.held_out, labelled) >= _ordering(before, labelled):
         outcome = "The labels corrected the model, which then did better on held-out objects."
-        return Training(_adapted_models(shipped, trials[kind], labelled), folds, outcome)
+        return Training(_adapted_models(shipped, trial, labelled), folds, outcome)
     if not _beats(shift.held_out, before, labelled):
         return unchanged("on held-out objects, learning from them did no better than chance allows")
     reviewed, waiting = np.sum(before > 0), np.sum(shipped.log_odds(unlabelled) > 0)
@@ -117,6 +110,7 @@ def _ordering(log_odds: Floats, labelled: Labelled) -> float:
 
 
 def _adapted_models(shipped: FlareModel, trial: Trial, labelled: Labelled) -> dict[int, FlareModel]:
+    """They keep its `search_version`, and its `usual` values, which rest on many more flares."""
     familiar = shipped.familiar.joined(Familiar.of(labelled.features[list(shipped.names)]))
     shift = trial.trees[WHOLE].bias - shipped.trees.bias
     share = round(float(expit(logit(shipped.flare_share) + shift)), 3)
@@ -126,30 +120,32 @@ def _adapted_models(shipped: FlareModel, trial: Trial, labelled: Labelled) -> di
     }
 
 
-def _without_shipped(labelled: Labelled, seed: int) -> Training:
+def _papers_model(labelled: Labelled, seed: int) -> Training:
     flares, others = labelled.flare.sum(), np.sum(~labelled.flare)
     if min(flares, others) < FEWEST_OF_A_CLASS:
         cause = (
-            f"a model for these features needs {FEWEST_OF_A_CLASS} labelled flares and as many "
-            f"other curves, and there are {flares} and {others}"
+            "it lacks the quantities by which this version judges flares, and a model for its own "
+            f"features needs {FEWEST_OF_A_CLASS} labelled flares and as many other curves, but "
+            f"there are {flares} and {others}"
         )
-        cure = "Add a STAR_FLARE column or `stellar.labels`, or run `flarebook features` again"
+        cure = (
+            "Add a STAR_FLARE column or `stellar.labels`, or measure the curves again with this "
+            "version's `flarebook features`"
+        )
         raise InputError("stellar.features", cause, cure)
     labelled = replace(labelled, chosen=np.zeros_like(labelled.chosen))
     folds = _folds(labelled, seed)
-    # With no other model to compare them with, wrong labels cannot be told from hard curves.
-    trial = started_anew(labelled, folds, seed, may_be_wrong=False)
+    trial = started_anew(labelled, folds, seed)
+    share = float(np.average(labelled.flare, weights=labelled.weights))
+    inputs = labelled.features[list(trial.trees[WHOLE].names)]
+    familiar, usual = Familiar.of(inputs), usual_values(inputs[labelled.flare])
+    models = {
+        fold: FlareModel(trees, "labels", share, familiar, usual=usual)
+        for fold, trees in trial.trees.items()
+    }
     outcome = "The labels trained a new model, since the shipped one needs other features."
-    return Training(_new_models(trial, labelled), folds, outcome)
+    return Training(models, folds, outcome)
 
 
 def _folds(labelled: Labelled, seed: int) -> Ints:
     return stratified_folds(labelled.flare, FOLDS, stream(seed, "catalog folds"), labelled.stars)
-
-
-def _new_models(trial: Trial, labelled: Labelled) -> dict[int, FlareModel]:
-    share = float(np.average(labelled.flare, weights=labelled.weights))
-    familiar = Familiar.of(labelled.features[list(trial.trees[WHOLE].names)])
-    return {
-        fold: FlareModel(trees, "labels", share, familiar) for fold, trees in trial.trees.items()
-    }

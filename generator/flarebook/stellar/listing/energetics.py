@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.columns import Column, by_name
+from flarebook.io.flags import has_flag
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import COUNT_RATE, LUMINOSITY, UNKNOWN_UNIT, Curves, Events, Photons
 from flarebook.stellar.features.declarations import error_column
@@ -16,6 +17,8 @@ _LEAST_BAND_SHARE = 0.1
 # In erg/cm² for each count. Telescopes have 1e-12 to 1e-8, and the mission's own factors are often
 # the inverse of that, or that in units of 1e11.
 _LARGEST_COUNT_FACTOR = 0.01
+# A ratio to a quiescent level that is not this many errors above zero could be any number.
+_LEAST_LEVEL_SIGMA = 3.0
 _FACTOR_OF_A_COUNT = "flux_factor in erg/cm2 for each count"
 
 _MEASURED = (
@@ -24,7 +27,7 @@ _MEASURED = (
         "Peak luminosity",
         "The amplitude as isotropic luminosity in the curve's band, not corrected for absorption.",
         "erg/s",
-        "phys.luminosity;em.X-ray",
+        "phys.luminosity",
     ),
     Column(
         "energy",
@@ -32,13 +35,13 @@ _MEASURED = (
         "The fluence as isotropic energy in the curve's band: of a flare that is cut, only the "
         "part seen. The error holds the distance's, if that is given.",
         "erg",
-        "phys.energy;em.X-ray",
+        "phys.energy",
     ),
     Column(
         "equivalent_duration",
         "Equivalent duration",
-        "How long the source takes to give the flare's fluence at its baseline, less any "
-        "known background in that.",
+        "How long the source takes to give the flare's fluence at its quiescent level, less any "
+        "known background in that. Missing if that level is not significantly above zero.",
         "s",
         "time.duration",
     ),
@@ -72,22 +75,31 @@ OF_THE_SOURCE = ("ra", "dec", "unit", "band", "time_scale")
 _HARDNESS = ["hardness", "hardness_err", "quiet_hardness", "quiet_hardness_err", "hardness_split"]
 
 
-def with_energetics(curves: Curves, flares: pd.DataFrame) -> pd.DataFrame:
-    """The flares of these curves, with `ENERGETICS_COLUMNS` and `OF_THE_SOURCE` before `flags`."""
+def with_energetics(
+    curves: Curves, flares: pd.DataFrame, listed: pd.DataFrame | None = None
+) -> pd.DataFrame:
+    """Flares or peaks of these curves, with `ENERGETICS_COLUMNS` and `OF_THE_SOURCE`.
+
+    The quiet time is that outside the `listed` flares, which by default are the rows themselves.
+    """
     owners = pd.Index(curves.info["curve_id"]).get_indexer(flares["curve_id"])
     info = curves.info.iloc[owners].set_axis(flares.index)
     factor, factor_error = luminosity_factor(info)
-    added = _hardness(curves, flares, owners)
+    added = _hardness(curves, flares, owners, flares if listed is None else listed)
+    # A row without a fluence is too weak to have any size.
+    sized = factor.where(flares["fluence"].notna())
     for name, measured in (("luminosity", "amplitude"), ("energy", "fluence")):
-        added[name] = flares[measured] * factor
+        added[name] = flares[measured] * sized
         added[f"{name}_err"] = np.hypot(
-            flares[f"{measured}_err"] * factor, flares[measured] * factor_error
+            flares[f"{measured}_err"] * sized, flares[measured] * factor_error
         )
     quiet = flares["baseline"] - _background_in_baseline(curves, flares, owners)
-    quiet = quiet.where(quiet > 0)
+    quiet_error = flares.get("baseline_err", 0.0)
+    is_known = (quiet > _LEAST_LEVEL_SIGMA * quiet_error) & ~has_flag(flares, "mean_subtracted")
+    quiet = quiet.where(is_known)
     duration = added["equivalent_duration"] = flares["fluence"] / quiet
     added["equivalent_duration_err"] = (
-        np.hypot(flares["fluence_err"], duration * flares.get("baseline_err", 0.0)) / quiet
+        np.hypot(flares["fluence_err"], duration * quiet_error) / quiet
     )
     added["energy_missing"] = missing_for_energy(info)
     source = info.reindex(columns=OF_THE_SOURCE)
@@ -157,26 +169,31 @@ def _background_in_baseline(curves: Curves, flares: pd.DataFrame, owners: Ints) 
     return levels
 
 
-def _hardness(curves: Curves, flares: pd.DataFrame, owners: Ints) -> pd.DataFrame:
+def _hardness(
+    curves: Curves, flares: pd.DataFrame, owners: Ints, listed: pd.DataFrame
+) -> pd.DataFrame:
     table = np.full((len(flares), len(_HARDNESS)), np.nan)
     if curves.events is not None:
-        spans = flares[["t_start", "t_end"]].to_numpy(float)
+        spans, flaring = (rows[["t_start", "t_end"]].to_numpy(float) for rows in (flares, listed))
+        of_listed = pd.Index(curves.info["curve_id"]).get_indexer(listed["curve_id"])
         for index in np.unique(owners[curves.has_events[owners]]):
             table[owners == index] = _hardness_of_curve(
-                curves.events, index, spans[owners == index]
+                curves.events, index, spans[owners == index], flaring[of_listed == index]
             )
     return pd.DataFrame(table, flares.index, _HARDNESS)
 
 
-def _hardness_of_curve(events: Events, index: int, spans: Floats) -> Floats | float:
+def _hardness_of_curve(
+    events: Events, index: int, spans: Floats, flaring: Floats
+) -> Floats | float:
     energy = events.source.energy[events.source.of(index)]
     energy = energy[np.isfinite(energy)]
     if not len(energy):
         return np.nan
     is_balanced = _LEAST_BAND_SHARE <= np.mean(energy >= SPLIT_KEV) <= 1 - _LEAST_BAND_SHARE
     split = SPLIT_KEV if is_balanced else float(f"{np.median(energy):.2g}")
-    source = _band_counts(events.source, index, spans, split)
-    background = _band_counts(events.background, index, spans, split)
+    source = _band_counts(events.source, index, spans, flaring, split)
+    background = _band_counts(events.background, index, spans, flaring, split)
     area_ratio = np.nan_to_num(events.area_ratio[index])
     soft, hard = source - area_ratio * background
     soft_variance, hard_variance = np.maximum(source + area_ratio**2 * background, 1)
@@ -186,13 +203,15 @@ def _hardness_of_curve(events: Events, index: int, spans: Floats) -> Floats | fl
     return np.column_stack(np.broadcast_arrays(ratio[:-1], error[:-1], ratio[-1], error[-1], split))
 
 
-def _band_counts(photons: Photons, index: int, spans: Floats, split: float) -> Floats:
-    """[soft or hard, interval]: the photons in each span, and last those outside them all."""
+def _band_counts(
+    photons: Photons, index: int, spans: Floats, flaring: Floats, split: float
+) -> Floats:
+    """[soft or hard, interval]: the photons in each span, and last those outside `flaring`."""
     time, energy = photons.time[photons.of(index)], photons.energy[photons.of(index)]
     first, last = time.searchsorted(spans[:, 0]), time.searchsorted(spans[:, 1], "right")
     is_quiet = np.ones(len(time), bool)
-    for start, stop in zip(first, last, strict=True):
-        is_quiet[start:stop] = False
+    for start, stop in flaring:
+        is_quiet[time.searchsorted(start) : time.searchsorted(stop, "right")] = False
 
     def counts(in_band: Bools) -> Floats:
         running = np.append(0, np.cumsum(in_band))

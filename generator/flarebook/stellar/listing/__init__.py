@@ -1,0 +1,1 @@
+"""From classified excesses to the published rows of flares, peaks and curves."""

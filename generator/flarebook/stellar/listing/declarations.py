@@ -1,0 +1,40 @@
+"""The columns and flags that listing adds to those of the search."""
+
+from flarebook.io.columns import Column, Flag, by_name
+from flarebook.stellar.search.declarations import FLAGS as SEARCH_FLAGS
+from flarebook.stellar.search.declarations import FLARE_COLUMNS
+
+LEAST_SIZED_SIGMA = 3.0
+"""The size of a weaker excess is mostly noise, so none is published."""
+
+_OF_A_WHOLE_FLARE = (
+    *("net_counts", "peak_ratio", "duration", "n_peaks"),
+    *("false_alarm_probability", "summary"),
+)
+PEAK_COLUMNS = by_name(
+    FLARE_COLUMNS["flare_number"],
+    Column("peak_number", "Peak", "Counts a flare's peaks in time, from 1.", ucd="meta.id.part"),
+) | {name: column for name, column in FLARE_COLUMNS.items() if name not in _OF_A_WHOLE_FLARE}
+"""Beside these, each peak has `curve_id` and `flags`. Its `probability` is that of its flare."""
+
+DECIDING_COLUMNS = by_name(
+    *(
+        Column(
+            f"deciding_{moment}",
+            f"{moment.capitalize()} of the deciding excess",
+            f"The {moment} of the curve's most probable excess, in the input's own time.",
+            "s",
+            FLARE_COLUMNS[f"t_{moment}"].ucd,
+        )
+        for moment in ("start", "peak", "end")
+    )
+)
+
+FLAGS = SEARCH_FLAGS | {
+    "low_significance": Flag(
+        "low_significance",
+        f"The excess is under {LEAST_SIZED_SIGMA:g} sigmas, so it has no fluence or energy.",
+    )
+}
+INHERITED_FLAGS = ("background_rise", "field_rise")
+"""The flags that a curve takes from its flares."""

@@ -1,0 +1,110 @@
+"""Which excesses are published, and their rows: as flares, as peaks, and as a curve's evidence."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from flarebook.io.flags import with_flag
+from flarebook.stellar.curves import DAY, Curves
+from flarebook.stellar.listing.declarations import (
+    DECIDING_COLUMNS,
+    FLAGS,
+    LEAST_SIZED_SIGMA,
+    PEAK_COLUMNS,
+)
+from flarebook.stellar.model.classifier import FlareModel
+from flarebook.stellar.model.classify import Classified, excess_model
+from flarebook.stellar.model.sentences import summaries
+from flarebook.stellar.search.background import background_rises
+from flarebook.stellar.search.declarations import (
+    FLARE_COLUMNS,
+    QUANTITIES,
+    SIGNIFICANT_FALSE_ALARM_PROBABILITY,
+)
+
+_SIZES = ("fluence", "fluence_err", "net_counts")
+_FROM_ITS_FLARE = ["curve_id", "flare_number", "probability", "not_candidate", "background_rise"]
+_OTHER_VERDICT = " But the chosen model judges whole curves, and gives it a probability of {:.2g}."
+
+
+def selected(
+    curves: Curves, classified: Classified, threshold: float, *, all: bool = False
+) -> pd.DataFrame:
+    """The excesses that are listed as flares, and with `all` the other significant ones too.
+
+    They keep their index, and gain `curve_id`, `flare_number`, `not_candidate` and
+    `background_rise`.
+    """
+    excesses = classified.excesses
+    is_significant = excesses["false_alarm_probability"] < SIGNIFICANT_FALSE_ALARM_PROBABILITY
+    rows = excesses[(excesses["probability"] > threshold) | (is_significant & all)]
+    owners = rows["curve"].to_numpy()
+    return rows.assign(
+        curve_id=curves.info["curve_id"].array[owners],
+        flare_number=np.arange(len(owners)) - owners.searchsorted(owners) + 1,
+        not_candidate=~(rows["probability"] > threshold),
+        background_rise=background_rises(curves, owners, rows),
+    )
+
+
+def flare_rows(curves: Curves, flares: pd.DataFrame, summary: pd.Series | str) -> pd.DataFrame:
+    """One row for each `selected` excess: `curve_id`, `FLARE_COLUMNS` and `flags`."""
+    return _published(curves, _sized(flares).assign(summary=summary), FLARE_COLUMNS)
+
+
+def peak_rows(curves: Curves, flares: pd.DataFrame, peaks: pd.DataFrame) -> pd.DataFrame:
+    """One row for each peak of the `selected` excesses: `curve_id`, `PEAK_COLUMNS` and `flags`."""
+    peaks = peaks[peaks["excess"].isin(flares.index)].sort_values(["excess", "t_peak"])
+    owners = flares.loc[peaks["excess"]].set_axis(peaks.index)
+    peaks = peaks.assign(
+        **owners[_FROM_ITS_FLARE], peak_number=peaks.groupby("excess").cumcount() + 1
+    )
+    weaker = np.minimum(peaks["significance"], owners["significance"])
+    return _published(curves, _sized(peaks, weaker), PEAK_COLUMNS)
+
+
+def deciding_columns(classified: Classified) -> pd.DataFrame:
+    """For each scored curve, the `QUANTITIES` and `DECIDING_COLUMNS` of its deciding excess."""
+    moments = {name.replace("deciding", "t"): name for name in DECIDING_COLUMNS}
+    return classified.deciding[[*QUANTITIES, *moments]].rename(columns=moments).astype(float)
+
+
+def summaries_of(
+    excesses: pd.DataFrame, model: FlareModel, threshold: float, shap: pd.DataFrame | None = None
+) -> pd.Series:
+    """Classified excesses in words. `shap` may give what `model` has worked out for these rows."""
+    if excesses.empty:
+        return pd.Series("", excesses.index, dtype="str")
+    judge = excess_model(model)
+    shap = judge.shap(excesses) if shap is None or judge is not model else shap
+    if judge is model:
+        return summaries(_sized(excesses), shap, model, threshold)
+    # The sentences give the reasons of the shipped model, so they must give its verdict too.
+    own, given = judge.probability(excesses), excesses["probability"]
+    words = summaries(_sized(excesses).assign(probability=own), shap, judge, threshold)
+    differs = ((own > threshold) != (given > threshold)) & given.notna()
+    return words.mask(differs, words + given.map(_OTHER_VERDICT.format).astype("str"))
+
+
+def reader_flags(curves: Curves) -> pd.Series:
+    """For each curve, the flags that reading gave it."""
+    return curves.info.reindex(columns=["flags"])["flags"].astype("str").fillna("")
+
+
+def _sized(rows: pd.DataFrame, significance: pd.Series | None = None) -> pd.DataFrame:
+    """The rows with `low_significance`, and without a size where that holds."""
+    is_weak = (rows["significance"] if significance is None else significance) < LEAST_SIZED_SIGMA
+    sizes = {name: rows[name].mask(is_weak) for name in _SIZES if name in rows}
+    return rows.assign(**sizes, low_significance=is_weak)
+
+
+def _published(curves: Curves, rows: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
+    rows, owners = rows.reset_index(drop=True), rows["curve"].to_numpy()
+    zero = curves.info.reindex(columns=["mjd_zero"])["mjd_zero"].to_numpy(float)[owners]
+    dates = {f"mjd_{at}": zero + rows[f"t_{at}"] / DAY for at in ("start", "peak", "end")}
+    flags = reader_flags(curves).iloc[owners].reset_index(drop=True)
+    for name in FLAGS:
+        if name in rows and rows[name].to_numpy().any():
+            flags = with_flag(flags, name, rows[name])
+    return rows.assign(**dates, flags=flags)[["curve_id", *columns, "flags"]]

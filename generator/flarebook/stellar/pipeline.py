@@ -1,0 +1,209 @@
+"""Search, classify, list: the one path from curves to rows, for commands, notebooks and builds.
+
+A batch is searched and classified without any other curve. Only the flag `field_rise` compares
+curves of different batches, so each batch gives a `Part`, and `joined` makes one table of those.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from itertools import islice
+from typing import TypeVar
+
+import numpy as np
+import pandas as pd
+
+from flarebook.io.flags import has_flag, with_flag
+from flarebook.run.arrays import Bools
+from flarebook.run.errors import InputError
+from flarebook.run.parallel import parallel_map
+from flarebook.stellar.curves import Curves
+from flarebook.stellar.features.declarations import VARIABLE_SIGMA
+from flarebook.stellar.features.measure import measure
+from flarebook.stellar.listing import field_flags, rows
+from flarebook.stellar.listing.energetics import band_facts, with_energetics
+from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel, load_model
+from flarebook.stellar.model.classify import Classified, classify, reasons
+from flarebook.stellar.numerics.measurable import why_unmeasured
+from flarebook.stellar.numerics.scaled import scale
+from flarebook.stellar.numerics.variability import constant_sigmas
+from flarebook.stellar.search.background import field_places, field_sums, merged_fields
+from flarebook.stellar.search.find import Found, search
+from flarebook.stellar.stored_models.measure import whole_curve_features
+
+T = TypeVar("T")
+
+BATCH_CURVES = 1000
+_READS_AT_ONCE = 16
+
+
+@dataclass(frozen=True, eq=False)
+class Batch:
+    """Curves, what the search found in them, and what a model made of that."""
+
+    curves: Curves
+    found: Found
+    classified: Classified
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """What is kept of a batch: its rows, and what compares its flares with the other batches."""
+
+    table: pd.DataFrame
+    flares: pd.DataFrame
+    field: pd.DataFrame
+    unsearched: int
+
+
+def score_curves(
+    curves: Curves, model: FlareModel | None = None, threshold: float = CANDIDATE_PROBABILITY
+) -> pd.DataFrame:
+    """The rows of `flarebook.score`, for curves that have been read."""
+    step = partial(score_part, threshold=checked(threshold))
+    return joined(run([curves], model, step, "Scoring curves"))
+
+
+def find_flares(
+    curves: Curves,
+    model: FlareModel | None = None,
+    threshold: float = CANDIDATE_PROBABILITY,
+    *,
+    all: bool = False,
+    peaks: bool = False,
+) -> pd.DataFrame:
+    """The rows of `flarebook.flares`, for curves that have been read."""
+    step = partial(flare_part, threshold=checked(threshold), all=all, peaks=peaks)
+    return joined(run([curves], model, step, "Finding flares"))
+
+
+def run(
+    reads: Iterable[Curves], model: FlareModel | None, step: Callable[[Batch], T], description: str
+) -> list[T]:
+    """What `step` makes of each classified batch. Only a few of `reads` are held at a time."""
+    work, waiting = partial(_classified_step, model or load_model(), step), iter(reads)
+    results: list[T] = []
+    while held := list(islice(waiting, _READS_AT_ONCE)):
+        batches = [batch for curves in held for batch in curves.batches(BATCH_CURVES)]
+        results.extend(parallel_map(work, batches, description, threads=True))
+    return results
+
+
+def classified_batch(curves: Curves, model: FlareModel) -> Batch:
+    """Search the curves, and give each excess and each curve its probability."""
+    found = search(curves)
+    # Without its mean, a curve's quiescent level is not the brightness of the source.
+    is_centred = has_flag(rows.reader_flags(curves).to_frame(), "mean_subtracted").to_numpy(bool)
+    if is_centred.any():
+        ratio = found.excesses["peak_ratio"].mask(is_centred[found.excesses["curve"]])
+        found = replace(found, excesses=found.excesses.assign(peak_ratio=ratio))
+    whole = None if model.judges_flares else whole_curve_features(curves, model.names)
+    return Batch(curves, found, classify(found.excesses, model, whole))
+
+
+def feature_table(batch: Batch) -> pd.DataFrame:
+    """One row a curve: `curve_id`, the paper's features, and the deciding excess."""
+    table = measure(batch.curves)
+    table["variable"] |= _varies_within_bins(batch)
+    return table.join(rows.deciding_columns(batch.classified))
+
+
+def curve_scores(classified: Classified, threshold: float) -> pd.DataFrame:
+    """For each scored curve: `probability`, `summary`, and whether it is `unfamiliar`."""
+    deciding, model = classified.deciding, classified.model
+    return deciding[["probability"]].assign(
+        summary=rows.summaries_of(deciding, model, threshold, classified.shap),
+        unfamiliar=model.unfamiliar(classified.inputs),
+    )
+
+
+def score_part(batch: Batch, threshold: float) -> Part:
+    """One row a curve."""
+    curves, classified = batch.curves, batch.classified
+    scored, flares = (
+        curve_scores(classified, threshold),
+        rows.selected(curves, classified, threshold),
+    )
+    every = curves.info.index
+    probability = scored["probability"].reindex(every)
+    # A model that needs the paper's bins cannot score all that can be searched.
+    unsearched = batch.found.curves["unmeasured"]
+    why = unsearched.mask(unsearched == "", why_unmeasured(curves))
+    flags = with_flag(rows.reader_flags(curves), why, probability.isna())
+    flags = with_flag(flags, "unfamiliar", every.isin(scored.index[scored["unfamiliar"]]))
+    has_background = every.isin(flares["curve"][flares["background_rise"]])
+    table = curves.info[["curve_id"]].assign(
+        variable=_varies_between_bins(curves) | _varies_within_bins(batch),
+        probability=probability,
+        candidate=probability > threshold,
+        reasons=reasons(classified.shap),
+        summary=scored["summary"],
+        flags=with_flag(flags, "background_rise", has_background),
+    )
+    return _part(batch, table, flares)
+
+
+def flare_part(batch: Batch, threshold: float, *, all: bool = False, peaks: bool = False) -> Part:
+    """One row a flare, or one row a peak."""
+    flares = rows.selected(batch.curves, batch.classified, threshold, all=all)
+    table = peak_table(batch, flares) if peaks else flare_table(batch, flares, threshold)
+    listed = flares[~flares["not_candidate"]]
+    return _part(batch, with_energetics(batch.curves, table, listed), flares)
+
+
+def flare_table(batch: Batch, flares: pd.DataFrame, threshold: float) -> pd.DataFrame:
+    """The rows of `selected` excesses, without what needs a sources table or other curves."""
+    summary = rows.summaries_of(flares, batch.classified.model, threshold)
+    return rows.flare_rows(batch.curves, flares, summary)
+
+
+def peak_table(batch: Batch, flares: pd.DataFrame) -> pd.DataFrame:
+    """The same for their peaks."""
+    return rows.peak_rows(batch.curves, flares, batch.found.peaks)
+
+
+def joined(parts: Sequence[Part]) -> pd.DataFrame:
+    """The parts' rows, flagged where a flare coincides with a rise of its whole field."""
+    table = pd.concat([part.table for part in parts], ignore_index=True)
+    flares = pd.concat([part.flares for part in parts], ignore_index=True)
+    if flares["obs_id"].notna().any():
+        field = merged_fields([part.field for part in parts])
+        table = field_flags.with_field_flags(table, field_flags.risen(flares, field))
+    if "band" in table:
+        table.attrs["facts"] = band_facts(table)
+    return table
+
+
+def field_of(curves: Curves) -> pd.DataFrame:
+    """The batch's share in the summed sources of each observation."""
+    return field_sums(curves, field_places(curves.info))
+
+
+def checked(threshold: float) -> float:
+    if not 0 < threshold < 1:
+        raise InputError("threshold", f"{threshold} is no probability", "Give one between 0 and 1")
+    return threshold
+
+
+def _classified_step(model: FlareModel, step: Callable[[Batch], T], curves: Curves) -> T:
+    return step(classified_batch(curves, model))
+
+
+def _part(batch: Batch, table: pd.DataFrame, flares: pd.DataFrame) -> Part:
+    unsearched = int((batch.found.curves["unmeasured"] != "").sum())
+    placed = field_flags.placed(batch.curves.info, flares)
+    return Part(table, placed, field_of(batch.curves), unsearched)
+
+
+def _varies_between_bins(curves: Curves) -> Bools:
+    usable, sigma = np.flatnonzero(why_unmeasured(curves) == ""), np.zeros(len(curves))
+    if len(usable):
+        sigma[usable] = constant_sigmas(scale(curves.bins_only().take(usable)))[1]
+    return sigma >= VARIABLE_SIGMA
+
+
+def _varies_within_bins(batch: Batch) -> Bools:
+    """Whether the curve is variable at a finer resolution than the paper's bins."""
+    curves = batch.curves
+    is_finer = curves.has_events | (curves.native.n_bins > curves.n_bins)
+    return is_finer & (batch.found.curves["window_sigma"].to_numpy() >= VARIABLE_SIGMA)
