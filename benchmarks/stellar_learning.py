@@ -23,6 +23,7 @@ from flarebook.learn.explain import permutation_importance
 from flarebook.learn.splits import stratified_folds
 from flarebook.run.cache import caching
 from flarebook.stellar.features.declarations import PAPER_FEATURES
+from flarebook.stellar.model.classifier import load_model
 from flarebook.stellar.study.sample import simulated_sample, simulated_variables
 
 CURVES, LABELLED = 31_832, 13_851
@@ -59,11 +60,11 @@ def run(scale: float = 1.0) -> list[Row]:
 def _problem(scale: float) -> Problem:
     curves, labelled = round(CURVES * scale), round(LABELLED * scale)
     size = max(round(1.35 * curves), 1000)
-    sample = simulated_sample(size, seed=0)
+    sample = simulated_sample(size, load_model(), seed=0)
     # scikit-learn's trees take neither missing values nor any past single precision.
     features, known = (
         table[PAPER_FEATURES].fillna(-1000).clip(-1e30, 1e30)
-        for table in (simulated_variables(size, seed=0)[1][:curves], sample.features)
+        for table in (simulated_variables(size, load_model(), seed=0)[1][:curves], sample.features)
     )
     drawn = np.random.default_rng(0).permutation(len(known))[:labelled]
     known, flare = known.iloc[drawn], sample.flare[drawn]

@@ -68,6 +68,31 @@ def test_equivalent_duration_is_against_the_star_and_not_the_background(is_subtr
     assert [*found["equivalent_duration"]] == [pytest.approx(2 * 1800 / 0.2, rel=0.1)]
 
 
+def test_no_equivalent_duration_rests_on_a_level_that_may_be_zero_or_has_lost_its_mean():
+    curves = curves_with(unit=["count/s"] * 3)
+    flares = flares_in(curves).assign(
+        baseline_err=[0.1, 0.2, 0.1], flags=["", "", "mean_subtracted"]
+    )
+    np.testing.assert_array_equal(
+        with_energetics(curves, flares)["equivalent_duration"], [2000, np.nan, np.nan]
+    )
+
+
+@pytest.mark.parametrize(("column", "level"), [("flux (electron/s)", 5e4), ("flux", 1.0)])
+def test_an_optical_flare_has_an_equivalent_duration_and_an_energy_once_calibrated(column, level):
+    rng, time = np.random.default_rng(0), np.arange(0, 200_000, 120.0)
+    flare = 0.2 * np.exp(-abs(time - 60_000) / np.where(time < 60_000, 200, 1000))
+    flux = level * rng.normal(1 + flare, 0.002)
+    curve = pd.DataFrame({"time": time, column: flux, "error": 0.002 * level})
+    (found,) = flarebook.flares(curve).itertuples()
+    assert found.equivalent_duration == pytest.approx(0.2 * 1200, rel=0.05)
+    assert found.energy_missing == "distance and flux_factor" and np.isnan(found.net_counts)
+    star = pd.DataFrame({"curve_id": ["table"], "distance": 10, "flux_factor": 1e-10 / level})
+    (found,) = flarebook.flares(curve, sources=star).itertuples()
+    luminosity = 4 * np.pi * (10 * units.pc).to_value(units.cm) ** 2 * 1e-10
+    assert found.energy == pytest.approx(luminosity * 0.2 * 1200, rel=0.05)
+
+
 def photons(*groups):
     """Each group is a time, an energy and a number of photons."""
     time, energy, number = np.transpose(sorted(groups))
@@ -96,3 +121,12 @@ def test_a_source_with_no_soft_photons_is_split_at_its_median_energy():
     source = photons((10, 3, 60), (10, 6, 20), (10, 4, 1), (1500, 6, 60), (1500, 3, 20))
     flare = hardness_of(source, Photons.empty(1), np.nan)
     assert flare[["hardness", "hardness_split"]].tolist() == [0.5, 4]
+
+
+def test_the_quiet_hardness_is_outside_the_listed_flares_whatever_the_rows_are():
+    source = photons((10, 1, 75), (10, 5, 25), (1500, 5, 100), (3000, 5, 100))
+    good = GoodTimes(np.array([0, 1]), *np.array([[0.0], [5000.0], [1.0]]))
+    events = Events(source, good, Photons.empty(1), np.array([np.nan]))
+    curves = replace(curves_with(unit=["count/s"]), events=events)
+    peak = flares_in(curves)
+    assert with_energetics(curves, peak, peak.assign(t_end=4000.0))["quiet_hardness"][0] == -0.5

@@ -7,7 +7,6 @@ from scipy import integrate, optimize, stats
 
 from curve_shapes import BIN, mixed, with_counts, with_errors
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.features import significance
 from flarebook.stellar.features.declarations import (
     FEATURES,
     FLAGS,
@@ -16,6 +15,7 @@ from flarebook.stellar.features.declarations import (
     PERCENTILES,
 )
 from flarebook.stellar.features.measure import measure
+from flarebook.stellar.numerics import significance
 from flarebook.stellar.numerics.measurable import why_unmeasured
 
 

@@ -131,3 +131,21 @@ def test_an_injected_flare_is_matched_with_what_it_blends_with_and_a_distant_one
     found = pd.DataFrame({"copy": [0, 1, 2], "t_peak": 1050.0, "fluence": 130.0})
     matched = match_injected(present, found.assign(t_start=900.0, t_end=2000.0)).sort_index()
     assert matched.reset_index().to_numpy().tolist() == [[0, 130, 90], [3, 130, 0], [4, 130, 110]]
+
+
+def test_an_injected_flare_belongs_to_the_row_that_it_lies_in_though_another_peak_is_nearer():
+    present = pd.DataFrame({"number": [-1, 0], "t_peak": [1000.0, 4800], "fluence": [100.0, 50]})
+    present = present.assign(copy=0, decay=300.0, slack=100.0)
+    rows = {"t_start": [900.0, 5200], "t_peak": [1000.0, 5300], "t_end": [5100.0, 5600]}
+    found = pd.DataFrame(rows).assign(copy=0, fluence=[150.0, 40])
+    assert match_injected(present, found).to_numpy().tolist() == [[150, 100]]
+
+
+def test_an_excess_of_under_three_sigmas_is_in_no_distribution():
+    counts = np.random.default_rng(0).poisson(20, 30)
+    curve = pd.DataFrame({"time": np.arange(30) * 600, "counts": counts})
+    listed = flarebook.flares(curve, threshold=1e-9)
+    assert len(listed) and (listed["significance"] < 3).all()
+    table = flarebook.ffd(curve, threshold=1e-9)
+    assert table["flares_above"].tolist() == [0]
+    assert "under 3 sigmas" in str(table.attrs["left_out"][0])

@@ -6,8 +6,9 @@ from scipy.special import expit
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import workers
-from flarebook.stellar.model.classifier import Familiar, FlareModel
+from flarebook.stellar.model.classifier import Familiar, FlareModel, load_model, usual_values
 from flarebook.stellar.model.label_training import WHOLE, Labelled, train
+from flarebook.stellar.search.declarations import SEARCH_VERSION
 from flarebook.stellar.study import review
 from flarebook.stellar.study.labels import combine, read_marks
 
@@ -127,7 +128,8 @@ def population(rng, n, impostors=0.0):
 def shipped():
     features, flare = population(np.random.default_rng(0), 20_000)
     trees = BoostedTrees.fit(features, flare, seed=0, trees=80, feature_fraction=1.0)
-    return FlareModel(trees, "simulations", 0.3, Familiar.of(features))
+    usual = usual_values(features[flare])
+    return FlareModel(trees, "surveys", 0.3, Familiar.of(features), None, SEARCH_VERSION, usual)
 
 
 def trained(shipped, features, flare, rows, chance=1.0, stars=None, chosen=False):
@@ -162,7 +164,8 @@ def test_labels_mend_a_real_fault_and_spoil_nothing_else(shipped, wrong):
     model = trained(shipped, features, said, *offered(shipped, features, rng)).models[WHOLE]
     fresh, truth = population(rng, 20_000, impostors=0.07)
     before, after = (each.probability(fresh) for each in (shipped, model))
-    assert model.trained_on == "both"
+    assert (model.trained_on, model.search_version) == ("both", SEARCH_VERSION)
+    assert model.usual.equals(shipped.usual)
     assert np.mean((after - truth) ** 2) < 0.65 * np.mean((before - truth) ** 2)
     assert np.mean(after[truth] > 0.5) > np.mean(before[truth] > 0.5) - 0.05
     assert after[fresh["SKEW"] < 0].mean() < 0.03
@@ -222,15 +225,26 @@ def test_fewer_flares_than_assumed_move_the_odds_only_after_a_thorough_review(
     assert (model.flare_share < 0.1) == is_moved
 
 
-def test_many_labels_that_need_another_feature_train_a_new_model(shipped):
+def test_a_table_that_lacks_the_shipped_models_inputs_trains_the_papers_model(shipped, tmp_path):
     rng = np.random.default_rng(6)
     features, flare = population(rng, 1000)
     features["AMPLIT"] = rng.normal(size=1000)
     flare |= features["AMPLIT"].to_numpy() > 0.6
+    features = features.drop(columns="KURT").assign(MEDABSDEV=np.nan)
     training = trained(shipped, features, flare, np.arange(1000), np.nan)
-    assert training.models[WHOLE].trained_on == "labels"
+    training.models[WHOLE].save(tmp_path / "model.json")
+    model = load_model(tmp_path / "model.json")
+    assert (model.trained_on, model.judges_flares) == ("labels", False)
+    np.testing.assert_allclose(model.usual["median"], features[flare][[*model.names]].median())
     for fold in range(5):
         held = training.folds == fold
         assert (
             np.mean((training.models[fold].probability(features[held]) > 0.5) == flare[held]) > 0.85
         )
+
+
+def test_many_labels_only_correct_a_model_that_the_table_has_the_inputs_of(shipped):
+    features, flare = population(np.random.default_rng(6), 2000)
+    flare |= features["STDEV"].to_numpy() > 0.6
+    model = trained(shipped, features.assign(AMPLIT=flare), flare, np.arange(2000), np.nan)
+    assert (model.models[WHOLE].trained_on, model.models[WHOLE].names) == ("both", shipped.names)

@@ -146,9 +146,8 @@ def test_the_mistakes_shown_are_those_of_the_model_that_they_name(reviewed):
 def test_the_models_false_alarms_are_those_that_it_keeps_of_the_cuts_and_those_it_adds(reviewed):
     sample, of_cut = reviewed.sample, reviewed.cut_false_alarms
     raised = np.sum((sample["catalog_probability"] > 0.5) & ~sample["flare"])
-    assert (
-        raised == (of_cut["false_alarms"] - of_cut["rejected"]).sum() + reviewed.added_false_alarms
-    )
+    kept = np.sum(of_cut["false_alarms"] - of_cut["rejected"])
+    assert raised == kept + reviewed.added_false_alarms
 
 
 def test_the_drawn_distribution_is_the_one_that_the_features_describe(reviewed):

@@ -83,6 +83,13 @@ def test_the_shap_table_and_the_waterfall_add_up_to_the_probability(curve):
     assert expit(steps.base + sum(steps.x)) == pytest.approx(probability)
 
 
+def test_the_shap_table_sets_each_value_beside_what_is_usual_for_flares(curve):
+    table = curve.explain().set_index("feature").drop("base_value")
+    usual = table[["usual_low", "usual_median", "usual_high"]]
+    np.testing.assert_array_equal(usual, curve.model.usual.loc[table.index])
+    assert table["value"]["significance"] == curve.flares()["significance"].item()
+
+
 def test_results_become_astropy_tables_with_units(curve):
     bins, flares = curve.to_table(), flarebook.to_table(curve.flares())
     assert np.allclose(bins["rate"].quantity, RATES["rate"]) and bins["time"].unit == u.s

@@ -11,6 +11,7 @@ import typer
 
 import flarebook
 from flarebook.cli.app import app
+from flarebook.stellar.stored_models.version_1.declarations import FURTHER_FEATURES
 
 STORED = Path(__file__).with_name("version1")
 PROMISED = json.loads((STORED / "interface.json").read_text(encoding="utf-8"))
@@ -52,6 +53,8 @@ def test_a_site_has_every_file_column_and_record_that_it_had(demo_site):
     assert set(PROMISED["files"].split()) <= {file.name for file in downloads.iterdir()}
     for name, columns in PROMISED["columns"].items():
         read = pd.read_csv if name.endswith(".csv") else pd.read_parquet
-        assert set(columns.split()) - set(read(downloads / name)) == set(), name
+        # What only models of version 1 need is measured only for them.
+        excused = set(FURTHER_FEATURES) if name.startswith("stellar-features") else set()
+        assert set(columns.split()) - set(read(downloads / name)) - excused == set(), name
     record = json.loads((downloads / "build.json").read_text(encoding="utf-8"))
     assert set(PROMISED["build.json"].split()) <= set(record)

@@ -176,19 +176,22 @@ def match_injected(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     A curve's own flares are `present` too, with the number -1. The `rival` is the fluence of what
     else the found flare holds, or 0. Of injected flares that blend, only the largest is found.
     """
-    found = found[["copy", "t_peak", "t_start", "t_end"]].assign(
+    found = found[["copy", "t_start", "t_end"]].assign(
         found=np.arange(len(found)), found_peak=found["t_peak"], measured=found["fluence"]
     )
-    pairs = pd.merge_asof(
-        present.sort_values("t_peak"),
-        found.sort_values("t_peak"),
-        on="t_peak",
-        by="copy",
-        direction="nearest",
+    present = present.sort_values("t_peak")
+    nearest, begun = (
+        pd.merge_asof(
+            present, found.sort_values(on), left_on="t_peak", right_on=on, by="copy", direction=way
+        )
+        for on, way in (("found_peak", "nearest"), ("t_start", "backward"))
     )
+    # A long flare's fluence holds all that peaks within it, even if another's peak is nearer.
+    is_within = begun["t_peak"] <= begun["t_end"]
+    pairs = pd.concat([begun[is_within], nearest[~is_within]]).sort_index()
     offset = (pairs["found_peak"] - pairs["t_peak"]).abs()
     is_near = offset <= _DECAYS_SEEN * pairs["decay"].fillna(np.inf) + pairs["slack"]
-    pairs = pairs[is_near | pairs["t_peak"].between(pairs["t_start"], pairs["t_end"])]
+    pairs = pairs[is_near | is_within]
     is_own = pairs["number"] < 0
     rival = pairs["fluence"].where(is_own, 0.0).groupby(pairs["found"]).transform("max")
     blend = pairs.groupby("found")["fluence"].transform("sum")

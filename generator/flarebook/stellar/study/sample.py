@@ -73,6 +73,17 @@ def labelled_sample(archive: Archive, stars: Ints) -> Sample | None:
     )
 
 
+def simulated_variables(
+    size: int, model: FlareModel, seed: int
+) -> tuple[Curves, pd.DataFrame, pd.DataFrame]:
+    """The variable ones among `size` simulated curves, their features, and the true flares."""
+    draw = partial(_variable_curves, excess_model(model), seed)
+    parts = cached_map(draw, range(size // _BATCH), "Simulating a sample", threads=True)
+    curves, *tables = zip(*parts, strict=True)
+    features, truth = (pd.concat(each, ignore_index=True) for each in tables)
+    return Curves.concat(curves), features, truth
+
+
 def simulated_sample(size: int, model: FlareModel, seed: int) -> Sample:
     """About half of `size` simulated curves, mixed like the paper's sample.
 
@@ -80,11 +91,7 @@ def simulated_sample(size: int, model: FlareModel, seed: int) -> Sample:
     until the share of flares, and the precision and recall of the simple cut, are the paper's.
     The deciding excesses are those of `model`.
     """
-    draw = partial(_variable_curves, excess_model(model), seed)
-    parts = list(cached_map(draw, range(size // _BATCH), "Simulating a sample", threads=True))
-    curves = Curves.concat([part[0] for part in parts])
-    features = pd.concat([part[1] for part in parts], ignore_index=True)
-    truth = pd.concat([part[2] for part in parts], ignore_index=True)
+    curves, features, truth = simulated_variables(size, model, seed)
     flare = curves.info["flare"].to_numpy(bool)
     passes = features[paper.CUT_FEATURE].to_numpy() > paper.CUT_SIGMA
     hits = paper.FLARE_SHARE * paper.CUT_RECALL
@@ -121,7 +128,6 @@ def folds(sample: Sample, seed: int) -> list[Split]:
 def _variable_curves(
     model: FlareModel, seed: int, batch: int
 ) -> tuple[Curves, pd.DataFrame, pd.DataFrame]:
-    """The variable ones of a batch of simulated curves, their features, and the true flares."""
     own_seed = int(stream(seed, "sample", batch).integers(2**31))
     curves, true_rate = simulate_with_truth(_BATCH, own_seed, _FLARE_SHARE, 0.0)
     curves.info["curve_id"] = [f"simulated-{batch * _BATCH + row + 1}" for row in range(_BATCH)]
