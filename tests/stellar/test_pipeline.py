@@ -52,7 +52,7 @@ def by_significance(weak, strong):
 def table():
     """A small flare, then a large one with two peaks; a steady curve; and one too short."""
     flares = flare(20_000, 60) + flare(60_000, 900) + flare(62_500, 600)
-    curves = [curve("active", 50 + flares), curve("steady", 50)[:40], curve("short", 50)[:2]]
+    curves = [curve("active", 50 + flares), curve("steady", 50)[:40], curve("tiny", 50)[:2]]
     return pd.concat(curves, ignore_index=True)
 
 
