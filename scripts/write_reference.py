@@ -19,8 +19,11 @@ from flarebook.site.glossary import unit_text
 from flarebook.site.init import toml_value
 from flarebook.solar import columns as solar
 from flarebook.stellar import columns as stellar
+from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.ffd.declarations import FFD_COLUMNS
+from flarebook.stellar.listing.declarations import DECIDING_COLUMNS, PEAK_COLUMNS
 from flarebook.stellar.model.classifier import FEATURE_COLUMNS
+from flarebook.stellar.search.declarations import QUANTITIES
 
 MANUAL = Path(__file__).resolve().parents[1] / "site_src/manual"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -88,14 +91,22 @@ def _docstring(documented: object) -> Iterator[str]:
 
 
 def columns() -> Iterator[str]:
-    elsewhere = FEATURE_COLUMNS | stellar.FLARE_TABLE_COLUMNS | FFD_COLUMNS
-    catalog = [column for name, column in stellar.COLUMNS.items() if name not in elsewhere]
+    features = FEATURES | QUANTITIES | DECIDING_COLUMNS
+    stored = {name: column for name, column in FEATURE_COLUMNS.items() if name not in features}
+    flares = stellar.FLARE_TABLE_COLUMNS | PEAK_COLUMNS
+    elsewhere = features | stored | flares | FFD_COLUMNS
+    catalog = [
+        column
+        for name, column in stellar.COLUMNS.items()
+        if name in stellar.CATALOG_COLUMNS or name not in elsewhere
+    ]
     targeted = [solar.describe(name) for name in ("p_m1", "observed_m1")]
     yield from ("## X-ray catalog", _columns(catalog))
     yield from ("## X-ray flags", _flags(stellar.FLAGS.values()))
-    yield from ("## Single flares", _columns(stellar.FLARE_TABLE_COLUMNS.values()))
+    yield from ("## Single flares", _columns(flares.values()))
     yield from ("## Flare frequency", _columns(FFD_COLUMNS.values()))
-    yield from ("## X-ray features", _columns(FEATURE_COLUMNS.values()))
+    yield from ("## X-ray features", _columns(features.values()))
+    yield from ("## Features of earlier models", _columns(stored.values()))
     yield from ("## Solar tables", _columns([*targeted, *solar.COLUMNS.values()]))
     yield from ("## Solar flags", _flags(solar.FLAGS.values()))
 

@@ -51,9 +51,10 @@ class Part:
     """What is kept of a batch: its rows, and what compares its flares with the other batches."""
 
     table: pd.DataFrame
-    flares: pd.DataFrame
-    field: pd.DataFrame
     unsearched: int
+    flares: pd.DataFrame | None = None
+    field: pd.DataFrame | None = None
+    """Both are None if no curve of the batch names its observation."""
 
 
 def score_curves(
@@ -165,10 +166,10 @@ def peak_table(batch: Batch, flares: pd.DataFrame) -> pd.DataFrame:
 def joined(parts: Sequence[Part]) -> pd.DataFrame:
     """The parts' rows, flagged where a flare coincides with a rise of its whole field."""
     table = pd.concat([part.table for part in parts], ignore_index=True)
-    flares = pd.concat([part.flares for part in parts], ignore_index=True)
-    if flares["obs_id"].notna().any():
-        field = merged_fields([part.field for part in parts])
-        table = field_flags.with_field_flags(table, field_flags.risen(flares, field))
+    if fields := [part.field for part in parts if part.field is not None]:
+        flares = pd.concat([part.flares for part in parts], ignore_index=True)
+        risen = field_flags.risen(flares, merged_fields(fields))
+        table = field_flags.with_field_flags(table, risen)
     if "band" in table:
         table.attrs["facts"] = band_facts(table)
     return table
@@ -191,8 +192,10 @@ def _classified_step(model: FlareModel, step: Callable[[Batch], T], curves: Curv
 
 def _part(batch: Batch, table: pd.DataFrame, flares: pd.DataFrame) -> Part:
     unsearched = int((batch.found.curves["unmeasured"] != "").sum())
-    placed = field_flags.placed(batch.curves.info, flares)
-    return Part(table, placed, field_of(batch.curves), unsearched)
+    info = batch.curves.info
+    if "obs_id" not in info or info["obs_id"].isna().all():
+        return Part(table, unsearched)
+    return Part(table, unsearched, field_flags.placed(info, flares), field_of(batch.curves))
 
 
 def _varies_between_bins(curves: Curves) -> Bools:

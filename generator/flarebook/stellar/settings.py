@@ -45,7 +45,7 @@ class StellarSettings(Section):
         examples=["[0.5, 7.0]"],
     )
     threshold: float = Field(
-        0.5, gt=0, lt=1, description="The probability above which a curve is a candidate."
+        0.5, gt=0, lt=1, description="The probability above which an excess is a flare."
     )
     review_share: float = Field(
         0.5, ge=0, description="Non-candidates that the review draws by lot, for each candidate."

@@ -30,9 +30,6 @@ class Cells:
     lift: Floats
     """For each curve, what was added to its rates, and taken from its pedestal, so that none is
     negative. A subtracted background can leave a rate below zero, which has no logarithm."""
-    t_first: Floats
-    flux_unit: Floats
-    bin_seconds: Floats
 
 
 def as_cells(bins: Scaled, counts: PoissonCounts) -> Cells:
@@ -48,4 +45,4 @@ def as_cells(bins: Scaled, counts: PoissonCounts) -> Cells:
     seen += _PRIOR_COUNTS * response / each.spread(each.sum(response))
     edges = start[first], stop[np.append(first[1:], len(stop)) - 1]
     table = np.column_stack([*edges, seen, response, pedestal])
-    return Cells(each, table, lift, bins.t_first, bins.flux_unit, bins.bin_seconds)
+    return Cells(each, table, lift)

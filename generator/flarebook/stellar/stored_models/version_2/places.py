@@ -12,17 +12,13 @@ GAIN = 11
 """The drop in −2 ln L that it brings, with the baseline free to wander."""
 RAW_GAIN, TOP_GAIN = 12, 13
 """The drop in deviance with the baseline held, and the part of that from its best cell."""
-CELL, LEVEL, LEVEL_VARIANCE, FLUENCE = range(14, 18)
-"""The cell of its peak, the baseline there and the variance of its logarithm; its summed rate."""
-AMPLITUDE_SLOPES, FLUENCE_SLOPES = 18, 22
-"""The derivatives of the logarithms of amplitude and fluence by the four parameters."""
-CURVATURE = 26
+CELL, LEVEL = 14, 15
+"""The cell of its peak, and the baseline there."""
+CURVATURE = 16
 """The 4 x 4 Fisher matrix of the parameters."""
-NOISE_GAIN, MERIT = 42, 43
+NOISE_GAIN, MERIT = 32, 33
 """Its gain when the noise around it may grow to explain it; that less a price for its breadth."""
-LAST_GAIN = 44
-"""The drop in χ² in the last round of its fit."""
-PLAIN_GAIN, PEAK_PLACES = 45, 46
+PLAIN_GAIN, PEAK_PLACES = 34, 35
 """Its gain under the noise that the whole curve shows, peaks included."""
 
 COUNT, STEADY_COST, NOISE_COST, FLARE_COST, DEVIANCE = range(5)

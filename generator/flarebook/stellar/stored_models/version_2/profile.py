@@ -10,7 +10,6 @@ from flarebook.stellar.stored_models.version_2.cells import START, STOP
 from flarebook.stellar.stored_models.version_2.places import (
     EARLIEST,
     GUESS,
-    LAST_GAIN,
     LATEST,
     LOG_DECAY,
     LOG_HEIGHT,
@@ -143,8 +142,6 @@ def fit_peak(
             gram[a, a] += precision
             gram[4, a] += precision * offset
             gram[4, 4] += precision * offset * offset
-        if step == 0:
-            peak[LAST_GAIN] = gram[4, 4]
         if gram[4, 4] < best:
             best, damping, peak_damping = gram[4, 4], damping / 5, peak_damping / 3
             gram, kept = kept, gram
@@ -167,7 +164,7 @@ def fit_peak(
         innovation = data[i] - math.log1p(others[i]) - level
         level += gains[1, i] * innovation
         without += (gains[0, i] * innovation) ** 2
-    peak[MERIT], peak[LAST_GAIN] = without - best, peak[LAST_GAIN] - best
+    peak[MERIT] = without - best
 
 
 @inlined

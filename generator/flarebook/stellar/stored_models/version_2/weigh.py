@@ -9,7 +9,7 @@ from flarebook.stellar.numerics.compiled import inlined, inner
 from flarebook.stellar.stored_models.version_2 import places
 from flarebook.stellar.stored_models.version_2.baseline import STEP, deviance, fit_baseline
 from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.stored_models.version_2.noise import SPREAD, WALK, WEIGHT, smooth
+from flarebook.stellar.stored_models.version_2.noise import WALK, WEIGHT, smooth
 from flarebook.stellar.stored_models.version_2.places import LOG_DECAY, LOG_HEIGHT, LOG_RISE, PEAK
 from flarebook.stellar.stored_models.version_2.profile import (
     add_flare,
@@ -80,9 +80,9 @@ def describe(
 ) -> None:
     """Fill in a peak's places from `RAW_GAIN` to `CURVATURE`, from the cells around it."""
     n, at = len(cells), cell_at(cells, peak[PEAK])
-    dt, slope, variance, share = work[STEP][:n], np.zeros(n), np.zeros(n), np.zeros(n)
+    dt, slope, variance = work[STEP][:n], np.zeros(n), np.zeros(n)
     profile(cells, peak, rows)
-    fluence, raw, top = 1e-300, 0.0, 0.0
+    raw, top = 0.0, 0.0
     for i in range(n):
         after = min(i + 1, n - 1)
         dt[i] = (cells[after, START] + cells[after, STOP] - cells[i, START] - cells[i, STOP]) / 2
@@ -94,9 +94,7 @@ def describe(
             cells[i, COUNTS], without + quiet * own
         )
         raw, top = raw + gain, max(top, gain)
-        share[i] = rate / (1 + flaring[i]) * (cells[i, STOP] - cells[i, START])
-        fluence += share[i] * own
-    peak[places.RAW_GAIN], peak[places.TOP_GAIN], peak[places.FLUENCE] = raw, top, fluence
+    peak[places.RAW_GAIN], peak[places.TOP_GAIN] = raw, top
     peak[places.CELL], peak[places.LEVEL] = at, math.exp(baseline[at])
 
     # What the baseline would take up of a change in each parameter decides the errors.
@@ -105,15 +103,10 @@ def describe(
         for i in range(n):
             slope[i] = rows[a, i] / (1 + flaring[i])
         smooth(dt, slope, variance, noise, work)
-        peak[places.AMPLITUDE_SLOPES + a] = (a == LOG_HEIGHT) - walk[at]
-        of_fluence = 0.0
         for i in range(n):
-            of_fluence += share[i] * (rows[a, i] - rows[LOG_HEIGHT, i] * walk[i]) / fluence
             slope[i] = weight[i] * (slope[i] - walk[i]) / (1 + flaring[i])
-        peak[places.FLUENCE_SLOPES + a] = of_fluence
         for b in range(4):
             curvature = prior_precision(peak, a) if a == b else 0.0
             for i in range(n):
                 curvature += slope[i] * rows[b, i]
             peak[places.CURVATURE + 4 * a + b] = curvature
-    peak[places.LEVEL_VARIANCE] = work[SPREAD, at]
