@@ -114,7 +114,7 @@ def fit_peak(
     trial, levels = np.zeros(4), np.zeros(5)
     gram, kept, system = np.zeros((5, 5)), np.zeros((5, 5)), np.zeros((5, 5))
     best, damping, peak_damping = np.inf, 0.001, 0.0
-    for step in range(_MAX_STEPS):
+    for _ in range(_MAX_STEPS):
         for a in range(4):
             trial[a] = min(max(peak[a] + system[a, 4], low[a]), high[a])
         profile(cells, trial, rows)
