@@ -19,13 +19,13 @@ MOST_BINS = 4000
 _DRAWN_ERRORS = 0.7
 
 
-def at_width(curves: Curves, seconds: ArrayLike) -> Curves:
+def at_width(curves: Curves, seconds: ArrayLike, most_bins: int = MOST_BINS) -> Curves:
     """The curves in bins of about `seconds` (one number, or one a curve), from their finest form.
 
-    No curve gets bins finer than its input's, or more than about `MOST_BINS` of them.
+    No curve gets bins finer than its input's, or more than about `most_bins` of them.
     """
     exposure = np.bincount(curves.owner, curves.exposure, len(curves))
-    widths = np.maximum(np.asarray(seconds, dtype=float), exposure / MOST_BINS)
+    widths = np.maximum(np.asarray(seconds, dtype=float), exposure / most_bins)
     native = with_photons_binned(curves.native, widths[curves.has_events])
     shown = joined(native, widths)
     return replace(shown, info=curves.info.assign(bin_seconds=shown.info["bin_seconds"]))
