@@ -39,7 +39,7 @@ _VARIANTS = (
     ("leading", "The paper's, on six features",
      "Only the features whose permutation cost most, on the training side."),
     ("smote", "The paper's, with SMOTE", "With synthetic flares added until they are a fifth."),
-    ("cut", "The simple cut", "No learning: a flare wherever F_NSIGMA_FLCON exceeds 5."),
+    ("cut", "The simple cut", "No learning: the flare fit must beat a constant by 5 sigmas."),
 )  # fmt: skip
 PROTOCOLS = {fields[0]: Choice(*fields) for fields in _PROTOCOLS}
 VARIANTS = {fields[0]: Choice(*fields) for fields in _VARIANTS}
@@ -95,8 +95,8 @@ _CATALOG = (
     ("t0", "Time zero", "The mission time from which the curve's times count.", "s", "time.epoch"),
     ("star", "Star", "Whether a star, and no known X-ray binary, lies within the match radius.",
      "", "meta.code.class"),
-    ("star_name", "Counterpart", "The nearest such star.", "", "meta.id.assoc"),
-    ("star_separation", "Separation", "From that star, at the epoch of the observation.", "arcsec",
+    ("star_name", "Counterpart", "The nearest star within the match radius.", "", "meta.id.assoc"),
+    ("star_separation", "Separation", "From the counterpart, on the observation's date.", "arcsec",
      "pos.angDistance"),
     ("offered", "Offered for review", "Why the review offers it: as a candidate, or at random.",
      "", "meta.code"),

@@ -56,7 +56,7 @@ _PARAMETERS = by_name(
     _coefficient("QU_LIN", "Starting slope of the parabola", "The coefficient of t", "s**-1"),
     _coefficient("QU_QU", "Curvature of the parabola", "The coefficient of t squared", "s**-2"),
     _flux("exp_con", "Final level of the exponential", "The level that the exponential tends to"),
-    _flux("exp_amp", "Amplitude of the exponential", "The first bin's offset from that level"),
+    _flux("exp_amp", "Amplitude of the exponential", "The first bin's offset from the final level"),
     _duration("exp_dt", "Time scale of the exponential", "The exponential's e-folding time"),
     _moment("DIP1_TMIN", "Time of the single dip", "The centre of the Gaussian dip"),
     _duration("DIP1_DT", "Width of the single dip", "The standard deviation of the Gaussian dip"),
@@ -87,7 +87,7 @@ _PARAMETERS = by_name(
 def error_column(column: Column) -> Column:
     """The declaration of a column's 1σ error."""
     what = column.label[0].lower() + column.label[1:]
-    meaning = f"The 1-sigma error of {column.name}."
+    meaning = f"The 1-sigma error of the {what}."
     ucd = f"stat.error;{column.ucd}"
     name, label = error_name(column.name), f"Error of the {what}"
     return replace(column, name=name, label=label, meaning=meaning, ucd=ucd)
@@ -108,7 +108,7 @@ def _fits(*names: str) -> Iterator[Column]:
         if fuller in names:
             better, worse = MODELS[fuller].label, MODELS[simpler].label.lower()
             meaning = f"F-test of the {better.lower()} model against the {worse} model, in sigmas."
-            yield Column(test, f"{better} fit beats {worse} fit", meaning, "", "stat.fit.goodness")
+            yield Column(test, f"{better} against {worse} fit", meaning, "", "stat.fit.goodness")
 
 
 def _statistics() -> Iterator[Column]:

@@ -55,7 +55,7 @@ _MEASURED = (
     Column(
         "quiet_hardness",
         "Quiet hardness",
-        "The same ratio outside all of the curve's flares.",
+        "The hardness ratio outside all of the curve's flares.",
         ucd="phot.color;em.X-ray",
     ),
 )
