@@ -1,7 +1,9 @@
 """A made-up stellar catalog of any size, laid out as XMM-Newton's is.
 
-Its numbers are random, so they deflate no better than real ones; no model stands behind them.
+Its numbers are random, so they deflate no better than real ones; the shipped model only names them.
 """
+
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -9,6 +11,7 @@ from scipy.special import expit, logit
 
 from flarebook.stellar.curves import COUNT_RATE, Curves, offsets_of
 from flarebook.stellar.features.declarations import FEATURES, PAPER_FEATURES
+from flarebook.stellar.model.classifier import load_model
 from flarebook.stellar.results import StellarResults
 from flarebook.stellar.settings import StellarSettings
 
@@ -18,13 +21,18 @@ RANDOM_SHARE = 0.002
 RISE, DECAY, HEIGHT = 600.0, 2500.0, 4.0
 
 
-def generated_results(count, seed=0):
-    """Curves of 100 bins on average, 3% of them candidates. Half have a background subtracted."""
+def generated_results(count, seed=0, *, whole_curves=False):
+    """Curves of 100 bins on average, 3% of them candidates. Half have a background subtracted.
+
+    With `whole_curves`, the model is the paper's, which has no deciding excess.
+    """
+    model = load_model()
+    names = PAPER_FEATURES if whole_curves else list(model.names)
     rng = np.random.default_rng(seed)
     catalog = _catalog(count, rng)
     curves = _curves(catalog, rng)
     ids = catalog["curve_id"]
-    numeric = [name for name in FEATURES if name != "variable"]
+    numeric = [name for name in (*FEATURES, *model.names) if name != "variable"]
     features = pd.DataFrame(rng.random((count, len(numeric)), np.float32), columns=numeric)
     peak = BIN * (catalog["n_bins"] // 3)
     features = features.assign(
@@ -35,27 +43,40 @@ def generated_results(count, seed=0):
         FL_TMAX=peak,
         FL_DT=DECAY,
         FL_RT=RISE,
+        deciding_start=6e8 + peak - 2.3 * RISE,
+        deciding_peak=6e8 + peak,
+        deciding_end=6e8 + peak + 2.3 * DECAY,
     )
-    pushes = (rng.random((count, len(PAPER_FEATURES)), np.float32) - np.float32(0.5)) ** 3
+    pushes = (rng.random((count, len(names)), np.float32) - np.float32(0.5)) ** 3
     pushes[:, 0] += logit(catalog["probability"]) + 3 - pushes.sum(axis=1)
-    shap = pd.DataFrame(pushes, columns=PAPER_FEATURES).assign(curve_id=ids, base_value=-3.0)
+    shap = pd.DataFrame(pushes, columns=names).assign(curve_id=ids, base_value=-3.0)
     flares = _flares(catalog[catalog["candidate"]], 6e8 + peak[catalog["candidate"]])
     return StellarResults(
         settings=StellarSettings.model_construct(),
         simulated=True,
-        trained_on="simulations",
-        model=None,
+        trained_on="surveys",
+        model=replace(model, search_version=None, usual=None) if whole_curves else model,
         curves=curves,
-        catalog=catalog,
+        catalog=catalog.drop(columns="summary") if whole_curves else catalog,
         features=features,
         shap=shap,
         flares=flares,
+        peaks=flares.filter(["curve_id", "flare_number", "t_peak", "amplitude", "rise", "decay"]),
     )
+
+
+def _summaries(is_flare, rng):
+    counts = pd.Series(rng.integers(5, 900, len(is_flare))).astype("str")
+    ratio = pd.Series(rng.uniform(1, 9, len(is_flare)).round(1)).astype("str")
+    size = " of " + counts + " net counts reaches " + ratio + " times the quiet level. "
+    flare = "A flare" + size + "It rises faster than it decays, and the background stays flat."
+    other = "An excess" + size + "It is not listed as a flare, mainly because noise explains it."
+    return flare.where(is_flare, other)
 
 
 def _flares(hosts, t_peak):
     amplitude = HEIGHT * hosts["mean_rate"]
-    return hosts[["curve_id", "probability", "ra", "dec", "unit"]].assign(
+    return hosts[["curve_id", "probability", "summary", "ra", "dec", "unit"]].assign(
         flare_number=1,
         t_start=t_peak - 2.3 * RISE,
         t_peak=t_peak,
@@ -68,7 +89,10 @@ def _flares(hosts, t_peak):
         fluence=amplitude * (RISE + DECAY),
         significance=10.0,
         plot_bin=BIN,
-        why_not_candidate="",
+        n_peaks=1,
+        net_counts=amplitude * (RISE + DECAY),
+        peak_ratio=1 + HEIGHT,
+        false_alarm_probability=1e-9,
         energy_missing="",
         flags="",
     )
@@ -101,6 +125,7 @@ def _catalog(count, rng):
             "variable": probability > 0.3,
             "probability": probability,
             "candidate": probability > 0.5,
+            "summary": _summaries(probability > 0.5, rng.spawn(1)[0]),
             "offered": np.where(probability > 0.5, "candidate", np.where(is_drawn, "random", "")),
             "offer_chance": np.where(probability > 0.5, 1, RANDOM_SHARE),
             "unit": COUNT_RATE,

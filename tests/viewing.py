@@ -1,5 +1,6 @@
 """Driving the catalog viewer as a reader does."""
 
+import re
 import shutil
 
 import pandas as pd
@@ -12,7 +13,7 @@ CATALOG_PAGE = "stellar/catalog.html"
 
 
 def catalog_site(results, folder, *, pages=None, budget=10**9):
-    """A site of the X-ray catalog alone. It is quicker to copy another site's `pages`."""
+    """A site of the stellar catalog alone. It is quicker to copy another site's `pages`."""
     if pages is None:
         site_of(partial_report(stellar=results, simulated=True), folder, "stellar/catalog.md")
     elif pages != folder:
@@ -77,6 +78,20 @@ def log_odds(page):
     """The waterfall's base, its steps and its total."""
     rows = page.locator("#fb-waterfall tbody tr")
     return rows.evaluate_all("(rows) => rows.map((row) => Number(row.dataset.logOdds))")
+
+
+def shapes(page, plot):
+    """The bands of a plot that have a name in its legend, as their start and end."""
+    drawn = page.locator(plot).evaluate("(plot) => plot.layout.shapes")
+    return {shape["name"]: [shape["x0"], shape["x1"]] for shape in drawn if "name" in shape}
+
+
+def assert_plain_words(page, part):
+    """No name from the code in the text or its tooltips, and no tooltip that leans on another."""
+    titles = page.locator(f"{part} [title]").evaluate_all("(all) => all.map((it) => it.title)")
+    assert titles
+    for text in (page.locator(part).inner_text(), *titles):
+        assert not re.search(r"\w_\w|`|^The same|\b(those changes|of the same\.|that level)", text)
 
 
 def download(page, group, folder, format="csv"):

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import textwrap
 from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -14,11 +15,12 @@ import pandas as pd
 from flarebook.io.files import Tables
 from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.provenance import LeftOut, announce
-from flarebook.site.charts import curve as charts
+from flarebook.site.charts.curve import Marks, with_flares
 from flarebook.site.charts.kit import Chart, plain
+from flarebook.site.charts.waterfall import shap_table, waterfall
 from flarebook.stellar import pipeline
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, USUAL_SHARES, FlareModel
+from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
 from flarebook.stellar.score import chosen_model
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _IDS_NAMED = 5
+_TITLE_LETTERS, _TITLE_LINE_PIXELS = 80, 18
 # OGIP's names, which FITS keeps and every X-ray tool knows.
 _KEYWORDS = {
     "mjd_zero": "MJDREF",
@@ -123,24 +126,24 @@ class LightCurve:
         `usual_low`, `usual_median` and `usual_high` are the 10th, 50th and 90th percentiles among
         the flares that the model learned from. A model of an earlier release has none.
         """
-        table = charts.shap_table(*self._shap_and_features)
-        usual = pd.DataFrame(self.model.usual, columns=list(USUAL_SHARES), dtype=float)
-        usual = usual.add_prefix("usual_").reindex(table["feature"]).set_axis(table.index)
-        return pd.concat([table.drop(columns="shap"), usual, table["shap"]], axis=1)
+        return shap_table(*self._shap_and_features, self.model.usual)
 
     def waterfall(self) -> Figure:
         """Its SHAP values as a Plotly figure, from the base value to the log-odds."""
-        return self._figure(charts.waterfall(*self._shap_and_features))
+        return self._figure(waterfall(*self._shap_and_features, self.model.usual))
 
     def plot(self, bin_seconds: float | None = None) -> Figure:
-        """A Plotly figure of its bins, its flares on their baseline, and its background.
+        """A Plotly figure of its bins, flares, deciding excess, quiescent level and background.
 
         Args:
             bin_seconds: The width of the bins drawn. Default: one that shows the leading flare.
         """
         if not self._curve.n_bins[0]:
             raise self._unusable("it has no bins to draw")
-        return self._figure(charts.with_flares(self._curve, self.flares(), _checked(bin_seconds)))
+        deciding = self._batch.classified.deciding[["t_start", "t_end"]].to_numpy().tolist()
+        span = tuple(deciding[0]) if deciding and self.model.judges_flares else None
+        marks = Marks(self.flares(), self.flares(peaks=True), span)
+        return self._figure(with_flares(self._curve, marks, _checked(bin_seconds)))
 
     def to_table(self, bin_seconds: float | None = None) -> Table:
         """Its bins as an astropy table with units, which `flarebook.read` takes back.
@@ -189,8 +192,19 @@ class LightCurve:
         from plotly.graph_objects import Figure
 
         figure = Figure(chart.traces, chart.layout)
-        title = {"text": plain(self.info["curve_id"]), "font": {"size": 14}}
-        return figure.update_layout(template="plotly_white", title=title, height=chart.height + 80)
+        summary = textwrap.wrap(
+            self._score.dropna().get("summary", ""), _TITLE_LETTERS, break_on_hyphens=False
+        )
+        lines = [f"<b>{plain(self.info['curve_id'])}</b>", *map(plain, summary)]
+        title = {"text": "<br>".join(lines), "font": {"size": 13}, "x": 0.02, "yanchor": "top"}
+        top = 30 + _TITLE_LINE_PIXELS * len(lines)
+        height = chart.height + top + 40
+        return figure.update_layout(
+            template="plotly_white",
+            title=title | {"y": 1 - 20 / height},
+            height=height,
+            margin_t=top,
+        )
 
     def _unusable(self, cause: str) -> InputError:
         cure = f"The manual's Columns page explains its flags: {self._score['flags']}"

@@ -1,4 +1,4 @@
-"""An open source of the X-ray catalog: its curve, its flares and its reasons."""
+"""An open source of the stellar catalog: its curve, its flares and its reasons."""
 
 from dataclasses import replace
 from xml.etree import ElementTree
@@ -9,13 +9,22 @@ import pytest
 from playwright.sync_api import expect
 from scipy.special import expit
 
-from flarebook.site.charts.curve import light_curve
+from flarebook.site.charts.curve import Marks, with_flares
 from flarebook.stellar.curves import FLUX
 from flarebook.stellar.read.load import load_curves
-from flarebook.stellar.search.drawing import baselines
 from generated_catalog import DECAY, HEIGHT, RISE, generated_results
 from viewing import CATALOG_PAGE as PAGE
-from viewing import axis_range, catalog_site, download, follow, log_odds, read_csv, settle, traces
+from viewing import (
+    assert_plain_words,
+    axis_range,
+    catalog_site,
+    download,
+    follow,
+    log_odds,
+    read_csv,
+    settle,
+    traces,
+)
 from xray_files import counts_table
 
 SEEN_TWICE, UNSCORED, NO_POSITION = 285, 15, 14
@@ -58,14 +67,14 @@ def svg_text(path):
 def test_the_curve_is_drawn_with_its_listed_flare_and_saved(page, results, row, tmp_path):
     source, curve = results.catalog.loc[row], results.curves.take([row])
     drawn = traces(page, "#fb-curve")
-    assert list(drawn) == ["Measured", "Baseline", "Listed flares", "Background"]
+    assert list(drawn) == ["Measured", "Quiescent level", "Listed flares", "Background"]
     assert drawn["Measured"]["y"] == pytest.approx(curve.rate, rel=1e-6)
     assert drawn["Measured"]["error_y"]["array"] == pytest.approx(curve.error, rel=1e-6)
     assert drawn["Background"]["y"] == pytest.approx(curve.background, rel=1e-6)
     x, y = (np.array(drawn["Listed flares"][axis]) for axis in "xy")
     lag = 1000 * x - 500 * (source.n_bins // 3)
     excess = HEIGHT * source.mean_rate * np.exp(np.where(lag < 0, lag / RISE, -lag / DECAY))
-    baseline = np.interp(x, drawn["Baseline"]["x"], drawn["Baseline"]["y"])
+    baseline = np.interp(x, drawn["Quiescent level"]["x"], drawn["Quiescent level"]["y"])
     assert y == pytest.approx(baseline + excess, rel=1e-4)
     assert "Rate (count" in svg_text(download(page, "curve", tmp_path, "svg"))
 
@@ -87,7 +96,8 @@ def test_the_curve_is_drawn_with_its_listed_flare_and_saved(page, results, row, 
 
 def test_the_viewer_draws_what_a_notebook_draws(page, results, row):
     curve = results.curves.take([row])
-    chart = light_curve(curve, results.flares.loc[[row]], baselines(curve))
+    deciding = tuple(results.features.loc[row, ["deciding_start", "deciding_end"]])
+    chart = with_flares(curve, Marks(results.flares.loc[[row]], results.peaks.loc[[row]], deciding))
     drawn = traces(page, "#fb-curve")
     assert list(drawn) == [trace["name"] for trace in chart.traces]
     for trace in chart.traces:
@@ -108,14 +118,12 @@ def test_reasons_links_and_other_observations(page, results, row, tmp_path):
     *steps, total = log_odds(page)
     shap = results.shap.drop(columns=["curve_id", "base_value"]).loc[row].astype(float)
     shap = shap.sort_values(key=abs, ascending=False)
-    assert steps[1:11] == pytest.approx(shap[:10].tolist())
+    assert steps[1:] == pytest.approx(shap.tolist())
     assert sum(steps) == pytest.approx(total)
     assert expit(total) == pytest.approx(source.probability, abs=1e-5)
-    assert "98 other features" in svg_text(download(page, "reasons", tmp_path, "svg"))
+    assert "(flares: " in svg_text(download(page, "reasons", tmp_path, "svg"))
     saved = read_csv(download(page, "reasons", tmp_path)).set_index("feature")["shap"]
     assert saved.drop("base_value").to_dict() == pytest.approx(shap.to_dict(), rel=1e-5)
-    page.get_by_role("button", name="Show all").click()
-    assert log_odds(page)[1:-1] == pytest.approx(shap.tolist())
     expect(page.locator("#fb-provenance")).to_contain_text("above 0.45 makes a candidate")
     links = page.locator("#fb-links a")
     expect(links).to_have_text(["SIMBAD", "Aladin", "ESASky", "XMM-Newton archive"])
@@ -132,6 +140,23 @@ def test_reasons_links_and_other_observations(page, results, row, tmp_path):
     expect(page.locator("#fb-subtitle")).to_contain_text("No position is known.")
 
 
+def test_a_model_of_whole_curves_shows_its_leading_features_and_marks_nothing(visit, tmp_path):
+    made = generated_results(1, whole_curves=True)
+    folder = catalog_site(made, tmp_path / "whole")
+    page = settle(visit(f"{(folder / PAGE).as_uri()}#id={made.catalog['curve_id'][0]}"))
+    shap = made.shap.drop(columns=["curve_id", "base_value"]).loc[0].astype(float)
+    shap = shap.sort_values(key=abs, ascending=False)
+    assert log_odds(page)[1:11] == pytest.approx(shap[:10].tolist())
+    assert "98 other features" in svg_text(download(page, "reasons", tmp_path, "svg"))
+    saved = read_csv(download(page, "reasons", tmp_path)).set_index("feature")["shap"]
+    assert saved.drop("base_value").to_dict() == pytest.approx(shap.to_dict(), rel=1e-5)
+    page.get_by_role("button", name="Show all").click()
+    assert log_odds(page)[1:-1] == pytest.approx(shap.tolist())
+    shown = page.locator("#fb-record").inner_text()
+    assert "eciding" not in shown and "(flares:" not in shown
+    assert_plain_words(page, "#fb-waterfall")
+
+
 def test_a_flare_shows_its_limits_and_what_is_missing(visit, site, results, row, tmp_path):
     catalog = results.catalog.copy()
     catalog.loc[row, ["candidate", "unit"]] = (False, FLUX)
@@ -144,7 +169,7 @@ def test_a_flare_shows_its_limits_and_what_is_missing(visit, site, results, row,
         energy_missing=["", "distance"],
         hardness=0.25,
         hardness_err=0.125,
-        why_not_candidate="The noise could make it",
+        summary=["The noise could make it", "<b>So</b> could this"],
     )
     folder = catalog_site(
         replace(results, catalog=catalog, flares=flares), tmp_path / "a", pages=site
@@ -160,10 +185,13 @@ def test_a_flare_shows_its_limits_and_what_is_missing(visit, site, results, row,
     assert column("Rise") == ["< 600", "600"] and column("Decay") == ["2500", "> 2500"]
     assert column("(Flare p|P)robability") == ["0.250", "0.375"]
     assert column("Energy") == ["4.00e40", "–"] and column("Hardness") == ["0.25 ± 0.13"] * 2
+    assert column("Peaks") == ["1"] * 2 and column("Peak over") == ["5"] * 2
+    assert column("False-alarm") == ["< 0.001"] * 2 and "Net counts" in heads
     assert "Fluence (erg cm⁻²)" in heads
     for words in (
         "For an energy, the sources table must give distance",
         "The noise could make it",
+        "<b>So</b> could this",
     ):
         expect(page.locator("#fb-flares")).to_contain_text(words)
     expect(page.locator("#fb-curve")).to_contain_text("Flux (erg")
@@ -189,7 +217,8 @@ def test_a_brief_flare_opens_close_up_in_bins_that_show_it(visit, site, tmp_path
     }
     flare |= {"t_start": peak - 23, "t_peak": peak, "t_end": peak + 92, "amplitude": 50.0}
     flares = pd.DataFrame([flare | {"curve_id": name, "rise": 10.0, "decay": 40.0}])
-    folder = catalog_site(replace(made, curves=curves, flares=flares), tmp_path / "a", pages=site)
+    made = replace(made, curves=curves, flares=flares, peaks=flares)
+    folder = catalog_site(made, tmp_path / "a", pages=site)
     page = settle(visit(f"{(folder / PAGE).as_uri()}#id={name}"))
     assert traces(page, "#fb-curve")["Measured"]["y"] == pytest.approx(counts / 10)
     start, end = 1000 * np.array(axis_range(page, "#fb-curve")) + curves.time[0]

@@ -280,8 +280,9 @@ def test_what_is_missing_gets_a_message(visit, results, site, tmp_path, complain
     expect(page.locator("#fb-left-out")).to_contain_text("leaves out the bins of")
     best, *_, worst, _ = ranked(results.catalog)
     expect(follow(page, f"id={worst}").locator("#fb-no-curve")).to_contain_text("left out")
-    assert len(log_odds(page)) == 13
-    expect(page.locator("#fb-leading-only")).to_be_visible()
+    assert len(log_odds(page)) == len(results.model.names) + 2
+    expect(page.locator("#fb-leading-only")).to_be_hidden()
+    expect(page.locator("#fb-summary")).to_contain_text("not listed as a flare")
     assert "Measured" in traces(follow(page, f"id={best}"), "#fb-curve")
 
     for fragment, message in {
@@ -303,15 +304,17 @@ def test_what_is_missing_gets_a_message(visit, results, site, tmp_path, complain
     complaints[:] = [line for line in complaints if "ERR_FILE_NOT_FOUND" not in line]
 
 
-def test_a_catalog_of_ready_features_has_reasons_but_no_curves(visit, results, site, tmp_path):
-    catalog = results.catalog.loc[:99, :"flags"].assign(ra=np.nan, dec=np.nan)
-    features = results.features.loc[:99, ["curve_id", *PAPER_FEATURES]]
-    tables = {"catalog": catalog, "features": features, "shap": results.shap.loc[:99]}
-    bare = replace(results, curves=None, flares=None, **tables)
-    ready = catalog_site(bare, tmp_path / "ready", pages=site)
-    page = visit(f"{(ready / PAGE).as_uri()}#id=AB_Dor_1&map=galactic")
+def test_a_catalog_of_ready_features_has_reasons_but_no_curves(visit, site, tmp_path):
+    made = generated_results(100, whole_curves=True)
+    catalog = made.catalog.loc[:, :"flags"].assign(ra=np.nan, dec=np.nan)
+    features = made.features[["curve_id", *PAPER_FEATURES]]
+    bare = replace(made, curves=None, flares=None, peaks=None, catalog=catalog, features=features)
+    ready = catalog_site(bare, tmp_path / "ready", pages=site, budget=200_000)
+    worst = ranked(catalog)[-1]
+    page = visit(f"{(ready / PAGE).as_uri()}#id={worst}&map=galactic")
     expect(settle(page).locator("#fb-no-curve")).to_contain_text("table of features")
-    assert len(log_odds(page)) >= 13
+    assert len(log_odds(page)) == 13
+    expect(page.locator("#fb-leading-only")).to_be_visible()
     expect(page.locator("#fb-show-map")).to_be_hidden()
     assert search(page, "10.5 41.5") == []
     assert "100 curves" in status(page) and "have no position" in status(page)

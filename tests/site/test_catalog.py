@@ -84,5 +84,24 @@ def test_a_table_of_features_without_positions_or_scores_is_written(results, tmp
     assert len(read(tmp_path, "sky")["boxes"]) == len(read(tmp_path, "details/0")["scored"]) == 0
 
 
+def test_summaries_are_not_searched_and_take_few_bytes(results, tmp_path):
+    without = replace(results, catalog=results.catalog.drop(columns="summary"))
+    added = write(results, tmp_path / "with").bytes - write(without, tmp_path / "without").bytes
+    assert 0 < added < 20 * len(results.catalog)
+    ids = read(tmp_path / "with", "columns/0")["values"][:BLOCK]
+    summaries = results.catalog.set_index("curve_id")["summary"]
+    assert read(tmp_path / "with", "details/0")["summaries"] == summaries[ids].tolist()
+
+
+def test_a_tight_budget_keeps_every_quantity_and_the_probability(results, tmp_path):
+    write(results, tmp_path, budget=0)
+    block, ids = read(tmp_path, "details/0"), read(tmp_path, "columns/0")["values"][:BLOCK]
+    shap = results.shap.set_index("curve_id").loc[ids]
+    kept = block["shap"].reshape(BLOCK, -1)
+    assert kept == pytest.approx(shap.drop(columns="base_value").to_numpy(), abs=0.001)
+    total = block["base"] + kept.sum(axis=1) + block["rest"]
+    assert total == pytest.approx(shap.sum(axis=1).to_numpy(), abs=1e-5)
+
+
 def test_a_name_is_found_from_each_word():
     assert list(search_keys(" AB_Dor 1_23")) == ["23", "1 23", "dor1 23", "abdor1 23"]

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flarebook.site.charts.flare_lines import flare_line, flare_views
+from flarebook.site.charts.flare_lines import flare_line, flare_views, quiescent_line
 
 SPAN = (0.0, 10_000.0)
 SLOPE = (np.array(SPAN), np.array([1.0, 2.0]))
@@ -25,6 +25,19 @@ def test_overlapping_flares_add_up_and_distant_ones_are_apart():
 def test_a_flare_cut_at_its_start_is_drawn_from_the_start_of_the_curve():
     time, rate = flare_line(flares(t_peak=[-100.0], rise=np.nan), *SLOPE, SPAN)
     assert (time[0], rate[0]) == (0, pytest.approx(1 + 5 / np.e))
+
+
+def test_the_quiescent_level_is_not_drawn_across_a_long_gap():
+    bins = np.r_[0:4000:10, 4050:5000:10, 8000:10_001:10].astype(float)
+    time, level = quiescent_line(*SLOPE, bins)
+    assert time == pytest.approx([0, 4990, np.nan, 8000, 10_000], nan_ok=True)
+    assert level == pytest.approx(1 + time / 10_000, nan_ok=True)
+
+
+def test_a_flare_close_behind_another_has_no_number_on_the_whole_curve():
+    table = flares(curve_id=[*"aaab"], t_peak=[1000.0, 1100, 5000, 5000], probability=1)
+    table = table.assign(significance=9, t_start=np.nan, t_end=np.nan, plot_bin=10)
+    assert flare_views(table, SPAN[1])["is_apart"].tolist() == [True, False, True, True]
 
 
 def test_a_plot_opens_on_the_most_probable_flare_of_each_curve():

@@ -68,8 +68,8 @@ def test_the_plot_draws_the_flare_on_its_baseline_with_the_background(curve):
     figure = curve.plot()
     traces = {trace.name: trace for trace in figure.data}
     flare = traces["Listed flares"]
-    assert list(traces) == ["Measured", "Baseline", "Listed flares", "Background"]
-    assert np.median(traces["Baseline"].y) == pytest.approx(QUIET, rel=0.05)
+    assert list(traces) == ["Measured", "Quiescent level", "Listed flares", "Background"]
+    assert np.median(traces["Quiescent level"].y) == pytest.approx(QUIET, rel=0.05)
     assert np.nanmax(flare.y) == pytest.approx(QUIET + AMPLITUDE, rel=0.15)
     assert flare.x[np.nanargmax(flare.y)] == pytest.approx(PEAK / 1000, abs=0.4)
     assert figure.layout.yaxis.title.text == "Rate (count/s)"
@@ -119,7 +119,7 @@ def test_one_of_several_curves_must_be_chosen(tmp_path):
     steady = flarebook.read(tmp_path / "curves.csv", "steady")
     whole = flarebook.score(tmp_path / "curves.csv")
     assert steady.score().tolist() == whole.iloc[1].tolist()
-    assert [trace.name for trace in steady.plot().data] == ["Measured", "Baseline"]
+    assert [trace.name for trace in steady.plot().data] == ["Measured", "Quiescent level"]
 
 
 def test_a_curve_that_cannot_be_scored_says_why_and_still_plots():

@@ -43,7 +43,7 @@ def credits_of(report: Report) -> list[str]:
         if report.solar or report.outlook or report.today:
             owed.append("GOES flare lists and Solar Region Summaries are by NOAA.")
         if report.stellar and not report.site.credits:
-            owed.append("For the X-ray data, acknowledge the missions that the inputs come from.")
+            owed.append("For the light curves, acknowledge the missions that the inputs come from.")
     return [*report.site.credits, *owed]
 
 

@@ -4,6 +4,7 @@ import json
 import math
 import re
 from dataclasses import dataclass, field, replace
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +17,6 @@ from flarebook.io.export.table import prepare
 from flarebook.site.charts.kit import Chart
 from flarebook.site.downloads import marked_simulated
 
-_DIGITS = 5
 # A chart's columns are not declared, and ten digits still hold an MJD to the second.
 _DATA_PRECISION = Precision(10, {})
 
@@ -53,18 +53,17 @@ def _plain_column(name: str) -> Column:
 
 def to_json(chart: Chart) -> str:
     figure = {"data": chart.traces, "layout": chart.layout}
-    return json.dumps(figure, default=_as_list, separators=(",", ":"))
+    return json.dumps(figure, default=partial(_as_list, digits=chart.digits), separators=(",", ":"))
 
 
-def _as_list(values: Any) -> Any:
+def _as_list(values: Any, digits: int) -> Any:
     array = np.asarray(values)
     if array.dtype.kind == "M":
         return np.datetime_as_string(array, "m").tolist()
     if array.dtype.kind == "f":
-        return np.vectorize(_short, otypes=[object])(array.astype(object)).tolist()
+        return np.vectorize(_short, otypes=[object])(array.astype(object), digits).tolist()
     return array.tolist()
 
 
-def _short(value: float) -> float | None:
-    """More digits than any screen shows would only make the page heavier."""
-    return float(f"{value:.{_DIGITS}g}") if math.isfinite(value) else None
+def _short(value: float, digits: int) -> float | None:
+    return float(f"{value:.{digits}g}") if math.isfinite(value) else None

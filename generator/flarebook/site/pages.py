@@ -1,6 +1,7 @@
 """A report's pages, from their templates to Markdown and on to HTML."""
 
 from collections.abc import Collection
+from dataclasses import replace
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -19,6 +20,7 @@ from flarebook.site.mkdocs_site import run_mkdocs
 from flarebook.site.navigation import Page, as_mkdocs_nav, manual_pages, report_pages
 from flarebook.site.own_pages import OPENING, OwnPages
 from flarebook.site.report import Report
+from flarebook.site.stellar_findings import band_word
 from flarebook.site.templating import environment, root_from
 from flarebook.solar.columns import CLASS_MEANING
 
@@ -49,7 +51,12 @@ def write_pages(
 def pages_of(report: Report, only: Collection[str] = ()) -> list[Page]:
     holds = environment().compile_expression
     wanted = (page for page in report_pages() if not only or page.path in only)
-    return [page for page in wanted if holds(page.when)(vars(report))]
+    word = band_word(report.stellar) if report.stellar else "X-ray"
+    return [
+        replace(page, nav=(page.nav[0].replace("X-ray", word), *page.nav[1:]))
+        for page in wanted
+        if holds(page.when)(vars(report))
+    ]
 
 
 def render_page(report: Report, page: Page, **context: Any) -> str:

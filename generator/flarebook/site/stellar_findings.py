@@ -1,11 +1,14 @@
-"""The X-ray pages' sentences. Each is worded from the numbers, whichever way they fall."""
+"""The stellar pages' sentences. Each is worded from the numbers, whichever way they fall."""
 
 import pandas as pd
 
 from flarebook.site import findings
+from flarebook.site.charts.waterfall import usual_range
 from flarebook.site.findings import pick
-from flarebook.stellar.columns import PROTOCOLS, VARIANTS
+from flarebook.stellar.columns import COLUMNS, PROTOCOLS, VARIANTS
+from flarebook.stellar.curves import ELECTRON_RATE
 from flarebook.stellar.ffd.words import in_words
+from flarebook.stellar.read.optical import MISSIONS as OPTICAL_MISSIONS
 from flarebook.stellar.results import StellarResults
 
 MODELS = {name: VARIANTS[name].label for name in ("catalog", "all")}
@@ -13,7 +16,32 @@ MODELS = {name: VARIANTS[name].label for name in ("catalog", "all")}
 PROTOCOL_LABELS = {name: protocol.label for name, protocol in PROTOCOLS.items()}
 _MISSIONS = {r"\bXMM\b(?!-)": "XMM-Newton", "CHANDRA": "Chandra", "SWIFT": "Swift"}
 
+USUAL_MEANING = (
+    "The range in brackets holds the middle 80% of the flares that the model learned from."
+)
+
 frequency_in_words = in_words
+
+
+def band_word(stellar: StellarResults) -> str:
+    """What titles call these flares: "X-ray", unless some of the curves are optical."""
+    known = stellar.catalog.reindex(columns=["unit", "mission"])
+    is_optical = known.isin([ELECTRON_RATE, *(mission.name for mission in OPTICAL_MISSIONS)])
+    return "Stellar" if is_optical.any(axis=None) else "X-ray"
+
+
+def quantities(stellar: StellarResults) -> pd.DataFrame:
+    """The model's inputs, the weightiest first: `label`, `usual` for flares, and `meaning`."""
+    usual = stellar.model.usual
+    assert usual is not None
+    rows = [
+        (COLUMNS[name].label, usual_range(name, low, high) or "–", COLUMNS[name].meaning)
+        for name, low, high in usual.loc[
+            pick(stellar.shap_summary)["feature"], ["low", "high"]
+        ].itertuples()
+    ]
+    table = pd.DataFrame(rows, columns=["label", "usual", "meaning"])
+    return table.assign(meaning=table["meaning"].str.replace("`", ""))
 
 
 def against_cut(stellar: StellarResults, protocol: str = "stars") -> str:
@@ -55,11 +83,17 @@ def brightness(stellar: StellarResults) -> str:
     return detail if row["too_few_events"] else f"{answer} {detail}"
 
 
-def cut_false_alarms(stellar: StellarResults) -> str:
-    rows = pick(stellar.cut_false_alarms)
+def false_alarms(stellar: StellarResults) -> str:
+    """Those of the cut that the catalog's model rejects, and those that it adds."""
+    added = stellar.added_false_alarms
+    own = f"{added:,} false alarm{'s' * (added != 1)}" if added else "no false alarm"
+    if stellar.cut_false_alarms is None:
+        return f"The catalog's model raises {own}."
+    raised, rejected = stellar.cut_false_alarms[["false_alarms", "rejected"]].sum()
     return (
-        f"Of its {rows['false_alarms'].sum():,} false alarms, the catalog's model rejects "
-        f"{rows['rejected'].sum():,}."
+        f"The cut raises {raised:,} false alarm{'s' * int(raised != 1)}, of which the catalog's "
+        f"model rejects {rejected:,}. The model adds {own} of its own, so it raises "
+        f"{raised - rejected + added:,} in all."
     )
 
 

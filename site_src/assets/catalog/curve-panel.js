@@ -8,15 +8,23 @@
   /** Longer curves are joined before they are drawn: error bars and blocks are slow. */
   const MOST_POINTS = 4096;
   const DOUBLINGS = 4;
-  const WHOLE_CURVE = "all";
+  const [WHOLE_CURVE, DECIDING] = ["all", "deciding"];
+
+  /** A series in bins of this width. Of too many, a close-up takes only those in or near its view. */
+  function binsAt(series, width, closeUp) {
+    const bins = width === series.width ? series.bins : curves.rebinned(series.bins, width);
+    if (bins.length <= MOST_POINTS || !closeUp) return bins;
+    const { view_start: start, view_end: end } = closeUp;
+    return bins.filter(({ time }) => time > 2 * start - end && time < 2 * end - start);
+  }
 
   /** The widths on offer, rising, each with the series whose bins are joined to make it. */
-  function binningsOf({ series }) {
+  function binningsOf({ series }, closeUp) {
     const offered = [];
     series.forEach((own, i) => {
       const next = series[i + 1]?.width;
       let { width } = own;
-      while (curves.rebinned(own.bins, width).length > MOST_POINTS) width *= 2;
+      while (binsAt(own, width, closeUp).length > MOST_POINTS) width *= 2;
       const widest = next ? next / Math.SQRT2 : width * 2 ** DOUBLINGS;
       for (; width <= widest; width *= 2) offered.push({ width, series: own });
     });
@@ -28,11 +36,31 @@
     return binnings.reduce((best, it) => (distance(it) < distance(best) ? it : best));
   }
 
-  /** The flare in the address or else the curve's leading one, and whether to look at it closely. */
-  function chosenFlare({ flares }, wanted) {
-    const asked = flares.find(({ flare_number }) => String(flare_number) === wanted);
-    const flare = asked ?? flares.find(({ is_leading }) => is_leading);
+  /** The listed flares, and the deciding excess if it is none of them. */
+  const excessesOf = ({ flares, deciding }) => [...new Set([...flares, deciding].filter(Boolean))];
+  const keyOf = ({ flare_number = DECIDING }) => String(flare_number);
+
+  /** The excess in the address or else the leading flare, and whether to look at it closely. */
+  function chosenFlare(source, wanted) {
+    const asked = excessesOf(source).find((it) => keyOf(it) === wanted);
+    const flare = asked ?? source.flares.find(({ is_leading }) => is_leading);
     return { flare, isClose: Boolean(asked || (wanted !== WHOLE_CURVE && flare?.is_brief)) };
+  }
+
+  function menuWords(excess, { deciding }) {
+    if (!excess.flare_number) return "Deciding excess";
+    return `Flare ${excess.flare_number}${excess === deciding ? " (deciding)" : ""}`;
+  }
+
+  /** What the outline marks, or which other flare the plot shows. */
+  function markWords({ deciding }, closeUp) {
+    if (closeUp && closeUp !== deciding)
+      return `This is flare ${closeUp.flare_number}. ${closeUp.summary ?? ""}`;
+    if (!deciding) return "";
+    const which = deciding.flare_number
+      ? `flare ${deciding.flare_number}`
+      : "not listed as a flare";
+    return `The dotted outline marks the deciding excess, which gives the curve its probability. It is ${which}.`;
   }
 
   function chosenFit({ fits, bins }, models, name) {
@@ -97,16 +125,17 @@
       part("curve-section").hidden = !source.bins?.length;
       if (!source.bins?.length) return void fill(binning);
       const { flare, isClose } = chosenFlare(source, state.flare);
-      const numbers = source.flares.map(({ flare_number }) => flare_number);
+      const [excesses, closeUp] = [excessesOf(source), isClose && flare];
       fill(
         flareChoice,
         option(WHOLE_CURVE, "Whole curve"),
-        numbers.map((it) => option(it, `Flare ${it}`)),
+        excesses.map((it) => option(keyOf(it), menuWords(it, source))),
       );
-      flareChoice.value = isClose ? flare.flare_number : WHOLE_CURVE;
-      flareChoice.parentElement.hidden = !flare;
+      flareChoice.value = isClose ? keyOf(flare) : WHOLE_CURVE;
+      flareChoice.parentElement.hidden = !excesses.length;
+      part("marked").textContent = markWords(source, closeUp);
 
-      const binnings = binningsOf(source);
+      const binnings = binningsOf(source, closeUp);
       const asked = Number(state.bin) > 0 && Number(state.bin);
       const chosen = nearest(binnings, asked || flare?.view_bin || source.cells.bin_seconds);
       const { width, series } = chosen;
@@ -115,7 +144,7 @@
         binnings.map((it) => option(Number(it.width.toPrecision(4)), `${number(it.width)} s`)),
       );
       binning.selectedIndex = binnings.indexOf(chosen);
-      const shown = width === series.width ? series.bins : curves.rebinned(series.bins, width);
+      const shown = binsAt(series, width, closeUp);
 
       const fit = chosenFit(source, models, state.fit);
       modelChoice.value = fit ? state.fit : "";
@@ -131,7 +160,7 @@
         shown,
         blocks,
         fit,
-        closeUp: isClose && flare,
+        closeUp,
       });
     };
   }

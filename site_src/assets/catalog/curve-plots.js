@@ -31,17 +31,17 @@
 
   /**
    * `shown` are the bins as joined; `fit` is `{label, rateAt}`; `blocks` may be absent; `closeUp`
-   * is the flare to look at, if not the whole curve.
+   * is the excess to look at, if not the whole curve.
    */
   function plotCurve(target, { charts, rateTitles }, source) {
-    const { id, cells, bins, shown, blocks, fit, flares, lines, closeUp } = source;
+    const { id, cells, bins, shown, blocks, fit, flares, deciding, lines, closeUp } = source;
     // Plotly writes into what it is given.
     const { traces: styles, layout, ...chart } = structuredClone(charts.curve);
     const clock = ksSince(bins);
     const traces = [
       {
         ...styles.measured,
-        ...(shown.length > chart.dense_points && { marker: chart.dense_marker }),
+        ...(shown.length > chart.dense_points && !closeUp && { marker: chart.dense_marker }),
         x: pluck(shown, "time").map(clock),
         y: pluck(shown, "rate"),
         error_y: { ...styles.measured.error_y, array: pluck(shown, "error") },
@@ -68,19 +68,23 @@
       }
     }
     const within = (time) => clock(Math.max(bins[0].start, Math.min(time, bins.at(-1).end)));
-    layout.shapes = flares.map(({ t_start = -Infinity, t_end = Infinity, flare_number }) => ({
-      ...chart.flare_span,
+    const band = (style, { t_start = -Infinity, t_end = Infinity }) => ({
+      ...style,
       x0: within(t_start),
       x1: within(t_end),
-      label: { ...chart.flare_span.label, text: String(flare_number) },
-    }));
+    });
+    layout.shapes = flares.map((flare) => {
+      const text = closeUp || flare.is_apart ? String(flare.flare_number) : "";
+      return { ...band(chart.flare_span, flare), label: { ...chart.flare_span.label, text } };
+    });
+    if (deciding) layout.shapes.push(band(chart.deciding_span, deciding));
     layout.yaxis.title = { text: rateTitles[cells.unit] };
     if (closeUp) {
       layout.xaxis.range = [closeUp.view_start, closeUp.view_end].map(within);
       layout.yaxis.range = heightsWithin(layout.xaxis.range, traces);
     }
     // The reader's own zoom lasts until this changes.
-    layout.uirevision = JSON.stringify([id, closeUp?.flare_number]);
+    layout.uirevision = JSON.stringify([id, closeUp?.view_start]);
     return Flarebook.plot(target, traces, layout);
   }
 

@@ -3,7 +3,7 @@
   "use strict";
 
   const { part, element, fill, term, heading, smallTable, flagTerms } = window.Flarebook.catalog;
-  const { number, cellText, unitOf, curves } = window.Flarebook.catalog;
+  const { flagList, number, rounded, cellText, unitOf, curves } = window.Flarebook.catalog;
   const LIMIT_SIGNS = { upper_limit: "< ", lower_limit: "> " };
 
   function measured(column, flare) {
@@ -11,14 +11,15 @@
     const flags = flare.flags.split(",");
     const limit = Object.keys(LIMIT_SIGNS).find((it) => flags.includes(`${name}_${it}`));
     if (limit) return LIMIT_SIGNS[limit] + number(flare[name]);
+    if (name === "peak_ratio") return rounded(flare[name] ?? NaN);
     const error = flare[`${name}_err`];
     if (!error) return cellText(column, flare[name] ?? NaN);
     // The value ends at the error's second digit.
     const power = Math.floor(Math.log10(error)) - 1;
-    const rounded = [flare[name], error].map((it) => Math.round(it / 10 ** power) * 10 ** power);
+    const pair = [flare[name], error].map((it) => Math.round(it / 10 ** power) * 10 ** power);
     const spelled = (it) =>
       power < 0 && power > -6 ? it.toFixed(-power).replace("-", "−") : number(it);
-    return rounded.map(spelled).join(" ± ");
+    return pair.map(spelled).join(" ± ");
   }
 
   /** Fine enough to tell the start of the briefest flare from its peak. */
@@ -45,11 +46,13 @@
     return { columns, rows: flares.map((flare) => columns.map((column) => text(column, flare))) };
   }
 
-  /** Each distinct text of a column once, since a curve's flares mostly share it. */
-  const remarks = (flares, name, lead) =>
-    [...new Set(flares.map((flare) => flare[name]).filter(Boolean))].map((text) =>
-      element("p", { class: "fb-note" }, `${lead} ${text}.`),
-    );
+  /** The columns that the sources table lacks. A curve's flares mostly share them. */
+  const energyNotes = (flares) =>
+    [...new Set(flares.map((flare) => flare.energy_missing).filter(Boolean))].map((names) => {
+      const words = "For an energy, the sources table must give ";
+      const columns = names.split(" and ").map((it, i) => [i && " and ", element("code", {}, it)]);
+      return element("p", { class: "fb-note" }, words, columns, ".");
+    });
 
   /** Returns the function that shows a source's flares. */
   function connectFlares(viewer) {
@@ -68,16 +71,18 @@
       ...(format === "tex" ? shownTable(manifest, source) : everyColumn()),
     }));
     return (opened) => {
-      const { flares, cells } = (source = opened);
+      const { flares } = (source = opened);
       part("flares-section").hidden = !flares.length;
       const { columns, rows } = shownTable(manifest, source);
       const heads = columns.map((column) => term(heading(column), column.meaning));
-      const flagged = rows.map((row, i) => [...row, flagTerms(flares[i].flags, manifest.flags, 0)]);
+      const inWords = ({ flags, summary }) => [flagTerms(flags, manifest.flags, 0), summary];
+      const whole = rows.map((row, i) => [...row, ...inWords(flares[i])]);
+      const flags = new Set(flares.flatMap((it) => it.flags.split(",")).filter(Boolean));
       fill(
         part("flares"),
-        !cells.candidate && remarks(flares, "why_not_candidate", "Why the curve is no candidate:"),
-        smallTable("Table of flares", [...heads, "Flags"], flagged),
-        remarks(flares, "energy_missing", "For an energy, the sources table must give"),
+        smallTable("Table of flares", [...heads, "Flags", "Summary"], whole),
+        energyNotes(flares),
+        flagList([...flags].join(), manifest.flags),
       );
     };
   }

@@ -83,6 +83,12 @@
     return text.replace(/^-/, "−");
   }
 
+  /** A ratio just above 1, as an optical flare has, gets two digits of its excess over 1. */
+  function rounded(value, digits = 3) {
+    if (!(value > 1 && value < 1.1)) return number(Number(value.toPrecision(digits)));
+    return String(Number(value.toPrecision(Math.min(2 - Math.floor(Math.log10(value - 1)), 6))));
+  }
+
   /** Never rounded to a certainty. */
   function probability(value) {
     if (Number.isNaN(value)) return "–";
@@ -121,6 +127,7 @@
     smallTable,
     flagList,
     number,
+    rounded,
     probability,
     counted,
     cellText,

@@ -119,8 +119,8 @@
   function connect(viewer) {
     const { store } = viewer;
     const { manifest } = store;
-    const names = { start: "An average forecast", end: "This forecast" };
-    const showReasons = catalog.connectWaterfall(viewer, names);
+    const names = { feature: "Feature", start: "An average forecast", end: "This forecast" };
+    const showReasons = catalog.connectWaterfall(viewer, names, { withKeywords: true });
     let region;
     let isListening = false;
     const chosenTime = () => addressed(region.content.time[part("moment").value]);

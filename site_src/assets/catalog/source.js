@@ -3,6 +3,8 @@
   "use strict";
 
   const { exact, curves, unitOf } = window.Flarebook.catalog;
+  // As in site/charts/flare_lines.py.
+  const [CLOSE_UP_LENGTHS, CLOSE_UP_BINS] = [3, 15];
 
   /** Where a row of the block stands among those that `name` lists, or −1. */
   const placeIn = (content, name, place) => content[name]?.indexOf(place) ?? -1;
@@ -33,12 +35,25 @@
     return { x: own(x), y: own(y) };
   }
 
+  /** The listed flare that decides, or else as much of an unlisted excess as a plot needs. */
+  function decidingAt(content, fitted, { bins, width }, place) {
+    const [t_start, t_end] = [0, content.fitted.length].map(
+      (first) => bins[0].time + content.deciding[first + fitted],
+    );
+    if (Number.isNaN(t_start + t_end)) return null;
+    const middle = (t_start + t_end) / 2;
+    const listed = content.flares[place].find((it) => it.t_start <= middle && middle <= it.t_end);
+    const reach = Math.max(CLOSE_UP_LENGTHS * (t_end - t_start), CLOSE_UP_BINS * width);
+    return listed ?? { t_start, t_end, view_start: t_start - reach, view_end: t_end + reach };
+  }
+
   /**
    * `series` are the curve's `{width, bins}`, the finest first and the catalog's own last; null
-   * where the site has no curve. `lines` draw its listed flares and their baseline.
+   * where the site has no curve. `lines` draw its listed flares and its quiescent level, and
+   * `deciding` is the excess that gave it its probability.
    */
   async function loadSource(store, record) {
-    const { features, fitColumns, block } = store.manifest;
+    const { features, fitColumns, block, judgesFlares } = store.manifest;
     const content = await store.load(`details/${store.blockOf(record.row)}`);
     const place = record.row % block;
     const [scored, drawn, fitted, flaring, fine] = [
@@ -55,7 +70,9 @@
     const finer = fine >= 0 && seriesAt(section(content, "fine_"), fine, content.fine_width[fine]);
     return {
       ...record,
+      summary: content.summaries?.[place] ?? "",
       flares: content.flares[place],
+      deciding: judgesFlares && own && fitted >= 0 ? decidingAt(content, fitted, own, place) : null,
       reasons: scored < 0 ? null : reasonsAt(content, scored, features, record),
       series: own ? [finer, own].filter(Boolean) : null,
       bins: own ? own.bins : null,

@@ -49,7 +49,7 @@
 
   function showSource(store, source) {
     const { manifest } = store;
-    const { id, cells, flares } = source;
+    const { id, cells } = source;
     fill(part("title"), catalog.breakable(id));
     const otherNames = namingColumns(manifest.columns).map(
       (name) => cells[name] && `${name}: ${cells[name]}`,
@@ -57,11 +57,11 @@
     part("subtitle").textContent = [...otherNames, facts.positionWords(source)]
       .filter(Boolean)
       .join(" · ");
+    part("summary").textContent = source.summary;
     part("no-curve").textContent = whyNoCurve(source, manifest);
     showVerdict(store, source);
     fill(part("links"), facts.outsideLinks(source));
-    const flags = new Set([cells, ...flares].flatMap((it) => it.flags.split(",")).filter(Boolean));
-    fill(part("flags"), flagList([...flags].join(), manifest.flags));
+    fill(part("flags"), flagList(cells.flags, manifest.flags));
     fill(part("facts"), facts.factList(store, source));
   }
 
@@ -93,10 +93,12 @@
 
   function connect(viewer) {
     const { store } = viewer;
-    const showReasons = catalog.connectWaterfall(viewer, {
-      start: "An average curve",
-      end: "This curve",
-    });
+    const showReasons = catalog.connectWaterfall(
+      viewer,
+      store.manifest.judgesFlares
+        ? { feature: "Quantity", start: "An average excess", end: "The deciding excess" }
+        : { feature: "Feature", start: "An average curve", end: "This curve" },
+    );
     const panels = [
       (source) => showSource(store, source),
       (source) => showReasons(source.reasons),

@@ -2,7 +2,7 @@
 (() => {
   "use strict";
 
-  const { part, element, fill, term, measure, probability, counted } = window.Flarebook.catalog;
+  const { part, element, fill, term, rounded, probability, counted } = window.Flarebook.catalog;
   const signed = (value) => `${value < 0 ? "−" : "+"}${Math.abs(value).toFixed(2)}`;
   const chance = (logOdds) => `probability ${probability(1 / (1 + Math.exp(-logOdds)))}`;
   const sumOf = (shares) => shares.reduce((sum, { shap }) => sum + shap, 0);
@@ -12,6 +12,7 @@
     { name: "unit", label: "Unit", unit: "" },
     { name: "shap", label: "SHAP value", unit: "log-odds" },
   ];
+  const USUAL = ["low", "median", "high"];
 
   /** At least `least`, and so many that those left over do not outweigh the largest. */
   function enoughShares({ base, total, shares }, least) {
@@ -31,21 +32,28 @@
 
   function valueWords({ value, unit }) {
     if (value === undefined) return "";
-    return Number.isNaN(value) ? "is missing" : `= ${measure(value, unit)}`;
+    return Number.isNaN(value) ? "not measured" : `${rounded(value)} ${unit}`.trim();
   }
 
-  function linesOf({ base, total }, steps, names) {
+  function usualWords({ usual: { low, high } = {}, unit }) {
+    if (!Number.isFinite(low + high)) return "";
+    const ends = [...new Set([low, high].map((end) => rounded(end, 2)))];
+    return ` (flares: ${`${ends.join(" to ")} ${unit}`.trim()})`;
+  }
+
+  function linesOf({ base, total }, steps, names, withKeywords) {
     const level = (words, at) => ({ words, detail: chance(at), from: at, to: at });
     let reached = base;
     const bars = steps.map((step) => {
       const { name, label, meaning, shap } = step;
-      const detail = name && `${name} ${valueWords(step)}`;
+      const value = [element("b", {}, valueWords(step)), usualWords(step)];
+      const detail = name && [withKeywords && `${name}: `, value];
       return { words: term(label, meaning), detail, shap, from: reached, to: (reached += shap) };
     });
     return [level(names.start, base), ...bars, level(names.end, total)];
   }
 
-  function fillTable(table, lines) {
+  function fillTable(table, lines, names) {
     const reached = [0, ...lines.map(({ to }) => to)];
     const [low, high] = [Math.min(...reached), Math.max(...reached)];
     const across = (logOdds) => `${2 + (96 * (logOdds - low)) / (high - low || 1)}%`;
@@ -61,7 +69,7 @@
         element("td", { class: "fb-number" }, signed(shap ?? to)),
       );
     }
-    const heads = ["Feature", "← lowers · raises →", "Log-odds"].map((words) =>
+    const heads = [names.feature, "←\u00a0lowers · raises\u00a0→", "Log-odds"].map((words) =>
       element("th", { scope: "col" }, words),
     );
     table.style.setProperty("--even", across(0));
@@ -81,32 +89,38 @@
 
   function figureOf(chart, { base }, steps) {
     const y = steps.map((step) =>
-      wrapped(`${step.label} ${valueWords(step).replaceAll(" ", "\u00a0")}`),
+      [step.label, valueWords(step) + usualWords(step)].filter(Boolean).map(wrapped).join("<br>"),
     );
+    const lines = Math.max(...y.map((label) => label.split("<br>").length));
     return {
       traces: [{ ...chart.trace, base, x: steps.map(({ shap }) => shap), y }],
       layout: structuredClone(chart.layout),
-      height: 80 + 26 * steps.length,
+      height: 80 + (7 + 14 * lines) * steps.length,
     };
   }
 
   function tableOf(reasons) {
-    const rows = stepsOf(reasons, Infinity).map(({ name, label, value = NaN, unit = "", shap }) => [
+    const known = reasons.shares.some(({ usual }) => usual) ? USUAL : [];
+    const steps = [{ name: "base_value", shap: reasons.base }, ...stepsOf(reasons, Infinity)];
+    const rows = steps.map(({ name, label, value = NaN, unit = "", shap, usual }) => [
       name ?? label,
       value,
       unit,
       Number(shap.toPrecision(7)),
+      ...known.map((it) => usual?.[it] ?? NaN),
     ]);
-    return { columns: SAVED_COLUMNS, rows: [["base_value", NaN, "", reasons.base], ...rows] };
+    const usual = known.map((it) => ({ name: `usual_${it}`, label: `Usual ${it}`, unit: "" }));
+    return { columns: [...SAVED_COLUMNS, ...usual], rows };
   }
 
   /**
    * Returns the function that shows `reasons`: the log-odds at the `base` and in `total`; `shares`,
-   * which are declared features with `shap` and `value`; how many `features` the model has, of
-   * which the shares may be the leading ones; and a `name` to save by. `names` are what to call the
-   * `start` and the `end`.
+   * which are declared features with `shap`, `value` and perhaps what is `usual` for flares; how
+   * many `features` the model has, of which the shares may be the leading ones; and a `name` to save
+   * by. `names` are what to call a `feature`, the `start` and the `end`. `withKeywords` also shows
+   * each feature's own name, for a field that knows its features by those.
    */
-  function connectWaterfall(viewer, names) {
+  function connectWaterfall(viewer, names, { withKeywords = false } = {}) {
     const chart = viewer.store.manifest.charts.waterfall;
     const showAll = part("all-reasons");
     let reasons;
@@ -117,7 +131,7 @@
       steps = stepsOf(reasons, showAll.ariaPressed === "true" ? Infinity : enough);
       showAll.hidden = enough >= reasons.shares.length;
       part("leading-only").hidden = reasons.shares.length === reasons.features;
-      fillTable(part("waterfall"), linesOf(reasons, steps, names));
+      fillTable(part("waterfall"), linesOf(reasons, steps, names, withKeywords), names);
     }
 
     showAll.addEventListener("click", () => {

@@ -12,15 +12,17 @@ from flarebook.run.disk import items_at
 from flarebook.site.catalog.bins import packed_bins
 from flarebook.site.catalog.cells import records
 from flarebook.site.catalog.shards import places, single
-from flarebook.site.charts.flare_lines import flare_line, flare_views
+from flarebook.site.charts.flare_lines import FINEST_BINS, flare_line, flare_views, quiescent_line
 from flarebook.stellar.columns import COLUMNS
 from flarebook.stellar.curves import Curves, offsets_of
+from flarebook.stellar.results import StellarResults
 from flarebook.stellar.search.drawing import at_width, baselines
 from flarebook.stellar.study.archive import bare
 
 SHOWN_COLUMNS = (
-    *("flare_number", "probability", "t_start", "t_peak", "t_end", "amplitude", "rise", "decay"),
-    *("fluence", "equivalent_duration", "luminosity", "energy", "hardness", "quiet_hardness"),
+    *("flare_number", "probability", "t_start", "t_peak", "t_end", "n_peaks", "net_counts"),
+    *("peak_ratio", "false_alarm_probability", "amplitude", "rise", "decay", "fluence"),
+    *("equivalent_duration", "luminosity", "energy", "hardness", "quiet_hardness"),
 )
 """Those of the viewer's table of flares. Its download has them all."""
 _OF_THE_LINE = ("t_peak", "amplitude", "rise", "decay")
@@ -34,13 +36,14 @@ Lines = dict[str, tuple[Floats, Floats]]
 
 
 class DrawnFlares:
-    """`curves` are the rows of the catalog, which `ids` names."""
+    """`ids` names the rows of the catalog."""
 
-    def __init__(self, flares: pd.DataFrame | None, ids: pd.Index, curves: Curves | None) -> None:
+    def __init__(self, results: StellarResults, ids: pd.Index) -> None:
+        flares, peaks, curves = results.flares, results.peaks, results.curves
         self._records: dict[int, list[dict[str, Any]]] = {}
         self._lines: dict[int, Lines] = {}
         self._fine_rows = np.zeros(0, int)
-        if flares is None or curves is None or flares.empty:
+        if flares is None or peaks is None or curves is None or flares.empty:
             return
         owners = ids.get_indexer(flares["curve_id"])
         first, last = (
@@ -54,11 +57,11 @@ class DrawnFlares:
         rows = finest.index.to_numpy()
         weights = np.maximum(curves.loads[rows] / _USUAL_BINS, 1)
         parts = lasting_batches(ids[rows].to_series(), _CURVES_AT_ONCE, "drawing", weights)
-        shapes = flares[["curve_id", *_OF_THE_LINE]]
+        shapes, of_shape = peaks[["curve_id", *_OF_THE_LINE]], ids.get_indexer(peaks["curve_id"])
         batches = (
             (
                 bare(curves.take(rows[part])),
-                shapes[np.isin(owners, rows[part])].reset_index(drop=True),
+                shapes[np.isin(of_shape, rows[part])].reset_index(drop=True),
                 finest.to_numpy()[part],
             )
             for part in parts
@@ -93,27 +96,28 @@ class DrawnFlares:
 
 def _drawn(batch: tuple[Curves, pd.DataFrame, Floats]) -> tuple[dict[str, Lines], Curves]:
     """The curves' lines, and finer bins for those whose input has any that their flares need."""
-    curves, flares, finest = batch
-    fine = at_width(curves, finest)
+    curves, peaks, finest = batch
+    fine = at_width(curves, finest, FINEST_BINS)
     is_finer = fine.info["bin_seconds"] < _FINER * curves.info["bin_seconds"]
     fine = replace(fine, unjoined=None, events=None)
-    return _lines(curves, flares), fine.take(np.flatnonzero(is_finer))
+    return _lines(curves, peaks), fine.take(np.flatnonzero(is_finer))
 
 
-def _lines(flaring: Curves, flares: pd.DataFrame) -> dict[str, Lines]:
-    """The lines of each curve that has a baseline, in kiloseconds since its first bin."""
+def _lines(flaring: Curves, peaks: pd.DataFrame) -> dict[str, Lines]:
+    """The lines of each curve that has a quiescent level, in kiloseconds since its first bin."""
     nodes = baselines(flaring)
-    node_rows, flare_rows = (table.groupby("curve_id").indices for table in (nodes, flares))
+    node_rows, peak_rows = (table.groupby("curve_id").indices for table in (nodes, peaks))
     times, levels = (nodes[name].to_numpy(float) for name in ("time", "level"))
-    shapes = {name: flares[name].to_numpy(float) for name in _OF_THE_LINE}
+    shapes = {name: peaks[name].to_numpy(float) for name in _OF_THE_LINE}
     lines = {}
     for index, (curve_id, width) in enumerate(flaring.info[["curve_id", "bin_seconds"]].to_numpy()):
         if curve_id not in node_rows:
             continue
-        first, last = flaring.time[flaring.bins(index)][[0, -1]]
+        bins = flaring.time[flaring.bins(index)]
+        first, last = bins[[0, -1]]
         baseline = times[node_rows[curve_id]], levels[node_rows[curve_id]]
-        own = {name: values[flare_rows[curve_id]] for name, values in shapes.items()}
+        own = {name: values[peak_rows[curve_id]] for name, values in shapes.items()}
         model = flare_line(own, *baseline, (first - width / 2, last + width / 2))
-        named = zip(_LINES, (baseline, model), strict=True)
+        named = zip(_LINES, (quiescent_line(*baseline, bins), model), strict=True)
         lines[curve_id] = {name: ((time - first) / 1000, rate) for name, (time, rate) in named}
     return lines

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 
 from flarebook.site.catalog.shards import single
+from flarebook.site.charts.templates import named_steps
 
-LEADING = 10
 SHAP_STEP = 1 / 512
 """Log-odds in whole steps: finer than the hundredths shown, and 16 bits reach ±64."""
 _ROWS_AT_ONCE = 20_000
@@ -29,21 +29,22 @@ def every_reason(shap: pd.DataFrame) -> dict[str, np.ndarray]:
     }
 
 
-def shown_digits(inputs: pd.DataFrame) -> np.ndarray:
+def shown_digits(inputs: pd.DataFrame | np.ndarray) -> np.ndarray:
     """A model's inputs without the digits that no waterfall shows, and that would not deflate."""
-    values = single(inputs.to_numpy(float, na_value=np.nan))
+    values = single(pd.DataFrame(inputs).to_numpy(float, na_value=np.nan))
     return (values.view(np.uint32) & _SHOWN_BITS).view(np.float32)
 
 
 def leading_reasons(
-    shap: pd.DataFrame, inputs: pd.DataFrame, *, every: bool
+    shap: pd.DataFrame, inputs: pd.DataFrame, *, in_full: bool
 ) -> dict[str, np.ndarray]:
     """Arrays by row: the places of the largest SHAP values, those values, and the inputs there.
 
-    Unless `every` value is kept, `rest` sums the others, so a waterfall ends at the log-odds.
+    Unless `in_full`, only the features and the digits that a waterfall shows are kept. `rest` sums
+    what is left out, so a waterfall ends at the log-odds.
     """
     names = explained_features(shap)
-    count = len(names) if every else LEADING
+    count = len(names) if in_full else named_steps(len(names))
     parts = []
     for start in range(0, max(len(shap), 1), _ROWS_AT_ONCE):
         values, given = (
@@ -51,12 +52,15 @@ def leading_reasons(
             for table in (shap, inputs)
         )
         places = np.argsort(-np.abs(values), axis=1, kind="stable")[:, :count]
-        leading = np.take_along_axis(values, places, axis=1)
+        places.sort(axis=1)  # the viewer sorts again, and a fixed order deflates to nothing
+        leading, given = (np.take_along_axis(each, places, axis=1) for each in (values, given))
+        if not in_full:
+            leading, given = np.round(leading / SHAP_STEP) * SHAP_STEP, shown_digits(given)
         parts.append(
             {
                 "feature": places.astype(np.uint16),
                 "shap": single(leading),
-                "input": single(np.take_along_axis(given, places, axis=1)),
+                "input": single(given),
                 "rest": single(values.sum(axis=1) - leading.sum(axis=1)),
             }
         )

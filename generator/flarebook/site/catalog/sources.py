@@ -1,4 +1,4 @@
-"""What opens with a source: its reasons, its flares, its bins and its fits."""
+"""What opens with a source: its summary and reasons, its flares, its bins and its fits."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ from flarebook.stellar.features.models import MODELS
 from flarebook.stellar.results import StellarResults
 
 _ROWS_AT_ONCE = 20_000
+_DECIDING = ["deciding_start", "deciding_end"]
 FIT_COLUMNS = [
     "flux_unit",
     *(name for model in MODELS.values() for name in (model.goodness, *model.parameters)),
@@ -24,13 +25,14 @@ FIT_COLUMNS = [
 """The features from which the fitted models and the smoothed distribution are drawn."""
 
 
-def _by_row(results: StellarResults, every_reason: bool) -> dict[str, np.ndarray]:
-    """The reasons and `fits` of the scored curves, with each curve's values side by side."""
+def _by_row(results: StellarResults, in_full: bool) -> dict[str, np.ndarray]:
+    """The reasons, `fits` and `deciding` times of the scored curves, one row a curve."""
     growing: dict[str, disk.Growing] = {}
     for part in disk.slices(len(results.shap), _ROWS_AT_ONCE):
         features = results.features.iloc[part]
-        arrays = leading_reasons(results.shap.iloc[part], features, every=every_reason)
+        arrays = leading_reasons(results.shap.iloc[part], features, in_full=in_full)
         arrays["fits"] = single(features.reindex(columns=FIT_COLUMNS))
+        arrays["deciding"] = features.reindex(columns=_DECIDING).to_numpy(float)
         growing = growing or {name: disk.Growing(array.dtype) for name, array in arrays.items()}
         for name, array in arrays.items():
             growing[name].extend(array.ravel())
@@ -41,13 +43,14 @@ def _by_row(results: StellarResults, every_reason: bool) -> dict[str, np.ndarray
 class Sources:
     """Packs the details of any rows of the catalog into one shard."""
 
-    def __init__(self, results: StellarResults, *, every_reason: bool) -> None:
+    def __init__(self, results: StellarResults, *, in_full: bool) -> None:
         ids = pd.Index(results.catalog["curve_id"])
         self._curves = None if results.curves is None else results.curves.bins_only()
         self._scored = pd.Index(results.shap["curve_id"]).get_indexer(ids)
-        self._reasons = _by_row(results, every_reason)
-        self._fits = self._reasons.pop("fits")
-        self._flares = DrawnFlares(results.flares, ids, results.curves)
+        self._reasons = _by_row(results, in_full)
+        self._fits, self._deciding = self._reasons.pop("fits"), self._reasons.pop("deciding")
+        self._summaries = results.catalog.get("summary")
+        self._flares = DrawnFlares(results, ids)
 
     def pack(self, rows: Ints, with_curve: Bools) -> dict[str, Any]:
         """`scored`, `drawn` and `fitted` say which of `rows` the arrays after each hold."""
@@ -60,8 +63,13 @@ class Sources:
             "fitted": places(fitted),
             "fits": self._fits[scored[fitted]].T,
         }
+        if self._summaries is not None:
+            content["summaries"] = self._summaries.iloc[rows].fillna("").tolist()
         if self._curves is not None:
             drawn = self._curves.take(rows[with_curve])
             content |= {"drawn": places(with_curve), **packed_bins(drawn)}
+            # In seconds since the first bin, which single precision can hold.
+            first = drawn.time[drawn.offsets[:-1][fitted[with_curve]]]
+            content["deciding"] = single(self._deciding[scored[fitted]].T - first)
         disk.release()
         return content

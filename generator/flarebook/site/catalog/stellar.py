@@ -43,7 +43,7 @@ _NOT_NAMES = (
 *_, _CHOSEN = OFFERS
 _LABEL_COLUMNS = ("curve_id", "flare", "offered", "offer_chance", "reviewer", "probability")
 _AMPLE_BYTES = 5000
-"""With so much room for each source, all its SHAP values are kept."""
+"""With so much room for each source, all its SHAP values are kept, with all their digits."""
 _SAMPLE_BLOCKS = 48
 _BINS_OF_A_ROW = 20
 """A row's reasons and fits take about as many bytes as so many bins."""
@@ -67,7 +67,9 @@ def write_stellar_catalog(
     folder = site / "data/stellar"
     vectors = unit_vectors(results.catalog)
     order = sky.sky_order(vectors)
-    table = results.catalog.iloc[order].reset_index(drop=True)
+    # A summary opens with its source. As a column, a million of them would not fit in a browser.
+    table = results.catalog.drop(columns="summary", errors="ignore")
+    table = table.iloc[order].reset_index(drop=True)
     table.insert(0, "curve_id", table.pop("curve_id"))
     units = set(table["unit"].fillna("").unique()) if "unit" in table else set()
     bins = None if results.curves is None else results.curves.bins_only()
@@ -107,7 +109,7 @@ def _write_sources(
     results: StellarResults, order: Ints, folder: Path, room: float
 ) -> tuple[float | None, int]:
     """Write each block's details. Returns the cut, and the number of curves that it left out."""
-    sources = Sources(results, every_reason=room >= _AMPLE_BYTES * len(order))
+    sources = Sources(results, in_full=room >= _AMPLE_BYTES * len(order))
     probability = results.catalog["probability"].fillna(0).to_numpy(float)
     is_candidate = results.catalog["candidate"].to_numpy(bool)
     n_bins = np.zeros_like(order) if results.curves is None else results.curves.n_bins
@@ -151,12 +153,17 @@ def _declarations(results: StellarResults, units: set[str]) -> dict[str, Any]:
     gaussian = NormalDist(0.5, 0.5 / NormalDist().inv_cdf(0.99))
     percentiles = [(None, 1), *PERCENTILES.items(), (None, 99)]
     flares = pd.DataFrame() if results.flares is None else results.flares.drop(columns="curve_id")
+    features = cells.described(explained_features(results.shap), COLUMNS.get, units)
+    if results.model.usual is not None:
+        usual = cells.records(results.model.usual.loc[[it["name"] for it in features]], COLUMNS.get)
+        features = [feature | {"usual": own} for feature, own in zip(features, usual, strict=True)]
     return {
         "percentiles": [
             {"name": name, "share": percent / 100, "gaussian": gaussian.inv_cdf(percent / 100)}
             for name, percent in percentiles
         ],
-        "features": cells.described(explained_features(results.shap), COLUMNS.get, units),
+        "features": features,
+        "judgesFlares": results.model.judges_flares,
         "flags": cells.flag_meanings(FLAGS),
         "flareColumns": cells.described_table(flares, COLUMNS.get, units),
         "shownFlareColumns": SHOWN_COLUMNS,
@@ -166,7 +173,7 @@ def _declarations(results: StellarResults, units: set[str]) -> dict[str, Any]:
         "rateTitles": {unit: templates.rate_title(unit) for unit in sorted(units)},
         "charts": {
             "curve": templates.CURVE,
-            "waterfall": templates.WATERFALL,
+            "waterfall": templates.WATERFALL | {"steps": templates.named_steps(len(features))},
             "distribution": templates.DISTRIBUTION,
         },
         "models": {

@@ -1,129 +1,152 @@
-"""One light curve with its flares, and its SHAP waterfall: for pages and notebooks alike."""
+"""One light curve with its flares: for pages and notebooks alike."""
 
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from flarebook.run.cache import cached
-from flarebook.site.charts.flare_lines import flare_line, flare_views
-from flarebook.site.charts.kit import Chart, Trace, plain
-from flarebook.site.charts.templates import CURVE, WATERFALL, rate_title
-from flarebook.site.glossary import label_of
+from flarebook.site.charts.flare_lines import FINEST_BINS, flare_line, flare_views, quiescent_line
+from flarebook.site.charts.kit import Chart, Trace
+from flarebook.site.charts.templates import CURVE, rate_title
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.search.drawing import at_width, baselines
+from flarebook.stellar.search.drawing import MOST_BINS, at_width, baselines
 
 _KILOSECOND = 1000.0
 # Bins further apart than this many widths have a gap between them.
 _GAP_WIDTHS = 1.5
+# An optical curve varies in its fifth digit, and has bins of 20 s in a month.
+_DIGITS = 7
+
+Span = tuple[float, float]
 
 
-def light_curve(
-    curve: Curves,
-    flares: pd.DataFrame | None = None,
-    baseline: pd.DataFrame | None = None,
-    *,
-    origin: float | None = None,
-) -> Chart:
-    """The bins of one curve, with its `flares` on their `baseline` (`time` and `level`).
+@dataclass(frozen=True, eq=False)
+class Marks:
+    """What a plot shows over one curve's bins. Times are the input's own."""
 
-    Time counts from `origin`, or else from the first bin.
+    flares: pd.DataFrame = field(default_factory=pd.DataFrame)
+    peaks: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The fitted peaks of `flares`."""
+    deciding: Span | None = None
+    """The start and end of the excess that gave the curve its probability."""
+    true_flares: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """Those that were simulated, with `t_start` and `t_end`."""
+
+
+def light_curve(curve: Curves) -> Chart:
+    """The bins of one curve as they are, with nothing over them."""
+    return _chart(curve, _bins(curve), [], {})
+
+
+def with_flares(curve: Curves, marks: Marks, bin_seconds: float | None = None) -> Chart:
+    """A curve with its quiescent level and `marks`, by default in bins that show its leading flare.
+
+    It opens close up on that flare if it is brief, unless there are true flares to show too.
     """
+    half = curve.info["bin_seconds"].iloc[0] / 2
+    span, origin = (curve.time[0] - half, curve.time[-1] + half), curve.time[0]
+    flares, close_up = marks.flares, None
+    bins = _bins(curve if bin_seconds is None else at_width(curve, bin_seconds, FINEST_BINS))
+    if len(flares):
+        flares = flares.join(flare_views(flares, span[1] - span[0]))
+        view = flares.query("is_leading").iloc[0]
+        if view["is_brief"] and marks.true_flares.empty:
+            close_up = (view["view_start"], view["view_end"])
+        if bin_seconds is None:
+            bins = _opening_bins(curve, view)
+    lines = []
+    if len(level := cached(baselines, curve)):
+        nodes = level["time"].to_numpy(), level["level"].to_numpy()
+        lines.append(_trace("baseline", *quiescent_line(*nodes, curve.time), origin))
+        if len(marks.peaks):
+            lines.append(_trace("flares", *flare_line(marks.peaks, *nodes, span), origin))
+
+    def clock(*times: float) -> list[float]:
+        return ((np.clip(times, *span) - origin) / _KILOSECOND).tolist()
+
+    def band(style: dict[str, Any], start: float, end: float) -> dict[str, Any]:
+        return style | dict(zip(("x0", "x1"), clock(start, end), strict=True))
+
+    shapes = [
+        band(_numbered(flare, is_close=close_up is not None), flare["t_start"], flare["t_end"])
+        for flare in flares.fillna({"t_start": span[0], "t_end": span[1]}).to_dict("records")
+    ]
+    shapes += [
+        band(CURVE["true_span"] | {"showlegend": number == 0}, true["t_start"], true["t_end"])
+        for number, true in enumerate(marks.true_flares.to_dict("records"))
+    ]
+    if marks.deciding:
+        shapes.append(band(CURVE["deciding_span"], *marks.deciding))
+    layout: dict[str, Any] = {"shapes": shapes}
+    if close_up:
+        view_ks = clock(*close_up)
+        heights = _heights_within(view_ks, [_measured(bins, origin), *lines])
+        layout |= {"xaxis": {"range": view_ks}, "yaxis": {"range": heights}}
+    return _chart(curve, bins, lines, layout)
+
+
+def _bins(curve: Curves) -> pd.DataFrame:
     names = ("time", "rate", "error", "background")
-    bins = pd.DataFrame({name: getattr(curve, name) for name in names})
-    facts = curve.info.iloc[0]
-    origin = curve.time[0] if origin is None else origin
-    traces = [_measured(bins, origin)]
-    layout = _merged(CURVE["layout"], {"yaxis": {"title": {"text": rate_title(facts["unit"])}}})
-    if baseline is not None and len(baseline):
-        nodes, levels = baseline["time"].to_numpy(), baseline["level"].to_numpy()
-        traces.append(_trace("baseline", nodes, levels, origin))
-        if flares is not None and len(flares):
-            span = (
-                curve.time[0] - facts["bin_seconds"] / 2,
-                curve.time[-1] + facts["bin_seconds"] / 2,
-            )
-            traces.append(_trace("flares", *flare_line(flares, nodes, levels, span), origin))
-            layout = _merged(layout, _around_flares(flares, span, origin))
+    columns = {name: getattr(curve, name) for name in names}
+    return pd.DataFrame(columns).assign(bin_seconds=curve.info["bin_seconds"].iloc[0])
+
+
+def _opening_bins(curve: Curves, view: pd.Series) -> pd.DataFrame:
+    """Bins that show the flare. If they are too many to draw, only its close-up has them."""
+    fine = _bins(at_width(curve, view["view_bin"], FINEST_BINS))
+    if len(fine) <= MOST_BINS:
+        return fine
+    wide = _bins(at_width(curve, view["view_bin"]))
+    is_near, is_covered = (
+        each["time"].between(view["view_start"], view["view_end"]) for each in (fine, wide)
+    )
+    return pd.concat([fine[is_near], wide[~is_covered]]).sort_values("time", ignore_index=True)
+
+
+def _chart(curve: Curves, bins: pd.DataFrame, lines: list[Trace], marks: dict[str, Any]) -> Chart:
+    origin, title = curve.time[0], {"text": rate_title(curve.info["unit"].iloc[0])}
+    traces = [_measured(bins, origin), *lines]
+    layout = _merged(_merged(CURVE["layout"], {"yaxis": {"title": title}}), marks)
+    if len(bins) > CURVE["dense_points"] and "range" not in layout["xaxis"]:
+        traces[0]["marker"] = CURVE["dense_marker"]
     if bins["background"].notna().any():
-        gaps = 1 + np.flatnonzero(np.diff(curve.time) > _GAP_WIDTHS * facts["bin_seconds"])
-        time, rate = (np.insert(values, gaps, np.nan) for values in (curve.time, curve.background))
+        widths = bins["bin_seconds"].rolling(2).max()
+        gaps = np.flatnonzero(bins["time"].diff() > _GAP_WIDTHS * widths)
+        time, rate = (np.insert(bins[name], gaps, np.nan) for name in ("time", "background"))
         traces.append(_trace("background", time, rate, origin))
         layout = _merged(layout, CURVE["background_layout"])
-    return Chart(traces, layout, bins.dropna(axis="columns", how="all"), height=340)
-
-
-def with_flares(curve: Curves, flares: pd.DataFrame, bin_seconds: float | None = None) -> Chart:
-    """A curve's flares on their baseline, by default in bins that show the leading one."""
-    if bin_seconds is None and len(flares):
-        bin_seconds = opening_bin(curve, flares)
-    shown = curve if bin_seconds is None else at_width(curve, bin_seconds)
-    return light_curve(shown, flares, cached(baselines, curve), origin=curve.time[0])
-
-
-def opening_bin(curve: Curves, flares: pd.DataFrame) -> float:
-    """The width of bin that shows the leading one of a curve's flares."""
-    duration = np.ptp(curve.time) + curve.info["bin_seconds"].iloc[0]
-    return float(flare_views(flares, duration).query("is_leading")["view_bin"].iloc[0])
-
-
-def shap_table(shap: pd.Series, values: pd.Series) -> pd.DataFrame:
-    """`feature`, `label`, `value` and `shap` of one curve: the base value, then the largest."""
-    order = shap.drop("base_value").abs().sort_values(ascending=False, kind="stable").index
-    names = ["base_value", *order]
-    return pd.DataFrame(
-        {
-            "feature": names,
-            "label": ["Base value", *map(label_of, order)],
-            "value": values.reindex(names).to_numpy(float),
-            "shap": shap[names].to_numpy(float),
-        }
-    )
-
-
-def waterfall(shap: pd.Series, values: pd.Series) -> Chart:
-    """From `base_value` to the log-odds, by each feature's `shap`. `values` are the features."""
-    rows = shap_table(shap, values)
-    shown, others = rows[1 : 1 + WATERFALL["steps"]], rows[1 + WATERFALL["steps"] :]
-    labels = [
-        plain(f"{label} is missing" if np.isnan(value) else f"{label} = {value:.3g}")
-        for label, value in zip(shown["label"], shown["value"], strict=True)
-    ]
-    steps = shown["shap"].tolist()
-    if len(others):
-        labels.append(f"{len(others)} other features" if len(others) > 1 else "1 other feature")
-        steps.append(float(others["shap"].sum()))
-    trace = WATERFALL["trace"] | {"base": float(shap["base_value"]), "x": steps, "y": labels}
-    return Chart([trace], WATERFALL["layout"], rows, height=80 + 26 * len(steps))
+    return Chart(traces, layout, bins.dropna(axis="columns", how="all"), 340, digits=_DIGITS)
 
 
 def _measured(bins: pd.DataFrame, origin: float) -> Trace:
     trace = _trace("measured", bins["time"].to_numpy(), bins["rate"].to_numpy(), origin)
-    dense = {"marker": CURVE["dense_marker"]} if len(bins) > CURVE["dense_points"] else {}
-    return _merged(trace, {"error_y": {"array": bins["error"].to_numpy()}}) | dense
+    return _merged(trace, {"error_y": {"array": bins["error"].to_numpy()}})
 
 
 def _trace(kind: str, time: np.ndarray, rate: np.ndarray, origin: float) -> Trace:
     return {**CURVE["traces"][kind], "x": (time - origin) / _KILOSECOND, "y": rate}
 
 
-def _around_flares(
-    flares: pd.DataFrame, span: tuple[float, float], origin: float
-) -> dict[str, Any]:
-    """A band over each flare, and a close-up if the leading one is too brief to see."""
+def _numbered(flare: dict[Any, Any], *, is_close: bool) -> dict[str, Any]:
+    text = str(flare["flare_number"]) if is_close or flare["is_apart"] else ""
+    return _merged(CURVE["flare_span"], {"label": {"text": text}})
 
-    def clock(time: float) -> float:
-        return float(np.clip(time, *span) - origin) / _KILOSECOND
 
-    starts, ends = flares["t_start"].fillna(span[0]), flares["t_end"].fillna(span[1])
-    shapes = [
-        _merged(CURVE["flare_span"], {"label": {"text": str(number)}})
-        | {"x0": clock(start), "x1": clock(end)}
-        for number, start, end in zip(flares["flare_number"], starts, ends, strict=True)
-    ]
-    view = flare_views(flares, span[1] - span[0]).query("is_leading").iloc[0]
-    close_up = {"range": [clock(view["view_start"]), clock(view["view_end"])]}
-    return {"shapes": shapes, "xaxis": close_up if view["is_brief"] else {}}
+def _heights_within(view: list[float], traces: list[Trace]) -> list[float]:
+    """Plotly would scale a close-up to the whole curve, where another flare may dwarf this one."""
+    heights = np.concatenate(
+        [
+            (trace["y"] + sign * trace.get("error_y", {}).get("array", 0))[
+                (trace["x"] >= view[0]) & (trace["x"] <= view[1])
+            ]
+            for trace in traces
+            for sign in (-1, 1)
+        ]
+    )
+    low, high = float(np.nanmin(heights)), float(np.nanmax(heights))
+    return [low - 0.05 * (high - low), high + 0.05 * (high - low)]
 
 
 def _merged(base: dict[str, Any], changes: dict[str, Any]) -> dict[str, Any]:

@@ -8,8 +8,11 @@ import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats
 
-Flares: TypeAlias = Mapping[str, Floats] | pd.DataFrame
-"""One curve's flares, by the columns of the flare table."""
+Peaks: TypeAlias = Mapping[str, Floats] | pd.DataFrame
+"""The fitted peaks of one curve's flares, by the columns of the table of peaks."""
+
+FINEST_BINS = 25_000
+"""A close-up is cut from at most so many bins. That holds a TESS sector at two minutes."""
 
 # In e-folding times from the peak, closest where the line bends most.
 _STEPS = 3.0 * np.linspace(0, 1, 13) ** 1.5
@@ -20,17 +23,21 @@ _CLOSE_UP_LENGTHS = 3
 _CLOSE_UP_BINS = 15
 # However slow its flare, a curve is not joined into fewer points.
 _FEWEST_POINTS = 30
+# On a plot of the whole curve, flares closer than this share of it would print over each other.
+_APART_SHARE = 0.04
+# The quiescent level is not drawn across a gap of this share of the curve, and this many bins.
+_GAP_SHARE, _GAP_BINS = 0.02, 5
 
 
 def flare_line(
-    flares: Flares, nodes: Floats, levels: Floats, span: tuple[float, float]
+    peaks: Peaks, nodes: Floats, levels: Floats, span: tuple[float, float]
 ) -> tuple[Floats, Floats]:
-    """Times and rates of the flares' sum on the baseline (`levels` at `nodes`), NaN between flares.
+    """Times and rates of the peaks' sum on the `levels` at `nodes`, with NaN between flares.
 
     The line stays within `span`. A rise or a decay that was never seen is drawn as instantaneous.
     """
-    peak, amplitude = (np.asarray(flares[name], float) for name in ("t_peak", "amplitude"))
-    rise, decay = (np.fmax(np.asarray(flares[name], float), 1e-6) for name in ("rise", "decay"))
+    peak, amplitude = (np.asarray(peaks[name], float) for name in ("t_peak", "amplitude"))
+    rise, decay = (np.fmax(np.asarray(peaks[name], float), 1e-6) for name in ("rise", "decay"))
     around = peak[:, None] + np.hstack([-rise[:, None] * _STEPS, decay[:, None] * _STEPS])
 
     def is_flaring(time: Floats) -> Bools:
@@ -45,19 +52,33 @@ def flare_line(
     return np.insert(time, breaks, np.nan), np.insert(rate, breaks, np.nan)
 
 
+def quiescent_line(nodes: Floats, levels: Floats, time: Floats) -> tuple[Floats, Floats]:
+    """The `levels` at `nodes`, with NaN in each long gap between the bins at `time`."""
+    steps = np.diff(time)
+    longest = max(_GAP_SHARE * np.ptp(time), _GAP_BINS * steps.min(initial=np.inf))
+    before = np.flatnonzero(steps > longest)
+    drawn = np.union1d(nodes, [time[before], time[before + 1]])
+    breaks = drawn.searchsorted(time[before] + steps[before] / 2)
+    level = np.interp(drawn, nodes, levels)
+    return np.insert(drawn, breaks, np.nan), np.insert(level, breaks, np.nan)
+
+
 def flare_views(flares: pd.DataFrame, duration: Floats | float) -> pd.DataFrame:
     """For each flare of any curves, whose `duration` is given a flare, how a plot shows it.
 
     A plot opens on the flare that `is_leading` in its curve, at its `view_bin`; and from
-    `view_start` to `view_end` if it `is_brief`, else whole.
+    `view_start` to `view_end` if it `is_brief`, else whole. A plot of the whole curve prints the
+    number of each flare that `is_apart` from the one before it.
     """
     start, end = (flares[name].fillna(flares["t_peak"]) for name in ("t_start", "t_end"))
     reach = np.fmax(_CLOSE_UP_LENGTHS * (end - start), _CLOSE_UP_BINS * flares["plot_bin"])
     ranked = flares.sort_values(["probability", "significance"], ascending=False, kind="stable")
+    since_last = flares["t_peak"].groupby(flares["curve_id"]).diff()
     return pd.DataFrame(
         {
             "is_leading": ~ranked["curve_id"].duplicated().reindex(flares.index),
             "is_brief": end - start < _BRIEF_SHARE * duration,
+            "is_apart": ~(since_last < _APART_SHARE * duration),
             "view_bin": np.fmin(flares["plot_bin"], duration / _FEWEST_POINTS),
             "view_start": start - reach,
             "view_end": end + reach,

@@ -52,6 +52,8 @@ class Chart:
     height: int = 400
     opens: str = ""
     """The viewer in which a click opens the point's `customdata`."""
+    digits: int = 5
+    """Of each number on the page. More than a screen shows would only make the page heavier."""
 
 
 def plain(text: object) -> str:

@@ -1,4 +1,4 @@
-"""Charts of the X-ray archive and of the flare classifier. Each takes the rows that it shows."""
+"""Charts of the stellar archive and of the flare classifier. Each takes the rows that it shows."""
 
 from dataclasses import replace
 
@@ -13,7 +13,8 @@ from flarebook.site.charts.templates import rate_title
 from flarebook.site.glossary import label_of, unit_text, with_unit
 from flarebook.stellar.columns import FLARE_TABLE_COLUMNS, VARIANTS
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.results import Example, StellarResults
+from flarebook.stellar.listing.declarations import DECIDING_COLUMNS
+from flarebook.stellar.results import Example, Mistake, StellarResults
 
 _CATALOG = "stellar/catalog.html"
 _OUTCOMES = {
@@ -178,9 +179,21 @@ def completeness(rows: pd.DataFrame) -> Chart:
 
 def candidate_curve(stellar: StellarResults, row: int) -> Chart:
     """The curve in this row of the catalog, with its flares."""
-    assert stellar.curves is not None and stellar.flares is not None
-    own = stellar.flares["curve_id"] == stellar.catalog["curve_id"].iloc[row]
-    return curve_charts.with_flares(stellar.curves.take([row]), stellar.flares[own])
+    assert stellar.curves is not None and stellar.flares is not None and stellar.peaks is not None
+    curve_id = stellar.catalog["curve_id"].iloc[row]
+    flares, peaks = (rows[rows["curve_id"] == curve_id] for rows in (stellar.flares, stellar.peaks))
+    return curve_charts.with_flares(stellar.curves.take([row]), curve_charts.Marks(flares, peaks))
+
+
+def mistaken_curve(mistake: Mistake, *, by_excess: bool) -> Chart:
+    """With its true flares, and its deciding excess if the model that erred judges `by_excess`."""
+    assert mistake.curve is not None
+    start, _, end = mistake.features.reindex(list(DECIDING_COLUMNS)).astype(float)
+    flares, peaks, true = map(pd.DataFrame, (mistake.flares, mistake.peaks, mistake.true_flares))
+    deciding = (start, end) if by_excess and np.isfinite(start + end) else None
+    return curve_charts.with_flares(
+        mistake.curve, curve_charts.Marks(flares, peaks, deciding, true)
+    )
 
 
 def light_curve(curves: Curves, index: int) -> Chart:

@@ -9,14 +9,16 @@ from typing import Any
 from flarebook.site.charts.kit import Trace, axis
 from flarebook.site.colours import BLUE, GREEN, GREY, ORANGE
 
-PURPLE = "#B052C0"
+PURPLE, GOLD = "#B052C0", "#B8860B"
 
 _RATE_TITLES = {
     "count/s": "Rate (count/s)",
+    "electron/s": "Flux (electron/s)",
     "erg/s/cm2": "Flux (erg/s/cm²)",
     "erg/s": "Luminosity (erg/s)",
-    "": "Brightness (the file states no unit)",
+    "": "Brightness (no unit stated)",
 }
+_MOST_NAMED = 15
 # Powers of ten, because Plotly would write a flux of 5e-14 as "50f".
 _POWERS = {"exponentformat": "power", "showexponent": "all"}
 
@@ -24,6 +26,11 @@ _POWERS = {"exponentformat": "power", "showexponent": "all"}
 def rate_title(unit: str) -> str:
     """The title of a light curve's vertical axis."""
     return _RATE_TITLES.get(unit, f"Brightness ({unit})")
+
+
+def named_steps(features: int) -> int:
+    """How many of a model's features a waterfall names. The others are one step."""
+    return features if features <= _MOST_NAMED else WATERFALL["steps"]
 
 
 def _line(name: str, colour: str, **style: Any) -> Trace:
@@ -49,15 +56,15 @@ CURVE: dict[str, Any] = {
             "mode": "markers",
             "marker": {"color": BLUE, "size": 5},
             "error_y": {"color": _faint(BLUE), "thickness": 0.8, "width": 0},
-            "hovertemplate": "%{x:.3f} ks: %{y:.3g} ± %{error_y.array:.2g}<extra></extra>",
+            "hovertemplate": "%{x:.3f} ks: %{y:.6~g} ± %{error_y.array:.2g}<extra></extra>",
         },
-        "baseline": _line("Baseline", GREEN, dash="dash"),
+        "baseline": _line("Quiescent level", PURPLE, width=1.5),
         "flares": _line("Listed flares", GREEN, width=2.5),
         "fit": _line("Fit", ORANGE),
-        "blocks": _line("Bayesian blocks", PURPLE, width=2.5),
+        "blocks": _line("Bayesian blocks", GOLD, width=2.5),
         "background": _line("Background", GREY, shape="hvh", width=1.5) | {"yaxis": "y2"},
     },
-    # Above so many points, the measured trace takes the smaller marker.
+    # Above so many points, the measured trace takes the smaller marker, except in a close-up.
     "dense_points": 150,
     "dense_marker": {"color": BLUE, "size": 3.5},
     "layout": {
@@ -73,25 +80,31 @@ CURVE: dict[str, Any] = {
         "yaxis": {"domain": [0.28, 1]},
         "yaxis2": axis("Bkg", domain=[0, 0.22], rangemode="tozero", nticks=3, **_POWERS),
     },
-    "flare_span": _span(GREEN) | {"label": {"textposition": "top right"}},
+    "flare_span": _span(GREEN) | {"label": {"textposition": "top right", "padding": 5}},
+    # These two have an outline, which shows however brief they are.
+    "deciding_span": _span("rgba(0,0,0,0)")
+    | {"name": "Deciding excess", "showlegend": True, "opacity": 1}
+    | {"line": {"color": ORANGE, "width": 1.5, "dash": "dot"}},
+    "true_span": _span(GOLD)
+    | {"name": "True flare", "opacity": 0.25, "line": {"color": GOLD, "width": 2}},
 }
 
 WATERFALL: dict[str, Any] = {
-    # It lacks `base`, the SHAP values as `x`, and the features as `y`.
+    # It lacks `base`, the SHAP values as `x`, the features as `y`, and their `hovertext`.
     "trace": {
         "type": "waterfall",
         "orientation": "h",
         "increasing": {"marker": {"color": ORANGE}},
         "decreasing": {"marker": {"color": BLUE}},
         "connector": {"line": {"color": GREY, "width": 1}},
-        "hovertemplate": "%{y}: %{delta:+.2f}<extra></extra>",
+        "hovertemplate": "SHAP value %{delta:+.2f}<br>%{hovertext}<extra></extra>",
     },
     "layout": {
         "showlegend": False,
-        "xaxis": axis("Log-odds"),
-        "yaxis": {"type": "category", "autorange": "reversed", "tickfont": {"size": 10}},
+        "xaxis": axis("Log-odds", zerolinecolor=GREY),
+        "yaxis": {"type": "category", "autorange": "reversed", "tickfont": {"size": 11}},
     },
-    # So many features are named, and the others are one step.
+    # Of a model with many features, so many are named.
     "steps": 10,
 }
 

@@ -1,4 +1,4 @@
-"""The downloads of the X-ray study."""
+"""The downloads of the stellar study."""
 
 from functools import partial
 
@@ -23,19 +23,19 @@ def downloads(report: Report) -> list[Download]:
     return [
         table(
             "stellar-catalog",
-            f"Every X-ray light curve read, with its probability of holding a flare. {source}",
+            f"Every light curve read, with its probability of holding a flare. {source}",
             stellar.catalog,
             suffixes=_FOR_CDS,
         ),
         table(
             "stellar-flares",
-            "Every single flare found in the curves.",
+            "Every listed flare, from its start to its end, however many peaks it has.",
             stellar.flares,
             suffixes=_FOR_CDS,
         ),
         table(
             "stellar-features",
-            "The features of every scored curve.",
+            "The paper's features of each scored curve, and its deciding excess's quantities.",
             _features_with_units(stellar),
             suffixes=WIDE,
         ),
