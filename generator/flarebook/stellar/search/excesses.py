@@ -22,16 +22,23 @@ from flarebook.stellar.search.quiescence import (
     smooth,
 )
 from flarebook.stellar.search.statistics import li_ma
+from flarebook.stellar.search.windows import quantile, scatter, window
 
 _ROUNDS = 3
 _CHANCE_STEP_SIGMA = 3.0
-# An excess stays if it reaches √(2 ln(span / duration)) sigmas, within these bounds. That is about
+# An excess stays if it reaches √(2 ln(span / duration)) sigmas, and this many. That is about
 # the highest that noise gives among as many independent stretches of its length.
-_LEAST_SIGMA, _ENOUGH_SIGMA = 1.5, 3.0
+_LEAST_SIGMA = 1.5
+# A curve this many times as long as an excess shows whether such excesses are ordinary in it. One
+# is ordinary if it is under this many times the curve's scatter on its time scale.
+_LONG_CURVE, _ORDINARY_SCATTERS = 10, 2.5
+# An excess must stand above the median of this many of its own lengths on either side.
+_SURROUNDING_LENGTHS = 5
+_PLATEAU_CELLS, _PLATEAU_SIGMA, _PLATEAU_PARTS = 16, 8.0, 6
 
 
 @kernel
-def find_excesses(cells: Records) -> tuple[Records, Records]:
+def find_excesses(cells: Records, sums: Records) -> tuple[Records, Records]:
     """The intervals in order of time, and the blocks that they came from.
 
     The cells get their `level`. There is always an interval, even if it is not significant.
@@ -42,7 +49,7 @@ def find_excesses(cells: Records) -> tuple[Records, Records]:
     for round_number in range(_ROUNDS):
         if round_number:
             blocks = bayesian_blocks(cells, NCP_PRIOR)
-        intervals = intervals_of(cells, blocks)
+        intervals = _outstanding(cells, sums, intervals_of(cells, blocks))
         noise = _fit_level(cells, blocks, intervals)
         kept = _significant(cells, intervals)
         if len(kept) < len(intervals):
@@ -126,6 +133,57 @@ def _move_to_median(cells: Records, blocks: Records) -> None:
 
 
 @inner
+def _outstanding(cells: Records, sums: Records, intervals: Records) -> Records:
+    """The intervals that are neither a stretch between dips nor one of many like swings.
+
+    Leaving out the top of every swing of a rotating star would make the rest look steady.
+    """
+    total, count = sums[len(cells)].seconds, 0
+    scatters = np.full(128, np.nan)  # for each half power of two of a time scale
+    for interval in intervals:
+        strongest_window(cells, interval)
+        start, stop = cells[interval.core_first].start, cells[interval.core_last - 1].stop
+        rate = window(sums, start, stop).rate
+        height = rate - cells[(interval.core_first + interval.core_last) // 2].level
+        length = cells[interval.last - 1].stop - cells[interval.first].start
+        around = np.zeros(4 * _SURROUNDING_LENGTHS + 2)
+        for j in range(len(around)):
+            a = cells[interval.first].start + (j / 2 - _SURROUNDING_LENGTHS) * length
+            around[j] = window(sums, a, a + length / 2).rate
+        above_median = rate - quantile(around, 0.5)
+        if above_median < 0.2 * height:
+            continue
+        if _is_plateau(cells, sums, interval):
+            continue
+        if total > _LONG_CURVE * (stop - start) and interval.core_last > interval.core_first + 3:
+            scale = min(max(round(2 * math.log2(stop - start)) + 40, 0), 127)
+            if math.isnan(scatters[scale]):
+                scatters[scale] = scatter(sums, 2 ** (scale / 2 - 20), np.inf, np.inf)
+            if max(height, above_median) < _ORDINARY_SCATTERS * scatters[scale]:
+                continue
+        intervals[count] = interval
+        count += 1
+    return intervals[:count]
+
+
+@inner
+def _is_plateau(cells: Records, sums: Records, interval: Record) -> bool:
+    """Whether the interval is a lasting high state: long and flat, and modest or without an end."""
+    first, last = interval.first, interval.last
+    if last - first < _PLATEAU_CELLS or interval.significance < _PLATEAU_SIGMA:
+        return False
+    heights, ratios = np.zeros(_PLATEAU_PARTS), np.zeros(_PLATEAU_PARTS)
+    for cell_number in range(first, last):
+        part = int(_PLATEAU_PARTS * (sums[cell_number].seconds - sums[first].seconds) / (sums[last].seconds - sums[first].seconds))
+        heights[part] += cells[cell_number].counts
+        ratios[part] += quiescent_counts(cells[cell_number])
+    ratios = heights / ratios
+    usual = quantile(ratios, 0.5) - 1
+    is_flat = quantile(ratios, 0.2) - 1 > 0.7 * usual and quantile(ratios, 0.8) - 1 < 1.3 * usual
+    return is_flat and (usual < 1 or first == 0 or last == len(cells))
+
+
+@inner
 def _fit_level(cells: Records, blocks: Records, intervals: Records) -> Noise:
     """Fit the level around the intervals, trying a step at each edge of a block outside them."""
     _leave_out(cells, intervals)
@@ -161,7 +219,7 @@ def _significant(cells: Records, intervals: Records) -> Records:
     for interval in intervals:
         strongest_window(cells, interval)
         duration = cells[interval.last - 1].stop - cells[interval.first].start
-        needed = min(max(math.sqrt(2 * math.log(span / duration)), _LEAST_SIGMA), _ENOUGH_SIGMA)
+        needed = max(math.sqrt(2 * math.log(span / duration)), _LEAST_SIGMA)
         if interval.significance >= needed:
             kept[count] = interval
             count += 1

@@ -24,9 +24,9 @@ _MOST_LEFT_OUT = 0.8
 
 
 @kernel
-def fit_excesses(cells: Records) -> tuple[Records, Records, Records]:
+def fit_excesses(cells: Records, sums: Records) -> tuple[Records, Records, Records]:
     """The intervals, the shape of each, and the blocks. The cells get their `level`."""
-    intervals, blocks = find_excesses(cells)
+    intervals, blocks = find_excesses(cells, sums)
     shapes, extents = np.zeros(len(intervals), SHAPE), intervals.copy()
     for k in range(len(intervals)):
         _first_fit(cells, intervals, k, blocks, shapes)

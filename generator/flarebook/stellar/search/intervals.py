@@ -16,6 +16,7 @@ INTERVAL = np.dtype(
     ]
 )
 
+_JOINED = 0.15
 RETURNED = 0.1
 """Two peaks are separate flares if the curve between them falls below this share of the lower."""
 
@@ -28,6 +29,8 @@ _BRIGHT_RATIO, _BRIGHT_PLATEAU = 2.5, 4.0
 _LOW_SHARE, _LOW_PLATEAU = 0.2, 4.0
 # A block belongs to an excess only if it is this many errors above what that stands on.
 _ABOVE_SIGMA = 2.0
+_DISTINCT_SIGMA = 4.5
+_REACH_BEFORE, _REACH_AFTER = 6.0, 40.0
 
 
 @kernel
@@ -58,31 +61,32 @@ def intervals_of(cells: Records, blocks: Records) -> Records:
 
 @inner
 def _joined(cells: Records, blocks: Records, intervals: Records) -> Records:
-    """Join intervals that touch where the curve has not returned to its level, unless one is a
+    """Join neighbours between which the curve is not seen to return to its level, unless one is a
     plateau that the other stands on."""
     count = min(len(intervals), 1)
     for later in intervals[1:]:
         earlier = intervals[count - 1]
-        if earlier.last == later.first:
-            a, k = (
-                np.searchsorted(blocks.first, earlier.first),
-                np.searchsorted(blocks.first, later.first),
-            )
-            b = np.searchsorted(blocks.first, later.last)
-            valley = blocks[k] if blocks[k].height < blocks[k - 1].height else blocks[k - 1]
-            lower_peak = min(blocks.height[a:k].max(), blocks.height[k:b].max())
-            lengths = (cells[earlier.last - 1].stop - cells[earlier.first].start) / (
-                cells[later.last - 1].stop - cells[later.first].start
-            )
-            is_alike = (
-                1 / _PLATEAU_AFTER < lengths < _PLATEAU_BEFORE or valley.ratio > _BRIGHT_RATIO
-            )
-            if is_alike and valley.height > RETURNED * lower_peak > 0:
-                earlier.last = later.last
-                continue
-        intervals[count] = later
-        count += 1
+        a, b = _block_at(blocks, earlier.first), _block_at(blocks, earlier.last)
+        c, d = _block_at(blocks, later.first), _block_at(blocks, later.last)
+        first, second = _length(cells, earlier), _length(cells, later)
+        gap = cells[later.first].start - cells[earlier.last - 1].stop
+        valley = blocks[b - 1 + np.argmin(blocks.height[b - 1 : c + 1])]
+        lower_peak = min(blocks.height[a:b].max(), blocks.height[c:d].max())
+        is_close = gap < min(max(first, second) / 2, 2 * min(first, second))
+        has_returned = valley.height + _ABOVE_SIGMA * valley.error < _JOINED * lower_peak
+        is_plateau = first > _PLATEAU_BEFORE * second and valley.ratio < _BRIGHT_RATIO and blocks.height[c:d].max() > 3 * lower_peak
+        if is_close and not has_returned and not is_plateau and lower_peak > 0.05 * max(blocks.height[a:d].max(), 0):
+            earlier.last = later.last
+        else:
+            intervals[count] = later
+            count += 1
     return intervals[:count]
+
+
+@inner
+def _block_at(blocks: Records, cell: int) -> int:
+    """The block that starts at this cell, or the number of blocks at the curve's end."""
+    return np.searchsorted(blocks.first, cell)
 
 
 @inner
@@ -93,11 +97,11 @@ def _base(cells: Records, blocks: Records, top: int) -> float:
         k = top
         while 0 <= k + step < len(blocks) and blocks[k + step].height < blocks[k].height:
             k += step
-            if _seconds(cells, blocks[k]) > _PLATEAU_BEFORE * _seconds(cells, blocks[top]):
+            if _length(cells, blocks[k]) > _PLATEAU_BEFORE * _length(cells, blocks[top]):
                 break
         if k != top:
             base = max(base, blocks[k].height)
-            is_brief &= _seconds(cells, blocks[k]) > _seconds(cells, blocks[top])
+            is_brief &= _length(cells, blocks[k]) > _length(cells, blocks[top])
     # The quiet stretch between two dips is no peak, and it is longer than they are.
     return min(base, 0.0) if is_brief else 0.0
 
@@ -109,6 +113,7 @@ def _grown(
     """The first and last block of the excess around `top`, and the height that it stands on."""
     n, low, high = len(blocks), top, top
     is_open_before = is_open_after = True
+    half_width = _length(cells, blocks[top])
     while True:
         is_open_before &= low > 0 and not is_taken[low - 1] and _is_above(blocks[low - 1], base)
         is_open_after &= high < n - 1 and not is_taken[high + 1]
@@ -130,7 +135,14 @@ def _grown(
             longest *= _BRIGHT_PLATEAU
         if block.height - base < _LOW_SHARE * (blocks[top].height - base):
             longest /= _LOW_PLATEAU if block.height - base > 2 * _ABOVE_SIGMA * block.error else 16
-        if seconds > longest:
+        # A peak that hardly stands out of the block is only the noise on it.
+        is_distinct = blocks[top].height - block.height > _DISTINCT_SIGMA * blocks[top].error
+        if block.height - base > (blocks[top].height - base) / 2:
+            half_width += seconds
+        reach = seconds + (stop - _start(cells, blocks[top]) if is_after else _start(cells, blocks[top]) - start)
+        is_far = reach > half_width * (_REACH_AFTER if is_after else _REACH_BEFORE) and block.ratio < _BRIGHT_RATIO
+        is_low = block.height - base < _LOW_SHARE * (blocks[top].height - base)
+        if (seconds > longest or is_far) and (is_distinct or is_low):
             base = block.height
             is_open_before, is_open_after = (
                 is_open_before and is_after,
@@ -141,12 +153,17 @@ def _grown(
 
 
 @inner
+def _start(cells: Records, block: Record) -> float:
+    return cells[block.first].start
+
+
+@inner
 def _is_above(block: Record, base: float) -> bool:
     return block.height - base > _ABOVE_SIGMA * block.error
 
 
 @inner
-def _seconds(cells: Records, block: Record) -> float:
+def _length(cells: Records, block: Record) -> float:
     return cells[block.last - 1].stop - cells[block.first].start
 
 

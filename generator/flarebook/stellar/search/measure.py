@@ -8,9 +8,11 @@ from flarebook.run.arrays import Ints
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import quiescent_counts, rate_of
 from flarebook.stellar.search.fitting import blocks_within, fit_excesses, fit_peaks
-from flarebook.stellar.search.shapes import cell_mean
+from flarebook.stellar.search.red_noise import gain_over_red_noise
+from flarebook.stellar.search.shapes import add_shape, cell_mean
 from flarebook.stellar.search.statistics import cstat
-from flarebook.stellar.search.surroundings import running_sums, survey
+from flarebook.stellar.search.surroundings import survey
+from flarebook.stellar.search.windows import running_sums
 
 EXCESS = np.dtype(
     [
@@ -34,6 +36,11 @@ EXCESS = np.dtype(
         ("worst_miss", float),
         # The share of the fluence that the shape misses, beyond what noise explains.
         ("misfit", float),
+        ("red_noise_gain", float),
+        ("white_gain", float),
+        ("multi_gain", float),
+        ("multi_white", float),
+        ("near_gain", float),
     ]
 )
 
@@ -47,8 +54,8 @@ def measure_curve(
 ) -> tuple[int, int]:
     """Search one curve, and fill the first rows of the tables. Returns the numbers of excesses and
     of peaks. Each table needs as many rows as the curve has cells."""
-    extents, fitted, blocks = fit_excesses(cells)
     sums, n_peaks = running_sums(cells), 0
+    extents, fitted, blocks = fit_excesses(cells, sums)
     for k in range(len(extents)):
         shapes[k] = fitted[k]
         survey(cells, sums, extents, k, surroundings[k])
@@ -61,6 +68,32 @@ def measure_curve(
         for peak in own_peaks:
             peaks[n_peaks] = peak
             n_peaks += 1
+    for peak in peaks[:n_peaks]:
+        add_shape(cells, peak, 1.0)
+    total = np.zeros(len(cells))
+    gradient = np.zeros(4)
+    for k in range(len(extents)):
+        margin = max(40, 2 * (extents[k].last - extents[k].first))
+        a, b = max(extents[k].first - margin, 0), min(extents[k].last + margin, len(cells))
+        own_rate = np.zeros(b - a)
+        for i in range(a, b):
+            own_rate[i - a] = cell_mean(cells[i], fitted[k].parameters, gradient)
+            total[i] += own_rate[i - a]
+        excesses[k].red_noise_gain = gain_over_red_noise(cells[a:b], own_rate, False)
+        excesses[k].white_gain = gain_over_red_noise(cells[a:b], own_rate, True)
+    for k in range(len(extents)):
+        margin = max(150, 2 * (extents[k].last - extents[k].first))
+        a, b = max(extents[k].first - margin, 0), min(extents[k].last + margin, len(cells))
+        excesses[k].multi_gain = gain_over_red_noise(cells[a:b], cells.flaring[a:b].copy(), False) + 10
+        excesses[k].multi_white = gain_over_red_noise(cells[a:b], cells.flaring[a:b].copy(), True) + 10
+        for j in range(len(extents)):
+            if extents[j].last > a and extents[j].first < b:
+                excesses[k].multi_gain -= 10 * excesses[j].n_peaks
+                excesses[k].multi_white -= 10 * excesses[j].n_peaks
+        excesses[k].near_gain = gain_over_red_noise(cells[a:b], total[a:b], False)
+        for j in range(len(extents)):
+            if j != k and extents[j].last > a and extents[j].first < b:
+                excesses[k].near_gain -= 10
     return len(extents), n_peaks
 
 

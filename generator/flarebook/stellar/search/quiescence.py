@@ -13,6 +13,7 @@ import numpy as np
 
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import centre_of, quiescent_counts, rate_of
+from flarebook.stellar.search.windows import quantile
 
 STEP_SIGMA = 4.5
 """The least significance of a step."""
@@ -21,6 +22,9 @@ STEP_SIGMA = 4.5
 _OUTLIER_CHI2 = 20.0
 # What the walk must gain over a constant, and the spline over both, in −2 ln L.
 _WALK_PENALTY, _SPLINE_PENALTY = 5.0, 12.0
+# The higher side of a step must keep this share of the step's height in the median of so many cells.
+# Otherwise the level could follow a flare with one step up and a few steps down.
+_LASTING_SHARE, _LASTING_CELLS = 0.55, 64
 # The variance of a level that is not known, in variances of the cell that meets it.
 _DIFFUSE = 1e7
 
@@ -50,15 +54,19 @@ def fit_noise(cells: Records) -> Noise:
     best = Noise(0.0, 0.0)
     least = _filter(cells, best, np.int64(1), states)
     for is_spline in range(2):
-        scale, previous, n_worse = span / 4, np.inf, 0
-        while scale > width / 8 and n_worse < 2:
+        # Time scales a factor of 4 apart come first, and then those on either side of the best.
+        scale, best_scale, own_least, n_refined = span / 4, span / 4, np.inf, 0
+        while n_refined <= 2:
             noise = Noise(0.0, power / scale**4) if is_spline else Noise(power / scale**2, 0.0)
             cost = _filter(cells, noise, np.int64(1), states)
             cost += _SPLINE_PENALTY if is_spline else _WALK_PENALTY
             if cost < least:
                 best, least = noise, cost
-            n_worse = n_worse + 1 if cost > previous + 1 else 0
-            scale, previous = scale / (2 if scale < 64 * width else 4), cost
+            if n_refined == 0 and cost < own_least:
+                best_scale, own_least = scale, cost
+            scale /= 4
+            if n_refined or scale < width / 8:
+                scale, n_refined = best_scale * (2.0 if n_refined else 0.5), n_refined + 1
     return best
 
 
@@ -103,6 +111,22 @@ def remove_weak_steps(cells: Records, noise: Noise, least_sigma: float) -> None:
             gross = max(higher.level + cell.pedestal / cell.exposure, difference)
             variance = past.variance + future.variance + difference * higher.variance / gross / 3
             cell.is_step = difference**2 > least_sigma**2 * variance
+            if cell.is_step:
+                usual = _median_beside(cells, i, future.level > past.level)
+                cell.is_step = usual > higher.level - (1 - _LASTING_SHARE) * difference
+
+
+@inner
+def _median_beside(cells: Records, i: int, is_after: bool) -> float:
+    """The median rate on one side of the start of cell `i`."""
+    rates = np.full(_LASTING_CELLS // 4, np.nan)
+    for group in range(len(rates)):
+        first = i + 4 * group if is_after else i - 4 * group - 4
+        net_counts = exposure = 0.0
+        for cell in cells[max(first, 0) : max(first + 4, 0)]:
+            net_counts, exposure = net_counts + cell.counts - cell.pedestal, exposure + cell.exposure
+        rates[group] = net_counts / exposure
+    return quantile(rates, 0.5)
 
 
 @inner

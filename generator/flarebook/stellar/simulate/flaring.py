@@ -22,6 +22,8 @@ _WIDE_BIN_SECONDS = 300.0
 _FLICKERING_SHARE = 0.25
 # A flare that is shorter than this share of a bin is no more than one high bin.
 _SHORTEST_DECAY = 0.4
+# The decay times before and after its peak within which a flare is drawn.
+_REACH = np.array([-15.0, 60.0])
 
 
 @dataclass(frozen=True)
@@ -110,6 +112,38 @@ def active_star(rng: Generator, t: Floats) -> Star:
     drift = min(log_normal(rng, 0.1, 0.5, 0.02, 0.3), amplitude)
     quiet = np.exp(drift * red_noise(rng, t, rng.uniform(2.3, 3.5)))
     return Star(quiet, flares, np.ones(len(t)), 1.0)
+
+
+def scattered_flares(
+    rng: Generator,
+    time: Floats,
+    width: float,
+    error: Floats,
+    count: int,
+    shapes: Sequence[Shape],
+    least_sigma: float,
+    longest_decay: float = 10_000.0,
+) -> Floats:
+    """The mean rate in each bin of `count` flares, each of `least_sigma` or more against `error`.
+
+    The bins have the centres `time` and may have gaps. A fifth of the flares have a second peak.
+    """
+    fine = (time[:, None] + width * ((np.arange(STEPS_PER_BIN) + 0.5) / STEPS_PER_BIN - 0.5)).ravel()
+    rate, shortest = np.zeros(len(time)), 0.7 * width
+    longest = max(min(longest_decay, width * len(time) / 15), 1.5 * shortest)
+    for _ in range(count):
+        decay = log_uniform(rng, shortest, longest)
+        since_peak = fine - rng.choice(fine)
+        near = slice(*(STEPS_PER_BIN * time.searchsorted(fine[0] - since_peak[0] + decay * _REACH)))
+        flare = _flare(rng, since_peak[near], decay, shapes)
+        if rng.random() < 0.2:
+            delay, length = decay * rng.uniform(-1.5, 4), decay * log_uniform(rng, 0.5, 4)
+            flare += log_uniform(rng, 0.1, 1) * _flare(rng, since_peak[near] - delay, length, shapes)
+        own = slice(near.start // STEPS_PER_BIN, near.stop // STEPS_PER_BIN)
+        binned = flare.reshape(-1, STEPS_PER_BIN).mean(axis=1)
+        sigma = least_sigma * np.exp(rng.exponential(1.1))
+        rate[own] += binned * min(sigma, 3000) / (np.linalg.norm(binned / error[own]) + 1e-30)
+    return rate
 
 
 def _flicker(rng: Generator, t: Floats, decay: float) -> Floats:
