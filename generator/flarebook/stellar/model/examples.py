@@ -27,7 +27,7 @@ _FLARE_SHARE, _FINE_SHARE = 0.35, 0.45
 _TRUE_SHARE = 0.35
 # A bump in the Sun's true flux is a flare if it rises this far above the valleys on both sides.
 _SOLAR_PROMINENCE = 0.12
-_SUN_RATES = (0.03, 0.06, 0.1, 0.2, 0.5, 1.0, 3.0, 10.0)
+_SUN_RATES = (0.03, 0.06, 0.1, 0.2, 0.3, 0.5, 1.0, 3.0, 10.0) * 2
 _RXTE_SHARES = (1.0, 0.03, 0.002)
 _BREAKDOWN_RATIO = 3.0
 _CHANDRA_HOSTS = 2500

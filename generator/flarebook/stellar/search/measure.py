@@ -2,13 +2,14 @@
 
 import math
 
+import math
 import numpy as np
 
 from flarebook.run.arrays import Ints
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import quiescent_counts, rate_of
 from flarebook.stellar.search.fitting import blocks_within, fit_excesses, fit_peaks
-from flarebook.stellar.search.red_noise import gain_over_red_noise
+from flarebook.stellar.search.red_noise import changes, gain_over_red_noise
 from flarebook.stellar.search.shapes import add_shape, cell_mean
 from flarebook.stellar.search.statistics import cstat
 from flarebook.stellar.search.surroundings import survey
@@ -39,6 +40,10 @@ EXCESS = np.dtype(
         ("red_noise_gain", float),
         ("white_gain", float),
         ("multi_gain", float),
+        ("memory", float),
+        ("jitter", float),
+        ("power", float),
+        ("best_gain", float),
         ("multi_white", float),
         ("near_gain", float),
     ]
@@ -80,6 +85,18 @@ def measure_curve(
             own_rate[i - a] = cell_mean(cells[i], fitted[k].parameters, gradient)
             total[i] += own_rate[i - a]
         excesses[k].red_noise_gain = gain_over_red_noise(cells[a:b], own_rate, False)
+        excesses[k].memory, excesses[k].jitter, excesses[k].power = changes(cells[a:b])
+        best = -np.inf
+        for scale in (0.6, 1.0):
+            for stretch in (0.5, 1.0):
+                trial = fitted[k].parameters.copy()
+                trial[2] += math.log(stretch)
+                trial[3] += math.log(stretch)
+                rate2 = np.zeros(b - a)
+                for i in range(a, b):
+                    rate2[i - a] = scale * cell_mean(cells[i], trial, gradient)
+                best = max(best, gain_over_red_noise(cells[a:b], rate2, True))
+        excesses[k].best_gain = best
         excesses[k].white_gain = gain_over_red_noise(cells[a:b], own_rate, True)
     for k in range(len(extents)):
         margin = max(150, 2 * (extents[k].last - extents[k].first))

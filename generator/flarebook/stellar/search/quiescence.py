@@ -118,14 +118,16 @@ def remove_weak_steps(cells: Records, noise: Noise, least_sigma: float) -> None:
 
 @inner
 def _median_beside(cells: Records, i: int, is_after: bool) -> float:
-    """The median rate on one side of the start of cell `i`."""
-    rates = np.full(_LASTING_CELLS // 4, np.nan)
-    for group in range(len(rates)):
-        first = i + 4 * group if is_after else i - 4 * group - 4
-        net_counts = exposure = 0.0
-        for cell in cells[max(first, 0) : max(first + 4, 0)]:
-            net_counts, exposure = net_counts + cell.counts - cell.pedestal, exposure + cell.exposure
-        rates[group] = net_counts / exposure
+    """The median rate of the quiet cells on one side of the start of cell `i`."""
+    rates, step, count = np.zeros(_LASTING_CELLS // 4), 1 if is_after else -1, 0
+    exposures, j = np.zeros(len(rates)), i if is_after else i - 1
+    while 0 <= j < len(cells) and count < _LASTING_CELLS:
+        if not cells[j].is_excess:
+            rates[count // 4] += cells[j].counts - cells[j].pedestal
+            exposures[count // 4] += cells[j].exposure
+            count += 1
+        j += step
+    rates /= exposures
     return quantile(rates, 0.5)
 
 

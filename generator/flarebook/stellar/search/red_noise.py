@@ -41,6 +41,26 @@ def gain_over_red_noise(cells: Records, flare_rate: Floats, white: bool) -> floa
 
 
 @inner
+def changes(cells: Records) -> tuple[float, float, float]:
+    n = len(cells)
+    y, v = np.zeros(n), np.zeros(n)
+    exposure = cells.exposure.mean()
+    for i in range(n):
+        added = _ADDED_COUNTS * cells[i].exposure / exposure
+        y[i] = math.log((cells[i].counts + added) / cells[i].exposure)
+        v[i] = (cells[i].counts + 0.25) / (cells[i].counts + added) ** 2
+    memory = power = noise = 1e-30
+    for i in range(1, n - 1):
+        memory += (y[i] - y[i - 1]) * (y[i + 1] - y[i]) + v[i]
+        power += (y[i] - y[i - 1]) ** 2
+        noise += v[i] + v[i - 1]
+    bends = np.zeros(max(n - 2, 0))
+    for i in range(1, n - 1):
+        bends[i - 1] = (y[i] - (y[i - 1] + y[i + 1]) / 2) ** 2 / (v[i] + (v[i - 1] + v[i + 1]) / 4)
+    return memory / power * math.sqrt(n), np.minimum(bends, 4 * np.median(bends) / 0.455).mean() if n > 2 else 1.0, power / noise
+
+
+@inner
 def _best_walk(time: Floats, data: Floats, variance: Floats, white: bool) -> float:
     precision = 0.0
     for own in variance:
