@@ -1,5 +1,6 @@
 """The excesses that a model learns from, each with its quantities and whether it is a flare."""
 
+import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,7 @@ from flarebook.run.arrays import Bools, Floats
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.model import real_sets
 from flarebook.stellar.numerics.scaled import Segments
+from flarebook.stellar.read.rebin import joined
 from flarebook.stellar.search.find import search
 from flarebook.stellar.simulate.flaring import scattered_flares
 from flarebook.stellar.simulate.inject import add_rate
@@ -27,7 +29,8 @@ _FLARE_SHARE, _FINE_SHARE = 0.35, 0.45
 _TRUE_SHARE = 0.35
 # A bump in the Sun's true flux is a flare if it rises this far above the valleys on both sides.
 _SOLAR_PROMINENCE = 0.12
-_SUN_RATES = (0.03, 0.06, 0.1, 0.2, 0.3, 0.5, 1.0, 3.0, 10.0) * 2
+_SUN_RATES = (0.03, 0.06, 0.1, 0.2, 0.3, 0.5, 1.0, 3.0, 10.0)
+_SUN_BIN_SECONDS = (60.0, 120.0, 240.0)
 _RXTE_SHARES = (1.0, 0.03, 0.002)
 _BREAKDOWN_RATIO = 3.0
 _CHANDRA_HOSTS = 2500
@@ -78,9 +81,9 @@ def _sun(data: Path, rng: Generator, _: Sequence[Shape]) -> list[pd.DataFrame]:
     flux = real_sets.solar_flux(data).query("not is_held_out")["flux"]
     tops = flux.index[find_peaks(np.log(flux), prominence=np.log1p(_SOLAR_PROMINENCE), wlen=240)[0]]
     tables = []
-    for rate in _SUN_RATES:
-        table = excesses_of("sun", real_sets.sun_as_a_star(flux, rate, rng)[0])
-        slack = real_sets.SUN_BIN_SECONDS
+    for rate, slack in itertools.product(_SUN_RATES, _SUN_BIN_SECONDS):
+        curves = joined(real_sets.sun_as_a_star(flux, rate, rng)[0], slack)
+        table = excesses_of("sun", replace(curves, unjoined=None))
         inside = tops.searchsorted(table["t_end"] + slack) - tops.searchsorted(table["t_start"] - slack)
         tables.append(table.assign(flare=inside > 0))
     return tables

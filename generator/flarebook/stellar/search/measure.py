@@ -9,7 +9,7 @@ from flarebook.run.arrays import Ints
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import quiescent_counts, rate_of
 from flarebook.stellar.search.fitting import blocks_within, fit_excesses, fit_peaks
-from flarebook.stellar.search.red_noise import changes, gain_over_red_noise
+from flarebook.stellar.search.red_noise import changes, gains_over_red_noise
 from flarebook.stellar.search.shapes import add_shape, cell_mean
 from flarebook.stellar.search.statistics import cstat
 from flarebook.stellar.search.surroundings import survey
@@ -75,42 +75,12 @@ def measure_curve(
             n_peaks += 1
     for peak in peaks[:n_peaks]:
         add_shape(cells, peak, 1.0)
-    total = np.zeros(len(cells))
-    gradient = np.zeros(4)
+    gains = gains_over_red_noise(cells, extents, fitted)
     for k in range(len(extents)):
-        margin = max(40, 2 * (extents[k].last - extents[k].first))
+        excesses[k].red_noise_gain = gains[k]
+        margin = max(50, 2 * (extents[k].last - extents[k].first))
         a, b = max(extents[k].first - margin, 0), min(extents[k].last + margin, len(cells))
-        own_rate = np.zeros(b - a)
-        for i in range(a, b):
-            own_rate[i - a] = cell_mean(cells[i], fitted[k].parameters, gradient)
-            total[i] += own_rate[i - a]
-        excesses[k].red_noise_gain = gain_over_red_noise(cells[a:b], own_rate, False)
         excesses[k].memory, excesses[k].jitter, excesses[k].power = changes(cells[a:b])
-        best = -np.inf
-        for scale in (0.6, 1.0):
-            for stretch in (0.5, 1.0):
-                trial = fitted[k].parameters.copy()
-                trial[2] += math.log(stretch)
-                trial[3] += math.log(stretch)
-                rate2 = np.zeros(b - a)
-                for i in range(a, b):
-                    rate2[i - a] = scale * cell_mean(cells[i], trial, gradient)
-                best = max(best, gain_over_red_noise(cells[a:b], rate2, True))
-        excesses[k].best_gain = best
-        excesses[k].white_gain = gain_over_red_noise(cells[a:b], own_rate, True)
-    for k in range(len(extents)):
-        margin = max(150, 2 * (extents[k].last - extents[k].first))
-        a, b = max(extents[k].first - margin, 0), min(extents[k].last + margin, len(cells))
-        excesses[k].multi_gain = gain_over_red_noise(cells[a:b], cells.flaring[a:b].copy(), False) + 10
-        excesses[k].multi_white = gain_over_red_noise(cells[a:b], cells.flaring[a:b].copy(), True) + 10
-        for j in range(len(extents)):
-            if extents[j].last > a and extents[j].first < b:
-                excesses[k].multi_gain -= 10 * excesses[j].n_peaks
-                excesses[k].multi_white -= 10 * excesses[j].n_peaks
-        excesses[k].near_gain = gain_over_red_noise(cells[a:b], total[a:b], False)
-        for j in range(len(extents)):
-            if j != k and extents[j].last > a and extents[j].first < b:
-                excesses[k].near_gain -= 10
     return len(extents), n_peaks
 
 

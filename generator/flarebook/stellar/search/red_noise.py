@@ -1,54 +1,168 @@
 """Whether a flare explains the data better than stronger red noise would.
 
-The logarithm of the rate is taken for a random walk, as that of an accreting source is. The walk
-is fitted twice to the cells around an excess: to the data, and to the data divided by the flare's
-shape. The drop in −2 ln L is small for a swing of red noise, because the rest of the stretch needs
-a strong walk anyway.
+The logarithm of the rate is taken for a random walk, as that of an accreting source is, or for a
+constant with extra white scatter. This noise is fitted to the cells around an excess twice: alone,
+and together with a flare. The drop in −2 ln L is small for a swing of red noise, because the rest
+of the stretch needs a strong walk anyway.
 """
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.numerics.compiled import Records, inner, kernel
+from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import centre_of, quiescent_counts
+from flarebook.stellar.search.shapes import LOG_DECAY, LOG_RISE, T_PEAK, fill_rates
 
+ESTABLISHED_GAIN = 12.0
+"""An excess that gains this much in −2 ln L is no part of the noise against which others stand."""
+
+_POINT = np.dtype([(name, float) for name in ("time", "log_rate", "variance", "quiet_rate")])
 # This many counts are added to each cell before the logarithm, which keeps it nearly Gaussian.
 _ADDED_COUNTS = 4.0
-# The walk's variance in a cell is tried at these multiples of the cell's own variance.
-_WALK_STRENGTHS = 4.0 ** np.arange(-5, 7)
+_MARGIN_CELLS = 50
+# The noise in a cell is tried at these multiples of the cell's own variance.
+_STRENGTHS = 4.0 ** np.arange(-4, 6)
+# The flare's parameters are refined in steps of these sizes, in e-folds or in its own time scales.
+_STEPS = (0.6, 0.3)
+# A flare that gains this much needs no refining to be convincing.
+_AMPLE_GAIN = 200.0
+
+
+class Walk(NamedTuple):
+    """The variance that a random walk gains in a second, and that of white scatter about it."""
+
+    growth: float
+    scatter: float
 
 
 @inner
-def gain_over_red_noise(cells: Records, flare_rate: Floats, white: bool) -> float:
-    """The drop in −2 ln L that the flare brings, with the walk's strength free in both fits."""
-    n = len(cells)
-    time, data, divided, variance = np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n)
-    exposure = 0.0
-    for cell in cells:
-        exposure += cell.exposure / n
-    for i in range(n):
-        cell = cells[i]
-        added = _ADDED_COUNTS * cell.exposure / exposure
-        quiet = quiescent_counts(cell) + added
-        expected = quiet + flare_rate[i] * cell.exposure
-        time[i] = centre_of(cell)
-        data[i] = math.log((cell.counts + added) / cell.exposure)
-        divided[i] = data[i] - math.log(expected / quiet)
-        variance[i] = (expected - added + 0.25) / expected**2
-    return _best_walk(time, data, variance, white) - _best_walk(time, divided, variance, white)
+def gains_over_red_noise(cells: Records, extents: Records, shapes: Records) -> Floats:
+    """For each excess, the drop in −2 ln L that a flare brings, with the noise free in both fits."""
+    points, gains = _as_points(cells), np.zeros(len(extents))
+    parameters, is_removed = shapes.parameters.copy(), np.zeros(len(extents), np.bool_)
+    # In the second round, each excess is judged with the established flares taken out.
+    for round_number in range(2 if len(extents) > 1 else 1):
+        for k in np.argsort(-shapes.delta_cstat):
+            margin = max(_MARGIN_CELLS, 2 * (extents[k].last - extents[k].first))
+            near = slice(max(extents[k].first - margin, 0), extents[k].last + margin)
+            own, flare = points[near], np.zeros(len(points[near]))
+            if is_removed[k]:
+                _log_flare(cells[near], own, parameters[k], flare)
+                _add(own, flare, 1.0)
+                flare[:] = 0.0
+            without = _best_noise(own, flare)[0]
+            gains[k] = without - _refined(cells[near], own, parameters[k], flare, without, round_number == 0)
+            is_removed[k] = gains[k] > ESTABLISHED_GAIN
+            if is_removed[k]:
+                _add(own, flare, -1.0)
+    return gains
+
+
+@inner
+def _as_points(cells: Records) -> Records:
+    points, added_rate = np.zeros(len(cells), _POINT), _ADDED_COUNTS / cells.exposure.mean()
+    for i in range(len(cells)):
+        cell, point = cells[i], points[i]
+        added, quiet = added_rate * cell.exposure, quiescent_counts(cell)
+        expected = quiet + cell.flaring * cell.exposure
+        point.time, point.quiet_rate = centre_of(cell), (quiet + added) / cell.exposure
+        point.log_rate = math.log((cell.counts + added) / cell.exposure)
+        point.variance = (expected + 0.25) / (expected + added) ** 2
+    return points
+
+
+@inner
+def _add(points: Records, flare: Floats, sign: float) -> None:
+    for i in range(len(points)):
+        points[i].log_rate += sign * flare[i]
+
+
+@inner
+def _log_flare(cells: Records, points: Records, parameters: Floats, flare: Floats) -> None:
+    """Fill `flare` with what the shape adds to the logarithm of the rate."""
+    fill_rates(cells, parameters, flare)
+    for i in range(len(points)):
+        if flare[i] > 0:
+            flare[i] = math.log1p(flare[i] / points[i].quiet_rate)
+
+
+@inner
+def _refined(
+    cells: Records, points: Records, parameters: Floats, flare: Floats, without: float, moves: bool
+) -> float:
+    """−2 ln L with the flare, whose parameters are moved one at a time while that helps.
+
+    They were fitted on a fixed level, and a walk can take over part of the excess.
+    """
+    _log_flare(cells, points, parameters, flare)
+    least, noise = _best_noise(points, flare)
+    if not moves or without - least > _AMPLE_GAIN:
+        return least
+    for step in _STEPS:
+        for a in range(4):
+            size = step * (min(math.exp(parameters[LOG_RISE]), math.exp(parameters[LOG_DECAY])) if a == T_PEAK else 1.0)
+            for count in range(4):
+                parameters[a] += size
+                _log_flare(cells, points, parameters, flare)
+                cost = neg2_log_likelihood(points, flare, noise)
+                if cost < least:
+                    least = cost
+                    continue
+                parameters[a] -= size
+                if count or size < 0:
+                    break
+                size = -size
+        _log_flare(cells, points, parameters, flare)
+        least, noise = _best_noise(points, flare)
+    return least
+
+
+@inner
+def _best_noise(points: Records, flare: Floats) -> tuple[float, Walk]:
+    precision = 0.0
+    for point in points:
+        precision += 1 / point.variance
+    variance = len(points) / precision
+    growth = variance * len(points) / (points[len(points) - 1].time - points[0].time + 1e-9)
+    least, best = np.inf, Walk(0.0, 0.0)
+    for is_white in range(2):
+        previous = np.inf
+        for strength in _STRENGTHS[3 * is_white :]:
+            noise = Walk(strength * growth / 100, strength * variance) if is_white else Walk(strength * growth, 0.0)
+            cost = neg2_log_likelihood(points, flare, noise)
+            if cost < least:
+                least, best = cost, noise
+            if cost > previous + 2:
+                break
+            previous = cost
+    return least, best
+
+
+@kernel
+def neg2_log_likelihood(points: Records, flare: Floats, noise: Walk) -> float:
+    """−2 ln L of the logarithms less the flare, as a walk of unknown level, by the Kalman filter."""
+    level, variance = points[0].log_rate - flare[0], points[0].variance + noise.scatter
+    cost, product = 0.0, 1.0
+    for i in range(1, len(points)):
+        own = points[i].variance + noise.scatter
+        variance += noise.growth * (points[i].time - points[i - 1].time)
+        precision, innovation = 1 / (variance + own), points[i].log_rate - flare[i] - level
+        cost += innovation**2 * precision
+        level += variance * precision * innovation
+        variance *= own * precision
+        product *= precision
+        if not 1e-100 < product < 1e100:  # one logarithm serves many cells
+            cost, product = cost - math.log(product), 1.0
+    return cost - math.log(product)
 
 
 @inner
 def changes(cells: Records) -> tuple[float, float, float]:
-    n = len(cells)
-    y, v = np.zeros(n), np.zeros(n)
-    exposure = cells.exposure.mean()
-    for i in range(n):
-        added = _ADDED_COUNTS * cells[i].exposure / exposure
-        y[i] = math.log((cells[i].counts + added) / cells[i].exposure)
-        v[i] = (cells[i].counts + 0.25) / (cells[i].counts + added) ** 2
+    p = _as_points(cells)
+    y, v, n = p.log_rate, p.variance, len(p)
     memory = power = noise = 1e-30
     for i in range(1, n - 1):
         memory += (y[i] - y[i - 1]) * (y[i + 1] - y[i]) + v[i]
@@ -58,34 +172,3 @@ def changes(cells: Records) -> tuple[float, float, float]:
     for i in range(1, n - 1):
         bends[i - 1] = (y[i] - (y[i - 1] + y[i + 1]) / 2) ** 2 / (v[i] + (v[i - 1] + v[i + 1]) / 4)
     return memory / power * math.sqrt(n), np.minimum(bends, 4 * np.median(bends) / 0.455).mean() if n > 2 else 1.0, power / noise
-
-
-@inner
-def _best_walk(time: Floats, data: Floats, variance: Floats, white: bool) -> float:
-    precision = 0.0
-    for own in variance:
-        precision += 1 / own
-    unit = len(time) ** 2 / precision / (time[len(time) - 1] - time[0] + 1e-9)
-    best = np.inf
-    for strength in _WALK_STRENGTHS:
-        best = min(best, walk_neg2_log_likelihood(time, data, variance, strength * unit))
-        if white:
-            best = min(best, walk_neg2_log_likelihood(time, data, variance + strength * len(time) / precision, strength * unit / 100))
-    return best
-
-
-@kernel
-def walk_neg2_log_likelihood(time: Floats, data: Floats, variance: Floats, walk: float) -> float:
-    """−2 ln L of a random walk of unknown level, whose variance grows by `walk` in a second."""
-    level, level_variance, cost, product = data[0], variance[0], 0.0, 1.0
-    for i in range(1, len(time)):
-        level_variance += walk * (time[i] - time[i - 1])
-        precision = 1 / (level_variance + variance[i])
-        innovation = data[i] - level
-        cost += innovation**2 * precision
-        level += level_variance * precision * innovation
-        level_variance *= variance[i] * precision
-        product *= precision
-        if not 1e-100 < product < 1e100:  # one logarithm serves many cells
-            cost, product = cost - math.log(product), 1.0
-    return cost - math.log(product)

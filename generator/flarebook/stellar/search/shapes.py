@@ -110,6 +110,17 @@ def _cell_mean(
 
 
 @inner
+def fill_rates(cells: Records, parameters: Floats, rates: Floats) -> None:
+    """Fill `rates` with the shape's mean in each cell."""
+    t_peak, gradient = parameters[T_PEAK], np.zeros(4)
+    amplitude, rise, decay = _scales(parameters)
+    rates[:] = 0.0
+    first = cell_at(cells, t_peak - _NEGLIGIBLE_FOLDS * rise)
+    for i in range(first, cell_at(cells, t_peak + _NEGLIGIBLE_FOLDS * decay) + 1):
+        rates[i] = _cell_mean(cells[i], t_peak, amplitude, rise, decay, gradient)
+
+
+@inner
 def add_shape(cells: Records, shape: Record, sign: float) -> None:
     """Add the shape to the cells' `flaring`, or with a `sign` of −1 take it away."""
     t_peak, gradient = shape.parameters[T_PEAK], np.zeros(4)
