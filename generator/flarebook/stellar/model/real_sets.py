@@ -111,6 +111,13 @@ def xmm_sources(data: Path, *, is_held_out: bool = False) -> Curves:
     return _one_side(curves, "xmm-" + classes["source"], is_held_out)
 
 
+def flare_stars(data: Path, *, is_held_out: bool = False) -> Curves:
+    """XMM-Newton curves in which Pye et al. (2015) found a flare. Its time is not given."""
+    curves = load_curves(data / "xray/xmm-pye2015/*.fits")[0]
+    stars = curves.info["curve_id"].str.replace(r"_(\d|MOS|PN)$", "", regex=True)
+    return _one_side(curves, stars, is_held_out)
+
+
 def _one_side(curves: Curves, objects: pd.Series, is_held_out: bool) -> Curves:
     named = replace(curves, info=curves.info.assign(object=objects))
     return named.take(np.flatnonzero(objects.isin(held_out(objects)) == is_held_out))

@@ -19,7 +19,7 @@ STEP_SIGMA = 4.5
 """The least significance of a step."""
 
 # While the noise is chosen, a cell further off than this χ² is taken for an unknown step.
-_OUTLIER_CHI2 = 20.0
+_OUTLIER_CHI2 = 12.0
 # What the walk must gain over a constant, and the spline over both, in −2 ln L.
 _WALK_PENALTY, _SPLINE_PENALTY = 5.0, 12.0
 # The higher side of a step must keep this share of the step's height in the median of so many cells.
