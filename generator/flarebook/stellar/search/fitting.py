@@ -6,7 +6,8 @@ import numpy as np
 
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import cell_at, centre_of
-from flarebook.stellar.search.excesses import find_excesses, refit_level, strongest_window
+from flarebook.stellar.search.excesses import find_excesses, refit_level
+from flarebook.stellar.search.outstanding import strongest_window
 from flarebook.stellar.search.shapes import (
     LOG_DECAY,
     LOG_RISE,
@@ -26,14 +27,14 @@ _MOST_LEFT_OUT = 0.8
 @kernel
 def fit_excesses(cells: Records, sums: Records) -> tuple[Records, Records, Records]:
     """The intervals, the shape of each, and the blocks. The cells get their `level`."""
-    intervals, blocks = find_excesses(cells, sums)
+    intervals, blocks, noise = find_excesses(cells, sums)
     shapes, extents = np.zeros(len(intervals), SHAPE), intervals.copy()
     for k in range(len(intervals)):
         _first_fit(cells, intervals, k, blocks, shapes)
     _extend(cells, intervals, shapes, extents)
     # If the shapes' tails would leave too few quiet cells, the level keeps those cells.
     is_crowded = (extents.last - extents.first).sum() > _MOST_LEFT_OUT * len(cells)
-    refit_level(cells, intervals if is_crowded else extents)
+    refit_level(cells, intervals if is_crowded else extents, noise)
     for k in range(len(intervals)):
         first, last = _fit_window(cells, intervals, k)
         fit_shape(cells, first, last, shapes[k])
@@ -161,6 +162,10 @@ def _extend(cells: Records, intervals: Records, shapes: Records, extents: Record
         if interval.significance < 2.5:
             continue
         while extent.first > earliest and centre_of(cells[extent.first - 1]) > start:
+            if cells[extent.first].is_step:
+                break
             extent.first -= 1
         while extent.last < latest and centre_of(cells[extent.last]) < stop:
+            if cells[extent.last].is_step:
+                break
             extent.last += 1

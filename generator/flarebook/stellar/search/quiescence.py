@@ -38,11 +38,16 @@ class Noise(NamedTuple):
 
     random_walk: float
     slope_walk: float
+    time_scale: float
+    """The time over which the level is smoothed, or 0 if it is constant."""
 
 
 @kernel
-def fit_noise(cells: Records) -> Noise:
-    """The most likely noise, to within a factor of two in its time scale."""
+def fit_noise(cells: Records, near_scale: float) -> Noise:
+    """The most likely noise, to within a factor of two in its time scale.
+
+    All time scales are tried, unless a positive `near_scale` says where to begin.
+    """
     span = cells[len(cells) - 1].stop - cells[0].start
     width = weight = 0.0
     for cell in cells:
@@ -50,24 +55,39 @@ def fit_noise(cells: Records) -> Noise:
         weight += cell.exposure**2 / quiescent_counts(cell)
     # The variance of the rate in one second. With it, the walk `power / τ²` and the integrated walk
     # `power / τ⁴` are both smoothed over the time τ.
-    power, states = width * len(cells) / weight, np.zeros(0, _STATE)
-    best = Noise(0.0, 0.0)
-    least = _filter(cells, best, np.int64(1), states)
-    for is_spline in range(2):
-        # Time scales a factor of 4 apart come first, and then those on either side of the best.
-        scale, best_scale, own_least, n_refined = span / 4, span / 4, np.inf, 0
-        while n_refined <= 2:
-            noise = Noise(0.0, power / scale**4) if is_spline else Noise(power / scale**2, 0.0)
-            cost = _filter(cells, noise, np.int64(1), states)
-            cost += _SPLINE_PENALTY if is_spline else _WALK_PENALTY
-            if cost < least:
-                best, least = noise, cost
-            if n_refined == 0 and cost < own_least:
-                best_scale, own_least = scale, cost
-            scale /= 4
-            if n_refined or scale < width / 8:
-                scale, n_refined = best_scale * (2.0 if n_refined else 0.5), n_refined + 1
+    power, best = width * len(cells) / weight, Noise(0.0, 0.0, 0.0)
+    least = _cost(cells, best)
+    for is_spline in (False, True):
+        scale, cost, trial = near_scale, np.inf, near_scale if near_scale > 0 else span / 4
+        while True:
+            trial_cost = _cost(cells, _noise(power, trial, is_spline))
+            scale, cost = (trial, trial_cost) if trial_cost < cost else (scale, cost)
+            trial /= 4
+            if near_scale > 0 or trial < width / 8:
+                break
+        for factor in (0.5, 2.0):
+            start = scale
+            while width / 16 < scale * factor < span:
+                trial_cost = _cost(cells, _noise(power, scale * factor, is_spline))
+                if not trial_cost < cost:
+                    break
+                scale, cost = scale * factor, trial_cost
+            if scale != start:
+                break
+        if cost < least:
+            best, least = _noise(power, scale, is_spline), cost
     return best
+
+
+@inner
+def _noise(power: float, scale: float, is_spline: bool) -> Noise:
+    return Noise(0.0, power / scale**4, scale) if is_spline else Noise(power / scale**2, 0.0, scale)
+
+
+@inner
+def _cost(cells: Records, noise: Noise) -> float:
+    penalty = _WALK_PENALTY * (noise.random_walk > 0) + _SPLINE_PENALTY * (noise.slope_walk > 0)
+    return _filter(cells, noise, np.int64(1), np.zeros(0, _STATE)) + penalty
 
 
 @kernel
