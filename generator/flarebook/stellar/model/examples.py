@@ -28,7 +28,9 @@ _FLARE_SHARE, _FINE_SHARE = 0.35, 0.45
 # An excess is a true flare if a true peak lies in it, and true flares give this share of its fluence.
 _TRUE_SHARE = 0.35
 # A bump in the Sun's true flux is a flare if it rises this far above the valleys on both sides.
-_SOLAR_PROMINENCE = 0.12
+_SOLAR_PROMINENCE = 0.15
+# An excess is that flare if it peaks within half its own length of it, and within these seconds.
+_NEAR_SOLAR_PEAK = 1500.0
 _SUN_RATES = (0.03, 0.06, 0.1, 0.2, 0.3, 0.5, 1.0, 3.0, 10.0)
 _SUN_BIN_SECONDS = (60.0, 120.0, 240.0)
 _RXTE_SHARES = (1.0, 0.03, 0.002)
@@ -84,8 +86,9 @@ def _sun(data: Path, rng: Generator, _: Sequence[Shape]) -> list[pd.DataFrame]:
     for rate, slack in itertools.product(_SUN_RATES, _SUN_BIN_SECONDS):
         curves = joined(real_sets.sun_as_a_star(flux, rate, rng)[0], slack)
         table = excesses_of("sun", replace(curves, unjoined=None))
-        inside = tops.searchsorted(table["t_end"] + slack) - tops.searchsorted(table["t_start"] - slack)
-        tables.append(table.assign(flare=inside > 0))
+        reach = np.clip(table["effective_duration"] / 2, 3 * slack, _NEAR_SOLAR_PEAK)
+        near = tops.searchsorted(table["t_peak"] + reach) - tops.searchsorted(table["t_peak"] - reach)
+        tables.append(table.assign(flare=near > 0))
     return tables
 
 

@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 
+from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import cell_at, centre_of
 from flarebook.stellar.search.excesses import find_excesses, refit_level
@@ -94,43 +95,54 @@ def blocks_within(blocks: Records, interval: Record) -> Records:
 
 
 @inner
-def _distinct_peaks(blocks: Records) -> np.ndarray:
+def _distinct_peaks(blocks: Records) -> Ints:
     """The blocks that stand above the valleys which separate them from any higher block."""
     tops, count = np.zeros(len(blocks), np.int64), 0
+    if not len(blocks):
+        return tops
+    # A longer excess gives noise more chances to make a peak.
+    n_cells = blocks[len(blocks) - 1].last - blocks[0].first
+    least_sigma = max(_PEAK_SIGMA, math.sqrt(2 * math.log(n_cells)))
+    heights = _sure_heights(blocks)
     for k in range(len(blocks)):
-        top, is_distinct = blocks[k], blocks[k].height > 0
+        top, is_distinct = blocks[k], heights[k] > 0
         for step in (-1, 1):
             j, valley = k + step, k
-            while 0 <= j < len(blocks) and blocks[j].height < top.height + (step > 0) * 1e-300:
+            while 0 <= j < len(blocks) and heights[j] < heights[k]:
                 valley = j if blocks[j].height < blocks[valley].height else valley
                 j += step
             if 0 <= j < len(blocks):
                 depth = top.height - blocks[valley].height
                 error = math.hypot(top.error, blocks[valley].error)
-                is_distinct &= depth > max(_PEAK_SIGMA * error, _PEAK_SHARE * top.height)
+                is_distinct &= depth > max(least_sigma * error, _PEAK_SHARE * top.height)
         tops[count] = k
         count += is_distinct
     return tops[:count]
 
 
 @inner
-def _first_fit(
-    cells: Records, intervals: Records, k: int, blocks: Records, shapes: Records
-) -> None:
+def _sure_heights(blocks: Records) -> Floats:
+    """Heights less two errors, so that one noisy cell is not taken for the top of a flare."""
+    return blocks.height - 2 * blocks.error
+
+
+@inner
+def _first_fit(cells: Records, intervals: Records, k: int, blocks: Records, shapes: Records) -> None:
     """Fit from two places in the highest block, since the cusp gives the fit local minima."""
-    interval, trials = intervals[k], np.zeros(3, SHAPE)
+    interval, trials = intervals[k], np.zeros(2, SHAPE)
     own = blocks_within(blocks, interval)
     top_first, top_last = interval.first, interval.last
     if len(own):
-        top = own[np.argmax(own.height)]
+        top = own[np.argmax(_sure_heights(own))]
         top_first, top_last = top.first, top.last
     first, last = _fit_window(cells, intervals, k)
     best = 0
     for trial in range(1 if top_last - top_first < 3 else 2):
         place = top_first + int((0.2 + 0.5 * trial) * (top_last - top_first))
         guess_shape(cells, interval.first, interval.last, place, trials[trial])
-        # The peak stays at the highest block, even if a shape between two peaks would fit better.
-        trials[trial].first, trials[trial].last = max(top_first - 1, 0), min(top_last + 1, len(cells))
+        # Among several peaks, the shape stays at the highest, even if it would fit better between.
+        earliest, latest = (top_first, top_last) if len(_distinct_peaks(own)) > 1 else (interval.first, interval.last)
+        trials[trial].first, trials[trial].last = max(earliest - 1, 0), min(latest + 1, len(cells))
         fit_shape(cells, first, last, trials[trial])
         best = trial if trials[trial].delta_cstat > trials[best].delta_cstat + 1e-6 else best
     shapes[k] = trials[best]
@@ -156,6 +168,11 @@ def _extend(cells: Records, intervals: Records, shapes: Records, extents: Record
         start = parameters[T_PEAK] - folds * math.exp(parameters[LOG_RISE])
         stop = parameters[T_PEAK] + folds * math.exp(parameters[LOG_DECAY])
         earliest, latest = _fit_window(cells, intervals, k)
+        # A shape that fits badly can have tails far beyond anything that the blocks show.
+        begin, end = cells[interval.first].start, cells[interval.last - 1].stop
+        width = cells[interval.core_first].stop - cells[interval.core_first].start
+        start = max(start, begin - (end - begin) / 2 - 2 * width)
+        stop = min(stop, end + 1.5 * (end - begin) + 3 * width)
         earliest = max(earliest, extents[k - 1].last if k else 0)
         extent.first, extent.last = interval.first, interval.last
         # An excess that is not significant is mostly noise, and its shape says nothing.

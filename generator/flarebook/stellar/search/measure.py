@@ -115,7 +115,7 @@ def _compare_with_shape(cells: Records, blocks: Records, shape: Record, excess: 
             fitted[k] / exposure,
             blocks[k].error,
         )
-        excess.height = max(excess.height, observed[k])
+        excess.height = max(excess.height, observed[k] - errors[k])
         excess.misfit += max(abs(observed[k] - fitted[k]) - 2 * errors[k], 0.0) * seconds
     for k in range(len(blocks)):
         least = max(_MISS_SIGMA * errors[k], _MISS_SHARE * excess.height)

@@ -24,7 +24,7 @@ _OUTLIER_CHI2 = 12.0
 _WALK_PENALTY, _SPLINE_PENALTY = 5.0, 12.0
 # The higher side of a step must keep this share of the step's height in the median of so many cells.
 # Otherwise the level could follow a flare with one step up and a few steps down.
-_LASTING_SHARE, _LASTING_CELLS = 0.55, 64
+_LASTING_SHARE, _LASTING_CELLS = 0.7, 64
 # The variance of a level that is not known, in variances of the cell that meets it.
 _DIFFUSE = 1e7
 

@@ -16,7 +16,7 @@ from flarebook.stellar.simulate import telescope, variability
 from flarebook.stellar.simulate.draws import log_uniform, red_noise
 from flarebook.stellar.simulate.flaring import scattered_flares
 from flarebook.stellar.simulate.real_shapes import Shape
-from flarebook.stellar.simulate.telescope import Bins, Window
+from flarebook.stellar.simulate.telescope import STEPS_PER_BIN, Bins, Window
 
 Drawn = tuple[Window, Bins, Floats]
 
@@ -54,6 +54,8 @@ def _bad_data(rng: Generator, t: Floats) -> Floats:
     """A stretch in which the instrument or the background makes the rate jump about."""
     start, length = rng.uniform(0, t[-1]), t[-1] * log_uniform(rng, 0.02, 0.2)
     noise = red_noise(rng, t, rng.uniform(0.0, 1.6))
+    if rng.random() < 0.5:  # each bin has a value of its own
+        noise = rng.standard_normal(len(t)).repeat(STEPS_PER_BIN)[: len(t)]
     is_bad = (t > start - length / 2) & (t < start + length / 2)
     return np.exp(is_bad * log_uniform(rng, 0.15, 2.0) * (noise + rng.uniform(-0.5, 1.5)))
 
