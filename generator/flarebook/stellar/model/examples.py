@@ -108,12 +108,20 @@ def _xmm(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.DataFra
     return [own[is_noise | (own["false_alarm_probability"] > _CHANCE_EXCESS)], *injected]
 
 
+def _sgr_a_star(data: Path, _: Generator, __: Sequence[Shape]) -> list[pd.DataFrame]:
+    """The published list has only the surest flares, so other excesses have no label."""
+    bands = (None, (2.0, 8.0), (2.0, 5.0), (3.5, 8.0))
+    tables = (_of_marks("sgr_a_star", real_sets.sgr_a_star(data, band)) for band in bands)
+    return [table.dropna(subset="flare").query("significance > 4") for table in tables]
+
+
 REAL_SETS: dict[str, Callable[[Path, Generator, Sequence[Shape]], list[pd.DataFrame]]] = {
     "tess": _tess,
     "minbar": _minbar,
     "sun": _sun,
     "chandra": _chandra,
     "xmm": _xmm,
+    "sgr_a_star": _sgr_a_star,
 }
 
 

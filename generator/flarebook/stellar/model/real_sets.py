@@ -15,6 +15,7 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import DAY, Curves, offsets_of
 from flarebook.stellar.model.held_out import held_out
 from flarebook.stellar.read.load import load_curves
+from flarebook.stellar.read.raw import Band
 
 SUN_BIN_SECONDS = 60.0
 # GOES fluxes below this, in W/m², are faults of the instrument.
@@ -109,6 +110,20 @@ def xmm_sources(data: Path, *, is_held_out: bool = False) -> Curves:
     known = {"curve_id": classes["file"], "is_steady": classes["short_variable"] == "N"}
     curves = replace(curves, info=curves.info.assign(**known))
     return _one_side(curves, "xmm-" + classes["source"], is_held_out)
+
+
+def sgr_a_star(data: Path, band_kev: Band | None = None, *, is_held_out: bool = False) -> Vetted:
+    """Chandra event lists of Sgr A*, with the flares of Sumners et al. (2026) and their `counts`."""
+    folder = data / "xray/chandra-sgra"
+    curves = load_curves(folder / "events", band_kev=band_kev)[0]
+    curves = _one_side(curves, curves.info["curve_id"].str[:5], is_held_out)
+    listed = pd.read_csv(max(folder.glob("flare_properties_*.csv")))
+    info = curves.info.assign(obs_id=curves.info["object"].astype(int))
+    listed = listed.merge(info[["obs_id", "curve_id", "mjd_zero"]])
+    start, stop = ((listed[f"{end}_mjd"] - listed["mjd_zero"]) * DAY for end in ("start", "end"))
+    marks = {"start": start, "peak": (start + stop) / 2, "stop": stop, "counts": listed["fluence_ct"]}
+    flare = pd.Series(True, listed.index, dtype="boolean")
+    return Vetted(curves, listed[["curve_id"]].assign(**marks, flare=flare))
 
 
 def flare_stars(data: Path, *, is_held_out: bool = False) -> Curves:

@@ -35,6 +35,9 @@ CELL = np.dtype(
         ("flaring", float),
         # whether the cell is left out of the quiescent level,
         ("is_excess", bool),
+        # whether it is far off that level, and whether it lies among many such cells,
+        ("is_outlier", bool),
+        ("is_bad", bool),
         # and whether that level may jump between the previous cell and this one.
         ("is_step", bool),
     ],

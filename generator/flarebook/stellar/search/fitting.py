@@ -8,6 +8,7 @@ from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import cell_at, centre_of
 from flarebook.stellar.search.excesses import find_excesses, refit_level
+from flarebook.stellar.search.intervals import blocks_within
 from flarebook.stellar.search.outstanding import strongest_window
 from flarebook.stellar.search.shapes import (
     LOG_DECAY,
@@ -85,13 +86,6 @@ def fit_peaks(cells: Records, extents: Records, k: int, blocks: Records, whole: 
             add_shape(cells[low:high], peaks[p], 1.0)
     cells.flaring[low:high] = 0.0
     return peaks
-
-
-@inner
-def blocks_within(blocks: Records, interval: Record) -> Records:
-    """The blocks that lie wholly in the interval. There may be none."""
-    first = np.searchsorted(blocks.first, interval.first)
-    return blocks[first : max(np.searchsorted(blocks.last, interval.last + 1), first)]
 
 
 @inner

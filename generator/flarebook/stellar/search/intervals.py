@@ -16,92 +16,68 @@ INTERVAL = np.dtype(
     ]
 )
 
-_JOINED = 0.15
-RETURNED = 0.1
-"""Two peaks are separate flares if the curve between them falls below this share of the lower."""
+# Two peaks are separate flares if the curve between them falls below this share of the lower one.
+_RETURNED_SHARE = 0.1
+# Noise can fake such a fall. Close neighbours are joined again unless the fall is surely below this
+# share, or one of them is under that share of the other.
+_SURELY_RETURNED_SHARE, _LEAST_JOINED_SHARE = 0.15, 0.05
+# A block belongs to an excess only if it is this many errors above what the excess stands on.
+_ABOVE_SIGMA = 2.0
 
 # A block is a plateau that the excess stands on, and no part of it, if it lasts this many times as
-# long as the excess so far. A flare's decay is slower than its rise.
+# long as the excess so far. The limit after the peak is wider, because flares decay slowly.
 _PLATEAU_BEFORE, _PLATEAU_AFTER = 3.0, 8.0
-# A block that is this many times as bright as the level must be this much longer again.
-_BRIGHT_RATIO, _BRIGHT_PLATEAU = 2.5, 4.0
-# A block under this share of the peak is a plateau already if it is this many times shorter.
-_LOW_SHARE, _LOW_PLATEAU = 0.2, 4.0
-# A block belongs to an excess only if it is this many errors above what that stands on.
-_ABOVE_SIGMA = 2.0
-_DISTINCT_SIGMA = 4.5
+# The limits are this many times wider for a block that is this many times as bright as the level,
+_BRIGHT_FACTOR, _BRIGHT_RATIO = 4.0, 2.5
+# and this many times narrower for a block under this share of the peak; more so if it is marginal.
+_LOW_FACTOR, _MARGINAL_FACTOR, _LOW_SHARE = 4.0, 16.0, 0.2
+# Nor does an excess reach further from its peak than this many of its widths at half maximum.
 _REACH_BEFORE, _REACH_AFTER = 6.0, 40.0
+# A peak that is not this many errors above a block is only the noise on that block.
+_DISTINCT_SIGMA = 4.5
+# A gap in the data adds this share of its length to the block beyond it.
+_GAP_SHARE = 0.05
 
 
 @kernel
 def intervals_of(cells: Records, blocks: Records) -> Records:
     """An interval around each peak of the blocks, in order of time. They do not overlap."""
     n = len(blocks)
-    is_taken, intervals, count = np.zeros(n, np.bool_), np.zeros(n, INTERVAL), 0
-    for top in np.argsort(-blocks.height) if n > 1 else np.zeros(0, np.int64):
+    is_taken, ends_interval = np.zeros(n, np.bool_), np.zeros(n, np.bool_)
+    for top in np.argsort(-blocks.height):
         height = blocks[top].height
         is_peak = blocks[max(top - 1, 0)].height <= height >= blocks[min(top + 1, n - 1)].height
-        if is_taken[top] or not is_peak:
+        if n == 1 or is_taken[top] or not is_peak:
             continue
         base = _base(cells, blocks, top)
-        if not _is_above(blocks[top], base):
-            continue
-        low, high, base = _grown(cells, blocks, is_taken, top, base)
-        is_taken[low : high + 1] = True
-        first = low
-        for k in range(low, high + 1):
-            if k == high or (
-                k > first and _has_returned(blocks[first : high + 1], k - first, base)
-            ):
-                intervals[count].first, intervals[count].last = blocks[first].first, blocks[k].last
-                first, count = k + 1, count + 1
-    intervals = intervals[:count]
-    return _joined(cells, blocks, intervals[np.argsort(intervals.first.astype(np.float64))])
-
-
-@inner
-def _joined(cells: Records, blocks: Records, intervals: Records) -> Records:
-    """Join neighbours between which the curve is not seen to return to its level, unless one is a
-    plateau that the other stands on."""
-    count = min(len(intervals), 1)
-    for later in intervals[1:]:
-        earlier = intervals[count - 1]
-        a, b = _block_at(blocks, earlier.first), _block_at(blocks, earlier.last)
-        c, d = _block_at(blocks, later.first), _block_at(blocks, later.last)
-        first, second = _length(cells, earlier), _length(cells, later)
-        gap = cells[later.first].start - cells[earlier.last - 1].stop
-        valley = blocks[b - 1 + np.argmin(blocks.height[b - 1 : c + 1])]
-        lower_peak = min(blocks.height[a:b].max(), blocks.height[c:d].max())
-        is_close = gap < min(max(first, second) / 2, 2 * min(first, second))
-        has_returned = valley.height + _ABOVE_SIGMA * valley.error < _JOINED * lower_peak
-        is_plateau = first > _PLATEAU_BEFORE * second and valley.ratio < _BRIGHT_RATIO and blocks.height[c:d].max() > 3 * lower_peak
-        if is_close and not has_returned and not is_plateau and lower_peak > 0.05 * max(blocks.height[a:d].max(), 0):
-            earlier.last = later.last
-        else:
-            intervals[count] = later
+        if _is_above(blocks[top], base):
+            low, high, base = _grown(cells, blocks, is_taken, top, base)
+            is_taken[low : high + 1], ends_interval[high] = True, True
+            for k in range(low + 1, high):
+                if k > low and _has_returned(blocks[low : high + 1], k - low, base):
+                    ends_interval[k], low = True, k + 1
+    intervals, count, first = np.zeros(n, INTERVAL), 0, 0
+    for k in range(n):
+        if ends_interval[k]:
+            intervals[count].first, intervals[count].last = blocks[first].first, blocks[k].last
             count += 1
-    return intervals[:count]
-
-
-@inner
-def _block_at(blocks: Records, cell: int) -> int:
-    """The block that starts at this cell, or the number of blocks at the curve's end."""
-    return np.searchsorted(blocks.first, cell)
+        first = k + 1 if ends_interval[k] or not is_taken[k] else first
+    return _joined(cells, blocks, intervals[:count])
 
 
 @inner
 def _base(cells: Records, blocks: Records, top: int) -> float:
     """The height that a peak stands on: 0, which is the level, unless it lies in a low state."""
-    base, is_brief = -np.inf, True
+    base, is_brief, length = -np.inf, True, _length(cells, blocks[top])
     for step in (-1, 1):
         k = top
         while 0 <= k + step < len(blocks) and blocks[k + step].height < blocks[k].height:
             k += step
-            if _length(cells, blocks[k]) > _PLATEAU_BEFORE * _length(cells, blocks[top]):
+            if _length(cells, blocks[k]) > _PLATEAU_BEFORE * length:
                 break
         if k != top:
             base = max(base, blocks[k].height)
-            is_brief &= _length(cells, blocks[k]) > _length(cells, blocks[top])
+            is_brief &= _length(cells, blocks[k]) > length
     # The quiet stretch between two dips is no peak, and it is longer than they are.
     return min(base, 0.0) if is_brief else 0.0
 
@@ -111,60 +87,45 @@ def _grown(
     cells: Records, blocks: Records, is_taken: Bools, top: int, base: float
 ) -> tuple[int, int, float]:
     """The first and last block of the excess around `top`, and the height that it stands on."""
-    n, low, high = len(blocks), top, top
-    is_open_before = is_open_after = True
-    half_width = _length(cells, blocks[top])
+    n, low, high, peak = len(blocks), top, top, blocks[top]
+    before, after = 0.0, _length(cells, peak)  # the seconds on each side of the peak's start
+    half_width, is_open_before, is_open_after = after, True, True
     while True:
         is_open_before &= low > 0 and not is_taken[low - 1] and _is_above(blocks[low - 1], base)
         is_open_after &= high < n - 1 and not is_taken[high + 1]
         is_open_after = is_open_after and _is_above(blocks[high + 1], base)
+        # One block is always left for the quiescent level.
         if not (is_open_before or is_open_after) or high - low == n - 2:
             return low, high, base
         # The higher neighbour goes first, so that the excess grows downward from its peak.
-        is_after = not is_open_before or (
-            is_open_after and blocks[high + 1].height > blocks[low - 1].height
+        is_after = is_open_after and (
+            not is_open_before or blocks[high + 1].height > blocks[low - 1].height
         )
-        start, stop = cells[blocks[low].first].start, cells[blocks[high].last - 1].stop
-        if is_after:
-            block = blocks[high + 1]
-            seconds, longest = cells[block.last - 1].stop - stop, _PLATEAU_AFTER * (stop - start)
-        else:
-            block = blocks[low - 1]
-            seconds, longest = start - cells[block.first].start, _PLATEAU_BEFORE * (stop - start)
+        block = blocks[high + 1 if is_after else low - 1]
+        edge = block.first if is_after else block.last
+        seconds = _length(cells, block) + _GAP_SHARE * (cells[edge].start - cells[edge - 1].stop)
+        share = (block.height - base) / (peak.height - base)
+        half_width += seconds if share > 0.5 else 0.0
+
+        longest = (before + after) * (_PLATEAU_AFTER if is_after else _PLATEAU_BEFORE)
+        if share < _LOW_SHARE:
+            is_marginal = block.height - base < 2 * _ABOVE_SIGMA * block.error
+            longest /= _MARGINAL_FACTOR if is_marginal else _LOW_FACTOR
         if block.ratio > _BRIGHT_RATIO:
-            longest *= _BRIGHT_PLATEAU
-        if block.height - base < _LOW_SHARE * (blocks[top].height - base):
-            longest /= _LOW_PLATEAU if block.height - base > 2 * _ABOVE_SIGMA * block.error else 16
-        # A peak that hardly stands out of the block is only the noise on it.
-        is_distinct = blocks[top].height - block.height > _DISTINCT_SIGMA * blocks[top].error
-        if block.height - base > (blocks[top].height - base) / 2:
-            half_width += seconds
-        reach = seconds + (stop - _start(cells, blocks[top]) if is_after else _start(cells, blocks[top]) - start)
-        is_far = reach > half_width * (_REACH_AFTER if is_after else _REACH_BEFORE) and block.ratio < _BRIGHT_RATIO
-        is_low = block.height - base < _LOW_SHARE * (blocks[top].height - base)
-        if (seconds > longest or is_far) and (is_distinct or is_low):
-            base = block.height
-            is_open_before, is_open_after = (
-                is_open_before and is_after,
-                is_open_after and not is_after,
-            )
+            longest *= _BRIGHT_FACTOR
+        elif is_after:
+            longest = min(longest, _REACH_AFTER * half_width - after)
         else:
-            low, high = (low, high + 1) if is_after else (low - 1, high)
-
-
-@inner
-def _start(cells: Records, block: Record) -> float:
-    return cells[block.first].start
-
-
-@inner
-def _is_above(block: Record, base: float) -> bool:
-    return block.height - base > _ABOVE_SIGMA * block.error
-
-
-@inner
-def _length(cells: Records, block: Record) -> float:
-    return cells[block.last - 1].stop - cells[block.first].start
+            longest = min(longest, _REACH_BEFORE * half_width - before)
+        is_distinct = peak.height - block.height > _DISTINCT_SIGMA * peak.error
+        if seconds > longest and (is_distinct or share < _LOW_SHARE):
+            base = block.height
+            is_open_before &= is_after
+            is_open_after &= not is_after
+        elif is_after:
+            high, after = high + 1, after + seconds
+        else:
+            low, before = low - 1, before + seconds
 
 
 @inner
@@ -173,5 +134,77 @@ def _has_returned(blocks: Records, k: int, base: float) -> bool:
     valley = blocks[k]
     if not blocks[k - 1].height > valley.height < blocks[k + 1].height:
         return False
-    lower_peak = min(blocks.height[:k].max(), blocks.height[k + 1 :].max())
-    return valley.height - base < RETURNED * (lower_peak - base)
+    lower_peak = min(_highest(blocks[:k]), _highest(blocks[k + 1 :]))
+    return valley.height - base < _RETURNED_SHARE * (lower_peak - base)
+
+
+@inner
+def _joined(cells: Records, blocks: Records, intervals: Records) -> Records:
+    """Join close neighbours between which the curve is not seen to return to its level."""
+    count = min(len(intervals), 1)
+    for later in intervals[1:]:
+        if _are_one_flare(cells, blocks, intervals[count - 1], later):
+            intervals[count - 1].last = later.last
+        else:
+            intervals[count] = later
+            count += 1
+    return intervals[:count]
+
+
+@inner
+def _are_one_flare(cells: Records, blocks: Records, earlier: Record, later: Record) -> bool:
+    first_length, second_length = _length(cells, earlier), _length(cells, later)
+    gap = cells[later.first].start - cells[earlier.last - 1].stop
+    if gap >= min(max(first_length, second_length) / 2, 2 * min(first_length, second_length)):
+        return False
+    first_peak = _highest(blocks_within(blocks, earlier))
+    second_peak = _highest(blocks_within(blocks, later))
+    lower_peak = min(first_peak, second_peak)
+    between = blocks[block_at(blocks, earlier.last) - 1 : block_at(blocks, later.first) + 1]
+    valley = between[np.argmin(between.height)]
+    is_plateau = (
+        first_length > _PLATEAU_BEFORE * second_length
+        and second_peak > _PLATEAU_BEFORE * first_peak
+        and valley.ratio < _BRIGHT_RATIO
+    )
+    return (
+        not is_plateau
+        and lower_peak > _LEAST_JOINED_SHARE * max(first_peak, second_peak, 0.0)
+        and valley.height + _ABOVE_SIGMA * valley.error >= _SURELY_RETURNED_SHARE * lower_peak
+    )
+
+
+@inner
+def block_at(blocks: Records, cell: int) -> int:
+    """The first block that starts at or after this cell, or the number of blocks."""
+    low, high = 0, len(blocks)
+    while low < high:
+        middle = (low + high) // 2
+        low, high = (middle + 1, high) if blocks[middle].first < cell else (low, middle)
+    return low
+
+
+@inner
+def blocks_within(blocks: Records, interval: Record) -> Records:
+    """The blocks that lie wholly in the interval. There may be none."""
+    first, last = block_at(blocks, interval.first), block_at(blocks, interval.last)
+    return blocks[first : last - (last > first and blocks[last - 1].last > interval.last)]
+
+
+@inner
+def _highest(blocks: Records) -> float:
+    height = -np.inf
+    for block in blocks:
+        height = max(height, block.height)
+    return height
+
+
+@inner
+def _is_above(block: Record, base: float) -> bool:
+    return block.height - base > _ABOVE_SIGMA * block.error
+
+
+@inner
+def _length(cells: Records, run: Record) -> float:
+    """The seconds from the start to the end of a block or an interval."""
+    return cells[run.last - 1].stop - cells[run.first].start

@@ -8,7 +8,8 @@ import numpy as np
 from flarebook.run.arrays import Ints
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import quiescent_counts, rate_of
-from flarebook.stellar.search.fitting import blocks_within, fit_excesses, fit_peaks
+from flarebook.stellar.search.fitting import fit_excesses, fit_peaks
+from flarebook.stellar.search.intervals import blocks_within
 from flarebook.stellar.search.red_noise import changes, gains_over_red_noise
 from flarebook.stellar.search.shapes import add_shape, cell_mean
 from flarebook.stellar.search.statistics import cstat

@@ -20,6 +20,8 @@ STEP_SIGMA = 4.5
 
 # While the noise is chosen, a cell further off than this χ² is taken for an unknown step.
 _OUTLIER_CHI2 = 12.0
+# In a curve of enough cells, a stretch is bad data if it has this many outliers in so many cells.
+_FEWEST_CELLS_WITH_BAD_DATA, _BAD_OUTLIERS, _BAD_CELLS = 300, 5, 50
 # What the walk must gain over a constant, and the spline over both, in −2 ln L.
 _WALK_PENALTY, _SPLINE_PENALTY = 5.0, 12.0
 # The higher side of a step must keep this share of the step's height in the median of so many cells.
@@ -76,7 +78,22 @@ def fit_noise(cells: Records, near_scale: float) -> Noise:
                 break
         if cost < least:
             best, least = _noise(power, scale, is_spline), cost
+    _mark_bad_data(cells, best)
     return best
+
+
+@inner
+def _mark_bad_data(cells: Records, noise: Noise) -> None:
+    """Mark the stretches that the noise cannot follow. They would drag the level of the rest."""
+    if len(cells) < _FEWEST_CELLS_WITH_BAD_DATA:
+        return
+    _cost(cells, noise)
+    outliers = np.flatnonzero(cells.is_outlier)
+    cells.is_bad[:] = False
+    for k in range(_BAD_OUTLIERS - 1, len(outliers)):
+        first, last = outliers[k + 1 - _BAD_OUTLIERS], outliers[k]
+        if last - first < _BAD_CELLS:
+            cells.is_bad[first:last] = True
 
 
 @inner
@@ -184,7 +201,9 @@ def _filter(cells: Records, noise: Noise, direction: int, states: Records) -> fl
             if not is_robust:
                 _store(states[i], level, slope, variance, covariance, slope_variance)
             variance = np.inf if cell.is_step else variance
-        if not cell.is_excess:
+        if is_robust:
+            cell.is_outlier = False
+        if not cell.is_excess and (is_robust or not cell.is_bad):
             one_count = 1 / cell.exposure
             own, innovation = quiescent_counts(cell) * one_count**2, rate_of(cell) - level
             if is_robust and variance < np.inf:
@@ -194,7 +213,8 @@ def _filter(cells: Records, noise: Noise, direction: int, states: Records) -> fl
                 product *= 1 + variance / own
                 if product > 1e100:  # one logarithm serves many cells
                     cost, product = cost + math.log(product), 1.0
-                variance = np.inf if chi2 > _OUTLIER_CHI2 else variance
+                cell.is_outlier = chi2 > _OUTLIER_CHI2
+                variance = np.inf if cell.is_outlier else variance
             if variance > _DIFFUSE * own:
                 level, variance, covariance = level + innovation, own, 0.0
                 slope, slope_variance = 0.0, _first_slope_variance(noise, own, cell.seconds)

@@ -112,10 +112,10 @@ def _irregular(rng: Generator, _: Sequence[Shape]) -> Drawn:
     window = telescope.draw_window(rng, fine=rng.random() < 0.7)
     t, flares = window.fine_time, np.zeros(len(window.fine_time))
     longest = min(6000.0, t[-1] / 8)
-    length = log_uniform(rng, min(max(window.bin_seconds, 200), longest / 2), longest)
+    length = log_uniform(rng, min(max(window.bin_seconds, 120), longest / 2), longest)
     contrast = log_uniform(rng, 2, 50)
-    level = min(log_uniform(rng, 25, 600) / (2 * length * contrast), 0.05)
-    for _ in range(1 + rng.poisson(0.4)):
+    level = min(log_uniform(rng, 18, 600) / (2 * length * contrast), 0.05)
+    for _ in range(1 + rng.poisson(0.8)):
         since = (t - rng.uniform(0, t[-1])) / length
         folds = np.abs(since) * np.where(since < 0, 1.0, log_uniform(rng, 0.4, 2.5))
         flares += np.exp(-(folds ** log_uniform(rng, 1.3, 6)))
