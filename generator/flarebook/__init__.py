@@ -30,7 +30,7 @@ if TYPE_CHECKING:
     from flarebook.stellar.fetch.counterparts import fetch_stars
     from flarebook.stellar.fetch.xmm import fetch_xmm
     from flarebook.stellar.ffd.table import ffd
-    from flarebook.stellar.model.training import train_on_simulations
+    from flarebook.stellar.model.training import train, train_on_simulations
     from flarebook.stellar.score import features, flares, score
     from flarebook.table_files import to_table, write_table
 
@@ -63,6 +63,7 @@ __all__ = [
     "score",
     "serve",
     "to_table",
+    "train",
     "train_forecaster",
     "train_on_simulations",
     "verify",
@@ -89,6 +90,7 @@ _HOMES = {
     "predictors": "solar.magnetogram.table",
     "forecast": "solar.forecast",
     "verify": "learn.verify",
+    "train": "stellar.model.training",
     "train_on_simulations": "stellar.model.training",
     "fetch_keywords": "solar.fetch.jsoc",
     "fetch_patches": "solar.fetch.jsoc",

@@ -4,7 +4,7 @@ from functools import partial
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import BadParameter, Option
 
 import flarebook
 from flarebook.cli.deliver import deliver
@@ -91,23 +91,34 @@ def flares(
 
 def train(
     out: Annotated[Path, Option(metavar="FILE", help="The model file to write.")],
+    data: Annotated[
+        Path | None,
+        Option(metavar="DIR", help="The public data sets that the shipped model learned from."),
+    ] = None,
     curves: Annotated[int | None, Option(min=1000, help="How many to simulate.")] = None,
     shapes: Annotated[
         Path | None,
-        Option(metavar="FILE", help="GOES cut-outs, whose profiles some simulated flares take."),
+        Option(
+            metavar="FILE", help="Without --data: GOES cut-outs, as profiles of simulated flares."
+        ),
     ] = None,
     seed: Annotated[int, Option(min=0, help="The seed of the simulation.")] = 0,
     jobs: Jobs = None,
 ) -> None:
-    """Train a flare model on simulated curves.
+    """Train a flare model on real and simulated curves, or without --data on simulated ones.
 
-    The model that ships with Flarebook had --shapes, and otherwise the defaults.
+    The model that ships with Flarebook had --data, and otherwise the defaults.
     """
     from flarebook.cli.terminal import reporting, say
 
+    if data and shapes:
+        raise BadParameter("--data holds its own cut-outs, so leave out --shapes")
     with reporting(), flarebook.workers(jobs):
         size = {"curves": curves} if curves else {}
-        flarebook.train_on_simulations(**size, seed=seed, shapes=shapes).save(out)
+        if shapes:
+            flarebook.train_on_simulations(**size, seed=seed, shapes=shapes).save(out)
+        else:
+            flarebook.train(data, **size, seed=seed).save(out)
     say(f"Wrote {out}")
 
 

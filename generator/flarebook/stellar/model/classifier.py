@@ -37,8 +37,8 @@ _FLARES_LEARNED_FROM = {
 
 # A feature's familiar range leaves out this share of the training curves at each end, ...
 _RAREST = 0.0005
-# ... and a curve may have as many features outside it as this share of them have, or three.
-_FAMILIAR_SHARE, _ALWAYS_TOLERATED = 0.998, 3
+# ... and a curve may have as many features outside it as this share of them have, or one.
+_FAMILIAR_SHARE, _ALWAYS_TOLERATED = 0.998, 1
 
 
 @dataclass(frozen=True, eq=False)

@@ -15,6 +15,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.model import real_sets
 from flarebook.stellar.numerics.scaled import Segments
 from flarebook.stellar.read.rebin import joined
+from flarebook.stellar.search.declarations import QUANTITIES
 from flarebook.stellar.search.find import search
 from flarebook.stellar.simulate.flaring import scattered_flares
 from flarebook.stellar.simulate.inject import add_rate
@@ -23,7 +24,14 @@ from flarebook.stellar.simulate.population import active_stars, simulate_with_tr
 from flarebook.stellar.simulate.real_shapes import Shape
 
 # For each 1,000 curves of the general population, the numbers of the other simulated kinds.
-_OTHER_KINDS = {"active": 200, "steady": 2000, "disturbed": 400, "periodic": 120, "rotating": 30, "irregular": 100}
+_OTHER_KINDS = {
+    "active": 200,
+    "steady": 3000,
+    "disturbed": 500,
+    "periodic": 150,
+    "rotating": 30,
+    "irregular": 150,
+}
 _FLARE_SHARE, _FINE_SHARE = 0.35, 0.45
 # An excess is a true flare if a true peak lies in it, and true flares give this share of its fluence.
 _TRUE_SHARE = 0.35
@@ -38,6 +46,7 @@ _BREAKDOWN_RATIO = 3.0
 _CHANDRA_HOSTS = 2500
 # An unlabelled curve's own excess is taken for noise only if chance gives it this often.
 _CHANCE_EXCESS = 1e-3
+_KEPT = ["origin", "object", "flare", "false_alarm_probability", *QUANTITIES]
 
 
 def simulated_examples(seed: int, shapes: Sequence[Shape], task: tuple[int, int]) -> pd.DataFrame:
@@ -49,14 +58,20 @@ def simulated_examples(seed: int, shapes: Sequence[Shape], task: tuple[int, int]
     for kind, per_thousand in _OTHER_KINDS.items():
         n = max(size * per_thousand // 1000, 1)
         is_active = kind == "active"
-        drawn = active_stars(n, next(seeds)) if is_active else simulate_lookalikes(kind, n, next(seeds), shapes)
+        drawn = (
+            active_stars(n, next(seeds))
+            if is_active
+            else simulate_lookalikes(kind, n, next(seeds), shapes)
+        )
         tables.append(_of_known_rates(kind, *drawn))
-    return pd.concat(tables, ignore_index=True)
+    return pd.concat(tables, ignore_index=True)[_KEPT]
 
 
 def real_examples(data: Path, seed: int, shapes: Sequence[Shape], name: str) -> pd.DataFrame:
     """The excesses of the development objects of one of the `REAL_SETS`."""
-    return pd.concat(REAL_SETS[name](data, stream(seed, name), shapes), ignore_index=True)
+    return pd.concat(REAL_SETS[name](data, stream(seed, name), shapes), ignore_index=True)[
+        _KEPT
+    ].astype({"flare": bool})
 
 
 def _tess(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.DataFrame]:
@@ -70,11 +85,18 @@ def _tess(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.DataFr
 
 def _minbar(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.DataFrame]:
     vetted = real_sets.minbar_bursts(data)
-    thinned = (replace(vetted, curves=_thinned(vetted.curves, share, rng)) for share in _RXTE_SHARES)
+    thinned = (
+        replace(vetted, curves=_thinned(vetted.curves, share, rng)) for share in _RXTE_SHARES
+    )
     tables = [_of_marks("minbar", each) for each in thinned]
     # A detector's breakdown has the very shape of a burst, so it would only teach doubt of bursts.
-    told = [table[table["flare"].notna() | (table["peak_ratio"] < _BREAKDOWN_RATIO)] for table in tables]
-    return [*(table.fillna({"flare": False}) for table in told), _injected("minbar", vetted.curves, tables[0], rng, shapes, 1.5, 60.0, 12.0)]
+    told = [
+        table[table["flare"].notna() | (table["peak_ratio"] < _BREAKDOWN_RATIO)] for table in tables
+    ]
+    return [
+        *(table.fillna({"flare": False}) for table in told),
+        _injected("minbar", vetted.curves, tables[0], rng, shapes, 1.5, 60.0, 12.0),
+    ]
 
 
 def _sun(data: Path, rng: Generator, _: Sequence[Shape]) -> list[pd.DataFrame]:
@@ -87,7 +109,9 @@ def _sun(data: Path, rng: Generator, _: Sequence[Shape]) -> list[pd.DataFrame]:
         curves = joined(real_sets.sun_as_a_star(flux, rate, rng)[0], slack)
         table = excesses_of("sun", replace(curves, unjoined=None))
         reach = np.clip(table["effective_duration"] / 2, 3 * slack, _NEAR_SOLAR_PEAK)
-        near = tops.searchsorted(table["t_peak"] + reach) - tops.searchsorted(table["t_peak"] - reach)
+        near = tops.searchsorted(table["t_peak"] + reach) - tops.searchsorted(
+            table["t_peak"] - reach
+        )
         tables.append(table.assign(flare=near > 0))
     return tables
 
@@ -130,7 +154,8 @@ def excesses_of(origin: str, curves: Curves) -> pd.DataFrame:
     table = search(curves).excesses
     info = curves.info.iloc[table["curve"]].set_axis(table.index)
     names = {"curve_id": info["curve_id"], "object": info.get("object", info["curve_id"])}
-    return table.assign(origin=origin, kind=info.get("kind", origin), **names)
+    is_red = info.get("kind", "") == "red_noise"
+    return table.assign(origin=np.where(is_red, "red_noise", origin), **names)
 
 
 def upside_down(curves: Curves) -> Curves:
@@ -143,7 +168,9 @@ def upside_down(curves: Curves) -> Curves:
 def overlaps(excesses: pd.DataFrame, marks: pd.DataFrame, slack: float = 0.0) -> pd.DataFrame:
     """The pairs of an `excess` and a `mark`, by their indices, of which one peaks in the other."""
     own = excesses[["curve_id", "t_start", "t_peak", "t_end"]].rename_axis("excess").reset_index()
-    pairs = own.merge(marks[["curve_id", "start", "peak", "stop"]].rename_axis("mark").reset_index())
+    pairs = own.merge(
+        marks[["curve_id", "start", "peak", "stop"]].rename_axis("mark").reset_index()
+    )
     is_inside = pairs["peak"].between(pairs["t_start"] - slack, pairs["t_end"] + slack)
     is_inside |= pairs["t_peak"].between(pairs["start"] - slack, pairs["stop"] + slack)
     return pairs.loc[is_inside, ["excess", "mark"]]
@@ -200,7 +227,9 @@ def _injected(
         )
     table = _of_known_rates(f"{origin}_injected", add_rate(hosts, rate, rng), rate)
     notable = own[own["false_alarm_probability"] < _CHANCE_EXCESS]
-    notable = notable.assign(start=notable["t_peak"], peak=notable["t_peak"], stop=notable["t_peak"])
+    notable = notable.assign(
+        start=notable["t_peak"], peak=notable["t_peak"], stop=notable["t_peak"]
+    )
     return table[table["flare"] & ~table.index.isin(overlaps(table, notable)["excess"])]
 
 

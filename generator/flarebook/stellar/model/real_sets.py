@@ -121,7 +121,12 @@ def sgr_a_star(data: Path, band_kev: Band | None = None, *, is_held_out: bool = 
     info = curves.info.assign(obs_id=curves.info["object"].astype(int))
     listed = listed.merge(info[["obs_id", "curve_id", "mjd_zero"]])
     start, stop = ((listed[f"{end}_mjd"] - listed["mjd_zero"]) * DAY for end in ("start", "end"))
-    marks = {"start": start, "peak": (start + stop) / 2, "stop": stop, "counts": listed["fluence_ct"]}
+    marks = {
+        "start": start,
+        "peak": (start + stop) / 2,
+        "stop": stop,
+        "counts": listed["fluence_ct"],
+    }
     flare = pd.Series(True, listed.index, dtype="boolean")
     return Vetted(curves, listed[["curve_id"]].assign(**marks, flare=flare))
 

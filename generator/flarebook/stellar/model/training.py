@@ -1,87 +1,116 @@
-"""Training a `FlareModel` on simulated curves."""
+"""Training a `FlareModel` on the excesses of real and simulated curves."""
 
-from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
 
 from flarebook.learn.boosting import BoostedTrees
-from flarebook.learn.regression import fit_binary, with_intercept
-from flarebook.learn.splits import stratified_folds, stream
-from flarebook.run.arrays import Bools, Floats
+from flarebook.run.arrays import Floats
 from flarebook.run.cache import cached_map
 from flarebook.run.errors import InputError
-from flarebook.stellar.curves import Curves
-from flarebook.stellar.examine import examine
-from flarebook.stellar.model.classifier import Familiar, FlareModel
-from flarebook.stellar.simulate.population import STEADY_KINDS, active_stars, simulate_with_truth
-from flarebook.stellar.simulate.real_shapes import Shape, read_shapes
-from flarebook.stellar.stored_models.version_2.declarations import (
-    EVIDENCE,
-    PEAK_CONTEXT,
-    PEAK_EVIDENCE,
+from flarebook.stellar.model.classifier import Familiar, FlareModel, usual_values
+from flarebook.stellar.model.examples import REAL_SETS, real_examples, simulated_examples
+from flarebook.stellar.search.declarations import (
+    QUANTITIES,
+    SEARCH_VERSION,
+    SIGNIFICANT_FALSE_ALARM_PROBABILITY,
 )
-from flarebook.stellar.stored_models.version_2.peaks import EDGE
+from flarebook.stellar.simulate.real_shapes import read_shapes
 
-FLARE_SHARE = 0.3
-"""The share of variable curves with a flare that a model trained on simulations assumes."""
-
+SHIPPED_CURVES = 60_000
 _BATCH = 1000
-_STEADY_SHARE = 0.18
-_FINE_SHARE = 0.45
-_ACTIVE_SHARE = 0.12  # on top of the others
-# Physics says which way these point. Holding the trees to it keeps them sane on curves beyond
-# the simulator's range, and keeps their explanations readable.
-_OF_A_PEAK = {"background_growth": -1, "rise_share": -1} | dict.fromkeys(
-    (
-        *("sigma_over_noise", "sigma_over_all", "sigma_over_wander", "sigma_despiked", "contrast"),
-        *("height_in_wanders", "asymmetry_sigma", "exposure_share"),
-    ),
-    1,
-)
-_OF_A_CURVE = {f"top_{name}": way for name, way in _OF_A_PEAK.items()} | dict.fromkeys(
-    (
-        *("peaks_sigma", "sigma_a_peak", "peaks_asymmetry", "peaks_asymmetry_sigma"),
-        *("sigma_over_constant", "sigma_over_blocks", "sigma_over_trials", "sharpest_sigma"),
-        *("largest_contrast", "change_skew", "rise_beats_fall", "high_over_low"),
-        *("quick_skew", "slow_skew", "quick_rise", "slow_rise"),
-    ),
-    1,
-)
-_CURVE_TREES: dict[str, Any] = {
-    "trees": 700,
-    "depth": 4,
-    "learning_rate": 0.05,
-    "feature_fraction": 0.3,
-    "min_data_in_leaf": 60,
-    "lambda_l2": 20.0,
-    "monotone": _OF_A_CURVE,
+_SHAPES_FILE = "xray/sun-goes/flare_cutouts.parquet"
+
+# How much an excess of each origin counts; any other counts 1. These weights are the model's prior:
+# steady sources far outnumber all others in an archive, and red noise is the commonest variability.
+_SIMULATED_WEIGHTS = {
+    "steady": 50.0,
+    "red_noise": 8.0,
+    "active": 3.0,
+    "disturbed": 3.0,
+    "irregular": 3.0,
+    "periodic": 0.8,
 }
-_PEAK_TREES = _CURVE_TREES | {"trees": 250, "monotone": _OF_A_PEAK | {"prominence": 1}}
-# A peak is true if a flare peaks within this share of its length, with this share of its fluence.
-_MATCHING_LENGTH, _MATCHING_FLUENCE = 0.75, 0.15
-# An archive holds about this many constants for each simulated curve near the limit of detection.
-_CONSTANTS_A_CURVE, _GREATEST_WEIGHT = 100, 30
-_FOLDS = 5
-# Calibration starts as if this many curves had already shown the log-odds to be right.
-_PRIOR_LOG_ODDS = np.linspace(-6, 6, 40)
+# Real excesses are few, so each counts for more. These weights hold beside `SHIPPED_CURVES`.
+_REAL_WEIGHTS = {
+    "tess": 20.0,
+    "tess_injected": 2.5,
+    "tess_upside_down": 5.0,
+    "minbar": 7.0,
+    "minbar_injected": 2.5,
+    "sun": 50.0,
+    "sgr_a_star": 30.0,
+    "chandra": 7.0,
+    "chandra_injected": 2.5,
+    "xmm": 7.0,
+    "xmm_injected": 2.5,
+}
+# A few TESS stars hold most verdicts. No star's flares, or rejections, count for more than so many.
+_MOST_VERDICTS_A_STAR = 6
+# One in this many of the steady curves' insignificant excesses is kept, and counts for them all.
+_NOISE_THINNING = 10
+
+# Physics says which way these point. Holding the trees to it keeps them sane on curves unlike any
+# in training, and keeps their explanations readable.
+_MONOTONE = {
+    "log_false_alarms": -1,
+    "red_noise_significance": 1,
+    "local_snr": 1,
+    "asymmetry": 1,
+    "shape_preference": 1,
+    "raggedness": -1,
+    "edge_height": -1,
+    "background_growth": -1,
+    "other_sharp": 1,
+}
+_TREES: dict[str, Any] = {
+    "trees": 450,
+    "depth": 5,
+    "learning_rate": 0.08,
+    "max_bin": 127,
+    "feature_fraction": 0.6,
+    "min_data_in_leaf": 60,
+    "lambda_l2": 30.0,
+    "monotone": _MONOTONE,
+}
+
+
+def train(
+    data: Path | str | None = None, *, curves: int = SHIPPED_CURVES, seed: int = 0
+) -> FlareModel:
+    """Train a flare model as the shipped one was trained.
+
+    Args:
+        data: The folder of public data sets that the manual's page on the model describes. Without
+            it, the model learns from simulated curves alone.
+        curves: How many curves of the general population to simulate. Four times as many of the
+            other kinds are added.
+        seed: The seed of the simulation and of the injected flares.
+
+    Returns:
+        The model. Save it with `.save(path)`.
+
+    >>> import flarebook
+    >>> flarebook.train(curves=1000).trained_on
+    'simulations'
+    """
+    shapes = None if data is None else Path(data) / _SHAPES_FILE
+    return fit_model(training_examples(data, curves, seed, shapes), seed)
 
 
 def train_on_simulations(
-    curves: int = 100_000, *, seed: int = 0, shapes: Path | str | None = None
+    curves: int = SHIPPED_CURVES, *, seed: int = 0, shapes: Path | str | None = None
 ) -> FlareModel:
-    """Simulate light curves, search them, and train a calibrated model on them alone.
+    """Train a flare model on simulated curves alone.
 
     Args:
-        curves: How many to simulate, besides an eighth as many active stars.
-        seed: The seed of the simulation.
+        curves: As for `train`.
+        seed: As for `train`.
         shapes: A Parquet table of real solar flares (`flare`, `time`, `xrsb`), whose profiles
-            some of the simulated flares then take. The shipped model had such a table, and
-            otherwise the defaults.
+            some of the simulated flares then take.
 
     Returns:
         The model. Save it with `.save(path)`.
@@ -90,113 +119,51 @@ def train_on_simulations(
     >>> flarebook.train_on_simulations(1000).trained_on
     'simulations'
     """
+    return fit_model(training_examples(None, curves, seed, shapes), seed)
+
+
+def training_examples(
+    data: Path | str | None, curves: int, seed: int, shapes: Path | str | None
+) -> pd.DataFrame:
+    """One row an excess: `origin`, `object`, `flare`, `weight` and the quantities."""
     if curves < _BATCH:
         raise InputError("curves", f"{curves} are too few", f"Give {_BATCH} or more")
+    profiles = () if shapes is None else read_shapes(shapes)
     tasks = list(enumerate(np.diff([*range(0, curves, _BATCH), curves]).tolist()))
-    simulate = partial(labelled_batch, seed, () if shapes is None else read_shapes(shapes))
-    batches = cached_map(simulate, tasks, "Simulating", threads=True)
-    features, peaks = (
-        pd.concat(tables, ignore_index=True) for tables in zip(*batches, strict=True)
+    simulate = partial(simulated_examples, seed, profiles)
+    tables = list(cached_map(simulate, tasks, "Simulating", threads=True))
+    if data is not None:
+        tables += [real_examples(Path(data), seed, profiles, name) for name in REAL_SETS]
+    examples = pd.concat(tables, ignore_index=True)
+    weight = _weights(examples, curves / SHIPPED_CURVES)
+    return examples.assign(weight=weight)[weight > 0].reset_index(drop=True)
+
+
+def fit_model(examples: pd.DataFrame, seed: int) -> FlareModel:
+    """The trees minimise the weighted log-loss, which calibrates them for that mix of excesses."""
+    inputs, flare = examples[list(QUANTITIES)], examples["flare"].to_numpy(bool)
+    weight = examples["weight"].to_numpy()
+    trees = BoostedTrees.fit(inputs, flare, seed=seed, weights=weight, **_TREES)
+    is_significant = examples["false_alarm_probability"] < SIGNIFICANT_FALSE_ALARM_PROBABILITY
+    return FlareModel(
+        trees,
+        "surveys" if examples["origin"].isin(_REAL_WEIGHTS).any() else "simulations",
+        round(float(np.average(flare, weights=weight * is_significant)), 3),
+        Familiar.of(inputs),
+        search_version=SEARCH_VERSION,
+        usual=usual_values(inputs[flare]),
     )
-    return fit_model(features, peaks, seed)
 
 
-def labelled_batch(
-    seed: int, shapes: Sequence[Shape], task: tuple[int, int]
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The evidence of simulated curves, and of the flaring ones' peaks, each with `flare`."""
-    number, size = task
-    own_seed = int(stream(seed, "training", number).integers(2**62))
-    population = FLARE_SHARE, _STEADY_SHARE, _FINE_SHARE, shapes
-    general = _labelled(*simulate_with_truth(size, own_seed, *population))
-    active = _labelled(*active_stars(max(round(_ACTIVE_SHARE * size), 1), own_seed + 1))
-    features, peaks = (
-        pd.concat(pair, ignore_index=True) for pair in zip(general, active, strict=True)
+def _weights(examples: pd.DataFrame, real_scale: float) -> Floats:
+    origin = examples["origin"]
+    real = {name: real_scale * weight for name, weight in _REAL_WEIGHTS.items()}
+    weight = origin.map(_SIMULATED_WEIGHTS | real).fillna(1.0)
+    verdicts = examples[origin == "tess"].groupby(["object", "flare"])["flare"].transform("size")
+    weight[verdicts.index] *= np.minimum(_MOST_VERDICTS_A_STAR / verdicts, 1.0)
+    is_insignificant = examples["false_alarm_probability"] >= SIGNIFICANT_FALSE_ALARM_PROBABILITY
+    is_kept = examples.index % _NOISE_THINNING == 0
+    thinned = weight.mask(
+        is_insignificant & (origin == "steady"), weight * _NOISE_THINNING * is_kept
     )
-    return features, peaks
-
-
-def _labelled(curves: Curves, truth: Floats) -> tuple[pd.DataFrame, pd.DataFrame]:
-    examined = examine(curves, list(EVIDENCE))
-    features = examined.features.assign(flare=curves.info["flare"], kind=curves.info["kind"])
-    owners = pd.Index(curves.info["curve_id"]).get_indexer(examined.peaks["curve_id"])
-    peaks = examined.peaks.assign(owner=owners)[curves.info["flare"].to_numpy()[owners]]
-    labelled = peaks[[*PEAK_EVIDENCE, *PEAK_CONTEXT]].assign(flare=_are_true(curves, truth, peaks))
-    return features[features["unmeasured"] == ""], labelled
-
-
-def fit_model(features: pd.DataFrame, peaks: pd.DataFrame, seed: int) -> FlareModel:
-    evidence, labels = features[list(EVIDENCE)], features["flare"].to_numpy(bool)
-    is_variable = features["variable"].to_numpy(bool)
-    is_steady = features["kind"].isin(STEADY_KINDS)
-    weights = np.where(is_steady, _crowding(features["variability_sigma"].to_numpy()), 1.0)
-    trees = _fit_calibrated(evidence, labels, weights, is_variable, seed, _CURVE_TREES)
-    trees = trees.rescaled(1.0, logit(FLARE_SHARE) - logit(labels[is_variable].mean()))
-    alike, is_true = np.ones(len(peaks)), peaks["flare"].to_numpy(bool)
-    of_peaks = _fit_calibrated(
-        peaks.drop(columns="flare"), is_true, alike, alike > 0, seed, _PEAK_TREES
-    )
-    return FlareModel(trees, "simulations", FLARE_SHARE, Familiar.of(evidence), of_peaks)
-
-
-def _are_true(curves: Curves, truth: Floats, peaks: pd.DataFrame) -> Bools:
-    """Whether each peak is a maximum of the true flares that no stronger peak has claimed."""
-    from scipy.signal import find_peaks
-
-    is_true = np.zeros(len(peaks), dtype=bool)
-    time, fluence = peaks["t_peak"].to_numpy(), peaks["fluence"].to_numpy()
-    length = (peaks["t_end"] - peaks["t_start"]).to_numpy() / EDGE
-    strength = peaks["sigma_over_level"].to_numpy()
-    for owner, rows in peaks.groupby("owner").indices.items():
-        bins, width = curves.bins(owner), curves.info["bin_seconds"].iat[owner]
-        tops, found = find_peaks(
-            np.pad(truth[bins], 1), prominence=1e-6 * truth[bins].max(), width=0
-        )
-        sizes = found["prominences"] * found["widths"] * width
-        for row in rows[np.argsort(-strength[rows])]:
-            is_near = (
-                np.abs(curves.time[bins][tops - 1] - time[row])
-                < _MATCHING_LENGTH * length[row] + 1.5 * width
-            )
-            if (sizes * is_near).max(initial=0.0) > _MATCHING_FLUENCE * fluence[row]:
-                is_true[row], sizes[(sizes * is_near).argmax()] = True, 0.0
-    return is_true
-
-
-def _crowding(variability_sigma: Floats) -> Floats:
-    """How many curves of an archive a simulated steady one stands for.
-
-    Constant sources far outnumber all others, and chance carries them to a given significance
-    about as often as a Gaussian does.
-    """
-    by_chance = np.exp(-(np.minimum(variability_sigma, 10) ** 2) / 2)
-    return np.minimum(_CONSTANTS_A_CURVE * by_chance, _GREATEST_WEIGHT)
-
-
-def _fit_calibrated(
-    features: pd.DataFrame,
-    labels: Bools,
-    weights: Floats,
-    is_typical: Bools,
-    seed: int,
-    options: dict[str, Any],
-) -> BoostedTrees:
-    """Learn the calibration on the typical rows of a held-out fifth, then fit on all rows."""
-
-    def fit(rows: Bools | slice) -> BoostedTrees:
-        return BoostedTrees.fit(
-            features[rows], labels[rows], seed=seed, weights=weights[rows], **options
-        )
-
-    is_held = stratified_folds(labels, _FOLDS, stream(seed, "calibration")) == 0
-    trial = fit(~is_held)
-    is_held &= is_typical
-    calibration = _calibration(trial.log_odds(features[is_held]), labels[is_held])
-    return fit(slice(None)).rescaled(*calibration)
-
-
-def _calibration(log_odds: Floats, labels: Bools) -> tuple[float, float]:
-    """Platt's slope and shift."""
-    design = with_intercept(np.append(log_odds, _PRIOR_LOG_ODDS))
-    shift, slope = fit_binary(design, np.append(labels, expit(_PRIOR_LOG_ODDS)))
-    return float(slope), float(shift)
+    return thinned.to_numpy(float)

@@ -12,30 +12,54 @@ SIGNIFICANT_FALSE_ALARM_PROBABILITY = 0.2
 
 _SIGMA, _RATIO = "stat.snr", "arith.ratio"
 
+_QUANTITIES = (
+    ("log_false_alarms", "Chance excesses (log)",
+     "The base-10 logarithm of the number of excesses this significant that chance gives in a "
+     "steady curve of this length. Lower is more significant.", "stat.param"),
+    ("red_noise_significance", "Significance over red noise",
+     "How much better a flare explains the stretch around it than stronger red or white noise "
+     "does, in sigmas.", _SIGMA),
+    ("local_snr", "Height over nearby scatter",
+     "The mean height of the excess over the scatter of the curve beside it, in windows of the "
+     "same length.", _SIGMA),
+    ("peak_ratio", "Peak over quiescence",
+     "The rate in the highest block of constant rate, over the quiescent level.", _RATIO),
+    ("effective_duration", "Effective duration", "The fluence over the height.", "time.duration"),
+    ("duration_share", "Share of the observation",
+     "The effective duration over the observed time of the whole curve.", _RATIO),
+    ("asymmetry", "Decay over rise (log)",
+     "The natural logarithm of the decay time over the rise time, drawn toward 0 where the data "
+     "leave it open. It is positive for a fast rise and a slow decay.", _RATIO),
+    ("shape_preference", "Flare shape over plateau",
+     "How much better a rise and a decay fit the excess than one flat block does, in sigmas.",
+     _SIGMA),
+    ("raggedness", "Raggedness",
+     "The mean depth of single low bins in and around the excess, beyond their noise, over its "
+     "height.", _RATIO),
+    ("edge_height", "Height at the edges",
+     "How far the curve lies from the quiescent level just before or just after the excess, over "
+     "its height. It is near 1 for a step.", _RATIO),
+    ("background_growth", "Rise of the background",
+     "The rise of the background during the excess, over its height. A subtracted background "
+     "counts a fifth, and an unknown one as 0.", _RATIO),
+    ("level_wander", "Wander of the quiet level",
+     "The factor by which the uncertainty of the quiescent level lowers the significance.", _RATIO),
+    ("change_variance", "Variance from bin to bin",
+     "The variance of the changes from bin to bin in and around the excess, over that of the "
+     "photon noise.", _RATIO),
+    ("other_strength", "Strength of other excesses",
+     "The root of the summed significance of the curve's other excesses, each measured as the "
+     "negative logarithm of its chance.", "stat.param"),
+    ("other_sharp", "Other sharp excesses",
+     "The number of the curve's other excesses that stand far above the scatter beside them.",
+     "meta.number"),
+)  # fmt: skip
+
 QUANTITIES = by_name(
-    Column("significance", "Significance", "Provisional.", ucd=_SIGMA),
-    Column("log_false_alarms", "Chance excesses expected (log)", "Provisional.", ucd="stat.param"),
-    Column("local_snr", "Height over the nearby scatter", "Provisional.", ucd=_SIGMA),
-    Column("source_snr", "Height over the source's variability", "Provisional.", ucd=_SIGMA),
-    Column(
-        "peak_ratio",
-        "Peak over quiescence",
-        "The rate in the flare's highest block of constant rate, over the quiescent level.",
-        ucd=_RATIO,
-    ),
-    Column(
-        "effective_duration",
-        "Effective duration",
-        "The flare's fluence over its height.",
-        "s",
-        "time.duration",
-    ),
-    Column("asymmetry", "Asymmetry", "Provisional.", ucd=_RATIO),
-    Column("brightest_bin_share", "Share of the brightest bin", "Provisional.", ucd=_RATIO),
-    Column("level_change", "Change of level", "Provisional.", ucd=_RATIO),
-    Column("background_growth", "Rise of the background", "Provisional.", ucd=_RATIO),
-    Column("repetition", "Periodic repetition", "Provisional.", ucd=_RATIO),
-    Column("other_excesses", "Other flares of the source", "Provisional.", ucd="meta.number"),
+    *(
+        Column(name, label, meaning, "s" if ucd == "time.duration" else "", ucd)
+        for name, label, meaning, ucd in _QUANTITIES
+    )
 )
 """What the classifier judges an excess by. None depends on the unit of flux."""
 
@@ -103,7 +127,13 @@ FLARE_COLUMNS = by_name(
     Column("mjd_start", "Start (MJD)", "The start as a Modified Julian Date.", "d", "time.start"),
     Column("mjd_peak", "Peak (MJD)", "The peak as a Modified Julian Date.", "d", "time.epoch"),
     Column("mjd_end", "End (MJD)", "The end as a Modified Julian Date.", "d", "time.end"),
-    QUANTITIES["significance"],
+    Column(
+        "significance",
+        "Significance",
+        "The significance of the flare's strongest stretch over the quiescent level, allowing for "
+        "the level's uncertainty but not for the trials. For a peak, that of its fit.",
+        ucd=_SIGMA,
+    ),
     Column(
         "false_alarm_probability",
         "False-alarm probability",

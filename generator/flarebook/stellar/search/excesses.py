@@ -10,9 +10,9 @@ import math
 
 import numpy as np
 
-from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
+from flarebook.stellar.numerics.compiled import Records, inner, kernel
 from flarebook.stellar.search.blocks import NCP_PRIOR, bayesian_blocks
-from flarebook.stellar.search.cells import quiescent_counts, rate_of
+from flarebook.stellar.search.cells import rate_of
 from flarebook.stellar.search.intervals import INTERVAL, intervals_of
 from flarebook.stellar.search.outstanding import outstanding, strongest_window
 from flarebook.stellar.search.quiescence import (
@@ -22,8 +22,6 @@ from flarebook.stellar.search.quiescence import (
     remove_weak_steps,
     smooth,
 )
-from flarebook.stellar.search.statistics import li_ma
-from flarebook.stellar.search.windows import quantile, scatter, window
 
 _ROUNDS = 3
 _CHANCE_STEP_SIGMA = 3.0

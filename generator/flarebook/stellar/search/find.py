@@ -105,15 +105,17 @@ def _search(curves: Curves) -> tuple[Floats, pd.DataFrame, pd.DataFrame]:
     cells, sigma = _cells(curves, bins)
     excesses, shapes, surroundings, peaks = _measured(cells)
     wholes = FittedShapes(cells, shapes, excesses["curve"])
-    judged = quantities(bins, wholes, excesses, surroundings)
+    judged = quantities(wholes, excesses, surroundings, bins.is_plain)
     chance = {"false_alarm_probability": false_alarm_probability(judged["log_false_alarms"])}
-    table = _excess_columns(bins, wholes, excesses) | judged | chance
+    table = _excess_columns(bins, wholes, excesses, surroundings) | judged | chance
     owner = np.repeat(np.arange(len(excesses)), excesses["n_peaks"])
     of_peaks = _peak_columns(FittedShapes(cells, peaks, excesses["curve"][owner]))
     return sigma, _in_own_terms(table, bins), _in_own_terms(of_peaks | {"excess": owner}, bins)
 
 
-def _excess_columns(bins: Scaled, shapes: FittedShapes, excesses: Records) -> Columns:
+def _excess_columns(
+    bins: Scaled, shapes: FittedShapes, excesses: Records, surroundings: Records
+) -> Columns:
     cells, curve = shapes.cells, shapes.curve
     folds = np.array([folds_to_quiescence(gain) for gain in shapes.records["delta_cstat"].tolist()])
     start = np.minimum(cells.rows["start"][excesses["first"]], shapes.t_peak)
@@ -127,6 +129,8 @@ def _excess_columns(bins: Scaled, shapes: FittedShapes, excesses: Records) -> Co
         "fluence_err": np.sqrt(excesses["fluence_variance"] + excesses["fluence_level_error"] ** 2),
         "net_counts": np.where(bins.is_poisson[curve], net_counts, np.nan),
         "duration": end - start,
+        "has_background": np.isfinite(surroundings["background_rise"]),
+        "significance": excesses["significance"],
         "n_peaks": excesses["n_peaks"],
         "poor_fit": excesses["worst_miss"] > POOR_FIT_FACTOR,
     }

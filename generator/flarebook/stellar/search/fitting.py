@@ -121,7 +121,9 @@ def _sure_heights(blocks: Records) -> Floats:
 
 
 @inner
-def _first_fit(cells: Records, intervals: Records, k: int, blocks: Records, shapes: Records) -> None:
+def _first_fit(
+    cells: Records, intervals: Records, k: int, blocks: Records, shapes: Records
+) -> None:
     """Fit from two places in the highest block, since the cusp gives the fit local minima."""
     interval, trials = intervals[k], np.zeros(2, SHAPE)
     own = blocks_within(blocks, interval)
@@ -135,7 +137,11 @@ def _first_fit(cells: Records, intervals: Records, k: int, blocks: Records, shap
         place = top_first + int((0.2 + 0.5 * trial) * (top_last - top_first))
         guess_shape(cells, interval.first, interval.last, place, trials[trial])
         # Among several peaks, the shape stays at the highest, even if it would fit better between.
-        earliest, latest = (top_first, top_last) if len(_distinct_peaks(own)) > 1 else (interval.first, interval.last)
+        earliest, latest = (
+            (top_first, top_last)
+            if len(_distinct_peaks(own)) > 1
+            else (interval.first, interval.last)
+        )
         trials[trial].first, trials[trial].last = max(earliest - 1, 0), min(latest + 1, len(cells))
         fit_shape(cells, first, last, trials[trial])
         best = trial if trials[trial].delta_cstat > trials[best].delta_cstat + 1e-6 else best

@@ -2,7 +2,6 @@
 
 import math
 
-import math
 import numpy as np
 
 from flarebook.run.arrays import Ints
@@ -10,8 +9,8 @@ from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import quiescent_counts, rate_of
 from flarebook.stellar.search.fitting import fit_excesses, fit_peaks
 from flarebook.stellar.search.intervals import blocks_within
-from flarebook.stellar.search.red_noise import changes, gains_over_red_noise
-from flarebook.stellar.search.shapes import add_shape, cell_mean
+from flarebook.stellar.search.red_noise import compare_with_red_noise
+from flarebook.stellar.search.shapes import add_shape, fill_rates
 from flarebook.stellar.search.statistics import cstat
 from flarebook.stellar.search.surroundings import survey
 from flarebook.stellar.search.windows import running_sums
@@ -36,17 +35,9 @@ EXCESS = np.dtype(
         ("plateau_delta_cstat", float),
         # Over its blocks, the largest factor by which the shape misses the data significantly.
         ("worst_miss", float),
-        # The share of the fluence that the shape misses, beyond what noise explains.
-        ("misfit", float),
+        # The results of `compare_with_red_noise`.
         ("red_noise_gain", float),
-        ("white_gain", float),
-        ("multi_gain", float),
-        ("memory", float),
-        ("jitter", float),
-        ("power", float),
-        ("best_gain", float),
-        ("multi_white", float),
-        ("near_gain", float),
+        ("change_variance", float),
     ]
 )
 
@@ -54,40 +45,49 @@ EXCESS = np.dtype(
 _MISS_SIGMA, _MISS_SHARE = 5.0, 0.05
 
 
-@inner
-def measure_curve(
-    cells: Records, excesses: Records, shapes: Records, surroundings: Records, peaks: Records
+@kernel
+def measure_curves(
+    offsets: Ints,
+    cells: Records,
+    excesses: Records,
+    shapes: Records,
+    surroundings: Records,
+    peaks: Records,
 ) -> tuple[int, int]:
-    """Search one curve, and fill the first rows of the tables. Returns the numbers of excesses and
-    of peaks. Each table needs as many rows as the curve has cells."""
-    sums, n_peaks = running_sums(cells), 0
-    extents, fitted, blocks = fit_excesses(cells, sums)
-    for k in range(len(extents)):
-        shapes[k] = fitted[k]
-        survey(cells, sums, extents, k, surroundings[k])
-        own = blocks_within(blocks, extents[k])
-        _sum_up(cells, extents[k], excesses[k])
-        _compare_with_shape(cells, own, fitted[k], excesses[k])
-        excesses[k].height = max(excesses[k].height, surroundings[k].core_height)
-        own_peaks = fit_peaks(cells, extents, k, blocks, fitted[k])
-        excesses[k].n_peaks = len(own_peaks)
-        for peak in own_peaks:
-            peaks[n_peaks] = peak
-            n_peaks += 1
-    for peak in peaks[:n_peaks]:
-        add_shape(cells, peak, 1.0)
-    gains = gains_over_red_noise(cells, extents, fitted)
-    for k in range(len(extents)):
-        excesses[k].red_noise_gain = gains[k]
-        margin = max(50, 2 * (extents[k].last - extents[k].first))
-        a, b = max(extents[k].first - margin, 0), min(extents[k].last + margin, len(cells))
-        excesses[k].memory, excesses[k].jitter, excesses[k].power = changes(cells[a:b])
-    return len(extents), n_peaks
+    """Search each curve, and fill the first rows of the four tables, which need as many rows as
+    there are cells. Returns the numbers of excesses and of peaks."""
+    n_excesses = n_peaks = 0
+    for curve in range(len(offsets) - 1):
+        own = cells[offsets[curve] : offsets[curve + 1]]
+        sums, first_peak = running_sums(own), n_peaks
+        extents, fitted, blocks = fit_excesses(own, sums)
+        for k in range(len(extents)):
+            extent, excess, around = (
+                extents[k],
+                excesses[n_excesses + k],
+                surroundings[n_excesses + k],
+            )
+            shapes[n_excesses + k], excess.curve = fitted[k], curve
+            excess.first, excess.last = offsets[curve] + extent.first, offsets[curve] + extent.last
+            survey(own, sums, extent, around)
+            _sum_up(own, extent, excess)
+            _compare_with_shape(own, blocks_within(blocks, extent), fitted[k], excess)
+            excess.height = max(excess.height, around.core_height)
+            own_peaks = fit_peaks(own, extents, k, blocks, fitted[k])
+            excess.n_peaks = len(own_peaks)
+            for peak in own_peaks:
+                peaks[n_peaks] = peak
+                n_peaks += 1
+        for peak in peaks[first_peak:n_peaks]:
+            add_shape(own, peak, np.float64(1.0))
+        compare_with_red_noise(own, extents, fitted, excesses[n_excesses:])
+        n_excesses += len(extents)
+    return n_excesses, n_peaks
 
 
 @inner
 def _sum_up(cells: Records, extent: Record, excess: Record) -> None:
-    excess.first, excess.last, excess.significance = extent.first, extent.last, extent.significance
+    excess.significance = extent.significance
     excess.fluence = excess.fluence_variance = excess.fluence_level_error = excess.net_counts = 0.0
     for cell in cells[extent.first : extent.last]:
         excess.fluence += (rate_of(cell) - cell.level) * cell.seconds
@@ -102,47 +102,20 @@ def _sum_up(cells: Records, extent: Record, excess: Record) -> None:
 
 @inner
 def _compare_with_shape(cells: Records, blocks: Records, shape: Record, excess: Record) -> None:
-    gradient = np.zeros(4)
-    excess.height, excess.worst_miss, excess.misfit = 0.0, 1.0, 0.0
-    observed, fitted, errors = np.zeros((3, len(blocks)))
+    """Set the excess's `height` and `worst_miss` from the mean rates in its blocks."""
+    excess.height, excess.worst_miss = 0.0, 1.0
+    observed, fitted = np.zeros(len(blocks)), np.zeros(len(blocks))
     for k in range(len(blocks)):
-        exposure = seconds = 0.0
-        for cell in cells[blocks[k].first : blocks[k].last]:
-            observed[k] += (rate_of(cell) - cell.level) * cell.exposure
-            fitted[k] += cell_mean(cell, shape.parameters, gradient) * cell.exposure
-            exposure, seconds = exposure + cell.exposure, seconds + cell.seconds
-        observed[k], fitted[k], errors[k] = (
-            observed[k] / exposure,
-            fitted[k] / exposure,
-            blocks[k].error,
-        )
-        excess.height = max(excess.height, observed[k] - errors[k])
-        excess.misfit += max(abs(observed[k] - fitted[k]) - 2 * errors[k], 0.0) * seconds
+        own = cells[blocks[k].first : blocks[k].last]
+        rates, exposure = np.zeros(len(own)), own.exposure.sum()
+        fill_rates(own, shape.parameters, rates)
+        for i in range(len(own)):
+            observed[k] += (rate_of(own[i]) - own[i].level) * own[i].exposure / exposure
+            fitted[k] += rates[i] * own[i].exposure / exposure
+        # The highest of several noisy blocks is too high by about one error.
+        excess.height = max(excess.height, observed[k] - blocks[k].error)
     for k in range(len(blocks)):
-        least = max(_MISS_SIGMA * errors[k], _MISS_SHARE * excess.height)
+        least = max(_MISS_SIGMA * blocks[k].error, _MISS_SHARE * excess.height)
         if abs(observed[k] - fitted[k]) > least:
             higher, lower = max(observed[k], fitted[k]), min(observed[k], fitted[k])
             excess.worst_miss = max(excess.worst_miss, higher / max(lower, least / 2))
-
-
-@kernel
-def measure_curves(
-    offsets: Ints,
-    cells: Records,
-    excesses: Records,
-    shapes: Records,
-    surroundings: Records,
-    peaks: Records,
-) -> tuple[int, int]:
-    """`measure_curve` for each curve of a batch in turn."""
-    n = n_peaks = 0
-    for curve in range(len(offsets) - 1):
-        own = cells[offsets[curve] : offsets[curve + 1]]
-        count, peak_count = measure_curve(
-            own, excesses[n:], shapes[n:], surroundings[n:], peaks[n_peaks:]
-        )
-        for excess in excesses[n : n + count]:
-            excess.curve = curve
-            excess.first, excess.last = excess.first + offsets[curve], excess.last + offsets[curve]
-        n, n_peaks = n + count, n_peaks + peak_count
-    return n, n_peaks

@@ -16,10 +16,10 @@ from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import centre_of, quiescent_counts
 from flarebook.stellar.search.shapes import LOG_DECAY, LOG_RISE, T_PEAK, fill_rates
 
-ESTABLISHED_GAIN = 12.0
-"""An excess that gains this much in −2 ln L is no part of the noise against which others stand."""
+# An excess that gains this much in −2 ln L is no part of the noise against which others stand.
+_ESTABLISHED_GAIN = 12.0
 
-_POINT = np.dtype([(name, float) for name in ("time", "log_rate", "variance", "quiet_rate")])
+POINT = np.dtype([(name, float) for name in ("time", "log_rate", "variance", "quiet_rate")])
 # This many counts are added to each cell before the logarithm, which keeps it nearly Gaussian.
 _ADDED_COUNTS = 4.0
 _MARGIN_CELLS = 50
@@ -28,7 +28,7 @@ _STRENGTHS = 4.0 ** np.arange(-4, 6)
 # The flare's parameters are refined in steps of these sizes, in e-folds or in its own time scales.
 _STEPS = (0.6, 0.3)
 # A flare that gains this much needs no refining to be convincing.
-_AMPLE_GAIN = 200.0
+_AMPLE_GAIN = 100.0
 
 
 class Walk(NamedTuple):
@@ -39,31 +39,43 @@ class Walk(NamedTuple):
 
 
 @inner
-def gains_over_red_noise(cells: Records, extents: Records, shapes: Records) -> Floats:
-    """For each excess, the drop in −2 ln L that a flare brings, with the noise free in both fits."""
-    points, gains = _as_points(cells), np.zeros(len(extents))
-    parameters, is_removed = shapes.parameters.copy(), np.zeros(len(extents), np.bool_)
+def compare_with_red_noise(
+    cells: Records, extents: Records, shapes: Records, excesses: Records
+) -> None:
+    """Set each excess's `change_variance`, and its `red_noise_gain`: the drop in −2 ln L that a
+    flare brings, with the noise free in both fits. The cells need their `flaring`."""
+    points, parameters = _as_points(cells), shapes.parameters.copy()
+    for k in range(len(extents)):
+        excesses[k].red_noise_gain = 0.0
+        excesses[k].change_variance = _change_variance(points[_around(extents[k])])
     # In the second round, each excess is judged with the established flares taken out.
     for round_number in range(2 if len(extents) > 1 else 1):
         for k in np.argsort(-shapes.delta_cstat):
-            margin = max(_MARGIN_CELLS, 2 * (extents[k].last - extents[k].first))
-            near = slice(max(extents[k].first - margin, 0), extents[k].last + margin)
-            own, flare = points[near], np.zeros(len(points[near]))
-            if is_removed[k]:
+            near, excess = _around(extents[k]), excesses[k]
+            own = points[near]
+            flare = np.zeros(len(own))
+            if excess.red_noise_gain > _ESTABLISHED_GAIN:
                 _log_flare(cells[near], own, parameters[k], flare)
-                _add(own, flare, 1.0)
-                flare[:] = 0.0
-            without = _best_noise(own, flare)[0]
-            gains[k] = without - _refined(cells[near], own, parameters[k], flare, without, round_number == 0)
-            is_removed[k] = gains[k] > ESTABLISHED_GAIN
-            if is_removed[k]:
-                _add(own, flare, -1.0)
-    return gains
+                _add(own, flare, np.float64(1.0))
+            without = _best_noise(own, np.zeros(len(own)))[0]
+            _log_flare(cells[near], own, parameters[k], flare)
+            least, noise = _best_noise(own, flare)
+            if round_number == 0 and without - least < _AMPLE_GAIN:
+                least = _refined(cells[near], own, parameters[k], flare, least, noise)
+            excess.red_noise_gain = without - least
+            if excess.red_noise_gain > _ESTABLISHED_GAIN:
+                _add(own, flare, np.float64(-1.0))
+
+
+@inner
+def _around(extent: Record) -> slice:
+    margin = max(_MARGIN_CELLS, 2 * (extent.last - extent.first))
+    return slice(max(extent.first - margin, 0), extent.last + margin)
 
 
 @inner
 def _as_points(cells: Records) -> Records:
-    points, added_rate = np.zeros(len(cells), _POINT), _ADDED_COUNTS / cells.exposure.mean()
+    points, added_rate = np.zeros(len(cells), POINT), _ADDED_COUNTS / cells.exposure.mean()
     for i in range(len(cells)):
         cell, point = cells[i], points[i]
         added, quiet = added_rate * cell.exposure, quiescent_counts(cell)
@@ -91,19 +103,16 @@ def _log_flare(cells: Records, points: Records, parameters: Floats, flare: Float
 
 @inner
 def _refined(
-    cells: Records, points: Records, parameters: Floats, flare: Floats, without: float, moves: bool
+    cells: Records, points: Records, parameters: Floats, flare: Floats, least: float, noise: Walk
 ) -> float:
-    """−2 ln L with the flare, whose parameters are moved one at a time while that helps.
+    """−2 ln L once the flare's parameters have been moved, one at a time, while that helps.
 
-    They were fitted on a fixed level, and a walk can take over part of the excess.
+    They were fitted on a fixed level, but a walk can take over part of the excess.
     """
-    _log_flare(cells, points, parameters, flare)
-    least, noise = _best_noise(points, flare)
-    if not moves or without - least > _AMPLE_GAIN:
-        return least
     for step in _STEPS:
         for a in range(4):
-            size = step * (min(math.exp(parameters[LOG_RISE]), math.exp(parameters[LOG_DECAY])) if a == T_PEAK else 1.0)
+            shorter = math.exp(min(parameters[LOG_RISE], parameters[LOG_DECAY]))
+            size = step * (shorter if a == T_PEAK else 1.0)
             for count in range(4):
                 parameters[a] += size
                 _log_flare(cells, points, parameters, flare)
@@ -122,6 +131,7 @@ def _refined(
 
 @inner
 def _best_noise(points: Records, flare: Floats) -> tuple[float, Walk]:
+    """The least −2 ln L over the strengths of both kinds of noise, and that noise."""
     precision = 0.0
     for point in points:
         precision += 1 / point.variance
@@ -131,7 +141,11 @@ def _best_noise(points: Records, flare: Floats) -> tuple[float, Walk]:
     for is_white in range(2):
         previous = np.inf
         for strength in _STRENGTHS[3 * is_white :]:
-            noise = Walk(strength * growth / 100, strength * variance) if is_white else Walk(strength * growth, 0.0)
+            noise = (
+                Walk(strength * growth / 100, strength * variance)
+                if is_white
+                else Walk(strength * growth, 0.0)
+            )
             cost = neg2_log_likelihood(points, flare, noise)
             if cost < least:
                 least, best = cost, noise
@@ -160,15 +174,10 @@ def neg2_log_likelihood(points: Records, flare: Floats, noise: Walk) -> float:
 
 
 @inner
-def changes(cells: Records) -> tuple[float, float, float]:
-    p = _as_points(cells)
-    y, v, n = p.log_rate, p.variance, len(p)
-    memory = power = noise = 1e-30
-    for i in range(1, n - 1):
-        memory += (y[i] - y[i - 1]) * (y[i + 1] - y[i]) + v[i]
-        power += (y[i] - y[i - 1]) ** 2
-        noise += v[i] + v[i - 1]
-    bends = np.zeros(max(n - 2, 0))
-    for i in range(1, n - 1):
-        bends[i - 1] = (y[i] - (y[i - 1] + y[i + 1]) / 2) ** 2 / (v[i] + (v[i - 1] + v[i + 1]) / 4)
-    return memory / power * math.sqrt(n), np.minimum(bends, 4 * np.median(bends) / 0.455).mean() if n > 2 else 1.0, power / noise
+def _change_variance(points: Records) -> float:
+    """The variance of the changes from cell to cell, over that of their photon noise."""
+    observed = expected = 1e-30
+    for i in range(1, len(points)):
+        observed += (points[i].log_rate - points[i - 1].log_rate) ** 2
+        expected += points[i].variance + points[i - 1].variance
+    return observed / expected

@@ -75,12 +75,6 @@ def guess_shape(cells: Records, first: int, last: int, top: int, shape: Record) 
         shape.parameters[a] = shape.guess[a]
 
 
-@kernel
-def cell_mean(cell: Record, parameters: Floats, gradient: Floats) -> float:
-    """The shape's mean rate in a cell. `gradient` receives its derivatives by the parameters."""
-    return _cell_mean(cell, parameters[T_PEAK], *_scales(parameters), gradient)
-
-
 @inner
 def _scales(parameters: Floats) -> tuple[float, float, float]:
     amplitude, rise = math.exp(parameters[LOG_AMPLITUDE]), math.exp(parameters[LOG_RISE])
@@ -91,6 +85,7 @@ def _scales(parameters: Floats) -> tuple[float, float, float]:
 def _cell_mean(
     cell: Record, t_peak: float, amplitude: float, rise: float, decay: float, gradient: Floats
 ) -> float:
+    """The shape's mean rate in a cell. `gradient` receives its derivatives by the parameters."""
     scale = amplitude / (cell.stop - cell.start)
     start, stop = cell.start - t_peak, cell.stop - t_peak
     mean = by_time = by_rise = by_decay = 0.0
@@ -114,21 +109,27 @@ def fill_rates(cells: Records, parameters: Floats, rates: Floats) -> None:
     """Fill `rates` with the shape's mean in each cell."""
     t_peak, gradient = parameters[T_PEAK], np.zeros(4)
     amplitude, rise, decay = _scales(parameters)
-    rates[:] = 0.0
-    first = cell_at(cells, t_peak - _NEGLIGIBLE_FOLDS * rise)
-    for i in range(first, cell_at(cells, t_peak + _NEGLIGIBLE_FOLDS * decay) + 1):
+    rates[:], reach = 0.0, _reach(cells, parameters)
+    for i in range(reach.start, reach.stop):
         rates[i] = _cell_mean(cells[i], t_peak, amplitude, rise, decay, gradient)
 
 
 @inner
 def add_shape(cells: Records, shape: Record, sign: float) -> None:
     """Add the shape to the cells' `flaring`, or with a `sign` of −1 take it away."""
-    t_peak, gradient = shape.parameters[T_PEAK], np.zeros(4)
-    amplitude, rise, decay = _scales(shape.parameters)
-    first = cell_at(cells, t_peak - _NEGLIGIBLE_FOLDS * rise)
-    for cell in cells[first : cell_at(cells, t_peak + _NEGLIGIBLE_FOLDS * decay) + 1]:
-        rate = _cell_mean(cell, t_peak, amplitude, rise, decay, gradient)
-        cell.flaring = max(cell.flaring + sign * rate, 0.0)
+    reached = cells[_reach(cells, shape.parameters)]
+    rates = np.zeros(len(reached))
+    fill_rates(reached, shape.parameters, rates)
+    for i in range(len(reached)):
+        reached[i].flaring = max(reached[i].flaring + sign * rates[i], 0.0)
+
+
+@inner
+def _reach(cells: Records, parameters: Floats) -> slice:
+    """The cells in which the shape is not negligible."""
+    _, rise, decay = _scales(parameters)
+    first = cell_at(cells, parameters[T_PEAK] - _NEGLIGIBLE_FOLDS * rise)
+    return slice(first, cell_at(cells, parameters[T_PEAK] + _NEGLIGIBLE_FOLDS * decay) + 1)
 
 
 @kernel

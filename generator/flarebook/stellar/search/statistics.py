@@ -5,12 +5,13 @@ import math
 import numpy as np
 from scipy import special
 
-from flarebook.run.arrays import Floats
+from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.numerics.compiled import kernel
 
-# The scan over all windows of a curve of n cells makes about TRIALS × n × (1 + σ)^POWER
-# independent tests at a significance of σ. Both numbers were fitted to simulated steady curves.
-_TRIALS, _TRIALS_POWER = 0.55, 1.0
+# The scan over all windows of n cells of μ counts makes about a (n − b) (1 + σ² / 2) μ / (μ + c)
+# independent tests at a significance of σ. Rarer excesses overlap less, and empty cells test
+# nothing. The constants a, b and c were fitted to simulated steady curves.
+_TRIALS, _EDGE_CELLS, _SPARSE_COUNTS = 0.62, 3, 0.2
 
 
 @kernel
@@ -36,13 +37,10 @@ def li_ma(observed: float, expected: float, expected_variance: float) -> float:
     return math.copysign(math.sqrt(max(deviance, 0.0)), observed - expected)
 
 
-def log_false_alarms(significance: Floats, n_cells: Floats, counts: Floats) -> Floats:
-    """log₁₀ of the number of excesses this significant that chance gives in a steady curve.
-
-    Where most cells are empty, the photons limit the number of trials, and not the cells.
-    """
-    places = 1 / (1 / n_cells + 1 / np.maximum(counts, 1.0))
-    trials = _TRIALS * places * (1 + np.maximum(significance, 0.0)) ** _TRIALS_POWER
+def log_false_alarms(significance: Floats, n_cells: Ints, counts: Floats) -> Floats:
+    """log₁₀ of the number of excesses this significant that chance gives in a steady curve."""
+    places = (n_cells - _EDGE_CELLS) * (counts + 1) / (counts + 1 + _SPARSE_COUNTS * n_cells)
+    trials = _TRIALS * places * (1 + np.maximum(significance, 0.0) ** 2 / 2)
     return (special.log_ndtr(-significance) + np.log(trials)) / np.log(10)
 
 

@@ -9,10 +9,7 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.numerics.compiled import Records, inner, kernel
 
 SUMS = np.dtype(
-    [
-        (name, float)
-        for name in ("start", "stop", "seconds", "exposure", "counts", "net_counts", "background")
-    ]
+    [(name, float) for name in ("start", "stop", "seconds", "exposure", "net_counts", "background")]
 )
 """A cell's edges, and the sums over all cells before it. `background` is a rate times seconds."""
 
@@ -24,10 +21,8 @@ _SIXTIETH_PERCENTILE = 0.84
 
 
 class Window(NamedTuple):
-    seconds: float
     rate: float
     """NaN if too little of the window was observed."""
-    error: float
     background: float
 
 
@@ -38,8 +33,10 @@ def running_sums(cells: Records) -> Records:
     for i in range(len(cells)):
         cell, before, after = cells[i], sums[i], sums[i + 1]
         before.start, before.stop = cell.start, cell.stop
-        after.seconds, after.exposure = before.seconds + cell.seconds, before.exposure + cell.exposure
-        after.counts = before.counts + cell.counts
+        after.seconds, after.exposure = (
+            before.seconds + cell.seconds,
+            before.exposure + cell.exposure,
+        )
         after.net_counts = before.net_counts + cell.counts - cell.pedestal
         after.background = before.background + cell.background * cell.seconds
     return sums
@@ -48,7 +45,7 @@ def running_sums(cells: Records) -> Records:
 @kernel
 def window(sums: Records, start: float, stop: float) -> Window:
     """The means from `start` to `stop`. A cell counts by its share inside."""
-    seconds = exposure = counts = net_counts = background = 0.0
+    seconds = exposure = net_counts = background = 0.0
     for time, sign in ((stop, 1.0), (start, -1.0)):
         low, high = 0, len(sums) - 2
         while low < high:
@@ -59,13 +56,11 @@ def window(sums: Records, start: float, stop: float) -> Window:
         of_before, of_after = sign * (1 - share), sign * share
         seconds += of_before * before.seconds + of_after * after.seconds
         exposure += of_before * before.exposure + of_after * after.exposure
-        counts += of_before * before.counts + of_after * after.counts
         net_counts += of_before * before.net_counts + of_after * after.net_counts
         background += of_before * before.background + of_after * after.background
     if seconds < _OBSERVED_SHARE * (stop - start) or exposure <= 0:
-        return Window(seconds, np.nan, np.nan, np.nan)
-    error = math.sqrt(max(counts, 1.0)) / exposure
-    return Window(seconds, net_counts / exposure, error, background / seconds)
+        return Window(np.nan, np.nan)
+    return Window(net_counts / exposure, background / seconds)
 
 
 @kernel
@@ -85,7 +80,7 @@ def quantile(values: Floats, share: float) -> float:
 
 
 @inner
-def spread_starts(sums: Records, width: float) -> Floats:
+def _spread_starts(sums: Records, width: float) -> Floats:
     """The starts of windows all over the curve, spread evenly in observed time."""
     total = sums[len(sums) - 1].seconds
     starts, low = np.zeros(int(min(total / width + 1e-6, _MOST_WINDOWS))), 0
@@ -100,17 +95,16 @@ def spread_starts(sums: Records, width: float) -> Floats:
 
 
 @kernel
-def scatter(sums: Records, width: float, not_from: float, not_to: float) -> float:
-    """The curve's robust rms on the time scale `width`, outside the given stretch.
+def scatter(sums: Records, width: float) -> float:
+    """The curve's robust rms on the time scale `width`.
 
     It is measured from second differences, (m₀ − (m₋₁ + m₊₁) / 2) / √1.5, of the means m of
     neighbouring windows, so that slower changes add little to it.
     """
-    starts = spread_starts(sums, width)
+    starts = _spread_starts(sums, width)
     bends = np.full(len(starts), np.nan)
     for j in range(len(starts)):
         a = starts[j]
-        if a + 2 * width <= not_from + 1e-6 * width or a - width >= not_to - 1e-6 * width:
-            sides = window(sums, a - width, a).rate + window(sums, a + width, a + 2 * width).rate
-            bends[j] = abs(window(sums, a, a + width).rate - sides / 2) / math.sqrt(1.5)
+        sides = window(sums, a - width, a).rate + window(sums, a + width, a + 2 * width).rate
+        bends[j] = abs(window(sums, a, a + width).rate - sides / 2) / math.sqrt(1.5)
     return quantile(bends, 0.6) / _SIXTIETH_PERCENTILE

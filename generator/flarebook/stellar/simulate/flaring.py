@@ -128,7 +128,9 @@ def scattered_flares(
 
     The bins have the centres `time` and may have gaps. A fifth of the flares have a second peak.
     """
-    fine = (time[:, None] + width * ((np.arange(STEPS_PER_BIN) + 0.5) / STEPS_PER_BIN - 0.5)).ravel()
+    fine = (
+        time[:, None] + width * ((np.arange(STEPS_PER_BIN) + 0.5) / STEPS_PER_BIN - 0.5)
+    ).ravel()
     rate, shortest = np.zeros(len(time)), 0.7 * width
     longest = max(min(longest_decay, width * len(time) / 15), 1.5 * shortest)
     for _ in range(count):
@@ -138,7 +140,9 @@ def scattered_flares(
         flare = _flare(rng, since_peak[near], decay, shapes)
         if rng.random() < 0.2:
             delay, length = decay * rng.uniform(-1.5, 4), decay * log_uniform(rng, 0.5, 4)
-            flare += log_uniform(rng, 0.1, 1) * _flare(rng, since_peak[near] - delay, length, shapes)
+            flare += log_uniform(rng, 0.1, 1) * _flare(
+                rng, since_peak[near] - delay, length, shapes
+            )
         own = slice(near.start // STEPS_PER_BIN, near.stop // STEPS_PER_BIN)
         binned = flare.reshape(-1, STEPS_PER_BIN).mean(axis=1)
         sigma = least_sigma * np.exp(rng.exponential(1.1))

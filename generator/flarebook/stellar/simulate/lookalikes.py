@@ -121,7 +121,9 @@ def _irregular(rng: Generator, _: Sequence[Shape]) -> Drawn:
         flares += np.exp(-(folds ** log_uniform(rng, 1.3, 6)))
         length *= log_uniform(rng, 0.4, 1.3)
     flares *= np.exp(rng.uniform(0, 0.5) * red_noise(rng, t, rng.uniform(1.5, 3), length))
-    return _counted(rng, window, np.full(len(window.time), level), level * contrast * window.binned(flares))
+    return _counted(
+        rng, window, np.full(len(window.time), level), level * contrast * window.binned(flares)
+    )
 
 
 def _rotating(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
