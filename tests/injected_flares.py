@@ -4,11 +4,9 @@ import numpy as np
 import pandas as pd
 
 from flarebook.stellar.curves import Curves, Events, GoodTimes, Photons, offsets_of
-from flarebook.stellar.model.classifier import load_model
 from flarebook.stellar.numerics.resolution import with_photons_binned
-from flarebook.stellar.score import score_curves
+from flarebook.stellar.pipeline import find_flares, score_curves
 from flarebook.stellar.simulate.inject import add_flares
-from flarebook.stellar.verdict import find_flares
 
 MEASURED = ("t_start", "t_peak", "t_end", "amplitude", "rise", "decay", "fluence", "baseline")
 
@@ -29,10 +27,12 @@ def binned(events, seconds):
     return with_photons_binned(events, np.full(len(events), float(seconds)))
 
 
-def recovered(n, seed, bin_seconds=None):
+def recovered(n, seed, bin_seconds=None, *, peaks=False):
     """One flare in each of `n` steady curves: the truths, and what was found nearest to each.
 
     The curves are event lists, or binned at `bin_seconds`. Flares have 100 to 10,000 counts.
+    With `peaks`, the rows are fitted peaks. Only those start and end at 10% of the peak, so only
+    then does the truth have `t_start` and `t_end`.
     """
     rng, span = np.random.default_rng(seed), 50e3
 
@@ -45,21 +45,23 @@ def recovered(n, seed, bin_seconds=None):
     truth["fluence"] = spread(100, 10_000)
     truth["amplitude"] = truth["fluence"] / (truth["rise"] + truth["decay"])
     truth["baseline"] = truth["amplitude"] / spread(2, 50)
-    truth["t_start"] = truth["t_peak"] - np.log(10) * truth["rise"]
-    truth["t_end"] = truth["t_peak"] + np.log(10) * truth["decay"]
+    if peaks:
+        truth["t_start"] = truth["t_peak"] - np.log(10) * truth["rise"]
+        truth["t_end"] = truth["t_peak"] + np.log(10) * truth["decay"]
     quiet = event_curves(
         [np.sort(rng.uniform(0, span, k)) for k in rng.poisson(truth["baseline"] * span)], span
     )
     curves = add_flares(quiet, truth, seed)
-    found = find_flares(binned(curves, bin_seconds) if bin_seconds else curves)
+    found = find_flares(binned(curves, bin_seconds) if bin_seconds else curves, peaks=peaks)
     found = found.sort_values("significance").groupby("curve_id").last(skipna=False)
     return truth, found.reindex(curves.info["curve_id"]).reset_index()
 
 
 def coverage(truth, found):
-    """For each quantity, the share of the stated errors that hold the truth."""
+    """For each quantity with a truth, the share of the stated errors that hold it."""
+    names = [name for name in MEASURED if name in truth]
     pulls = pd.DataFrame(
-        {name: (found[name] - truth[name]) / found[f"{name}_err"] for name in MEASURED}
+        {name: (found[name] - truth[name]) / found[f"{name}_err"] for name in names}
     )
     return (pulls.abs() <= 1).sum() / pulls.count()
 
@@ -67,6 +69,4 @@ def coverage(truth, found):
 def by_resolution(events, widths=(1, 10, 100)):
     """The probability of each event list, as it is and in bins of each width."""
     forms = {"events": events} | {width: binned(events, width) for width in widths}
-    return pd.DataFrame(
-        {name: score_curves(form, load_model())["probability"] for name, form in forms.items()}
-    )
+    return pd.DataFrame({name: score_curves(form)["probability"] for name, form in forms.items()})
