@@ -33,7 +33,7 @@ _OTHER_KINDS = {
     "irregular": 150,
 }
 _FLARE_SHARE, _FINE_SHARE = 0.35, 0.45
-# An excess is a true flare if a true peak lies in it, and true flares give this share of its fluence.
+# An excess is a true flare if a true peak lies in it, and true flares give this share of it.
 _TRUE_SHARE = 0.35
 # A bump in the Sun's true flux is a flare if it rises this far above the valleys on both sides.
 _SOLAR_PROMINENCE = 0.15
@@ -80,7 +80,8 @@ def _tess(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.DataFr
     # Only one program's candidates were vetted, so an excess outside them has no label.
     tables = [own.dropna(subset="flare")]
     tables.append(excesses_of("tess_upside_down", upside_down(vetted.curves)).assign(flare=False))
-    return tables + [_injected("tess", vetted.curves, own, rng, shapes, 20, 1500.0) for _ in "12"]
+    injected = (_injected("tess", vetted.curves, own, rng, shapes, 20, 1500.0) for _ in range(2))
+    return [*tables, *injected]
 
 
 def _minbar(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.DataFrame]:

@@ -113,7 +113,7 @@ def xmm_sources(data: Path, *, is_held_out: bool = False) -> Curves:
 
 
 def sgr_a_star(data: Path, band_kev: Band | None = None, *, is_held_out: bool = False) -> Vetted:
-    """Chandra event lists of Sgr A*, with the flares of Sumners et al. (2026) and their `counts`."""
+    """Chandra event lists of Sgr A*, with the flares and `counts` of Sumners et al. (2026)."""
     folder = data / "xray/chandra-sgra"
     curves = load_curves(folder / "events", band_kev=band_kev)[0]
     curves = _one_side(curves, curves.info["curve_id"].str[:5], is_held_out)

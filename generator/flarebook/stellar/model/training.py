@@ -27,10 +27,10 @@ _SHAPES_FILE = "xray/sun-goes/flare_cutouts.parquet"
 # How much an excess of each origin counts; any other counts 1. These weights are the model's prior:
 # steady sources far outnumber all others in an archive, and red noise is the commonest variability.
 _SIMULATED_WEIGHTS = {
-    "steady": 50.0,
-    "red_noise": 8.0,
+    "steady": 65.0,
+    "red_noise": 9.0,
     "active": 3.0,
-    "disturbed": 3.0,
+    "disturbed": 4.0,
     "irregular": 3.0,
     "periodic": 0.8,
 }
@@ -41,7 +41,7 @@ _REAL_WEIGHTS = {
     "tess_upside_down": 5.0,
     "minbar": 7.0,
     "minbar_injected": 2.5,
-    "sun": 50.0,
+    "sun": 75.0,
     "sgr_a_star": 30.0,
     "chandra": 7.0,
     "chandra_injected": 2.5,

@@ -19,10 +19,10 @@ def search_counts(bins: Scaled) -> PoissonCounts:
     # A background is measured in a region no smaller than the source's. Errors that claim more
     # noise are not Poisson's (Gehrels's, say), and would hide a flare of a few photons.
     noise = np.minimum(bins.background_variance * response**2, background)
-    columns = bins.counts + noise, response, background + noise
+    columns = [bins.counts + noise, response, background + noise]
     if not bins.is_poisson.all():
         pairs = zip(columns, _equivalent_counts(bins), strict=True)
-        columns = tuple(np.where(each.spread(bins.is_poisson), *pair) for pair in pairs)
+        columns = [np.where(each.spread(bins.is_poisson), *pair) for pair in pairs]
     counts, response, pedestal = columns
     mean = np.maximum(each.sum(counts - pedestal), 1 - each.sum(pedestal)) / each.sum(response)
     steady = np.maximum(pedestal + response * each.spread(mean), 0.1 * counts + 1e-9)
@@ -34,7 +34,8 @@ def _equivalent_counts(bins: Scaled) -> tuple[Floats, Floats, Floats]:
 
     The variance of a rate y is taken as v + gain (y − m) / exposure, where m is the median rate.
     The gain is the slope of the stated variances against the rates, and is 0 for errors that do
-    not depend on the rate. Counts (y − m + c) c / v, with c = v exposure / gain, have that variance.
+    not depend on the rate. Counts (y − m + c) c / v, with c = v exposure / gain, have that
+    variance.
     """
     each, exposure = bins.each, bins.exposure
     median = each.spread(each.median(bins.y))

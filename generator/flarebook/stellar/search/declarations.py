@@ -1,4 +1,4 @@
-"""The columns and flags of the search: its flares, their peaks, and the quantities that judge them."""
+"""The columns and flags of the search: its flares, and the quantities that judge them."""
 
 from flarebook.io.columns import Column, Flag, by_name
 from flarebook.stellar.features.declarations import FLAGS as FEATURE_FLAGS
@@ -8,7 +8,7 @@ SEARCH_VERSION = 3
 """Models record this. Raise it when a change of the search moves the quantities of flares."""
 
 SIGNIFICANT_FALSE_ALARM_PROBABILITY = 0.2
-"""An excess is significant, and a row of `flares --all`, if chance gives it less often than this."""
+"""An excess is significant, and a row of `flares --all`, below this false-alarm probability."""
 
 _SIGMA, _RATIO = "stat.snr", "arith.ratio"
 
@@ -67,7 +67,7 @@ _MEASURED = (
     Column(
         "t_start",
         "Start",
-        "When the flare leaves the quiescent level. For a peak, when its fit passes 10% of its top.",
+        "When the flare leaves the quiescent level. For a peak, when its fit rises to 10%.",
         "s",
         "time.start",
     ),

@@ -25,8 +25,8 @@ from flarebook.stellar.search.quiescence import (
 
 _ROUNDS = 3
 _CHANCE_STEP_SIGMA = 3.0
-# An excess stays if it reaches √(2 ln(span / duration)) sigmas, and at least this many. That is about
-# the highest that noise gives among as many independent stretches of its length.
+# An excess stays if it reaches √(2 ln(span / duration)) sigmas, and at least this many. That is
+# about the highest that noise gives among as many independent stretches of its length.
 _LEAST_SIGMA = 1.5
 
 

@@ -150,7 +150,8 @@ def _peak_columns(shapes: FittedShapes) -> Columns:
 
 def _in_own_terms(table: Columns, bins: Scaled) -> pd.DataFrame:
     """With times on the input's clock, and rates in its unit."""
-    t_first, flux_unit = bins.t_first[table["curve"]], bins.flux_unit[table["curve"]]
+    curve = table["curve"].astype(np.int64)
+    t_first, flux_unit = bins.t_first[curve], bins.flux_unit[curve]
     moved = {name: table[name] + t_first for name in _MOMENTS}
     return pd.DataFrame(table | moved | {name: table[name] * flux_unit for name in _IN_FLUX})
 

@@ -1,4 +1,4 @@
-"""The excesses of one curve with their fitted shapes: one for each excess, and one for each peak."""
+"""The excesses of one curve with their fitted shapes: one for the whole, and one a peak."""
 
 import math
 
@@ -20,10 +20,10 @@ from flarebook.stellar.search.shapes import (
     guess_shape,
 )
 
-# A peak must stand above the valleys beside it by this many errors, and by this share of its height.
+# A peak must stand above the valleys beside it by this many errors, and this share of its height.
 _PEAK_SIGMA, _PEAK_SHARE = 3.0, 0.1
 _PEAK_SWEEPS = 4
-_MOST_LEFT_OUT = 0.8
+_MOST_LEFT_OUT = 0.8  # of the cells
 
 
 @kernel
@@ -150,7 +150,7 @@ def _first_fit(
 
 @inner
 def _fit_window(cells: Records, intervals: Records, k: int) -> tuple[int, int]:
-    """The cells for the fit of an excess: its own, and quiet ones up to a step or another excess."""
+    """The cells for the fit of an excess: its own, and quiet ones up to another excess."""
     interval = intervals[k]
     start, stop = cells[interval.first].start, cells[interval.last - 1].stop
     earliest = intervals[k - 1].last if k else 0

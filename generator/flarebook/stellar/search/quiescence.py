@@ -24,7 +24,7 @@ _OUTLIER_CHI2 = 12.0
 _FEWEST_CELLS_WITH_BAD_DATA, _BAD_OUTLIERS, _BAD_CELLS = 300, 5, 50
 # What the walk must gain over a constant, and the spline over both, in −2 ln L.
 _WALK_PENALTY, _SPLINE_PENALTY = 5.0, 12.0
-# The higher side of a step must keep this share of the step's height in the median of so many cells.
+# The higher side of a step must keep this share of its height in the median of so many cells.
 # Otherwise the level could follow a flare with one step up and a few steps down.
 _LASTING_SHARE, _LASTING_CELLS = 0.7, 64
 # The variance of a level that is not known, in variances of the cell that meets it.
@@ -111,7 +111,7 @@ def _cost(cells: Records, noise: Noise) -> float:
 def smooth(cells: Records, noise: Noise) -> None:
     """Set each cell's `level` and `level_variance`: the two-filter smoother (Fraser & Potter 1969).
 
-    With x and P the states and covariances from before and after, x = x₁ + P₁ (P₁ + P₂)⁻¹ (x₂ − x₁).
+    With the states x and covariances P from before and after, x = x₁ + P₁ (P₁ + P₂)⁻¹ (x₂ − x₁).
     """
     forward, backward = _both_ways(cells, noise)
     for i in range(len(cells)):

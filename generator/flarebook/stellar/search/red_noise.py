@@ -157,7 +157,7 @@ def _best_noise(points: Records, flare: Floats) -> tuple[float, Walk]:
 
 @kernel
 def neg2_log_likelihood(points: Records, flare: Floats, noise: Walk) -> float:
-    """−2 ln L of the logarithms less the flare, as a walk of unknown level, by the Kalman filter."""
+    """−2 ln L of the logarithms less the flare, as a walk of unknown level (Kalman filter)."""
     level, variance = points[0].log_rate - flare[0], points[0].variance + noise.scatter
     cost, product = 0.0, 1.0
     for i in range(1, len(points)):

@@ -59,7 +59,7 @@ def add_flares(curves: Curves, flares: pd.DataFrame, seed: int) -> Curves:
 
 
 def add_rate(curves: Curves, rate: Floats, rng: Generator) -> Curves:
-    """Add a mean rate to each bin, with its photon noise. The finer bins and photons are dropped."""
+    """Add a mean rate to each bin, with its photon noise. Finer bins and photons are dropped."""
     size = _one_count(curves)
     added = rng.poisson(rate * curves.exposure / size[curves.owner]).astype(float)
     return replace(_with_counts(curves, added, size), unjoined=None, events=None)

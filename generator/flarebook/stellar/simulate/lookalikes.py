@@ -73,10 +73,10 @@ _DISTURBANCES = (variability.eclipses, variability.dips, variability.step, _bad_
 def _disturbed(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
     window = telescope.draw_window(rng, fine=rng.random() < 0.6)
     t, level = window.fine_time, log_uniform(rng, 1, 3000) / window.bin_seconds
-    quiet = np.ones(len(t))
+    shape = np.ones(len(t))
     for _ in range(1 + rng.poisson(0.2)):
-        quiet *= _DISTURBANCES[rng.integers(len(_DISTURBANCES))](rng, t)
-    quiet = level * window.binned(quiet)
+        shape *= _DISTURBANCES[rng.integers(len(_DISTURBANCES))](rng, t)
+    quiet = level * window.binned(shape)
     error = np.sqrt(np.maximum(quiet, level / 3) / window.bin_seconds)
     count = rng.poisson(0.5)
     flares = scattered_flares(rng, window.time, window.bin_seconds, error, count, shapes, 8.0)
@@ -88,7 +88,7 @@ def _periodic(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
     window = telescope.draw_window(rng, fine=rng.random() < 0.7)
     t, level = window.fine_time, log_uniform(rng, 0.3, 1000) / window.bin_seconds
     height = log_uniform(rng, 5, 100) / np.sqrt(level * window.bin_seconds) * level
-    steady = np.full(len(window.time), level)
+    steady: Floats = np.full(len(window.time), level)
     if rng.random() < 0.25 and len(steady) >= 100:
         period = log_uniform(rng, 8 * window.bin_seconds, t[-1] / 3)
         decay = max(period * log_uniform(rng, 0.01, 0.15), 0.7 * window.bin_seconds)
@@ -100,14 +100,14 @@ def _periodic(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
     period = log_uniform(rng, 2.5 * window.bin_seconds, max(t[-1] / 3.5, 3 * window.bin_seconds))
     phase = np.abs((t / period + rng.random()) % 1 - 0.5) * 2
     pulses = np.exp(-((phase / rng.uniform(0.12, 0.75)) ** log_uniform(rng, 1.8, 30)))
-    quiet = steady + height * log_uniform(rng, 0.1, 1) * window.binned(pulses)
-    error = np.sqrt(quiet / window.bin_seconds) + quiet.std() / 3
+    pulsing = steady + height * log_uniform(rng, 0.1, 1) * window.binned(pulses)
+    error = np.sqrt(pulsing / window.bin_seconds) + pulsing.std() / 3
     count = rng.poisson(0.2)
-    flares = scattered_flares(rng, window.time, window.bin_seconds, error, count, shapes, 10.0)
-    return _counted(rng, window, quiet, flares)
+    added = scattered_flares(rng, window.time, window.bin_seconds, error, count, shapes, 10.0)
+    return _counted(rng, window, pulsing, added)
 
 
-def _irregular(rng: Generator, _: Sequence[Shape]) -> Drawn:
+def _irregular(rng: Generator, _shapes: Sequence[Shape]) -> Drawn:
     """A faint, steady source that brightens several times over for a while, in no usual shape."""
     window = telescope.draw_window(rng, fine=rng.random() < 0.7)
     t, flares = window.fine_time, np.zeros(len(window.fine_time))
