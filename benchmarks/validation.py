@@ -4,33 +4,31 @@ python -m benchmarks.validation DATA [CHECK...]
 """
 
 import argparse
+import itertools
 import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from astropy.stats import bayesian_blocks
-from scipy.special import expit, logit
+from benchmarks import vetted_flares as vetted
+from benchmarks.harness import timed
 from sklearn.metrics import precision_recall_curve
 from tests import injected_flares as injected
 from tests import unseen_curves as unseen
-from tests.sgra_flares import check_sgra
+from tests.curve_shapes import with_counts
+from tests.disturbed_curves import DISTURBANCES, disturbed_curves
 from tests.sun_as_a_star import Sun, observe_sun
 
-from flarebook.run.parallel import parallel_map
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.examine import examine
 from flarebook.stellar.features.measure import measure
-from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, load_model
-from flarebook.stellar.model.training import labelled_batch
-from flarebook.stellar.numerics.counts import poisson_counts
 from flarebook.stellar.numerics.scaled import scale
+from flarebook.stellar.pipeline import BATCH_CURVES, find_flares, score_curves
 from flarebook.stellar.read.load import load_curves
-from flarebook.stellar.score import BATCH_CURVES, score_curves
-from flarebook.stellar.verdict import find_flares
+from flarebook.stellar.search.counts import search_counts
 
 SEED = 2027
 PAPER_SHARE, PAPER_PRECISION, PAPER_RECALL = 0.07, 0.334, 0.895
@@ -44,12 +42,8 @@ def read(paths: object, **options: object) -> Curves:
 def judged(curves: Curves, *, with_cut: bool = False) -> pd.DataFrame:
     """The rows of `score` with each curve's `kind`, and perhaps the verdict of the simple cut."""
 
-    def judge(batch: Curves) -> pd.DataFrame:
-        rows = score_curves(batch, load_model()).join(batch.info.filter(["kind", "obs_id"]))
-        return rows.assign(cut=measure(batch)["F_NSIGMA_FLCON"] > 5) if with_cut else rows
-
-    batches = list(curves.batches(BATCH_CURVES))
-    return pd.concat(parallel_map(judge, batches, "", threads=True), ignore_index=True)
+    rows = score_curves(curves).join(curves.info.filter(["kind", "obs_id"]))
+    return rows.assign(cut=measure(curves)["F_NSIGMA_FLCON"] > 5) if with_cut else rows
 
 
 def listing(*parts: Curves) -> str:
@@ -64,7 +58,7 @@ def listing(*parts: Curves) -> str:
 def block_peaks(curves: Curves) -> pd.DataFrame:
     """The centres of those of astropy's Bayesian blocks that are higher than both neighbours."""
     native, peaks = curves.native, []
-    roots = 2 * np.sqrt(poisson_counts(scale(native)).counts + 3 / 8)
+    roots = 2 * np.sqrt(search_counts(scale(native)).counts + 3 / 8)
     for index, name in enumerate(native.info["curve_id"]):
         bins = native.bins(index)
         is_whole = native.exposure[bins] > 0.9 * np.median(native.exposure[bins])
@@ -76,10 +70,15 @@ def block_peaks(curves: Curves) -> pd.DataFrame:
     return pd.DataFrame(peaks, columns=["curve_id", "t_peak"])
 
 
-def beside_blocks(curves: Curves, describe: Callable[[pd.DataFrame], str]) -> str:
+def beside_blocks(
+    curves: Curves, describe: Callable[[pd.DataFrame], str], *, peaks: bool = False
+) -> str:
     find_flares(curves.take([0]))  # compiles
     lines = []
-    for name, search in (("Flarebook", find_flares), ("Bayesian blocks", block_peaks)):
+    for name, search in (
+        ("Flarebook", partial(find_flares, peaks=peaks)),
+        ("Bayesian blocks", block_peaks),
+    ):
         start = time.process_time()
         reports = search(curves)
         each = 1000 * (time.process_time() - start) / len(curves)
@@ -92,9 +91,13 @@ def _in_curves(reports: pd.DataFrame) -> str:
 
 
 def sun(data: Path) -> str:
-    """Three draws of the photons."""
-    stars = [observe_sun(data / "sun-goes", SEED + draw) for draw in range(3)]
-    return "\n".join(beside_blocks(star.curves, partial(_on_the_sun, star)) for star in stars)
+    """Three draws of the photons, on the development days and on the held-out ones."""
+    lines = []
+    for is_held_out, seed in itertools.product((False, True), SEED + np.arange(3)):
+        star = observe_sun(data.parent, seed, is_held_out)
+        result = beside_blocks(star.curves, partial(_on_the_sun, star), peaks=True)
+        lines.append(f"{'Held out' if is_held_out else 'Development'}:\n{result}")
+    return "\n".join(lines)
 
 
 def _on_the_sun(star: Sun, reports: pd.DataFrame) -> str:
@@ -127,7 +130,12 @@ def resolutions(_: Path) -> str:
 
 def errors(_: Path) -> str:
     """The share of the 1σ errors that hold the truth."""
-    found = {width or "events": injected.recovered(1000, SEED, width) for width in (None, 500)}
+    found = {
+        (width or "events", "peaks" if peaks else "flares"): injected.recovered(
+            1000, SEED, width, peaks=peaks
+        )
+        for width, peaks in itertools.product((None, 500), (False, True))
+    }
     return str(
         pd.DataFrame({name: injected.coverage(*pair) for name, pair in found.items()}).round(3)
     )
@@ -141,7 +149,7 @@ def million_photons(_: Path) -> str:
     for name, rate in rates.items():
         events = injected.event_curves([unseen.photons(rng, rate, 1.0)], 1e5)
         start = time.process_time()
-        examine(events, load_model().names)
+        find_flares(events)
         lines.append(f"{name}: {events.counts.sum():,.0f} in {time.process_time() - start:.2f} s")
     return "\n".join(lines)
 
@@ -172,25 +180,62 @@ def chandra(data: Path) -> str:
     return f"{top.round(2).to_string(index=False)}\n{scored}: {totals}"
 
 
-def sgra(data: Path, files: Sequence[str] = ("events",)) -> str:
-    found = check_sgra(data / "chandra-sgra", files)
-    bright, short = (found.published.query(kind)["found"] for kind in ("bright", "short"))
-    reports = found.reported
-    return (
-        f"found {bright.sum()} of {len(bright)} bright published flares and {short.sum()} of "
-        f"{len(short)} short ones; of {len(reports)} reports, {reports['published'].sum()} lie in "
-        f"a published interval, and {found.published['found'].sum()} match one to one"
-    )
-
-
-def held_out(data: Path) -> str:
-    """Real curves that played no part in the design."""
-    observations = ("15043", "16218", "21454", "22595", "23739")
-    published = sgra(data, [f"lightcurves/{number}_*" for number in observations])
+def other_sources(data: Path) -> str:
     stars = ("more-formats/UVCet_events.csv",)
     accreting = ("more-formats/cenx3_low.txt", "formats/std2_*", "formats/M51_*", "xmm-pps/*.FIT")
-    listed = (listing(read(data / name)) for name in (*stars, *accreting))
-    return "\n".join([f"Sgr A*: {published}", *listed])
+    return "\n".join(listing(read(data / name)) for name in (*stars, *accreting))
+
+
+def disturbances(_: Path) -> str:
+    """A plain flare hours from something else, and that thing alone."""
+    lines = []
+    for kind in DISTURBANCES:
+        flaring, alone = (
+            disturbed_curves(400, SEED, kind, with_flare=has) for has in (True, False)
+        )
+        found = find_flares(flaring).merge(flaring.info, on="curve_id", suffixes=("", "_true"))
+        is_right = (found["t_peak"] - found["t_peak_true"]).abs() < 1000
+        false = find_flares(alone)["curve_id"].nunique()
+        lines.append(
+            f"{kind.__name__}: {found['curve_id'][is_right].nunique()} of 400 found; alone {false}"
+        )
+    return "\n".join(lines)
+
+
+def random_walks(_: Path) -> str:
+    rng = np.random.default_rng(SEED)
+    counts = rng.poisson(500 * np.exp(np.cumsum(rng.normal(0, 0.03, (400, 100)), axis=1)))
+    return _in_curves(find_flares(with_counts(counts))) + " of 400"
+
+
+def false_alarms(_: Path) -> str:
+    """The share of steady curves with an excess below each false-alarm probability."""
+    rng, shares = np.random.default_rng(SEED), {}
+    for n_bins, level in itertools.product((10, 100, 1000), (0.3, 3, 300)):
+        n = 10_000 if n_bins < 1000 else 3000
+        rows = find_flares(with_counts(rng.poisson(level, (n, n_bins))), all=True)
+        least = rows.groupby("curve_id")["false_alarm_probability"].min()
+        shares[n_bins, level] = {limit: (least < limit).sum() / n for limit in (0.1, 0.01)}
+    return str(pd.DataFrame(shares).T.round(4))
+
+
+def speed(data: Path) -> str:
+    """CPU time for curves that have been read."""
+    tess = read(data.parent / "optical/guenther-2020/curves")
+    dwarfs = read(data.parent / "optical/tess-ucd/curves.parquet")
+    rng = np.random.default_rng(SEED)
+    t = (np.arange(100 * unseen.STEPS) + 0.5) * unseen.STEP
+    flux = [source(rng, t)[:: unseen.STEPS] for source in (unseen.flaring, unseen.wandering) * 1000]
+    variable = with_counts(rng.poisson(100 * np.maximum(flux, 0)))
+    lines = []
+    for name, work, curves in (
+        ("flares, bright TESS stars", find_flares, tess),
+        ("flares, TESS dwarfs", find_flares, dwarfs),
+        ("score, variable curves of 100 bins", score_curves, variable),
+    ):
+        work(curves.take([0]))  # compiles
+        lines.append(f"{name}: {1000 * timed(partial(work, curves))[1] / len(curves):.2f} ms")
+    return "\n".join(lines)
 
 
 def constants(_: Path) -> str:
@@ -208,23 +253,6 @@ def constant_events(_: Path, count: int = 100_000) -> str:
         tables.append(judged(injected.event_curves(times, np.array(spans))))
     table = pd.concat(tables)
     return f"of {len(table)}: {table[['variable', 'candidate']].sum().to_dict()}"
-
-
-def simulator(_: Path) -> str:
-    """Fresh variable curves of the training population: each kind, and the calibration."""
-    curves, peaks = labelled_batch(SEED, (), (0, 6000))
-    curves, model = curves.query("variable"), load_model()
-    # The sample holds more flares than the share that the model assumes.
-    to_own_share = logit(curves["flare"].mean()) - logit(model.flare_share)
-    curves = curves.assign(probability=expit(model.log_odds(curves) + to_own_share))
-    kinds = (pd.Series(model.probability(curves), curves.index) > CANDIDATE_PROBABILITY).groupby(
-        curves["kind"]
-    )
-    lines = [kinds.agg(["size", "mean"]).round(3)]
-    for table in (curves, peaks.assign(probability=model.peak_probability(peaks))):
-        bins = table.groupby(pd.cut(table["probability"], [0, 0.1, 0.3, 0.5, 0.7, 0.9, 1]))
-        lines.append(bins[["probability", "flare"]].mean().assign(rows=bins.size()).round(3))
-    return "\n".join(map(str, lines))
 
 
 def unseen_shapes(_: Path) -> str:
@@ -263,15 +291,16 @@ def _scores(flares: pd.DataFrame, hard: pd.DataFrame, easy: pd.DataFrame, mix: f
 CHECKS = {
     check.__name__: check
     for check in (
-        *(sun, sgra, galaxy, pye, flare_stars, hard_negatives, cameras_and_bursts, chandra),
-        *(held_out, simulator, unseen_shapes, red_noise, resolutions, errors, million_photons),
-        *(constants, constant_events),
+        *(vetted.tess, vetted.guenther, vetted.minbar, vetted.sgra, vetted.ranking, sun, galaxy),
+        *(pye, flare_stars, hard_negatives, cameras_and_bursts, other_sources, chandra),
+        *(disturbances, unseen_shapes, red_noise, random_walks, resolutions, errors, false_alarms),
+        *(million_photons, speed, constants, constant_events),
     )
 }
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, help="the folder that holds `xray`")
+    parser.add_argument("data", type=Path, help="the folder that holds `xray` and `optical`")
     parser.add_argument("checks", nargs="*", help=f"any of {', '.join(CHECKS)} (default: all)")
     arguments = parser.parse_args()
     logging.getLogger("flarebook").setLevel(logging.ERROR)

@@ -9,11 +9,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from flarebook.stellar.curves import DAY, Curves, offsets_of
+from flarebook.stellar.curves import DAY, Curves
+from flarebook.stellar.model.real_sets import SUN_BIN_SECONDS, solar_flux, sun_as_a_star
 
-BIN, HOUR, NEAR = 60.0, 3600.0, 600.0
+HOUR, NEAR = 3600.0, 600.0
 RATES = (0.1, 1.0)
-LEAST_FLUX = 1e-7
 LISTED_CONTRAST, TRUE_CONTRAST = 2.0, 1.15
 
 
@@ -44,30 +44,25 @@ class Sun:
         )
 
 
-def observe_sun(folder, seed):
-    series = pd.read_csv(folder / "goes_1min_2025.csv.gz", parse_dates=["timestamp"])
-    series = series[series["long_flux"] >= LEAST_FLUX]
-    origin, second = series["timestamp"].min().normalize(), pd.Timedelta(seconds=1)
-    flux = series["long_flux"].set_axis((series["timestamp"] - origin) / second + BIN / 2)
-    peaks = (
-        pd.to_datetime(pd.read_csv(folder / "swpc_flares_2025.csv")["peak_time"]) - origin
-    ) / second + BIN / 2
+def observe_sun(data, seed, is_held_out=None):
+    """All 15 days, or only the held-out ones, or only the others."""
+    series = solar_flux(data)
+    flux, listed = series["flux"], pd.read_csv(data / "xray/sun-goes/swpc_flares_2025.csv")
+    since = pd.to_datetime(listed["peak_time"]) - series.attrs["origin"]
     peaks = [
         t
-        for t in peaks
+        for t in since.dt.total_seconds() + SUN_BIN_SECONDS / 2
         if flux.get(t, 0.0)
         >= LISTED_CONTRAST * flux.loc[max(t - HOUR, t - t % (DAY / 2)) : t].min()
     ]
-
-    rng, names, parts, listed = np.random.default_rng(seed), [], [], []
-    for rate in RATES:
-        for number, half in flux.groupby(flux.index // (DAY / 2)):
-            names.append(f"sun-{number:.0f}-{rate}")
-            parts.append(
-                pd.Series(rng.poisson(half / half.quantile(0.25) * rate * BIN), half.index)
-            )
-            listed += [(names[-1], t) for t in peaks if t // (DAY / 2) == number]
-    counts, info = pd.concat(parts), pd.DataFrame({"curve_id": names, "bin_seconds": BIN})
-    offsets = offsets_of([len(part) for part in parts])
-    curves = Curves.from_counts(info, offsets, counts.index, counts, np.full(len(counts), BIN))
-    return Sun(curves, flux, pd.DataFrame(listed, columns=["curve_id", "t_peak"]))
+    rng = np.random.default_rng(seed)
+    used = flux if is_held_out is None else flux[series["is_held_out"] == is_held_out]
+    curves = Curves.concat([sun_as_a_star(used, rate, rng)[0] for rate in RATES])
+    halves = curves.time[curves.offsets[:-1]] // (DAY / 2)
+    rows = [
+        (name, t)
+        for name, half in zip(curves.info["curve_id"], halves, strict=True)
+        for t in peaks
+        if t // (DAY / 2) == half
+    ]
+    return Sun(curves, flux, pd.DataFrame(rows, columns=["curve_id", "t_peak"]))

@@ -38,7 +38,7 @@ def tess_dwarfs(data: Path, *, is_held_out: bool = False) -> Vetted:
     """Late M dwarfs in TESS, whose flare candidates E. Ilin and S. J. Schmidt vetted by eye."""
     folder = data / "optical/tess-ucd"
     curves = load_curves(folder / "curves.parquet")[0].native
-    curves = _one_side(curves, curves.info["curve_id"].str.split("_").str[0], is_held_out)
+    curves = one_side(curves, curves.info["curve_id"].str.split("_").str[0], is_held_out)
     listed = pd.read_csv(folder / "candidates.csv")
     listed = listed[listed["curve_id"].isin(curves.info["curve_id"])].reset_index(drop=True)
     zero = listed["curve_id"].map(curves.info.set_index("curve_id")["mjd_zero"]) + 2400000.5
@@ -51,7 +51,7 @@ def minbar_bursts(data: Path, *, is_held_out: bool = False) -> Vetted:
     """RXTE curves of two bursters, with the bursts of MINBAR (Galloway et al. 2020)."""
     folder = data / "xray/rxte-bursts"
     curves = load_curves(folder / "curves")[0].native
-    curves = _one_side(curves, curves.info["curve_id"], is_held_out)
+    curves = one_side(curves, curves.info["curve_id"], is_held_out)
     bursts = pd.read_csv(folder / "bursts.csv")
     bursts = bursts[bursts["curve_id"].isin(curves.info["curve_id"])].reset_index(drop=True)
     peak = bursts["start"] + bursts["rise_s"].fillna(2.0)
@@ -94,7 +94,7 @@ def chandra_sources(data: Path, *, is_held_out: bool = False) -> Curves:
     """Unlabelled Chandra curves of nearby galaxies. A galaxy counts as one object."""
     folder = data / "xray/chandra-galaxies"
     curves = load_curves(folder / "curves.parquet", sources=folder / "sources.parquet")[0]
-    curves = _one_side(curves, curves.info["galaxy"], is_held_out)
+    curves = one_side(curves, curves.info["galaxy"], is_held_out)
     counts = np.bincount(curves.owner, curves.counts, len(curves))
     return curves.take(np.flatnonzero(counts >= _FEWEST_HOST_COUNTS))
 
@@ -109,14 +109,14 @@ def xmm_sources(data: Path, *, is_held_out: bool = False) -> Curves:
     curves = Curves.concat([load_curves(folder / name)[0].native for name in classes["file"]])
     known = {"curve_id": classes["file"], "is_steady": classes["short_variable"] == "N"}
     curves = replace(curves, info=curves.info.assign(**known))
-    return _one_side(curves, "xmm-" + classes["source"], is_held_out)
+    return one_side(curves, "xmm-" + classes["source"], is_held_out)
 
 
 def sgr_a_star(data: Path, band_kev: Band | None = None, *, is_held_out: bool = False) -> Vetted:
     """Chandra event lists of Sgr A*, with the flares and `counts` of Sumners et al. (2026)."""
     folder = data / "xray/chandra-sgra"
     curves = load_curves(folder / "events", band_kev=band_kev)[0]
-    curves = _one_side(curves, curves.info["curve_id"].str[:5], is_held_out)
+    curves = one_side(curves, curves.info["curve_id"].str[:5], is_held_out)
     listed = pd.read_csv(max(folder.glob("flare_properties_*.csv")))
     info = curves.info.assign(obs_id=curves.info["object"].astype(int))
     listed = listed.merge(info[["obs_id", "curve_id", "mjd_zero"]])
@@ -135,9 +135,10 @@ def flare_stars(data: Path, *, is_held_out: bool = False) -> Curves:
     """XMM-Newton curves in which Pye et al. (2015) found a flare. Its time is not given."""
     curves = load_curves(data / "xray/xmm-pye2015/*.fits")[0]
     stars = curves.info["curve_id"].str.replace(r"_(\d|MOS|PN)$", "", regex=True)
-    return _one_side(curves, stars, is_held_out)
+    return one_side(curves, stars, is_held_out)
 
 
-def _one_side(curves: Curves, objects: pd.Series, is_held_out: bool) -> Curves:
+def one_side(curves: Curves, objects: pd.Series, is_held_out: bool) -> Curves:
+    """The curves of the held-out `objects`, or of the others, each with its `object`."""
     named = replace(curves, info=curves.info.assign(object=objects))
     return named.take(np.flatnonzero(objects.isin(held_out(objects)) == is_held_out))
