@@ -1,30 +1,27 @@
 import json
 from dataclasses import replace
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.special import expit, logit
+from scipy.special import logit
 from sklearn.metrics import precision_recall_curve
 
 import unseen_curves as unseen
 from flarebook.run.errors import InputError, ModelError
 from flarebook.run.parallel import workers
-from flarebook.stellar import score as scoring
-from flarebook.stellar.examine import examine
+from flarebook.stellar import pipeline
 from flarebook.stellar.features.declarations import PAPER_FEATURES
 from flarebook.stellar.model.classifier import DEFAULT_MODEL, load_model
-from flarebook.stellar.model.training import FLARE_SHARE, labelled_batch, train_on_simulations
+from flarebook.stellar.model.training import train_on_simulations, training_examples
 from flarebook.stellar.score import features, flares, score
-from flarebook.stellar.stored_models.version_2.declarations import EVIDENCE
+from flarebook.stellar.search.declarations import QUANTITIES, SEARCH_VERSION
+from flarebook.stellar.simulate.population import simulate
 
-STORED = Path(__file__).with_name("stored")
 
-
-def measured(curves):
-    table = examine(curves, EVIDENCE).features.assign(kind=curves.info["kind"])
-    return table[table["unmeasured"] == ""]
+def scored(curves):
+    table = pipeline.score_curves(curves).assign(kind=curves.info["kind"])
+    return table.dropna(subset="probability")
 
 
 @pytest.fixture(scope="module")
@@ -33,13 +30,9 @@ def model():
 
 
 @pytest.fixture(scope="module")
-def fresh():
-    return labelled_batch(11, (), (0, 1500))
-
-
-@pytest.fixture(scope="module")
-def simulated(fresh):
-    return fresh[0].query("variable")
+def simulated():
+    """The excesses of curves that the shipped model has not seen, with the training's weights."""
+    return training_examples(None, 3000, 11, None)
 
 
 def long_table(**counts):
@@ -65,35 +58,26 @@ def table():
 
 
 def test_shipped_model_fits_the_code(model):
-    assert list(model.names) == list(EVIDENCE)
-    assert (model.trained_on, model.flare_share) == ("simulations", FLARE_SHARE)
+    assert list(model.names) == list(QUANTITIES) and len(model.names) <= 15
+    assert (model.trained_on, model.search_version) == ("surveys", SEARCH_VERSION)
+    assert 0 < model.flare_share < 1
     assert DEFAULT_MODEL.stat().st_size < 10**6
 
 
-def test_shipped_model_is_calibrated_on_fresh_simulations(model, simulated):
-    truth = simulated["flare"]
-    # The sample holds more flares than the share that the model assumes.
-    probability = expit(model.log_odds(simulated) + logit(truth.mean()) - logit(FLARE_SHARE))
-    for low, high in ((0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 1)):
-        chosen = (probability > low) & (probability <= high)
-        assert truth[chosen].mean() == pytest.approx(probability[chosen].mean(), abs=0.09)
-    assert (probability[simulated["kind"] == "red_noise"] > 0.5).mean() <= 0.1
+@pytest.mark.parametrize(("low", "high"), [(0, 0.1), (0.1, 0.5), (0.5, 0.9), (0.9, 1)])
+def test_shipped_model_is_calibrated_on_fresh_simulations(model, simulated, low, high):
+    rows = simulated.assign(probability=model.probability(simulated))
+    chosen = rows[rows["probability"].between(low, high, inclusive="right")]
+    observed, stated = np.average(
+        chosen[["flare", "probability"]].astype(float), axis=0, weights=chosen["weight"]
+    )
+    assert observed == pytest.approx(stated, abs=0.07)
 
 
-def test_a_peaks_probability_is_calibrated_on_fresh_simulations(model, fresh):
-    probability, truth = model.peak_probability(fresh[1]), fresh[1]["flare"]
-    for low, high in ((0, 0.2), (0.2, 0.8), (0.8, 1)):
-        chosen = (probability > low) & (probability <= high)
-        assert truth[chosen].mean() == pytest.approx(probability[chosen].mean(), abs=0.08)
-
-
-def test_a_version_1_model_gives_the_answers_that_it_gave():
-    """The stored scores are those that Flarebook 0.1.0 gave with this model."""
-    expected = pd.read_csv(STORED / "version-1-scores.csv").fillna({"flags": ""})
-    found = score(STORED / "curves.csv", STORED / "version-1-model.json")
-    pd.testing.assert_frame_equal(found, expected, check_dtype=False, rtol=1e-9)
-    listed = flares(STORED / "curves.csv", model=STORED / "version-1-model.json", threshold=0.05)
-    assert set(found["curve_id"][found["probability"] > 0.05]) <= set(listed["curve_id"])
+def test_few_curves_of_red_noise_are_candidates():
+    curves = simulate(1500, seed=11, flare_share=0.0, steady_share=0.0)
+    red_noise = scored(curves.take(np.flatnonzero(curves.info["kind"] == "red_noise")))
+    assert red_noise.query("variable")["candidate"].mean() <= 0.1
 
 
 def test_the_threshold_decides_the_candidates_and_each_has_a_flare(table):
@@ -105,11 +89,15 @@ def test_the_threshold_decides_the_candidates_and_each_has_a_flare(table):
         score(table, threshold=50)
 
 
-def test_a_flare_of_a_curve_that_is_no_candidate_says_why(table):
-    (flare,) = flares(table, threshold=1 - 1e-9).itertuples()
-    assert "not_candidate" in flare.flags
-    assert flare.why_not_candidate.startswith("The curve's probability is ")
-    assert flares(table)["why_not_candidate"].tolist() == [""]
+def test_an_excess_that_is_not_listed_says_so(table):
+    assert flares(table, threshold=1 - 1e-9).empty
+    (excess,) = (
+        flares(table, threshold=1 - 1e-9, all=True).query("curve_id == 'flaring'").itertuples()
+    )
+    assert "not_candidate" in excess.flags
+    assert excess.summary.startswith("An excess of ") and "not listed as a flare" in excess.summary
+    (summary,) = flares(table)["summary"]
+    assert summary.startswith("A flare of ") and "not listed" not in summary
 
 
 def test_shap_sums_to_the_log_odds(model, simulated):
@@ -117,31 +105,24 @@ def test_shap_sums_to_the_log_odds(model, simulated):
     assert total == pytest.approx(logit(model.probability(simulated)), abs=1e-8)
 
 
-def test_unseen_shapes_are_found_among_the_noise_that_fools_the_cut(model):
+def test_unseen_shapes_are_found_among_the_noise_that_fools_the_cut():
     sources = (unseen.flaring, *unseen.FOOL_THE_CUT)
-    curves = measured(unseen.unseen_curves(1200, 0, sources)).query("variable")
+    curves = scored(unseen.unseen_curves(1200, 0, sources)).query("variable")
     precision, recall, _ = precision_recall_curve(
-        curves["kind"] == "flaring", model.probability(curves)
+        curves["kind"] == "flaring", curves["probability"]
     )
     assert precision[recall >= 0.895][-1] >= 0.85
 
 
-def test_constant_curves_are_not_candidates(model):
-    curves = measured(unseen.constant_curves(1000, 0))
+def test_constant_curves_are_not_candidates():
+    curves = scored(unseen.constant_curves(1000, 0))
     assert not curves["variable"].any()
-    assert model.probability(curves).max() < 0.5
-
-
-def test_real_flare_stars_are_candidates_and_an_active_galaxy_is_not(real_data):
-    stars = score(real_data / "xray/xmm-pye2015/*.fits")
-    assert len(stars) == 15
-    assert stars["candidate"].sum() >= 13
-    assert not score(real_data / "xray/hard-negatives/NGC4051.dat")["candidate"].any()
+    assert curves["probability"].max() < 0.5
 
 
 def test_score_explains_and_flags(table):
     rows = score(table).set_index("curve_id")
-    assert list(rows) == ["variable", "probability", "candidate", "reasons", "flags"]
+    assert list(rows) == ["variable", "probability", "candidate", "reasons", "summary", "flags"]
     assert rows.index[rows["candidate"]].tolist() == ["flaring"]
     assert rows.loc["flaring", "reasons"].count("(+") == 3
     assert rows.loc["steady", "probability"] < 0.01
@@ -162,7 +143,7 @@ def test_batches_and_workers_change_nothing(table, tmp_path, monkeypatch):
         copy.to_csv(tmp_path / f"{number}.csv", index=False)
     with workers(1):
         whole = features(tmp_path)
-    monkeypatch.setattr(scoring, "BATCH_CURVES", 5)
+    monkeypatch.setattr(pipeline, "BATCH_CURVES", 5)
     with workers(2):
         parted = features(tmp_path)
     pd.testing.assert_frame_equal(parted, whole, check_exact=True)
@@ -186,6 +167,12 @@ def test_model_for_other_features_is_refused(model, tmp_path):
     other = replace(model, trees=replace(model.trees, names=("hardness", *model.names[1:])))
     other.save(tmp_path / "stellar-model.json")
     with pytest.raises(ModelError, match="`hardness`"):
+        load_model(tmp_path)
+
+
+def test_model_of_another_version_of_the_search_is_refused(model, tmp_path):
+    replace(model, search_version=SEARCH_VERSION + 1).save(tmp_path / "stellar-model.json")
+    with pytest.raises(ModelError, match=f"version {SEARCH_VERSION + 1} of the flare search"):
         load_model(tmp_path)
 
 

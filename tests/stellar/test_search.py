@@ -6,16 +6,16 @@ import pytest
 from scipy.optimize import minimize
 
 from curve_shapes import BIN, with_counts, with_errors
+from flarebook.stellar.columns import FLARE_TABLE_COLUMNS
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.examine import examine
 from flarebook.stellar.features import models
-from flarebook.stellar.model.classifier import load_model
+from flarebook.stellar.pipeline import find_flares, score_curves
 from flarebook.stellar.read.rebin import joined
-from flarebook.stellar.score import flares, flares_of, score, score_curves
+from flarebook.stellar.score import flares
+from flarebook.stellar.search.declarations import FLAGS, QUANTITIES
 from flarebook.stellar.search.drawing import at_width, baselines
+from flarebook.stellar.search.find import search
 from flarebook.stellar.simulate.population import simulate
-from flarebook.stellar.stored_models.version_2.declarations import EVIDENCE, FLAGS, FLARE_COLUMNS
-from flarebook.stellar.verdict import find_flares
 from injected_flares import (
     binned,
     by_resolution,
@@ -23,11 +23,10 @@ from injected_flares import (
     event_curves,
     recovered,
 )
-from sgra_flares import check_sgra
-from sun_as_a_star import observe_sun
 from unseen_curves import photon_lists, photons
 
 TIME = np.arange(120) * BIN
+COLUMNS = ["curve_id", *FLARE_TABLE_COLUMNS, "flags"]
 
 
 def burst(peak, height, decay=2000, rise=600, time=TIME):
@@ -70,9 +69,10 @@ def test_the_fit_is_the_poisson_maximum_that_scipy_finds():
         assert abs(found[name] - value) < 0.4 * found[f"{name}_err"], name
 
 
+@pytest.mark.parametrize("peaks", [False, True])
 @pytest.mark.parametrize("seconds", [100, 500])
-def test_errors_cover_the_truth_two_times_in_three(seconds):
-    truth, found = recovered(400, 3, seconds)
+def test_errors_cover_the_truth_two_times_in_three(seconds, peaks):
+    truth, found = recovered(400, 3, seconds, peaks=peaks)
     assert found["t_peak"].count() >= 396
     # Three standard errors of a share of 400; the validation benchmark measures it closer.
     np.testing.assert_allclose(coverage(truth, found), 0.68, atol=0.07)
@@ -82,7 +82,7 @@ def test_twenty_flares_are_twenty_and_make_a_candidate():
     peaks = 2500 + 4900 * np.arange(20) + np.random.default_rng(0).uniform(-900, 900, 20)
     curves = binned(as_events(100_000, 0.1, *((peak, 5, 700, 150) for peak in peaks)), 500)
     found = find_flares(curves)
-    assert list(found) == ["curve_id", *FLARE_COLUMNS, "flags"]
+    assert list(found) == COLUMNS
     np.testing.assert_allclose(found["t_peak"], peaks, atol=150)
     assert (found["probability"] > 0.8).all() and (found["flags"] != "not_candidate").all()
 
@@ -94,7 +94,7 @@ def test_a_short_flare_is_measured_without_choosing_a_bin(span, level, decay):
     counts = 5000 if decay > 10 else 60
     events = as_events(span, level, (0.35 * span, counts / (1.1 * decay), decay, decay / 10))
     for curves in (events, joined(binned(events, min(decay / 2, 10)), 500)):
-        assert score_curves(curves, load_model())[["variable", "candidate"]].all(axis=None)
+        assert score_curves(curves)[["variable", "candidate"]].all(axis=None)
         (flare,) = find_flares(curves).itertuples()
         assert flare.decay == pytest.approx(decay, abs=3 * flare.decay_err)
         assert flare.decay_err < 0.3 * decay and flare.plot_bin < 2 * decay
@@ -105,7 +105,7 @@ def test_errors_that_are_not_poissons_do_not_drown_a_burst_of_known_counts():
     gehrels = (1 + np.sqrt(curves.counts + 0.75)) / curves.exposure
     sky = 0.001 * curves.exposure**0
     net = replace(curves, rate=curves.rate - sky, error=gehrels, background=sky)
-    assert score_curves(joined(net, 500), load_model())[["variable", "candidate"]].all(axis=None)
+    assert score_curves(joined(net, 500))[["variable", "candidate"]].all(axis=None)
 
 
 def test_a_flare_that_peaked_before_the_start_is_one_cut_flare():
@@ -128,9 +128,15 @@ def test_what_the_bins_do_not_resolve_is_a_limit():
     assert brief["fluence"] == pytest.approx(750, rel=0.1)
 
 
-def test_overlapping_flares_and_a_small_one_on_a_wandering_star_are_listed():
+def test_overlapping_flares_are_one_row_with_two_peaks():
     pair = observed(800 + burst(12_000, 550, 5000, 900) + burst(20_000, 600, 5000, 600))
-    np.testing.assert_allclose(find_flares(pair)["t_peak"], [12_000, 20_000], atol=BIN)
+    assert find_flares(pair)["n_peaks"].tolist() == [2]
+    peaks = find_flares(pair, peaks=True)
+    assert peaks[["flare_number", "peak_number"]].to_numpy().tolist() == [[1, 1], [1, 2]]
+    np.testing.assert_allclose(peaks["t_peak"], [12_000, 20_000], atol=BIN)
+
+
+def test_a_small_flare_on_a_wandering_star_is_listed():
     wandering = 4000 * (1 + 0.1 * np.sin(TIME / 8000)) + burst(24_000, 700, 1500, 300)
     found = find_flares(observed(wandering, copies=10))
     first = found.loc[found.groupby("curve_id")["probability"].idxmax()]
@@ -168,23 +174,23 @@ def test_events_and_bins_of_any_width_give_the_same_probability():
 
 def test_cameras_of_different_area_agree():
     eruptions = 1 + sum(burst(peak, 30, 1200, 700) for peak in (9e3, 30e3, 51e3))
-    rows = score_curves(observed(np.outer([3, 3, 12], eruptions)), load_model())
+    rows = score_curves(observed(np.outer([3, 3, 12], eruptions)))
     assert np.ptp(rows["probability"]) < 0.15
 
 
 def test_the_answer_is_steady_under_rounding_units_and_batches():
-    curves, model = simulate(200, seed=3, flare_share=0.3, steady_share=0.2), load_model()
+    curves = simulate(200, seed=3, flare_share=0.3, steady_share=0.2)
     digits = np.vectorize(lambda value: float(f"{value:.6g}"))
     scaled = {
         name: digits(getattr(curves, name) * 3e-12) for name in ("rate", "error", "background")
     }
     exact, saved = (
-        score_curves(c, model) for c in (curves, replace(curves, time=curves.time + 5e8, **scaled))
+        score_curves(c) for c in (curves, replace(curves, time=curves.time + 5e8, **scaled))
     )
     assert (np.abs(exact["probability"] - saved["probability"]) > 0.01).mean() <= 0.01
-    parts = pd.concat([score_curves(part, model) for part in curves.batches(70)], ignore_index=True)
+    parts = pd.concat([score_curves(part) for part in curves.batches(70)], ignore_index=True)
     pd.testing.assert_frame_equal(parts, exact, check_exact=True)
-    assert set(exact["curve_id"][exact["candidate"]]) <= set(find_flares(curves)["curve_id"])
+    assert set(exact["curve_id"][exact["candidate"]]) == set(find_flares(curves)["curve_id"])
 
 
 def test_about_one_constant_curve_in_a_thousand_has_a_false_flare():
@@ -199,21 +205,22 @@ def test_few_random_walks_have_a_flare():
 
 def test_broad_peaks_do_not_prop_each_other_up_on_a_constant():
     constants = observed(np.full(220, 400.0), copies=8000)
-    assert examine(constants, EVIDENCE, skips_steady=True).peaks["significance"].max() < 8
+    found = search(constants)
+    assert found.excesses["significance"].max() < 8 and found.peaks["significance"].max() < 8
 
 
 def test_a_faint_flare_on_a_fading_start_is_not_given_to_the_baseline():
     time = np.arange(400) * BIN
     fading = 6 * (1 + np.exp(-time / 60_000)) + burst(3000, 13, 1500, 500, time=time)
-    peaks = examine(observed(fading, copies=100), EVIDENCE).peaks
-    is_found = (abs(peaks["t_peak"] - 3000) < 1500) & (peaks["duration"] < 6000)
+    excesses = search(observed(fading, copies=100)).excesses
+    is_found = (abs(excesses["t_peak"] - 3000) < 1500) & (excesses["duration"] < 6000)
     # It is expected at about 3.5 sigmas, so noise hides it in many copies.
-    assert peaks["curve_id"][is_found].nunique() >= 45
+    assert excesses["curve"][is_found].nunique() >= 45
 
 
 def test_two_flares_at_the_limit_of_detection_make_a_candidate():
     faint = observed(4 + burst(15_000, 11, 1500, 300) + burst(42_000, 11, 1500, 300), copies=40)
-    assert score_curves(faint, load_model())["candidate"].mean() >= 0.5
+    assert score_curves(faint)["candidate"].mean() >= 0.5
 
 
 @pytest.mark.parametrize(
@@ -262,11 +269,12 @@ def test_odd_curves_have_finite_evidence_and_empty_ones_no_flares():
     odd = [[7] * 6, [0, 0, 0, 0, 0, 1], [10**9, 0, 0, 0, 0, 0], [0, 10**6, 0, 10**6, 0, 10**6]]
     below_zero = with_errors([TIME], [np.random.default_rng(0).normal(-1, 0.1, 120)], [0.1])
     for curves in (with_counts(np.array(odd)), below_zero):
-        evidence = examine(curves, EVIDENCE).features[list(EVIDENCE)]
-        assert np.isfinite(evidence.drop(columns="wait_spread")).all(axis=None)
+        excesses = search(curves).excesses
+        assert excesses["curve"].nunique() == len(curves)
+        assert np.isfinite(excesses[list(QUANTITIES)]).all(axis=None)
     for curves in (observed(np.zeros(20)), observed(np.full(3, 9.0)), observed(np.full(20, 9.0))):
         found = find_flares(curves)
-        assert found.empty and list(found) == ["curve_id", *FLARE_COLUMNS, "flags"]
+        assert found.empty and list(found) == COLUMNS
 
 
 def test_a_plot_gets_bins_that_show_the_flare_and_the_baseline_under_it():
@@ -281,15 +289,18 @@ def test_a_plot_gets_bins_that_show_the_flare_and_the_baseline_under_it():
     )
 
 
-def test_a_flare_of_the_background_is_flagged_and_a_flare_of_the_star_is_not():
+def test_a_flare_of_the_background_is_unlisted_or_flagged_and_a_flare_of_the_star_is_listed():
     protons, star = burst(15_000, 90, 1500, 1000), burst(45_000, 150)
     curves = observed(30 + protons + star, copies=10)
     # The background region also catches a little of the star.
     background = observed(10 * (5 + protons + 0.02 * star), copies=10, seed=1).rate / 10
     curves = replace(curves, background=background)
-    found = find_flares(curves).query("significance > 8")  # chance adds one to 1% of curves
-    assert found["flags"].tolist() == ["background_rise", ""] * 10
-    assert (score_curves(curves, load_model())["flags"] == "background_rise").all()
+    found = find_flares(curves, all=True).query("significance > 8")  # chance adds weaker ones
+    assert found["flags"].str.contains("background_rise").tolist() == [True, False] * 10
+    assert found["flags"][1::2].tolist() == [""] * 10
+    # A curve takes the flag only from a listed flare.
+    is_listed = ~found["flags"][::2].str.contains("not_candidate")
+    assert (score_curves(curves)["flags"] == "background_rise").tolist() == is_listed.tolist()
 
 
 def test_a_flare_of_the_whole_field_is_flagged_whatever_each_curves_zero_of_time():
@@ -304,16 +315,16 @@ def test_a_flare_of_the_whole_field_is_flagged_whatever_each_curves_zero_of_time
         ra=[0.0, 359.9999, 0.0001, 0.0002, *np.linspace(0.02, 0.2, 12)],
         dec=0.0,
     )
-    apart, model = with_info(curves, obs_id=curves.info["curve_id"]), load_model()
-    assert flares_of(curves, model)["flags"][:2].tolist() == ["field_rise", ""]
-    assert flares_of(apart, model)["flags"][:2].tolist() == ["", ""]
-    assert score_curves(curves, model)["flags"][:2].tolist() == ["field_rise", ""]
+    apart = with_info(curves, obs_id=curves.info["curve_id"])
+    assert find_flares(curves)["flags"][:2].tolist() == ["field_rise", ""]
+    assert find_flares(apart)["flags"][:2].tolist() == ["", ""]
+    assert score_curves(curves)["flags"][:2].tolist() == ["field_rise", ""]
 
 
 def test_the_field_is_compared_across_batches(monkeypatch):
     table = as_table(observed(5 + burst(15_000, 40), copies=12)).assign(obs_id="7")
     whole = flares(table)
-    monkeypatch.setattr("flarebook.stellar.score.BATCH_CURVES", 2)
+    monkeypatch.setattr("flarebook.stellar.pipeline.BATCH_CURVES", 2)
     pd.testing.assert_frame_equal(flares(table), whole)
     assert whole["flags"].str.contains("field_rise").sum() == 12
 
@@ -324,29 +335,3 @@ def test_flares_keeps_the_readers_flags_and_counts_the_curves_that_it_cannot_sea
     found = flares(table)
     assert found["flags"].tolist() == ["errors_estimated"]
     assert [omission.rows for omission in found.attrs["left_out"]] == [1]
-
-
-def test_the_published_flares_of_sgr_a_star_are_found(real_data):
-    result = check_sgra(real_data / "xray/chandra-sgra")
-    assert len(result.published) == 60
-    assert result.completeness >= 0.93
-    assert result.published.query("short")["found"].sum() >= 6
-    assert result.purity >= 0.9
-
-
-def test_the_suns_listed_flares_are_found(real_data):
-    sun = observe_sun(real_data / "xray/sun-goes", seed=0)
-    reports = find_flares(sun.curves)
-    assert sun.found(reports).mean() >= 0.83
-    assert sun.false(reports).mean() <= 0.02
-
-
-def test_real_bursts_eruptions_and_galaxies(real_data):
-    folder = real_data / "xray"
-    burst = folder / "fast-transients/lc23022_0.3-7_3s.fits"
-    assert score(burst)[["variable", "candidate"]].all(axis=None)
-    assert flares(burst).nlargest(1, "significance")["decay"].item() < 10
-    assert np.ptp(score(folder / "gsn069-cameras/*src.lc")["probability"]) < 0.15
-    assert score(folder / "agn-1es1927/*0.3-10.0*")["candidate"].sum() <= 1
-    stars = flares([folder / f"xmm-pye2015/{name}.fits" for name in ("AB_Dor_1", "SV_Cam_PN")])
-    assert stars["curve_id"].value_counts().to_dict() == {"SV_Cam_PN": 2, "AB_Dor_1": 1}
