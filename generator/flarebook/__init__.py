@@ -34,7 +34,7 @@ if TYPE_CHECKING:
     from flarebook.stellar.score import features, flares, score
     from flarebook.table_files import to_table, write_table
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "ConfigError",
     "FlarebookError",

@@ -9,7 +9,10 @@ import pandas as pd
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.search.declarations import SIGNIFICANT_FALSE_ALARM_PROBABILITY
 
-NOTHING_STANDS_OUT = "No excess stands out of the noise."
+_STEADY = "No excess stands out of the noise."
+_WANDERING = "The source wanders, and no excess stands out of that variation."
+# The source wanders if that lowers the significance of its best excess by more than this factor.
+_WANDERS = 1.5
 
 # What a quantity says against an excess when it is below its median among flares, and when above.
 _OBJECTIONS = {
@@ -56,7 +59,8 @@ def summaries(
     missing `peak_ratio` is described without its ratio to the quiescent level.
     """
     assert model.usual is not None
-    names, words = list(model.names), np.full(len(excesses), NOTHING_STANDS_OUT, dtype=object)
+    names = list(model.names)
+    words = np.where(excesses["level_wander"] > _WANDERS, _WANDERING, _STEADY).astype(object)
     is_significant = excesses["false_alarm_probability"] < SIGNIFICANT_FALSE_ALARM_PROBABILITY
     rows = np.flatnonzero(is_significant | (excesses["probability"] > threshold))
     pushes = shap[names].to_numpy()[rows]

@@ -1,4 +1,4 @@
-"""Any curve as photon counts."""
+"""The photon counts behind a curve's bins."""
 
 from dataclasses import dataclass
 
@@ -6,21 +6,6 @@ import numpy as np
 
 from flarebook.run.arrays import Floats
 from flarebook.stellar.numerics.scaled import Scaled
-
-# Errors that do not grow with the rate are those of very many counts, most of them background.
-_LEAST_SOURCE_SHARE = 1e-3
-
-
-@dataclass(frozen=True)
-class EquivalentCounts:
-    """For each bin: counts, real or equivalent, and what a constant source would give."""
-
-    counts: Floats
-    expected: Floats
-    variance: Floats
-    """Of the rate of a constant source, in units of its mean."""
-    response: Floats
-    """The counts that the source gives for each unit of its mean rate."""
 
 
 @dataclass(frozen=True)
@@ -35,45 +20,11 @@ class PoissonCounts:
     """That mean, for a constant source."""
 
 
-def poisson_counts(curves: Scaled) -> PoissonCounts:
-    """Real counts where they are known, whatever errors came with them; else equivalent ones."""
-    each, is_known = curves.each, curves.each.spread(curves.is_poisson)
-    mean = each.spread(each.mean(curves.y, curves.exposure))
-    response, counts = 1 / curves.one_count, curves.counts
-    background = np.maximum(curves.background * response, 0.0)
+def real_counts(bins: Scaled) -> list[Floats]:
+    """The counts, response and pedestal of `PoissonCounts`, for curves whose counts are known."""
+    response = 1 / bins.one_count
+    background = np.maximum(bins.background * response, 0.0)
     # A background is measured in a region no smaller than the source's. Errors that claim more
-    # noise are not Poisson's (Gehrels's, say), and would drown a flare of a few photons.
-    noise = np.minimum(curves.background_variance * response**2, background)
-    counts, pedestal = counts + noise, background + noise
-    if not curves.is_poisson.all():
-        equivalent = as_counts(curves)
-        counts = np.where(is_known, counts, equivalent.counts)
-        response = np.where(is_known, response, equivalent.response)
-        pedestal = np.where(
-            is_known, pedestal, np.maximum(equivalent.expected - response * mean, 0)
-        )
-    least = 1 / each.spread(each.sum(response))
-    return PoissonCounts(counts, response, pedestal, pedestal + response * np.maximum(mean, least))
-
-
-def as_counts(curves: Scaled) -> EquivalentCounts:
-    """Use the counts where they are known, else infer them from the errors.
-
-    The part of the squared error that follows the rate is the source's photon noise, and its
-    slope is the worth of one count. The rest is the background's.
-    """
-    each, exposure = curves.each, curves.exposure
-    excess = curves.y - each.spread(each.mean(curves.y, exposure))
-    power = curves.error**2 * exposure
-    slope = each.mean(power * excess, exposure) / (each.mean(excess**2, exposure) + 1e-20)
-    most = each.mean(power, exposure)
-    inferred = each.spread(np.clip(slope, _LEAST_SOURCE_SHARE * most, most))
-
-    is_known = each.spread(curves.is_poisson)
-    worth = np.where(is_known, curves.one_count * exposure, inferred)
-    known_power = worth * (1 + curves.background) + curves.background_variance * exposure
-    steady_power = np.maximum(np.where(is_known, known_power, power - worth * excess), worth)
-    expected = steady_power * exposure / worth**2
-    counts = np.maximum(expected + excess * exposure / worth, 0.0)
-    counts = np.where(each.spread(curves.is_plain), curves.counts, counts)
-    return EquivalentCounts(counts, expected, steady_power / exposure, exposure / worth)
+    # noise are not Poisson's (Gehrels's, say), and would hide a flare of a few photons.
+    noise = np.minimum(bins.background_variance * response**2, background)
+    return [bins.counts + noise, response, background + noise]

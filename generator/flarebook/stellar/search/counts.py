@@ -3,7 +3,7 @@
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.numerics.counts import PoissonCounts
+from flarebook.stellar.numerics.counts import PoissonCounts, real_counts
 from flarebook.stellar.numerics.scaled import Scaled
 
 # With this signal-to-noise ratio in a bin, Poisson's law cannot be told from Gauss's.
@@ -14,12 +14,7 @@ _ORDINARY_ERRORS = 6.0
 
 def search_counts(bins: Scaled) -> PoissonCounts:
     """Real counts where they are known. Elsewhere, the counts that would give the stated errors."""
-    each, response = bins.each, 1 / bins.one_count
-    background = np.maximum(bins.background * response, 0.0)
-    # A background is measured in a region no smaller than the source's. Errors that claim more
-    # noise are not Poisson's (Gehrels's, say), and would hide a flare of a few photons.
-    noise = np.minimum(bins.background_variance * response**2, background)
-    columns = [bins.counts + noise, response, background + noise]
+    each, columns = bins.each, real_counts(bins)
     if not bins.is_poisson.all():
         pairs = zip(columns, _equivalent_counts(bins), strict=True)
         columns = [np.where(each.spread(bins.is_poisson), *pair) for pair in pairs]

@@ -5,9 +5,9 @@ import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.numerics.counts import EquivalentCounts, as_counts
 from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.scaled import Scaled, Segments, scale
+from flarebook.stellar.stored_models.counts import EquivalentCounts, as_counts
 from flarebook.stellar.stored_models.version_1 import templates
 from flarebook.stellar.stored_models.version_1.bursts import bursts
 from flarebook.stellar.stored_models.version_1.declarations import FURTHER_FEATURES

@@ -4,10 +4,10 @@ import numpy as np
 import pandas as pd
 
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.numerics.counts import poisson_counts
 from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.resolution import finest
 from flarebook.stellar.numerics.scaled import scale
+from flarebook.stellar.stored_models.counts import poisson_counts
 from flarebook.stellar.stored_models.version_2.declarations import EVIDENCE
 from flarebook.stellar.stored_models.version_2.evidence import curve_evidence
 from flarebook.stellar.stored_models.version_2.find import decompose
