@@ -107,9 +107,10 @@ def test_a_site_counts_no_flare_of_a_curve_that_reviewers_rejected(counts):
     flares = find_flares(curves, model)
     catalog = curves.info.assign(input="all", **summarise(curves)[["n_bins", "noise"]])
     catalog["n_flares"] = catalog["curve_id"].map(flares["curve_id"].value_counts()).fillna(0)
-    catalog["label"] = pd.array([False] * 8 + [True, None, None, None], "boolean")
+    catalog["label"] = pd.array([False] * 4 + [True] + [None] * 7, "boolean")
     sample = frequencies(curves.take, catalog, flares, np.arange(12), model, 0.5, 0)[0]
-    assert (sample.curves, sample.table["flares_above"][0]) == (12, catalog["n_flares"][8:].sum())
+    assert (sample.curves, sample.table["flares_above"][0]) == (12, catalog["n_flares"][4:].sum())
+    assert catalog["n_flares"][:4].sum() > 0
 
 
 def test_an_energy_that_no_curve_allows_is_refused_with_what_is_missing(counts):

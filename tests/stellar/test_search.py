@@ -54,17 +54,18 @@ def with_info(curves, **facts):
     return replace(curves, info=curves.info.assign(**facts))
 
 
-def test_the_fit_is_the_poisson_maximum_that_scipy_finds():
+def test_the_fit_is_the_poisson_maximum_that_scipy_finds_over_the_level_of_the_quiet_bins():
     curves = binned(as_events(40_000, 0.05, (15_000, 1.0, 3000, 900)), 500)
+    (found,) = find_flares(curves).to_dict("records")
     fine = (np.arange(80 * 50) + 0.5) * 10
+    level = curves.rate[(curves.time < found["t_start"]) | (curves.time > found["t_end"])].mean()
 
     def cost(p):
-        expected = 10 * models.flare(fine, *np.exp(p)).reshape(80, 50).sum(axis=1)
+        expected = 10 * models.flare(fine, level, *np.exp(p)).reshape(80, 50).sum(axis=1)
         return np.sum(expected - curves.counts * np.log(expected))
 
-    start = np.log([0.05, 1.0, 15_000, 3000, 900])
-    best = np.exp(minimize(cost, start, method="Nelder-Mead", options={"xatol": 1e-5}).x)
-    found = find_flares(curves).iloc[0]
+    start = np.log([1.0, 15_000, 3000, 900])
+    best = level, *np.exp(minimize(cost, start, method="Nelder-Mead", options={"xatol": 1e-5}).x)
     for name, value in zip(("baseline", "amplitude", "t_peak", "decay", "rise"), best, strict=True):
         assert abs(found[name] - value) < 0.4 * found[f"{name}_err"], name
 
@@ -76,6 +77,10 @@ def test_errors_cover_the_truth_two_times_in_three(seconds, peaks):
     assert found["t_peak"].count() >= 396
     # Three standard errors of a share of 400; the validation benchmark measures it closer.
     np.testing.assert_allclose(coverage(truth, found), 0.68, atol=0.07)
+
+
+def test_noise_seldom_gives_a_single_flare_a_second_peak():
+    assert (recovered(400, 3, 100)[1]["n_peaks"] > 1).mean() <= 0.05
 
 
 def test_twenty_flares_are_twenty_and_make_a_candidate():
@@ -213,7 +218,8 @@ def test_a_faint_flare_on_a_fading_start_is_not_given_to_the_baseline():
     time = np.arange(400) * BIN
     fading = 6 * (1 + np.exp(-time / 60_000)) + burst(3000, 13, 1500, 500, time=time)
     excesses = search(observed(fading, copies=100)).excesses
-    is_found = (abs(excesses["t_peak"] - 3000) < 1500) & (excesses["duration"] < 6000)
+    is_brief = excesses["rise"].fillna(0) + excesses["decay"] < 6000
+    is_found = (abs(excesses["t_peak"] - 3000) < 1500) & is_brief
     # It is expected at about 3.5 sigmas, so noise hides it in many copies.
     assert excesses["curve"][is_found].nunique() >= 45
 
