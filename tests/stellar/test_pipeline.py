@@ -27,7 +27,7 @@ from flarebook.stellar.study.archive import load_archive
 from flarebook.stellar.study.flares import flare_tables
 
 TIME = np.arange(0, 100_000, 100.0)
-STRONG_SIGMA = 30.0
+STRONG_LOG_CHANCE = -190.0
 
 
 def flare(peak, height):
@@ -40,10 +40,10 @@ def curve(name, expected, seed=0):
 
 
 def by_significance(weak, strong):
-    """A model with these log-odds for an excess below and above `STRONG_SIGMA`."""
+    """A model with these log-odds for an excess below and above about 30σ."""
     shipped = load_model()
-    split = np.array([[shipped.names.index("significance")]]), np.array([[STRONG_SIGMA]])
-    leaves = np.array([[weak, strong]], float), np.ones((1, 2))
+    split = np.array([[shipped.names.index("log_false_alarms")]]), np.array([[STRONG_LOG_CHANCE]])
+    leaves = np.array([[strong, weak]], float), np.ones((1, 2))
     trees = BoostedTrees(shipped.names, 0.0, *split, np.zeros((1, 1), bool), *leaves)
     return replace(shipped, trees=trees)
 
@@ -79,6 +79,7 @@ def test_a_curve_has_the_probability_and_summary_of_its_most_probable_excess(tab
 def test_of_equally_probable_excesses_the_most_significant_decides():
     excesses = pd.DataFrame(0.0, range(5), list(QUANTITIES))
     excesses = excesses.assign(curve=[0, 0, 0, 2, 2], significance=[5.0, 9, 7, 8, 40])
+    excesses["log_false_alarms"] = -(excesses["significance"] ** 2) / 4.6
     deciding = classify(excesses, by_significance(1, -1)).deciding
     assert deciding["significance"].to_dict() == {0: 9, 2: 8}
 

@@ -60,8 +60,7 @@ def peak_rows(curves: Curves, flares: pd.DataFrame, peaks: pd.DataFrame) -> pd.D
     peaks = peaks.assign(
         **owners[_FROM_ITS_FLARE], peak_number=peaks.groupby("excess").cumcount() + 1
     )
-    weaker = np.minimum(peaks["significance"], owners["significance"])
-    return _published(curves, _sized(peaks, weaker), PEAK_COLUMNS)
+    return _published(curves, _sized(peaks), PEAK_COLUMNS)
 
 
 def deciding_columns(classified: Classified) -> pd.DataFrame:
@@ -92,9 +91,9 @@ def reader_flags(curves: Curves) -> pd.Series:
     return curves.info.reindex(columns=["flags"])["flags"].astype("str").fillna("")
 
 
-def _sized(rows: pd.DataFrame, significance: pd.Series | None = None) -> pd.DataFrame:
+def _sized(rows: pd.DataFrame) -> pd.DataFrame:
     """The rows with `low_significance`, and without a size where that holds."""
-    is_weak = (rows["significance"] if significance is None else significance) < LEAST_SIZED_SIGMA
+    is_weak = rows["significance"] < LEAST_SIZED_SIGMA
     sizes = {name: rows[name].mask(is_weak) for name in _SIZES if name in rows}
     return rows.assign(**sizes, low_significance=is_weak)
 

@@ -31,6 +31,7 @@ _OTHER_KINDS = {
     "periodic": 150,
     "rotating": 30,
     "irregular": 150,
+    "solar": 60,
 }
 _FLARE_SHARE, _FINE_SHARE = 0.35, 0.45
 # An excess is a true flare if a true peak lies in it, and true flares give this share of it.

@@ -31,8 +31,9 @@ _SIMULATED_WEIGHTS = {
     "red_noise": 9.0,
     "active": 3.0,
     "disturbed": 4.0,
-    "irregular": 3.0,
-    "periodic": 0.8,
+    "irregular": 4.0,
+    "solar": 6.0,
+    "periodic": 1.5,
 }
 # Real excesses are few, so each counts for more. These weights hold beside `SHIPPED_CURVES`.
 _REAL_WEIGHTS = {
@@ -41,8 +42,8 @@ _REAL_WEIGHTS = {
     "tess_upside_down": 5.0,
     "minbar": 7.0,
     "minbar_injected": 2.5,
-    "sun": 75.0,
-    "sgr_a_star": 30.0,
+    "sun": 40.0,
+    "sgr_a_star": 50.0,
     "chandra": 7.0,
     "chandra_injected": 2.5,
     "xmm": 7.0,
@@ -69,12 +70,15 @@ _MONOTONE = {
 _TREES: dict[str, Any] = {
     "trees": 450,
     "depth": 5,
-    "learning_rate": 0.08,
+    "learning_rate": 0.13,
+    # With weights this unequal, an unbounded Newton step overshoots in the nearly pure leaves.
+    "max_delta_step": 1.0,
     "max_bin": 127,
     "feature_fraction": 0.6,
     "min_data_in_leaf": 60,
     "lambda_l2": 30.0,
     "monotone": _MONOTONE,
+    "monotone_constraints_method": "advanced",
 }
 
 
@@ -131,7 +135,7 @@ def training_examples(
     profiles = () if shapes is None else read_shapes(shapes)
     tasks = list(enumerate(np.diff([*range(0, curves, _BATCH), curves]).tolist()))
     simulate = partial(simulated_examples, seed, profiles)
-    tables = list(cached_map(simulate, tasks, "Simulating", threads=True))
+    tables = list(cached_map(simulate, tasks, "Simulating"))
     if data is not None:
         tables += [real_examples(Path(data), seed, profiles, name) for name in REAL_SETS]
     examples = pd.concat(tables, ignore_index=True)

@@ -6,7 +6,7 @@ takes nearly linear time with the pruning of Killick et al. (2012).
 
 import numpy as np
 
-from flarebook.stellar.numerics.compiled import Records, kernel
+from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import quiescent_counts
 from flarebook.stellar.search.statistics import cstat
 
@@ -18,11 +18,12 @@ BLOCK = np.dtype(
         # Its cells are first:last.
         ("first", np.int64),
         ("last", np.int64),
-        # Its rate above the quiescent level, and the error of that.
+        # Its rate above the quiescent level, and the error with which that differs from zero.
         ("height", float),
         ("error", float),
         # Its counts over those of the quiescent level.
         ("ratio", float),
+        ("exposure", float),
     ]
 )
 
@@ -67,9 +68,13 @@ def bayesian_blocks(cells: Records, ncp_prior: float) -> Records:
         counts, quiet = observed[stop] - observed[start], expected[stop] - expected[start] + tiny
         exposed, block = exposure[stop] - exposure[start] + 1e-14 * exposure[n], blocks[row]
         block.first, block.last, block.ratio = start, stop, counts / quiet
-        block.height, block.error = (
-            (counts - quiet) / exposed,
-            np.sqrt((counts + quiet) / 2) / exposed,
-        )
+        block.height, block.exposure = (counts - quiet) / exposed, exposed
+        block.error = np.sqrt((counts + quiet) / 2) / exposed
         stop = start
     return blocks[row:]
+
+
+@inner
+def error_at(block: Record, height: float) -> float:
+    """The Poisson error of the block's rate, if its true height were this one."""
+    return np.sqrt(block.error**2 + max(height - block.height / 2, 0.0) / block.exposure)

@@ -20,7 +20,9 @@ def search_counts(bins: Scaled) -> PoissonCounts:
         columns = [np.where(each.spread(bins.is_poisson), *pair) for pair in pairs]
     counts, response, pedestal = columns
     mean = np.maximum(each.sum(counts - pedestal), 1 - each.sum(pedestal)) / each.sum(response)
-    steady = np.maximum(pedestal + response * each.spread(mean), 0.1 * counts + 1e-9)
+    # Equivalent counts can be far above their mean's, where an error is stated much too small.
+    least = np.where(each.spread(bins.is_poisson), 0.0, 0.1 * counts)
+    steady = np.maximum(pedestal + response * each.spread(mean), least + 1e-9)
     return PoissonCounts(counts, response, pedestal, steady)
 
 

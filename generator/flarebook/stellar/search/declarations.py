@@ -131,7 +131,8 @@ FLARE_COLUMNS = by_name(
         "significance",
         "Significance",
         "The significance of the flare's strongest stretch over the quiescent level, allowing for "
-        "the level's uncertainty but not for the trials. For a peak, that of its fit.",
+        "the level's uncertainty but not for the trials. For a peak, that of its fit, "
+        "and at most that of its flare.",
         ucd=_SIGMA,
     ),
     Column(

@@ -10,6 +10,7 @@ import math
 
 import numpy as np
 
+from flarebook.run.arrays import Floats
 from flarebook.stellar.numerics.compiled import Records, inner, kernel
 from flarebook.stellar.search.blocks import NCP_PRIOR, bayesian_blocks
 from flarebook.stellar.search.cells import rate_of
@@ -24,30 +25,37 @@ from flarebook.stellar.search.quiescence import (
 )
 
 _ROUNDS = 3
+# The noise stays as it is if no more than this share of the cells join or leave the excesses.
+_NEGLIGIBLE_SHARE = 0.015
 _CHANCE_STEP_SIGMA = 3.0
 # An excess stays if it reaches √(2 ln(span / duration)) sigmas, and at least this many. That is
 # about the highest that noise gives among as many independent stretches of its length.
 _LEAST_SIGMA = 1.5
+# The start of a curve sets its level if it is steady for this share of the time, and the median of
+# the curve is this many times as high.
+_QUIET_START_SHARE, _FAR_ABOVE = 0.1, 1.3
 
 
 @kernel
-def find_excesses(cells: Records, sums: Records) -> tuple[Records, Records, Noise]:
+def find_excesses(cells: Records, sums: Records, noise: Noise) -> tuple[Records, Records, Noise]:
     """The intervals in order of time, the blocks that they came from, and the level's noise.
 
     The cells get their `level`. There is always an interval, even if it is not significant.
+    The search starts from a constant level, or goes on from the present one if that has `noise`.
     """
-    _set_constant_level(cells)
-    noise = Noise(0.0, 0.0, 0.0)
-    for round_number in range(_ROUNDS):
+    if noise.time_scale == 0:
+        _set_constant_level(cells)
+    for round_number in range(int(noise.time_scale > 0), _ROUNDS):
         blocks = bayesian_blocks(cells, np.float64(NCP_PRIOR))
         if round_number == 0:
             _move_to_median(cells, blocks)
         intervals = outstanding(cells, sums, intervals_of(cells, blocks), noise.time_scale == 0)
-        _leave_out(cells, intervals)
-        noise = fit_noise(cells, noise.time_scale)
+        if _leave_out(cells, intervals) or round_number < 2:
+            noise = fit_noise(cells, noise.time_scale)
         _try_steps(cells, blocks, intervals, noise)
         if cells.is_step.any() and round_number == 0:
-            noise = refit_level(cells, intervals, noise)
+            noise = fit_noise(cells, noise.time_scale)
+            refit_level(cells, intervals, noise)
         kept = _significant(cells, intervals)
         if len(kept) < len(intervals):
             noise = refit_level(cells, kept, noise)
@@ -65,8 +73,8 @@ def find_excesses(cells: Records, sums: Records) -> tuple[Records, Records, Nois
 @inner
 def refit_level(cells: Records, intervals: Records, noise: Noise) -> Noise:
     """Fit the noise and the level to the cells outside the intervals, with the present steps."""
-    _leave_out(cells, intervals)
-    noise = fit_noise(cells, noise.time_scale)
+    if _leave_out(cells, intervals):
+        noise = fit_noise(cells, noise.time_scale)
     remove_weak_steps(cells, noise, np.float64(STEP_SIGMA))
     smooth(cells, noise)
     return noise
@@ -84,21 +92,35 @@ def _set_constant_level(cells: Records) -> None:
 
 @inner
 def _move_to_median(cells: Records, blocks: Records) -> None:
-    """Move the constant level to the median in time of the blocks, and measure them from there."""
+    """Move the constant level to the median in time of the blocks, and measure them from there.
+
+    A flare can fill all the rest of an observation. So the median of the blocks before the highest
+    one is taken instead, if those last long enough and the whole curve's median is far above it.
+    """
     seconds = np.zeros(len(blocks))
     for k in range(len(blocks)):
         seconds[k] = cells.seconds[blocks[k].first : blocks[k].last].sum()
-    below, half = 0.0, seconds.sum() / 2
-    for k in np.argsort(blocks.height):
-        below += seconds[k]
-        if below >= half:
-            break
+    k, top = _median_block(blocks, seconds), np.argmax(blocks.height)
+    if top:
+        early = _median_block(blocks[:top], seconds[:top])
+        is_lasting = seconds[early] > _QUIET_START_SHARE * seconds.sum()
+        k = early if is_lasting and blocks[k].ratio > _FAR_ABOVE * blocks[early].ratio else k
     shift, ratio, variance = blocks[k].height, max(blocks[k].ratio, 1e-3), blocks[k].error ** 2
     for cell in cells:
         cell.level += shift
         cell.level_variance = min(cell.level_variance, variance)
     for block in blocks:
         block.height, block.ratio = block.height - shift, block.ratio / ratio
+
+
+@inner
+def _median_block(blocks: Records, seconds: Floats) -> int:
+    below, half = 0.0, seconds.sum() / 2
+    for k in np.argsort(blocks.height):
+        below += seconds[k]
+        if below >= half:
+            break
+    return k
 
 
 @inner
@@ -119,10 +141,13 @@ def _try_steps(cells: Records, blocks: Records, intervals: Records, noise: Noise
 
 
 @inner
-def _leave_out(cells: Records, intervals: Records) -> None:
+def _leave_out(cells: Records, intervals: Records) -> bool:
+    """Mark the intervals' cells. Returns whether enough marks changed to matter to the noise."""
+    was_excess = cells.is_excess.copy()
     cells.is_excess[:] = False
     for interval in intervals:
         cells.is_excess[interval.first : interval.last] = True
+    return np.sum(cells.is_excess != was_excess) > _NEGLIGIBLE_SHARE * len(cells)
 
 
 @inner

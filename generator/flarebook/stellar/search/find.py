@@ -14,7 +14,7 @@ from flarebook.stellar.numerics.scaled import Scaled, scale
 from flarebook.stellar.numerics.variability import window_sigmas
 from flarebook.stellar.search.cells import Cells, as_cells
 from flarebook.stellar.search.counts import search_counts
-from flarebook.stellar.search.fitting import folds_to_quiescence
+from flarebook.stellar.search.extents import folds_to_quiescence
 from flarebook.stellar.search.measure import EXCESS, measure_curves
 from flarebook.stellar.search.quantities import quantities
 from flarebook.stellar.search.shape_columns import TENTH, FittedShapes
@@ -110,6 +110,8 @@ def _search(curves: Curves) -> tuple[Floats, pd.DataFrame, pd.DataFrame]:
     table = _excess_columns(bins, wholes, excesses, surroundings) | judged | chance
     owner = np.repeat(np.arange(len(excesses)), excesses["n_peaks"])
     of_peaks = _peak_columns(FittedShapes(cells, peaks, excesses["curve"][owner]))
+    # A peak's fit takes the level for certain, so it cannot count for more than its whole excess.
+    of_peaks["significance"] = np.minimum(of_peaks["significance"], table["significance"][owner])
     return sigma, _in_own_terms(table, bins), _in_own_terms(of_peaks | {"excess": owner}, bins)
 
 

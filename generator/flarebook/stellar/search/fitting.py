@@ -1,137 +1,82 @@
-"""The excesses of one curve with their fitted shapes: one for the whole, and one a peak."""
+"""The excesses of one curve, each with its fitted shape, and the level that agrees with them."""
 
 import math
 
 import numpy as np
 
-from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
-from flarebook.stellar.search.cells import cell_at, centre_of
+from flarebook.stellar.numerics.compiled import Records, inner, kernel
+from flarebook.stellar.search.blends import add_shapes, fit_among_others, take_deviance
+from flarebook.stellar.search.cells import cell_at
 from flarebook.stellar.search.excesses import find_excesses, refit_level
+from flarebook.stellar.search.extents import extend, fit_window, span_of
 from flarebook.stellar.search.intervals import blocks_within
 from flarebook.stellar.search.outstanding import strongest_window
-from flarebook.stellar.search.shapes import (
-    LOG_DECAY,
-    LOG_RISE,
-    SHAPE,
-    T_PEAK,
-    add_shape,
-    fit_shape,
-    guess_shape,
-)
+from flarebook.stellar.search.peaks import distinct_peaks, sure_heights
+from flarebook.stellar.search.quiescence import Noise, smooth
+from flarebook.stellar.search.red_noise import red_noise_gains
+from flarebook.stellar.search.shapes import SHAPE, add_shape, fit_shape, guess_shape
 
-# A peak must stand above the valleys beside it by this many errors, and this share of its height.
-_PEAK_SIGMA, _PEAK_SHARE = 3.0, 0.1
-_PEAK_SWEEPS = 4
 _MOST_LEFT_OUT = 0.8  # of the cells
+_TAIL_SWEEPS, _TAIL_SHARE = 8, 0.15
+# An excess may hold a swing of the level if it fills this share of the cells and this many, and
+# stays under these sigmas.
+_SWING_SHARE, _FEWEST_SWING_CELLS, _SURE_SIGMA = 0.1, 8, 10.0
+# It is only a swing if it stays under these sigmas, and this gain over red noise in −2 ln L.
+_SWING_SIGMA, _SWING_GAIN = 5.0, 9.0
 
 
 @kernel
 def fit_excesses(cells: Records, sums: Records) -> tuple[Records, Records, Records]:
     """The intervals, the shape of each, and the blocks. The cells get their `level`."""
-    intervals, blocks, noise = find_excesses(cells, sums)
-    shapes, extents = np.zeros(len(intervals), SHAPE), intervals.copy()
-    for k in range(len(intervals)):
-        _first_fit(cells, intervals, k, blocks, shapes)
-    _extend(cells, intervals, shapes, extents)
-    # If the shapes' tails would leave too few quiet cells, the level keeps those cells.
-    is_crowded = (extents.last - extents.first).sum() > _MOST_LEFT_OUT * len(cells)
-    refit_level(cells, intervals if is_crowded else extents, noise)
-    for k in range(len(intervals)):
-        first, last = _fit_window(cells, intervals, k)
-        fit_shape(cells, first, last, shapes[k])
-    _extend(cells, intervals, shapes, extents)
-    for extent in extents:
-        strongest_window(cells, extent)
+    noise = Noise(0.0, 0.0, 0.0)
+    for is_last in (False, True):
+        intervals, blocks, noise = find_excesses(cells, sums, noise)
+        extents, shapes, noise = _fit_with_level(cells, intervals, blocks, noise)
+        if is_last or noise.time_scale == 0:
+            break
+        flaring = _without_swings(cells, extents, shapes)
+        if (flaring.last - flaring.first).sum() == (extents.last - extents.first).sum():
+            break
+        # The level takes over the swings, and a flare on top of one can then stand out.
+        noise = refit_level(cells, flaring, noise)
     return extents, shapes, blocks
 
 
-@kernel
-def folds_to_quiescence(delta_cstat: float) -> float:
-    """The e-folding times from a flare's peak to its start or end.
-
-    Beyond ln(3 S) of them lies a third of the error of the fluence of a flare of S sigmas. They are
-    at least ln 10, where the flare has a tenth of its height.
-    """
-    return min(max(math.log(3 * math.sqrt(max(delta_cstat, 1.0))), math.log(10)), 6.0)
+@inner
+def _fit_with_level(
+    cells: Records, intervals: Records, blocks: Records, noise: Noise
+) -> tuple[Records, Records, Noise]:
+    """The extent and the shape of each interval, with the level fitted again outside them."""
+    shapes, extents = np.zeros(len(intervals), SHAPE), intervals.copy()
+    for k in range(len(intervals)):
+        first_fit(cells, intervals, k, blocks, shapes)
+    extend(cells, intervals, shapes, extents)
+    # If the shapes' tails would leave too few quiet cells, the level keeps those cells.
+    is_crowded = (extents.last - extents.first).sum() > _MOST_LEFT_OUT * len(cells)
+    noise = refit_level(cells, intervals if is_crowded else extents, noise)
+    for k in range(len(intervals)):
+        first, last = fit_window(cells, intervals, k)
+        fit_shape(cells, first, last, shapes[k])
+    fills_curve = (extents.last - extents.first).sum() > len(cells) / 2
+    has_tails = fills_curve and shapes.delta_cstat.max() > _SURE_SIGMA**2
+    if has_tails and _fits_constant_level(cells, intervals, blocks, shapes):
+        noise = Noise(0.0, 0.0, 0.0)
+    extend(cells, intervals, shapes, extents)
+    for extent in extents:
+        strongest_window(cells, extent)
+    return extents, shapes, noise
 
 
 @inner
-def fit_peaks(cells: Records, extents: Records, k: int, blocks: Records, whole: Record) -> Records:
-    """A shape for each peak of excess `k`, fitted together. One peak has the `whole` shape."""
-    extent = extents[k]
-    own = blocks_within(blocks, extent)
-    tops = _distinct_peaks(own)
-    peaks = np.zeros(max(len(tops), 1), SHAPE)
-    if len(tops) < 2:
-        peaks[0] = whole
-        return peaks
-    first = extent.first
-    low, high = _fit_window(cells, extents, k)
-    for p in range(len(tops)):
-        last = extent.last
-        if p + 1 < len(tops):
-            valley = own[tops[p] + np.argmin(own.height[tops[p] : tops[p + 1]])]
-            last = (valley.first + valley.last + 1) // 2
-        top = own[tops[p]]
-        guess_shape(cells, first, last, top.first + int(0.4 * (top.last - top.first)), peaks[p])
-        add_shape(cells[low:high], peaks[p], 1.0)
-        first = last
-    for _ in range(_PEAK_SWEEPS):
-        for p in range(len(peaks)):
-            first = peaks[p - 1].first if p > 1 else low
-            last = peaks[p + 2].last if p + 3 < len(peaks) else high
-            add_shape(cells[low:high], peaks[p], -1.0)
-            fit_shape(cells, first, last, peaks[p])
-            add_shape(cells[low:high], peaks[p], 1.0)
-    cells.flaring[low:high] = 0.0
-    return peaks
-
-
-@inner
-def _distinct_peaks(blocks: Records) -> Ints:
-    """The blocks that stand above the valleys which separate them from any higher block."""
-    tops, count = np.zeros(len(blocks), np.int64), 0
-    if not len(blocks):
-        return tops
-    # A longer excess gives noise more chances to make a peak.
-    n_cells = blocks[len(blocks) - 1].last - blocks[0].first
-    least_sigma = max(_PEAK_SIGMA, math.sqrt(2 * math.log(n_cells)))
-    heights = _sure_heights(blocks)
-    for k in range(len(blocks)):
-        top, is_distinct = blocks[k], heights[k] > 0
-        for step in (-1, 1):
-            j, valley = k + step, k
-            while 0 <= j < len(blocks) and heights[j] < heights[k]:
-                valley = j if blocks[j].height < blocks[valley].height else valley
-                j += step
-            if 0 <= j < len(blocks):
-                depth = top.height - blocks[valley].height
-                error = math.hypot(top.error, blocks[valley].error)
-                is_distinct &= depth > max(least_sigma * error, _PEAK_SHARE * top.height)
-        tops[count] = k
-        count += is_distinct
-    return tops[:count]
-
-
-@inner
-def _sure_heights(blocks: Records) -> Floats:
-    """Heights less two errors, so that one noisy cell is not taken for the top of a flare."""
-    return blocks.height - 2 * blocks.error
-
-
-@inner
-def _first_fit(
-    cells: Records, intervals: Records, k: int, blocks: Records, shapes: Records
-) -> None:
+def first_fit(cells: Records, intervals: Records, k: int, blocks: Records, shapes: Records) -> None:
     """Fit from two places in the highest block, since the cusp gives the fit local minima."""
     interval, trials = intervals[k], np.zeros(2, SHAPE)
     own = blocks_within(blocks, interval)
     top_first, top_last = interval.first, interval.last
     if len(own):
-        top = own[np.argmax(_sure_heights(own))]
+        top = own[np.argmax(sure_heights(own))]
         top_first, top_last = top.first, top.last
-    first, last = _fit_window(cells, intervals, k)
+    first, last = fit_window(cells, intervals, k)
     best = 0
     for trial in range(1 if top_last - top_first < 3 else 2):
         place = top_first + int((0.2 + 0.5 * trial) * (top_last - top_first))
@@ -139,7 +84,7 @@ def _first_fit(
         # Among several peaks, the shape stays at the highest, even if it would fit better between.
         earliest, latest = (
             (top_first, top_last)
-            if len(_distinct_peaks(own)) > 1
+            if len(distinct_peaks(own)) > 1
             else (interval.first, interval.last)
         )
         trials[trial].first, trials[trial].last = max(earliest - 1, 0), min(latest + 1, len(cells))
@@ -149,40 +94,61 @@ def _first_fit(
 
 
 @inner
-def _fit_window(cells: Records, intervals: Records, k: int) -> tuple[int, int]:
-    """The cells for the fit of an excess: its own, and quiet ones up to another excess."""
-    interval = intervals[k]
-    start, stop = cells[interval.first].start, cells[interval.last - 1].stop
-    earliest = intervals[k - 1].last if k else 0
-    latest = intervals[k + 1].first if k + 1 < len(intervals) else len(cells)
-    first = max(min(cell_at(cells, 2 * start - stop), interval.first - 4), earliest)
-    return first, min(max(cell_at(cells, 4 * stop - 3 * start), interval.last + 8), latest)
+def _fits_constant_level(
+    cells: Records, intervals: Records, blocks: Records, shapes: Records
+) -> bool:
+    """Whether the shapes on a constant level explain every cell. If so, that fit is kept.
+
+    Where flares fill the curve, their tails raise the level or make it seem to wander.
+    """
+    if cells.is_excess.all():
+        return False
+    trial, trial_shapes = cells.copy(), shapes.copy()
+    trial.level[:], trial.is_step[:] = cells.level[~cells.is_excess].min(), False
+    for _ in range(_TAIL_SWEEPS):
+        add_shapes(trial, trial_shapes)
+        for k in range(len(intervals)):
+            first, last = fit_window(trial, intervals, k)
+            fit_among_others(trial, first, last, trial_shapes[k])
+        smooth(trial, Noise(0.0, 0.0, 0.0))
+        deviance = take_deviance(trial)
+    # The deviance of a right model is χ² with about as many degrees of freedom as there are cells.
+    if deviance > len(cells) + 2 * math.sqrt(2 * len(cells)):
+        return False
+    # Broad shapes can stand in for any level, so it may move by no more than a tail could add.
+    if cells.level.mean() - trial[0].level > _TAIL_SHARE * blocks.height.max():
+        return False
+    cells[:], shapes[:] = trial, trial_shapes
+    for k in range(len(shapes)):  # each excess is judged against the level alone
+        first, last = fit_window(cells, intervals, k)
+        own = cells[first:last]
+        without = take_deviance(own)
+        add_shape(own, shapes[k], np.float64(1.0))
+        shapes[k].delta_cstat = without - take_deviance(own)
+    return True
 
 
 @inner
-def _extend(cells: Records, intervals: Records, shapes: Records, extents: Records) -> None:
-    """Widen each interval to where its fitted shape returns to quiescence."""
-    for k in range(len(intervals)):
-        interval, extent, parameters = intervals[k], extents[k], shapes[k].parameters
-        folds = folds_to_quiescence(shapes[k].delta_cstat)
-        start = parameters[T_PEAK] - folds * math.exp(parameters[LOG_RISE])
-        stop = parameters[T_PEAK] + folds * math.exp(parameters[LOG_DECAY])
-        earliest, latest = _fit_window(cells, intervals, k)
-        # A shape that fits badly can have tails far beyond anything that the blocks show.
-        begin, end = cells[interval.first].start, cells[interval.last - 1].stop
-        width = cells[interval.core_first].stop - cells[interval.core_first].start
-        start = max(start, begin - (end - begin) / 2 - 2 * width)
-        stop = min(stop, end + 1.5 * (end - begin) + 3 * width)
-        earliest = max(earliest, extents[k - 1].last if k else 0)
-        extent.first, extent.last = interval.first, interval.last
-        # An excess that is not significant is mostly noise, and its shape says nothing.
-        if interval.significance < 2.5:
-            continue
-        while extent.first > earliest and centre_of(cells[extent.first - 1]) > start:
-            if cells[extent.first].is_step:
-                break
-            extent.first -= 1
-        while extent.last < latest and centre_of(cells[extent.last]) < stop:
-            if cells[extent.last].is_step:
-                break
-            extent.last += 1
+def _without_swings(cells: Records, extents: Records, shapes: Records) -> Records:
+    """The extents, with each broad and barely significant one cut to the flare that red noise
+    does not explain. Nothing may be left of it."""
+    least_cells = max(_SWING_SHARE * len(cells), _FEWEST_SWING_CELLS)
+    is_broad = extents.last - extents.first >= least_cells
+    doubtful, flaring = (
+        np.flatnonzero(is_broad & (extents.significance < _SURE_SIGMA)),
+        extents.copy(),
+    )
+    if not len(doubtful):
+        return flaring
+    add_shapes(cells, shapes)
+    gains, refined = red_noise_gains(cells, extents, shapes)
+    cells.flaring[:] = 0.0
+    for k in doubtful:
+        extent = flaring[k]
+        start, stop = span_of(refined[k], math.log(10))
+        first, last = cell_at(cells, start), cell_at(cells, stop) + 1
+        if gains[k] < _SWING_GAIN:
+            extent.last = extent.first if extent.significance < _SWING_SIGMA else extent.last
+        elif 2 * (last - first) < extent.last - extent.first:
+            extent.first, extent.last = first, last
+    return flaring

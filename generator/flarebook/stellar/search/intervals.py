@@ -4,6 +4,7 @@ import numpy as np
 
 from flarebook.run.arrays import Bools
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
+from flarebook.stellar.search.blocks import error_at
 
 INTERVAL = np.dtype(
     [
@@ -167,11 +168,15 @@ def _are_one_flare(cells: Records, blocks: Records, earlier: Record, later: Reco
         and second_peak > _PLATEAU_BEFORE * first_peak
         and valley.ratio < _BRIGHT_RATIO
     )
-    return (
-        not is_plateau
-        and lower_peak > _LEAST_JOINED_SHARE * max(first_peak, second_peak, 0.0)
-        and valley.height + _ABOVE_SIGMA * valley.error >= _SURELY_RETURNED_SHARE * lower_peak
-    )
+    returned = _SURELY_RETURNED_SHARE * lower_peak
+    is_faint = lower_peak <= _LEAST_JOINED_SHARE * max(first_peak, second_peak, 0.0)
+    if is_faint:  # then it is only the tail of the other, if noise could have made the valley
+        return (
+            second_peak < first_peak
+            and gap <= 2 * _length(cells, valley)
+            and (lower_peak - valley.height < _DISTINCT_SIGMA * valley.error)
+        )
+    return not is_plateau and valley.height + _ABOVE_SIGMA * error_at(valley, returned) >= returned
 
 
 @inner

@@ -7,9 +7,10 @@ import numpy as np
 from flarebook.run.arrays import Ints
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import quiescent_counts, rate_of
-from flarebook.stellar.search.fitting import fit_excesses, fit_peaks
+from flarebook.stellar.search.fitting import fit_excesses
 from flarebook.stellar.search.intervals import blocks_within
-from flarebook.stellar.search.red_noise import compare_with_red_noise
+from flarebook.stellar.search.peaks import fit_peaks
+from flarebook.stellar.search.red_noise import change_variance, red_noise_gains
 from flarebook.stellar.search.shapes import add_shape, fill_rates
 from flarebook.stellar.search.statistics import cstat
 from flarebook.stellar.search.surroundings import survey
@@ -31,11 +32,11 @@ EXCESS = np.dtype(
         ("net_counts", float),
         # The rate of its highest block above the level.
         ("height", float),
-        # The drop in C-stat if its core is given one constant rate.
+        # The drop in C-stat that one flat block brings.
         ("plateau_delta_cstat", float),
         # Over its blocks, the largest factor by which the shape misses the data significantly.
         ("worst_miss", float),
-        # The results of `compare_with_red_noise`.
+        # The results of `red_noise_gains` and `change_variance`.
         ("red_noise_gain", float),
         ("change_variance", float),
     ]
@@ -80,7 +81,9 @@ def measure_curves(
                 n_peaks += 1
         for peak in peaks[first_peak:n_peaks]:
             add_shape(own, peak, np.float64(1.0))
-        compare_with_red_noise(own, extents, fitted, excesses[n_excesses:])
+        for k, gain in enumerate(red_noise_gains(own, extents, fitted)[0]):
+            excess = excesses[n_excesses + k]
+            excess.red_noise_gain, excess.change_variance = gain, change_variance(own, extents[k])
         n_excesses += len(extents)
     return n_excesses, n_peaks
 
@@ -94,10 +97,28 @@ def _sum_up(cells: Records, extent: Record, excess: Record) -> None:
         excess.net_counts += (rate_of(cell) - cell.level) * cell.exposure
         excess.fluence_variance += cell.counts * (cell.seconds / cell.exposure) ** 2
         excess.fluence_level_error += math.sqrt(cell.level_variance) * cell.seconds
-    observed = expected = 0.0
-    for cell in cells[extent.core_first : extent.core_last]:
-        observed, expected = observed + cell.counts, expected + quiescent_counts(cell)
-    excess.plateau_delta_cstat = cstat(observed, expected)
+    excess.plateau_delta_cstat = _plateau_delta_cstat(cells, extent)
+
+
+@inner
+def _plateau_delta_cstat(cells: Records, extent: Record) -> float:
+    """The drop in C-stat of the best flat block. Its edges start at the core's, which come from
+    a coarse grid, and move one cell at a time while that helps."""
+    own = cells[extent.first : extent.last]
+    observed, expected = np.zeros(len(own) + 1), np.zeros(len(own) + 1)
+    for i in range(len(own)):
+        observed[i + 1] = observed[i] + own[i].counts
+        expected[i + 1] = expected[i] + quiescent_counts(own[i])
+    first, last = extent.core_first - extent.first, extent.core_last - extent.first
+    best = cstat(observed[last] - observed[first], expected[last] - expected[first])
+    for earlier, later in ((1, 0), (-1, 0), (0, 1), (0, -1)):
+        while 0 <= first - earlier < last + later <= len(own):
+            a, b = first - earlier, last + later
+            counts, quiet = observed[b] - observed[a], expected[b] - expected[a]
+            if counts < quiet or not cstat(counts, quiet) > best:
+                break
+            first, last, best = a, b, cstat(counts, quiet)
+    return best
 
 
 @inner

@@ -110,4 +110,5 @@ def _is_high_state(cells: Records, sums: Records, interval: Record) -> bool:
     heights = observed / expected - 1
     usual = quantile(heights, 0.5)
     spread = max(usual - quantile(heights, 0.2), quantile(heights, 0.8) - usual)
-    return spread < _STATE_FLATNESS * usual and (usual < 1 or first == 0 or last == len(cells))
+    lasts = last == len(cells) and heights[_STATE_PARTS - 1] > (1 - _STATE_FLATNESS) * usual
+    return spread < _STATE_FLATNESS * usual and (usual < 1 or first == 0 or lasts)

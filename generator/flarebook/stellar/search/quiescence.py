@@ -179,10 +179,10 @@ def _both_ways(cells: Records, noise: Noise) -> tuple[Records, Records]:
 
 @inner
 def _filter(cells: Records, noise: Noise, direction: int, states: Records) -> float:
-    """The Kalman filter over the quiet cells, forward (1) or backward (−1). Returns −2 ln L.
+    """The Kalman filter over the quiet cells less their `flaring`, forward (1) or backward (−1).
 
-    `states` receives the state before each cell going forward, and after it going backward.
-    Without `states` the filter only judges the noise, and takes outliers for steps.
+    It returns −2 ln L. `states` receives the state before each cell going forward, and after it
+    going backward. Without `states` it only judges the noise, and takes outliers for steps.
     """
     n, is_robust = len(cells), len(states) == 0
     level = slope = covariance = slope_variance = 0.0
@@ -205,7 +205,8 @@ def _filter(cells: Records, noise: Noise, direction: int, states: Records) -> fl
             cell.is_outlier = False
         if not cell.is_excess and (is_robust or not cell.is_bad):
             one_count = 1 / cell.exposure
-            own, innovation = quiescent_counts(cell) * one_count**2, rate_of(cell) - level
+            own = (quiescent_counts(cell) * one_count + cell.flaring) * one_count
+            innovation = rate_of(cell) - cell.flaring - level
             if is_robust and variance < np.inf:
                 # The last term is Bernstein's: a lone photon in an empty curve is no outlier.
                 chi2 = innovation**2 / (variance + own + max(innovation, 0.0) * one_count / 3)

@@ -38,33 +38,34 @@ class Walk(NamedTuple):
     scatter: float
 
 
-@inner
-def compare_with_red_noise(
-    cells: Records, extents: Records, shapes: Records, excesses: Records
-) -> None:
-    """Set each excess's `change_variance`, and its `red_noise_gain`: the drop in −2 ln L that a
-    flare brings, with the noise free in both fits. The cells need their `flaring`."""
-    points, parameters = _as_points(cells), shapes.parameters.copy()
-    for k in range(len(extents)):
-        excesses[k].red_noise_gain = 0.0
-        excesses[k].change_variance = _change_variance(points[_around(extents[k])])
-    # In the second round, each excess is judged with the established flares taken out.
+@kernel
+def red_noise_gains(cells: Records, extents: Records, shapes: Records) -> tuple[Floats, Floats]:
+    """For each excess, the drop in −2 ln L that a flare brings, with the noise free in both fits;
+    and the parameters of that flare. The cells need their `flaring`."""
+    points, parameters, gains = _as_points(cells), shapes.parameters.copy(), np.zeros(len(extents))
+    # Each excess is judged with the established flares taken out. Strong ones start as established,
+    # or close neighbours would each pass for the other's noise.
+    for k in np.flatnonzero(shapes.delta_cstat > _AMPLE_GAIN):
+        near, gains[k] = _around(extents[k]), _AMPLE_GAIN
+        flare = np.zeros(len(points[near]))
+        _log_flare(cells[near], points[near], parameters[k], flare)
+        _add(points[near], flare, np.float64(-1.0))
     for round_number in range(2 if len(extents) > 1 else 1):
         for k in np.argsort(-shapes.delta_cstat):
-            near, excess = _around(extents[k]), excesses[k]
+            near = _around(extents[k])
             own = points[near]
             flare = np.zeros(len(own))
-            if excess.red_noise_gain > _ESTABLISHED_GAIN:
-                _log_flare(cells[near], own, parameters[k], flare)
+            _log_flare(cells[near], own, parameters[k], flare)
+            if gains[k] > _ESTABLISHED_GAIN:
                 _add(own, flare, np.float64(1.0))
             without = _best_noise(own, np.zeros(len(own)))[0]
-            _log_flare(cells[near], own, parameters[k], flare)
             least, noise = _best_noise(own, flare)
             if round_number == 0 and without - least < _AMPLE_GAIN:
                 least = _refined(cells[near], own, parameters[k], flare, least, noise)
-            excess.red_noise_gain = without - least
-            if excess.red_noise_gain > _ESTABLISHED_GAIN:
+            gains[k] = without - least
+            if gains[k] > _ESTABLISHED_GAIN:
                 _add(own, flare, np.float64(-1.0))
+    return gains, parameters
 
 
 @inner
@@ -76,12 +77,16 @@ def _around(extent: Record) -> slice:
 @inner
 def _as_points(cells: Records) -> Records:
     points, added_rate = np.zeros(len(cells), POINT), _ADDED_COUNTS / cells.exposure.mean()
+    steps = 0.0
     for i in range(len(cells)):
         cell, point = cells[i], points[i]
         added, quiet = added_rate * cell.exposure, quiescent_counts(cell)
         expected = quiet + cell.flaring * cell.exposure
         point.time, point.quiet_rate = centre_of(cell), (quiet + added) / cell.exposure
-        point.log_rate = math.log((cell.counts + added) / cell.exposure)
+        # The steps of an eclipse or a dip elsewhere are no part of the noise.
+        if i and cell.is_step and not (cell.is_excess or cells[i - 1].is_excess):
+            steps += math.log(point.quiet_rate / points[i - 1].quiet_rate)
+        point.log_rate = math.log((cell.counts + added) / cell.exposure) - steps
         point.variance = (expected + 0.25) / (expected + added) ** 2
     return points
 
@@ -174,9 +179,10 @@ def neg2_log_likelihood(points: Records, flare: Floats, noise: Walk) -> float:
 
 
 @inner
-def _change_variance(points: Records) -> float:
-    """The variance of the changes from cell to cell, over that of their photon noise."""
-    observed = expected = 1e-30
+def change_variance(cells: Records, extent: Record) -> float:
+    """The variance of the changes from cell to cell in and around an excess, over that of their
+    photon noise."""
+    points, observed, expected = _as_points(cells[_around(extent)]), 1e-30, 1e-30
     for i in range(1, len(points)):
         observed += (points[i].log_rate - points[i - 1].log_rate) ** 2
         expected += points[i].variance + points[i - 1].variance

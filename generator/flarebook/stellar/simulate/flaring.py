@@ -98,6 +98,18 @@ def _busy_star(rng: Generator, t: Floats, shapes: Sequence[Shape]) -> Star:
     return Star(quiet, flares, np.ones(len(t)), heights.sum() / heights.max())
 
 
+def solar_star(rng: Generator, t: Floats, shapes: Sequence[Shape] = ()) -> Star:
+    """A corona like the active Sun's: a flare every hour or two, most of them small, with the
+    power law of heights that GOES measures (Aschwanden & Freeland 2012)."""
+    flares, usual = np.zeros(len(t)), log_uniform(rng, 400, 1500)
+    for _ in range(1 + rng.poisson(t[-1] / log_uniform(rng, 2000, 7000))):
+        height = min(0.2 * (1 + rng.pareto(1.0)), 300)
+        decay = log_normal(rng, usual, 0.7, _shortest_decay(t), t[-1] / 3)
+        flares += height * _any_flare(rng, t, decay, shapes)
+    quiet = np.exp(log_uniform(rng, 0.03, 0.2) * red_noise(rng, t, rng.uniform(2.5, 3.5)))
+    return Star(quiet, flares, np.ones(len(t)), 1.0)
+
+
 def active_star(rng: Generator, t: Floats) -> Star:
     """A corona like those of the flare catalogs, such as that of Pye et al. (2015): a few slow,
     modest flares of like size, on a baseline that drifts nearly as much."""

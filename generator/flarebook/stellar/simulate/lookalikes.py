@@ -14,7 +14,7 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.simulate import telescope, variability
 from flarebook.stellar.simulate.draws import log_uniform, red_noise
-from flarebook.stellar.simulate.flaring import scattered_flares
+from flarebook.stellar.simulate.flaring import scattered_flares, solar_star
 from flarebook.stellar.simulate.real_shapes import Shape
 from flarebook.stellar.simulate.telescope import STEPS_PER_BIN, Bins, Window
 
@@ -87,10 +87,10 @@ def _periodic(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
     """Pulses of a strict period; or, one time in four, flares that recur as bursts do."""
     window = telescope.draw_window(rng, fine=rng.random() < 0.7)
     t, level = window.fine_time, log_uniform(rng, 0.3, 1000) / window.bin_seconds
-    height = log_uniform(rng, 5, 100) / np.sqrt(level * window.bin_seconds) * level
+    height = log_uniform(rng, 5, 500) / np.sqrt(level * window.bin_seconds) * level
     steady: Floats = np.full(len(window.time), level)
     if rng.random() < 0.25 and len(steady) >= 100:
-        period = log_uniform(rng, 8 * window.bin_seconds, t[-1] / 3)
+        period = log_uniform(rng, 6 * window.bin_seconds, t[-1] / 3)
         decay = max(period * log_uniform(rng, 0.01, 0.15), 0.7 * window.bin_seconds)
         flares, jitter = np.zeros(len(t)), log_uniform(rng, 0.005, 0.3)
         for peak in np.arange(rng.uniform(0, period), t[-1], period):
@@ -100,7 +100,7 @@ def _periodic(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
     period = log_uniform(rng, 2.5 * window.bin_seconds, max(t[-1] / 3.5, 3 * window.bin_seconds))
     phase = np.abs((t / period + rng.random()) % 1 - 0.5) * 2
     pulses = np.exp(-((phase / rng.uniform(0.12, 0.75)) ** log_uniform(rng, 1.8, 30)))
-    pulsing = steady + height * log_uniform(rng, 0.1, 1) * window.binned(pulses)
+    pulsing = steady + height * log_uniform(rng, 0.2, 1) * window.binned(pulses)
     error = np.sqrt(pulsing / window.bin_seconds) + pulsing.std() / 3
     count = rng.poisson(0.2)
     added = scattered_flares(rng, window.time, window.bin_seconds, error, count, shapes, 10.0)
@@ -124,6 +124,15 @@ def _irregular(rng: Generator, _shapes: Sequence[Shape]) -> Drawn:
     return _counted(
         rng, window, np.full(len(window.time), level), level * contrast * window.binned(flares)
     )
+
+
+def _solar(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
+    """Many small flares, which together are easy to take for red noise."""
+    width = log_uniform(rng, 40, 300)
+    window = Window(width, np.full(round(log_uniform(rng, 25e3, 70e3) / width), width))
+    star, level = solar_star(rng, window.fine_time, shapes), log_uniform(rng, 0.03, 10)
+    quiet, flares = (level * window.binned(part) for part in (star.quiet, star.flares))
+    return _counted(rng, window, quiet, flares)
 
 
 def _rotating(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
@@ -156,5 +165,6 @@ LOOKALIKES: dict[str, Callable[[Generator, Sequence[Shape]], Drawn]] = {
     "disturbed": _disturbed,
     "periodic": _periodic,
     "irregular": _irregular,
+    "solar": _solar,
     "rotating": _rotating,
 }
