@@ -31,6 +31,8 @@ _CHANCE_STEP_SIGMA = 3.0
 # An excess stays if it reaches √(2 ln(span / duration)) sigmas, and at least this many. That is
 # about the highest that noise gives among as many independent stretches of its length.
 _LEAST_SIGMA = 1.5
+# One that fills half the curve needs more, since the rest may just happen to be low.
+_FILLING_SIGMA = 4.0
 # The start of a curve sets its level if it is steady for this share of the time, and the median of
 # the curve is this many times as high.
 _QUIET_START_SHARE, _FAR_ABOVE = 0.1, 1.3
@@ -158,7 +160,7 @@ def _significant(cells: Records, intervals: Records) -> Records:
         strongest_window(cells, interval)
         duration = cells[interval.last - 1].stop - cells[interval.first].start
         needed = max(math.sqrt(2 * math.log(span / duration)), _LEAST_SIGMA)
-        if interval.significance >= needed:
+        if interval.significance >= (_FILLING_SIGMA if duration > span / 2 else needed):
             kept[count] = interval
             count += 1
     return kept[:count]

@@ -33,13 +33,18 @@ def span_of(parameters: Floats, folds: float) -> tuple[float, float]:
 
 @inner
 def fit_window(cells: Records, intervals: Records, k: int) -> tuple[int, int]:
-    """The cells for the fit of an excess: its own, and quiet ones up to another excess."""
+    """The cells that an excess is fitted to: its own, and quiet ones up to another or to bad data."""
     interval = intervals[k]
     start, stop = cells[interval.first].start, cells[interval.last - 1].stop
     earliest = intervals[k - 1].last if k else 0
     latest = intervals[k + 1].first if k + 1 < len(intervals) else len(cells)
     first = max(min(cell_at(cells, 2 * start - stop), interval.first - 4), earliest)
-    return first, min(max(cell_at(cells, 4 * stop - 3 * start), interval.last + 8), latest)
+    last = min(max(cell_at(cells, 4 * stop - 3 * start), interval.last + 8), latest)
+    for i in range(first, interval.first):
+        first = i + 1 if cells[i].is_bad and not cells[interval.first - 1].is_bad else first
+    for i in range(last - 1, interval.last - 1, -1):
+        last = i if cells[i].is_bad and not cells[interval.last].is_bad else last
+    return first, last
 
 
 @inner

@@ -22,7 +22,7 @@ _ESTABLISHED_GAIN = 12.0
 POINT = np.dtype([(name, float) for name in ("time", "log_rate", "variance", "quiet_rate")])
 # This many counts are added to each cell before the logarithm, which keeps it nearly Gaussian.
 _ADDED_COUNTS = 4.0
-_MARGIN_CELLS = 50
+_MARGIN_CELLS, _LEAST_MARGIN_CELLS = 50, 6
 # The noise in a cell is tried at these multiples of the cell's own variance.
 _STRENGTHS = 4.0 ** np.arange(-4, 6)
 # The flare's parameters are refined in steps of these sizes, in e-folds or in its own time scales.
@@ -46,13 +46,13 @@ def red_noise_gains(cells: Records, extents: Records, shapes: Records) -> tuple[
     # Each excess is judged with the established flares taken out. Strong ones start as established,
     # or close neighbours would each pass for the other's noise.
     for k in np.flatnonzero(shapes.delta_cstat > _AMPLE_GAIN):
-        near, gains[k] = _around(extents[k]), _AMPLE_GAIN
+        near, gains[k] = _around(cells, extents[k]), _AMPLE_GAIN
         flare = np.zeros(len(points[near]))
         _log_flare(cells[near], points[near], parameters[k], flare)
         _add(points[near], flare, np.float64(-1.0))
     for round_number in range(2 if len(extents) > 1 else 1):
         for k in np.argsort(-shapes.delta_cstat):
-            near = _around(extents[k])
+            near = _around(cells, extents[k])
             own = points[near]
             flare = np.zeros(len(own))
             _log_flare(cells[near], own, parameters[k], flare)
@@ -69,24 +69,31 @@ def red_noise_gains(cells: Records, extents: Records, shapes: Records) -> tuple[
 
 
 @inner
-def _around(extent: Record) -> slice:
+def _around(cells: Records, extent: Record) -> slice:
+    """The cells that show the noise around an excess. They end where an eclipse or a dip begins.
+
+    A step up does not end them, so that the quiet moment between two dips is judged with those.
+    """
     margin = max(_MARGIN_CELLS, 2 * (extent.last - extent.first))
-    return slice(max(extent.first - margin, 0), extent.last + margin)
+    first, last = max(extent.first - margin, 0), min(extent.last + margin, len(cells))
+    for i in range(first + 1, extent.first - _LEAST_MARGIN_CELLS):
+        if cells[i].is_step and cells[i - 1].level < min(cells[i].level, cells[extent.first].level):
+            first = i
+    for i in range(last - 1, extent.last + _LEAST_MARGIN_CELLS, -1):
+        if cells[i].is_step and cells[i].level < min(cells[i - 1].level, cells[extent.first].level):
+            last = i
+    return slice(first, last)
 
 
 @inner
 def _as_points(cells: Records) -> Records:
     points, added_rate = np.zeros(len(cells), POINT), _ADDED_COUNTS / cells.exposure.mean()
-    steps = 0.0
     for i in range(len(cells)):
         cell, point = cells[i], points[i]
         added, quiet = added_rate * cell.exposure, quiescent_counts(cell)
         expected = quiet + cell.flaring * cell.exposure
         point.time, point.quiet_rate = centre_of(cell), (quiet + added) / cell.exposure
-        # The steps of an eclipse or a dip elsewhere are no part of the noise.
-        if i and cell.is_step and not (cell.is_excess or cells[i - 1].is_excess):
-            steps += math.log(point.quiet_rate / points[i - 1].quiet_rate)
-        point.log_rate = math.log((cell.counts + added) / cell.exposure) - steps
+        point.log_rate = math.log((cell.counts + added) / cell.exposure)
         point.variance = (expected + 0.25) / (expected + added) ** 2
     return points
 
@@ -182,7 +189,7 @@ def neg2_log_likelihood(points: Records, flare: Floats, noise: Walk) -> float:
 def change_variance(cells: Records, extent: Record) -> float:
     """The variance of the changes from cell to cell in and around an excess, over that of their
     photon noise."""
-    points, observed, expected = _as_points(cells[_around(extent)]), 1e-30, 1e-30
+    points, observed, expected = _as_points(cells[_around(cells, extent)]), 1e-30, 1e-30
     for i in range(1, len(points)):
         observed += (points[i].log_rate - points[i - 1].log_rate) ** 2
         expected += points[i].variance + points[i - 1].variance
