@@ -91,9 +91,12 @@ class Cells:
         return self.each.spread(np.arange(len(self.dispersion))) + 1j * self.rows["stop"]
 
 
-def as_cells(bins: Scaled, counts: PoissonCounts, background: Floats) -> Cells:
-    """`background` is each bin's, in its curve's `flux_unit`."""
+def as_cells(
+    bins: Scaled, counts: PoissonCounts, background: Floats, breaks: Ints | None = None
+) -> Cells:
+    """`background` is each bin's, in its curve's `flux_unit`. The bins `breaks` begin a cell."""
     first = first_bins(bins, counts, _MOST_CELLS, _MOST_SPLIT_CELLS)
+    first = first if breaks is None else np.union1d(first, breaks)
     each, rows = Segments(np.searchsorted(first, bins.each.offsets)), np.zeros(len(first), CELL)
     start, stop = bin_edges(bins)
     rows["start"], rows["stop"] = start[first], stop[np.append(first[1:], len(stop)) - 1]

@@ -72,7 +72,7 @@ def find_excesses(cells: Records, sums: Records, noise: Noise) -> tuple[Records,
     return kept, blocks, noise
 
 
-@inner
+@kernel
 def refit_level(cells: Records, intervals: Records, noise: Noise) -> Noise:
     """Fit the noise and the level to the cells outside the intervals, with the present steps."""
     if _leave_out(cells, intervals):

@@ -103,7 +103,18 @@ def _measured(cells: Cells) -> tuple[Records, Records, Records, Records]:
 def _search(curves: Curves) -> tuple[Floats, pd.DataFrame, pd.DataFrame]:
     bins = scale(curves)
     cells, sigma = _cells(curves, bins)
-    excesses, shapes, surroundings, peaks = _measured(cells)
+    return sigma, *as_tables(bins, cells, *_measured(cells))
+
+
+def as_tables(
+    bins: Scaled,
+    cells: Cells,
+    excesses: Records,
+    shapes: Records,
+    surroundings: Records,
+    peaks: Records,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The records of `measure_curves`, as the `excesses` and `peaks` of `Found`."""
     wholes = FittedShapes(cells, shapes, excesses["curve"])
     judged = quantities(wholes, excesses, surroundings, bins.is_plain)
     chance = {"false_alarm_probability": false_alarm_probability(judged["log_false_alarms"])}
@@ -112,7 +123,7 @@ def _search(curves: Curves) -> tuple[Floats, pd.DataFrame, pd.DataFrame]:
     of_peaks = _peak_columns(FittedShapes(cells, peaks, excesses["curve"][owner]))
     # A peak's fit takes the level for certain, so it cannot count for more than its whole excess.
     of_peaks["significance"] = np.minimum(of_peaks["significance"], table["significance"][owner])
-    return sigma, _in_own_terms(table, bins), _in_own_terms(of_peaks | {"excess": owner}, bins)
+    return _in_own_terms(table, bins), _in_own_terms(of_peaks | {"excess": owner}, bins)
 
 
 def _excess_columns(

@@ -67,7 +67,7 @@ def _fit_with_level(
     return extents, shapes, noise
 
 
-@inner
+@kernel
 def first_fit(cells: Records, intervals: Records, k: int, blocks: Records, shapes: Records) -> None:
     """Fit from two places in the highest block, since the cusp gives the fit local minima."""
     interval, trials = intervals[k], np.zeros(2, SHAPE)

@@ -60,32 +60,52 @@ def measure_curves(
     n_excesses = n_peaks = 0
     for curve in range(len(offsets) - 1):
         own = cells[offsets[curve] : offsets[curve + 1]]
-        sums, first_peak = running_sums(own), n_peaks
+        sums = running_sums(own)
         extents, fitted, blocks = fit_excesses(own, sums)
+        rows = slice(n_excesses, n_excesses + len(extents))
+        n_peaks += measure_excesses(
+            own, sums, extents, fitted, blocks, excesses[rows], surroundings[rows], peaks[n_peaks:]
+        )
         for k in range(len(extents)):
-            extent, excess, around = (
-                extents[k],
-                excesses[n_excesses + k],
-                surroundings[n_excesses + k],
-            )
-            shapes[n_excesses + k], excess.curve = fitted[k], curve
-            excess.first, excess.last = offsets[curve] + extent.first, offsets[curve] + extent.last
-            survey(own, sums, extent, around)
-            _sum_up(own, extent, excess)
-            _compare_with_shape(own, blocks_within(blocks, extent), fitted[k], excess)
-            excess.height = max(excess.height, around.core_height)
-            own_peaks = fit_peaks(own, extents, k, blocks, fitted[k])
-            excess.n_peaks = len(own_peaks)
-            for peak in own_peaks:
-                peaks[n_peaks] = peak
-                n_peaks += 1
-        for peak in peaks[first_peak:n_peaks]:
-            add_shape(own, peak, np.float64(1.0))
-        for k, gain in enumerate(red_noise_gains(own, extents, fitted)[0]):
             excess = excesses[n_excesses + k]
-            excess.red_noise_gain, excess.change_variance = gain, change_variance(own, extents[k])
+            shapes[n_excesses + k], excess.curve = fitted[k], curve
+            excess.first, excess.last = excess.first + offsets[curve], excess.last + offsets[curve]
         n_excesses += len(extents)
     return n_excesses, n_peaks
+
+
+@kernel
+def measure_excesses(
+    own: Records,
+    sums: Records,
+    extents: Records,
+    fitted: Records,
+    blocks: Records,
+    excesses: Records,
+    surroundings: Records,
+    peaks: Records,
+) -> int:
+    """Fill a row of `excesses` and `surroundings` for each of one curve's `extents`, and the first
+    rows of `peaks`. Returns the number of peaks."""
+    n_peaks = 0
+    for k in range(len(extents)):
+        extent, excess, around = extents[k], excesses[k], surroundings[k]
+        excess.first, excess.last = extent.first, extent.last
+        survey(own, sums, extent, around)
+        _sum_up(own, extent, excess)
+        _compare_with_shape(own, blocks_within(blocks, extent), fitted[k], excess)
+        excess.height = max(excess.height, around.core_height)
+        own_peaks = fit_peaks(own, extents, k, blocks, fitted[k])
+        excess.n_peaks = len(own_peaks)
+        for peak in own_peaks:
+            peaks[n_peaks] = peak
+            n_peaks += 1
+    for peak in peaks[:n_peaks]:
+        add_shape(own, peak, np.float64(1.0))
+    for k, gain in enumerate(red_noise_gains(own, extents, fitted)[0]):
+        excess = excesses[k]
+        excess.red_noise_gain, excess.change_variance = gain, change_variance(own, extents[k])
+    return n_peaks
 
 
 @inner
