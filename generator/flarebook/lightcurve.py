@@ -54,6 +54,7 @@ def read(
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
+    edits: Tables = (),
 ) -> LightCurve:
     """Read one light curve, as a `LightCurve`.
 
@@ -68,6 +69,7 @@ def read(
         columns: As for `features`.
         sources: As for `features`.
         region: As for `features`.
+        edits: As for `flares`.
 
     >>> import flarebook
     >>> from astropy import units as u
@@ -78,7 +80,8 @@ def read(
     >>> bool(curve.score()["candidate"]), len(curve.flares())
     (True, 1)
     """
-    curves, left_out = Reading(bin_seconds, band_kev, columns, sources, region).whole(source)
+    reading = Reading(bin_seconds, band_kev, columns, sources, region, edits=edits)
+    curves, left_out = reading.whole(source)
     name = source if isinstance(source, Path | str) else "source"
     chosen = curves.take([_position(curves.info["curve_id"], curve_id, name)])
     announce(left_out)

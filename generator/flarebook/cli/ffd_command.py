@@ -12,6 +12,7 @@ from flarebook.cli.options import (
     BandKev,
     BinSeconds,
     ColumnMap,
+    Edits,
     InputPaths,
     Jobs,
     OutFile,
@@ -42,6 +43,7 @@ def ffd(
     ] = None,
     sources: Sources = None,
     region: Region = None,
+    edits: Edits = None,
     model: Model = None,
     threshold: Threshold = 0.5,
     injections: Annotated[
@@ -70,6 +72,7 @@ def ffd(
         threshold=threshold,
         injections=injections,
         seed=seed,
+        edits=edits or (),
         **reading_keywords(bin_seconds, band_kev, column_map, sources, region),
     )
     say(deliver(make, out, jobs, strict).attrs["description"])

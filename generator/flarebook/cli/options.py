@@ -25,6 +25,10 @@ Region = Annotated[
     Path | None,
     Option(metavar="FILE", help="A DS9, CIAO or FITS region that cuts event lists to sources."),
 ]
+Edits = Annotated[
+    list[Path] | None,
+    Option(metavar="FILE", help="A table of flares to add or reject, and of time to ignore."),
+]
 ColumnMap = Annotated[
     list[str] | None,
     Option(metavar="OURS=YOURS", help="Your table's name for a column. May be repeated."),

@@ -12,6 +12,7 @@ from flarebook.cli.options import (
     BandKev,
     BinSeconds,
     ColumnMap,
+    Edits,
     InputPaths,
     Jobs,
     OutFile,
@@ -55,11 +56,13 @@ def score(
     column_map: ColumnMap = None,
     sources: Sources = None,
     region: Region = None,
+    edits: Edits = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
     """Light curves to the probability of a flare, with reasons."""
     reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
+    reading |= {"edits": edits or ()}
     make = partial(flarebook.score, paths, model, threshold=threshold, **reading)
     deliver(make, out, jobs, strict)
 
@@ -78,11 +81,13 @@ def flares(
     column_map: ColumnMap = None,
     sources: Sources = None,
     region: Region = None,
+    edits: Edits = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
     """Light curves to single flares, one row a flare."""
     reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
+    reading |= {"edits": edits or ()}
     make = partial(
         flarebook.flares, paths, model=model, threshold=threshold, all=all, peaks=peaks, **reading
     )

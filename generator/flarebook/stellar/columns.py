@@ -6,7 +6,7 @@ from flarebook.io.columns import Column, Flag, by_name
 from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.features.declarations import FLAGS as FEATURE_FLAGS
 from flarebook.stellar.ffd.declarations import FFD_COLUMNS
-from flarebook.stellar.listing.declarations import DECIDING_COLUMNS, PEAK_COLUMNS
+from flarebook.stellar.listing.declarations import DECIDING_COLUMNS, LISTED_COLUMNS, PEAK_COLUMNS
 from flarebook.stellar.listing.declarations import FLAGS as FLARE_FLAGS
 from flarebook.stellar.listing.energetics import ENERGETICS_COLUMNS, OF_THE_SOURCE
 from flarebook.stellar.model.inputs import FEATURE_COLUMNS
@@ -54,7 +54,8 @@ _CATALOG = (
     astuple(FEATURES["variable"]),
     astuple(FLARE_COLUMNS["probability"]),
     ("candidate", "Candidate",
-     "The reviewers' verdict, or else whether the probability is above the threshold.", "",
+     "The reviewers' verdict; or else whether the curve has a flare after its edits; or else "
+     "whether the probability is above the threshold.", "",
      "meta.code.class"),
     ("model_candidate", "Model's verdict", "Whether the probability is above the threshold.", "",
      "meta.code.class"),
@@ -113,7 +114,7 @@ CATALOG_COLUMNS = by_name(*(Column(*fields) for fields in _CATALOG))
 """In the catalog's order."""
 
 FLARE_TABLE_COLUMNS = (
-    FLARE_COLUMNS | ENERGETICS_COLUMNS | {name: CATALOG_COLUMNS[name] for name in OF_THE_SOURCE}
+    LISTED_COLUMNS | ENERGETICS_COLUMNS | {name: CATALOG_COLUMNS[name] for name in OF_THE_SOURCE}
 )
 """Beside these, each flare has `curve_id` and `flags`."""
 
@@ -140,7 +141,7 @@ _FLAGS = (
         "The curve is unlike any that the model learned from, so its score is less sure.",
     ),
     ("out_of_fold", "Its object is labelled, so a model that never saw that object scored it."),
-    ("overruled", "The reviewers' verdict is not the model's."),
+    ("overruled", "The verdict of the reviewers, or of the edits, is not the model's."),
     ("disputed", "Its reviewers disagree, so the model's verdict stands until they settle it."),
     ("flare_not_found", "Reviewers see a flare in it that the search does not list."),
     ("duplicate", "An earlier curve of the catalog has exactly the same bins."),

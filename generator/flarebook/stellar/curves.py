@@ -19,6 +19,9 @@ FLUX = "erg/s/cm2"
 LUMINOSITY = "erg/s"
 UNKNOWN_UNIT = ""
 
+ACTIONS = ("add", "reject", "ignore")
+ADD, REJECT, IGNORE = range(len(ACTIONS))
+
 
 @dataclass(frozen=True)
 class _Rows:
@@ -68,6 +71,29 @@ class GoodTimes(_Rows):
     stop: Floats
     live: Floats
     """Seconds of exposure for each second of the interval: above 0 and at most 1."""
+
+
+@dataclass(frozen=True)
+class Edits(_Rows):
+    """The user's corrections of each curve, in order of time.
+
+    Ignored time has been cut out of the bins and photons already. It is kept here because its
+    ends may lie within bins.
+    """
+
+    start: Floats
+    stop: Floats
+    action: Floats
+    """`ADD`, `REJECT` or `IGNORE`."""
+
+    def spans(self, index: int, action: int) -> Floats:
+        """Rows of start and stop."""
+        own = self.of(index)
+        return np.column_stack([self.start[own], self.stop[own]])[self.action[own] == action]
+
+    def curves_with(self, *actions: int) -> Ints:
+        owners = np.repeat(np.arange(len(self.lengths)), self.lengths)
+        return np.unique(owners[np.isin(self.action, actions)])
 
 
 @dataclass(frozen=True)
@@ -133,6 +159,8 @@ class Curves:
     """The bins before they were joined, if any were. Use `native`, which has all of `info`."""
     events: Events | None = None
     """The photons, if any of the curves came as an event list."""
+    edits: Edits | None = None
+    """None if no curve has any."""
 
     def __len__(self) -> int:
         return len(self.info)
@@ -181,7 +209,9 @@ class Curves:
         taken = type(self)(info, offsets, *(items_at(column, rows) for column in self.columns()))
         unjoined = None if self.unjoined is None else self.unjoined.take(indices)
         events = None if self.events is None else self.events.take(indices)
-        return replace(taken, unjoined=unjoined, events=events)
+        edits = None if self.edits is None else self.edits.take(indices)
+        edits = edits if edits is not None and len(edits.start) else None
+        return replace(taken, unjoined=unjoined, events=events, edits=edits)
 
     def batches(self, size: int) -> Iterator[Self]:
         for start in range(0, len(self), size):
@@ -204,6 +234,9 @@ class Curves:
         if any(part.events is not None for part in parts):
             events = [part.events or Events.empty(len(part)) for part in parts]
             joined = replace(joined, events=Events.concat(events))
+        if any(part.edits is not None for part in parts):
+            edits = [part.edits or Edits.empty(len(part)) for part in parts]
+            joined = replace(joined, edits=Edits.concat(edits))
         return joined
 
     @classmethod

@@ -1,4 +1,4 @@
-"""Search, classify, list: the one path from curves to rows, for commands, notebooks and builds.
+"""Search, classify, edit, list: the one path from curves to rows, for all that lists flares.
 
 A batch is searched and classified without any other curve. Only the flag `field_rise` compares
 curves of different batches, so each batch gives a `Part`, and `joined` makes one table of those.
@@ -6,7 +6,7 @@ curves of different batches, so each batch gives a `Part`, and `joined` makes on
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice
 from typing import TypeVar
 
@@ -18,6 +18,7 @@ from flarebook.run.arrays import Bools
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import parallel_map
 from flarebook.stellar.curves import Curves
+from flarebook.stellar.editing import Edited, apply_edits
 from flarebook.stellar.features.declarations import VARIABLE_SIGMA
 from flarebook.stellar.features.measure import measure
 from flarebook.stellar.listing import field_flags, rows
@@ -44,6 +45,17 @@ class Batch:
     curves: Curves
     found: Found
     classified: Classified
+
+    @cached_property
+    def edited(self) -> Edited:
+        """The excesses and peaks after the user's edits. `classified` stays the model's own."""
+        excesses, peaks = apply_edits(self.curves, self.classified.excesses, self.found.peaks)
+        return Edited(_without_false_ratios(self.curves, excesses), peaks)
+
+    def listed(self, threshold: float, *, all: bool = False) -> pd.DataFrame:
+        """The `rows.selected` among the edited excesses."""
+        edited = replace(self.classified, excesses=self.edited.excesses)
+        return rows.selected(self.curves, edited, threshold, all=all)
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,11 +105,7 @@ def run(
 def classified_batch(curves: Curves, model: FlareModel) -> Batch:
     """Search the curves, and give each excess and each curve its probability."""
     found = search(curves)
-    # Without its mean, a curve's quiescent level is not the brightness of the source.
-    is_centred = has_flag(rows.reader_flags(curves).to_frame(), "mean_subtracted").to_numpy(bool)
-    if is_centred.any():
-        ratio = found.excesses["peak_ratio"].mask(is_centred[found.excesses["curve"]])
-        found = replace(found, excesses=found.excesses.assign(peak_ratio=ratio))
+    found = replace(found, excesses=_without_false_ratios(curves, found.excesses))
     whole = None if model.judges_flares else whole_curve_features(curves, model.names)
     return Batch(curves, found, classify(found.excesses, model, whole))
 
@@ -121,10 +129,7 @@ def curve_scores(classified: Classified, threshold: float) -> pd.DataFrame:
 def score_part(batch: Batch, threshold: float) -> Part:
     """One row a curve."""
     curves, classified = batch.curves, batch.classified
-    scored, flares = (
-        curve_scores(classified, threshold),
-        rows.selected(curves, classified, threshold),
-    )
+    scored, flares = curve_scores(classified, threshold), batch.listed(threshold)
     every = curves.info.index
     probability = scored["probability"].reindex(every)
     # A model that needs the paper's bins cannot score all that can be searched.
@@ -136,9 +141,9 @@ def score_part(batch: Batch, threshold: float) -> Part:
     table = curves.info[["curve_id"]].assign(
         variable=_varies_between_bins(curves) | _varies_within_bins(batch),
         probability=probability,
-        candidate=probability > threshold,
+        candidate=every.isin(flares["curve"]),
         reasons=reasons(classified.shap),
-        summary=scored["summary"],
+        summary=rows.with_edit_counts(scored["summary"].reindex(every), curves.edits),
         flags=with_flag(flags, "background_rise", has_background),
     )
     return _part(batch, table, flares)
@@ -146,7 +151,7 @@ def score_part(batch: Batch, threshold: float) -> Part:
 
 def flare_part(batch: Batch, threshold: float, *, all: bool = False, peaks: bool = False) -> Part:
     """One row a flare, or one row a peak."""
-    flares = rows.selected(batch.curves, batch.classified, threshold, all=all)
+    flares = batch.listed(threshold, all=all)
     table = peak_table(batch, flares) if peaks else flare_table(batch, flares, threshold)
     listed = flares[~flares["not_candidate"]]
     return _part(batch, with_energetics(batch.curves, table, listed), flares)
@@ -154,13 +159,13 @@ def flare_part(batch: Batch, threshold: float, *, all: bool = False, peaks: bool
 
 def flare_table(batch: Batch, flares: pd.DataFrame, threshold: float) -> pd.DataFrame:
     """The rows of `selected` excesses, without what needs a sources table or other curves."""
-    summary = rows.summaries_of(flares, batch.classified.model, threshold)
+    summary = rows.edited_summaries(flares, batch.classified.model, threshold)
     return rows.flare_rows(batch.curves, flares, summary)
 
 
 def peak_table(batch: Batch, flares: pd.DataFrame) -> pd.DataFrame:
     """The same for their peaks."""
-    return rows.peak_rows(batch.curves, flares, batch.found.peaks)
+    return rows.peak_rows(batch.curves, flares, batch.edited.peaks)
 
 
 def joined(parts: Sequence[Part]) -> pd.DataFrame:
@@ -184,6 +189,14 @@ def checked(threshold: float) -> float:
     if not 0 < threshold < 1:
         raise InputError("threshold", f"{threshold} is no probability", "Give one between 0 and 1")
     return threshold
+
+
+def _without_false_ratios(curves: Curves, excesses: pd.DataFrame) -> pd.DataFrame:
+    """Without its mean, a curve's quiescent level is not the brightness of the source."""
+    is_centred = has_flag(rows.reader_flags(curves).to_frame(), "mean_subtracted").to_numpy(bool)
+    if not is_centred.any():
+        return excesses
+    return excesses.assign(peak_ratio=excesses["peak_ratio"].mask(is_centred[excesses["curve"]]))
 
 
 def _classified_step(model: FlareModel, step: Callable[[Batch], T], curves: Curves) -> T:

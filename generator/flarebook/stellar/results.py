@@ -94,7 +94,7 @@ class StellarResults:
     """Every curve read: those of `columns.CATALOG_COLUMNS` that the inputs allow, then the other
     columns of the sources table. `probability` and `summary` are missing if the curve was not
     scored, and a ready table gives no column `summary`.
-    `model_candidate`, `label` and `verdicts` are there if any curve is labelled."""
+    `label` and `verdicts` need labels, and `model_candidate` labels or edits."""
     features: pd.DataFrame
     """Every scored curve, in the catalog's order: `curve_id`, the paper's features with the
     parameters that draw each fit, the `QUANTITIES` of the deciding excess, and its

@@ -70,6 +70,7 @@ def score(
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
+    edits: Tables = (),
     strict: bool = False,
 ) -> pd.DataFrame:
     """Give each light curve the probability of its most probable flare.
@@ -84,6 +85,7 @@ def score(
         columns: As for `features`.
         sources: As for `features`.
         region: As for `features`.
+        edits: As for `flares`. They decide `candidate`, and the probability stays the model's.
         strict: As for `features`.
 
     Returns:
@@ -99,7 +101,7 @@ def score(
     """
     step = partial(pipeline.score_part, threshold=pipeline.checked(threshold))
     chosen = chosen_model(model)
-    batches = Reading(bin_seconds, band_kev, columns, sources, region).batches(paths)
+    batches = Reading(bin_seconds, band_kev, columns, sources, region, edits=edits).batches(paths)
     parts, left_out = _by_batch(batches, chosen, step, "Scoring curves")
     return reported(pipeline.joined(parts), left_out, strict=strict)
 
@@ -116,6 +118,7 @@ def flares(
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
+    edits: Tables = (),
     strict: bool = False,
 ) -> pd.DataFrame:
     """Find the single flares in light curves, at whatever resolution they come.
@@ -132,6 +135,9 @@ def flares(
         columns: As for `features`.
         sources: As for `features`. A `distance` there gives the flares' luminosity and energy.
         region: As for `features`.
+        edits: Tables of `curve_id`, `start`, `stop` and `action`, in the time of `t_start` unless
+            a unit or dates say otherwise. `add` makes the interval one flare, in place of any that
+            peak in it. `reject` removes those that peak in it. `ignore` makes it bad time.
         strict: As for `features`.
 
     Returns:
@@ -148,7 +154,7 @@ def flares(
     """
     step = partial(pipeline.flare_part, threshold=pipeline.checked(threshold), all=all, peaks=peaks)
     chosen = chosen_model(model)
-    batches = Reading(bin_seconds, band_kev, columns, sources, region).batches(paths)
+    batches = Reading(bin_seconds, band_kev, columns, sources, region, edits=edits).batches(paths)
     parts, left_out = _by_batch(batches, chosen, step, "Finding flares")
     unsearched = sum(part.unsearched for part in parts)
     left_out += rows_left_out("curves", "the curve is too short or too empty to search", unsearched)

@@ -30,6 +30,11 @@ class StellarSettings(Section):
         description="Each reviewer's table of `curve_id` and `flare`, as the catalog saves it.",
         examples=['"data/labels.csv"'],
     )
+    edits: Inputs = Field(
+        (),
+        description="Tables of flares to add or reject, and of time to ignore.",
+        examples=['"data/edits.csv"'],
+    )
     stars: Inputs = Field(
         (), description="Gaia or SIMBAD tables to match against.", examples=['"data/gaia.vot"']
     )
@@ -61,4 +66,6 @@ class StellarSettings(Section):
     def _is_complete(self) -> Self:
         if bool(self.curves) == bool(self.features):
             raise ValueError("give either `curves` or `features`")
+        if self.edits and self.features:
+            raise ValueError("`edits` needs `curves`, since a feature table has no flares to edit")
         return self

@@ -31,6 +31,7 @@ def ffd(
     by: str | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
+    edits: Tables = (),
     model: FlareModel | Path | str | None = None,
     threshold: float = CANDIDATE_PROBABILITY,
     injections: int | None = None,
@@ -53,6 +54,7 @@ def ffd(
         by: A column of `sources`, or `curve_id`: one distribution for each of its values.
         sources: Tables joined on `curve_id`, with `distance` (pc) and `flux_factor`.
         region: A region file that cuts event lists.
+        edits: As for `flares`. Ignored time does not count as watched.
         model: A built site or its model file, in place of the shipped model.
         threshold: The probability above which an excess is a flare.
         injections: How many flares to inject. By default 600 to 3,000, as the sample needs.
@@ -80,7 +82,8 @@ def ffd(
         cure = f"Give {FEWEST_INJECTIONS} to {_MOST_INJECTIONS:,}"
         raise ConfigError("injections", f"{injections:,} are out of range", cure)
     chosen = chosen_model(model)
-    curves, left_out = Reading(bin_seconds, band_kev, columns, sources, region).whole(paths)
+    reading = Reading(bin_seconds, band_kev, columns, sources, region, edits=edits)
+    curves, left_out = reading.whole(paths)
     names = _sample_names(curves, by)
     left_out += rows_left_out("curves", f"it has no `{by}`", names.isna().sum())
     summary = summarise(curves)

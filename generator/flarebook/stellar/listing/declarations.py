@@ -7,6 +7,16 @@ from flarebook.stellar.search.declarations import FLARE_COLUMNS
 LEAST_SIZED_SIGMA = 3.0
 """The size of a weaker excess is mostly noise, so none is published."""
 
+ORIGIN = Column(
+    "origin",
+    "Found or edited",
+    "The flare was `found` by the search, `added` by an edit, or `shortened` because an added "
+    "flare overlapped it. With `--all`, an excess may be `rejected`. An added flare has the "
+    "probability 1, and a rejected excess 0.",
+    ucd="meta.code",
+)
+LISTED_COLUMNS = FLARE_COLUMNS | by_name(ORIGIN)
+
 _OF_A_WHOLE_FLARE = (
     *("net_counts", "peak_ratio", "duration", "n_peaks"),
     *("false_alarm_probability", "summary"),
@@ -14,7 +24,7 @@ _OF_A_WHOLE_FLARE = (
 PEAK_COLUMNS = by_name(
     FLARE_COLUMNS["flare_number"],
     Column("peak_number", "Peak", "Counts a flare's peaks in time, from 1.", ucd="meta.id.part"),
-) | {name: column for name, column in FLARE_COLUMNS.items() if name not in _OF_A_WHOLE_FLARE}
+) | {name: column for name, column in LISTED_COLUMNS.items() if name not in _OF_A_WHOLE_FLARE}
 """Beside these, each peak has `curve_id` and `flags`. Its `probability` is that of its flare."""
 
 DECIDING_COLUMNS = by_name(

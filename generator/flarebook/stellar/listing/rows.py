@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.flags import with_flag
-from flarebook.stellar.curves import DAY, Curves
+from flarebook.stellar.curves import ADD, DAY, REJECT, Curves, Edits
 from flarebook.stellar.listing.declarations import (
     DECIDING_COLUMNS,
     FLAGS,
     LEAST_SIZED_SIGMA,
+    LISTED_COLUMNS,
     PEAK_COLUMNS,
 )
 from flarebook.stellar.model.classifier import FlareModel
@@ -18,14 +19,22 @@ from flarebook.stellar.model.classify import Classified, excess_model
 from flarebook.stellar.model.sentences import summaries
 from flarebook.stellar.search.background import background_rises
 from flarebook.stellar.search.declarations import (
-    FLARE_COLUMNS,
     QUANTITIES,
     SIGNIFICANT_FALSE_ALARM_PROBABILITY,
 )
 
 _SIZES = ("fluence", "fluence_err", "net_counts")
-_FROM_ITS_FLARE = ["curve_id", "flare_number", "probability", "not_candidate", "background_rise"]
+_FROM_ITS_FLARE = [
+    *("curve_id", "flare_number", "probability", "origin"),
+    *("not_candidate", "background_rise"),
+]
 _OTHER_VERDICT = " But the chosen model judges whole curves, and gives it a probability of {:.2g}."
+_OF_AN_EDIT = {
+    "found": "",
+    "added": " An edit adds it to the list.",
+    "shortened": " An added flare takes part of its time.",
+    "rejected": "An edit rejects this excess.",
+}
 
 
 def selected(
@@ -33,8 +42,8 @@ def selected(
 ) -> pd.DataFrame:
     """The excesses that are listed as flares, and with `all` the other significant ones too.
 
-    They keep their index, and gain `curve_id`, `flare_number`, `not_candidate` and
-    `background_rise`.
+    They keep their index, and gain `curve_id`, `flare_number`, `not_candidate`, `background_rise`
+    and, if they were not edited, `origin`.
     """
     excesses = classified.excesses
     is_significant = excesses["false_alarm_probability"] < SIGNIFICANT_FALSE_ALARM_PROBABILITY
@@ -43,14 +52,15 @@ def selected(
     return rows.assign(
         curve_id=curves.info["curve_id"].array[owners],
         flare_number=np.arange(len(owners)) - owners.searchsorted(owners) + 1,
+        origin=rows.get("origin", "found"),
         not_candidate=~(rows["probability"] > threshold),
         background_rise=background_rises(curves, owners, rows),
     )
 
 
 def flare_rows(curves: Curves, flares: pd.DataFrame, summary: pd.Series | str) -> pd.DataFrame:
-    """One row for each `selected` excess: `curve_id`, `FLARE_COLUMNS` and `flags`."""
-    return _published(curves, _sized(flares).assign(summary=summary), FLARE_COLUMNS)
+    """One row for each `selected` excess: `curve_id`, `LISTED_COLUMNS` and `flags`."""
+    return _published(curves, _sized(flares).assign(summary=summary), LISTED_COLUMNS)
 
 
 def peak_rows(curves: Curves, flares: pd.DataFrame, peaks: pd.DataFrame) -> pd.DataFrame:
@@ -84,6 +94,31 @@ def summaries_of(
     words = summaries(_sized(excesses).assign(probability=own), shap, judge, threshold)
     differs = ((own > threshold) != (given > threshold)) & given.notna()
     return words.mask(differs, words + given.map(_OTHER_VERDICT.format).astype("str"))
+
+
+def edited_summaries(flares: pd.DataFrame, model: FlareModel, threshold: float) -> pd.Series:
+    """`summaries_of` the flares, with what an edit did to each."""
+    origin = flares["origin"]
+    words = summaries_of(flares[origin.isin(["found", "shortened"])], model, threshold)
+    added = summaries_of(flares[origin == "added"], excess_model(model), threshold)
+    words = pd.concat([words, added]).reindex(flares.index).fillna("")
+    return (words + origin.map(_OF_AN_EDIT).astype("str")).str.strip()
+
+
+def with_edit_counts(summary: pd.Series, edits: Edits | None) -> pd.Series:
+    """The summary of each curve, which gives the model's verdict, and what the edits change."""
+    if edits is None:
+        return summary
+    summary = summary.copy()
+    for index in edits.curves_with(ADD, REJECT).tolist():
+        added, rejected = (len(edits.spans(index, action)) for action in (ADD, REJECT))
+        deeds = [f"add {added} flare{'s' * (added > 1)}"] * (added > 0)
+        deeds += [f"reject the flares in {rejected} interval{'s' * (rejected > 1)}"] * (
+            rejected > 0
+        )
+        if pd.notna(summary[index]):
+            summary[index] += f" That is the model's verdict, and edits {' and '.join(deeds)}."
+    return summary
 
 
 def reader_flags(curves: Curves) -> pd.Series:

@@ -182,7 +182,7 @@ def _curve(photons: _List, info: dict[str, Any], rows: Ints, cut: Cut | None = N
     if cut is not None and cut.overlaps_another:
         flags.append("overlapping_region")
     info = info | {"flags": ",".join(flags)}
-    return _binned(events, info, info["bin_seconds"], raw.source, origin=anywhere[0, 0])
+    return binned_photons(events, info, info["bin_seconds"], raw.source, origin=anywhere[0, 0])
 
 
 def _in_order(photons: _List, rows: Ints) -> Photons:
@@ -190,7 +190,7 @@ def _in_order(photons: _List, rows: Ints) -> Photons:
     return Photons(offsets_of([len(rows)]), photons.time[rows], photons.energy[rows])
 
 
-def _binned(
+def binned_photons(
     events: Events,
     info: dict[str, Any],
     width: float,

@@ -22,6 +22,7 @@ READER_FLAGS = (
         "overlapping_region",
         "The source's region overlaps that of another source, whose flares may show in its curve.",
     ),
+    Flag("curve_edited", "The table of edits adds, rejects or ignores something in this curve."),
     Flag(
         "whole_field",
         "The event list holds a field, not one source. Cut it with a region or with positions.",

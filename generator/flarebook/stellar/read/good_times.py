@@ -6,6 +6,7 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.stellar.curves import IGNORE, Curves
 
 # The rate beside a wait is judged from this many waits on each side, of which the longest few may
 # be gaps themselves.
@@ -34,6 +35,39 @@ def union(tables: Iterable[Floats]) -> Floats:
     reach = np.maximum.accumulate(stop)
     begins = np.flatnonzero(np.append(True, start[1:] > reach[:-1]))
     return np.column_stack([start[begins], np.maximum.reduceat(stop, begins)])
+
+
+def intersection(intervals: Floats, others: Floats) -> Floats:
+    """The time that is in both. Each is in order, and has no intervals that overlap."""
+    edges = np.union1d(intervals, others)
+
+    def is_open(spans: Floats) -> Bools:
+        opened, closed = (ends.searchsorted(edges[:-1], "right") for ends in spans.T)
+        return opened > closed
+
+    return np.column_stack([edges[:-1], edges[1:]])[is_open(intervals) & is_open(others)]
+
+
+def without(intervals: Floats, bad: Floats) -> Floats:
+    return intersection(intervals, np.r_[-np.inf, bad.ravel(), np.inf].reshape(-1, 2))
+
+
+def observed(curves: Curves, index: int) -> Floats:
+    """The good times of one curve: an event list's own, or else the time that its bins cover."""
+    events = curves.events
+    if events is not None and (own := events.good_times.of(index)).stop > own.start:
+        return union([np.column_stack([events.good_times.start[own], events.good_times.stop[own]])])
+    fine = curves.unjoined or curves
+    time, width = fine.time[fine.bins(index)], fine.info["bin_seconds"].iat[index]
+    half = np.maximum(width, fine.exposure[fine.bins(index)]) / 2
+    start, stop = time - half, time + half
+    # Rounded time stamps leave slits between bins, so only half a bin or more is a gap.
+    touches = start[1:] - stop[:-1] < np.maximum(half[1:], half[:-1])
+    stop[:-1][touches] = time[1:][touches]
+    spans = union([np.column_stack([start, stop])])
+    if curves.edits is None:
+        return spans
+    return without(spans, union([curves.edits.spans(index, IGNORE)]))
 
 
 def overlap(intervals: Floats, start: Floats, stop: Floats, live: Floats | float = 1.0) -> Floats:

@@ -28,6 +28,7 @@ from flarebook.run.provenance import LeftOut, rows_left_out, summed
 from flarebook.stellar.curves import FLUX, LUMINOSITY, UNKNOWN_UNIT, Curves
 from flarebook.stellar.read import cameras, large_tables
 from flarebook.stellar.read.apertures import catalog_partner
+from flarebook.stellar.read.corrections import Corrections
 from flarebook.stellar.read.formats.table import raw_curves
 from flarebook.stellar.read.one_file import parts_of, read_parts
 from flarebook.stellar.read.parts import Part, gathered, unmeasured
@@ -45,31 +46,9 @@ _SMALL_FILE_BYTES, _PACKING = 100_000, {".gz": 10, ".parquet": 20}
 _READERS_OWN = ["channels", "live_fraction", "cut_from", "source_row"]
 
 
-def load_curves(
-    source: Tables,
-    *,
-    bin_seconds: float = 500,
-    band_kev: Band | None = None,
-    columns: Mapping[str, str] | None = None,
-    sources: Tables = (),
-    region: PathLike | None = None,
-) -> tuple[Curves, LeftOut]:
-    """Light curves from files or objects, rebinned and merged, and what was left out of them.
-
-    `band_kev` selects the photons of event lists. `columns` maps Flarebook's names for columns to
-    the files' own. `sources` are tables of positions and other facts, joined on `curve_id`.
-    Event lists are cut by the file `region`, and those of whole fields else by the positions.
-    """
-    batches = list(
-        stream_batches(
-            source,
-            bin_seconds=bin_seconds,
-            band_kev=band_kev,
-            columns=columns,
-            sources=sources,
-            region=region,
-        )
-    )
+def load_curves(source: Tables, **options: Any) -> tuple[Curves, LeftOut]:
+    """All that `stream_batches` gives with these options, as one batch."""
+    batches = list(stream_batches(source, **options))
     left_out = _summed([omission for _, omissions in batches for omission in omissions])
     filled = [curves for curves, _ in batches if len(curves)]
     return Curves.concat(filled or [batches[0][0]]), left_out
@@ -83,9 +62,16 @@ def stream_batches(
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: PathLike | None = None,
+    edits: Tables = (),
 ) -> Iterator[tuple[Curves, LeftOut]]:
-    """What `load_curves` gives, a batch at a time, so that memory need not hold it all.
+    """Light curves from files or objects, rebinned and merged, and what was left out of them.
 
+    `band_kev` selects the photons of event lists. `columns` maps Flarebook's names for columns to
+    the files' own. `sources` are tables of positions and other facts, joined on `curve_id`.
+    Event lists are cut by the file `region`, and those of whole fields else by the positions.
+    Each curve carries its `edits`, and has lost the time that they ignore.
+
+    They come a batch at a time, so that memory need not hold them all.
     Small files are gathered. A large Parquet or text table comes in parts, if it keeps each
     curve's rows together. The last batch may have no curves.
     """
@@ -105,15 +91,18 @@ def stream_batches(
     waiting: list[Part] = []
     used = np.zeros(0 if facts is None else len(facts), bool)
     n_curves = n_bins = 0
+    make = partial(_batch, options=options, facts=facts, used=used)
+    corrections = Corrections(edits)
     for group in _claimed(_groups(source, options, left_out)):
         waiting += group
         n_curves += len(group[0])
         n_bins += sum(map(_size, group))
         if n_curves >= BATCH_CURVES or n_bins >= BATCH_BINS:
-            yield _batch(waiting, options, facts, used), _summed(left_out)
+            yield corrections.applied(waiting, make), _summed(left_out)
             left_out.clear()
             waiting, n_curves, n_bins = [], 0, 0
-    last = _batch(waiting, options, facts, used)
+    last = corrections.applied(waiting, make)
+    corrections.refuse_unused()
     if facts is not None:
         left_out += rows_left_out("sources", "no curve has this curve_id", np.sum(~used))
     yield last, _summed(left_out)

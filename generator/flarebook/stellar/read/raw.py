@@ -62,7 +62,7 @@ _OF_CURVES = ("ra", "dec", "t0", "distance", "distance_error")
 
 @dataclass(frozen=True)
 class Options:
-    """What the user chose, as `load_curves` describes it."""
+    """What the user chose, as `stream_batches` describes it."""
 
     bin_seconds: float = 500
     band_kev: Band | None = None

@@ -19,6 +19,7 @@ class Reading(NamedTuple):
     columns: Mapping[str, str] | None
     sources: Tables
     region: Path | str | None
+    edits: Tables = ()
 
     def whole(self, paths: Tables) -> tuple[Curves, LeftOut]:
         return load_curves(paths, **self._asdict())

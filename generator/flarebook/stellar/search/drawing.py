@@ -13,6 +13,7 @@ from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.resolution import finest, with_photons_binned
 from flarebook.stellar.read.rebin import joined
 from flarebook.stellar.search.find import searched_cells
+from flarebook.stellar.search.given import leave_out_added
 
 MOST_BINS = 4000
 # The drawn level stays within this many errors of the fitted one.
@@ -39,6 +40,7 @@ def baselines(curves: Curves) -> pd.DataFrame:
     if not len(usable):
         return curves.info[["curve_id"]][:0].assign(time=0.0, level=0.0)
     bins, cells = searched_cells(fine.take(usable))
+    leave_out_added(curves, usable, bins, cells)
     each, rows = cells.each, cells.rows
     time, level = (rows["start"] + rows["stop"]) / 2, rows["level"]
     tolerance = _DRAWN_ERRORS * np.sqrt(rows["level_variance"])

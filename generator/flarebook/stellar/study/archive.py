@@ -138,7 +138,7 @@ def _measured(curves: Curves) -> Archive:
     parts = batches_of(curves, np.arange(len(curves)), "measuring")
     if not parts:
         raise InputError("stellar.curves", "its files hold no curve", "Check the files")
-    needed = replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE))
+    needed = replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE), edits=None)
     batches = (bare(needed.take(rows)) for rows in parts)
     measure = partial(_measure, load_model())
     results = cached_stream(measure, batches, "Measuring curves", len(parts), threads=True, each=12)
@@ -179,7 +179,9 @@ def _read_curves(settings: StellarSettings, left_out: LeftOut) -> Iterator[Curve
     """The batches, each curve with its `input`. What they leave out is added to `left_out`."""
     named = zip(settings.curves, input_names(settings.curves), strict=True)
     input_of = {str(file): name for entry, name in reversed([*named]) for file in find_files(entry)}
-    options = settings.model_dump(include={"bin_seconds", "band_kev", "columns", "sources"})
+    options = settings.model_dump(
+        include={"bin_seconds", "band_kev", "columns", "sources", "edits"}
+    )
     is_first = True
     for curves, omitted in stream_batches(settings.curves, region=_one_region(settings), **options):
         left_out += omitted

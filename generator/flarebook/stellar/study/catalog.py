@@ -5,8 +5,9 @@ import pandas as pd
 
 from flarebook.io.flags import has_flag, with_flag
 from flarebook.stellar.columns import CATALOG_COLUMNS
-from flarebook.stellar.curves import DAY
+from flarebook.stellar.curves import ADD, DAY, REJECT
 from flarebook.stellar.listing.declarations import INHERITED_FLAGS
+from flarebook.stellar.listing.rows import with_edit_counts
 from flarebook.stellar.model.label_training import WHOLE
 from flarebook.stellar.read.sources import set_aside
 from flarebook.stellar.settings import StellarSettings
@@ -51,14 +52,21 @@ def complete(
         verdicts=labels["verdicts"],
     )
     catalog = catalog.join(scored.rows.filter(["summary"]))
-    catalog["candidate"] = catalog["label"].fillna(catalog["model_candidate"]).astype(bool)
+    edits = None if archive.curves is None else archive.curves.edits
+    unlabelled = catalog["model_candidate"]
+    if edits is not None and flares is not None:
+        is_edited = rows.isin(edits.curves_with(ADD, REJECT))
+        unlabelled = unlabelled.mask(is_edited, catalog["curve_id"].isin(flares["curve_id"]))
+        catalog["summary"] = with_edit_counts(catalog["summary"], edits)
+    catalog["candidate"] = catalog["label"].fillna(unlabelled).astype(bool)
     catalog["flags"] = _flags(catalog, archive, scored, flares)
     catalog = catalog.join(review.offers(catalog, settings.review_share, seed))
     if flares is not None:
         counts = flares["curve_id"].value_counts()
         catalog["n_flares"] = counts.reindex(catalog["curve_id"], fill_value=0).to_numpy()
     if archive.labels.empty:
-        catalog = catalog.drop(columns=["model_candidate", "label", "verdicts"])
+        unneeded = ["label", "verdicts", *(["model_candidate"] if edits is None else [])]
+        catalog = catalog.drop(columns=unneeded)
     given = archive.info.drop(
         columns=[*_FROM_INFO, *_WHERE_KNOWN, *_WORKING_COLUMNS], errors="ignore"
     )

@@ -10,10 +10,9 @@ import pandas as pd
 from flarebook.io.flags import with_flag
 from flarebook.run.cache import cached_stream
 from flarebook.stellar import pipeline
-from flarebook.stellar.curves import Curves
+from flarebook.stellar.curves import ADD, Curves
 from flarebook.stellar.listing import field_flags
 from flarebook.stellar.listing.energetics import with_energetics
-from flarebook.stellar.listing.rows import selected
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.model.label_training import WHOLE
 from flarebook.stellar.search.background import merged_fields
@@ -34,7 +33,10 @@ def flare_tables(
     curves = archive.curves
     if curves is None or archive.fields is None:
         return None, None
-    folds = scored.rows["fold"][scored.rows["probability"] > threshold]
+    is_listed = scored.rows["probability"] > threshold
+    if curves.edits is not None:
+        is_listed |= scored.rows.index.isin(curves.edits.curves_with(ADD))
+    folds = scored.rows["fold"][is_listed]
     batches = [
         (int(fold), rows)
         for fold in np.unique(folds)
@@ -60,7 +62,7 @@ def _listed(
     models: dict[int, FlareModel], threshold: float, task: tuple[int, Curves]
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     batch = pipeline.classified_batch(task[1], models[task[0]])
-    flares = selected(batch.curves, batch.classified, threshold)
+    flares = batch.listed(threshold)
     return pipeline.flare_table(batch, flares, threshold), pipeline.peak_table(batch, flares)
 
 

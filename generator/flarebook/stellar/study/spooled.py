@@ -9,7 +9,15 @@ import pyarrow as pa
 
 from flarebook.run import disk
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.curves import BIN_FIELDS, Curves, Events, GoodTimes, Photons, offsets_of
+from flarebook.stellar.curves import (
+    BIN_FIELDS,
+    Curves,
+    Edits,
+    Events,
+    GoodTimes,
+    Photons,
+    offsets_of,
+)
 
 _BINS_AT_ONCE = 1_000_000
 
@@ -34,7 +42,7 @@ class _Ragged:
 
 def stored(batches: Iterable[Curves]) -> Curves:
     """What `Curves.concat` gives, with one batch in memory at a time."""
-    infos, widths, area_ratios, has_events = [], [], [], False
+    infos, widths, area_ratios, edits, has_events = [], [], [], [], False
     bins, unjoined, of_events = _Ragged(len(BIN_FIELDS)), None, [_Ragged(n) for n in (2, 3, 2)]
     for batch in batches:
         if batch.unjoined is not None and unjoined is None:
@@ -52,6 +60,7 @@ def stored(batches: Iterable[Curves]) -> Curves:
         infos.append(batch.info)
         widths.append(finest.info["bin_seconds"].to_numpy(float))
         area_ratios.append(events.area_ratio)
+        edits.append(batch.edits or Edits.empty(len(batch)))
 
     def whole(ragged: _Ragged) -> tuple[np.ndarray, ...]:
         offsets, columns = ragged.arrays()
@@ -65,6 +74,8 @@ def stored(batches: Iterable[Curves]) -> Curves:
         source, good_times, background = map(whole, of_events)
         parts = (Photons(*source), GoodTimes(*good_times), Photons(*background))
         curves = replace(curves, events=Events(*parts, np.concatenate(area_ratios)))
+    if any(len(each.start) for each in edits):
+        curves = replace(curves, edits=Edits.concat(edits))
     return curves
 
 

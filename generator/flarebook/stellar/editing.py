@@ -1,0 +1,83 @@
+"""The user's edits, applied to the classified excesses of a batch."""
+
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from flarebook.run.arrays import Bools, Floats
+from flarebook.run.errors import InputError
+from flarebook.run.progress import log
+from flarebook.stellar.curves import ADD, REJECT, Curves
+from flarebook.stellar.read.good_times import contains, union
+from flarebook.stellar.search.given import measure_given
+
+_IDLE = "%s: no flare peaks from %.10g to %.10g s, so the edit rejects nothing."
+
+
+class Edited(NamedTuple):
+    excesses: pd.DataFrame
+    """In order of curve and time, with their `probability` and their `origin`."""
+    peaks: pd.DataFrame
+    """Each names its `excess` by that one's index."""
+
+
+def apply_edits(curves: Curves, excesses: pd.DataFrame, peaks: pd.DataFrame) -> Edited:
+    """The user's word is final: an added flare has the probability 1, and a rejected one 0."""
+    excesses = excesses.assign(origin=pd.Series("found", excesses.index, dtype="str"))
+    if curves.edits is None:
+        return Edited(excesses, peaks)
+    edited = curves.edits.curves_with(ADD, REJECT)
+    tables = [Edited(excesses[~excesses["curve"].isin(edited)], peaks)]
+    free_index = len(excesses)
+    for index in edited.tolist():
+        own = excesses[excesses["curve"] == index]
+        for span in curves.edits.spans(index, REJECT):
+            is_rejected = _peak_in(own, span[None])
+            own.loc[is_rejected, ["probability", "origin"]] = 0.0, "rejected"
+            if not is_rejected.any():
+                log.warning(_IDLE, curves.info["curve_id"][index], *span)
+        if len(added := curves.edits.spans(index, ADD)):
+            own, new, new_peaks = _with_added(curves.take([index]), own, added)
+            new = new.assign(curve=index).set_axis(new.index + free_index)
+            new_peaks = new_peaks.assign(curve=index, excess=new_peaks["excess"] + free_index)
+            tables.append(Edited(new, new_peaks))
+            free_index = new.index.max() + 1
+        tables.append(Edited(own, peaks[:0]))
+    rows = pd.concat([each.excesses for each in tables]).sort_values(["curve", "t_peak"])
+    of_peaks = pd.concat([each.peaks for each in tables], ignore_index=True)
+    place = rows.index.get_indexer(of_peaks["excess"])
+    return Edited(rows.reset_index(drop=True), of_peaks.assign(excess=place)[place >= 0])
+
+
+def _peak_in(excesses: pd.DataFrame, spans: Floats) -> Bools:
+    return contains(union([spans]), excesses["t_peak"].to_numpy())
+
+
+def _with_added(
+    curve: Curves, found: pd.DataFrame, added: Floats
+) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
+    """The excesses that stay as they are, those that were measured anew, and the peaks of these.
+
+    An excess that reaches into an added flare ends there, so that no photon counts twice.
+    """
+    found = found[~_peak_in(found, added)]
+    after = added[:, 0].searchsorted(found["t_peak"])
+    start = np.maximum(found["t_start"], np.append(-np.inf, added[:, 1])[after])
+    stop = np.minimum(found["t_end"], np.append(added[:, 0], np.inf)[after])
+    is_cut = (start > found["t_start"]) | (stop < found["t_end"])
+    origin = found["origin"].mask(is_cut & (found["origin"] == "found"), "shortened")
+    neighbours = found[["probability"]].assign(
+        start=start, stop=stop, origin=origin, is_changed=is_cut
+    )
+    given = pd.DataFrame(added, columns=["start", "stop"])
+    given = given.assign(probability=1.0, origin="added", is_changed=True)
+    spans = pd.concat([neighbours, given]).sort_values("start", ignore_index=True)
+    is_added = (spans["origin"] == "added").to_numpy()
+    measured = measure_given(curve, spans[["start", "stop"]].to_numpy(), is_added)
+    if measured is None or is_added[measured[0].index].sum() < len(added):
+        cause = f"curve {curve.info['curve_id'][0]} has too few bins or counts for what is added"
+        raise InputError("edits", cause, "Remove those rows, or give finer bins")
+    new, peaks = measured
+    new = new.join(spans[["probability", "origin"]])[spans["is_changed"][new.index]]
+    return found[~is_cut], new, peaks[peaks["excess"].isin(new.index)]

@@ -1,0 +1,72 @@
+"""Tables of time intervals that a user gives, and those intervals on a curve's own clock."""
+
+import warnings
+
+import erfa
+import numpy as np
+import pandas as pd
+
+from flarebook.io.tables import Table
+from flarebook.run.arrays import Floats
+from flarebook.stellar.curves import DAY
+from flarebook.stellar.read.raw import DAY_COLUMNS, RawCurves
+from flarebook.stellar.read.times import JD_OF_MJD_ZERO, convert_times
+
+_TT_MINUS_TAI = 32.184
+_KINDS_OF_TIME = ("time", *DAY_COLUMNS, "date", "utc", "tt", "tdb")
+
+
+def _spellings(*words: str) -> tuple[str, ...]:
+    """Best first: a table of flares has both `t_start` and the less exact `mjd_start`."""
+    plain = (f"{prefix}{word}" for word in words for prefix in ("", "t_", "t"))
+    pairs = ((kind, word) for kind in _KINDS_OF_TIME for word in words)
+    return (*plain, *(name for a, b in pairs for name in (f"{a}_{b}", f"{b}_{a}")))
+
+
+INTERVAL_ALIASES = {"start": _spellings("start", "begin"), "stop": _spellings("stop", "end")}
+
+
+def stated_intervals(table: Table, keywords: dict[str, object]) -> pd.DataFrame:
+    """`start` and `stop` in seconds from `mjd_zero`, which is NaN for a curve's own time.
+
+    Both are spelled as a light curve's times may be, and OGIP's `keywords` apply to them.
+    `is_date` says that the table holds dates, which mean nothing to a curve without one.
+    """
+    ends = {}
+    for name in ("start", "stop"):
+        alone = Table(table.source, {"time": table.columns[name]})
+        alone.keywords = {"TIMEUNIT": "s"} | keywords
+        for part in ("units", "spelled", "time_scales"):
+            if name in getattr(table, part):
+                getattr(alone, part)["time"] = getattr(table, part)[name]
+        convert_times(raw := RawCurves(alone))
+        ends[name] = alone.numbers("time"), raw.facts.get("mjd_zero", np.nan)
+    (start, zero), (stop, stop_zero) = ends.values()
+    is_date = np.isfinite(zero) and not keywords.keys() & {"MJDREF", "MJDREFI"}
+    return pd.DataFrame(
+        {"start": start, "stop": stop + np.nan_to_num(stop_zero - zero) * DAY}
+    ).assign(
+        mjd_zero=zero,
+        is_date=is_date,
+        time_scale=raw.facts.get("time_scale", "") if is_date else "",
+    )
+
+
+def on_clock(stated: pd.DataFrame, mjd_zero: float, time_scale: str) -> Floats:
+    """Rows of start and stop in the time of a curve. Dates are NaN if the curve has none."""
+    spans, zero = stated[["start", "stop"]].to_numpy(float), stated["mjd_zero"].to_numpy(float)
+    shift = (zero - mjd_zero) * DAY
+    shift = np.where(stated["is_date"], shift, np.nan_to_num(shift))
+    for scale in set(stated["time_scale"]) - {"", time_scale}:
+        rows = (stated["time_scale"] == scale).to_numpy()
+        mjd = zero[rows] + spans[rows, 0] / DAY
+        shift[rows] += np.nan_to_num(_behind_tt(scale, mjd) - _behind_tt(time_scale, mjd))
+    return spans + shift[:, None]
+
+
+def _behind_tt(scale: str, mjd: Floats) -> Floats | float:
+    """TT less the time on this scale, in seconds. TDB is within 2 ms of TT."""
+    if scale != "UTC":
+        return {"TT": 0.0, "TDB": 0.0, "TAI": _TT_MINUS_TAI}.get(scale, np.nan)
+    with warnings.catch_warnings(action="ignore"):  # of years beyond the table of leap seconds
+        return _TT_MINUS_TAI + erfa.dat(*erfa.jd2cal(JD_OF_MJD_ZERO, mjd))
