@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from flarebook.io.files import Tables
+from flarebook.io.files import Tables, TableSource
 from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.provenance import LeftOut, announce
 from flarebook.site.charts.curve import Marks, with_flares
@@ -54,6 +54,8 @@ def read(
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
+    background: TableSource | None = None,
+    gti: TableSource | None = None,
     edits: Tables = (),
 ) -> LightCurve:
     """Read one light curve, as a `LightCurve`.
@@ -69,6 +71,8 @@ def read(
         columns: As for `features`.
         sources: As for `features`.
         region: As for `features`.
+        background: As for `features`.
+        gti: As for `features`.
         edits: As for `flares`.
 
     >>> import flarebook
@@ -80,7 +84,7 @@ def read(
     >>> bool(curve.score()["candidate"]), len(curve.flares())
     (True, 1)
     """
-    reading = Reading(bin_seconds, band_kev, columns, sources, region, edits=edits)
+    reading = Reading(bin_seconds, band_kev, columns, sources, region, background, gti, edits)
     curves, left_out = reading.whole(source)
     name = source if isinstance(source, Path | str) else "source"
     chosen = curves.take([_position(curves.info["curve_id"], curve_id, name)])

@@ -9,10 +9,12 @@ from typer import Option
 import flarebook
 from flarebook.cli.deliver import deliver
 from flarebook.cli.options import (
+    Background,
     BandKev,
     BinSeconds,
     ColumnMap,
     Edits,
+    Gti,
     InputPaths,
     Jobs,
     OutFile,
@@ -43,6 +45,8 @@ def ffd(
     ] = None,
     sources: Sources = None,
     region: Region = None,
+    background: Background = None,
+    gti: Gti = None,
     edits: Edits = None,
     model: Model = None,
     threshold: Threshold = 0.5,
@@ -73,7 +77,7 @@ def ffd(
         injections=injections,
         seed=seed,
         edits=edits or (),
-        **reading_keywords(bin_seconds, band_kev, column_map, sources, region),
+        **reading_keywords(bin_seconds, band_kev, column_map, sources, region, background, gti),
     )
     say(deliver(make, out, jobs, strict).attrs["description"])
 

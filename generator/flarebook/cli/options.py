@@ -25,6 +25,11 @@ Region = Annotated[
     Path | None,
     Option(metavar="FILE", help="A DS9, CIAO or FITS region that cuts event lists to sources."),
 ]
+Background = Annotated[
+    Path | None,
+    Option(metavar="FILE", help="One source's background curve or events, scaled by BACKSCAL."),
+]
+Gti = Annotated[Path | None, Option(metavar="FILE", help="The good times to keep.")]
 Edits = Annotated[
     list[Path] | None,
     Option(metavar="FILE", help="A table of flares to add or reject, and of time to ignore."),
@@ -50,6 +55,8 @@ def reading_keywords(
     column_map: list[str] | None,
     sources: list[Path] | None,
     region: Path | None,
+    background: Path | None = None,
+    gti: Path | None = None,
 ) -> dict[str, Any]:
     return {
         "bin_seconds": bin_seconds,
@@ -57,4 +64,6 @@ def reading_keywords(
         "columns": as_mapping(column_map),
         "sources": sources or (),
         "region": region,
+        "background": background,
+        "gti": gti,
     }

@@ -9,10 +9,12 @@ from typer import BadParameter, Option
 import flarebook
 from flarebook.cli.deliver import deliver
 from flarebook.cli.options import (
+    Background,
     BandKev,
     BinSeconds,
     ColumnMap,
     Edits,
+    Gti,
     InputPaths,
     Jobs,
     OutFile,
@@ -38,11 +40,13 @@ def features(
     column_map: ColumnMap = None,
     sources: Sources = None,
     region: Region = None,
+    background: Background = None,
+    gti: Gti = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
     """Light curves to features, one row a curve."""
-    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
+    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region, background, gti)
     deliver(partial(flarebook.features, paths, **reading), out, jobs, strict)
 
 
@@ -56,12 +60,14 @@ def score(
     column_map: ColumnMap = None,
     sources: Sources = None,
     region: Region = None,
+    background: Background = None,
+    gti: Gti = None,
     edits: Edits = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
     """Light curves to the probability of a flare, with reasons."""
-    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
+    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region, background, gti)
     reading |= {"edits": edits or ()}
     make = partial(flarebook.score, paths, model, threshold=threshold, **reading)
     deliver(make, out, jobs, strict)
@@ -81,12 +87,14 @@ def flares(
     column_map: ColumnMap = None,
     sources: Sources = None,
     region: Region = None,
+    background: Background = None,
+    gti: Gti = None,
     edits: Edits = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
     """Light curves to single flares, one row a flare."""
-    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
+    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region, background, gti)
     reading |= {"edits": edits or ()}
     make = partial(
         flarebook.flares, paths, model=model, threshold=threshold, all=all, peaks=peaks, **reading

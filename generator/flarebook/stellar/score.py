@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import pandas as pd
 
-from flarebook.io.files import Tables
+from flarebook.io.files import Tables, TableSource
 from flarebook.io.flags import with_flag
 from flarebook.run.errors import ModelError
 from flarebook.run.provenance import LeftOut, reported, rows_left_out
@@ -31,6 +31,8 @@ def features(
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
+    background: TableSource | None = None,
+    gti: TableSource | None = None,
     strict: bool = False,
 ) -> pd.DataFrame:
     """Measure light curves: the paper's 108 features, and the quantities of the deciding excess.
@@ -43,6 +45,9 @@ def features(
         columns: Your table's name for each of Flarebook's columns, as `{"rate": "net_rate"}`.
         sources: Tables of other facts, joined on `curve_id`. Their positions cut event lists.
         region: A region file that cuts event lists to their sources.
+        background: The background's curve or events, for one source. It is scaled by `BACKSCAL`.
+            Among several files, pairs such as `a_src.lc` and `a_bkg.lc` are found by their names.
+        gti: A file or table of `START` and `STOP`: the good times to keep.
         strict: Stop at a file that cannot be read, and do not skip it.
 
     Returns:
@@ -55,8 +60,8 @@ def features(
     >>> flarebook.features(curve)[["N_BINS", "variable"]].values.tolist()
     [[15.0, True]]
     """
-    batches = Reading(bin_seconds, band_kev, columns, sources, region).batches(paths)
-    tables, left_out = _by_batch(batches, None, _features, "Measuring curves")
+    reading = Reading(bin_seconds, band_kev, columns, sources, region, background, gti)
+    tables, left_out = _by_batch(reading.batches(paths), None, _features, "Measuring curves")
     return reported(pd.concat(tables, ignore_index=True), left_out, strict=strict)
 
 
@@ -70,6 +75,8 @@ def score(
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
+    background: TableSource | None = None,
+    gti: TableSource | None = None,
     edits: Tables = (),
     strict: bool = False,
 ) -> pd.DataFrame:
@@ -85,6 +92,8 @@ def score(
         columns: As for `features`.
         sources: As for `features`.
         region: As for `features`.
+        background: As for `features`.
+        gti: As for `features`.
         edits: As for `flares`. They decide `candidate`, and the probability stays the model's.
         strict: As for `features`.
 
@@ -101,8 +110,8 @@ def score(
     """
     step = partial(pipeline.score_part, threshold=pipeline.checked(threshold))
     chosen = chosen_model(model)
-    batches = Reading(bin_seconds, band_kev, columns, sources, region, edits=edits).batches(paths)
-    parts, left_out = _by_batch(batches, chosen, step, "Scoring curves")
+    reading = Reading(bin_seconds, band_kev, columns, sources, region, background, gti, edits)
+    parts, left_out = _by_batch(reading.batches(paths), chosen, step, "Scoring curves")
     return reported(pipeline.joined(parts), left_out, strict=strict)
 
 
@@ -118,6 +127,8 @@ def flares(
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
+    background: TableSource | None = None,
+    gti: TableSource | None = None,
     edits: Tables = (),
     strict: bool = False,
 ) -> pd.DataFrame:
@@ -135,6 +146,8 @@ def flares(
         columns: As for `features`.
         sources: As for `features`. A `distance` there gives the flares' luminosity and energy.
         region: As for `features`.
+        background: As for `features`.
+        gti: As for `features`.
         edits: Tables of `curve_id`, `start`, `stop` and `action`, in the time of `t_start` unless
             a unit or dates say otherwise. `add` makes the interval one flare, in place of any that
             peak in it. `reject` removes those that peak in it. `ignore` makes it bad time.
@@ -154,8 +167,8 @@ def flares(
     """
     step = partial(pipeline.flare_part, threshold=pipeline.checked(threshold), all=all, peaks=peaks)
     chosen = chosen_model(model)
-    batches = Reading(bin_seconds, band_kev, columns, sources, region, edits=edits).batches(paths)
-    parts, left_out = _by_batch(batches, chosen, step, "Finding flares")
+    reading = Reading(bin_seconds, band_kev, columns, sources, region, background, gti, edits)
+    parts, left_out = _by_batch(reading.batches(paths), chosen, step, "Finding flares")
     unsearched = sum(part.unsearched for part in parts)
     left_out += rows_left_out("curves", "the curve is too short or too empty to search", unsearched)
     return reported(pipeline.joined(parts), left_out, strict=strict)

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from flarebook.io.files import Tables
+from flarebook.io.files import Tables, TableSource
 from flarebook.run.errors import ConfigError
 from flarebook.run.provenance import reported, rows_left_out, summed
 from flarebook.stellar.curves import Curves
@@ -31,6 +31,8 @@ def ffd(
     by: str | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
+    background: TableSource | None = None,
+    gti: TableSource | None = None,
     edits: Tables = (),
     model: FlareModel | Path | str | None = None,
     threshold: float = CANDIDATE_PROBABILITY,
@@ -54,6 +56,8 @@ def ffd(
         by: A column of `sources`, or `curve_id`: one distribution for each of its values.
         sources: Tables joined on `curve_id`, with `distance` (pc) and `flux_factor`.
         region: A region file that cuts event lists.
+        background: As for `features`.
+        gti: As for `features`.
         edits: As for `flares`. Ignored time does not count as watched.
         model: A built site or its model file, in place of the shipped model.
         threshold: The probability above which an excess is a flare.
@@ -82,7 +86,7 @@ def ffd(
         cure = f"Give {FEWEST_INJECTIONS} to {_MOST_INJECTIONS:,}"
         raise ConfigError("injections", f"{injections:,} are out of range", cure)
     chosen = chosen_model(model)
-    reading = Reading(bin_seconds, band_kev, columns, sources, region, edits=edits)
+    reading = Reading(bin_seconds, band_kev, columns, sources, region, background, gti, edits)
     curves, left_out = reading.whole(paths)
     names = _sample_names(curves, by)
     left_out += rows_left_out("curves", f"it has no `{by}`", names.isna().sum())

@@ -44,7 +44,12 @@ FLAGS = SEARCH_FLAGS | {
     "low_significance": Flag(
         "low_significance",
         f"The excess is under {LEAST_SIZED_SIGMA:g} sigmas, so it has no fluence or energy.",
-    )
+    ),
+    "background_in_fluence": Flag(
+        "background_in_fluence",
+        "The background was higher during the flare than at other times and is not subtracted, "
+        "so it gives a fifth of the fluence or more.",
+    ),
 }
 INHERITED_FLAGS = ("background_rise", "field_rise")
 """The flags that a curve takes from its flares."""

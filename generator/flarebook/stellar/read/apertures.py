@@ -21,6 +21,7 @@ _BACKGROUND_TABLE = "BKGREG"
 _CATALOG_EVENTS = re.compile(r"(.+?)N\d+(_r\d+)[a-z]?_regevt3\.")
 _FRAME = re.compile(r"(?im)^\s*(?:image|physical|fk[45]|icrs|j2000|b1950|galactic|ecliptic)\b")
 _SIZES = {"circle": 1, "annulus": 2, "ellipse": 2, "box": 2, "rotbox": 2}
+_AREA_SAMPLES = 300
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,14 @@ class Area:
         found = np.zeros(len(x), dtype=bool)
         found[near] = inside
         return found
+
+    def size(self, bounds: tuple[float, float, float, float] | None = None) -> float:
+        """In square pixels, of the whole or of the part within an `extent`."""
+        left, right, bottom, top = bounds or self.extent
+        steps = (np.arange(_AREA_SAMPLES) + 0.5) / _AREA_SAMPLES
+        x, y = np.meshgrid(left + steps * (right - left), bottom + steps * (top - bottom))
+        box = max(right - left, 0) * max(top - bottom, 0)
+        return float(self.contains(x.ravel(), y.ravel()).mean() * box)
 
     @property
     def extent(self) -> tuple[float, float, float, float]:

@@ -6,9 +6,9 @@ from dataclasses import replace
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.curves import Events, GoodTimes, Photons, offsets_of
+from flarebook.stellar.curves import Events, GoodTimes, offsets_of
 from flarebook.stellar.read import good_times
-from flarebook.stellar.read.events import binned_photons
+from flarebook.stellar.read.events import photons_within, with_events
 from flarebook.stellar.read.parts import Part
 
 
@@ -19,9 +19,7 @@ def without_bad_times(part: Part, bad: Mapping[str, Floats]) -> Part:
     if not rows or not len(time):
         return part
     if part.events is not None:
-        width = part.info["bin_seconds"]
-        events = _cut_events(part.events, bad[ids[0]])
-        return binned_photons(events, part.info, width, part.source, origin=time[0] - width / 2)
+        return with_events(part, _cut_events(part.events, bad[ids[0]]))
     is_kept = np.ones(len(time), bool)
     for row in rows:
         bins = slice(*part.offsets[row : row + 2])
@@ -34,14 +32,9 @@ def _cut_events(events: Events, bad: Floats) -> Events:
     spans = events.good_times
     good = good_times.without(np.column_stack([spans.start, spans.stop]), bad)
     live = spans.live[spans.start.searchsorted(good[:, 0], "right") - 1]
-
-    def kept(photons: Photons) -> Photons:
-        is_kept = good_times.contains(good, photons.time)
-        return Photons(offsets_of([is_kept.sum()]), photons.time[is_kept], photons.energy[is_kept])
-
     return replace(
         events,
-        source=kept(events.source),
-        background=kept(events.background),
+        source=photons_within(events.source, good),
+        background=photons_within(events.background, good),
         good_times=GoodTimes(offsets_of([len(good)]), good[:, 0].copy(), good[:, 1].copy(), live),
     )

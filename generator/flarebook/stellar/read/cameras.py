@@ -6,6 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
 
+import pandas as pd
+
 from flarebook.io.files import TableSource
 from flarebook.stellar.read.parts import Part
 
@@ -20,6 +22,16 @@ def repeated_by_others(files: Sequence[Path]) -> set[Path]:
     single = {name.group(1, 2, 4) for name in names.values() if name[3] != "X"}
     return {
         file for file, name in names.items() if name[3] == "X" and name.group(1, 2, 4) in single
+    }
+
+
+def file_names_among(ids: pd.Index) -> dict[str, str]:
+    """From a curve's name, such as `0722360301/5`, to the one of `ids` that names a file of it."""
+    names = (_PIPELINE_NAME.match(f"{name}.") for name in ids[ids.str.contains("SRCTSR")])
+    return {
+        f"{name[1]}/{int(name[4], 16)}": name.string[:-1]
+        for name in names
+        if name and re.fullmatch(r"(?i)[\da-f]+", name[4])
     }
 
 
@@ -53,7 +65,8 @@ class Waiting:
         if self._unread[observation]:
             return
         for key, group in self._held.pop(observation, {}).items():
-            if len(group) == 1 or _repeats_a_camera(group):
+            # A file that the user has renamed keeps its name, unless it merges with others.
+            if (len(group) == 1 and observation is None) or _repeats_a_camera(group):
                 yield from ([part] for part in group)
             else:
                 for part in group:

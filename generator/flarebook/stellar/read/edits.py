@@ -29,14 +29,17 @@ class EditTable:
         self._unused = self._rows.groupby("curve_id").indices
         self._other_ids: list[str] = []
 
-    def take(self, curves: Curves) -> dict[int, Floats]:
-        """For each curve of the batch that has edits, rows of start, stop and action."""
+    def take(self, curves: Curves, ignored: dict[int, Floats]) -> dict[int, Floats]:
+        """For each curve of the batch that has edits, rows of start, stop and action.
+
+        They include the rows of what is `ignored` already.
+        """
         if not self._unused:
             return {}
         ids = curves.info["curve_id"]
         self._other_ids += ids.head(_IDS_COMPARED - len(self._other_ids)).tolist()
         return {
-            index: _checked(self._rows.iloc[self._unused.pop(ids[index])], curves, index)
+            index: _checked(self._rows.iloc[self._unused.pop(ids[index])], curves, index, ignored)
             for index in np.flatnonzero(ids.isin(list(self._unused))).tolist()
         }
 
@@ -73,10 +76,9 @@ def _read_one(source: TableSource) -> pd.DataFrame:
     return rows
 
 
-def _checked(rows: pd.DataFrame, curves: Curves, index: int) -> Floats:
+def _checked(rows: pd.DataFrame, curves: Curves, index: int, ignored: dict[int, Floats]) -> Floats:
     """One curve's edits on its clock, in order of time."""
-    known = curves.info.iloc[index]
-    spans = on_clock(rows, known.get("mjd_zero", np.nan), str(known.get("time_scale")))
+    spans = on_clock(rows, curves.info.iloc[index])
     if (is_undated := np.isnan(spans[:, 0])).any():
         cure = "Give seconds of the curve's own time, as `t_start` of `flares` has them"
         raise _fault(rows[is_undated].iloc[0], "gives dates, but its curve has none", cure)
@@ -93,7 +95,8 @@ def _checked(rows: pd.DataFrame, curves: Curves, index: int) -> Floats:
         cause += f"but its curve from {first:.10g} to {last:.10g} s"
         cure = "Use the times of `t_start` in `flares`, or name a unit, as in `start_mjd`"
         raise _fault(rows[is_outside].iloc[0], cause, cure)
-    good = good_times.without(observed, good_times.union([spans[actions == IGNORE]]))
+    edits = np.vstack([np.column_stack([spans, actions]), *ignored.get(index, ())])
+    good = good_times.without(observed, good_times.union([edits[edits[:, 2] == IGNORE, :2]]))
     added, added_rows = spans[actions == ADD], rows[actions == ADD]
     if (is_unseen := good_times.overlap(good, *added.T) <= 0).any():
         cause = "lies in a gap or in ignored time"
@@ -101,7 +104,7 @@ def _checked(rows: pd.DataFrame, curves: Curves, index: int) -> Floats:
     if len(clashes := np.flatnonzero(added[1:, 0] < added[:-1, 1])):
         cause = f"overlaps the flare that row {added_rows['row'].iloc[clashes[0]]} adds"
         raise _fault(added_rows.iloc[clashes[0] + 1], cause, "Join the two rows, or part them")
-    return np.column_stack([spans, actions])
+    return edits[np.argsort(edits[:, 0], kind="stable")]
 
 
 def _fault(edit: pd.Series, cause: str, cure: str) -> InputError:

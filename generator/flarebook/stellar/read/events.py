@@ -91,6 +91,8 @@ def event_curves(raw: RawCurves, options: Options, name: str) -> list[Part]:
         facts = [{key: column[owner[rows[0]]] for key, column in names.items()} for rows in groups]
         return [_curve(photons, info | own, rows) for own, rows in zip(facts, groups, strict=True)]
     field = Field(raw)
+    if options.is_background:  # it has been cut already, to a region that may be wide
+        field.is_whole = False
     cuts = field.cuts(options, name)
     if cuts is None and field.is_whole:
         reason = "a whole field is not one source: give a region, or positions in `sources`"
@@ -182,7 +184,20 @@ def _curve(photons: _List, info: dict[str, Any], rows: Ints, cut: Cut | None = N
     if cut is not None and cut.overlaps_another:
         flags.append("overlapping_region")
     info = info | {"flags": ",".join(flags)}
-    return binned_photons(events, info, info["bin_seconds"], raw.source, origin=anywhere[0, 0])
+    return _binned(events, info, info["bin_seconds"], raw.source, origin=anywhere[0, 0])
+
+
+def with_events(part: Part, events: Events) -> Part:
+    """One event list's curve with other photons or good times, on the same grid of bins."""
+    width = part.info["bin_seconds"]
+    binned = _binned(events, part.info, width, part.source, part.bins["time"][0] - width / 2)
+    return replace(binned, left_out=part.left_out)
+
+
+def photons_within(photons: Photons, intervals: Floats) -> Photons:
+    """Of one curve."""
+    is_kept = good_times.contains(intervals, photons.time)
+    return Photons(offsets_of([is_kept.sum()]), photons.time[is_kept], photons.energy[is_kept])
 
 
 def _in_order(photons: _List, rows: Ints) -> Photons:
@@ -190,7 +205,7 @@ def _in_order(photons: _List, rows: Ints) -> Photons:
     return Photons(offsets_of([len(rows)]), photons.time[rows], photons.energy[rows])
 
 
-def binned_photons(
+def _binned(
     events: Events,
     info: dict[str, Any],
     width: float,

@@ -30,7 +30,6 @@ _FIELD_RADII, _FIELD_RADII_IF_CUT, _LEAST_FIELD_ARCSEC = 4, 10, 30.0
 _FIELD_PIXELS, _EVEN_SPREAD = 150, 0.55
 # The background's ring, in source radii. It clears the source's wings and has 12 times its area.
 _RING = (2.0, 4.0)
-_AREA_SAMPLES = 300
 _ENOUGH_TO_SHOW_EDGES = 1000
 
 
@@ -195,7 +194,4 @@ class Field:
         if len(self.placed[0]) >= _ENOUGH_TO_SHOW_EDGES:
             left, bottom = np.maximum((left, bottom), np.min(self.placed, axis=1))
             right, top = np.minimum((right, top), np.max(self.placed, axis=1))
-        steps = (np.arange(_AREA_SAMPLES) + 0.5) / _AREA_SAMPLES
-        x, y = np.meshgrid(left + steps * (right - left), bottom + steps * (top - bottom))
-        box = max(right - left, 0) * max(top - bottom, 0)
-        return float(area.contains(x.ravel(), y.ravel()).mean() * box)
+        return area.size((left, right, bottom, top))

@@ -19,6 +19,10 @@ READER_FLAGS = (
     ),
     Flag("no_background", "The source was cut from an event list that has no photons around it."),
     Flag(
+        "background_unscaled",
+        "The files of the source and its background state no areas, so these are taken as equal.",
+    ),
+    Flag(
         "overlapping_region",
         "The source's region overlaps that of another source, whose flares may show in its curve.",
     ),

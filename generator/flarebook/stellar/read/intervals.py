@@ -52,8 +52,10 @@ def stated_intervals(table: Table, keywords: dict[str, object]) -> pd.DataFrame:
     )
 
 
-def on_clock(stated: pd.DataFrame, mjd_zero: float, time_scale: str) -> Floats:
-    """Rows of start and stop in the time of a curve. Dates are NaN if the curve has none."""
+def on_clock(stated: pd.DataFrame, info: pd.Series) -> Floats:
+    """Rows of start and stop in the time of the curve with this `info`. Dates are NaN if the curve
+    has none."""
+    mjd_zero, time_scale = info.get("mjd_zero", np.nan), str(info.get("time_scale"))
     spans, zero = stated[["start", "stop"]].to_numpy(float), stated["mjd_zero"].to_numpy(float)
     shift = (zero - mjd_zero) * DAY
     shift = np.where(stated["is_date"], shift, np.nan_to_num(shift))

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -28,6 +28,7 @@ from flarebook.run.provenance import LeftOut, rows_left_out, summed
 from flarebook.stellar.curves import FLUX, LUMINOSITY, UNKNOWN_UNIT, Curves
 from flarebook.stellar.read import cameras, large_tables
 from flarebook.stellar.read.apertures import catalog_partner
+from flarebook.stellar.read.background_files import sources_and_backgrounds, with_named_background
 from flarebook.stellar.read.corrections import Corrections
 from flarebook.stellar.read.formats.table import raw_curves
 from flarebook.stellar.read.one_file import parts_of, read_parts
@@ -62,6 +63,8 @@ def stream_batches(
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: PathLike | None = None,
+    background: TableSource | None = None,
+    gti: TableSource | None = None,
     edits: Tables = (),
 ) -> Iterator[tuple[Curves, LeftOut]]:
     """Light curves from files or objects, rebinned and merged, and what was left out of them.
@@ -69,7 +72,8 @@ def stream_batches(
     `band_kev` selects the photons of event lists. `columns` maps Flarebook's names for columns to
     the files' own. `sources` are tables of positions and other facts, joined on `curve_id`.
     Event lists are cut by the file `region`, and those of whole fields else by the positions.
-    Each curve carries its `edits`, and has lost the time that they ignore.
+    `background` is that of a single source; other files are paired by their names. Each curve
+    carries its `edits`, and has lost the time that they ignore or that lies outside `gti`.
 
     They come a batch at a time, so that memory need not hold them all.
     Small files are gathered. A large Parquet or text table comes in parts, if it keeps each
@@ -88,12 +92,15 @@ def stream_batches(
         positions = known.dropna(subset=["ra", "dec"])
     path = None if region is None else Path(region)
     options = Options(bin_seconds, band_kev, dict(columns or {}), path, positions)
+    options = replace(options, needs_background=background is not None)
     waiting: list[Part] = []
     used = np.zeros(0 if facts is None else len(facts), bool)
     n_curves = n_bins = 0
-    make = partial(_batch, options=options, facts=facts, used=used)
-    corrections = Corrections(edits)
-    for group in _claimed(_groups(source, options, left_out)):
+    file_names = {} if facts is None else cameras.file_names_among(facts.index)
+    make = partial(_batch, options=options, facts=facts, file_names=file_names, used=used)
+    corrections = Corrections(edits, gti)
+    inputs = _inputs(source, background, options, left_out)
+    for group in _claimed(_groups(inputs, options, left_out)):
         waiting += group
         n_curves += len(group[0])
         n_bins += sum(map(_size, group))
@@ -102,7 +109,7 @@ def stream_batches(
             left_out.clear()
             waiting, n_curves, n_bins = [], 0, 0
     last = corrections.applied(waiting, make)
-    corrections.refuse_unused()
+    left_out += corrections.finish()
     if facts is not None:
         left_out += rows_left_out("sources", "no curve has this curve_id", np.sum(~used))
     yield last, _summed(left_out)
@@ -126,8 +133,16 @@ def _stem(path: Path) -> str:
     return Path(name).stem
 
 
-def _inputs(given: Tables, options: Options, left_out: LeftOut) -> list[tuple[TableSource, str]]:
-    """What there is to read, each with the name of its curve."""
+class Input(NamedTuple):
+    source: TableSource
+    name: str
+    """Of its curve."""
+    background: TableSource | None
+
+
+def _inputs(
+    given: Tables, background: TableSource | None, options: Options, left_out: LeftOut
+) -> list[Input]:
     found = find_tables(given, CURVE_SUFFIXES)
     if not found:
         raise InputError("curves", "no light curve was given", "Give a file or a table")
@@ -140,22 +155,26 @@ def _inputs(given: Tables, options: Options, left_out: LeftOut) -> list[tuple[Ta
         regions |= {
             f for f in files if f.name == options.region.name and f.samefile(options.region)
         }
-    names = curve_names([file for file in files if file not in repeated and file not in regions])
     tables = found[len(files) :]
+    files = [file for file in files if file not in repeated and file not in regions]
+    if background is None:
+        files, backgrounds = sources_and_backgrounds(files, left_out)
+    else:
+        files, background = with_named_background(files, len(tables), background)
+        backgrounds = dict.fromkeys(files, background)
     numbers = [""] if len(tables) == 1 else [f"-{n + 1}" for n in range(len(tables))]
     return [
-        *names.items(),
-        *((table, f"table{n}") for table, n in zip(tables, numbers, strict=True)),
+        *(Input(file, name, backgrounds.get(file)) for file, name in curve_names(files).items()),
+        *(Input(table, f"table{n}", background) for table, n in zip(tables, numbers, strict=True)),
     ]
 
 
-def _groups(given: Tables, options: Options, left_out: LeftOut) -> Iterator[list[Part]]:
+def _groups(inputs: list[Input], options: Options, left_out: LeftOut) -> Iterator[list[Part]]:
     """The parts of whole curves. What they leave out is added to `left_out` as they go."""
-    inputs = _inputs(given, options, left_out)
-    waiting = cameras.Waiting([source for source, _ in inputs])
+    waiting = cameras.Waiting([each.source for each in inputs])
     failures: list[InputError] = []
     cut_at_positions: list[Part] = []
-    for (source, name), outcome in zip(inputs, _outcomes(inputs, options), strict=True):
+    for (source, name, _), outcome in zip(inputs, _outcomes(inputs, options), strict=True):
         parts: Any = outcome
         if isinstance(outcome, InputError):
             failures.append(outcome)
@@ -185,29 +204,31 @@ Outcome = list[Part] | InputError | None
 """None stands for a table that is to be read in parts."""
 
 
-Task = list[tuple[TableSource, str, Path | None]]
-"""Sources with their names and, for the cache's key, the regions that reading finds beside them."""
+Task = list[tuple[Input, Path | None]]
+"""Inputs and, for the cache's key, the regions that reading finds beside them."""
 
 
-def _outcomes(inputs: list[tuple[TableSource, str]], options: Options) -> Iterator[Outcome]:
+def _outcomes(inputs: list[Input], options: Options) -> Iterator[Outcome]:
     """In order. Files are read in batches that are cached, and added files get their own."""
     # A position that is added must not spoil the cache for files that are not cut by positions.
     general = replace(options, positions=None) if is_caching() else options
-    sizes = [_rough_bytes(source) for source, _ in inputs]
+    sizes = [_rough_bytes(each.source) for each in inputs]
     weights = np.clip(np.array(sizes) / _SMALL_FILE_BYTES, 1, _FILES_A_TASK)
-    names = pd.Series([f"{name}/{size}" for (_, name), size in zip(inputs, sizes, strict=True)])
+    names = pd.Series([f"{each.name}/{size}" for each, size in zip(inputs, sizes, strict=True)])
     batches = sorted(lasting_batches(names, _FILES_A_TASK, "files", weights), key=np.min)
-    tasks = ([(*inputs[at], catalog_partner(inputs[at][0])) for at in batch] for batch in batches)
+    tasks = (
+        [(inputs[at], catalog_partner(inputs[at].source)) for at in batch] for batch in batches
+    )
     each = 0 if weights.sum() < _FILES_WORTH_WORKERS else 20 if weights.max() < 2 else 3
     read = partial(_read_some, options=general)
     results = cached_stream(read, tasks, "Reading curves", len(batches), each=each)
     following, ready = iter(batches), dict[int, Outcome]()
-    for at, (source, name) in enumerate(inputs):
+    for at, given in enumerate(inputs):
         if at not in ready:
             ready.update(zip(next(following).tolist(), next(results), strict=True))
         outcome = ready.pop(at)
         if general.positions is not options.positions and _is_whole_field(outcome):
-            (outcome,) = cached(_read_some, [(source, name, None)], options)
+            (outcome,) = cached(_read_some, [(given, None)], options)
         yield outcome
     next(results, None)  # lets the progress bar finish
 
@@ -222,7 +243,10 @@ def _is_whole_field(outcome: Outcome) -> bool:
 
 
 def _read_some(task: Task, options: Options) -> list[Outcome]:
-    return [attempt(partial(_read, name=name, options=options), source) for source, name, _ in task]
+    return [
+        attempt(partial(_read, name=name, background=background, options=options), source)
+        for (source, name, background), _ in task
+    ]
 
 
 def _large_parts(path: Path, name: str, options: Options) -> Iterator[Part]:
@@ -230,10 +254,13 @@ def _large_parts(path: Path, name: str, options: Options) -> Iterator[Part]:
         yield from parts_of(raw_curves(table), name, options)
 
 
-def _read(source: TableSource, name: str, options: Options) -> list[Part] | None:
-    if isinstance(source, Path) and large_tables.can_be_read_in_parts(source, options.wanted):
+def _read(
+    source: TableSource, name: str, background: TableSource | None, options: Options
+) -> list[Part] | None:
+    is_file = isinstance(source, Path) and background is None
+    if is_file and large_tables.can_be_read_in_parts(source, options.wanted):
         return None
-    return read_parts(source, name, options)
+    return read_parts(source, name, options, background)
 
 
 def _claimed(groups: Iterator[list[Part]]) -> Iterator[list[Part]]:
@@ -253,7 +280,13 @@ def _size(part: Part) -> int:
     return len(part.bins["time"]) + photons
 
 
-def _batch(parts: list[Part], options: Options, facts: pd.DataFrame | None, used: Bools) -> Curves:
+def _batch(
+    parts: list[Part],
+    options: Options,
+    facts: pd.DataFrame | None,
+    file_names: dict[str, str],
+    used: Bools,
+) -> Curves:
     for part in parts:
         part.info = {"unit": UNKNOWN_UNIT, "flags": "", "file": str(part.source)} | part.info
     none = {"curve_id": "", "bin_seconds": 1.0, "unit": "", "flags": ""}
@@ -261,6 +294,8 @@ def _batch(parts: list[Part], options: Options, facts: pd.DataFrame | None, used
     info = curves.info
     keys = info["source_row"].fillna(info["curve_id"]) if "source_row" in info else info["curve_id"]
     if facts is not None:
+        if file_names:  # a row may name an XMM-Newton curve by one of its files
+            keys = keys.where(keys.isin(facts.index), keys.map(file_names.get).fillna(keys))
         rows = facts.index.get_indexer(keys)
         rows = np.unique(rows[rows >= 0])
         used[rows], facts = True, facts.take(rows)

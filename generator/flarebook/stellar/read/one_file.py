@@ -1,6 +1,7 @@
 """From one file or object to its curves, whatever its format."""
 
 import re
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -8,7 +9,8 @@ import numpy as np
 from flarebook.io.files import TableSource, origin
 from flarebook.io.tables import MAP_COLUMNS, Table, reading
 from flarebook.run.errors import InputError
-from flarebook.stellar.read import limits, optical
+from flarebook.run.provenance import file_skipped
+from flarebook.stellar.read import backgrounds, limits, optical
 from flarebook.stellar.read.brightness import convert_brightness
 from flarebook.stellar.read.events import event_curves, is_event_list
 from flarebook.stellar.read.formats import Given, format_of
@@ -25,14 +27,44 @@ _COULD_NAME_CURVES = re.compile(
 
 # Rows with no exposure divide by zero on their way to being dropped and counted.
 @np.errstate(all="ignore")
-def read_parts(source: TableSource, name: str, options: Options) -> list[Part]:
+def read_parts(
+    source: TableSource, name: str, options: Options, background: TableSource | None = None
+) -> list[Part]:
     """A curve that its table does not name is `name`, or `name/2` in a file's second table."""
+    tables = _raw_curves(source, options)
+    names = [name] if len(tables) == 1 else [f"{name}/{n + 1}" for n in range(len(tables))]
+    parts = [part for pair in zip(tables, names, strict=True) for part in parts_of(*pair, options)]
+    if background is None or not any(len(part.bins["time"]) for part in parts):
+        return parts
+    try:
+        return [_with_background(parts, tables[0], background, options)]
+    except InputError as error:
+        if options.needs_background:
+            raise
+        # Only its name made it this source's background, and the source is sound without it.
+        reason = f"not used as the background of {name}: {error.cause}. {error.cure}"
+        parts[0].left_out += file_skipped(origin(background), reason)
+        return parts
+
+
+def _raw_curves(source: TableSource, options: Options) -> list[RawCurves]:
     given = Given(source)
     format = format_of(given)
     with reading(origin(source), format.name):
-        tables = list(format.read(given, options))
-    names = [name] if len(tables) == 1 else [f"{name}/{n + 1}" for n in range(len(tables))]
-    return [part for pair in zip(tables, names, strict=True) for part in parts_of(*pair, options)]
+        return list(format.read(given, options))
+
+
+def _with_background(
+    parts: list[Part], raw: RawCurves, background: TableSource, options: Options
+) -> Part:
+    options = replace(options, region=None, positions=None, is_background=True)
+    tables = _raw_curves(background, options)
+    around = [part for table in tables for part in parts_of(table, "background", options)]
+    if sum(map(len, [*parts, *around])) > 2:
+        cause = "it or the file of its source holds several curves"
+        raise InputError(origin(background), cause, "Give each curve a column `background`")
+    ratio, is_net = backgrounds.area_ratio(raw, tables[0]), backgrounds.is_subtracted(raw)
+    return backgrounds.with_background(parts[0], around[0], ratio, is_net=is_net)
 
 
 @np.errstate(all="ignore")

@@ -69,6 +69,10 @@ class Options:
     columns: Mapping[str, str] = field(default_factory=dict)
     region: Path | None = None
     positions: pd.DataFrame | None = None
+    needs_background: bool = False
+    """Whether the user named the background, so that a fault in it stops the reading."""
+    is_background: bool = False
+    """Whether it is the background's file that is being read."""
 
     @cached_property
     def wanted(self) -> Wanted:

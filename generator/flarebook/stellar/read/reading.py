@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from flarebook.io.files import Tables
+from flarebook.io.files import Tables, TableSource
 from flarebook.run.provenance import LeftOut
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.read.load import load_curves, stream_batches
@@ -19,6 +19,8 @@ class Reading(NamedTuple):
     columns: Mapping[str, str] | None
     sources: Tables
     region: Path | str | None
+    background: TableSource | None = None
+    gti: TableSource | None = None
     edits: Tables = ()
 
     def whole(self, paths: Tables) -> tuple[Curves, LeftOut]:

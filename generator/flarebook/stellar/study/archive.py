@@ -37,6 +37,7 @@ from flarebook.stellar.model.classifier import (
     FlareModel,
     load_model,
 )
+from flarebook.stellar.read.cameras import file_names_among
 from flarebook.stellar.read.load import BATCH_BINS, stream_batches
 from flarebook.stellar.read.ready import load_feature_table
 from flarebook.stellar.read.sources import join_sources, load_sources, set_aside
@@ -95,6 +96,9 @@ def load_archive(settings: StellarSettings) -> Archive:
         given, omitted = label_files.read_marks(settings.labels, settings.columns)
         marks = pd.concat([marks[~marks["curve_id"].isin(given["curve_id"])], given])
         left_out += omitted
+    # Labels may name an XMM-Newton curve by one of its files.
+    of_files = file_names_among(pd.Index(marks["curve_id"]).difference(archive.info["curve_id"]))
+    marks = marks.replace({"curve_id": {file: curve for curve, file in of_files.items()}})
     labels = label_files.combine(marks)
     rows = pd.Index(archive.info["curve_id"]).get_indexer(labels.index)
     if len(labels) and (rows < 0).all():
