@@ -24,6 +24,7 @@ from flarebook.stellar.ffd.declarations import FFD_COLUMNS
 from flarebook.stellar.listing.declarations import DECIDING_COLUMNS, PEAK_COLUMNS
 from flarebook.stellar.model.classifier import FEATURE_COLUMNS
 from flarebook.stellar.search.declarations import QUANTITIES
+from flarebook.stellar.spectra.declarations import GTI_COLUMNS
 
 MANUAL = Path(__file__).resolve().parents[1] / "site_src/manual"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -94,7 +95,7 @@ def columns() -> Iterator[str]:
     features = FEATURES | QUANTITIES | DECIDING_COLUMNS
     stored = {name: column for name, column in FEATURE_COLUMNS.items() if name not in features}
     flares = stellar.FLARE_TABLE_COLUMNS | PEAK_COLUMNS
-    elsewhere = features | stored | flares | FFD_COLUMNS
+    elsewhere = features | stored | flares | GTI_COLUMNS | FFD_COLUMNS
     catalog = [
         column
         for name, column in stellar.COLUMNS.items()
@@ -104,6 +105,7 @@ def columns() -> Iterator[str]:
     yield from ("## X-ray catalog", _columns(catalog))
     yield from ("## X-ray flags", _flags(stellar.FLAGS.values()))
     yield from ("## Single flares", _columns(flares.values()))
+    yield from ("## Good times", _columns(GTI_COLUMNS.values()))
     yield from ("## Flare frequency", _columns(FFD_COLUMNS.values()))
     yield from ("## X-ray features", _columns(features.values()))
     yield from ("## Features of earlier models", _columns(stored.values()))

@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from flarebook.stellar.ffd.table import ffd
     from flarebook.stellar.model.training import train, train_on_simulations
     from flarebook.stellar.score import features, flares, score
+    from flarebook.stellar.spectra.gti import gti
     from flarebook.table_files import to_table, write_table
 
 __version__ = "0.3.0"
@@ -55,6 +56,7 @@ __all__ = [
     "ffd",
     "flares",
     "forecast",
+    "gti",
     "init",
     "load_config",
     "outlook",
@@ -87,6 +89,7 @@ _HOMES = {
     "features": "stellar.score",
     "score": "stellar.score",
     "flares": "stellar.score",
+    "gti": "stellar.spectra.gti",
     "predictors": "solar.magnetogram.table",
     "forecast": "solar.forecast",
     "verify": "learn.verify",

@@ -12,6 +12,7 @@ import flarebook
 from flarebook.cli import (
     fetch_commands,
     ffd_command,
+    gti_command,
     site_commands,
     solar_commands,
     stellar_commands,
@@ -25,7 +26,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
-for module in (site_commands, stellar_commands, ffd_command, solar_commands, verify_command):
+for module in (
+    site_commands,
+    stellar_commands,
+    gti_command,
+    ffd_command,
+    solar_commands,
+    verify_command,
+):
     for command in module.COMMANDS:
         app.command()(command)
 app.add_typer(fetch_commands.app, name="fetch")

@@ -12,6 +12,7 @@ from flarebook.stellar.listing.energetics import ENERGETICS_COLUMNS, OF_THE_SOUR
 from flarebook.stellar.model.inputs import FEATURE_COLUMNS
 from flarebook.stellar.read.flags import READER_FLAGS
 from flarebook.stellar.search.declarations import FLARE_COLUMNS
+from flarebook.stellar.spectra.declarations import GTI_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -130,6 +131,7 @@ COLUMNS = (
     | DECIDING_COLUMNS
     | PEAK_COLUMNS
     | FLARE_TABLE_COLUMNS
+    | GTI_COLUMNS
     | FFD_COLUMNS
     | CATALOG_COLUMNS
     | by_name(_REASONS)

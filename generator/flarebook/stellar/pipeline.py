@@ -35,6 +35,7 @@ from flarebook.stellar.stored_models.measure import whole_curve_features
 T = TypeVar("T")
 
 BATCH_CURVES = 1000
+UNSEARCHED = "the curve is too short or too empty to search"
 _READS_AT_ONCE = 16
 
 

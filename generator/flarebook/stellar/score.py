@@ -61,7 +61,7 @@ def features(
     [[15.0, True]]
     """
     reading = Reading(bin_seconds, band_kev, columns, sources, region, background, gti)
-    tables, left_out = _by_batch(reading.batches(paths), None, _features, "Measuring curves")
+    tables, left_out = by_batch(reading.batches(paths), None, _features, "Measuring curves")
     return reported(pd.concat(tables, ignore_index=True), left_out, strict=strict)
 
 
@@ -111,7 +111,7 @@ def score(
     step = partial(pipeline.score_part, threshold=pipeline.checked(threshold))
     chosen = chosen_model(model)
     reading = Reading(bin_seconds, band_kev, columns, sources, region, background, gti, edits)
-    parts, left_out = _by_batch(reading.batches(paths), chosen, step, "Scoring curves")
+    parts, left_out = by_batch(reading.batches(paths), chosen, step, "Scoring curves")
     return reported(pipeline.joined(parts), left_out, strict=strict)
 
 
@@ -168,9 +168,9 @@ def flares(
     step = partial(pipeline.flare_part, threshold=pipeline.checked(threshold), all=all, peaks=peaks)
     chosen = chosen_model(model)
     reading = Reading(bin_seconds, band_kev, columns, sources, region, background, gti, edits)
-    parts, left_out = _by_batch(reading.batches(paths), chosen, step, "Finding flares")
+    parts, left_out = by_batch(reading.batches(paths), chosen, step, "Finding flares")
     unsearched = sum(part.unsearched for part in parts)
-    left_out += rows_left_out("curves", "the curve is too short or too empty to search", unsearched)
+    left_out += rows_left_out("curves", pipeline.UNSEARCHED, unsearched)
     return reported(pipeline.joined(parts), left_out, strict=strict)
 
 
@@ -193,12 +193,13 @@ def _features(batch: pipeline.Batch) -> pd.DataFrame:
     )
 
 
-def _by_batch(
+def by_batch(
     batches: Iterator[tuple[Curves, LeftOut]],
     model: FlareModel | None,
     step: Callable[[pipeline.Batch], T],
     description: str,
 ) -> tuple[list[T], LeftOut]:
+    """`pipeline.run` on batches as they are read, and what reading left out."""
     left_out: LeftOut = []
 
     def reads() -> Iterator[Curves]:

@@ -14,7 +14,13 @@ PI_SCALE = {
     "NICER": (0.0, 0.01),
     "NUSTAR": (1.6, 0.04),
 }
-_NAMES = {"OBS_ID": "obs_id", "SRCNUM": "src_num", "TELESCOP": "mission", "INSTRUME": "camera"}
+_NAMES = {
+    "OBS_ID": "obs_id",
+    "SRCNUM": "src_num",
+    "TELESCOP": "mission",
+    "INSTRUME": "camera",
+    "TIMEREF": "time_reference",
+}
 
 
 def band_text(low: float, high: float) -> str:

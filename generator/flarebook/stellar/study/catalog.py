@@ -17,7 +17,7 @@ from flarebook.stellar.study.scoring import Scored
 
 _FROM_INFO = ["curve_id", "obs_id", "src_num", "ra", "dec", "input"]
 _WHERE_KNOWN = ["unit", "band", "time_scale"]
-_WORKING_COLUMNS = ["flags", "mjd_zero", "bin_seconds"]
+_WORKING_COLUMNS = ["flags", "mjd_zero", "bin_seconds", "time_reference"]
 _PASSED_ON = (
     *("distance", "distance_error", "t0", "flux_factor"),
     *("mission", "camera", "simulated_kind"),

@@ -1,0 +1,69 @@
+"""Good-time files, in the OGIP conventions."""
+
+from collections.abc import Mapping
+from functools import cache
+from typing import Any
+
+import numpy as np
+from astropy.io import fits
+
+from flarebook.run.arrays import Floats
+
+CREATOR = "Flarebook"
+
+_BLOCK_BYTES = 2880
+_OF_THE_OBSERVATION = {"TELESCOP": "mission", "INSTRUME": "camera", "OBS_ID": "obs_id"}
+_OF_THE_CLOCK = {"TIMESYS": "time_scale", "TIMEREF": "time_reference"}
+
+
+def curve_keywords(info: Mapping[Any, Any], mjd_zero: float) -> dict[str, Any]:
+    """What the files of one curve share. `info` holds only what is known of it."""
+    keywords: dict[str, Any] = {"CREATOR": CREATOR, "TIMEUNIT": "s", "TIMEZERO": 0.0}
+    for key, name in (_OF_THE_OBSERVATION | _OF_THE_CLOCK).items():
+        text = str(info.get(name, ""))
+        # Merged cameras are no instrument, and a header holds only short texts in ASCII.
+        if text.isascii() and text.isprintable() and 0 < len(text) < 60 and "+" not in text:
+            keywords[key] = text
+    if np.isfinite(mjd_zero):
+        days, fraction = divmod(mjd_zero, 1)
+        keywords |= {"MJDREF": mjd_zero, "MJDREFI": int(days), "MJDREFF": fraction}
+    return keywords
+
+
+class GtiWriter:
+    """Makes the files of one curve. They differ only in a few cards and rows, and astropy takes
+    ten times as long to make each one whole as to format those cards.
+
+    SAS and HEASoft read the first table. CIAO applies the data subspace of a file, so an empty
+    second table points to the first, as in the files of `dmgti`.
+    """
+
+    def __init__(self, keywords: Mapping[str, Any]) -> None:
+        primary, times, subspace = _headers()
+        primary, self._times = primary.copy(), times.copy()
+        for header in (primary, self._times):
+            header.update(keywords)
+        self._before, self._after = primary.tostring(), subspace.tostring()
+
+    def content(self, intervals: Floats) -> bytes:
+        start, stop = (intervals[0, 0], intervals[-1, 1]) if len(intervals) else (0.0, 0.0)
+        seconds = np.diff(intervals).sum()
+        self._times.update(NAXIS2=len(intervals), TSTART=start, TSTOP=stop, ONTIME=seconds)
+        rows = intervals.astype(">f8").tobytes()
+        heads = (self._before + self._times.tostring()).encode()
+        return heads + rows + bytes(-len(rows) % _BLOCK_BYTES) + self._after.encode()
+
+
+@cache
+def _headers() -> tuple[fits.Header, fits.Header, fits.Header]:
+    def table(name: str, *columns: str, **keywords: str) -> fits.Header:
+        declared = [fits.Column(column, "D", "s") for column in columns]
+        header = fits.BinTableHDU.from_columns(declared, name=name).header
+        header.update(keywords)
+        return header
+
+    return (
+        fits.PrimaryHDU().header,
+        table("GTI", "START", "STOP", HDUCLASS="OGIP", HDUCLAS1="GTI", HDUCLAS2="STANDARD"),
+        table("FILTER", "TIME", DSTYP1="TIME", DSVAL1="TABLE", DSREF1=":GTI", DSFORM1="D"),
+    )
