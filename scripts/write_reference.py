@@ -24,7 +24,7 @@ from flarebook.stellar.ffd.declarations import FFD_COLUMNS
 from flarebook.stellar.listing.declarations import DECIDING_COLUMNS, PEAK_COLUMNS
 from flarebook.stellar.model.classifier import FEATURE_COLUMNS
 from flarebook.stellar.search.declarations import QUANTITIES
-from flarebook.stellar.spectra.declarations import GTI_COLUMNS
+from flarebook.stellar.spectra.declarations import BAND_COLUMNS, GTI_COLUMNS
 
 MANUAL = Path(__file__).resolve().parents[1] / "site_src/manual"
 BLOCK = re.compile(r"(<!-- generated: (\w+) -->\n).*?(<!-- end -->)", re.DOTALL)
@@ -94,7 +94,7 @@ def _docstring(documented: object) -> Iterator[str]:
 def columns() -> Iterator[str]:
     features = FEATURES | QUANTITIES | DECIDING_COLUMNS
     stored = {name: column for name, column in FEATURE_COLUMNS.items() if name not in features}
-    flares = stellar.FLARE_TABLE_COLUMNS | PEAK_COLUMNS
+    flares = stellar.FLARE_TABLE_COLUMNS | PEAK_COLUMNS | BAND_COLUMNS
     elsewhere = features | stored | flares | GTI_COLUMNS | FFD_COLUMNS
     catalog = [
         column

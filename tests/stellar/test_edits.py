@@ -256,3 +256,4 @@ def test_the_command_and_a_build_list_the_flares_of_the_function(table, tmp_path
     assert catalog["candidate"].tolist() == [False, True, False]
     assert catalog["model_candidate"].tolist() == [True, False, False]
     assert catalog["n_flares"].tolist() == [0, 1, 0]
+    assert catalog["duty_cycle"].tolist() == [0, 0.32, 0]

@@ -81,6 +81,10 @@ def flares(
         bool, Option("--all", help="Every significant excess, whether it is a flare or not.")
     ] = False,
     peaks: Annotated[bool, Option("--peaks", help="One row for each fitted peak.")] = False,
+    bands: Annotated[
+        str | None,
+        Option(metavar="0.5-2,2-8", help="One row for each flare in each of these bands, in keV."),
+    ] = None,
     out: OutFile = None,
     bin_seconds: BinSeconds = 500,
     band_kev: BandKev = None,
@@ -97,7 +101,14 @@ def flares(
     reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region, background, gti)
     reading |= {"edits": edits or ()}
     make = partial(
-        flarebook.flares, paths, model=model, threshold=threshold, all=all, peaks=peaks, **reading
+        flarebook.flares,
+        paths,
+        model=model,
+        threshold=threshold,
+        all=all,
+        peaks=peaks,
+        bands=bands,
+        **reading,
     )
     deliver(make, out, jobs, strict)
 

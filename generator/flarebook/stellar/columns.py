@@ -6,13 +6,14 @@ from flarebook.io.columns import Column, Flag, by_name
 from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.features.declarations import FLAGS as FEATURE_FLAGS
 from flarebook.stellar.ffd.declarations import FFD_COLUMNS
+from flarebook.stellar.listing.activity import ACTIVITY_COLUMNS
 from flarebook.stellar.listing.declarations import DECIDING_COLUMNS, LISTED_COLUMNS, PEAK_COLUMNS
 from flarebook.stellar.listing.declarations import FLAGS as FLARE_FLAGS
 from flarebook.stellar.listing.energetics import ENERGETICS_COLUMNS, OF_THE_SOURCE
 from flarebook.stellar.model.inputs import FEATURE_COLUMNS
 from flarebook.stellar.read.flags import READER_FLAGS
 from flarebook.stellar.search.declarations import FLARE_COLUMNS
-from flarebook.stellar.spectra.declarations import GTI_COLUMNS
+from flarebook.stellar.spectra.declarations import BAND_COLUMNS, GTI_COLUMNS
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ _CATALOG = (
     ("time_scale", "Time scale", "The time scale of the row's dates, where it is known.", "",
      "time.scale"),
     ("n_flares", "Flares", "The number of single flares found in the curve.", "", "meta.number"),
+    astuple(ACTIVITY_COLUMNS["duty_cycle"]),
     ("distance", "Distance", "The distance that the sources table gives.", "pc", "pos.distance"),
     ("distance_error", "Distance error", "The 1σ error of the distance.", "pc",
      "stat.error;pos.distance"),
@@ -115,7 +117,10 @@ CATALOG_COLUMNS = by_name(*(Column(*fields) for fields in _CATALOG))
 """In the catalog's order."""
 
 FLARE_TABLE_COLUMNS = (
-    LISTED_COLUMNS | ENERGETICS_COLUMNS | {name: CATALOG_COLUMNS[name] for name in OF_THE_SOURCE}
+    LISTED_COLUMNS
+    | ENERGETICS_COLUMNS
+    | ACTIVITY_COLUMNS
+    | {name: CATALOG_COLUMNS[name] for name in OF_THE_SOURCE}
 )
 """Beside these, each flare has `curve_id` and `flags`."""
 
@@ -131,6 +136,7 @@ COLUMNS = (
     | DECIDING_COLUMNS
     | PEAK_COLUMNS
     | FLARE_TABLE_COLUMNS
+    | BAND_COLUMNS
     | GTI_COLUMNS
     | FFD_COLUMNS
     | CATALOG_COLUMNS

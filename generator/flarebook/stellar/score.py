@@ -1,6 +1,6 @@
 """The public functions: from light curves to their features, their scores and their flares."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
@@ -9,7 +9,7 @@ import pandas as pd
 
 from flarebook.io.files import Tables, TableSource
 from flarebook.io.flags import with_flag
-from flarebook.run.errors import ModelError
+from flarebook.run.errors import ConfigError, ModelError
 from flarebook.run.provenance import LeftOut, reported, rows_left_out
 from flarebook.stellar import pipeline
 from flarebook.stellar.curves import Curves
@@ -19,6 +19,7 @@ from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
+from flarebook.stellar.spectra.bands import in_bands, parsed_bands
 
 T = TypeVar("T")
 
@@ -98,9 +99,10 @@ def score(
         strict: As for `features`.
 
     Returns:
-        One row a curve: `variable`, `probability`, `candidate`, `reasons`, `summary` and `flags`.
-        A curve that is too short or empty has no probability, and `flags` says why. It also tells
-        if a flare coincides with a rise in the background, or in the observation's other sources.
+        One row a curve: `variable`, `probability`, `candidate`, `duty_cycle`, `reasons`, `summary`
+        and `flags`. A curve that is too short or empty has no probability, and `flags` says why.
+        It also tells if a flare coincides with a rise in the background, or in the observation's
+        other sources.
 
     >>> import flarebook, pandas as pd
     >>> counts = [9, 11, 10, 8, 95, 60, 35, 22, 14, 12, 9, 10, 11, 9, 10]
@@ -122,6 +124,7 @@ def flares(
     threshold: float = CANDIDATE_PROBABILITY,
     all: bool = False,
     peaks: bool = False,
+    bands: str | Sequence[Band] | None = None,
     bin_seconds: float = 500,
     band_kev: Band | None = None,
     columns: Mapping[str, str] | None = None,
@@ -141,6 +144,8 @@ def flares(
         all: Give every significant excess too. Those that are not listed as flares have the flag
             `not_candidate`.
         peaks: Give one row for each fitted peak, with its flare's number and probability.
+        bands: Energy bands in keV, as `"0.5-2,2-8"` or `[(0.5, 2), (2, 8)]`. The flares that are
+            found in `band_kev` get a row for each band, with their `flare_hardness`.
         bin_seconds: As for `features`. The flares do not depend on it.
         band_kev: As for `features`.
         columns: As for `features`.
@@ -165,13 +170,23 @@ def flares(
     >>> flarebook.flares(curve)["t_peak"].round(-3).tolist()
     [2000.0]
     """
+    if bands is not None and peaks:
+        raise ConfigError("bands", "single peaks are not measured in bands", "Leave out `peaks`")
+    wanted = None if bands is None else parsed_bands(bands)
+    paths = list(paths) if isinstance(paths, Iterator) else paths  # each band reads them again
     step = partial(pipeline.flare_part, threshold=pipeline.checked(threshold), all=all, peaks=peaks)
     chosen = chosen_model(model)
     reading = Reading(bin_seconds, band_kev, columns, sources, region, background, gti, edits)
     parts, left_out = by_batch(reading.batches(paths), chosen, step, "Finding flares")
     unsearched = sum(part.unsearched for part in parts)
     left_out += rows_left_out("curves", pipeline.UNSEARCHED, unsearched)
-    return reported(pipeline.joined(parts), left_out, strict=strict)
+    table = pipeline.joined(parts)
+    if wanted:
+        table, omitted = in_bands(
+            table, wanted, lambda band: reading._replace(band_kev=band).whole(paths)[0]
+        )
+        left_out += omitted
+    return reported(table, left_out, strict=strict)
 
 
 def chosen_model(model: FlareModel | Path | str | None) -> FlareModel:

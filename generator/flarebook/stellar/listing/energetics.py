@@ -143,6 +143,15 @@ def missing_for_energy(info: pd.DataFrame) -> pd.Series:
     return pd.Series(names, info.index, dtype="str")
 
 
+def hardness_ratio(
+    soft: Floats, hard: Floats, soft_variance: Floats, hard_variance: Floats
+) -> tuple[Floats, Floats]:
+    """(H − S) / (H + S), and its error 2 √(H² var S + S² var H) / (H + S)²."""
+    total = np.where(soft + hard > 0, soft + hard, np.nan)
+    error = 2 * np.sqrt(hard**2 * soft_variance + soft**2 * hard_variance) / total**2
+    return (hard - soft) / total, error
+
+
 def _positive(info: pd.DataFrame) -> pd.DataFrame:
     known = info.reindex(columns=["distance", "distance_error", "flux_factor"]).astype(float)
     known["flux_factor"] = known["flux_factor"].mask(_is_impossible_factor(info))
@@ -207,9 +216,7 @@ def _hardness_of_curve(
     area_ratio = np.nan_to_num(events.area_ratio[index])
     soft, hard = source - area_ratio * background
     soft_variance, hard_variance = np.maximum(source + area_ratio**2 * background, 1)
-    total = np.where(soft + hard > 0, soft + hard, np.nan)
-    ratio = (hard - soft) / total
-    error = 2 * np.sqrt(hard**2 * soft_variance + soft**2 * hard_variance) / total**2
+    ratio, error = hardness_ratio(soft, hard, soft_variance, hard_variance)
     return np.column_stack(np.broadcast_arrays(ratio[:-1], error[:-1], ratio[-1], error[-1], split))
 
 

@@ -6,6 +6,7 @@ import pandas as pd
 from flarebook.io.flags import has_flag, with_flag
 from flarebook.stellar.columns import CATALOG_COLUMNS
 from flarebook.stellar.curves import ADD, DAY, REJECT
+from flarebook.stellar.listing.activity import duty_cycles
 from flarebook.stellar.listing.declarations import INHERITED_FLAGS
 from flarebook.stellar.listing.rows import with_edit_counts
 from flarebook.stellar.model.label_training import WHOLE
@@ -64,6 +65,7 @@ def complete(
     if flares is not None:
         counts = flares["curve_id"].value_counts()
         catalog["n_flares"] = counts.reindex(catalog["curve_id"], fill_value=0).to_numpy()
+        catalog["duty_cycle"] = duty_cycles(catalog["curve_id"], flares, probability.notna())
     if archive.labels.empty:
         unneeded = ["label", "verdicts", *(["model_candidate"] if edits is None else [])]
         catalog = catalog.drop(columns=unneeded)

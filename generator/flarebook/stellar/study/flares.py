@@ -12,6 +12,7 @@ from flarebook.run.cache import cached_stream
 from flarebook.stellar import pipeline
 from flarebook.stellar.curves import ADD, Curves
 from flarebook.stellar.listing import field_flags
+from flarebook.stellar.listing.activity import with_activity
 from flarebook.stellar.listing.energetics import with_energetics
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.model.label_training import WHOLE
@@ -55,7 +56,7 @@ def flare_tables(
         table = field_flags.with_field_flags(_as_reviewed(table, archive), risen)
         return with_energetics(curves, table, flares)
 
-    return finished(flares), finished(peaks)
+    return with_activity(curves, finished(flares), flares), finished(peaks)
 
 
 def _listed(
