@@ -71,7 +71,7 @@
   }
 
   /** Returns the function that shows a source as the address asks. */
-  function connectCurve(viewer) {
+  function connectCurve(viewer, showEdits) {
     const { manifest } = viewer.store;
     const { models, fitColumns, binHeaders } = manifest;
     const [flareChoice, binning, modelChoice, withBlocks] = [
@@ -161,6 +161,7 @@
         blocks,
         fit,
         closeUp,
+        edits: showEdits(source, flare),
       });
     };
   }

@@ -31,7 +31,7 @@
 
   /**
    * `shown` are the bins as joined; `fit` is `{label, rateAt}`; `blocks` may be absent; `closeUp`
-   * is the excess to look at, if not the whole curve.
+   * is the excess to look at, if not the whole curve; `edits` are the reviewer's.
    */
   function plotCurve(target, { charts, rateTitles }, source) {
     const { id, cells, bins, shown, blocks, fit, flares, deciding, lines, closeUp } = source;
@@ -78,6 +78,9 @@
       return { ...band(chart.flare_span, flare), label: { ...chart.flare_span.label, text } };
     });
     if (deciding) layout.shapes.push(band(chart.deciding_span, deciding));
+    for (const { start, stop, action } of source.edits) {
+      layout.shapes.push(band(chart.edit_spans[action], { t_start: start, t_end: stop }));
+    }
     layout.yaxis.title = { text: rateTitles[cells.unit] };
     if (closeUp) {
       layout.xaxis.range = [closeUp.view_start, closeUp.view_end].map(within);

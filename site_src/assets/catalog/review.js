@@ -3,22 +3,9 @@
   "use strict";
 
   const { Flarebook } = window;
-  const { part, counted, rowOfId, address } = Flarebook.catalog;
+  const { part, counted, notesOf, address } = Flarebook.catalog;
   const PREFIX = "flarebook-mark:";
   const REVIEWER = "flarebook-reviewer";
-
-  /**
-   * A mark belongs to a curve and not to a site, since many archives are served at one address and
-   * may share their ids. The mean rate tells such curves apart, and no rebinning changes it.
-   * Each mark has its own key, so that two tabs never overwrite each other's work.
-   */
-  const keyOf = ({ id, cells }) => PREFIX + JSON.stringify([id, cells.mean_rate?.toPrecision(5)]);
-
-  /** Every mark in this browser; `stamp` names the build in which it was made. */
-  const storedMarks = () =>
-    Object.entries(localStorage)
-      .filter(([key]) => key.startsWith(PREFIX))
-      .map(([key, value]) => ({ key, ...JSON.parse(value) }));
 
   /** Why the curve came before the reviewer. Training needs that, and a rebuild changes it. */
   const offerOf = ({ offered, offer_chance, probability }, { unoffered }) =>
@@ -27,28 +14,11 @@
   /** Returns the function that shows the marks. */
   function connectReview(viewer) {
     const { store } = viewer;
-    const { stamp, review } = store.manifest;
-    /** From an id to the key of this catalog's curve of that name, if it has one. */
-    const keysHere = new Map();
+    const { review } = store.manifest;
+    const notes = notesOf(store, PREFIX);
     /** The curve that ended the list. It stays open, and a key too many must not mark it anew. */
     let finishedAt;
     let turn = 0;
-
-    async function keyHere(id) {
-      if (!keysHere.has(id)) {
-        const row = await rowOfId(store, id);
-        keysHere.set(id, row === undefined ? undefined : keyOf(await store.record(row)));
-      }
-      return keysHere.get(id);
-    }
-
-    async function ownMarks() {
-      const stored = storedMarks();
-      const isOwn = await Promise.all(
-        stored.map(async (it) => it.stamp === stamp || it.key === (await keyHere(it.id))),
-      );
-      return stored.filter((_, i) => isOwn[i]);
-    }
 
     async function show() {
       const current = ++turn;
@@ -56,7 +26,7 @@
       part("finished").hidden = !finishedAt;
       let count;
       try {
-        count = storedMarks().length;
+        count = notes.all().length;
         part("reviewer").value ||= localStorage.getItem(REVIEWER) ?? "";
       } catch {
         part("labels").hidden = !viewer.record;
@@ -64,7 +34,7 @@
           "This browser lets the page store nothing, so marks cannot be kept.";
         return;
       }
-      const own = new Map((await ownMarks()).map(({ id, flare }) => [id, flare]));
+      const own = new Map((await notes.own()).map(({ id, flare }) => [id, flare]));
       if (current !== turn) return;
       const flare = own.get(viewer.record?.id);
       part("mark-flare").ariaPressed = flare === 1;
@@ -84,8 +54,7 @@
       const { record } = viewer;
       if (!record) return;
       const { id, cells } = record;
-      const stored = { id, flare, stamp, ...offerOf(cells, review) };
-      localStorage.setItem(keyOf(record), JSON.stringify(stored));
+      notes.set(record, { flare, ...offerOf(cells, review) });
       const { from } = address.read();
       if (from) return viewer.go(address.opening(from));
       const isListed = viewer.selection?.rows?.includes(record.row) ?? true;
@@ -94,14 +63,14 @@
     }
 
     function unmark() {
-      if (viewer.record) localStorage.removeItem(keyOf(viewer.record));
+      if (viewer.record) notes.remove(viewer.record);
       finishedAt = undefined;
       return show();
     }
 
     async function labels() {
       const reviewer = part("reviewer").value.trim();
-      const marks = (await ownMarks()).sort((a, b) => (a.id < b.id ? -1 : 1));
+      const marks = (await notes.own()).sort((a, b) => (a.id < b.id ? -1 : 1));
       const rows = marks
         .map((it) => ({ ...it, curve_id: it.id, reviewer }))
         .map((it) => review.columns.map((name) => it[name] ?? ""));
@@ -110,7 +79,7 @@
     }
 
     async function clear() {
-      const own = await ownMarks();
+      const own = await notes.own();
       if (!confirm(`Remove the marks of ${counted(own.length, "curve")} from this browser?`))
         return;
       for (const { key } of own) localStorage.removeItem(key);

@@ -99,13 +99,14 @@
         ? { feature: "Quantity", start: "An average excess", end: "The deciding excess" }
         : { feature: "Feature", start: "An average curve", end: "This curve" },
     );
+    const edits = catalog.connectEdits(viewer);
     const panels = [
       (source) => showSource(store, source),
       (source) => showReasons(source.reasons),
       catalog.connectFlares(viewer),
       catalog.connectNeighbours(viewer),
       connectDistribution(viewer),
-      catalog.connectCurve(viewer),
+      catalog.connectCurve(viewer, edits.show),
     ];
     const showMarks = catalog.connectReview(viewer);
     const hasPositions = store.hasPosition(0);
@@ -120,7 +121,7 @@
       },
       show: (source, state) => Promise.all(panels.map((show) => show(source, state))),
       async listed(selection, state) {
-        await showMarks();
+        await Promise.all([showMarks(), edits.showCount()]);
         if (hasPositions) await map.show(selection, state);
       },
     };

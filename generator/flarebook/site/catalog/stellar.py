@@ -20,9 +20,10 @@ from flarebook.site.catalog.shards import Content, encode, write_shard, write_sh
 from flarebook.site.catalog.sources import FIT_COLUMNS, Sources
 from flarebook.site.charts import templates
 from flarebook.stellar.columns import COLUMNS, FLAGS
-from flarebook.stellar.curves import Curves
+from flarebook.stellar.curves import ACTIONS, Curves
 from flarebook.stellar.features.declarations import PERCENTILES
 from flarebook.stellar.features.models import MODELS
+from flarebook.stellar.read.edits import EDIT_COLUMNS
 from flarebook.stellar.results import StellarResults
 from flarebook.stellar.study.labels import OFFERS
 from flarebook.stellar.study.match import unit_vectors
@@ -170,6 +171,7 @@ def _declarations(results: StellarResults, units: set[str]) -> dict[str, Any]:
         "fitColumns": cells.described(FIT_COLUMNS, COLUMNS.get),
         "binHeaders": {unit: bin_headers(unit) for unit in sorted(units)},
         "review": {"columns": _LABEL_COLUMNS, "unoffered": _CHOSEN},
+        "edits": {"columns": EDIT_COLUMNS, "rows": _edit_rows(results.curves)},
         "rateTitles": {unit: templates.rate_title(unit) for unit in sorted(units)},
         "charts": {
             "curve": templates.CURVE,
@@ -181,6 +183,16 @@ def _declarations(results: StellarResults, units: set[str]) -> dict[str, Any]:
             for name, model in MODELS.items()
         },
     }
+
+
+def _edit_rows(curves: Curves | None) -> list[dict[str, Any]]:
+    """The build's edits, so that the table that the viewer saves can replace the one given."""
+    if curves is None or (edits := curves.edits) is None:
+        return []
+    ids = curves.info["curve_id"].repeat(edits.lengths)
+    actions = [ACTIONS[int(action)] for action in edits.action]
+    rows = zip(ids, edits.start.tolist(), edits.stop.tolist(), actions, strict=True)
+    return [dict(zip(EDIT_COLUMNS, row, strict=True)) for row in rows]
 
 
 def _previews(curves: Curves | None, rows: Ints) -> Floats:

@@ -81,10 +81,20 @@ CURVE: dict[str, Any] = {
         "yaxis2": axis("Bkg", domain=[0, 0.22], rangemode="tozero", nticks=3, **_POWERS),
     },
     "flare_span": _span(GREEN) | {"label": {"textposition": "top right", "padding": 5}},
-    # These two have an outline, which shows however brief they are.
+    # These have an outline, which shows however brief they are.
     "deciding_span": _span("rgba(0,0,0,0)")
     | {"name": "Deciding excess", "showlegend": True, "opacity": 1}
     | {"line": {"color": ORANGE, "width": 1.5, "dash": "dot"}},
+    "edit_spans": {
+        action: _span(colour)
+        | {"opacity": 0.3, "line": {"color": colour, "width": 1.5}}
+        | {"label": {"text": word, "textposition": "top left", "padding": 5}}
+        for action, word, colour in (
+            ("add", "Added", GOLD),
+            ("reject", "Rejected", PURPLE),
+            ("ignore", "Ignored", GREY),
+        )
+    },
     "true_span": _span(GOLD)
     | {"name": "True flare", "opacity": 0.25, "line": {"color": GOLD, "width": 2}},
 }
