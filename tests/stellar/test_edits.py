@@ -215,6 +215,7 @@ def test_rows_of_a_saved_list_become_edits_with_a_column_of_actions(dated, tmp_p
         ("active,1,9,add\nactiv,1,9,add", r"row 2 \(add, activ\) names no curve.*such as active"),
         ("active,1,9,merge", r"row 1 \(merge, active\) has no known action"),
         ("active,1,,add", "row 1 .* lacks its curve_id, start or stop"),
+        ("active,1,soon,add", "'soon' in column `stop`, row 1, is not a number"),
         ("active,9,1,add", "row 1 .* does not stop after it starts"),
         ("active,2e5,3e5,reject", "from 200000 to 300000 s, but its curve from 0 to 100000 s"),
         ("active,100,900,add\nactive,800,950,add", "row 2 .* overlaps the flare that row 1 adds"),

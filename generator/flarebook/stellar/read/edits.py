@@ -12,7 +12,12 @@ from flarebook.run.arrays import Floats
 from flarebook.run.errors import InputError
 from flarebook.stellar.curves import ACTIONS, ADD, IGNORE, Curves
 from flarebook.stellar.read import good_times
-from flarebook.stellar.read.intervals import INTERVAL_ALIASES, on_clock, stated_intervals
+from flarebook.stellar.read.intervals import (
+    INTERVAL_ALIASES,
+    on_clock,
+    require_columns,
+    stated_intervals,
+)
 
 EDIT_COLUMNS = ("curve_id", "start", "stop", "action")
 
@@ -57,7 +62,8 @@ class EditTable:
 
 def _read_one(source: TableSource) -> pd.DataFrame:
     text = ("curve_id", "action")
-    table = open_table(source, required=EDIT_COLUMNS, aliases=INTERVAL_ALIASES, text=text)
+    table = open_table(source, aliases=INTERVAL_ALIASES, text=text)
+    require_columns(table, EDIT_COLUMNS)
     rows = stated_intervals(table, {}).assign(
         curve_id=values.plain_ids(table.series("curve_id")),
         action=values.plain_ids(table.series("action")).str.lower(),

@@ -6,9 +6,9 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.files import TableSource, origin, require_present
-from flarebook.io.tables import Table, Wanted, require, tables_in
+from flarebook.io.tables import Table, Wanted, tables_in
 from flarebook.run.errors import InputError
-from flarebook.stellar.read.intervals import INTERVAL_ALIASES, stated_intervals
+from flarebook.stellar.read.intervals import INTERVAL_ALIASES, require_columns, stated_intervals
 
 _WANTED = Wanted(aliases=INTERVAL_ALIASES)
 _OF_THE_CLOCK = ("MJDREF", "MJDREFI", "MJDREFF", "TIMEZERO", "TIMEZERI", "TIMEZERF", "TIMEUNIT")
@@ -35,6 +35,6 @@ def read_good_times(given: TableSource) -> pd.DataFrame:
 def _intervals(table: Table) -> pd.DataFrame:
     if [*table.columns] == ["col1", "col2"]:  # XSELECT's text files have no header
         table = table.renamed({"col1": "start", "col2": "stop"})
-    require(table, ["start", "stop"], table.source)
+    require_columns(table, ["start", "stop"])
     keywords = {key: table.keywords[key] for key in _OF_THE_CLOCK if key in table.keywords}
     return stated_intervals(table, keywords)

@@ -1,6 +1,7 @@
 """Tables of time intervals that a user gives, and those intervals on a curve's own clock."""
 
 import warnings
+from collections.abc import Sequence
 
 import erfa
 import numpy as np
@@ -8,6 +9,7 @@ import pandas as pd
 
 from flarebook.io.tables import Table
 from flarebook.run.arrays import Floats
+from flarebook.run.errors import InputError
 from flarebook.stellar.curves import DAY
 from flarebook.stellar.read.raw import DAY_COLUMNS, RawCurves
 from flarebook.stellar.read.times import JD_OF_MJD_ZERO, convert_times
@@ -26,6 +28,13 @@ def _spellings(*words: str) -> tuple[str, ...]:
 INTERVAL_ALIASES = {"start": _spellings("start", "begin"), "stop": _spellings("stop", "end")}
 
 
+def require_columns(table: Table, names: Sequence[str]) -> None:
+    """No column map applies to these tables, so the usual advice would not help."""
+    if missing := [name for name in names if name not in table]:
+        cause = f"no column named `{missing[0]}` (it has: {', '.join([*table.columns][:25])})"
+        raise InputError(table.source, cause, f"Give it the columns {', '.join(names)}")
+
+
 def stated_intervals(table: Table, keywords: dict[str, object]) -> pd.DataFrame:
     """`start` and `stop` in seconds from `mjd_zero`, which is NaN for a curve's own time.
 
@@ -39,7 +48,11 @@ def stated_intervals(table: Table, keywords: dict[str, object]) -> pd.DataFrame:
         for part in ("units", "spelled", "time_scales"):
             if name in getattr(table, part):
                 getattr(alone, part)["time"] = getattr(table, part)[name]
-        convert_times(raw := RawCurves(alone))
+        try:
+            convert_times(raw := RawCurves(alone))
+        except InputError as error:
+            cause = error.cause.replace("`time`", f"`{table.spelled[name]}`")
+            raise InputError(error.source, cause, error.cure) from error
         ends[name] = alone.numbers("time"), raw.facts.get("mjd_zero", np.nan)
     (start, zero), (stop, stop_zero) = ends.values()
     is_date = np.isfinite(zero) and not keywords.keys() & {"MJDREF", "MJDREFI"}
