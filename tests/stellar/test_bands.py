@@ -107,16 +107,11 @@ def test_the_bands_of_a_real_event_list_add_up(real_data):
 
 
 def test_the_duty_cycle_and_the_waits_allow_for_gaps():
-    table = flaring_bins().drop(range(600, 700)).assign(curve_id="a")
-    others = [counts_table([50] * n, 100.0, curve_id=name) for name, n in (("b", 50), ("c", 2))]
-    table = pd.concat([table, *others])
-    rows = flarebook.flares(table)
+    rows = flarebook.flares(flaring_bins().drop(range(600, 700)))
     assert rows["waiting_time"].tolist() == pytest.approx([np.nan, 20e3, 45e3], abs=60, nan_ok=True)
     assert rows["waiting_coverage"][1:].tolist() == pytest.approx([1, 35 / 45], abs=0.001)
     duty_cycle = rows["duration"].sum() / 90_000
     assert rows["duty_cycle"].tolist() == pytest.approx([duty_cycle] * 3)
-    scored = flarebook.score(table)["duty_cycle"]
-    assert scored.tolist() == pytest.approx([duty_cycle, 0, np.nan], nan_ok=True)
 
 
 def test_a_rejected_flare_ends_no_wait():

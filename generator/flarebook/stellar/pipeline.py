@@ -22,7 +22,7 @@ from flarebook.stellar.editing import Edited, apply_edits
 from flarebook.stellar.features.declarations import VARIABLE_SIGMA
 from flarebook.stellar.features.measure import measure
 from flarebook.stellar.listing import field_flags, rows
-from flarebook.stellar.listing.activity import duty_cycles, with_activity
+from flarebook.stellar.listing.activity import with_activity
 from flarebook.stellar.listing.energetics import band_facts, with_energetics
 from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel, load_model
 from flarebook.stellar.model.classify import Classified, classify, reasons
@@ -140,12 +140,10 @@ def score_part(batch: Batch, threshold: float) -> Part:
     flags = with_flag(rows.reader_flags(curves), why, probability.isna())
     flags = with_flag(flags, "unfamiliar", every.isin(scored.index[scored["unfamiliar"]]))
     has_background = every.isin(flares["curve"][flares["background_rise"]])
-    active = with_activity(curves, flares, flares)
     table = curves.info[["curve_id"]].assign(
         variable=_varies_between_bins(curves) | _varies_within_bins(batch),
         probability=probability,
         candidate=every.isin(flares["curve"]),
-        duty_cycle=duty_cycles(curves.info["curve_id"], active, probability.notna()),
         reasons=reasons(classified.shap),
         summary=rows.with_edit_counts(scored["summary"].reindex(every), curves.edits),
         flags=with_flag(flags, "background_rise", has_background),

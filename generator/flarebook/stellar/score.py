@@ -99,10 +99,9 @@ def score(
         strict: As for `features`.
 
     Returns:
-        One row a curve: `variable`, `probability`, `candidate`, `duty_cycle`, `reasons`, `summary`
-        and `flags`. A curve that is too short or empty has no probability, and `flags` says why.
-        It also tells if a flare coincides with a rise in the background, or in the observation's
-        other sources.
+        One row a curve: `variable`, `probability`, `candidate`, `reasons`, `summary` and `flags`.
+        A curve that is too short or empty has no probability, and `flags` says why. It also tells
+        if a flare coincides with a rise in the background, or in the observation's other sources.
 
     >>> import flarebook, pandas as pd
     >>> counts = [9, 11, 10, 8, 95, 60, 35, 22, 14, 12, 9, 10, 11, 9, 10]

@@ -48,8 +48,7 @@ def with_activity(curves: Curves, flares: pd.DataFrame, listed: pd.DataFrame) ->
         )
         added[own[1:], :2] = np.c_[waits, np.round(seen / np.where(waits > 0, waits, np.nan), 6)]
     columns = pd.DataFrame(added, flares.index, list(ACTIVITY_COLUMNS))
-    last = flares.filter(["flags"])
-    return pd.concat([flares.drop(columns=last.columns), columns, last], axis=1)
+    return pd.concat([flares.drop(columns="flags"), columns, flares["flags"]], axis=1)
 
 
 def duty_cycles(ids: pd.Series, flares: pd.DataFrame, is_searched: pd.Series) -> pd.Series:
