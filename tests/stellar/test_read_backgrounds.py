@@ -5,6 +5,8 @@ import shutil
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.io import fits
+from scipy.signal import find_peaks
 
 import flarebook
 from commands import flarebook_command
@@ -177,11 +179,15 @@ def test_a_named_background_must_fit_and_one_found_by_name_is_set_aside(pair, tm
 
 
 def test_gsn_069_has_five_eruptions_in_each_camera(real_data):
-    """Miniutti et al. (2019) see five, about nine hours apart."""
-    rows = flarebook.flares(real_data / "xray/gsn069-cameras")
+    folder = real_data / "xray/gsn069-cameras"
+    bins = fits.getdata(next(folder.glob("M1*src.lc")), "RATE")
+    smoothed = np.convolve(bins["RATE"], np.ones(10) / 10, "same")
+    eruptions = bins["TIME"][find_peaks(smoothed, height=0.08, distance=100)[0]]
+    assert len(eruptions) == 5
+    rows = flarebook.flares(folder)
     assert rows["curve_id"].str.endswith("_src").all() and rows["curve_id"].nunique() == 3
     for _, own in rows.groupby("curve_id"):
-        assert np.diff(own["t_peak"]) / 3600 == pytest.approx([9] * 4, abs=0.4)
+        assert len(own) == 5 and ((own["t_start"] < eruptions) & (eruptions < own["t_end"])).all()
 
 
 GOOD = np.array([[0, 30_000.0], [50_000, 60_000]])
