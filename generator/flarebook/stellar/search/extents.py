@@ -33,7 +33,7 @@ def span_of(parameters: Floats, folds: float) -> tuple[float, float]:
 
 @inner
 def fit_window(cells: Records, intervals: Records, k: int) -> tuple[int, int]:
-    """The cells that an excess is fitted to: its own, and quiet ones up to another or to bad data."""
+    """The cells that an excess is fitted to: its own, and quiet ones up to bad data or another."""
     interval = intervals[k]
     start, stop = cells[interval.first].start, cells[interval.last - 1].stop
     earliest = intervals[k - 1].last if k else 0

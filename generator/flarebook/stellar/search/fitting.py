@@ -47,7 +47,8 @@ def _fit_with_level(
     cells: Records, intervals: Records, blocks: Records, noise: Noise
 ) -> tuple[Records, Records, Noise]:
     """The extent and the shape of each interval, with the level fitted again outside them."""
-    shapes, extents = np.zeros(len(intervals), SHAPE), intervals.copy()
+    shapes: Records = np.zeros(len(intervals), SHAPE)
+    extents = intervals.copy()
     for k in range(len(intervals)):
         first_fit(cells, intervals, k, blocks, shapes)
     extend(cells, intervals, shapes, extents)
