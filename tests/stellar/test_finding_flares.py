@@ -97,6 +97,35 @@ def test_a_large_irregular_flare_ranks_far_above_a_blip(irregular):
     assert (large.to_numpy()[:, None] > blip.to_numpy()).mean() >= 0.9
 
 
+@pytest.mark.parametrize("decay", [8000, 20_000])
+def test_a_flare_that_outlasts_the_observation_keeps_its_counts(decay):
+    time = centres(40_000, 200)
+    rate = flare(time, 200, 15_000, 10 * decay, 1500, decay)
+    found = flares(counted(time, 200, 0.1 + rate, copies=20))
+    assert len(found) == found["curve_id"].nunique() == 20
+    np.testing.assert_allclose(found["net_counts"], 200 * rate.sum(), rtol=0.05)
+
+
+@pytest.mark.parametrize("height", [30, 300, 1000])
+def test_a_precisely_measured_superflare_is_listed(height):
+    time = centres(120_000, 120)
+    flux = 1 + flare(time, 120, 36_000, 1200 * height, 200, 1000)
+    found = flares(optical(time, flux, np.broadcast_to(0.01 * np.sqrt(flux), len(time)), copies=10))
+    assert (distances(found, 36_000) < 240).sum() == 10
+
+
+def test_a_slow_flare_in_noisy_rates_is_not_taken_for_a_high_state():
+    time = centres(50_000, 500)
+    found = flares(optical(time, 1 + flare(time, 500, 25_000, 70_000, 1500, 5500), 1.2, copies=100))
+    assert (distances(found, 25_000) < 2000).sum() >= 99
+
+
+def test_a_flare_on_a_negative_level_has_no_ratio_to_it():
+    time = centres(20_000, 100)
+    (row,) = flares(optical(time, flare(time, 100, 6000, 5000, 100, 600) - 0.2, 0.1)).itertuples()
+    assert np.isnan(row.peak_ratio) and "times" not in row.summary
+
+
 def test_optical_flares_are_found_days_from_hours_of_scattered_light():
     rng, time, peaks = np.random.default_rng(1), centres(25 * DAY, 120), DAY * np.array([4, 9, 20])
     time = time[np.abs(time - 13 * DAY) > DAY / 2]

@@ -88,7 +88,7 @@ def test_the_suns_listed_flares_are_found(real_data):
 def test_real_bursts_eruptions_and_galaxies(xray):
     burst = xray / "fast-transients/lc23022_0.3-7_3s.fits"
     assert score(burst)[["variable", "candidate"]].all(axis=None)
-    assert flares(burst).nlargest(1, "significance")["decay"].item() < 10
+    assert flares(burst, peaks=True).nlargest(1, "amplitude")["decay"].item() < 10
     assert np.ptp(score(xray / "gsn069-cameras/*src.lc")["probability"]) < 0.15
     assert score(xray / "agn-1es1927/*0.3-10.0*")["candidate"].sum() <= 1
     assert not score(xray / "hard-negatives/NGC4051.dat")["candidate"].any()

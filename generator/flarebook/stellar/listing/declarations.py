@@ -43,7 +43,8 @@ DECIDING_COLUMNS = by_name(
 FLAGS = SEARCH_FLAGS | {
     "low_significance": Flag(
         "low_significance",
-        f"The excess is under {LEAST_SIZED_SIGMA:g} sigmas, so it has no fluence or energy.",
+        f"The excess is under {LEAST_SIZED_SIGMA:g} sigmas or sums to nothing, so it has no "
+        "fluence or energy.",
     ),
     "background_in_fluence": Flag(
         "background_in_fluence",

@@ -127,9 +127,12 @@ def reader_flags(curves: Curves) -> pd.Series:
 
 
 def _sized(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows with `low_significance`, and without a size where that holds."""
-    is_weak = rows["significance"] < LEAST_SIZED_SIGMA
+    """The rows with `low_significance`, and without the sizes that the data do not determine."""
+    is_weak = (rows["significance"] < LEAST_SIZED_SIGMA) | (rows["fluence"] <= 0)
     sizes = {name: rows[name].mask(is_weak) for name in _SIZES if name in rows}
+    if "peak_ratio" in rows:
+        has_level = rows["baseline"] > LEAST_SIZED_SIGMA * rows["baseline_err"]
+        sizes["peak_ratio"] = rows["peak_ratio"].where(has_level)
     return rows.assign(**sizes, low_significance=is_weak)
 
 

@@ -32,6 +32,7 @@ _OTHER_KINDS = {
     "rotating": 30,
     "irregular": 150,
     "solar": 60,
+    "giant": 60,
 }
 _FLARE_SHARE, _FINE_SHARE = 0.35, 0.45
 # An excess is a true flare if a true peak lies in it, and true flares give this share of it.
@@ -53,7 +54,9 @@ _KEPT = ["origin", "object", "flare", "false_alarm_probability", *QUANTITIES]
 def simulated_examples(seed: int, shapes: Sequence[Shape], task: tuple[int, int]) -> pd.DataFrame:
     """The excesses of one batch of simulated curves, which `task` gives by number and size."""
     number, size = task
-    seeds = iter(stream(seed, "training", number).integers(2**62, size=8).tolist())
+    seeds = iter(
+        stream(seed, "training", number).integers(2**62, size=1 + len(_OTHER_KINDS)).tolist()
+    )
     general = simulate_with_truth(size, next(seeds), _FLARE_SHARE, 0.0, _FINE_SHARE, shapes)
     tables = [_of_known_rates("general", *general)]
     for kind, per_thousand in _OTHER_KINDS.items():

@@ -28,7 +28,7 @@ _OBJECTIONS = {
     "edge_height": ("the curve is not at its quiet level on both sides",) * 2,
     "background_growth": ("the background rises at the same time",) * 2,
     "level_wander": (
-        "it is one bump on an otherwise steady curve",
+        "it is no more than the curve's noise could give",
         "the quiet level wanders too much",
     ),
     "change_variance": ("its bins change no more than their noise", "the source flickers strongly"),

@@ -17,7 +17,7 @@ from flarebook.stellar.read.raw import RawCurves
 from flarebook.stellar.read.sky import spatial_selections
 
 _SAME_WAY = "Extract the source and its background in the same way, from the same observation"
-_LEAST_COVERED = 0.5
+_LEAST_COVERED, _LEAST_COVERED_BY_EVENTS = 0.5, 0.9
 # The radii of a circle or an annulus, as SAS and CIAO record them.
 _ROUND_REGION = re.compile(r"(?i)(?:circle|annulus)\s*\([^,]+,[^,]+,([\d. ]+)(?:,([\d. ]+))?\)")
 _ANY_SHAPE = re.compile(r"(?i)(?:circle|annulus|ellipse|box|polygon|rectangle|region|pie)\s*\(")
@@ -65,8 +65,9 @@ def _with_photons(source: Part, around: Part, ratio: float, shift: float) -> Par
     assert source.events is not None and around.events is not None
     good, other = (each.good_times for each in (source.events, around.events))
     intervals = np.column_stack([good.start, good.stop])
-    span = np.array([other.start[:1], other.stop[-1:]]) + shift
-    _require_coverage(good_times.overlap(intervals, *span).sum() / np.diff(intervals).sum(), around)
+    shared = good_times.overlap(intervals, other.start + shift, other.stop + shift).sum()
+    # Time without photons would pass for time without background, so hardly any may be missing.
+    _require_coverage(shared / np.diff(intervals).sum(), around, _LEAST_COVERED_BY_EVENTS)
     photons = replace(around.events.source, time=around.events.source.time + shift)
     events = replace(
         source.events, background=photons_within(photons, intervals), area_ratio=np.array([ratio])
@@ -101,8 +102,8 @@ def _nearest(centres: Floats, time: Floats) -> Ints:
     return ((centres[1:] + centres[:-1]) / 2).searchsorted(time)
 
 
-def _require_coverage(share: float, around: Part) -> None:
-    if share < _LEAST_COVERED:
+def _require_coverage(share: float, around: Part, least: float = _LEAST_COVERED) -> None:
+    if share < least:
         cause = f"it covers only {share:.0%} of the time of its source"
         raise InputError(around.source, cause, _SAME_WAY)
 

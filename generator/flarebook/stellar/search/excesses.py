@@ -35,7 +35,7 @@ _LEAST_SIGMA = 1.5
 _FILLING_SIGMA = 4.0
 # The start of a curve sets its level if it is steady for this share of the time, and the median of
 # the curve is this many times as high.
-_QUIET_START_SHARE, _FAR_ABOVE = 0.1, 1.3
+_QUIET_START_SHARE, _FAR_ABOVE = 0.05, 1.3
 
 
 @kernel
@@ -96,17 +96,23 @@ def _set_constant_level(cells: Records) -> None:
 def _move_to_median(cells: Records, blocks: Records) -> None:
     """Move the constant level to the median in time of the blocks, and measure them from there.
 
-    A flare can fill all the rest of an observation. So the median of the blocks before the highest
-    one is taken instead, if those last long enough and the whole curve's median is far above it.
+    A flare can fill all the rest of an observation, and the median then lies within it. So the
+    quiet time before the highest block is taken instead, if it lasts, lies far below the median,
+    and the curve only passes the median on its way up.
     """
     seconds = np.zeros(len(blocks))
     for k in range(len(blocks)):
         seconds[k] = cells.seconds[blocks[k].first : blocks[k].last].sum()
-    k, top = _median_block(blocks, seconds), np.argmax(blocks.height)
+    k, top = _block_at_quantile(blocks, seconds, 0.5), np.argmax(blocks.height)
     if top:
-        early = _median_block(blocks[:top], seconds[:top])
-        is_lasting = seconds[early] > _QUIET_START_SHARE * seconds.sum()
-        k = early if is_lasting and blocks[k].ratio > _FAR_ABOVE * blocks[early].ratio else k
+        early = _block_at_quantile(blocks[:top], seconds[:top], 0.25)
+        rates = cells[0].level + blocks.height
+        is_near_median = np.abs(rates[:top] - rates[k]) < (rates[k] - rates[early]) / 3
+        is_lasting = seconds[early] > max(
+            _QUIET_START_SHARE * seconds.sum(), 2 * seconds[:top][is_near_median].sum()
+        )
+        is_low = rates[k] > max(_FAR_ABOVE * rates[early], rates[early] + 4 * blocks[early].error)
+        k = early if is_lasting and is_low else k
     shift, ratio, variance = blocks[k].height, max(blocks[k].ratio, 1e-3), blocks[k].error ** 2
     for cell in cells:
         cell.level += shift
@@ -116,11 +122,12 @@ def _move_to_median(cells: Records, blocks: Records) -> None:
 
 
 @inner
-def _median_block(blocks: Records, seconds: Floats) -> int:
-    below, half = 0.0, seconds.sum() / 2
+def _block_at_quantile(blocks: Records, seconds: Floats, share: float) -> int:
+    """The block at whose height the curve has spent this share of its time below."""
+    below, wanted = 0.0, share * seconds.sum()
     for k in np.argsort(blocks.height):
         below += seconds[k]
-        if below >= half:
+        if below >= wanted:
             break
     return k
 

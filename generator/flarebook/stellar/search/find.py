@@ -131,13 +131,13 @@ def _excess_columns(
 ) -> Columns:
     cells, curve = shapes.cells, shapes.curve
     folds = np.array([folds_to_quiescence(gain) for gain in shapes.records["delta_cstat"].tolist()])
-    start = np.minimum(cells.rows["start"][excesses["first"]], shapes.t_peak)
-    end = np.maximum(cells.rows["stop"][excesses["last"] - 1], shapes.t_peak)
+    start, end = cells.rows["start"][excesses["first"]], cells.rows["stop"][excesses["last"] - 1]
     net_counts = excesses["net_counts"] * cells.dispersion[curve]
     return {
         "curve": curve,
         **shapes.columns(),
         **shapes.bounds(folds, start, end),
+        "t_peak": np.clip(shapes.t_peak, start, end),
         "fluence": excesses["fluence"],
         "fluence_err": np.sqrt(excesses["fluence_variance"] + excesses["fluence_level_error"] ** 2),
         "net_counts": np.where(bins.is_poisson[curve], net_counts, np.nan),

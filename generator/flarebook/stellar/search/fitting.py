@@ -17,11 +17,16 @@ from flarebook.stellar.search.red_noise import red_noise_gains
 from flarebook.stellar.search.shapes import SHAPE, add_shape, fit_shape, guess_shape
 
 _MOST_LEFT_OUT = 0.8  # of the cells
-_TAIL_SWEEPS, _TAIL_SHARE = 8, 0.15
-# An excess may hold a swing of the level if it fills this share of the cells and this many, and
-# stays under these sigmas.
-_SWING_SHARE, _FEWEST_SWING_CELLS, _SURE_SIGMA = 0.1, 8, 10.0
-# It is only a swing if it stays under these sigmas, and this gain over red noise in −2 ln L.
+_TAIL_SWEEPS = 8
+# The tail of a flare is at most this share of its height.
+_TAIL_SHARE = 0.15
+# Two levels are clearly different if they differ by this factor.
+_SWELLING = 1.5
+# An excess is broad if it has this share of the curve's cells, and at least this many.
+_SWING_SHARE, _FEWEST_SWING_CELLS = 0.1, 8
+# Above this significance, no part of an excess is a swing of the level.
+_SURE_SIGMA = 10.0
+# A broad excess is wholly a swing below this significance and this gain over red noise.
 _SWING_SIGMA, _SWING_GAIN = 5.0, 9.0
 
 
@@ -59,7 +64,8 @@ def _fit_with_level(
         first, last = fit_window(cells, intervals, k)
         fit_shape(cells, first, last, shapes[k])
     fills_curve = (extents.last - extents.first).sum() > len(cells) / 2
-    has_tails = fills_curve and shapes.delta_cstat.max() > _SURE_SIGMA**2
+    swells = noise.time_scale > 0 and cells.level.max() > _SWELLING * cells.level.min()
+    has_tails = (fills_curve or swells) and shapes.delta_cstat.max() > _SURE_SIGMA**2
     if has_tails and _fits_constant_level(cells, intervals, blocks, shapes):
         noise = Noise(0.0, 0.0, 0.0)
     extend(cells, intervals, shapes, extents)
@@ -105,7 +111,8 @@ def _fits_constant_level(
     if cells.is_excess.all():
         return False
     trial, trial_shapes = cells.copy(), shapes.copy()
-    trial.level[:], trial.is_step[:] = cells.level[~cells.is_excess].min(), False
+    lowest = cells.level[~cells.is_excess].min()
+    trial.level[:], trial.is_step[:] = lowest, False
     for _ in range(_TAIL_SWEEPS):
         add_shapes(trial, trial_shapes)
         for k in range(len(intervals)):
@@ -116,8 +123,8 @@ def _fits_constant_level(
     # The deviance of a right model is χ² with about as many degrees of freedom as there are cells.
     if deviance > len(cells) + 2 * math.sqrt(2 * len(cells)):
         return False
-    # Broad shapes can stand in for any level, so it may move by no more than a tail could add.
-    if cells.level.mean() - trial[0].level > _TAIL_SHARE * blocks.height.max():
+    # Broad shapes can stand in for any level, so it may fall by no more than a tail could add.
+    if lowest - trial[0].level > _TAIL_SHARE * blocks.height.max():
         return False
     cells[:], shapes[:] = trial, trial_shapes
     for k in range(len(shapes)):  # each excess is judged against the level alone

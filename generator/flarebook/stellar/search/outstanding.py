@@ -20,7 +20,7 @@ _SHARE_ABOVE_MEDIAN, _SURROUNDING_LENGTHS = 0.2, 5
 _LONG_CURVE, _ORDINARY_SCATTERS = 10, 2.5
 _FEWEST_SWING_CELLS = 4
 # To be recognised as a lasting high state, an interval needs this many cells and sigmas. It is cut
-# into parts, and all but the highest and the lowest must agree within this share of their height.
+# into parts, and all but the lowest must agree within this share of their height.
 _STATE_CELLS, _STATE_SIGMA, _STATE_PARTS, _STATE_FLATNESS = 16, 8.0, 6, 0.3
 
 
@@ -109,6 +109,6 @@ def _is_high_state(cells: Records, sums: Records, interval: Record) -> bool:
         expected[min(part, _STATE_PARTS - 1)] += quiescent_counts(cells[i])
     heights = observed / expected - 1
     usual = quantile(heights, 0.5)
-    spread = max(usual - quantile(heights, 0.2), quantile(heights, 0.8) - usual)
+    spread = max(usual - quantile(heights, 0.2), heights.max() - usual)
     lasts = last == len(cells) and heights[_STATE_PARTS - 1] > (1 - _STATE_FLATNESS) * usual
     return spread < _STATE_FLATNESS * usual and (usual < 1 or first == 0 or lasts)

@@ -10,11 +10,12 @@ from flarebook.stellar.search.blends import fit_among_others, take_deviance
 from flarebook.stellar.search.blocks import error_at
 from flarebook.stellar.search.extents import fit_window
 from flarebook.stellar.search.intervals import blocks_within
-from flarebook.stellar.search.shapes import SHAPE, add_shape, guess_shape
+from flarebook.stellar.search.shapes import SHAPE, add_shape, fill_rates, guess_shape
 
 # A peak must stand above the valleys beside it by this many errors, and this share of its height.
 _PEAK_SIGMA, _PEAK_SHARE = 3.0, 0.1
 _PEAK_SWEEPS = 4
+_SPIKE_FACTOR = 3.0
 # Several peaks must fit this much better than one. Four more parameters gain that by chance about
 # once in 300 tries.
 _FURTHER_PEAKS_CSTAT = 16.0
@@ -26,9 +27,10 @@ def fit_peaks(cells: Records, extents: Records, k: int, blocks: Records, whole: 
     extent = extents[k]
     own = blocks_within(blocks, extent)
     tops = distinct_peaks(own)
-    peaks = np.zeros(max(len(tops), 1), SHAPE)
-    if len(tops) < 2:
-        peaks[0] = whole
+    is_spike = len(tops) == 1 and _towers_over(cells, own[tops[0]], whole)
+    peaks = np.zeros(max(len(tops), 1) + is_spike, SHAPE)
+    peaks[len(peaks) - 1] = whole
+    if len(peaks) == 1:
         return peaks
     first = extent.first
     low, high = fit_window(cells, extents, k)
@@ -38,6 +40,9 @@ def fit_peaks(cells: Records, extents: Records, k: int, blocks: Records, whole: 
             valley = own[tops[p] + np.argmin(own.height[tops[p] : tops[p + 1]])]
             last = (valley.first + valley.last + 1) // 2
         top = own[tops[p]]
+        if is_spike:  # the whole shape goes on to fit what lasts
+            first, last = top.first, top.last
+            add_shape(cells, whole, 1.0)
         guess_shape(cells, first, last, top.first + int(0.4 * (top.last - top.first)), peaks[p])
         add_shape(cells, peaks[p], 1.0)
         first = last
@@ -54,6 +59,14 @@ def fit_peaks(cells: Records, extents: Records, k: int, blocks: Records, whole: 
         peaks[0] = whole
         return peaks[:1]
     return peaks
+
+
+@inner
+def _towers_over(cells: Records, top: Record, shape: Record) -> bool:
+    """Whether the block is a spike that the shape misses, because it fits a long tail."""
+    rates = np.zeros(top.last - top.first)
+    fill_rates(cells[top.first : top.last], shape.parameters, rates)
+    return top.height - _PEAK_SIGMA * top.error > _SPIKE_FACTOR * rates.mean()
 
 
 @inner

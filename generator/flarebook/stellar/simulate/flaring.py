@@ -70,7 +70,7 @@ def flare_star(rng: Generator, t: Floats, shapes: Sequence[Shape] = ()) -> Star:
     # The observation may miss the rise, or end at the peak.
     has_begun = amplitude > 2 and rng.random() < 0.08
     peak = -decay * rng.uniform(0, 0.7) if has_begun else rng.uniform(0.0, span + 0.1 * decay)
-    flares = amplitude * _flare(rng, t - peak, decay, shapes)
+    flares = amplitude * one_flare(rng, t - peak, decay, shapes)
 
     activity = log_uniform(rng, 0.1, 1.5) * (3 if is_bright else 1) * span / 40e3
     for _ in range(rng.poisson(min(activity, 6.0))):
@@ -78,7 +78,7 @@ def flare_star(rng: Generator, t: Floats, shapes: Sequence[Shape] = ()) -> Star:
             amplitude * log_uniform(rng, 0.15, 1.0) * _any_flare(rng, t, _decay(rng, t), shapes)
         )
     for _ in range(rng.poisson(0.35)):  # one flare sets off others
-        echo = _flare(rng, t - peak - decay * rng.uniform(0.5, 3), _decay(rng, t), shapes)
+        echo = one_flare(rng, t - peak - decay * rng.uniform(0.5, 3), _decay(rng, t), shapes)
         flares += amplitude * rng.uniform(0.15, 1.0) * echo
     return Star(_quiet_star(rng, t, amplitude), flares, _flicker(rng, t, decay), 1.0)
 
@@ -149,10 +149,10 @@ def scattered_flares(
         decay = log_uniform(rng, shortest, longest)
         since_peak = fine - rng.choice(fine)
         near = slice(*(STEPS_PER_BIN * time.searchsorted(fine[0] - since_peak[0] + decay * _REACH)))
-        flare = _flare(rng, since_peak[near], decay, shapes)
+        flare = one_flare(rng, since_peak[near], decay, shapes)
         if rng.random() < 0.2:
             delay, length = decay * rng.uniform(-1.5, 4), decay * log_uniform(rng, 0.5, 4)
-            flare += log_uniform(rng, 0.1, 1) * _flare(
+            flare += log_uniform(rng, 0.1, 1) * one_flare(
                 rng, since_peak[near] - delay, length, shapes
             )
         own = slice(near.start // STEPS_PER_BIN, near.stop // STEPS_PER_BIN)
@@ -185,7 +185,7 @@ def _decay(rng: Generator, t: Floats) -> float:
     return log_normal(rng, 3500.0, 0.9, max(shortest, min(200.0, span / 20)), min(30e3, span / 2))
 
 
-def _flare(rng: Generator, since_peak: Floats, decay: float, shapes: Sequence[Shape]) -> Floats:
+def one_flare(rng: Generator, since_peak: Floats, decay: float, shapes: Sequence[Shape]) -> Floats:
     if shapes and rng.random() < _REAL_SHAPE_SHARE:
         return shapes[int(rng.integers(len(shapes)))].at(since_peak, decay)
     if rng.random() < _IRREGULAR_SHARE:  # heated for long: a flat top, or a slow rise
@@ -195,7 +195,7 @@ def _flare(rng: Generator, since_peak: Floats, decay: float, shapes: Sequence[Sh
 
 
 def _any_flare(rng: Generator, t: Floats, decay: float, shapes: Sequence[Shape] = ()) -> Floats:
-    return _flare(rng, t - rng.uniform(-decay, t[-1] + 0.3 * decay), decay, shapes)
+    return one_flare(rng, t - rng.uniform(-decay, t[-1] + 0.3 * decay), decay, shapes)
 
 
 def _quiet_star(rng: Generator, t: Floats, amplitude: float) -> Floats:

@@ -14,7 +14,7 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.simulate import telescope, variability
 from flarebook.stellar.simulate.draws import log_uniform, red_noise
-from flarebook.stellar.simulate.flaring import scattered_flares, solar_star
+from flarebook.stellar.simulate.flaring import one_flare, scattered_flares, solar_star
 from flarebook.stellar.simulate.real_shapes import Shape
 from flarebook.stellar.simulate.telescope import STEPS_PER_BIN, Bins, Window
 
@@ -126,6 +126,17 @@ def _irregular(rng: Generator, _shapes: Sequence[Shape]) -> Drawn:
     )
 
 
+def _giant(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
+    """One flare of many times the quiet level, on a source that may be measured very precisely."""
+    window = telescope.draw_window(rng, fine=rng.random() < 0.6)
+    t, level = window.fine_time, log_uniform(rng, 2, 1e5) / window.bin_seconds
+    decay = log_uniform(rng, 1.5 * window.bin_seconds, max(t[-1] / 3, 2 * window.bin_seconds))
+    since_peak = t - rng.uniform(0.1, 0.8) * t[-1]
+    flare = log_uniform(rng, 8, 1000) * window.binned(one_flare(rng, since_peak, decay, shapes))
+    quiet = np.exp(log_uniform(rng, 0.001, 0.1) * red_noise(rng, t, rng.uniform(2.5, 4.0)))
+    return _counted(rng, window, level * window.binned(quiet), level * flare)
+
+
 def _solar(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
     """Many small flares, which together are easy to take for red noise."""
     width = log_uniform(rng, 40, 300)
@@ -165,6 +176,7 @@ LOOKALIKES: dict[str, Callable[[Generator, Sequence[Shape]], Drawn]] = {
     "disturbed": _disturbed,
     "periodic": _periodic,
     "irregular": _irregular,
+    "giant": _giant,
     "solar": _solar,
     "rotating": _rotating,
 }
