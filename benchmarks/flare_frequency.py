@@ -40,6 +40,7 @@ def trial(index: float, number: int, options: argparse.Namespace) -> dict[str, f
         "rate found ÷ true": row["fitted_rate"] / rate,
         "observed ÷ true": row["observed_rate"] / rate,
         "holds the rate": row["fitted_rate_low"] <= rate <= row["fitted_rate_high"],
+        "corrected holds it": row["corrected_rate_low"] <= rate <= row["corrected_rate_high"],
         "CPU seconds": seconds,
     }
 

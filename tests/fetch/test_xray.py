@@ -12,9 +12,9 @@ from fake_services import tar
 from flarebook.stellar.fetch import stars
 from flarebook.stellar.fetch.counterparts import fetch_stars
 from flarebook.stellar.fetch.xmm import fetch_xmm
+from flarebook.stellar.match import nearest_stars
 from flarebook.stellar.read.load import load_curves
 from flarebook.stellar.read.stars import load_stars
-from flarebook.stellar.study.match import nearest_stars
 
 OBS = "0801780301"
 MOS, PN, GRATING = (f"P{OBS}{camera}S001SRCTSR8001.FTZ" for camera in ("M1", "PN", "R1"))

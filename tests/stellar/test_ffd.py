@@ -44,7 +44,7 @@ def test_the_command_recovers_a_known_law_in_energy(counts, tmp_path):
 
 def test_quiet_curves_count_as_time_watched_and_each_sample_has_its_own_rows(counts):
     first = counts[counts["curve_id"] == "s1"]
-    curves = pd.concat([first, first.assign(curve_id="s7"), first.assign(curve_id="s8", counts=0)])
+    curves = pd.concat([first, first.assign(curve_id="s7"), first.assign(curve_id="s8", counts=1)])
     table = flarebook.ffd(curves, sources=at_10_pc(counts), by="star", injections=100)
     alone, with_quiet = (rows.iloc[0] for _, rows in table.groupby("sample"))
     assert alone["flares_above"] == with_quiet["flares_above"] > 0
@@ -105,7 +105,7 @@ def test_small_surveys_of_slow_flares_in_unlike_stars_give_the_true_law_on_avera
 def test_a_site_counts_no_flare_of_a_curve_that_reviewers_rejected(counts):
     curves, model = load_curves(counts)[0], load_model()
     flares = find_flares(curves, model)
-    catalog = curves.info.assign(input="all", **summarise(curves)[["n_bins", "noise"]])
+    catalog = curves.info.assign(input="all", unmeasured="", **summarise(curves))
     catalog["n_flares"] = catalog["curve_id"].map(flares["curve_id"].value_counts()).fillna(0)
     catalog["label"] = pd.array([False] * 4 + [True] + [None] * 7, "boolean")
     sample = frequencies(curves.take, catalog, flares, np.arange(12), model, 0.5, 0)[0]
@@ -131,7 +131,11 @@ def test_an_injected_flare_is_matched_with_what_it_blends_with_and_a_distant_one
     present = present.astype({"t_peak": float, "fluence": float}).assign(decay=300.0, slack=100.0)
     found = pd.DataFrame({"copy": [0, 1, 2], "t_peak": 1050.0, "fluence": 130.0})
     matched = match_injected(present, found.assign(t_start=900.0, t_end=2000.0)).sort_index()
-    assert matched.reset_index().to_numpy().tolist() == [[0, 130, 90], [3, 130, 0], [4, 130, 110]]
+    assert matched.reset_index().to_numpy().tolist() == [
+        [0, 130, 90, 0],
+        [3, 130, 0, 1],
+        [4, 130, 110, 2],
+    ]
 
 
 def test_an_injected_flare_belongs_to_the_row_that_it_lies_in_though_another_peak_is_nearer():
@@ -139,7 +143,7 @@ def test_an_injected_flare_belongs_to_the_row_that_it_lies_in_though_another_pea
     present = present.assign(copy=0, decay=300.0, slack=100.0)
     rows = {"t_start": [900.0, 5200], "t_peak": [1000.0, 5300], "t_end": [5100.0, 5600]}
     found = pd.DataFrame(rows).assign(copy=0, fluence=[150.0, 40])
-    assert match_injected(present, found).to_numpy().tolist() == [[150, 100]]
+    assert match_injected(present, found).to_numpy().tolist() == [[150, 100, 0]]
 
 
 def test_an_excess_of_under_three_sigmas_is_in_no_distribution():

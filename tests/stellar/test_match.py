@@ -6,8 +6,8 @@ from astropy.coordinates import SkyCoord
 from astropy.time import Time
 
 from flarebook.run.errors import InputError
+from flarebook.stellar import match
 from flarebook.stellar.read.stars import load_stars
-from flarebook.stellar.study import match
 
 GAIA = "source_id,ra,dec,parallax,parallax_error,pmra,pmra_error,pmdec,pmdec_error\n"
 

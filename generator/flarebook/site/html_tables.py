@@ -1,6 +1,5 @@
 """Result tables and explained terms as HTML that needs no JavaScript."""
 
-import re
 from collections.abc import Collection, Mapping
 from functools import partial
 from typing import Any
@@ -10,6 +9,7 @@ import pandas as pd
 from markupsafe import Markup
 from pandas.api.types import is_string_dtype
 
+from flarebook.io.export.number_text import in_powers
 from flarebook.learn.methods import FAMILIES, METHODS
 from flarebook.learn.splits import PROTOCOLS
 from flarebook.site.colours import colour_of
@@ -23,7 +23,6 @@ _NAMED: dict[str, Mapping[str, Any]] = {
     "protocol": PROTOCOLS,
     "variant": VARIANTS,
 }
-_RAISED = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 _LARGEST_WRITTEN_OUT = 1e9
 # Scores are shown to three decimals. A number far below those, such as a flux, is no score.
 _SMALLEST_AS_ZERO = 1e-7
@@ -50,14 +49,10 @@ def number(value: Any, *, percent: bool = False) -> str:
     if isinstance(value, int | np.integer) or 1000 <= abs(value) < _LARGEST_WRITTEN_OUT:
         text = f"{value:,.0f}"
     elif abs(value) >= 10 or 0 < abs(value) < _SMALLEST_AS_ZERO:
-        text = re.sub(r"e\+?(-?)0*(\d+)", _power_of_ten, f"{value:#.3g}".removesuffix("."))
+        text = in_powers(f"{value:#.3g}".removesuffix("."))
     else:
         text = f"{value:z.3f}"
     return text.replace("-", "−")
-
-
-def _power_of_ten(exponent: re.Match[str]) -> str:
-    return "×10" + (exponent[1] + exponent[2]).translate(_RAISED)
 
 
 def _percentage(share: float) -> str:

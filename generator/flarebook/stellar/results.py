@@ -67,6 +67,9 @@ class Frequency:
     table: pd.DataFrame
     """As `flarebook.ffd` gives it."""
     curves: int
+    flaring_curves: int
+    sources: pd.DataFrame
+    """The objects that flare, the most active first: `name`, a `curve_id`, and their `flares`."""
     band: str
     why_fluence: str
     """A sentence, or "" if the sizes are energies."""

@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from flarebook.io.settings import Inputs, Section
 from flarebook.learn.choice import Methods
+from flarebook.stellar.match import MATCH_ARCSEC
 
 
 class StellarSettings(Section):
@@ -58,7 +59,9 @@ class StellarSettings(Section):
     methods: Methods = Field(
         (), description='Methods to rank: built-in names, or "module:name". Default: all built in.'
     )
-    match_arcsec: float = Field(5, gt=0, le=60, description="Radius for matching to stars.")
+    match_arcsec: float = Field(
+        MATCH_ARCSEC, gt=0, le=60, description="Radius for matching to stars."
+    )
     umap_neighbors: int = Field(30, ge=2, description="Neighbours of each point on the UMAP map.")
     umap_min_dist: float = Field(0.3, ge=0, le=1, description="Least spacing on the UMAP map.")
 

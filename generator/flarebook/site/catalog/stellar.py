@@ -23,10 +23,10 @@ from flarebook.stellar.columns import COLUMNS, FLAGS
 from flarebook.stellar.curves import ACTIONS, Curves
 from flarebook.stellar.features.declarations import PERCENTILES
 from flarebook.stellar.features.models import MODELS
+from flarebook.stellar.match import unit_vectors
 from flarebook.stellar.read.edits import EDIT_COLUMNS
 from flarebook.stellar.results import StellarResults
 from flarebook.stellar.study.labels import OFFERS
-from flarebook.stellar.study.match import unit_vectors
 
 SEARCH_ARCSEC = 10
 """The radius of a search that gives none: a few times the error of an X-ray position."""

@@ -71,6 +71,12 @@ def guide(x: Iterable[float], y: Iterable[float]) -> Trace:
     return {"x": x, "y": y, "mode": "lines", "line": line, "showlegend": False, "hoverinfo": "skip"}
 
 
+def bars(rows: pd.DataFrame, value: str) -> dict[str, Any]:
+    """Error bars for a column's interval."""
+    above, below = rows[f"{value}_high"] - rows[value], rows[value] - rows[f"{value}_low"]
+    return {"array": above, "arrayminus": below, "thickness": 0.7, "width": 0}
+
+
 def line_traces(
     rows: pd.DataFrame, x: str, y: str, by: str, styles: Mapping[Any, Style], *, marks: bool = False
 ) -> list[Trace]:

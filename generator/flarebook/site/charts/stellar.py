@@ -5,13 +5,12 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from flarebook.io.export.units import filled_in
 from flarebook.site.charts import curve as curve_charts
 from flarebook.site.charts import kit
 from flarebook.site.charts.kit import Chart, Series, Trace, axis, line_traces, plain
 from flarebook.site.charts.templates import rate_title
-from flarebook.site.glossary import label_of, unit_text, with_unit
-from flarebook.stellar.columns import FLARE_TABLE_COLUMNS, VARIANTS
+from flarebook.site.glossary import label_of, with_unit
+from flarebook.stellar.columns import VARIANTS
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.listing.declarations import DECIDING_COLUMNS
 from flarebook.stellar.results import Example, Mistake, StellarResults
@@ -25,7 +24,6 @@ _OUTCOMES = {
 }
 _TRADED = ("catalog", "all", "cut")
 _MOST_INSPECTIONS = 6
-_BAND = "rgba(42, 133, 200, 0.18)"
 _CLASSES = {
     "other": Series("Not variable", kit.GREY),
     "variable": Series("Variable", kit.BLUE),
@@ -240,60 +238,12 @@ def distributions(rows: pd.DataFrame) -> Chart:
         [trace] = line_traces(
             own, "flux", "share", "candidate", {candidate: replace(style, label=name)}, marks=True
         )
-        traces.append(trace | {"error_x": _bars(own, "flux")})
+        traces.append(trace | {"error_x": kit.bars(own, "flux")})
     layout = {
         "xaxis": axis("Flux, from 0 at 1% of the time to 1 at 99%", range=[0, 1]),
         "yaxis": axis("Share of the time below it", tickformat=".0%"),
     }
     return Chart(traces, layout, rows, 380)
-
-
-def frequency(rows: pd.DataFrame) -> Chart:
-    """One sample's flare frequency distribution."""
-    size, size_axis = _size_axis(rows)
-    fitted = rows.dropna(subset="fitted_rate")
-    edge = {"x": fitted[size], "mode": "lines", "line": {"width": 0}, "hoverinfo": "skip"}
-    edge["showlegend"] = False
-    points = {"x": rows[size], "mode": "markers"}
-    traces: list[Trace] = [
-        edge | {"y": fitted["fitted_rate_low"]},
-        edge | {"y": fitted["fitted_rate_high"], "fill": "tonexty", "fillcolor": _BAND},
-        {"x": fitted[size], "y": fitted["fitted_rate"], "name": "Power law", "mode": "lines"}
-        | {"line": {"color": kit.BLUE}},
-        points
-        | {"y": rows["observed_rate"], "name": "Observed"}
-        | {"marker": {"color": kit.GREY, "symbol": "circle-open"}},
-        points
-        | {"y": rows["corrected_rate"], "name": "Corrected"}
-        | {"marker": {"color": kit.ORANGE}, "error_y": _bars(rows, "corrected_rate")},
-    ]
-    rate_axis = axis(f"Flares above it ({unit_text('d**-1')})", type="log")
-    return Chart(traces, {"xaxis": size_axis, "yaxis": rate_axis}, rows, 380)
-
-
-def recovery(rows: pd.DataFrame) -> Chart:
-    size, size_axis = _size_axis(rows)
-    line = {
-        "x": rows[size],
-        "y": rows["completeness"],
-        "mode": "lines",
-        "line": {"color": kit.BLUE},
-    }
-    layout = {"xaxis": size_axis, "yaxis": axis("Share found", range=[0, 1.02], tickformat=".0%")}
-    return Chart([line], layout, rows.filter([size, "unit", "completeness"]), 380)
-
-
-def _size_axis(rows: pd.DataFrame) -> tuple[str, dict]:
-    if "energy" in rows:
-        return "energy", axis(with_unit("energy", "Energy"), type="log")
-    unit = filled_in(FLARE_TABLE_COLUMNS["fluence"].row_unit, rows["unit"].iloc[0])
-    title = f"Fluence ({unit_text(unit) if unit else 'no unit stated'})"
-    return "fluence", axis(title, type="log")
-
-
-def _bars(rows: pd.DataFrame, value: str) -> dict:
-    above, below = rows[f"{value}_high"] - rows[value], rows[value] - rows[f"{value}_low"]
-    return {"array": above, "arrayminus": below, "thickness": 0.7, "width": 0}
 
 
 def _sources(points: pd.DataFrame, x: pd.Series, y: pd.Series | np.ndarray) -> Trace:

@@ -23,9 +23,15 @@ FFD_COLUMNS = by_name(
     Column("sample", "Sample", "The curves that the row is about.", ucd="meta.id"),
     Column("flares_above", "Flares", "Flares measured at this size or above.", ucd="meta.number"),
     Column(
+        "weighted_flares",
+        "Weighted flares",
+        "Those flares, each counted by its probability.",
+        ucd="meta.number",
+    ),
+    Column(
         "observed_rate",
         "Observed rate",
-        "Those flares, for each day that one source was watched.",
+        "The weighted flares, for each day that one source was watched.",
         _PER_DAY,
         "arith.rate",
     ),
@@ -45,7 +51,14 @@ FFD_COLUMNS = by_name(
             _PER_DAY,
             "arith.rate",
         ),
-        ", from the number of flares alone",
+        ", from the number of flares and the differences between the curves' rates",
+    ),
+    Column(
+        "rate_limit",
+        "Upper limit",
+        "For a sample without flares, the 95% upper limit on the rate above this size.",
+        _PER_DAY,
+        "arith.rate;stat.max",
     ),
     *_with_interval(
         Column(
@@ -78,9 +91,18 @@ FFD_COLUMNS = by_name(
     Column(
         "days_watched",
         "Watched",
-        "The time that the sample's curves cover, added up.",
+        "The exposure of the curves that could show a flare. Each moment of an object counts once.",
         "d",
         "time.duration",
     ),
+    Column(
+        "repeated_days",
+        "Watched twice",
+        "The further exposure at moments that a better curve of the same object covers. Neither it "
+        "nor its flares count.",
+        "d",
+        "time.duration",
+    ),
+    Column("objects", "Objects", "The number of objects that were watched.", ucd="meta.number"),
 )
 """Beside these, the size: `energy`, or `fluence` with its `unit`."""

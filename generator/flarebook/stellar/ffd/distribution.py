@@ -2,6 +2,8 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,10 +16,12 @@ from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.ffd.declarations import FFD_COLUMNS
 from flarebook.stellar.ffd.groups import Group, group_numbers, injection_shares
-from flarebook.stellar.ffd.injection import measure_response
-from flarebook.stellar.ffd.measure import Measure, covered_seconds
-from flarebook.stellar.ffd.power_law import FEWEST_FITTED, PowerLaw, poisson_interval
-from flarebook.stellar.ffd.response import ASSUMED_INDEX
+from flarebook.stellar.ffd.injection import found_shapes, measure_response
+from flarebook.stellar.ffd.limit import assumed_flares, upper_limit
+from flarebook.stellar.ffd.measure import Measure
+from flarebook.stellar.ffd.power_law import FEWEST_FITTED, PowerLaw, corrected_rates
+from flarebook.stellar.ffd.response import ASSUMED_INDEX, Response
+from flarebook.stellar.ffd.watch import Watch
 from flarebook.stellar.listing.declarations import INHERITED_FLAGS, LEAST_SIZED_SIGMA
 from flarebook.stellar.model.classifier import FlareModel
 
@@ -30,6 +34,14 @@ _STEPS_IN_A_DECADE = (1, 1.3, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)
 _NEEDED_TO_SEARCH = ["curve_id", "bin_seconds", "flags", "unit"]
 
 
+class Distribution(NamedTuple):
+    table: pd.DataFrame
+    """A row for each step of size: the size, and `FFD_COLUMNS` but `sample`."""
+    curves: pd.DataFrame
+    """The rows of the listing whose time counts, with the number of their `counted_flares`."""
+    left_out: LeftOut
+
+
 def distribution(
     listing: pd.DataFrame,
     take: Callable[[Ints], Curves],
@@ -40,17 +52,19 @@ def distribution(
     threshold: float,
     seed: int,
     injections: int | None = None,
-) -> tuple[pd.DataFrame, LeftOut]:
-    """A row for each step of size: the size, and `FFD_COLUMNS` but `sample`.
+) -> Distribution:
+    """The sample is the curves of `listing`. Only a few are loaded, by `take` from their index.
 
-    The sample is the curves of `listing`, which has their `n_bins` and `noise`. Only those that
-    host an injection are loaded, by `take` from their index there. `flares` are those that `model`
-    and `threshold` found, in these curves or in more. Without any, there is one row with no size.
+    `listing` has their `info`, their `summarise`, why they are `unmeasured`, and their
+    `object_number`. `flares` are those that `model` and `threshold` found, in these curves or in
+    more. Without any, the table has one row, with an upper limit.
     """
     listing = listing[measure.per_fluence[listing.index].notna()]
-    left_out = rows_left_out("curves", "it has no bins", np.sum(listing["n_bins"] == 0))
-    listing = listing[listing["n_bins"] > 0]
-    covered, per_fluence = covered_seconds(listing), measure.per_fluence[listing.index].to_numpy()
+    is_searched = listing["unmeasured"] == ""
+    reason = "it is too short or too empty to show a flare"
+    left_out = rows_left_out("curves", reason, np.sum(~is_searched))
+    listing = listing[is_searched]
+    per_fluence = measure.per_fluence[listing.index].to_numpy()
 
     def hosts(rows: Ints) -> Curves:
         curves = take(listing.index.to_numpy()[rows])
@@ -62,49 +76,72 @@ def distribution(
     left_out += rows_left_out("flares", reason, flares["fluence"].isna().sum())
     flares = flares[flares["fluence"] > 0]
     flares = flares.assign(size=flares["fluence"] * per_fluence[flares["curve"]])
+    watch = Watch.of(listing, hosts, flares)
     is_foreign = np.any([has_flag(flares, name) for name in INHERITED_FLAGS], axis=0)
     reason = "the background or the whole field rose with it"
     left_out += rows_left_out("flares", reason, is_foreign.sum())
-    own, days = flares[~is_foreign].sort_values("size"), covered.sum() / DAY
-    sizes, steps = own["size"].to_numpy(), _steps(own["size"].to_numpy())
+    own = flares[~is_foreign & ~watch.is_repeat].sort_values("size")
+    own = own.fillna({"probability": 1.0})
+    sizes, chances = own["size"].to_numpy(), own["probability"].to_numpy()
+    steps, days = _steps(sizes), watch.seconds.sum() / DAY
 
     table = pd.DataFrame({measure.size: steps, "days_watched": days})
     table["flares_above"] = len(sizes) - sizes.searchsorted(steps)
-    table["observed_rate"] = table["flares_above"] / days
-    if len(sizes):
-        rng = stream(seed, "flare frequency")
-        group = group_numbers(listing["noise"].to_numpy() * per_fluence)
+    table["weighted_flares"] = (sizes >= steps[:, None]) @ chances
+    table["observed_rate"] = table["weighted_flares"] / days
+    table["objects"] = listing["object_number"].nunique()
+    table["repeated_days"] = (listing["exposure"].to_numpy() - watch.seconds).clip(0).sum() / DAY
+    if days:
+        noise = listing["noise"].to_numpy() * per_fluence
+        group = group_numbers(noise)
         group_of_flare = group[own["curve"]]
         wanted = max(
             _INJECTIONS_PER_FLARE * len(sizes), _INJECTIONS_PER_GROUP * len(set(group_of_flare))
         )
-        response, host = measure_response(
-            covered,
-            injection_shares(covered, group, own["curve"].to_numpy()),
+        inject = partial(
+            measure_response,
+            watch,
+            injection_shares(watch.seconds, group, own["curve"].to_numpy()),
             per_fluence,
             hosts,
             flares,
-            lowest_cut=steps[steps <= np.quantile(sizes, _FAINTEST_SHARE)][-1],
             model=model,
             threshold=threshold,
             injections=injections or int(np.clip(wanted, *_INJECTIONS)),
-            rng=rng,
+            rng=stream(seed, "flare frequency"),
         )
-        completeness = response.completeness(steps) * response.total_days / days
-        table["completeness"] = np.minimum(completeness, 1)
-        parts = {number: response.of(group[host] == number) for number in np.unique(group)}
-        groups = [
-            Group(sizes[group_of_flare == number], part, cut)
-            for number, part in parts.items()
-            if (cut := part.cut())
-        ]
-        if groups:
+        if len(sizes):
+            shapes, largest = found_shapes(own)
+            lowest_cut = steps[steps <= np.quantile(sizes, _FAINTEST_SHARE)][-1]
+            response, host = inject(shapes=shapes, lowest_cut=lowest_cut, largest=largest)
+            log_noise = np.log(noise) - np.average(np.log(noise), weights=watch.seconds)
+            groups = _groups(response, host, own, group, log_noise)
             table = table.join(cached(_corrected, groups, steps, seed))
+        else:
+            shapes, ends = assumed_flares(listing, per_fluence)
+            response = inject(shapes=shapes, lowest_cut=ends[0], largest=ends[1])[0]
+            table[[measure.size, "rate_limit"]] = upper_limit(response, _steps(ends), days)
+        completeness = response.completeness(table[measure.size].to_numpy())
+        table["completeness"] = np.minimum(completeness * response.total_days() / days, 1)
     table = table.reindex(columns=[measure.size, *FFD_COLUMNS]).drop(columns="sample")
     if measure.size == "fluence":
         table.insert(1, "unit", measure.unit)
     table = table.fillna({"flares_fitted": 0}).astype({"flares_fitted": int})
-    return table.assign(rates_differ=table["rates_differ"].eq(True)), left_out
+    table["rates_differ"] = table["rates_differ"].eq(True)
+    counted = listing.assign(counted_flares=np.bincount(own["curve"], minlength=len(listing)))
+    return Distribution(table, counted[watch.seconds > 0], left_out)
+
+
+def _groups(
+    response: Response, host: Ints, flares: pd.DataFrame, group: Ints, log_noise: Floats
+) -> list[Group]:
+    """`group` and `log_noise` are those of each curve, and `host` is each injection's curve."""
+    response, groups = replace(response, log_noise=log_noise[host]), []
+    for number in np.unique(group[host]):
+        part, own = response.of(group[host] == number), flares[group[flares["curve"]] == number]
+        sizes, probabilities = own[["size", "probability"]].to_numpy(float).T
+        groups.append(Group(sizes, part, part.cut(), probabilities, log_noise[own["curve"]]))
+    return groups
 
 
 def _steps(sizes: Floats) -> Floats:
@@ -117,10 +154,10 @@ def _steps(sizes: Floats) -> Floats:
 
 
 def _corrected(groups: list[Group], steps: Floats, seed: int) -> pd.DataFrame:
-    table = pd.DataFrame(index=np.arange(len(steps)))
+    table, rng = pd.DataFrame(index=np.arange(len(steps))), stream(seed, "power law")
     index, cut = ASSUMED_INDEX, min(group.cut for group in groups)
-    has_enough = sum(group.count() for group in groups) >= FEWEST_FITTED
-    law = PowerLaw.fit(groups, stream(seed, "power law")) if has_enough else None
+    has_enough = sum(len(group.counted()) for group in groups) >= FEWEST_FITTED
+    law = PowerLaw.fit(groups, rng) if has_enough else None
     if law:
         cut, table["rates_differ"] = law.cut, law.rates_differ
     if law and law.is_measured:
@@ -128,14 +165,7 @@ def _corrected(groups: list[Group], steps: Floats, seed: int) -> pd.DataFrame:
         table = table.assign(index=index, index_low=low, index_high=high, flares_fitted=law.flares)
         rates = np.where(steps[:, None] >= cut, [law.rate_above(step) for step in steps], np.nan)
         table[["fitted_rate", "fitted_rate_low", "fitted_rate_high"]] = rates
-    counts, days = np.zeros(len(steps), int), np.full(len(steps), np.nan)
-    for row in np.flatnonzero(steps >= cut):
-        showing = [group for group in groups if group.cut <= steps[row]]
-        counts[row] = sum(group.count(steps[row]) for group in showing)
-        days[row] = sum(group.expected(steps[row], np.array([index]))[0] for group in showing)
-    low_counts, high_counts = poisson_interval(counts)
-    return table.assign(
-        corrected_rate=counts / days,
-        corrected_rate_low=low_counts / days,
-        corrected_rate_high=high_counts / days,
-    )
+    corrected = corrected_rates(groups, steps, index, rng)
+    names = ["corrected_rate", "corrected_rate_low", "corrected_rate_high"]
+    table[names] = np.where(steps[:, None] >= cut, corrected, np.nan)
+    return table

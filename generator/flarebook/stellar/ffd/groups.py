@@ -23,7 +23,11 @@ class Group:
     """Of the flares found in it."""
     response: Response
     cut: float
-    """The size from which its flares count."""
+    """The size from which its flares are fitted; infinite if that is not known."""
+    probabilities: Floats | float = 1.0
+    """Of its flares."""
+    log_noise: Floats | float = 0.0
+    """Of its flares' curves, as in `Response`."""
     weights: Floats | float = 1.0
     """Of its injections."""
 
@@ -33,14 +37,27 @@ class Group:
         weights = rng.exponential(size=len(is_outshone)) * np.where(is_outshone, blending, 1.0)
         return replace(self, weights=weights)
 
-    def count(self, size: float = 0.0) -> int:
-        """Its flares that count, at or above a measured size."""
-        return int(np.sum(self.sizes >= max(size, self.cut)))
+    def counted(self, size: float = 0.0) -> Floats:
+        """The probabilities of its flares at or above the cut and this measured size."""
+        return np.broadcast_to(self.probabilities, len(self.sizes))[
+            self.sizes >= max(size, self.cut)
+        ]
 
-    def expected(self, size: float, indices: Floats) -> Floats:
-        """For each index, the mean of `count` at one flare a day above that true size."""
-        edge = np.array([max(size, self.cut)])
-        return self.response.expected(edge, size, indices, self.weights)[:, 0]
+    def count(self, size: float = 0.0) -> float:
+        return float(self.counted(size).sum())
+
+    def summed_log_noise(self) -> float:
+        return float(np.sum((self.sizes >= self.cut) * self.probabilities * self.log_noise))
+
+    def expected(self, size: float, indices: Floats, trend: float = 0.0) -> Floats:
+        """For each index, the mean of `count()` at one flare a day above that true size."""
+        return self.response.expected(np.array([self.cut]), size, indices, trend=trend)[:, 0]
+
+
+def dispersion(probabilities: Floats) -> float:
+    """The variance of a sum of flares' probabilities, over its mean. Divided by this, the sum
+    scatters nearly as a Poisson count does (Bohm & Zech 2014, NIM A 748, 1)."""
+    return float(probabilities @ probabilities / probabilities.sum()) if len(probabilities) else 1.0
 
 
 def group_numbers(noise: Floats) -> Ints:
@@ -55,5 +72,7 @@ def injection_shares(covered: Floats, group: Ints, flaring: Ints) -> Floats:
 
     Half go by the time covered, and half evenly to the groups with flares, however brief.
     """
+    if not len(flaring):
+        return covered / covered.sum()
     evenly = np.isin(group, group[flaring]) * covered / np.bincount(group, covered)[group]
     return (covered / covered.sum() + evenly / evenly.sum()) / 2

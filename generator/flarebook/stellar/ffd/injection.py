@@ -11,6 +11,7 @@ from flarebook.run.arrays import Floats, Ints
 from flarebook.run.cache import cached_map
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.ffd.response import Response
+from flarebook.stellar.ffd.watch import Watch, stretches
 from flarebook.stellar.listing import rows as listing
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.pipeline import classified_batch
@@ -26,31 +27,36 @@ _DECAYS_SEEN = 2.5
 _CROWDING = 0.25
 # Larger flares last longer, but no more steeply than as the root of their size.
 _STEEPEST_DURATION = 0.5
-_GAP = 1.5  # bins between two centres
+# Slow flares are missed more often, and a few found ones do not show the whole range of shapes.
+# So durations are stretched by a factor whose logarithm has this mean and this deviation.
+_STRETCH = (0.1, 0.4)
+# Dead time hides no flare. But bins that are exposed for less than this share are brief visits.
+_LEAST_LIVE_SHARE = 0.5
 _ROWS_AT_ONCE = 1_000_000
 _COPIES_AT_ONCE = 200
 
 
 def measure_response(
-    covered: Floats,
+    watch: Watch,
     shares: Floats,
     size_per_fluence: Floats,
     take: Callable[[Ints], Curves],
     flares: pd.DataFrame,
     *,
+    shapes: pd.DataFrame,
     lowest_cut: float,
+    largest: float,
     model: FlareModel,
     threshold: float,
     injections: int,
     rng: np.random.Generator,
 ) -> tuple[Response, Ints]:
-    """Inject flares shaped like `flares`, which have a `curve` (its row) and a `size`.
+    """Inject flares like `shapes`, which have a `size`, a `rise` and a `decay`.
 
-    Each curve gets its share of them beside the flares that it has, so the response includes
-    blending with those. The second result is the curve of each.
+    Each curve gets its share of them beside the `flares` that it has, whose `curve` is its row. So
+    the response includes blending with those. The second result is the curve of each.
     """
     smallest = lowest_cut / _MOST_OVERMEASURED
-    largest = float(np.clip(flares["size"].max(), *flares["size"].median() * _REACH_ABOVE))
     # Even steps through the time and through the sizes scatter less than free draws.
     steps = (np.arange(injections) + rng.random()) / injections
     plan = pd.DataFrame(
@@ -59,57 +65,68 @@ def measure_response(
             "size": smallest * (largest / smallest) ** rng.permutation(steps),
         }
     ).sort_values(["curve", "size"], ignore_index=True)
-    plan["rise"], plan["decay"] = _time_scales(flares, plan["size"].to_numpy(), rng)
+    plan["rise"], plan["decay"] = _time_scales(shapes, plan["size"].to_numpy(), rng)
     fluence = plan["size"] / size_per_fluence[plan["curve"]]
     plan["amplitude"] = fluence / (plan["rise"] + plan["decay"])
     hosts, plan["host"] = np.unique(plan["curve"], return_inverse=True)
     curves = take(hosts)
-    plan["t_peak"], reach = _peak_times(curves, plan, rng)
-    room = np.maximum(_CROWDING * np.bincount(flares["curve"], minlength=len(covered)), 1)
+    plan["t_peak"], reach = _peak_times(curves.native, plan, watch, rng)
+    room = np.maximum(_CROWDING * np.bincount(flares["curve"], minlength=len(shares)), 1)
     plan["copy"] = _copies(plan, room.astype(int))
 
     recover = partial(_recovered_fluences, model, threshold)
     own = flares.assign(host=pd.Index(hosts).get_indexer(flares["curve"]))
     tasks = _tasks(curves, plan.assign(fluence=fluence), own, rng)
     results = list(cached_map(recover, tasks, "Injecting flares", threads=True))
-    measured, rival = np.concatenate(results).T * size_per_fluence[plan["curve"]]
+    *fluences, probability = np.concatenate(results).T
+    measured, rival = np.array(fluences) * size_per_fluence[plan["curve"]]
     days = reach / DAY / shares[plan["curve"]] / injections * np.log(largest / smallest)
     sizes, curve = plan["size"].to_numpy(), plan["curve"].to_numpy()
-    return Response(sizes, measured, rival, days, smallest, largest, lowest_cut), curve
+    return Response(sizes, measured, rival, days, smallest, largest, lowest_cut, probability), curve
 
 
-def _time_scales(flares: pd.DataFrame, sizes: Floats, rng: np.random.Generator) -> Floats:
-    """Rises and decays like those of the larger found flares, which selection distorts least."""
-    from scipy.stats import theilslopes  # slow to import
-
+def found_shapes(flares: pd.DataFrame) -> tuple[pd.DataFrame, float]:
+    """The larger half of the flares, which selection distorts least; and the size to inject to."""
     decay = flares["decay"].fillna(flares["rise"] / RISE_PER_DECAY)
     decay = decay.fillna(flares["t_end"] - flares["t_start"])
     shapes = flares.assign(rise=flares["rise"].fillna(RISE_PER_DECAY * decay), decay=decay)
-    shapes = shapes[shapes["size"] >= shapes["size"].median()]
+    median = flares["size"].median()
+    largest = float(np.clip(flares["size"].max(), *median * _REACH_ABOVE))
+    return shapes[shapes["size"] >= median], largest
+
+
+def _time_scales(shapes: pd.DataFrame, sizes: Floats, rng: np.random.Generator) -> Floats:
+    """Rises and decays drawn from `shapes`, which follow any clear trend with size."""
+    from scipy.stats import theilslopes  # slow to import
+
     slope = 0.0
     if shapes["size"].nunique() > 2:
         some = np.log(shapes[["size", "rise", "decay"]].head(1000))
         trend = theilslopes(np.logaddexp(some["rise"], some["decay"]), some["size"])
         slope = min(trend.slope, _STEEPEST_DURATION) if trend.low_slope > 0 else 0.0
     drawn = shapes.iloc[rng.integers(len(shapes), size=len(sizes))]
-    return drawn[["rise", "decay"]].to_numpy().T * (sizes / drawn["size"].to_numpy()) ** slope
+    stretch = (sizes / drawn["size"].to_numpy()) ** slope * rng.lognormal(*_STRETCH, len(sizes))
+    return drawn[["rise", "decay"]].to_numpy().T * stretch
 
 
-def _peak_times(curves: Curves, plan: pd.DataFrame, rng: np.random.Generator) -> Floats:
+def _peak_times(
+    curves: Curves, plan: pd.DataFrame, watch: Watch, rng: np.random.Generator
+) -> Floats:
     """A moment for each flare from which it could be seen, and how many such seconds there are."""
-    table = np.empty((2, len(plan)))
-    decays, widths = plan["decay"].to_numpy(), curves.info["bin_seconds"].to_numpy(float)
-    for curve, rows in plan.groupby("host").indices.items():
-        time, width = curves.time[curves.bins(curve)], widths[curve]
-        is_gap = np.diff(time) > _GAP * width
-        starts = time[np.append(True, is_gap)] - width / 2
-        stops = time[np.append(is_gap, True)] + width / 2
-        earliest = np.append(-np.inf, stops[:-1])
+    table, decays = np.empty((2, len(plan))), plan["decay"].to_numpy()
+    for (host, curve), rows in plan.groupby(["host", "curve"]).indices.items():
+        repeated = watch.repeated_in(curve)
+        starts, stops = stretches(curves, host, repeated).T
+        # A flare that peaks in an earlier stretch, or in a better curve's time, is counted there.
+        ends = np.sort(np.concatenate([[-np.inf], stops, repeated[:, 1]]))
+        earliest = np.minimum(ends[ends.searchsorted((starts + stops) / 2) - 1], starts)
+        exposed = watch.seconds[curve] / np.sum(stops - starts)
+        share = exposed if exposed < _LEAST_LIVE_SHARE else 1.0
         for row in rows:
             reach = np.cumsum(stops - np.maximum(starts - _DECAYS_SEEN * decays[row], earliest))
             place = rng.random() * reach[-1]
             stretch = reach.searchsorted(place)
-            table[:, row] = stops[stretch] - (reach[stretch] - place), reach[-1]
+            table[:, row] = stops[stretch] - (reach[stretch] - place), reach[-1] * share
     return table
 
 
@@ -161,18 +178,23 @@ def _recovered_fluences(
     copies = replace(copies, info=copies.info.assign(curve_id=host_of_copy.index.astype("str")))
     flaring = add_flares(copies, added.assign(curve=added["copy"]), seed)
     listed = listing.selected(flaring, classified_batch(flaring, model).classified, threshold)
-    # A flare that is too weak to have a size is in no distribution, so it counts as missed.
+    # A flare that has no size, or that rises with the background, would be in no distribution.
+    listed = listed[~listed["background_rise"]]
     found = listing.flare_rows(flaring, listed, summary="").query("fluence > 0")
     found = found.assign(copy=found["curve_id"].astype("int64"))
     present = pd.concat([added, own.merge(host_of_copy.reset_index()).assign(number=-1)])
     slack = copies.native.info["bin_seconds"].to_numpy(float) * ~copies.has_events
     matched = match_injected(present.assign(slack=slack[present["copy"]]), found)
-    return matched.reindex(added["number"]).fillna({"rival": 0.0}).to_numpy(float)
+    matched["probability"] = found["probability"].to_numpy()[matched.pop("found").astype(int)]
+    return (
+        matched.reindex(added["number"]).fillna({"rival": 0.0, "probability": 0.0}).to_numpy(float)
+    )
 
 
 def match_injected(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
-    """By their `number`, the injected flares that were found: the fluence `measured`, and `rival`.
+    """By their `number`, the injected flares that were found: `measured`, `rival` and `found`.
 
+    `found` is the place of the found flare, and `measured` its fluence.
     A curve's own flares are `present` too, with the number -1. The `rival` is the fluence of what
     else the found flare holds, or 0. Of injected flares that blend, only the largest is found.
     """
@@ -198,4 +220,4 @@ def match_injected(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
     is_mostly_other = pairs["measured"] > _MOST_OVERMEASURED * blend
     pairs = pairs.assign(rival=rival.mask(is_mostly_other, pairs["measured"] - pairs["fluence"]))
     largest = pairs[~is_own].sort_values("fluence").drop_duplicates("found", keep="last")
-    return largest.set_index("number")[["measured", "rival"]]
+    return largest.set_index("number")[["measured", "rival", "found"]]

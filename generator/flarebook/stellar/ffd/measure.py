@@ -25,14 +25,13 @@ class Measure:
     left_out: LeftOut
 
 
-def covered_seconds(listing: pd.DataFrame) -> Floats:
-    """`listing` has a row for each curve, with `n_bins` and `bin_seconds`."""
-    return (listing["n_bins"] * listing["bin_seconds"]).fillna(0).to_numpy(float)
+def _searched_seconds(listing: pd.DataFrame) -> Floats:
+    return listing["exposure"].where(listing["unmeasured"] == "", 0).to_numpy(float)
 
 
 def choose_size(listing: pd.DataFrame, size: Size | None = None) -> tuple[Size, str]:
     """By default energy, if most of the time watched allows it; and if not, a sentence on why."""
-    covered, missing = covered_seconds(listing), missing_for_energy(listing)
+    covered, missing = _searched_seconds(listing), missing_for_energy(listing)
     if size == "energy" and (missing != "").all():
         cause = f"no curve gives an energy: they lack {missing.mode()[0]}"
         raise InputError("size", cause, "Give that in a sources table, or ask for fluence")
@@ -55,7 +54,7 @@ def measure_of(listing: pd.DataFrame, size: Size) -> Measure:
         ]
         return Measure(size, UNKNOWN_UNIT, luminosity_factor(listing)[0], left_out)
     units = listing.reindex(columns=["unit"])["unit"].fillna(UNKNOWN_UNIT).to_numpy()
-    unit = str(pd.Series(covered_seconds(listing)).groupby(units).sum().idxmax())
+    unit = str(pd.Series(_searched_seconds(listing)).groupby(units).sum().idxmax())
     reason = f"its unit differs from that of most ({unit or 'none stated'}), and so its fluences"
     left_out = rows_left_out("curves", reason, np.sum(units != unit))
     return Measure(size, unit, pd.Series(1.0, listing.index).where(units == unit), left_out)

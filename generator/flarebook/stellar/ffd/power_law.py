@@ -7,23 +7,24 @@ allows for missed flares, for biased sizes, and for the many small flares that s
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
-from scipy.special import chdtrc, gammaincinv, xlogy
+from scipy.special import chdtrc, gammaincinv, softmax, xlogy
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.ffd.groups import Group
+from flarebook.stellar.ffd.groups import Group, dispersion
+from flarebook.stellar.ffd.unlike_rates import TRENDS, UnlikeRates
 
 FEWEST_FITTED = 5
 
 _MOST_BINS, _INJECTIONS_A_BIN = 12, 10
 _INDICES = np.arange(101, 500) / 100
-_LOG_RATE_OFFSETS = np.linspace(-4, 3, 701)
+_COARSE_INDICES = np.append(_INDICES[::5], _INDICES[-1])
 _DROP_95 = 1.92  # in log-likelihood: half the 95% point of χ² with one degree of freedom
 _SIGMAS_95 = 1.96
-_RESAMPLES = 100
+_RESAMPLES, _DRAWS = 100, 4000
 # What a blend is made of is inferred, not seen: its part of the correction may be off by half.
 _BLENDING_ERROR = 0.5
 _BY_CHANCE = 0.05
@@ -34,42 +35,53 @@ class PowerLaw:
     cut: float
     """The smallest size at which the sample's rate is known."""
     rates_differ: bool
-    """Whether each group needed a rate of its own. They share the index in any case."""
+    """Whether the groups' rates differ significantly. They share the index in any case."""
     flares: int
-    """Those that gave the index."""
-    counted: int
-    """Those of them at or above the cut, which gave the rate."""
+    """Those that were fitted."""
     profile: Floats
-    """For each of `_INDICES`: the log-likelihood at its best rate, less the highest."""
-    log_rate: Floats
-    """For each of `_INDICES`: the logarithm of that rate, a day, above the cut."""
+    """For each of `_INDICES`: the log-likelihood, less the highest."""
+    rate: float
+    """At the best index, the flares a day above the cut: the mean over the time watched."""
+    draws: Floats
+    """[draw, (index, log rate)]: from the posterior."""
     resampled: Floats
     """[resample, (index, log rate)]: the best fit, had the response come out otherwise."""
 
     @classmethod
     def fit(cls, groups: Sequence[Group], rng: np.random.Generator) -> Self:
-        totals = np.array([group.count() for group in groups])
-        within, between = _likelihoods(groups, _INDICES)
-        gain = within.max() + xlogy(totals, totals / totals.sum()).sum() - (within + between).max()
-        differ = len(groups) > 1 and bool(chdtrc(len(groups) - 1, 2 * gain) < _BY_CHANCE)
+        """Groups without a cut have no flares to fit, but their time is in the mean rate."""
+        fitted = [group for group in groups if np.isfinite(group.cut)]
+        probabilities = np.concatenate([group.counted() for group in fitted])
+        totals, scale = np.array([group.count() for group in fitted]), dispersion(probabilities)
+        within, expected = _likelihoods(fitted, _INDICES)
+        alike = within + _division(totals, expected)
+        gain = (within.max() + _division(totals, totals[None]).item() - alike.max()) / scale
+        differ = len(fitted) > 1 and bool(chdtrc(len(fitted) - 1, 2 * gain) < _BY_CHANCE)
         # A mean of unlike rates is known only at sizes that every flaring group shows.
-        cuts = np.array([group.cut for group in groups])
+        cuts = np.array([group.cut for group in fitted])
         cut = float(cuts[totals > 0].max() if differ else cuts.min())
-        counted = sum(group.count(cut) for group in groups)
-
-        def fitted(groups: Sequence[Group], indices: Floats) -> tuple[Floats, Floats]:
-            within, between = _likelihoods(groups, indices)
-            expected = np.sum([group.expected(cut, indices) for group in groups], axis=0)
-            return within if differ else within + between, np.log(counted / expected)
-
-        profile, log_rate = fitted(groups, _INDICES)
-        near = _INDICES[np.abs(_INDICES - _INDICES[profile.argmax()]) < 0.5]
-        resampled = []
-        for blending in rng.lognormal(0, _BLENDING_ERROR, _RESAMPLES):
-            again, rates = fitted([group.resampled(blending, rng) for group in groups], near)
-            resampled.append((near[again.argmax()], rates[again.argmax()]))
+        rates = UnlikeRates.of(groups, cut, _COARSE_INDICES)
+        profile = within / scale + np.interp(_INDICES, _COARSE_INDICES, rates.log_likelihood)
         profile -= profile.max()
-        return cls(cut, differ, int(totals.sum()), counted, profile, log_rate, np.array(resampled))
+        [chance] = rng.spawn(1)
+
+        def log_rates(indices: Floats) -> Floats:
+            """Each index takes one of its two neighbours on the coarse grid, by their nearness."""
+            place = np.interp(indices, _COARSE_INDICES, np.arange(len(_COARSE_INDICES)))
+            return np.log(rates.draw((place + chance.random(_DRAWS)).astype(int), chance)[0])
+
+        index, drawn = (
+            _INDICES[profile.argmax()],
+            chance.choice(_INDICES, _DRAWS, p=softmax(profile)),
+        )
+        draws = np.column_stack([drawn, log_rates(drawn)])
+        rate = float(np.exp(np.median(log_rates(np.full(_DRAWS, index)))))
+        near = _INDICES[np.abs(_INDICES - index) < 0.5]
+        resampled = [
+            _best([group.resampled(blending, rng) for group in fitted], near, cut, differ=differ)
+            for blending in rng.lognormal(0, _BLENDING_ERROR, _RESAMPLES)
+        ]
+        return cls(cut, differ, len(probabilities), profile, rate, draws, np.array(resampled))
 
     @property
     def index(self) -> float:
@@ -90,23 +102,51 @@ class PowerLaw:
     def rate_above(self, size: float) -> tuple[float, float, float]:
         """Flares a day above a true size, and the 95% interval of that."""
         lever = np.log(size / self.cut)
-        best = self.log_rate - (_INDICES - 1) * lever
-        drop = self.counted * (np.expm1(_LOG_RATE_OFFSETS) - _LOG_RATE_OFFSETS)
-        allowed = (best[:, None] + _LOG_RATE_OFFSETS)[self.profile[:, None] - drop >= -_DROP_95]
-        scatter = np.std(self.resampled[:, 1] - (self.resampled[:, 0] - 1) * lever)
-        centre = best[self.profile.argmax()]
-        low, high = _widened(centre, allowed.min(), allowed.max(), scatter)
+        drawn, resampled = (
+            fits[:, 1] - (fits[:, 0] - 1) * lever for fits in (self.draws, self.resampled)
+        )
+        centre = np.log(self.rate) - (self.index - 1) * lever
+        low, high = np.quantile(drawn, [0.025, 0.975])
+        # The posterior of a count n has the exact lower end, but the exact upper end is that of
+        # n + 1. Here n is the count that would give as much scatter.
+        count = max(1 / drawn.var(), 1)
+        high += np.log(gammaincinv(count + 1, 0.975) / gammaincinv(count, 0.975))
+        low, high = _widened(centre, low, high, resampled.std())
         return float(np.exp(centre)), float(np.exp(low)), float(np.exp(high))
 
 
-def poisson_interval(counts: Ints) -> tuple[Floats, Floats]:
+def corrected_rates(
+    groups: Sequence[Group], sizes: Floats, index: float, rng: np.random.Generator
+) -> Floats:
+    """[size, (rate, low, high)]: from the count of all flares that are measured above each size."""
+    indices, relative = np.array([index]), np.ones(len(groups))
+    trend: Ints = np.flatnonzero(TRENDS == 0)
+    if any(group.count() for group in groups):
+        rates = UnlikeRates.of(groups, sizes[0], indices)
+        mean, trend, own = rates.draw(np.zeros(_DRAWS, int), rng)
+        relative = own / mean[:, None]
+    table = np.full((len(sizes), 3), np.nan)
+    for row, size in enumerate(sizes):
+        above = [replace(group, cut=size) for group in groups]
+        expected = [[each.expected(size, indices, one).item() for each in above] for one in TRENDS]
+        days = np.sum(np.array(expected)[trend] * relative, axis=1)
+        probabilities = np.concatenate([group.counted() for group in above])
+        count, scale = probabilities.sum(), dispersion(probabilities)
+        if count and days.all():
+            ends = np.log(poisson_interval(np.array(count / scale))) + np.log(scale)
+            interval = np.exp(_widened(np.log(count), ends[0], ends[1], np.log(days).std()))
+            table[row] = np.append(count, interval) / np.median(days)
+    return table
+
+
+def poisson_interval(counts: Floats) -> tuple[Floats, Floats]:
     """The exact 95% interval of a Poisson mean (Garwood 1936)."""
     return np.nan_to_num(gammaincinv(counts, 0.025)), gammaincinv(counts + 1, 0.975)
 
 
 def _likelihoods(groups: Sequence[Group], indices: Floats) -> tuple[Floats, Floats]:
-    """For each index, the log-likelihood of the sizes within the groups; and that of the flares'
-    division between the groups, if all have one rate."""
+    """For each index, the log-likelihood of the sizes within the groups; and [index, group]: the
+    counts expected at one flare a day above the first group's cut."""
     within, expected = np.zeros(len(indices)), []
     for group in groups:
         recovered = group.response.recovered(group.cut)
@@ -114,10 +154,26 @@ def _likelihoods(groups: Sequence[Group], indices: Floats) -> tuple[Floats, Floa
         edges = np.unique(np.append(group.cut, np.quantile(recovered, np.arange(1, bins) / bins)))
         above = group.response.expected(edges, groups[0].cut, indices, group.weights)
         shares = np.maximum(-np.diff(above, append=0) / above[:, :1], 1e-300)
-        within += xlogy(np.histogram(group.sizes, np.append(edges, np.inf))[0], shares).sum(axis=1)
+        counts = -np.diff([group.count(edge) for edge in edges], append=0)
+        within += xlogy(counts, shares).sum(axis=1)
         expected.append(above[:, 0])
-    totals = np.array([[group.count()] for group in groups])
-    return within, xlogy(totals, expected / np.sum(expected, axis=0)).sum(axis=0)
+    return within, np.transpose(expected)
+
+
+def _division(totals: Floats, expected: Floats) -> Floats:
+    """The log-likelihood of the flares' division between the groups, if all have one rate."""
+    return xlogy(totals, expected / expected.sum(axis=1, keepdims=True)).sum(axis=1)
+
+
+def _best(
+    groups: Sequence[Group], indices: Floats, cut: float, *, differ: bool
+) -> tuple[float, float]:
+    """A quick fit of the index, and of the logarithm of the rate above `cut`."""
+    totals = np.array([group.count() for group in groups])
+    within, expected = _likelihoods(groups, indices)
+    best = (within if differ else within + _division(totals, expected)).argmax()
+    lever = (indices[best] - 1) * np.log(cut / groups[0].cut)
+    return indices[best], np.log(totals.sum() / expected[best].sum()) - lever
 
 
 def _widened(best: float, low: float, high: float, scatter: float) -> tuple[float, float]:

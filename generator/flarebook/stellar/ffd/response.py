@@ -13,8 +13,8 @@ from flarebook.run.arrays import Bools, Floats, Ints
 ASSUMED_INDEX = 2.0
 """Serves where too few flares are left to fit one: about that of the Sun and stars."""
 
-# Below half its best, completeness depends on the shapes of flares that were never seen.
-_LEAST_COMPLETENESS = 0.5
+# Below this share of its best, completeness depends on the shapes of flares that were never seen.
+_LEAST_COMPLETENESS = 0.25
 _FEWEST_RECOVERED = 30
 _COMPLETENESS_STEPS = 24
 # In the logarithm of size: the cells of a grid, and how far apart sizes still blend alike.
@@ -40,6 +40,10 @@ class Response:
     largest: float
     lowest_cut: float
     """Flares measured below this may be smaller than any that was injected."""
+    probability: Floats | float = 1.0
+    """That of the row that it was found as. Found flares count by this, so injected ones must."""
+    log_noise: Floats | float = 0.0
+    """That of its curve, over the sample's usual noise."""
 
     @property
     def credit(self) -> Floats:
@@ -88,8 +92,11 @@ class Response:
         return self.measured[(self.measured >= size) & (self.credit > 0.5)]
 
     def of(self, is_kept: Bools) -> Self:
-        names = ("true", "measured", "rival", "days")
+        names = ("true", "measured", "rival", "days", "probability", "log_noise")
         return replace(self, **{name: getattr(self, name)[is_kept] for name in names})
+
+    def unweighted(self) -> Self:
+        return replace(self, probability=1.0)
 
     def completeness(self, sizes: Floats) -> Floats:
         """The share found at each true size, which is taken never to fall."""
@@ -101,29 +108,38 @@ class Response:
         centres = [np.log(self.true[order][rows]).mean() for rows in groups]
         return np.interp(np.log(sizes), centres, isotonic_regression(shares).x)
 
-    def cut(self) -> float | None:
-        """The measured size above which flares are fitted; None if too few injected pass it."""
+    def cut(self) -> float:
+        """The measured size above which flares are fitted; infinite if too few injected pass it."""
         if len(self.true) < _FEWEST_RECOVERED:
-            return None
+            return np.inf
         sizes = np.geomspace(self.lowest_cut, self.largest, 200)
         shares = self.completeness(sizes)
         cut = float(f"{sizes[np.argmax(shares >= _LEAST_COMPLETENESS * shares[-1])]:.2g}")
-        return cut if len(self.recovered(cut)) >= _FEWEST_RECOVERED else None
+        return cut if len(self.recovered(cut)) >= _FEWEST_RECOVERED else np.inf
 
     def expected(
-        self, edges: Floats, cut: float, indices: Floats, weights: Floats | float = 1.0
+        self,
+        edges: Floats,
+        cut: float,
+        indices: Floats,
+        weights: Floats | float = 1.0,
+        trend: float = 0.0,
     ) -> Floats:
-        """[index, edge]: flares measured above each edge, at one a day above the true `cut`."""
+        """[index, edge]: flares measured above each edge, at one a day above the true `cut`.
+
+        That is the rate at the usual noise. It grows as the noise to the power of `trend`.
+        """
+        weights = weights * np.exp(trend * self.log_noise)
         slope = indices[:, None] - 1
         mixes = [np.interp(indices, _BLEND_INDICES, one) for one in np.eye(len(_BLEND_INDICES))]
-        credit = np.transpose(mixes) @ self._credits
+        credit = np.transpose(mixes) @ self._credits * self.probability
         density = slope * (self.true / cut) ** -slope * self.days * credit * weights
         # Flares beyond the injected range are found as often as the largest tenth within it.
         is_top = self.true >= np.quantile(self.true, 0.9)
-        watched = self.credit[is_top].mean() * self.total_days
+        watched = (self.credit * self.probability)[is_top].mean() * self.total_days(trend)
         beyond = watched * (np.maximum(self.largest, edges) / cut) ** -slope
         return density @ (self.measured[:, None] >= edges) + beyond
 
-    @property
-    def total_days(self) -> float:
-        return float(self.days.sum() / np.log(self.largest / self.smallest))
+    def total_days(self, trend: float = 0.0) -> float:
+        days = self.days * np.exp(trend * self.log_noise)
+        return float(days.sum() / np.log(self.largest / self.smallest))

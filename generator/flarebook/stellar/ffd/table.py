@@ -14,7 +14,10 @@ from flarebook.stellar.ffd.measure import Size, choose_size, measure_of
 from flarebook.stellar.ffd.words import in_words
 from flarebook.stellar.listing.curve_facts import summarise
 from flarebook.stellar.listing.energetics import band_facts
+from flarebook.stellar.match import MATCH_ARCSEC, objects
 from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
+from flarebook.stellar.numerics.measurable import why_unmeasured
+from flarebook.stellar.numerics.resolution import finest
 from flarebook.stellar.pipeline import find_flares
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
@@ -48,7 +51,8 @@ def ffd(
     Each row has the rate of flares above that size, for each day that one source is watched: as
     observed, corrected by injecting flares into these curves and searching them again, and by
     the power law of greatest likelihood. `index` is that law's, with its 95% interval. A sample
-    without flares has one row, with no size. `attrs["description"]` has the result in words.
+    without flares has one row, with a size and the `rate_limit` above it. The time watched is
+    exposure, counted once for each object. `attrs["description"]` has the result in words.
 
     Args:
         paths: The light curves of one source or of a sample, as for `flares`.
@@ -94,7 +98,9 @@ def ffd(
     is_copy = summary.assign(sample=names).duplicated(["sample", "checksum"])
     is_copy &= summary["checksum"].notna()
     left_out += rows_left_out("curves", "an earlier curve has the same bins", is_copy.sum())
-    listing = curves.info.assign(n_bins=summary["n_bins"], noise=summary["noise"])
+    listing = curves.info.assign(**summary, unmeasured=why_unmeasured(finest(curves)))
+    named = listing.reindex(columns=["ra", "dec", "object", "obs_id", "src_num"])
+    listing["object_number"] = objects(named, MATCH_ARCSEC)
     listing = listing[names.notna() & ~is_copy]
     size, why_fluence = choose_size(listing, size)
     flares = find_flares(curves, chosen, threshold)
@@ -102,7 +108,7 @@ def ffd(
     for name, rows in listing.groupby(names):
         measure = measure_of(rows, size)
         used.append(rows[measure.per_fluence.notna()])
-        table, omitted = distribution(
+        table, _, omitted = distribution(
             rows,
             curves.take,
             flares,

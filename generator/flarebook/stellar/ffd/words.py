@@ -1,18 +1,19 @@
 """A flare frequency distribution in words."""
 
+import re
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from flarebook.io.export.units import filled_in
+from flarebook.io.export.number_text import in_powers
+from flarebook.io.export.units import filled_in, unit_text
 from flarebook.stellar.ffd.power_law import FEWEST_FITTED
 from flarebook.stellar.ffd.response import ASSUMED_INDEX
 from flarebook.stellar.search.declarations import FLARE_COLUMNS
 
 Row = dict[Any, Any]
 
-_MOST_IF_NONE = -np.log(0.05)  # the Poisson mean that gives no flare once in twenty times
 _NOTABLY_LOWER = 0.9
 
 
@@ -22,21 +23,35 @@ def in_words(table: pd.DataFrame) -> str:
     count, days = first["flares_above"], first["days_watched"]
     if not days:
         return "Every curve was left out."
-    time = _rounded(days, 3)
-    watched = f"found in {time} {'day' if time == '1' else 'days'} of watching."
-    if not count:
-        return (
-            f"No flare was {watched} Those large enough to be found come less than "
-            f"{_rounded(_MOST_IF_NONE / days)} times a day (95%)."
+    found = {0: "No flare was", 1: "1 flare was"}.get(count, f"{count:,} flares were")
+    objects = f"{first['objects']:,} object{'s' * (first['objects'] != 1)}"
+    sentences = [f"{found} found in {_days(days)} of exposure on {objects}."]
+    if first["repeated_days"]:
+        sentences.append(
+            f"Another {_days(first['repeated_days'])} and any flares in that time are not counted, "
+            "because a better curve of the same object covers it."
         )
-    found = f"1 flare was {watched}" if count == 1 else f"{count:,} flares were {watched}"
-    return " ".join([found, _index(first), *_rate(table)])
+    if not count:
+        return " ".join([*sentences, _limit(first)])
+    if first["weighted_flares"] < _NOTABLY_LOWER * count:
+        weighted = _rounded(first["weighted_flares"], 3)
+        sentences.append(f"Each flare counts by its probability, which makes {weighted}.")
+    return " ".join([*sentences, _index(first), *_rate(table)])
+
+
+def _limit(row: Row) -> str:
+    if np.isnan(row["rate_limit"]):
+        return "No limit can be given, because simulated flares were not found either."
+    return (
+        f"Flares above {_size(row)} come less than {_rounded(row['rate_limit'])} times a day "
+        f"(95%). Of simulated flares of that size, {row['completeness']:.0%} are found."
+    )
 
 
 def _index(row: Row) -> str:
     if not row["flares_fitted"]:
         return (
-            f"No index was fitted: that takes {FEWEST_FITTED} flares of a size that is mostly "
+            f"No index was fitted: that takes {FEWEST_FITTED} flares of a size that is often "
             f"found, and a spread of sizes. Corrected rates assume {ASSUMED_INDEX:g}."
         )
     size, low, high = (
@@ -51,7 +66,7 @@ def _index(row: Row) -> str:
         index = f"an index {limit}; they are too few to bound its other side"
     else:
         index = f"an index of {row['index']:.2f} (95% interval {low:.2f} to {high:.2f})"
-    fitted = f"fitted to the {row['flares_fitted']:,} of a size that is mostly found"
+    fitted = f"fitted to the {row['flares_fitted']:,} of a size that is often found"
     return f"A power law in {size}, {fitted}, has {index}."
 
 
@@ -68,8 +83,8 @@ def _rate(table: pd.DataFrame) -> list[str]:
     ]
     if row["corrected_rate"] < _NOTABLY_LOWER * row["observed_rate"]:
         sentences.append(
-            "The corrected rate is lower because it counts only the curves that show such flares, "
-            "and allows for sizes that noise and blending have raised."
+            "The corrected rate is lower because it allows for sizes that noise and blending have "
+            "raised, and for flares that peaked just outside the exposure."
         )
     if row["rates_differ"]:
         sentences.append(
@@ -81,10 +96,16 @@ def _rate(table: pd.DataFrame) -> list[str]:
 
 def _size(row: Row) -> str:
     if "energy" in row:
-        return f"{row['energy']:.2g} erg"
-    unit = filled_in(FLARE_COLUMNS["fluence"].row_unit, row["unit"]) or ""
-    return f"a fluence of {_rounded(row['fluence'])} {unit}".strip()
+        return f"{_rounded(row['energy'])} erg"
+    unit = filled_in(FLARE_COLUMNS["fluence"].row_unit, row["unit"])
+    spelled = re.sub(r"^(count|electron)$", r"\1s", unit_text(unit)) if unit else ""
+    return f"a fluence of {_rounded(row['fluence'])} {spelled}".strip()
+
+
+def _days(days: float) -> str:
+    time = _rounded(days, 3)
+    return f"{time} day{'s' * (time != '1')}"
 
 
 def _rounded(value: float, digits: int = 2) -> str:
-    return f"{float(f'{value:.{digits}g}'):,g}"
+    return in_powers(f"{float(f'{value:.{digits}g}'):,g}")

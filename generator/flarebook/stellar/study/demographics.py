@@ -5,8 +5,8 @@ import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.columns import FLAGS
+from flarebook.stellar.match import galactic_latitude
 from flarebook.stellar.study.archive import Archive
-from flarebook.stellar.study.match import galactic_latitude
 from flarebook.stellar.study.sample import Sample
 
 # With fewer of either, latitude tells where the telescope pointed, not where flares are.

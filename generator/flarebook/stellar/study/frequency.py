@@ -18,6 +18,7 @@ _MOST_OF_A_KIND = 4
 _NEEDED = [
     *("curve_id", "input", "object", "star_name", "flags", "n_flares", "n_bins", "bin_seconds"),
     *("unit", "band", "distance", "distance_error", "flux_factor", "noise", "label"),
+    *("exposure", "mean_rate", "start", "duration", "mjd_zero", "t0", "obs_id", "unmeasured"),
 ]
 
 
@@ -30,11 +31,12 @@ def frequencies(
     threshold: float,
     seed: int,
 ) -> tuple[Frequency, ...] | None:
-    """None if no input and no object has enough flares. `catalog` also has each curve's `noise`.
+    """None if no input and no object has enough flares.
 
+    `catalog` also has each curve's `noise`, `start`, `mjd_zero`, and why it is `unmeasured`.
     Copies of a curve count once, and a curve in which reviewers see no flare has none.
     """
-    catalog, results = catalog.filter(_NEEDED), []
+    catalog, results = catalog.filter(_NEEDED).assign(object_number=stars), []
     if "label" in catalog:
         is_rejected = ~catalog["label"].fillna(True).astype(bool)
         flares = flares[~flares["curve_id"].isin(catalog["curve_id"][is_rejected])]
@@ -43,14 +45,15 @@ def frequencies(
         sample = catalog.loc[rows]
         size, why_fluence = choose_size(sample)
         measure = measure_of(sample, size)
-        table, left_out = distribution(
+        table, used, left_out = distribution(
             sample, take, flares, measure, model=model, threshold=threshold, seed=seed
         )
         if table["flares_above"].any():
-            used = sample[measure.per_fluence.notna()]
+            flaring = used[used["counted_flares"] > 0]
             notes = [*measure.left_out, *left_out]
             band = band_facts(used)["band"]
-            results.append(Frequency(name, table, len(used), band, why_fluence, notes))
+            whose = len(used), len(flaring), _sources(flaring)
+            results.append(Frequency(name, table, *whose, band, why_fluence, notes))
     return tuple(results) or None
 
 
@@ -66,8 +69,20 @@ def _samples(catalog: pd.DataFrame, stars: Ints) -> Iterator[tuple[str, Ints]]:
                 yield name, rows.index.to_numpy()
 
 
-def _name_of(rows: pd.DataFrame) -> str:
-    names = pd.concat(
-        column for _, column in rows.filter(["object", "star_name", "curve_id"]).items()
+def _sources(flaring: pd.DataFrame) -> pd.DataFrame:
+    curves = flaring.assign(name=_names(flaring)).sort_values("counted_flares", ascending=False)
+    objects = curves.groupby("object_number").agg(
+        name=("name", "first"), curve_id=("curve_id", "first"), flares=("counted_flares", "sum")
     )
-    return str(names.dropna().iloc[0])
+    objects["name"] = objects["name"].fillna(objects["curve_id"])
+    return objects.sort_values("flares", ascending=False, kind="stable", ignore_index=True)
+
+
+def _names(rows: pd.DataFrame) -> pd.Series:
+    """The user's name for each curve's object, or else its counterpart's."""
+    names = rows.reindex(columns=["object", "star_name"]).astype("str")
+    return names["object"].fillna(names["star_name"])
+
+
+def _name_of(rows: pd.DataFrame) -> str:
+    return str(pd.concat([_names(rows), rows["curve_id"]]).dropna().iloc[0])

@@ -11,6 +11,7 @@ from flarebook.run import disk
 from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached
 from flarebook.run.progress import stage
+from flarebook.stellar import match
 from flarebook.stellar.model import paper
 from flarebook.stellar.read.stars import load_stars
 from flarebook.stellar.results import StellarResults
@@ -21,7 +22,6 @@ from flarebook.stellar.study import (
     demographics,
     distributions,
     frequency,
-    match,
     overview,
     review,
     shift,
@@ -122,7 +122,8 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
             archive, catalog, scored.model, settings.threshold, effort.injections_per_cell, seed
         )
         if archive.curves is not None and flares is not None:
-            listing = catalog.assign(noise=archive.summary["noise"])
+            facts = archive.summary[["noise", "start", "unmeasured"]]
+            listing = catalog.assign(**facts, **archive.info.filter(["mjd_zero", "object"]))
             tables["frequencies"] = frequency.frequencies(
                 archive.curves.take, listing, flares, stars, scored.model, settings.threshold, seed
             )

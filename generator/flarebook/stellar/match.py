@@ -12,6 +12,8 @@ from scipy.spatial import KDTree
 from flarebook.run.arrays import Floats, Ints
 
 ARCSEC = np.pi / 180 / 3600
+MATCH_ARCSEC = 5
+"""By default, positions this close are those of one object."""
 _GALACTIC_POLE = (192.85948, 27.12825)
 # Far outside any match radius, yet near enough that the stars are as dense.
 _SHIFT_ARCSEC = 60.0
