@@ -14,6 +14,7 @@ from flarebook.io.export.formats import encode, suffix_of
 from flarebook.io.export.table import COPIED, Describe, Export, prepare
 from flarebook.io.writing import write_whole
 from flarebook.site.glossary import describer_of
+from flarebook.stellar.columns import unprinted
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -49,8 +50,8 @@ def write_table(table: pd.DataFrame | Table, path: str | Path) -> None:
     Args:
         table: A data frame or an astropy table.
         path: Its extension chooses the format: `.fits`, `.vot`, `.ecsv`, `.parquet`, `.csv` (names
-            and values only), `.mrt` (the journals' machine-readable table) or `.tex` (rounded for
-            print).
+            and values only), `.mrt` (the journals' machine-readable table) or `.tex` (for a
+            manuscript: each value with its error, in a width that fits the page).
 
     >>> import flarebook
     >>> import pandas as pd
@@ -73,9 +74,9 @@ def as_export(table: pd.DataFrame | Table) -> Export:
         rows, stated = as_frame(table)
         describe = _preferring(stated, describer_of(rows))
     description = rows.attrs.get("description") or "A table made by Flarebook."
-    return prepare(
-        "flarebook", description, rows, describe, {"software": f"Flarebook {__version__}"}
-    )
+    software = {"software": f"Flarebook {__version__}"}
+    export = prepare("flarebook", description, rows, describe, software)
+    return replace(export, unprinted=unprinted(export.rows.columns))
 
 
 def _preferring(stated: dict[str, Column], describe: Describe) -> Describe:
@@ -85,6 +86,6 @@ def _preferring(stated: dict[str, Column], describe: Describe) -> Describe:
         own, declared = stated.get(name), describe(name)
         if own and declared and own.meaning == COPIED:
             return replace(declared, unit=own.unit, row_unit="")
-        return own or declared
+        return replace(own, label=declared.label) if own and declared else own or declared
 
     return either

@@ -8,12 +8,14 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
+from flarebook.io.export.latex_layout import Printed, laid_out
 from flarebook.site import html_tables
 from flarebook.site.charts import kit
 from flarebook.site.figures import Figures
 from flarebook.site.mkdocs_site import run_mkdocs
 from flarebook.site.pages import page_environment
 from flarebook.site.settings import SiteSettings
+from typesetting import assert_fits
 
 PAGE = """{% import "pages/parts.j2" as parts with context %}
 # Page {{ name }}
@@ -143,6 +145,31 @@ def test_a_table_saves_its_values_and_its_print(visit, site):
     pd.testing.assert_frame_equal(found, expected)
     row = r"=my\_net \& 5\% & -- & $-$0.125 ($-$0.300 to 0.050) \\"
     assert row in saved(page, "Save LaTeX")[1]
+
+
+def test_a_wide_table_saves_as_the_commands_write_it_and_fits_a_page(
+    visit, site, tmp_path, program
+):
+    page, rows = visit((site / "index.html").as_uri()), range(50)
+    names = [f"{'ο Cet' if row % 2 else 'Åström 天'} & $5_{row // 2}" for row in rows]
+    columns = [("Star", "", names, False), ("Mission", "", ["XMM"] * 50, False)]
+    columns += [("Nothing", "", ["–"] * 50, True)]
+    columns += [
+        (f"Skill in band {band}", "s⁻¹", [f"−{row},000 ± {band}×10⁻³" for row in rows], True)
+        for band in range(9)
+    ]
+    columns += [("Note", "", [f"A sentence on {'x' * row} and more." for row in rows], False)]
+    table = {
+        "caption": "Skill.",
+        "columns": [{"label": it[0], "unit": it[1], "numeric": it[3]} for it in columns],
+        "rows": [[it[2][row] for it in columns] for row in rows],
+    }
+    with page.expect_download() as waiting:
+        page.evaluate("table => Flarebook.saveTable('wide', table, 'tex')", table)
+    text = waiting.value.path().read_text("utf-8")
+    same = [Printed((label,), *others) for label, *others in columns]
+    assert text == laid_out(same, "Skill. Simulated data.")
+    assert_fits([text, saved(page, "Save LaTeX")[1]], tmp_path, program)
 
 
 def test_a_phone_shows_the_score_and_explains_a_name_on_a_tap(browser, site):

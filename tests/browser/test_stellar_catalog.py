@@ -1,5 +1,6 @@
 """The stellar catalog in Chromium, on a generated one with awkward rows among the plain."""
 
+import re
 from dataclasses import replace
 from urllib.parse import parse_qs, quote, urlsplit
 
@@ -152,6 +153,7 @@ def test_filters_sorting_paging_and_back(page, catalog, tmp_path):
 
     latex = download(page, "selection", tmp_path, "tex").read_text()
     assert rising[-1].replace("_", r"\_") in latex
+    assert "Probability" in latex and not re.search(r"[ $]0\.\d*[1-9]\d{4}", latex)
 
     page.go_back()
     assert listed(page) == rising[:25]

@@ -147,7 +147,7 @@ def test_a_latex_table_longer_than_a_page_runs_on(tmp_path):
     flarebook.write_table(pd.concat([curves()] * 50), tmp_path / "t.tex")
     text = (tmp_path / "t.tex").read_text("utf-8")
     assert text.count("Continued") == 2
-    assert list(Table.read(tmp_path / "t.tex")["mjd\\_start"]) == [58000.5, 58001.25] * 50
+    assert list(Table.read(tmp_path / "t.tex")["Start (MJD)"]) == [58000.5, 58001.25] * 50
 
 
 @pytest.mark.parametrize("suffix", [*DESCRIBED, ".tex", ".csv"])

@@ -8,7 +8,7 @@ from typing import Any
 import yaml
 
 from flarebook import __version__
-from flarebook.io.export.latex import escaped
+from flarebook.io.export.latex_text import for_bibtex
 from flarebook.site.bundle import BUNDLE
 from flarebook.site.report import Report
 
@@ -88,10 +88,12 @@ def _site(report: Report) -> Citation:
 
 def _bibtex(kind: str, key: str, title: str, fields: Mapping[str, Any]) -> str:
     """The inner braces keep a title's capitals, and a team's name in one piece."""
-    lines = [f"  title = {{{{{escaped(title)}}}}},"]
+    lines = [f"  title = {{{{{for_bibtex(title)}}}}},"]
     for name, value in sorted(fields.items()):
         is_verbatim = name in ("url", "doi") or str(value).startswith("{")
-        lines += [f"  {name} = {{{value if is_verbatim else escaped(str(value))}}},"] * bool(value)
+        lines += [f"  {name} = {{{value if is_verbatim else for_bibtex(str(value))}}},"] * bool(
+            value
+        )
     return "\n".join([f"@{kind}{{{key},", *lines, "}"])
 
 

@@ -16,7 +16,7 @@ from mkdocs.commands.build import build
 from mkdocs.config import load_config
 
 from flarebook import __version__
-from flarebook.io.export.latex import FOR_SCRIPTS
+from flarebook.io.export.latex_layout import FOR_SCRIPTS
 from flarebook.run.progress import log
 from flarebook.site.bundle import BUNDLE, SITE_SOURCES, TEMPLATES
 from flarebook.site.settings import SiteSettings

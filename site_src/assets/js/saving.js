@@ -3,7 +3,7 @@
   "use strict";
 
   const { Flarebook } = window;
-  const { simulated, latex } = JSON.parse(document.getElementById("fb-site").textContent);
+  const { simulated } = JSON.parse(document.getElementById("fb-site").textContent);
   // A&A's column and page, which MNRAS and the AAS journals match within 5%.
   const COLUMN_MM = 88;
   const PAGE_MM = 180;
@@ -17,6 +17,10 @@
     frame: { showline: true, mirror: true, linecolor: "#000", ticks: "outside" },
   };
   const NOTE_PIXELS = 16;
+  const DECIMALS = { mjd: 5, angle: 5, moment: 3 };
+  const SUREST = 0.9999;
+  const RAISED = "⁰¹²³⁴⁵⁶⁷⁸⁹";
+  const NUMBER = /^[^\p{L}]*$/u;
 
   function saveFile(name, extension, type, content) {
     const mark = simulated && !name.includes("simulated") ? "simulated-" : "";
@@ -81,49 +85,31 @@
     );
   }
 
-  /** Neighbouring symbols join into one formula, and neighbouring powers into one power. */
-  const latexText = (text) =>
-    [...text.replace(/\s+/g, " ")]
-      .map((character) => latex.escapes[character] ?? character)
-      .join("")
-      .replaceAll("$$", "")
-      .replaceAll("}^{", "");
+  /** A number to the digits that matter: four, but a position or a time has no natural size. */
+  function printedNumber(value, { kind, format }) {
+    if (format === "probability" && value > SUREST && value < 1) return `> ${SUREST}`;
+    const decimals = DECIMALS[kind] ?? DECIMALS[format];
+    const short = Number(decimals ? value.toFixed(decimals) : value.toPrecision(4));
+    const raised = (power) => Array.from(power, (it) => RAISED[it] ?? "⁻").join("");
+    return String(Number.isSafeInteger(value) ? value : short)
+      .replace(/e\+?(-?\d+)/, (_, power) => `×10${raised(power)}`)
+      .replace("-", "−")
+      .replace("Infinity", "∞");
+  }
 
-  function latexCell(value) {
-    if (isMissing(value)) return "\\ldots";
+  function printed(value, column) {
+    if (isMissing(value)) return Flarebook.latex.missing;
     if (typeof value === "boolean") return value ? "yes" : "no";
-    if (typeof value === "string") return latexText(value);
-    const text = String(value).replace(/e\+?(-?\d+)/, "\\times10^{$1}");
-    return /^[\d.]+$/.test(text) ? text : `$${text.replace("Infinity", "\\infty")}$`;
+    return typeof value === "string" ? value : printedNumber(value, column);
   }
 
   function asLatex({ columns, rows, caption = "" }) {
-    const line = (cells) => `${cells.map(latexCell).join(" & ")} \\\\`;
-    const isNumeric = (column, i) => column.numeric ?? rows.some((row) => Number.isFinite(row[i]));
-    const units = columns.map(({ unit }) => (unit ? `(${unit})` : ""));
-    const title = `\\caption{${latexText(`${caption}${simulated ? " Simulated data." : ""}`.trim())}}`;
-    const alignment = columns.map((column, i) => (isNumeric(column, i) ? "r" : "l")).join("");
-    const head = [
-      "\\hline\\hline",
-      line(columns.map(({ name, label }) => label ?? name)),
-      ...(units.some(Boolean) ? [line(units)] : []),
-      "\\hline",
-    ];
-    const float = columns.length > latex.columnsInAColumn ? "table*" : "table";
-    const page = (first) => [
-      `\\begin{${float}}`,
-      "\\centering",
-      first ? latex.continued : title,
-      `\\begin{tabular}{${alignment}}`,
-      ...head,
-      ...rows.slice(first, first + latex.rowsOnAPage).map(line),
-      "\\hline",
-      "\\end{tabular}",
-      `\\end{${float}}\n`,
-    ];
-    const length = Math.max(1, Math.ceil(rows.length / latex.rowsOnAPage));
-    const pages = Array.from({ length }, (_, i) => page(i * latex.rowsOnAPage).join("\n"));
-    return pages.join("\\clearpage\n");
+    const texts = columns.map((column, i) => {
+      const cells = rows.map((row) => printed(row[i], column));
+      const isNumber = column.numeric ?? cells.every((cell) => NUMBER.test(cell));
+      return { label: column.label ?? column.name, unit: column.unit ?? "", cells, isNumber };
+    });
+    return Flarebook.latex.laidOut(texts, `${caption}${simulated ? " Simulated data." : ""}`);
   }
 
   /** `table` is {columns: [{name, label, unit}], rows, caption}; `format` is "csv" or "tex". */

@@ -1,105 +1,92 @@
-"""A table for a manuscript. It needs no package beyond LaTeX's own."""
+"""A table for a manuscript: heads in words, values with their errors, and limits as limits."""
 
-import io
-import re
-import unicodedata
-from collections.abc import Iterator
-from typing import BinaryIO
+import math
+from typing import Any, BinaryIO
 
 import pandas as pd
-from astropy.table import Table
 
+from flarebook.io.columns import Column
+from flarebook.io.export import number_text
+from flarebook.io.export.latex_layout import Printed, laid_out
+from flarebook.io.export.number_text import MISSING
 from flarebook.io.export.rounding import PRINTED, rounded
-from flarebook.io.export.table import Export, is_text
+from flarebook.io.export.table import Export, is_mjd, is_text
 from flarebook.io.export.units import unit_text
 
-_GREEK = {
-    letter: "\\" + (name.title() if letter.isupper() else name)
-    for letter in "αβγδεζηθικλμνξπρστυφχψωΓΔΘΛΞΠΣΦΨΩ"
-    if (name := unicodedata.name(letter).split()[-1].lower().replace("lamda", "lambda"))
-}
-_POWERS = {
-    raised: f"^{{{plain}}}" for raised, plain in zip("⁰¹²³⁴⁵⁶⁷⁸⁹⁻⁺", "0123456789-+", strict=True)
-}
-_MATH = {
-    **{"<": "<", ">": ">", "|": "|", "−": "-", "±": r"\pm", "×": r"\times", "÷": r"\div"},
-    **{"≥": r"\geq", "≤": r"\leq", "≈": r"\approx", "√": r"\surd", "∞": r"\infty", "→": r"\to"},
-    **{"°": r"^{\circ}", "′": r"^{\prime}", "″": r"^{\prime\prime}", "∇": r"\nabla", "µ": r"\mu"},
-}
-_ESCAPES = (
-    {character: "\\" + character for character in "&%#_{}"}
-    # Brackets and a star would be read as options of the \\ that ends the row before.
-    | {character: f"{{{character}}}" for character in "[]*"}
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"$": r"\textdollar{}", "–": "--", "—": "---", "’": "'", "“": "``", "”": "''"}
-    | {character: f"${code}$" for character, code in (_GREEK | _POWERS | _MATH).items()}
-)
-_TRANSLATION = str.maketrans(_ESCAPES)
-# LaTeX cuts a table off at the foot of its page, and longtable fails in two columns.
-_ROWS_ON_A_PAGE = 45
-_COLUMNS_IN_A_COLUMN = 4
-_CONTINUED = r"\addtocounter{table}{-1}\caption{Continued.}"
-_CLOSING_LINES = 3
-FOR_SCRIPTS = {
-    "continued": _CONTINUED,
-    "escapes": _ESCAPES,
-    "rowsOnAPage": _ROWS_ON_A_PAGE,
-    "columnsInAColumn": _COLUMNS_IN_A_COLUMN,
-}
-"""The pages save their tables by the same rules."""
-
-
-def escaped(text: str) -> str:
-    """Neighbouring symbols join into one formula, and neighbouring powers into one power."""
-    return text.translate(_TRANSLATION).replace("$$", "").replace("}^{", "")
+_ERRORS = ("_err", "_ERR", "_error", "_std")
+_LIMITS = {"_upper_limit": "<", "_lower_limit": ">"}
+_SUREST = 0.9999
 
 
 def write_latex(export: Export, file: BinaryIO) -> None:
-    rows = rounded(export, PRINTED).rows
-    table = Table({escaped(name): [_cell(value) for value in rows[name].tolist()] for name in rows})
-    units = [f"({escaped(unit_text(one.unit))})" if one.unit else "" for one in export.columns]
-    # astropy's reader passes over lines that begin with \vspace or \hline, and so finds only rows.
-    unit_row = [rf"\vspace{{1pt}}{' & '.join(units)} \\"] if any(units) else []
-    layout = {
-        "tabletype": "table*" if rows.shape[1] > _COLUMNS_IN_A_COLUMN else "table",
-        "caption": escaped(_one_line(export.summary)),
-        "preamble": r"\centering",
-        "col_align": "".join("l" if is_text(rows[name]) else "r" for name in rows),
-        "header_start": r"\hline\hline",
-        "header_end": [*unit_row, r"\hline"],
-        "data_end": r"\hline",
-    }
-    text = io.StringIO()
-    table.write(text, format="ascii.latex", latexdict=layout)
-    meanings = [f"% {column.name}: {_one_line(column.meaning)}" for column in export.columns]
-    lines = [*meanings, *_paged(text.getvalue().splitlines(), len(rows)), ""]
-    file.write("\n".join(lines).encode())
+    """It needs no package. Its comments say what each column means."""
+    declared = {column.name: column for column in export.columns}
+    spreads = {name: _spread_of(column, declared, export.rows) for name, column in declared.items()}
+    hidden = {*export.unprinted, *(name for names in spreads.values() for name in names)}
+    shown = [column for column in export.columns if column.name not in hidden]
+    has_flags = "flags" in declared and is_text(export.rows["flags"])
+    flags = export.rows["flags"].str.split(",").tolist() if has_flags else [[]] * len(export.rows)
+    signs = {column.name + kind: sign for column in shown for kind, sign in _LIMITS.items()}
+    short, columns = rounded(export, PRINTED).rows, []
+    for column in shown:
+        name = column.name
+        if name == "flags" and has_flags:
+            cells = [", ".join(f.replace("_", " ") for f in own if f not in signs) for own in flags]
+        else:
+            limits = [[signs[name + k] for k in _LIMITS if name + k in own] for own in flags]
+            measured = export.rows[[name, *spreads[name]]].to_numpy(object).tolist()
+            rows = zip(short[name].tolist(), measured, limits, strict=True)
+            cells = [_text(column, *row) for row in rows]
+        unit = unit_text(column.unit) if column.unit else ""
+        columns.append(Printed((_head(column),), unit, cells, not is_text(short[name])))
+    comments = [
+        f"% {' '.join(f'{_head(column)} ({column.name}): {column.meaning}'.split())}\n"
+        for column in (
+            declared[name] for each in shown for name in [each.name, *spreads[each.name]]
+        )
+    ]
+    if export.unprinted:
+        comments.append(f"% Other formats also hold: {', '.join(export.unprinted)}\n")
+    file.write(("".join(comments) + laid_out(columns, export.summary.replace("`", ""))).encode())
 
 
-def _paged(lines: list[str], count: int) -> Iterator[str]:
-    """The lines of one table of `count` rows, as a table that is continued from page to page."""
-    end = len(lines) - _CLOSING_LINES
-    opening, rows, closing = lines[: end - count], lines[end - count : end], lines[end:]
-    continued = [_CONTINUED if line.startswith(r"\caption") else line for line in opening]
-    yield from opening
-    for number, row in enumerate(rows):
-        if number and number % _ROWS_ON_A_PAGE == 0:
-            yield " ".join([*closing, r"\clearpage", *continued])
-        yield row
-    yield from closing
+def _spread_of(column: Column, declared: dict[str, Column], rows: pd.DataFrame) -> list[str]:
+    """The name of its error, or those of its interval's ends, if they have its unit."""
+    choices = [[column.name + "_low", column.name + "_high"]]
+    choices += [[column.name + ending] for ending in _ERRORS] + [["error"]] * (
+        column.name == "rate"
+    )
+    for names in choices:
+        if all(
+            name in declared and declared[name].unit == column.unit and not is_text(rows[name])
+            for name in [column.name, *names]
+        ):
+            return names
+    return []
 
 
-def _one_line(text: str) -> str:
-    return " ".join(text.split())
+def _head(column: Column) -> str:
+    label = (
+        str(column.label).replace("_", " ") if column.label == column.name else str(column.label)
+    )
+    return f"{label} (MJD)" if is_mjd(column.name) and "MJD" not in label.upper() else label
 
 
-def _cell(value: object) -> str:
-    if isinstance(value, str):
-        return escaped(value)
-    if pd.isna(value):
-        return r"\ldots"
-    if isinstance(value, bool):
-        return "yes" if value else "no"
-    text = str(value).removesuffix(".0").replace("inf", r"\infty")
-    text = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", text)
-    return text if re.fullmatch(r"[\d.]+", text) else f"${text}$"
+def _text(column: Column, short: Any, measured: list[Any], limits: list[str]) -> str:
+    """`measured` is the value with its spread, and `short` is the value rounded for print."""
+    if isinstance(short, str):
+        return short
+    if pd.isna(short):
+        return MISSING
+    if isinstance(short, bool):
+        return "yes" if short else "no"
+    value, *spread = (math.nan if pd.isna(each) else float(each) for each in measured)
+    if limits:
+        return f"{limits[0]} {number_text.plain(float(f'{value:.3g}'))}"
+    if len(spread) == 1 and 0 < spread[0] < math.inf and math.isfinite(value):
+        return number_text.with_error(value, spread[0])
+    if len(spread) == 2 and math.isfinite(value):
+        return number_text.with_interval(value, *spread)
+    if column.ucd.startswith("stat.probability") and 0.5 < value < 1:
+        return f"> {_SUREST}" if value > _SUREST else f"{value:.4f}"
+    return str(short).replace("-", "−") if isinstance(short, int) else number_text.plain(short)

@@ -31,8 +31,8 @@ class Precision:
 
 # Finer than any input is measured, and enough for SHAP values to add up to 1e-5.
 PUBLISHED = Precision(7, {"d": 9, "s": 5, "deg": 9})
-# To a second of time, and a twentieth of an arcsecond.
-PRINTED = Precision(4, {"d": 5, "s": 0, "deg": 5})
+# A date to the second, a time to the millisecond, and a position to a twentieth of an arcsecond.
+PRINTED = Precision(4, {"d": 5, "s": 3, "deg": 5})
 
 
 def rounded(export: Export, precision: Precision = PUBLISHED) -> Export:

@@ -38,6 +38,8 @@ class Export:
     """Short lower-case keys, such as `seed`, to text. Never a date: equal builds are identical."""
     facts: Mapping[str, str] = field(default_factory=dict)
     """What a reader of this table alone must know, such as its `band`, `window` or `time_scale`."""
+    unprinted: tuple[str, ...] = ()
+    """The columns that a table for a manuscript leaves out."""
 
     @property
     def meta(self) -> dict[str, str]:
@@ -49,6 +51,7 @@ class Export:
         facts = (
             f"{key.replace('_', ' ').capitalize()}: {value.rstrip('.')}."
             for key, value in self.facts.items()
+            if value
         )
         return " ".join([self.description, *facts])
 
