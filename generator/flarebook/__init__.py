@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from flarebook.config import load_config
     from flarebook.learn.verify import verify
     from flarebook.lightcurve import LightCurve, read
+    from flarebook.plotting.plot import plot
     from flarebook.run.parallel import workers
     from flarebook.site.build import build
     from flarebook.site.init import init
@@ -60,6 +61,7 @@ __all__ = [
     "init",
     "load_config",
     "outlook",
+    "plot",
     "predictors",
     "read",
     "score",
@@ -103,6 +105,7 @@ _HOMES = {
     "fetch_stars": "stellar.fetch.counterparts",
     "load_config": "config",
     "write_table": "table_files",
+    "plot": "plotting.plot",
     "workers": "run.parallel",
 }
 

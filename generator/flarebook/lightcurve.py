@@ -24,10 +24,12 @@ from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
 from flarebook.stellar.score import chosen_model
-from flarebook.stellar.search.drawing import at_width
+from flarebook.stellar.search.drawing import at_width, checked_width
+from flarebook.stellar.search.fitted_curve import FittedCurve, bin_widths
 
 if TYPE_CHECKING:
     from astropy.table import Table
+    from matplotlib.axes import Axes
     from plotly.graph_objects import Figure
 
 _IDS_NAMED = 5
@@ -139,21 +141,33 @@ class LightCurve:
         """Its SHAP values as a Plotly figure, from the base value to the log-odds."""
         return self._figure(waterfall(*self._shap_and_features, self.model.usual))
 
-    def plot(self, bin_seconds: float | None = None) -> Figure:
+    def plot(
+        self, bin_seconds: float | None = None, *, ax: Axes | None = None, flare: int | None = None
+    ) -> Figure | Axes:
         """A Plotly figure of its bins, flares, deciding excess, quiescent level and background.
 
         Args:
             bin_seconds: The width of the bins drawn. Default: one that shows the leading flare.
+            ax: Draw on these matplotlib axes instead, as `flarebook.plot` does, and return them.
+            flare: With `ax`, draw only the flare of this number, with its fit. The residuals take
+                the lower part of the axes.
         """
         if not self._curve.n_bins[0]:
             raise self._unusable("it has no bins to draw")
+        if ax is not None:
+            return self._drawn_on(ax, flare, checked_width(bin_seconds))
+        if flare is not None:
+            raise ConfigError("flare", "one flare is drawn only with matplotlib", "Give `ax` too")
         deciding = self._batch.classified.deciding[["t_start", "t_end"]].to_numpy().tolist()
         span = tuple(deciding[0]) if deciding and self.model.judges_flares else None
         marks = Marks(self.flares(), self.flares(peaks=True), span)
-        return self._figure(with_flares(self._curve, marks, _checked(bin_seconds)))
+        return self._figure(with_flares(self._curve, marks, checked_width(bin_seconds)))
 
     def to_table(self, bin_seconds: float | None = None) -> Table:
         """Its bins as an astropy table with units, which `flarebook.read` takes back.
+
+        `baseline` is the quiescent level. `model` is that plus the fitted peaks of the listed
+        flares, averaged over each bin. A curve that is too short to search has neither.
 
         Args:
             bin_seconds: The width of the bins. Default: the input's own, or for an event list
@@ -163,15 +177,19 @@ class LightCurve:
 
         from flarebook.io.export.units import parsed
 
-        width = _checked(bin_seconds)
+        width = checked_width(bin_seconds)
         bins = self._curve.native if width is None else at_width(self._curve, width)
         rate = parsed(self.info["unit"]) if self.info["unit"] else None
         units = {"time": "s", "rate": rate, "error": rate, "exposure": "s"}
         units |= {"counts": "count", "background": rate}
         known = [name for name in units if name == "time" or np.isfinite(getattr(bins, name)).any()]
+        values = {name: getattr(bins, name) for name in known}
+        if fit := FittedCurve.of(self._curve, self.flares(peaks=True)):
+            values["baseline"] = fit.baseline(bins.time)
+            values["model"] = fit.model(bins.time, bin_widths(bins))
         return Table(
-            {name: getattr(bins, name) for name in known},
-            units={name: units[name] for name in known},
+            values,
+            units={name: units.get(name, rate) for name in values},
             meta={
                 _KEYWORDS[name]: value
                 for name, value in self._curve.info.dropna(axis=1).to_dict("records")[0].items()
@@ -195,6 +213,18 @@ class LightCurve:
         classified = self._batch.classified
         return classified.shap.iloc[0], classified.inputs.iloc[0]
 
+    def _drawn_on(self, ax: Axes, flare: int | None, width: float | None) -> Axes:
+        from flarebook.plotting.curves import CurveFigures
+
+        figures = CurveFigures(self._curve, self.flares(), self.flares(peaks=True), width)
+        if flare is None:
+            figures.draw_curve(ax)
+        elif flare in figures.flares["flare_number"].tolist():
+            figures.draw_flare(ax, flare)
+        else:
+            raise ConfigError("flare", f"the curve has no flare {flare}", "Give a `flare_number`")
+        return ax
+
     def _figure(self, chart: Chart) -> Figure:
         from plotly.graph_objects import Figure
 
@@ -216,12 +246,6 @@ class LightCurve:
     def _unusable(self, cause: str) -> InputError:
         cure = f"The manual's Columns page explains its flags: {self._score['flags']}"
         return InputError(self.info["curve_id"], cause, cure)
-
-
-def _checked(seconds: float | None) -> float | None:
-    if seconds is not None and not 0 < seconds < np.inf:
-        raise ConfigError("bin_seconds", f"a bin cannot last {seconds} s", "Give more than 0")
-    return seconds
 
 
 def _position(ids: pd.Series, wanted: str | int | None, source: Path | str) -> int:

@@ -13,6 +13,7 @@ from flarebook.cli import (
     fetch_commands,
     ffd_command,
     gti_command,
+    plot_command,
     site_commands,
     solar_commands,
     stellar_commands,
@@ -31,6 +32,7 @@ for module in (
     stellar_commands,
     gti_command,
     ffd_command,
+    plot_command,
     solar_commands,
     verify_command,
 ):

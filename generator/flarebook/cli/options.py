@@ -50,7 +50,7 @@ def as_mapping(column_map: list[str] | None) -> dict[str, str]:
 
 
 def reading_keywords(
-    bin_seconds: float,
+    bin_seconds: float | None,
     band_kev: tuple[float, float] | None,
     column_map: list[str] | None,
     sources: list[Path] | None,

@@ -17,6 +17,7 @@ from flarebook.stellar.columns import COLUMNS
 from flarebook.stellar.curves import Curves, offsets_of
 from flarebook.stellar.results import StellarResults
 from flarebook.stellar.search.drawing import at_width, baselines
+from flarebook.stellar.search.fitted_curve import SHAPE_COLUMNS, as_fitted
 from flarebook.stellar.study.archive import bare
 
 SHOWN_COLUMNS = (
@@ -25,7 +26,6 @@ SHOWN_COLUMNS = (
     *("equivalent_duration", "luminosity", "energy", "hardness", "quiet_hardness"),
 )
 """Those of the viewer's table of flares. Its download has them all."""
-_OF_THE_LINE = ("t_peak", "amplitude", "rise", "decay")
 _CURVES_AT_ONCE = 500
 _USUAL_BINS = 2000
 _FINER = 0.7
@@ -57,7 +57,8 @@ class DrawnFlares:
         rows = finest.index.to_numpy()
         weights = np.maximum(curves.loads[rows] / _USUAL_BINS, 1)
         parts = lasting_batches(ids[rows].to_series(), _CURVES_AT_ONCE, "drawing", weights)
-        shapes, of_shape = peaks[["curve_id", *_OF_THE_LINE]], ids.get_indexer(peaks["curve_id"])
+        shapes = as_fitted(peaks).assign(curve_id=peaks["curve_id"])
+        of_shape = ids.get_indexer(peaks["curve_id"])
         batches = (
             (
                 bare(curves.take(rows[part])),
@@ -108,7 +109,7 @@ def _lines(flaring: Curves, peaks: pd.DataFrame) -> dict[str, Lines]:
     nodes = baselines(flaring)
     node_rows, peak_rows = (table.groupby("curve_id").indices for table in (nodes, peaks))
     times, levels = (nodes[name].to_numpy(float) for name in ("time", "level"))
-    shapes = {name: peaks[name].to_numpy(float) for name in _OF_THE_LINE}
+    shapes = {name: peaks[name].to_numpy(float) for name in SHAPE_COLUMNS}
     lines = {}
     for index, (curve_id, width) in enumerate(flaring.info[["curve_id", "bin_seconds"]].to_numpy()):
         if curve_id not in node_rows:

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from flarebook.run.cache import cached
 from flarebook.site.charts.flare_lines import FINEST_BINS, flare_line, flare_views, quiescent_line
 from flarebook.site.charts.kit import Chart, Trace
 from flarebook.site.charts.templates import CURVE, rate_title
 from flarebook.stellar.curves import Curves
-from flarebook.stellar.search.drawing import MOST_BINS, at_width, baselines
+from flarebook.stellar.search.drawing import MOST_BINS, at_width
+from flarebook.stellar.search.fitted_curve import FittedCurve
 
 _KILOSECOND = 1000.0
 # Bins further apart than this many widths have a gap between them.
@@ -57,11 +57,11 @@ def with_flares(curve: Curves, marks: Marks, bin_seconds: float | None = None) -
         if bin_seconds is None:
             bins = _opening_bins(curve, view)
     lines = []
-    if len(level := cached(baselines, curve)):
-        nodes = level["time"].to_numpy(), level["level"].to_numpy()
+    if fit := FittedCurve.of(curve, marks.peaks):
+        nodes = fit.nodes, fit.levels
         lines.append(_trace("baseline", *quiescent_line(*nodes, curve.time), origin))
         if len(marks.peaks):
-            lines.append(_trace("flares", *flare_line(marks.peaks, *nodes, span), origin))
+            lines.append(_trace("flares", *flare_line(fit.peaks, *nodes, span), origin))
 
     def clock(*times: float) -> list[float]:
         return ((np.clip(times, *span) - origin) / _KILOSECOND).tolist()

@@ -7,6 +7,7 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.errors import ConfigError
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.numerics.compiled import kernel
 from flarebook.stellar.numerics.measurable import why_unmeasured
@@ -18,6 +19,12 @@ from flarebook.stellar.search.given import leave_out_added
 MOST_BINS = 4000
 # The drawn level stays within this many errors of the fitted one.
 _DRAWN_ERRORS = 0.7
+
+
+def checked_width(seconds: float | None) -> float | None:
+    if seconds is not None and not 0 < seconds < np.inf:
+        raise ConfigError("bin_seconds", f"a bin cannot last {seconds} s", "Give more than 0")
+    return seconds
 
 
 def at_width(curves: Curves, seconds: ArrayLike, most_bins: int = MOST_BINS) -> Curves:

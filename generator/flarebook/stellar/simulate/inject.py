@@ -9,9 +9,9 @@ from numpy.typing import ArrayLike
 
 from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.curves import Curves, Events, Photons, offsets_of
+from flarebook.stellar.numerics.flare_profile import REACH, mean_rate
 
 RISE_PER_DECAY = 0.25
-_REACH = 20.0  # e-folds from the peak
 
 
 def inject(curves: Curves, *, amplitude: ArrayLike, decay: ArrayLike, seed: int) -> Curves:
@@ -92,23 +92,15 @@ def _mean_rates(curves: Curves, flares: pd.DataFrame) -> Floats:
     rate, widths = np.zeros(len(curves.time)), curves.info["bin_seconds"].to_numpy(float)
     for curve, peak, amplitude, rise, decay in _rows(flares):
         bins, half = curves.bins(curve), widths[curve] / 2
-        reach = [peak - _REACH * rise - half, peak + _REACH * decay + half]
+        reach = [peak - REACH * rise - half, peak + REACH * decay + half]
         near = slice(*(bins.start + curves.time[bins].searchsorted(reach)))
-        since = curves.time[near] - peak
-        fluence = _fluence(since + half, rise, decay) - _fluence(since - half, rise, decay)
-        rate[near] += amplitude * np.maximum(fluence, 0.0) / (2 * half)
+        rate[near] += mean_rate(curves.time[near] - peak, half, amplitude, rise, decay)
     return rate
 
 
 def _rows(flares: pd.DataFrame) -> list[tuple[int, float, float, float, float]]:
     names = ["curve", "t_peak", "amplitude", "rise", "decay"]
     return list(flares[names].astype({"curve": int}).itertuples(index=False, name=None))
-
-
-def _fluence(since_peak: Floats, rise: float, decay: float) -> Floats:
-    """The integral of a flare of height 1, from its peak."""
-    scale = np.where(since_peak < 0, -rise, decay)
-    return -scale * np.expm1(-since_peak / scale)
 
 
 def _with_counts(curves: Curves, added: Floats, size: Floats) -> Curves:

@@ -1,0 +1,22 @@
+"""The rate of flares that rise and decay exponentially, averaged over bins."""
+
+import numpy as np
+
+from flarebook.run.arrays import Floats
+
+REACH = 20.0
+"""Further than this many e-folding times from its peak, a flare adds nothing."""
+
+
+def mean_rate(
+    since_peak: Floats, half: Floats | float, amplitude: float, rise: float, decay: float
+) -> Floats:
+    """One flare's mean from `half` seconds before each moment to as long after it."""
+    fluence = _fluence(since_peak + half, rise, decay) - _fluence(since_peak - half, rise, decay)
+    return amplitude * np.maximum(fluence, 0.0) / (2 * half)
+
+
+def _fluence(since_peak: Floats, rise: float, decay: float) -> Floats:
+    """The integral of a flare of height 1, from its peak."""
+    scale = np.where(since_peak < 0, -rise, decay)
+    return -scale * np.expm1(-since_peak / scale)
