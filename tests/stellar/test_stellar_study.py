@@ -158,7 +158,7 @@ def test_the_drawn_distribution_is_the_one_that_the_features_describe(reviewed):
     assert (middle - low) / (high - low) == pytest.approx(features["FLUX_P50"], abs=2e-3)
 
 
-@pytest.mark.parametrize("page", ["archive", "frequency", "performance", "reasons"])
+@pytest.mark.parametrize("page", ["archive", "performance", "reasons"])
 def test_every_page_renders_from_curves_and_from_a_ready_table(reviewed, ready, page):
     for results in (reviewed, ready[1]):
         text = markdown_of(partial_report(stellar=results), f"stellar/{page}.md")

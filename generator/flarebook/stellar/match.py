@@ -93,6 +93,12 @@ def objects(catalog: pd.DataFrame, radius: float) -> Ints:
     return connected_components(graph, directed=False)[1]
 
 
+def object_names(catalog: pd.DataFrame) -> pd.Series:
+    """The user's name for each curve's object, or else its counterpart's; or missing."""
+    names = catalog.reindex(columns=["object", "star_name"]).astype("str")
+    return names["object"].fillna(names["star_name"])
+
+
 def galactic_latitude(positions: pd.DataFrame) -> Floats:
     """In degrees."""
     pole = unit_vectors(pd.DataFrame([_GALACTIC_POLE], columns=["ra", "dec"]))[0]

@@ -122,12 +122,15 @@ class StellarResults:
     """One row for each entry of the setting: `input`, `missions` (those that its files name),
     `first_day`, `last_day`, `curves`, `scored`, `candidates`, `candidate_objects` (curves that
     nothing links count as different objects), `candidate_share`."""
+    flaring_objects: pd.DataFrame | None = None
+    """One row for each object with a candidate, the most first: `name` (missing if it has none),
+    the `curve_id` and `input` of its most probable candidate, and its number of `candidates`."""
     flag_counts: pd.DataFrame | None = None
     """`flag`, `curves`, `meaning`."""
     expected: pd.DataFrame | None = None
     """One row: `curves`, `scored`, `variable`, `candidates`, `variable_candidates`; `expected`,
     the true flares among the candidates, with `expected_std`; `basis`, a sentence on how that was
-    worked out."""
+    worked out; and the candidates that it leaves out, as `repeats` or as `foreign`."""
     trade: pd.DataFrame | None = None
     """For each `threshold`, of which one is `chosen`: `inspections` (curves above it), the flares
     `found` and `missed` if the probabilities are right, `inspections_per_flare`."""

@@ -11,6 +11,11 @@ from flarebook.stellar.match import MATCH_ARCSEC
 
 class StellarSettings(Section):
     curves: Inputs = Field((), description="Light curves: tables, FITS curves or event lists.")
+    input_names: tuple[str, ...] = Field(
+        (),
+        description="What the site calls each entry of `curves`, in order. Default: its path.",
+        examples=['["Orion survey"]'],
+    )
     sources: Inputs = Field(
         (),
         description="Positions and other facts, joined on `curve_id`.",
@@ -67,6 +72,8 @@ class StellarSettings(Section):
 
     @model_validator(mode="after")
     def _is_complete(self) -> Self:
+        if self.input_names and len(self.input_names) != len(self.curves):
+            raise ValueError("`input_names` must have one name for each entry of `curves`")
         if bool(self.curves) == bool(self.features):
             raise ValueError("give either `curves` or `features`")
         if self.edits and self.features:

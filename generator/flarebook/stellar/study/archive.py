@@ -181,7 +181,7 @@ def batches_of(curves: Curves, rows: Ints, purpose: str) -> list[Ints]:
 
 def _read_curves(settings: StellarSettings, left_out: LeftOut) -> Iterator[Curves]:
     """The batches, each curve with its `input`. What they leave out is added to `left_out`."""
-    named = zip(settings.curves, input_names(settings.curves), strict=True)
+    named = zip(settings.curves, settings.input_names or input_names(settings.curves), strict=True)
     input_of = {str(file): name for entry, name in reversed([*named]) for file in find_files(entry)}
     options = settings.model_dump(
         include={"bin_seconds", "band_kev", "columns", "sources", "edits"}

@@ -5,7 +5,8 @@ import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.columns import FLAGS
-from flarebook.stellar.match import galactic_latitude
+from flarebook.stellar.curves import DAY
+from flarebook.stellar.match import galactic_latitude, object_names
 from flarebook.stellar.study.archive import Archive
 from flarebook.stellar.study.sample import Sample
 
@@ -37,6 +38,30 @@ def inputs(catalog: pd.DataFrame, stars: Ints) -> pd.DataFrame:
     )
     share = table["candidates"] / max(table["candidates"].sum(), 1)
     return table.assign(candidate_share=share).reset_index()
+
+
+def flaring_objects(catalog: pd.DataFrame, stars: Ints) -> pd.DataFrame:
+    """The objects that the candidates are of, those with the most candidates first."""
+    known = catalog.filter(["curve_id", "input", "probability", "object", "star_name"])
+    rows = known.assign(name=object_names(known), number=stars)
+    names = rows.groupby("number")["name"].first()
+    objects = (
+        rows[catalog["candidate"]]
+        .sort_values("probability", ascending=False, kind="stable")
+        .groupby("number", sort=False)
+        .agg(curve_id=("curve_id", "first"), input=("input", "first"), candidates=("input", "size"))
+    )
+    objects = objects.assign(name=names.reindex(objects.index))
+    return objects.sort_values("candidates", ascending=False, kind="stable", ignore_index=True)
+
+
+def repeated_candidates(catalog: pd.DataFrame, stars: Ints) -> pd.Series:
+    """Whether a curve is a candidate that begins during another candidate of the same object."""
+    rows = catalog.reindex(columns=["mjd_start", "duration"]).astype(float).assign(number=stars)
+    rows = rows[catalog["candidate"]].sort_values("mjd_start", kind="stable")
+    ends = (rows["mjd_start"] + rows["duration"] / DAY).groupby(rows["number"]).cummax()
+    is_during = rows["mjd_start"] < ends.groupby(rows["number"]).shift()
+    return is_during.reindex(catalog.index, fill_value=False)
 
 
 def flag_counts(catalog: pd.DataFrame) -> pd.DataFrame:

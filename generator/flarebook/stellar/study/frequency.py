@@ -10,6 +10,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.ffd.distribution import distribution
 from flarebook.stellar.ffd.measure import choose_size, measure_of
 from flarebook.stellar.listing.energetics import band_facts
+from flarebook.stellar.match import object_names
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.results import Frequency
 
@@ -70,7 +71,9 @@ def _samples(catalog: pd.DataFrame, stars: Ints) -> Iterator[tuple[str, Ints]]:
 
 
 def _sources(flaring: pd.DataFrame) -> pd.DataFrame:
-    curves = flaring.assign(name=_names(flaring)).sort_values("counted_flares", ascending=False)
+    curves = flaring.assign(name=object_names(flaring)).sort_values(
+        "counted_flares", ascending=False
+    )
     objects = curves.groupby("object_number").agg(
         name=("name", "first"), curve_id=("curve_id", "first"), flares=("counted_flares", "sum")
     )
@@ -78,11 +81,5 @@ def _sources(flaring: pd.DataFrame) -> pd.DataFrame:
     return objects.sort_values("flares", ascending=False, kind="stable", ignore_index=True)
 
 
-def _names(rows: pd.DataFrame) -> pd.Series:
-    """The user's name for each curve's object, or else its counterpart's."""
-    names = rows.reindex(columns=["object", "star_name"]).astype("str")
-    return names["object"].fillna(names["star_name"])
-
-
 def _name_of(rows: pd.DataFrame) -> str:
-    return str(pd.concat([_names(rows), rows["curve_id"]]).dropna().iloc[0])
+    return str(pd.concat([object_names(rows), rows["curve_id"]]).dropna().iloc[0])

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from flarebook.io.flags import has_flag
 from flarebook.learn.scores import ratio
+from flarebook.stellar.listing.declarations import INHERITED_FLAGS
 
 FEWEST_DRAWN = 10
 """Non-candidates drawn from each of the two strata, however few the candidates are."""
@@ -34,12 +36,20 @@ def offers(catalog: pd.DataFrame, share: float, seed: int) -> pd.DataFrame:
     return pd.DataFrame({"offered": pd.Series(offered, dtype="str"), "offer_chance": chance})
 
 
-def expected_flares(catalog: pd.DataFrame) -> pd.DataFrame:
-    """One row that counts the catalog, with the true flares expected among its candidates."""
-    by_model = catalog.get("model_candidate", catalog["candidate"])
-    labels = catalog.reindex(columns=["label"])["label"].dropna().astype(bool)
+def expected_flares(catalog: pd.DataFrame, is_repeat: pd.Series | bool = False) -> pd.DataFrame:
+    """One row that counts the catalog, with the true flares expected among its candidates.
+
+    Those leave out a candidate that repeats another, and an unlabelled one that rises with its
+    background or its field.
+    """
+    flags = catalog.reindex(columns=["flags"], fill_value="")
+    is_repeat = catalog["candidate"] & (has_flag(flags, "duplicate") | is_repeat)
+    is_foreign = np.any([has_flag(flags, name) for name in INHERITED_FLAGS], axis=0)
+    by_model = catalog.get("model_candidate", catalog["candidate"]) & ~is_repeat
+    labels = catalog.reindex(columns=["label"])["label"][~is_repeat].dropna().astype(bool)
     checked = labels[by_model[labels.index]]
-    unchecked = catalog["probability"][by_model].drop(checked.index)
+    is_unchecked = by_model & ~catalog.index.isin(checked.index)
+    unchecked = catalog["probability"][is_unchecked & ~is_foreign]
     if len(checked) >= FEWEST_FOR_PRECISION:
         # Beta-binomial: the scatter of the count, and the uncertainty of the precision itself.
         precision, weight = (checked.sum() + 0.5) / (len(checked) + 1), len(checked) + 1
@@ -65,6 +75,8 @@ def expected_flares(catalog: pd.DataFrame) -> pd.DataFrame:
         "expected": labels.sum() + mean,
         "expected_std": np.sqrt(variance),
         "basis": basis,
+        "repeats": is_repeat.sum(),
+        "foreign": (is_unchecked & is_foreign).sum(),
     }
     return pd.DataFrame([row])
 

@@ -57,7 +57,7 @@ _WHY_OMITTED = {
     ("embedding",): f"A map needs at least {FEWEST_POINTS} scored curves.",
     ("example",): "An example needs a candidate with a light curve.",
     ("frequencies",): (
-        f"A distribution needs {frequency.FEWEST_FLARES} flares in the light curves of one input."
+        f"A frequency distribution needs {frequency.FEWEST_FLARES} flares in one input."
     ),
     ("distributions",): "Too few curves vary to compare their distributions.",
     ("cut_false_alarms",): "The simple cut raises no false alarm on this sample.",
@@ -156,6 +156,10 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
 def _contents(catalog: pd.DataFrame, stars: Ints) -> Tables:
     return {
         "inputs": demographics.inputs(catalog, stars),
+        "flaring_objects": demographics.flaring_objects(catalog, stars),
+        "expected": review.expected_flares(
+            catalog, demographics.repeated_candidates(catalog, stars)
+        ),
         "flag_counts": demographics.flag_counts(catalog),
         **demographics.latitudes(catalog[["ra", "dec", "probability", "candidate"]], stars),
     }
@@ -165,7 +169,6 @@ def _review(
     archive: Archive, catalog: pd.DataFrame, scored: Scored, settings: StellarSettings
 ) -> Tables:
     tables: Tables = {
-        "expected": review.expected_flares(catalog),
         "trade": review.threshold_trade(catalog["probability"], settings.threshold),
     }
     if len(archive.labels):
