@@ -69,6 +69,13 @@ def test_a_group_that_shows_only_large_flares_and_has_more_does_not_flatten_the_
     assert (law.rates_differ, law.cut) == ((True, 2000) if busier > 1 else (False, 100))
 
 
+def test_a_search_that_finds_few_flares_of_any_size_corrects_no_rate():
+    def blind(sizes, rng):
+        return np.where(rng.random(len(sizes)) < 0.04, sizes, np.nan)
+
+    assert response_of(blind, np.random.default_rng(0), 5000).cut() == np.inf
+
+
 def test_curves_are_grouped_by_their_noise():
     assert group_numbers(np.array([3.0])).tolist() == [0]
     assert group_numbers(np.array([1.0, 2, 3.9])).tolist() == [0, 0, 0]

@@ -15,6 +15,8 @@ ASSUMED_INDEX = 2.0
 
 # Below this share of its best, completeness depends on the shapes of flares that were never seen.
 _LEAST_COMPLETENESS = 0.25
+# Nor is any rate corrected by more than the inverse of this.
+_LEAST_SHARE_FOUND = 0.1
 _FEWEST_RECOVERED = 30
 _COMPLETENESS_STEPS = 24
 # In the logarithm of size: the cells of a grid, and how far apart sizes still blend alike.
@@ -114,8 +116,9 @@ class Response:
             return np.inf
         sizes = np.geomspace(self.lowest_cut, self.largest, 200)
         shares = self.completeness(sizes)
-        cut = float(f"{sizes[np.argmax(shares >= _LEAST_COMPLETENESS * shares[-1])]:.2g}")
-        return cut if len(self.recovered(cut)) >= _FEWEST_RECOVERED else np.inf
+        is_enough = shares >= max(_LEAST_COMPLETENESS * shares[-1], _LEAST_SHARE_FOUND)
+        cut = float(f"{sizes[np.argmax(is_enough)]:.2g}")
+        return cut if is_enough.any() and len(self.recovered(cut)) >= _FEWEST_RECOVERED else np.inf
 
     def expected(
         self,

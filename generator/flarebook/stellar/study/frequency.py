@@ -77,7 +77,7 @@ def _sources(flaring: pd.DataFrame) -> pd.DataFrame:
     objects = curves.groupby("object_number").agg(
         name=("name", "first"), curve_id=("curve_id", "first"), flares=("counted_flares", "sum")
     )
-    objects["name"] = objects["name"].fillna(objects["curve_id"])
+    objects["name"] = objects["name"].fillna("the object of curve " + objects["curve_id"])
     return objects.sort_values("flares", ascending=False, kind="stable", ignore_index=True)
 
 
