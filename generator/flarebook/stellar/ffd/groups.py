@@ -31,10 +31,12 @@ class Group:
     weights: Floats | float = 1.0
     """Of its injections."""
 
-    def resampled(self, blending: float, rng: np.random.Generator) -> Self:
-        """As if other flares had been injected, and blends were more common by a factor."""
+    def resampled(self, blending: float, missing: float, rng: np.random.Generator) -> Self:
+        """As if other flares had been injected, blends were more common by a factor, and the
+        completeness were multiplied by itself to the power of `missing`."""
         is_outshone = self.response.true < self.response.rival
         weights = rng.exponential(size=len(is_outshone)) * np.where(is_outshone, blending, 1.0)
+        weights *= self.response.relative_completeness**missing
         return replace(self, weights=weights)
 
     def counted(self, size: float = 0.0) -> Floats:

@@ -27,6 +27,8 @@ _SIGMAS_95 = 1.96
 _RESAMPLES, _DRAWS = 100, 4000
 # What a blend is made of is inferred, not seen: its part of the correction may be off by half.
 _BLENDING_ERROR = 0.5
+# Nor are the shapes of missed flares seen: the logarithm of completeness may be off by this share.
+_MISSING_ERROR = 0.3
 _BY_CHANCE = 0.05
 
 
@@ -77,9 +79,18 @@ class PowerLaw:
         draws = np.column_stack([drawn, log_rates(drawn)])
         rate = float(np.exp(np.median(log_rates(np.full(_DRAWS, index)))))
         near = _INDICES[np.abs(_INDICES - index) < 0.5]
+        errors = (
+            rng.lognormal(0, _BLENDING_ERROR, _RESAMPLES),
+            chance.normal(0, _MISSING_ERROR, _RESAMPLES),
+        )
         resampled = [
-            _best([group.resampled(blending, rng) for group in fitted], near, cut, differ=differ)
-            for blending in rng.lognormal(0, _BLENDING_ERROR, _RESAMPLES)
+            _best(
+                [group.resampled(blending, missing, rng) for group in fitted],
+                near,
+                cut,
+                differ=differ,
+            )
+            for blending, missing in zip(*errors, strict=True)
         ]
         return cls(cut, differ, len(probabilities), profile, rate, draws, np.array(resampled))
 

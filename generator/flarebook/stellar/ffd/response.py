@@ -110,6 +110,12 @@ class Response:
         centres = [np.log(self.true[order][rows]).mean() for rows in groups]
         return np.interp(np.log(sizes), centres, isotonic_regression(shares).x)
 
+    @cached_property
+    def relative_completeness(self) -> Floats:
+        """At each injected size, over its highest value; but no less than where a fit begins."""
+        shares = self.completeness(self.true)
+        return np.maximum(shares / shares.max(), _LEAST_COMPLETENESS)
+
     def cut(self) -> float:
         """The measured size above which flares are fitted; infinite if too few injected pass it."""
         if len(self.true) < _FEWEST_RECOVERED:
