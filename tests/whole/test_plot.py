@@ -118,6 +118,18 @@ def test_only_the_flares_above_the_threshold_are_drawn(tmp_path):
     assert "Residual" not in words_of(flarebook.plot(steady, tmp_path / "noise.svg"))
 
 
+def test_the_command_draws_the_edited_list(tmp_path):
+    counts().to_csv(tmp_path / "curve.csv", index=False)
+    rows = [(14_000, 17_000, "reject"), (30_000, 32_000, "add"), (60_000, 62_000, "add")]
+    edits = pd.DataFrame(rows, columns=["start", "stop", "action"]).assign(curve_id="flaring")
+    edits.to_csv(tmp_path / "edits.csv", index=False)
+    options = "--edits", tmp_path / "edits.csv", "--out", tmp_path / "flares.svg"
+    done = flarebook_command("plot", tmp_path / "curve.csv", *options)
+    assert done.returncode == 0, done.stderr
+    peaks = re.findall(r"peak at ([\d.]+) s", words_of(tmp_path / "flares.svg"))
+    assert np.array(peaks, float) == pytest.approx([31_000, 45_130, 61_000], abs=1000)
+
+
 def test_a_figure_that_cannot_be_written_says_why_and_spares_the_old_file(tmp_path):
     with pytest.raises(flarebook.ConfigError, match=r"\.pdf, \.svg or \.png"):
         flarebook.plot(counts(), tmp_path / "flares.csv")

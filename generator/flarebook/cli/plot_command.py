@@ -7,8 +7,11 @@ from typer import Option
 
 import flarebook
 from flarebook.cli.options import (
+    Background,
     BandKev,
     ColumnMap,
+    Edits,
+    Gti,
     InputPaths,
     Jobs,
     Region,
@@ -31,6 +34,9 @@ def plot(
     column_map: ColumnMap = None,
     sources: Sources = None,
     region: Region = None,
+    background: Background = None,
+    gti: Gti = None,
+    edits: Edits = None,
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
@@ -40,9 +46,17 @@ def plot(
     """
     from flarebook.cli.terminal import reporting, say
 
-    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region)
+    reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region, background, gti)
     with reporting(), flarebook.workers(jobs):
-        flarebook.plot(paths, out, model=model, threshold=threshold, strict=strict, **reading)
+        flarebook.plot(
+            paths,
+            out,
+            model=model,
+            threshold=threshold,
+            edits=edits or (),
+            strict=strict,
+            **reading,
+        )
     say(f"Wrote {out}")
 
 

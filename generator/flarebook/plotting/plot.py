@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.io.files import Tables, find_tables, origin
+from flarebook.io.files import Tables, TableSource, find_tables, origin
 from flarebook.io.tables import read_table
 from flarebook.plotting.curves import CurveFigures
 from flarebook.plotting.figure_files import Panel, write_panels
@@ -39,6 +39,9 @@ def plot(
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
+    background: TableSource | None = None,
+    gti: TableSource | None = None,
+    edits: Tables = (),
     strict: bool = False,
 ) -> Path:
     """Draw each curve, and each of its flares with its fit and residuals, for a journal's column.
@@ -55,6 +58,9 @@ def plot(
         columns: As for `features`.
         sources: As for `features`.
         region: As for `features`.
+        background: As for `features`.
+        gti: As for `features`.
+        edits: As for `flares`.
         strict: As for `features`.
 
     >>> import flarebook, pandas as pd
@@ -68,7 +74,9 @@ def plot(
     if (distribution := _distribution_in(given)) is not None:
         panels = _distribution_panels(distribution)
     else:
-        reading = Reading(_READING_BIN_SECONDS, band_kev, columns, sources, region)
+        reading = Reading(
+            _READING_BIN_SECONDS, band_kev, columns, sources, region, background, gti, edits
+        )
         verdict = chosen_model(model), pipeline.checked(threshold)
         panels = _curve_panels(paths, reading, *verdict, width, strict=strict)
     write_panels(track(panels, "Drawing figures"), Path(out))

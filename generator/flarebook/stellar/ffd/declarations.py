@@ -51,7 +51,7 @@ FFD_COLUMNS = by_name(
             _PER_DAY,
             "arith.rate",
         ),
-        ", from the number of flares and the differences between the curves' rates",
+        ", from the number of flares and the errors of the correction",
     ),
     Column(
         "rate_limit",

@@ -165,7 +165,10 @@ def _corrected(groups: list[Group], steps: Floats, seed: int) -> pd.DataFrame:
         table = table.assign(index=index, index_low=low, index_high=high, flares_fitted=law.flares)
         rates = np.where(steps[:, None] >= cut, [law.rate_above(step) for step in steps], np.nan)
         table[["fitted_rate", "fitted_rate_low", "fitted_rate_high"]] = rates
-    corrected = corrected_rates(groups, steps, index, rng)
+    errors = np.array(
+        [law.response_error(step) if law and law.is_measured else 0 for step in steps]
+    )
+    corrected = corrected_rates(groups, steps, index, errors, rng)
     names = ["corrected_rate", "corrected_rate_low", "corrected_rate_high"]
     table[names] = np.where(steps[:, None] >= cut, corrected, np.nan)
     return table

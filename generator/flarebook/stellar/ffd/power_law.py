@@ -28,7 +28,7 @@ _RESAMPLES, _DRAWS = 100, 4000
 # What a blend is made of is inferred, not seen: its part of the correction may be off by half.
 _BLENDING_ERROR = 0.5
 # Nor are the shapes of missed flares seen: the logarithm of completeness may be off by this share.
-_MISSING_ERROR = 0.3
+_MISSING_ERROR = 0.4
 _BY_CHANCE = 0.05
 
 
@@ -110,26 +110,32 @@ class PowerLaw:
         is_open = allowed[[0, -1]] == _INDICES[[0, -1]]
         return (np.nan if is_open[0] else low), (np.nan if is_open[1] else high)
 
+    def response_error(self, size: float) -> float:
+        """The error of the logarithm of the rate above a size that comes of the response's own."""
+        index, log_rate = self.resampled.T
+        return float(np.std(log_rate - (index - 1) * np.log(size / self.cut)))
+
     def rate_above(self, size: float) -> tuple[float, float, float]:
         """Flares a day above a true size, and the 95% interval of that."""
         lever = np.log(size / self.cut)
-        drawn, resampled = (
-            fits[:, 1] - (fits[:, 0] - 1) * lever for fits in (self.draws, self.resampled)
-        )
+        drawn = self.draws[:, 1] - (self.draws[:, 0] - 1) * lever
         centre = np.log(self.rate) - (self.index - 1) * lever
         low, high = np.quantile(drawn, [0.025, 0.975])
         # The posterior of a count n has the exact lower end, but the exact upper end is that of
         # n + 1. Here n is the count that would give as much scatter.
         count = max(1 / drawn.var(), 1)
         high += np.log(gammaincinv(count + 1, 0.975) / gammaincinv(count, 0.975))
-        low, high = _widened(centre, low, high, resampled.std())
+        low, high = _widened(centre, low, high, self.response_error(size))
         return float(np.exp(centre)), float(np.exp(low)), float(np.exp(high))
 
 
 def corrected_rates(
-    groups: Sequence[Group], sizes: Floats, index: float, rng: np.random.Generator
+    groups: Sequence[Group], sizes: Floats, index: float, errors: Floats, rng: np.random.Generator
 ) -> Floats:
-    """[size, (rate, low, high)]: from the count of all flares that are measured above each size."""
+    """[size, (rate, low, high)]: from the count of all flares that are measured above each size.
+
+    `errors` are those of the response, in the logarithm of each rate.
+    """
     indices, relative = np.array([index]), np.ones(len(groups))
     trend: Ints = np.flatnonzero(TRENDS == 0)
     if any(group.count() for group in groups):
@@ -145,7 +151,8 @@ def corrected_rates(
         count, scale = probabilities.sum(), dispersion(probabilities)
         if count and days.all():
             ends = np.log(poisson_interval(np.array(count / scale))) + np.log(scale)
-            interval = np.exp(_widened(np.log(count), ends[0], ends[1], np.log(days).std()))
+            scatter = np.hypot(np.log(days).std(), errors[row])
+            interval = np.exp(_widened(np.log(count), ends[0], ends[1], scatter))
             table[row] = np.append(count, interval) / np.median(days)
     return table
 
