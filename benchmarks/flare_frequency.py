@@ -49,7 +49,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--surveys", type=int, default=16, help="for each index")
     parser.add_argument("--curves", type=int, default=20, help="in each survey")
-    parser.add_argument("--seed", type=int, default=2031)
+    parser.add_argument("--seed", type=int, default=2032)
     parser.add_argument(
         "--stars",
         type=float,

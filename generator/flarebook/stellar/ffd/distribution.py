@@ -169,6 +169,7 @@ def _corrected(groups: list[Group], steps: Floats, seed: int) -> pd.DataFrame:
         [law.response_error(step) if law and law.is_measured else 0 for step in steps]
     )
     corrected = corrected_rates(groups, steps, index, errors, rng)
+    corrected[:, 2] *= law.allowance if law else 1.0
     names = ["corrected_rate", "corrected_rate_low", "corrected_rate_high"]
     table[names] = np.where(steps[:, None] >= cut, corrected, np.nan)
     return table

@@ -29,6 +29,9 @@ _RESAMPLES, _DRAWS = 100, 4000
 _BLENDING_ERROR = 0.5
 # Nor are the shapes of missed flares seen: the logarithm of completeness may be off by this share.
 _MISSING_ERROR = 0.4
+# A few found flares may all be fast ones, which hides how many slow ones are missed. So the upper
+# end of a rate's logarithm rises by this over their number. It was set on simulated surveys.
+_UNSEEN_SHAPES = 3.0
 _BY_CHANCE = 0.05
 
 
@@ -110,6 +113,11 @@ class PowerLaw:
         is_open = allowed[[0, -1]] == _INDICES[[0, -1]]
         return (np.nan if is_open[0] else low), (np.nan if is_open[1] else high)
 
+    @property
+    def allowance(self) -> float:
+        """The factor by which the upper end of a rate allows for shapes that were not seen."""
+        return float(np.exp(_UNSEEN_SHAPES / self.flares))
+
     def response_error(self, size: float) -> float:
         """The error of the logarithm of the rate above a size that comes of the response's own."""
         index, log_rate = self.resampled.T
@@ -126,7 +134,7 @@ class PowerLaw:
         count = max(1 / drawn.var(), 1)
         high += np.log(gammaincinv(count + 1, 0.975) / gammaincinv(count, 0.975))
         low, high = _widened(centre, low, high, self.response_error(size))
-        return float(np.exp(centre)), float(np.exp(low)), float(np.exp(high))
+        return float(np.exp(centre)), float(np.exp(low)), float(np.exp(high) * self.allowance)
 
 
 def corrected_rates(
