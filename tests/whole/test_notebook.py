@@ -87,7 +87,7 @@ def test_the_shap_table_sets_each_value_beside_what_is_usual_for_flares(curve):
     table = curve.explain().set_index("feature").drop("base_value")
     usual = table[["usual_low", "usual_median", "usual_high"]]
     np.testing.assert_array_equal(usual, curve.model.usual.loc[table.index])
-    assert table["value"]["significance"] == curve.flares()["significance"].item()
+    assert table["value"]["peak_ratio"] == curve.flares()["peak_ratio"].item()
 
 
 def test_results_become_astropy_tables_with_units(curve):

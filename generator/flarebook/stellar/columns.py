@@ -121,8 +121,8 @@ CATALOG_COLUMNS = by_name(*(Column(*fields) for fields in _CATALOG))
 FLARE_TABLE_COLUMNS = (
     LISTED_COLUMNS
     | ENERGETICS_COLUMNS
-    | ACTIVITY_COLUMNS
     | {name: CATALOG_COLUMNS[name] for name in OF_THE_SOURCE}
+    | ACTIVITY_COLUMNS
 )
 """Beside these, each flare has `curve_id` and `flags`."""
 

@@ -33,7 +33,7 @@ _SIMULATED_WEIGHTS = {
     "disturbed": 4.0,
     "irregular": 4.0,
     "solar": 6.0,
-    "giant": 3.0,
+    "giant": 15.0,
     "periodic": 1.5,
 }
 # Real excesses are few, so each counts for more. These weights hold beside `SHIPPED_CURVES`.
