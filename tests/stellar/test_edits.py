@@ -39,7 +39,7 @@ def excess_counts(table, name, start, stop):
 @pytest.fixture(scope="module")
 def table():
     """Three flares; a plateau, which is no flare to the model; and a steady curve."""
-    active = curve("active", QUIET + sum(flare(*each) for each in FLARES.items()))
+    active = curve("active", QUIET + sum(flare(*each) for each in FLARES.items()), 3)
     plateau = curve("plateau", QUIET + 30 * (abs(TIME - 50_000) < 15_000), 1)
     return pd.concat([active, plateau, curve("steady", QUIET, 2)], ignore_index=True)
 
@@ -70,7 +70,8 @@ def test_an_added_flare_is_summed_over_a_level_that_leaves_it_out(table, found):
 def test_a_flare_that_is_added_again_has_the_shape_that_was_simulated(table, found):
     again = edits(("active", *found.loc[0, ["t_start", "t_end"]], "add"))
     row = flarebook.flares(table, edits=again).iloc[0]
-    assert row["fluence"] == pytest.approx(found["fluence"][0], rel=0.005)
+    counts = excess_counts(table, "active", row["t_start"], row["t_end"])
+    assert row["fluence"] == pytest.approx(counts, rel=0.005)
     for name, true in {"t_peak": 20_000, "amplitude": 5, "rise": 150, "decay": 900}.items():
         assert row[name] == pytest.approx(true, abs=3 * row[f"{name}_err"])
         assert row[f"{name}_err"] == pytest.approx(found[f"{name}_err"][0], rel=0.2)

@@ -17,7 +17,7 @@ TESTED = "target protocol method"
 PUBLISHED = {
     "stellar-catalog": (ALL, "curve_id obs_id src_num ra dec variable probability candidate flags"),
     "stellar-features": (WIDE, "curve_id F_NSIGMA_FLCON FLUX_P17_5"),
-    "stellar-shap": (WIDE, "curve_id top_sigma_over_noise base_value"),
+    "stellar-shap": (WIDE, "curve_id red_noise_significance base_value"),
     "stellar-flares": (ALL, "curve_id t_start t_peak t_end mjd_peak amplitude rise decay"),
     "solar-forecasts": (ALL, "harpnum time p_m1 p_c1 observed_m1 observed_c1"),
     "solar-full-disk": (ALL, "date p_m1 p_c1"),

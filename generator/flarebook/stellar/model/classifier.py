@@ -30,9 +30,9 @@ USUAL_SHARES = {"low": 0.1, "median": 0.5, "high": 0.9}
 
 _FLARES_LEARNED_FROM = {
     "simulations": "simulated curves",
-    "surveys": "real flares of public surveys, flares injected into real curves, and simulations",
+    "surveys": "flares of public surveys, flares injected into real curves, and simulated curves",
     "labels": "labelled curves",
-    "both": "public surveys and simulations, and was then corrected with labelled curves",
+    "both": "public surveys and simulated curves, and was then corrected with labelled curves",
 }
 
 # A feature's familiar range leaves out this share of the training curves at each end, ...
