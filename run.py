@@ -23,7 +23,10 @@ UV = "uv==0.14.0"
 # For each task: what to install, and the commands to run.
 TASKS = {
     "demo": ("-e .", ["flarebook build"]),
-    "test": ("-e .[cluster,fetch] --group test", ["pytest --numprocesses 2 --dist loadfile"]),
+    "test": (
+        "-e .[cluster,fetch] --group test",
+        ["pytest --numprocesses 2 --dist loadfile --no-loadscope-reorder"],
+    ),
     "lint": ("-e .[cluster,fetch] --group lint", ["ruff check", "ruff format --check", "mypy"]),
     "benchmark": ("-e . --group test --group benchmark", ["python -m benchmarks"]),
     "manual": ("-e .", ["python scripts/write_reference.py"]),

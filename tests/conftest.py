@@ -54,3 +54,8 @@ def demo_site(shared_folder):
             done = flarebook_command("build", "--out", site)
             assert done.returncode == 0, done.stderr
     return site
+
+
+def pytest_collection_modifyitems(items):
+    """Whole builds go first, so that no long one is left running alone at the end."""
+    items.sort(key=lambda item: item.path.parent.name != "whole")
