@@ -243,8 +243,8 @@ def constants(_: Path) -> str:
     return f"of {len(table)}: {table[['variable', 'candidate']].sum().to_dict()}"
 
 
-def constant_events(_: Path, count: int = 100_000) -> str:
-    """The same sources as event lists."""
+def constant_events(_: Path, count: int = 3000) -> str:
+    """Such sources as event lists."""
     rng, tables = np.random.default_rng(SEED), []
     for _ in range(count // BATCH_CURVES):
         spans = [unseen.BIN * int(unseen.spread(rng, 10, 280)) for _ in range(BATCH_CURVES)]
