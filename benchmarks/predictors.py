@@ -11,10 +11,10 @@ from tests.magnetogram_baseline import direct_horizontal_field, direct_ising
 
 from flarebook.run.arrays import Floats
 from flarebook.run.parallel import workers
+from flarebook.solar.archive.measured import predictors
 from flarebook.solar.magnetogram import ising
 from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM
 from flarebook.solar.magnetogram.potential import surfaces
-from flarebook.solar.magnetogram.table import predictors
 
 SHAPE = (377, 744)
 RECORDS = 20

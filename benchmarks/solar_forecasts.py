@@ -23,21 +23,21 @@ import pandas as pd
 from flarebook.learn import bootstrap
 from flarebook.learn.scores import probability_scores
 from flarebook.learn.splits import stream
-from flarebook.solar.archive import load_archive
-from flarebook.solar.forecast import forecast
-from flarebook.solar.forecaster import Forecaster
-from flarebook.solar.grades import CLASSES
-from flarebook.solar.observations import read_observations
-from flarebook.solar.outlook import scoreboard
-from flarebook.solar.outlook.baselines import baselines
-from flarebook.solar.outlook.days import observed_days
-from flarebook.solar.outlook.model import OutlookModel
-from flarebook.solar.outlook.predict import outlook
-from flarebook.solar.outlook.settings import OutlookSettings
-from flarebook.solar.outlook.study import run_outlook
+from flarebook.solar.archive.assemble import load_archive
+from flarebook.solar.archive.grades import CLASSES
+from flarebook.solar.archive.observations import read_observations
+from flarebook.solar.forecast.days import observed_days
+from flarebook.solar.forecast.forecaster import Forecaster
+from flarebook.solar.forecast.outlook import outlook
+from flarebook.solar.forecast.outlook_model import OutlookModel
+from flarebook.solar.forecast.regions import forecast
+from flarebook.solar.forecast.training import train_models
 from flarebook.solar.read.issued import read_issued
+from flarebook.solar.scoreboard import scores as scoreboard
+from flarebook.solar.scoreboard.baselines import baselines
+from flarebook.solar.scoreboard.run import run_outlook
+from flarebook.solar.scoreboard.settings import OutlookSettings
 from flarebook.solar.settings import SolarSettings
-from flarebook.solar.training import train_models
 
 LAST_TRAINING_DAY = pd.Timestamp("2019-12-31")
 TEST_YEARS = (2020, 2023)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from astropy.io import fits
 
-from flarebook.solar.archive import load_archive
+from flarebook.solar.archive.assemble import load_archive
 from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM
 from flarebook.solar.settings import SolarSettings
 

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from flarebook.site.build import build
     from flarebook.site.init import init
     from flarebook.site.serve import serve
+    from flarebook.solar.archive.measured import predictors
     from flarebook.solar.fetch.jsoc import fetch_keywords, fetch_patches, fetch_regions
     from flarebook.solar.fetch.noaa import (
         fetch_flares,
@@ -24,10 +25,9 @@ if TYPE_CHECKING:
         fetch_summaries,
         fetch_today,
     )
-    from flarebook.solar.forecast import forecast
-    from flarebook.solar.magnetogram.table import predictors
-    from flarebook.solar.outlook.predict import outlook
-    from flarebook.solar.training import train_forecaster
+    from flarebook.solar.forecast.outlook import outlook
+    from flarebook.solar.forecast.regions import forecast
+    from flarebook.solar.forecast.training import train_forecaster
     from flarebook.stellar.fetch.counterparts import fetch_stars
     from flarebook.stellar.fetch.xmm import fetch_xmm
     from flarebook.stellar.ffd.table import ffd
@@ -76,8 +76,8 @@ __all__ = [
 ]
 
 _HOMES = {
-    "train_forecaster": "solar.training",
-    "outlook": "solar.outlook.predict",
+    "train_forecaster": "solar.forecast.training",
+    "outlook": "solar.forecast.outlook",
     "ffd": "stellar.ffd.table",
     "LightCurve": "lightcurve",
     "read": "lightcurve",
@@ -92,8 +92,8 @@ _HOMES = {
     "score": "stellar.score",
     "flares": "stellar.score",
     "gti": "stellar.spectra.gti",
-    "predictors": "solar.magnetogram.table",
-    "forecast": "solar.forecast",
+    "predictors": "solar.archive.measured",
+    "forecast": "solar.forecast.regions",
     "verify": "learn.verify",
     "train": "stellar.model.training",
     "train_on_simulations": "stellar.model.training",

@@ -11,9 +11,9 @@ from flarebook.io.settings import Section
 from flarebook.io.tables import read_text
 from flarebook.run.errors import ConfigError
 from flarebook.site.settings import SiteSettings
-from flarebook.solar.outlook.settings import OutlookSettings
+from flarebook.solar.scoreboard.settings import OutlookSettings
+from flarebook.solar.service.settings import TodaySettings
 from flarebook.solar.settings import SolarSettings
-from flarebook.solar.today_settings import TodaySettings
 from flarebook.stellar.settings import StellarSettings
 
 

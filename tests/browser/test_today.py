@@ -12,8 +12,8 @@ import pytest
 import flarebook
 from fake_services import TAI, archived, event_lists, serving
 from flarebook.solar.fetch import days
-from flarebook.solar.today import forecast_today
-from flarebook.solar.today_settings import TodaySettings
+from flarebook.solar.service.settings import TodaySettings
+from flarebook.solar.service.today import forecast_today
 from report_pages import markdown_of, partial_report, site_of
 from solar_files import SWPC_LIST, summary_text, write
 

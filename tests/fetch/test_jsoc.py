@@ -11,7 +11,7 @@ from astropy.io import fits
 import flarebook
 from commands import flarebook_command
 from fake_services import MAP_PATH, TAI, as_series
-from flarebook.solar.archive import load_rows
+from flarebook.solar.archive.assemble import load_rows
 from flarebook.solar.clock import is_at_cadence
 from flarebook.solar.fetch import days
 from flarebook.solar.fetch.jsoc import (

@@ -13,9 +13,9 @@ from pyftpdlib.servers import FTPServer
 
 import flarebook
 from fake_services import archived, event_list
+from flarebook.solar.archive.flare_list import read_flares
 from flarebook.solar.fetch import days
 from flarebook.solar.fetch.noaa import fetch_flares, fetch_forecasts, fetch_summaries, fetch_today
-from flarebook.solar.read.flares import read_flares
 from flarebook.solar.read.issued import read_issued
 from flarebook.solar.read.summaries import read_summaries
 from solar_files import report_text, summary_text

@@ -10,7 +10,7 @@ from scipy.special import logit
 
 from flarebook.learn import modelfile
 from flarebook.solar import goes
-from flarebook.solar.forecast import forecast
+from flarebook.solar.forecast.regions import forecast
 
 STORED = Path(__file__).with_name("version_1")
 ANSWERS = pd.read_csv(STORED / "answers.csv")

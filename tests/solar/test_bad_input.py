@@ -6,10 +6,15 @@ import pytest
 
 from flarebook.io.flags import has_flag
 from flarebook.run.errors import InputError
-from flarebook.solar.archive import load_rows
+from flarebook.solar.archive.assemble import load_rows
+from flarebook.solar.archive.coverage import (
+    activity_of_summaries,
+    is_covered,
+    is_current,
+    watched_hours,
+)
+from flarebook.solar.archive.flare_list import read_flares
 from flarebook.solar.clock import is_at_cadence
-from flarebook.solar.coverage import activity_of_summaries, is_covered, is_current, watched_hours
-from flarebook.solar.read.flares import read_flares
 from flarebook.solar.read.summaries import read_summaries
 from solar_files import SWPC_LIST, archive_of
 

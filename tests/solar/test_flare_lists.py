@@ -9,9 +9,9 @@ from astropy.table import QTable
 from astropy.time import Time
 
 from flarebook.run.errors import InputError
-from flarebook.solar.coverage import is_covered
+from flarebook.solar.archive.coverage import is_covered
+from flarebook.solar.archive.flare_list import read_flares
 from flarebook.solar.goes import class_flux, flux_class
-from flarebook.solar.read.flares import read_flares
 from solar_files import SWPC_LIST, write
 
 HEADER = "start_time,peak_time,end_time,goes_class,noaa_ar"

@@ -12,11 +12,11 @@ from flarebook.learn.graded import GradedLogit
 from flarebook.learn.scores import probability_scores
 from flarebook.run.errors import ConfigError, ModelError
 from flarebook.site.charts.outlook import archive_days
-from flarebook.solar.archive import load_archive, load_rows
-from flarebook.solar.forecast import forecast, forecast_table
-from flarebook.solar.forecaster import Forecaster, Scope
-from flarebook.solar.history import HISTORY, flared_lately
-from flarebook.solar.inputs import inputs_of
+from flarebook.solar.archive.assemble import load_archive, load_rows
+from flarebook.solar.forecast.forecaster import Forecaster, Scope
+from flarebook.solar.forecast.history import HISTORY, flared_lately
+from flarebook.solar.forecast.region_inputs import inputs_of
+from flarebook.solar.forecast.regions import forecast, forecast_table
 from flarebook.solar.study.catalog import whole_disk
 from flarebook.solar.study.sample import level_labels
 from solar_files import write

@@ -8,11 +8,11 @@ from astropy.utils import iers
 
 from flarebook.io.flags import has_flag
 from flarebook.run.errors import InputError
-from flarebook.solar import labels
+from flarebook.solar.archive import labels
+from flarebook.solar.archive.flare_list import read_flares
 from flarebook.solar.clock import tai_to_utc, utc_to_tai
-from flarebook.solar.history import HISTORY, history_inputs
+from flarebook.solar.forecast.history import HISTORY, history_inputs
 from flarebook.solar.position import locate, patches_of_summaries
-from flarebook.solar.read.flares import read_flares
 from flarebook.solar.read.summaries import read_summaries
 from solar_files import HARP_MAP, HOURLY, SWPC_LIST, archive_of, flare_list, write
 

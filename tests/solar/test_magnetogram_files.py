@@ -10,12 +10,12 @@ from astropy.wcs import WCS
 from flarebook.io.flags import has_flag
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import workers
-from flarebook.solar.archive import load_rows
-from flarebook.solar.magnetogram.frames import find_frames, read_magnetogram
+from flarebook.solar.archive.assemble import load_rows
+from flarebook.solar.archive.measured import measure_frames, predictors
 from flarebook.solar.magnetogram.measure import measure
 from flarebook.solar.magnetogram.noise import viewing_cosines
-from flarebook.solar.magnetogram.table import measure_frames, predictors
 from flarebook.solar.predictors.florios import MAGNETOGRAM_PREDICTORS, QUANTITIES
+from flarebook.solar.read.magnetograms import find_frames, read_magnetogram
 from solar_files import archive_of, bipole, flare_list, write, write_patch
 
 BLOS, BR = ([f"{name}_{field}" for name in QUANTITIES] for field in ("blos", "br"))

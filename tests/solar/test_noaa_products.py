@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from flarebook.run.errors import InputError
-from flarebook.solar.read.flares import read_flares
+from flarebook.solar.archive.flare_list import read_flares
 from flarebook.solar.read.issued import read_issued
 from flarebook.solar.read.summaries import read_summaries
 from solar_files import SWPC_LIST, report_text, summary_text, write

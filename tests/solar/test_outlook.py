@@ -7,14 +7,14 @@ from typer.testing import CliRunner
 
 from flarebook.cli.app import app
 from flarebook.run.errors import ConfigError, InputError, ModelError
+from flarebook.solar.archive.observations import read_observations
 from flarebook.solar.columns import describe
-from flarebook.solar.forecast import forecast, regions_at
-from flarebook.solar.forecaster import Forecaster
-from flarebook.solar.observations import read_observations
-from flarebook.solar.outlook.days import observed_days
-from flarebook.solar.outlook.flare_inputs import RecentFlares, rate_inputs
-from flarebook.solar.outlook.predict import outlook
-from flarebook.solar.training import train_forecaster
+from flarebook.solar.forecast.days import observed_days
+from flarebook.solar.forecast.disk_flares import RecentFlares, rate_inputs
+from flarebook.solar.forecast.forecaster import Forecaster
+from flarebook.solar.forecast.outlook import outlook
+from flarebook.solar.forecast.regions import forecast, regions_at
+from flarebook.solar.forecast.training import train_forecaster
 from toy_sun import DAY, HOUR, toy_sun
 
 FLARES, SUMMARIES, RECORDS = toy_sun(years=2)

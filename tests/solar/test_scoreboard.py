@@ -11,10 +11,10 @@ from flarebook.run.parallel import workers
 from flarebook.site import outlook_findings
 from flarebook.site.downloads.outlook import downloads
 from flarebook.site.findings import pick
-from flarebook.solar.observations import read_observations
-from flarebook.solar.outlook import scoreboard
-from flarebook.solar.outlook.settings import OutlookSettings
-from flarebook.solar.outlook.study import run_outlook, walk_forward
+from flarebook.solar.archive.observations import read_observations
+from flarebook.solar.scoreboard import scores as scoreboard
+from flarebook.solar.scoreboard.run import run_outlook, walk_forward
+from flarebook.solar.scoreboard.settings import OutlookSettings
 from report_pages import markdown_of, partial_report
 from toy_sun import DAY, HOUR, toy_sun
 

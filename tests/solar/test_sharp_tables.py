@@ -13,7 +13,7 @@ from astropy.time import Time
 
 from flarebook.io.flags import has_flag
 from flarebook.run.errors import ConfigError, InputError
-from flarebook.solar.archive import load_rows
+from flarebook.solar.archive.assemble import load_rows
 from flarebook.solar.predictors.registry import PREDICTORS, to_model_scale
 from solar_files import SWPC_LIST, archive_of, bipole, flare_list, write, write_patch
 
@@ -106,7 +106,7 @@ def test_a_family_of_predictors_is_added_in_one_file(tmp_path):
     program = f"""
 import flarebook.solar.predictors
 flarebook.solar.predictors.__path__.append({str(tmp_path / "added")!r})
-from flarebook.solar.archive import load_rows
+from flarebook.solar.archive.assemble import load_rows
 from flarebook.solar.columns import COLUMNS
 archive = load_rows({str(table)!r}, ())
 print(flarebook.predictors({str(patch)!r})["peak_br"].item(), archive.rows["flux_density"].item())

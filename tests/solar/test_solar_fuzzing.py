@@ -9,9 +9,9 @@ from contextlib import suppress
 import pytest
 
 from flarebook.run.errors import InputError
-from flarebook.solar.archive import load_rows
-from flarebook.solar.magnetogram.table import predictors
-from flarebook.solar.read.flares import read_flares
+from flarebook.solar.archive.assemble import load_rows
+from flarebook.solar.archive.flare_list import read_flares
+from flarebook.solar.archive.measured import predictors
 from flarebook.solar.read.issued import read_issued
 from flarebook.solar.read.regions import read_region_map
 from flarebook.solar.read.summaries import read_summaries

@@ -4,8 +4,8 @@ from sklearn.metrics import roc_auc_score
 from flarebook.run.cache import caching
 from flarebook.run.fingerprint import fingerprint
 from flarebook.run.parallel import workers
-from flarebook.solar.archive import load_archive, load_rows
-from flarebook.solar.magnetogram import table
+from flarebook.solar.archive import measured
+from flarebook.solar.archive.assemble import load_archive, load_rows
 from flarebook.solar.predictors.florios import MAGNETOGRAM_PREDICTORS
 from flarebook.solar.read.issued import read_issued
 from flarebook.solar.read.summaries import read_summaries
@@ -40,7 +40,7 @@ def test_the_seed_alone_decides_the_files(tmp_path):
 def test_a_saved_table_of_simulated_predictors_stays_simulated(tmp_path):
     settings = write_demo(tmp_path, 0, regions=1)
     with workers(1):
-        table.predictors(settings.magnetograms).to_csv(tmp_path / "saved.csv", index=False)
+        measured.predictors(settings.magnetograms).to_csv(tmp_path / "saved.csv", index=False)
     assert load_rows(tmp_path / "saved.csv", ["logr_br"]).simulated
 
 
@@ -48,5 +48,5 @@ def test_a_warm_load_reads_no_magnetogram(tmp_path, monkeypatch):
     settings = write_demo(tmp_path, 0, regions=1)
     with workers(1), caching(tmp_path / "cache"):
         cold = load_archive(settings)
-        monkeypatch.setattr(table, "read_magnetogram", pytest.fail)
+        monkeypatch.setattr(measured, "read_magnetogram", pytest.fail)
         assert load_archive(settings).rows.equals(cold.rows)

@@ -11,7 +11,7 @@ from flarebook.learn.methods import METHODS
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import workers
 from flarebook.solar.columns import describe
-from flarebook.solar.forecast import forecast
+from flarebook.solar.forecast.regions import forecast
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study import paper
 from flarebook.solar.study.entrants import hold_contests, task_of, tune

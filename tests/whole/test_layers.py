@@ -27,6 +27,25 @@ def test_a_layer_imports_only_those_below(layer):
     assert imported and imported - {layer} <= MAY_IMPORT[layer]
 
 
+def test_solar_folders_import_only_those_before():
+    order = [
+        "magnetogram",
+        "predictors",
+        "read",
+        "fetch",
+        "archive",
+        "forecast",
+        "scoreboard",
+        "study",
+        "service",
+    ]
+    for place, folder in enumerate(order):
+        sources = (Path(flarebook.__file__).parent / "solar" / folder).glob("*.py")
+        code = "".join(source.read_text(encoding="utf-8") for source in sources)
+        imported = set(re.findall(r"^\s*from flarebook\.solar\.(\w+)", code, re.MULTILINE))
+        assert imported and not imported.intersection(order[place + 1 :]), folder
+
+
 def test_help_loads_no_numerical_library():
     probe = "import sys, flarebook.cli.app; sys.exit('numpy' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", probe]) == 0

@@ -24,10 +24,10 @@ from flarebook.site.destination import check_destination
 from flarebook.site.own_pages import read_own_pages
 from flarebook.site.publish import destinations, publish
 from flarebook.site.report import Report
-from flarebook.solar.outlook.study import run_outlook
+from flarebook.solar.scoreboard.run import run_outlook
+from flarebook.solar.service.today import forecast_today
 from flarebook.solar.study.plan import plan_study
 from flarebook.solar.study.run import carry_out
-from flarebook.solar.today import forecast_today
 from flarebook.stellar.read.apertures import catalog_partner
 from flarebook.stellar.study.run import run_study
 

@@ -9,7 +9,7 @@ from typing import Any
 from flarebook.config import Config
 from flarebook.run.parallel import parallel_map
 from flarebook.run.progress import stage
-from flarebook.solar.outlook.settings import OutlookSettings
+from flarebook.solar.scoreboard.settings import OutlookSettings
 from flarebook.solar.simulate import outlook_inputs
 from flarebook.solar.simulate import write_demo as simulate_regions
 from flarebook.stellar.features.measure import measure

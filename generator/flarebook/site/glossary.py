@@ -6,6 +6,7 @@ from flarebook.io.columns import Column, by_name
 from flarebook.io.export.table import Describe
 from flarebook.learn.columns import SCORE_COLUMNS
 from flarebook.solar import columns as solar
+from flarebook.solar.goes import CLASS_MEANING
 from flarebook.stellar import columns as stellar
 
 # Words of the pages that are no column of any download.
@@ -35,7 +36,7 @@ _TERMS = by_name(
     Column("roc", "ROC", "Hits against false alarms, as the threshold falls from 1 to 0."),
     Column("data_origin", "Origin", "Whether the row comes from simulated data."),
     Column("window_hours", "Window", "How long after its time a forecast holds.", "h"),
-    Column("flux_scale", "Flux scale", f"{solar.CLASS_MEANING}."),
+    Column("flux_scale", "Flux scale", f"{CLASS_MEANING}."),
     Column("time_scale", "Time scale", "The time scale of the row's times.", ucd="time.scale"),
 )
 

@@ -5,9 +5,9 @@ import pandas as pd
 from flarebook.learn.methods import describe_method
 from flarebook.site.findings import listed, pick, verdict
 from flarebook.site.glossary import target_label
-from flarebook.solar.outlook.baselines import CLIMATOLOGY
-from flarebook.solar.outlook.scoreboard import FLAREBOOK, LAST_DESIGN_YEAR
-from flarebook.solar.outlook.study import OutlookResults
+from flarebook.solar.scoreboard.baselines import CLIMATOLOGY
+from flarebook.solar.scoreboard.run import OutlookResults
+from flarebook.solar.scoreboard.scores import FLAREBOOK, LAST_DESIGN_YEAR
 
 DESIGN_YEARS = f"the years up to {LAST_DESIGN_YEAR}"
 LEAD_WORDS = {1: "the next day", 2: "two days ahead", 3: "three days ahead"}

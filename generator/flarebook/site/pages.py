@@ -22,7 +22,7 @@ from flarebook.site.own_pages import OPENING, OwnPages
 from flarebook.site.report import Report
 from flarebook.site.stellar_findings import band_word
 from flarebook.site.templating import environment, root_from
-from flarebook.solar.columns import CLASS_MEANING
+from flarebook.solar.goes import CLASS_MEANING
 
 
 def write_pages(

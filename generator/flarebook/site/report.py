@@ -11,9 +11,9 @@ from flarebook.run.fingerprint import fingerprint
 if TYPE_CHECKING:
     from flarebook.run.provenance import Omission
     from flarebook.site.settings import SiteSettings
-    from flarebook.solar.outlook.study import OutlookResults
-    from flarebook.solar.results import SolarResults
-    from flarebook.solar.today import Today
+    from flarebook.solar.scoreboard.run import OutlookResults
+    from flarebook.solar.service.today import Today
+    from flarebook.solar.study.results import SolarResults
     from flarebook.stellar.results import StellarResults
 
 

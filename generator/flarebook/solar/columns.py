@@ -6,16 +6,13 @@ from dataclasses import replace
 from flarebook.io.columns import Column, by_name
 from flarebook.learn.columns import SCORE_COLUMNS
 from flarebook.solar import flags
-from flarebook.solar.history import HAS_FLARED, HISTORY, VERSION_1_HISTORY, FadingSum
-from flarebook.solar.inputs import TREND_HOURS, trend_name
-from flarebook.solar.outlook.columns import OUTLOOK_COLUMNS
+from flarebook.solar.forecast.disk_inputs import DISK_INPUTS
+from flarebook.solar.forecast.history import HAS_FLARED, HISTORY, VERSION_1_HISTORY, FadingSum
+from flarebook.solar.forecast.region_inputs import TREND_HOURS, trend_name
+from flarebook.solar.forecast.spots import SPOT_INPUTS
 from flarebook.solar.predictors.registry import PREDICTORS
-from flarebook.solar.spots import SPOT_INPUTS
+from flarebook.solar.scoreboard.columns import SCOREBOARD_COLUMNS
 
-CLASS_MEANING = (
-    "Classes are as NOAA reported them at the time: 0.7 of the true flux before 9 December 2019, "
-    "and the true flux since"
-)
 _TIME, _COUNT, _CHANCE = "time.epoch", "meta.number", "stat.probability"
 _FLUX = "phot.flux;em.X-ray"
 
@@ -166,7 +163,12 @@ COLUMNS = (
         Column(HAS_FLARED, "Has flared lately", "Near 1 after a flare in the last days, else 0."),
     )
     | SPOT_INPUTS
-    | OUTLOOK_COLUMNS
+    | DISK_INPUTS
+    | by_name(
+        Column("lead_days", "Days ahead", "1 for the UT day after the time of issue, up to 3."),
+        Column("issued", "Issued", "When the forecast was issued, in UTC.", "", "time.epoch"),
+    )
+    | SCOREBOARD_COLUMNS
     | PREDICTORS
     | SCORE_COLUMNS
 )

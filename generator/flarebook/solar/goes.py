@@ -11,6 +11,10 @@ OPERATIONAL_FACTOR = 0.7
 _REPORTED_SHARE = {OPERATIONAL: OPERATIONAL_FACTOR, TRUE: 1.0}
 _FIRST_TRUE_SATELLITE = 16
 GOES_16_IN_SERVICE = pd.Timestamp("2019-12-09")
+CLASS_MEANING = (
+    "Classes are as NOAA reported them at the time: 0.7 of the true flux before 9 December 2019, "
+    "and the true flux since"
+)
 
 
 def class_flux(goes_class: str) -> float:

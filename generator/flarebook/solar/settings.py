@@ -7,7 +7,6 @@ from pydantic import Field, StringConstraints, model_validator
 
 from flarebook.io.settings import Inputs, Section
 from flarebook.learn.choice import Methods
-from flarebook.solar.today_settings import TodaySettings  # noqa: F401
 
 Target = Annotated[str, StringConstraints(pattern=r"^[bcmxBCMX][1-9]$", to_lower=True)]
 

@@ -15,7 +15,7 @@ from flarebook.site.charts import templates
 from flarebook.site.glossary import target_label
 from flarebook.solar.columns import FLAGS, describe
 from flarebook.solar.goes import LETTERS, class_flux
-from flarebook.solar.results import SolarResults
+from flarebook.solar.study.results import SolarResults
 
 _REGIONS_AT_ONCE = 100
 _FLARE_COLUMNS = ("start", "peak", "end", "goes_class", "flux")

@@ -5,7 +5,7 @@ import pandas as pd
 from flarebook.site.charts import kit
 from flarebook.site.charts.kit import Chart, Series, axis, line_traces
 from flarebook.site.glossary import unit_text
-from flarebook.solar.magnetogram.examples import Picture, ShownRegion
+from flarebook.solar.archive.examples import Picture, ShownRegion
 from flarebook.solar.predictors.florios import QUANTITIES
 
 _SATURATION_GAUSS = 1000

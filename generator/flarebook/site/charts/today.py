@@ -6,7 +6,7 @@ import pandas as pd
 from flarebook.site.charts import kit
 from flarebook.site.colours import colour_of
 from flarebook.site.findings import listed
-from flarebook.solar.today import Today
+from flarebook.solar.service.today import Today
 
 _COLOURS = (kit.ORANGE, kit.BLUE, kit.GREEN, "#CC79A7", kit.GREY)
 _FORECASTERS = {

@@ -7,9 +7,9 @@ import pandas as pd
 from flarebook.site.downloads import SUMMARY, Download
 from flarebook.site.glossary import describe_solar
 from flarebook.site.report import Report
-from flarebook.solar.grades import CLASSES
-from flarebook.solar.outlook.predict import FACTS
-from flarebook.solar.outlook.study import OutlookResults
+from flarebook.solar.archive.grades import CLASSES
+from flarebook.solar.forecast.outlook import FACTS
+from flarebook.solar.scoreboard.run import OutlookResults
 
 # CSV has no header to hold the facts.
 _FOR_CSV = {"window_hours": 24.0, "flux_scale": "as reported", "time_scale": "UTC"}

@@ -6,8 +6,8 @@ from flarebook.run import disk
 from flarebook.site.downloads import CATALOG, SUMMARY, Download
 from flarebook.site.glossary import describe_solar
 from flarebook.site.report import Report
-from flarebook.solar.columns import CLASS_MEANING
-from flarebook.solar.results import SolarResults
+from flarebook.solar.goes import CLASS_MEANING
+from flarebook.solar.study.results import SolarResults
 from flarebook.solar.study.scoring import shap_table
 
 _BAND = "GOES 1-8 Angstrom"

@@ -1,6 +1,10 @@
 """The fields that magnetograms hold, and the sizes that all measurements of them share."""
 
 import math
+from dataclasses import dataclass
+from typing import Any
+
+from flarebook.run.arrays import Floats
 
 MM_PER_DEGREE = math.radians(696.0)
 HMI_PIXEL_MM = 0.03 * MM_PER_DEGREE
@@ -11,3 +15,12 @@ POINTING_KEYWORDS = ("crpix1", "crpix2", "crval1", "crval2", "crln_obs", "crlt_o
 """Where on the Sun a patch lies, and where it was seen from."""
 
 FIELDS = {"blos": "line-of-sight", "br": "radial"}
+
+
+@dataclass(frozen=True)
+class Magnetogram:
+    field: Floats
+    """Gauss, with north up and west to the right; NaN off the disk."""
+    pixel_mm: float
+    keywords: dict[str, Any]
+    """Those that Flarebook uses and the header has, in lower case."""

@@ -8,8 +8,7 @@ from scipy import fft, ndimage
 
 from flarebook.run.arrays import Floats, Ints
 from flarebook.solar.magnetogram import ising, lines
-from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM
-from flarebook.solar.magnetogram.frames import Magnetogram
+from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM, Magnetogram
 from flarebook.solar.magnetogram.noise import above_noise
 from flarebook.solar.magnetogram.partitions import Partitions, find_partitions
 from flarebook.solar.magnetogram.potential import surfaces

@@ -3,14 +3,11 @@
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from flarebook.io.columns import Column
-
-if TYPE_CHECKING:
-    from flarebook.solar.magnetogram.frames import Magnetogram
+from flarebook.solar.magnetogram.declarations import Magnetogram
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,7 +26,7 @@ class Family:
     """Predictors are read from any table that has them. The functions give further sources."""
 
     predictors: tuple[Predictor, ...]
-    measure: Callable[["Magnetogram", str], Mapping[str, float]] | None = None
+    measure: Callable[[Magnetogram, str], Mapping[str, float]] | None = None
     """From a magnetogram and its field, `blos` or `br`, to the values of some of the predictors."""
     derive: Callable[[pd.DataFrame], Mapping[str, pd.Series]] | None = None
     """From rows of other predictors to some of these. Each row must be worked out on its own."""

@@ -1,14 +1,10 @@
 """The seven quantities of Florios et al. (2018), on the line-of-sight and on the radial field."""
 
 import math
-from typing import TYPE_CHECKING
 
 from flarebook.io.columns import Column, by_name
-from flarebook.solar.magnetogram.declarations import FIELDS
+from flarebook.solar.magnetogram.declarations import FIELDS, Magnetogram
 from flarebook.solar.predictors.family import Family, Predictor
-
-if TYPE_CHECKING:
-    from flarebook.solar.magnetogram.frames import Magnetogram
 
 QUANTITIES = by_name(
     Column("logr", "Schrijver's R", "Log10 of the unsigned flux near strong inversion lines"),
@@ -32,7 +28,7 @@ _NEGLIGIBLE = {"tlmpil": 1, "di": 0.1, "wlsg": 100, "ising": 1, "ising_part": 1e
 _POSSIBLE = {"logr": (0, 12), "fspi": (-50, 50)}
 
 
-def _measure(magnetogram: "Magnetogram", field: str) -> dict[str, float]:
+def _measure(magnetogram: Magnetogram, field: str) -> dict[str, float]:
     # Imported here, since keyword tables do without SciPy's image tools.
     from flarebook.solar.magnetogram.measure import measure_magnetogram
 

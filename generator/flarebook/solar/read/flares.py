@@ -1,22 +1,19 @@
-"""GOES event lists of any kind, merged into one in which each flare appears once."""
+"""One GOES event list, of any kind, as a table with the same columns whatever its format."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
-from functools import partial
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple
 
 import pandas as pd
 
-from flarebook.io.files import Tables, TableSource, find_tables, origin, read_all
+from flarebook.io.files import TableSource, origin
 from flarebook.io.tables import read_table, require
 from flarebook.io.values import clean_text, numbers, times
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
-from flarebook.solar import coverage, goes
+from flarebook.solar import goes
 from flarebook.solar.read import event_reports, notation
-from flarebook.solar.read.products import PRODUCT_SUFFIXES, refuse_product, text_of
-from flarebook.solar.read.repeats import once_each
+from flarebook.solar.read.products import refuse_product, text_of
 
 _ALIASES = {
     "start": ("start_time", "event_starttime", "starttime", "begin_time", "begin", "t_start"),
@@ -41,47 +38,21 @@ _LARGEST_FLUX = 1e-2  # X100, twice the largest ever measured
 _DAY = pd.Timedelta(days=1)
 
 
-@dataclass(frozen=True)
-class FlareList:
+class FlareReports(NamedTuple):
     flares: pd.DataFrame
-    """By start: `start`, `peak`, `end`; `goes_class` and its `flux` (W/m²) as NOAA reported them
-    at that date; `true_flux`; `noaa_ar`; `lat`, `lon`."""
-    coverage: pd.DataFrame
-    """When the lists were watching. Ask it through the functions of `solar.coverage`."""
-    left_out: LeftOut = field(default_factory=list)
-
-    def judged(self, activity: pd.Series, among: pd.Series | None = None) -> Self:
-        """The list, without the silences that the Sun's `activity` belies.
-
-        For the history of regions, `among` marks the flares that can be tied to one. Only those
-        break a silence, and a long run of others is a silence too.
-        """
-        spans, flares = self.coverage, self.flares
-        if among is not None:
-            spans, flares = coverage.without_untied(spans, flares, among), flares[among]
-        return replace(self, coverage=coverage.without_silences(spans, flares, activity))
+    """`start`, `peak`, `end`; `goes_class` and its `flux` (W/m²) as NOAA reported them at that
+    date; `true_flux`; `noaa_ar`; `lat`, `lon`."""
+    stated: pd.DataFrame | None
+    """The `start` and `end` of each period that the file says it covers; None if it does not."""
+    left_out: LeftOut
 
 
-def no_flares() -> FlareList:
-    """The list of an archive that has none: the usual columns, and no rows."""
-    return FlareList(_with_true_flux(_standard(pd.DataFrame(), "")[0]), coverage.no_coverage())
+def no_reports() -> pd.DataFrame:
+    """The columns of `FlareReports.flares`, with no rows."""
+    return _with_true_flux(_standard(pd.DataFrame(), "")[0])
 
 
-def read_flares(given: Tables, columns: Mapping[str, str] | None = None) -> FlareList:
-    """Read and merge event lists. Where they disagree about a flare, the earlier one wins."""
-    sources = find_tables(given, PRODUCT_SUFFIXES)
-    lists, left_out = read_all(partial(_read_list, columns=columns), sources, "Reading flare lists")
-    left_out += [omission for each in lists for omission in each.left_out]
-    ranked = [each.flares.assign(rank=rank) for rank, each in enumerate(lists)]
-    reports = pd.concat(ranked, ignore_index=True)
-    flares = once_each(reports)
-    name = origin(sources[0]) if len(sources) == 1 else "flare lists"
-    repeats = len(reports) - len(flares)
-    left_out += rows_left_out(name, "repeats a flare that is already listed", repeats)
-    return FlareList(flares, coverage.stitched([each.coverage for each in lists]), left_out)
-
-
-def _read_list(source: TableSource, columns: Mapping[str, str] | None) -> FlareList:
+def read_reports(source: TableSource, columns: Mapping[str, str] | None) -> FlareReports:
     text, name, days = text_of(source), origin(source), None
     if event_reports.is_daily_events(text):
         table, days = event_reports.daily_events(text, Path(name))
@@ -94,10 +65,10 @@ def _read_list(source: TableSource, columns: Mapping[str, str] | None) -> FlareL
         table = _read_table(source, columns)
     flares, left_out = _standard(table, name)
     if days is not None:
-        return FlareList(_with_true_flux(flares), coverage.stated_coverage(days), left_out)
+        return FlareReports(_with_true_flux(flares), days, left_out)
     if flares.empty:
         raise InputError(name, "it lists no flares", "Give a list that covers the rows' dates")
-    return FlareList(_as_reported(flares), coverage.inferred_coverage(flares), left_out)
+    return FlareReports(_as_reported(flares), None, left_out)
 
 
 def _read_table(source: TableSource, columns: Mapping[str, str] | None) -> pd.DataFrame:

@@ -31,7 +31,7 @@ from flarebook.solar.predictors.registry import PREDICTORS
 from flarebook.solar.read import notation
 from flarebook.solar.read.products import refuse_product
 from flarebook.solar.read.regions import HARP_ALIASES
-from flarebook.solar.screening import without_impossible
+from flarebook.solar.read.screening import without_impossible
 
 SHARP_SUFFIXES = (*TABLE_SUFFIXES, ".json")
 POSITION_KEYWORDS = ("lat_fwt", "lon_fwt", "lat_min", "lat_max", "lon_min", "lon_max")

@@ -1,1 +1,1 @@
-"""The solar study: from an archive to the tables of `solar.results`."""
+"""The solar study: from an archive to the tables of `study.results`."""

@@ -5,11 +5,11 @@ from collections.abc import Sequence
 import pandas as pd
 
 from flarebook.learn.scores import probability_scores, ratio
-from flarebook.solar.archive import Archive
-from flarebook.solar.forecaster import Scope
+from flarebook.solar.archive.assemble import Archive
+from flarebook.solar.archive.labels import observed, region_pairs
+from flarebook.solar.forecast.forecaster import Scope
+from flarebook.solar.forecast.history import HOUR
 from flarebook.solar.goes import class_flux
-from flarebook.solar.history import HOUR
-from flarebook.solar.labels import observed, region_pairs
 
 OLDEST_RECORD = 6 * HOUR
 """A region counts in a whole-disk forecast while its last record is younger than this."""

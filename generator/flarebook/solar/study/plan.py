@@ -11,8 +11,8 @@ from flarebook.run import disk
 from flarebook.run.errors import InputError
 from flarebook.run.progress import stage
 from flarebook.run.provenance import LeftOut
-from flarebook.solar.archive import Archive, load_archive
-from flarebook.solar.inputs import inputs_of
+from flarebook.solar.archive.assemble import Archive, load_archive
+from flarebook.solar.forecast.region_inputs import inputs_of
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study.protocols import make_splits
 from flarebook.solar.study.sample import Sample, comparison_sample, level_labels, scope_of

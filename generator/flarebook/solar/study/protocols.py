@@ -5,7 +5,7 @@ import pandas as pd
 
 from flarebook.learn import splits
 from flarebook.learn.splits import PROTOCOLS, Split
-from flarebook.solar.inputs import hours_of
+from flarebook.solar.forecast.region_inputs import hours_of
 from flarebook.solar.study.sample import Sample
 
 _ATTEMPTS = 200

@@ -11,13 +11,13 @@ from flarebook.run.cache import cached, cached_map
 from flarebook.run.parallel import stop_workers
 from flarebook.run.progress import stage
 from flarebook.run.provenance import LeftOut, file_skipped
-from flarebook.solar.results import SolarResults
 from flarebook.solar.study import analyses, paper
 from flarebook.solar.study.compare import Tables, compare, midnights
 from flarebook.solar.study.entrants import Contest, hold_contests, task_of
 from flarebook.solar.study.outside import OutsideForecasts, read_forecasts
 from flarebook.solar.study.plan import Plan
 from flarebook.solar.study.protocols import draw_splits, row_names, splits_table
+from flarebook.solar.study.results import SolarResults
 from flarebook.solar.study.sample import describe_sample
 from flarebook.solar.study.scoring import forecast_archive
 

@@ -12,15 +12,15 @@ from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar import goes
-from flarebook.solar.archive import Archive
+from flarebook.solar.archive.assemble import Archive
+from flarebook.solar.archive.grades import CLASSES, level_of, levels_reached, levels_reported
 from flarebook.solar.clock import is_at_cadence
-from flarebook.solar.forecaster import Forecaster, Scope
-from flarebook.solar.grades import CLASSES, level_of, levels_reached, levels_reported
-from flarebook.solar.history import HOUR, flared_lately
-from flarebook.solar.inputs import on_model_scale
+from flarebook.solar.forecast.forecaster import Forecaster, Scope
+from flarebook.solar.forecast.history import HOUR, flared_lately
+from flarebook.solar.forecast.region_inputs import on_model_scale
+from flarebook.solar.forecast.training_rows import cadence_of
 from flarebook.solar.predictors.registry import to_model_scale
 from flarebook.solar.settings import SolarSettings
-from flarebook.solar.training_rows import cadence_of
 
 FEWEST_OF_A_CLASS = 10
 _SOURCE = "comparison sample"

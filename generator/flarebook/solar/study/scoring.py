@@ -15,15 +15,15 @@ from flarebook.run.arrays import Ints
 from flarebook.run.cache import cached_stream
 from flarebook.run.progress import stage
 from flarebook.run.provenance import LeftOut, rows_left_out
-from flarebook.solar.forecast import forecast_table
-from flarebook.solar.forecaster import Forecaster, Scope
+from flarebook.solar.forecast.forecaster import Forecaster, Scope
+from flarebook.solar.forecast.regions import forecast_table
+from flarebook.solar.forecast.training_rows import cadence_of, is_spaced
 from flarebook.solar.study import catalog
 from flarebook.solar.study.sample import groups_of, levels_for
-from flarebook.solar.training_rows import cadence_of, is_spaced
 
 if TYPE_CHECKING:
-    from flarebook.solar.results import SolarResults
     from flarebook.solar.study.plan import Plan
+    from flarebook.solar.study.results import SolarResults
 
 FOLDS = 5
 _CLOCK = ["harpnum", "record_time", "flags"]

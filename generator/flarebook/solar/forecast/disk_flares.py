@@ -1,0 +1,193 @@
+"""What the whole disk's flares, up to each time of issue, say of the days to come."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from flarebook.io.columns import Column, by_name
+from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.solar import goes
+from flarebook.solar.archive.coverage import is_current, watched_hours
+from flarebook.solar.archive.flare_list import FlareList
+from flarebook.solar.forecast.days import ISSUE_TIME
+from flarebook.solar.forecast.history import (
+    COUNTED_FLUX,
+    HOUR,
+    SMALLEST_FLARE,
+    FadingSum,
+    is_counted,
+)
+from flarebook.solar.forecast.spots import DAY, spot_groups
+from flarebook.solar.position import degrees_a_day
+from flarebook.solar.read.summaries import Summaries
+
+_SUMS = {
+    "disk_flaring_6h": FadingSum(6, 0.5),
+    "disk_flaring_24h": FadingSum(24, 0.5),
+    "disk_flaring_96h": FadingSum(96, 0.5),
+    "disk_index_24h": FadingSum(24, 1),
+    "disk_count_24h": FadingSum(24, 0),
+    "disk_count_96h": FadingSum(96, 0),
+}
+_RATE_DAYS = {"m_rate_27d": 27, "m_rate_120d": 120}
+RECENT_INPUTS = by_name(
+    *(
+        Column(name, fading.label, f"The log of 1 plus the disk's flares, {fading}.")
+        for name, fading in _SUMS.items()
+    ),
+    Column("disk_busy", "A busy Sun", "How far `disk_count_96h` lies above that of 6 flares."),
+    Column("flare_size", "Size of recent flares", "The mean log flux of the last day's flares."),
+)
+RATE_INPUTS = by_name(
+    *(
+        Column(name, f"M flares in {days} days", f"The log of their daily rate over {days} days.")
+        for name, days in _RATE_DAYS.items()
+    )
+)
+RETURNING = Column(
+    "returning", "Returning flare sites", "The log of 1 plus the flaring of sites now rising again."
+)
+
+_MEMORY = 32 * DAY  # in which a site seen at the east limb has come round to it again
+_BUSY_COUNT = 6  # beyond this many, further small flares say less
+_USUAL_SIZE = 0.8  # the mean log flux of counted flares, which a day without any is given
+_LEAST_RATE = 0.02  # M flares a day, added so that a quiet Sun has a logarithm
+_FEWEST_DAYS_WATCHED = 10  # for a rate to be worth having
+_LEAST_SHARE_WATCHED = 0.75  # of twice its fading time, for a sum to be known
+# Flares from just behind the limb are still seen, since their loops are tall. In degrees:
+_HIDDEN_BEYOND, _HIDING_WIDTH = 95, 6
+_RISING = (260, 300)  # longitudes, counted on round the far side, of the east limb
+_FORGETTING = 60  # degrees before the west limb, over which a flare's part in `returning` fades
+_LONGEST_UNSEEN = 6 * DAY  # in which a region's last listed position still places its flares
+# A list with this many flares a day over this long is doubted once it has missed this many.
+_BUSY_FLARES_A_DAY, _BUSY_SPELL, _MOST_FLARES_MISSED = 5, 8 * DAY, 10
+# Beyond a list's end, this many flares overdue (one chance in twenty) suggest that it has stopped.
+_FLARES_OVERDUE = 3
+
+
+def facing(lon: Floats, lat: Floats, lead: int) -> Floats:
+    """Of a site so placed at the time of issue, the share of flares seen on the day forecast."""
+    return expit((_HIDDEN_BEYOND - _at_noon(lon, lat, lead)) / _HIDING_WIDTH)
+
+
+class RecentFlares:
+    """Each counted flare, paired with each time of issue that follows within `_MEMORY`."""
+
+    def __init__(self, listed: FlareList, issues: pd.Series, summaries: Summaries | None) -> None:
+        flares = listed.flares[is_counted(listed.flares["true_flux"].to_numpy(float))]
+        flares = flares[flares["peak"].between(issues.min() - _MEMORY, issues.max())]
+        flares = _placed(flares.sort_values("peak", kind="stable"), summaries)
+        flare, self._issue = _pairs(flares["peak"], issues)
+        self._coverage, self._issues = listed.coverage, issues
+        self._flux, self._lat = (
+            flares[name].to_numpy(float)[flare] for name in ("true_flux", "lat")
+        )
+        self._hours = (issues.to_numpy()[self._issue] - flares["peak"].to_numpy()[flare]) / HOUR
+        self._first_lon = flares["lon"].to_numpy(float)[flare]
+        self._lon = self._first_lon + self._hours / 24 * degrees_a_day(self._lat)
+        self._parts = {
+            name: fading.weights(self._flux) * np.exp(-self._hours / fading.hours)
+            for name, fading in _SUMS.items()
+        }
+
+    def inputs(self, lead: int | None = None) -> pd.DataFrame:
+        """`RECENT_INPUTS`. For a `lead`, flares of regions that will have set count for less."""
+        seen = 1 if lead is None else np.nan_to_num(facing(self._lon, self._lat, lead), nan=1)
+        sums = {
+            name: np.where(self._is_known(_SUMS[name].hours), self._total(parts * seen), np.nan)
+            for name, parts in self._parts.items()
+        }
+        inputs = pd.DataFrame(sums, self._issues.index)
+        sizes = self._parts["disk_count_24h"] * seen * np.log(self._flux / COUNTED_FLUX)
+        size = (self._total(sizes) + _USUAL_SIZE) / (inputs["disk_count_24h"] + 1)
+        inputs = np.log1p(inputs)
+        busy = np.maximum(inputs["disk_count_96h"] - np.log1p(_BUSY_COUNT), 0)
+        return inputs.assign(disk_busy=busy, flare_size=size)
+
+    def returning(self, lead: int) -> pd.Series:
+        """The flaring, a turn of the Sun ago, of the sites that will be at the east limb."""
+        lon = _at_noon(self._lon, self._lat, lead)
+        lately = np.exp((self._first_lon - 90) / _FORGETTING)
+        parts = np.sqrt(self._flux / COUNTED_FLUX) * lately
+        total = self._total(np.where((lon > _RISING[0]) & (lon < _RISING[1]), parts, 0))
+        is_known = self._is_known(_MEMORY / HOUR / 4)
+        return pd.Series(np.log1p(total), self._issues.index, name=RETURNING.name).where(is_known)
+
+    def _total(self, parts: Floats) -> Floats:
+        return np.bincount(self._issue, parts, len(self._issues)).astype(float)
+
+    def _is_known(self, fading_hours: float) -> Bools:
+        issues, flux = self._issues, goes.class_flux(SMALLEST_FLARE)
+        watched = watched_hours(self._coverage, issues - 2 * fading_hours * HOUR, issues, flux)
+        is_watched = watched >= _LEAST_SHARE_WATCHED * 2 * fading_hours
+        return is_watched & is_current(self._coverage, issues, flux)
+
+
+def rate_inputs(listed: FlareList, issues: pd.Series) -> pd.DataFrame:
+    """`RATE_INPUTS`, of flares with a true flux of M1, over the time that the list was watching."""
+    flux, flares = goes.class_flux("m1"), listed.flares
+    peaks = np.sort(flares.loc[is_counted(flares["true_flux"].to_numpy(float), flux), "peak"])
+    rates = pd.DataFrame(index=issues.index)
+    for name, days in _RATE_DAYS.items():
+        starts = issues - days * DAY
+        count = np.searchsorted(peaks, issues, "right") - np.searchsorted(peaks, starts, "right")
+        watched = pd.Series(watched_hours(listed.coverage, starts, issues, flux) / 24, issues.index)
+        rates[name] = np.log(count / watched.where(watched >= _FEWEST_DAYS_WATCHED) + _LEAST_RATE)
+    return rates
+
+
+def falls_silent(listed: FlareList, issues: pd.Series) -> Bools:
+    """Whether a busy list has suddenly gone silent by each time of issue.
+
+    The Sun does so on one day in a hundred, but only a summary can tell that from a hole. Lists
+    without small flares do so too often to be doubted for it.
+    """
+    peaks = listed.flares["peak"].sort_values(ignore_index=True)
+    so_far = peaks.searchsorted(issues, "right")
+    last = peaks.reindex(so_far - 1).set_axis(issues.index)
+    rate = (so_far - peaks.searchsorted(last - _BUSY_SPELL)) / (_BUSY_SPELL / DAY)
+    missed = rate * ((issues - last) / DAY).to_numpy()
+    small = listed.flares.loc[listed.flares["flux"] < goes.class_flux(SMALLEST_FLARE), "peak"]
+    is_complete = (issues >= small.min()).to_numpy()
+    return is_complete & (rate >= _BUSY_FLARES_A_DAY) & (missed > _MOST_FLARES_MISSED)
+
+
+def has_ended(listed: FlareList, issues: pd.Series) -> Bools:
+    """Whether the list ends so long before each time of issue that flares are likely missing.
+
+    A later flare would show that it had not ended, so this must not decide a probability.
+    """
+    end = listed.coverage["end"].max()
+    rate = (listed.flares["peak"] > end - _BUSY_SPELL).sum() / (_BUSY_SPELL / DAY)
+    return (rate * ((issues - end) / DAY) > _FLARES_OVERDUE).to_numpy()
+
+
+def _at_noon(lon: Floats, lat: Floats, lead: int) -> Floats:
+    return lon + (lead + 0.5 - ISSUE_TIME / DAY) * degrees_a_day(lat)
+
+
+def _placed(flares: pd.DataFrame, summaries: Summaries | None) -> pd.DataFrame:
+    """Each flare at its region's position, by the last summary before it that listed the region.
+
+    The lists' own positions are not used: most lists lack them, so no model has seen them.
+    """
+    if summaries is None:
+        return flares.assign(lat=np.nan, lon=np.nan)
+    groups = spot_groups(summaries)[["noaa_ar", "issued", "time", "lat", "lon"]]
+    found = pd.merge_asof(
+        flares[["peak", "true_flux"]].assign(noaa_ar=flares["noaa_ar"].fillna(0).astype(np.int64)),
+        groups.astype({"noaa_ar": np.int64}),
+        left_on="peak",
+        right_on="issued",
+        by="noaa_ar",
+        tolerance=_LONGEST_UNSEEN,
+    )
+    turned = (found["peak"] - found["time"]) / DAY * degrees_a_day(found["lat"].to_numpy())
+    return found.assign(lon=found["lon"] + turned)
+
+
+def _pairs(peaks: pd.Series, issues: pd.Series) -> tuple[Ints, Ints]:
+    firsts = issues.searchsorted(peaks)
+    counts = issues.searchsorted(peaks + _MEMORY, "right") - firsts
+    flare = np.repeat(np.arange(len(peaks)), counts)
+    return flare, firsts[flare] + np.arange(len(flare)) - (np.cumsum(counts) - counts)[flare]

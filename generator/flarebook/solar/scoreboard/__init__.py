@@ -1,0 +1,1 @@
+"""The whole-disk forecast, scored year by year beside NOAA's and others'."""

@@ -1,0 +1,52 @@
+"""What the next day's forecasts are worth to someone who must act on them."""
+
+from collections import defaultdict
+
+import pandas as pd
+
+from flarebook.learn.decisions import decision_table, recommended_threshold, value_curve
+from flarebook.learn.scores import reliability
+from flarebook.solar.scoreboard.baselines import PERSISTENCE
+from flarebook.solar.scoreboard.scores import FLAREBOOK, Contests, Years
+
+NEXT = "next"
+"""The period of the threshold that is recommended for the days to come."""
+
+
+def tables_for_acting(contests: Contests, years: Years) -> dict[str, pd.DataFrame]:
+    """`reliability`, `decisions` and `value` over these years, and `thresholds` year by year."""
+    parts = defaultdict(list)
+    for (target, lead), whole in contests.items():
+        if lead > 1:
+            continue
+        contest = whole.during(years)
+        for method, chances in contest.filled.drop(columns=PERSISTENCE, errors="ignore").items():
+            pair = chances.to_numpy(), contest.outcomes.to_numpy()
+            tables = {
+                "reliability": pd.DataFrame(reliability(*pair)).dropna(),
+                "decisions": decision_table(*pair),
+                "value": value_curve(*pair),
+            }
+            for name, table in tables.items():
+                parts[name].append(_keyed(table, target=target, method=method))
+        thresholds = _thresholds(whole.filled[FLAREBOOK], whole.outcomes)
+        parts["thresholds"].append(_keyed(thresholds, target=target))
+    return {name: pd.concat(tables, ignore_index=True) for name, tables in parts.items()}
+
+
+def _thresholds(chances: pd.Series, outcomes: pd.Series) -> pd.DataFrame:
+    """The threshold that the years before each year recommend, and what it led to in that year."""
+    years, tables = chances.index.year, []
+    for year in years.unique():
+        threshold = recommended_threshold(chances[years < year], outcomes[years < year])
+        if pd.notna(threshold):
+            table = decision_table(chances[years == year], outcomes[years == year], threshold)
+            tables.append(_keyed(table, period=str(year)))
+    coming = {"period": [NEXT], "threshold": recommended_threshold(chances, outcomes)}
+    counts = dict.fromkeys(("hits", "misses", "false_alarms", "correct_nulls"), "Int64")
+    table = pd.concat([*tables, pd.DataFrame(coming)], ignore_index=True)
+    return table.reindex(columns=[*dict.fromkeys([*table, *counts])]).astype(counts)
+
+
+def _keyed(table: pd.DataFrame, **keys: object) -> pd.DataFrame:
+    return table.assign(**keys)[[*keys, *table]]

@@ -1,0 +1,1 @@
+"""The forecast in daily use: today's page and its settings."""
