@@ -27,7 +27,10 @@ theme:
       accent: custom
       toggle: { icon: material/weather-sunny, name: Switch to the light theme }
 plugins:
-  - search
+  - search:
+      # Punctuation ends a word, and common words are kept, so that a quoted phrase is found.
+      separator: '[\s\-,:;!?=()\[\]"“”/]+|\.(?!\d)'
+      pipeline: []
 markdown_extensions:
   - admonition
   - attr_list

@@ -103,7 +103,11 @@ def download(page, group, folder, format="csv"):
 
 
 def read_csv(path):
-    return pd.read_csv(path, dtype={"curve_id": "str", "obs_id": "str"})
+    """With the units taken off the header, and kept in `attrs`."""
+    table = pd.read_csv(path, dtype={"curve_id": "str", "obs_id": "str"})
+    parts = [re.fullmatch(r"(.*?)(?: \[(.*)\])?", head).groups() for head in table]
+    table.columns, table.attrs = [name for name, _ in parts], dict(parts)
+    return table
 
 
 def verdicts_in(path):

@@ -51,6 +51,13 @@ def test_review_by_keyboard(page, queue, tmp_path):
     expect(page.locator("#fb-labels")).to_be_hidden()
 
 
+def test_a_letter_typed_in_a_menu_marks_nothing(page, queue):
+    follow(page, f"id={queue['curve_id'][0]}").locator("#fb-model").press("f")
+    expect(settle(page).locator("#fb-model")).to_have_value("flare")
+    expect(page.locator("#fb-title")).to_have_text(queue["curve_id"][0])
+    assert page.evaluate("Object.keys(localStorage).filter((it) => it.includes('mark'))") == []
+
+
 def test_labels_say_why_each_curve_was_offered(page, results, queue, tmp_path):
     catalog = results.catalog
     places = catalog.groupby(["ra", "dec"])["curve_id"].agg(list)

@@ -34,7 +34,7 @@ PAGE = """{% import "pages/parts.j2" as parts with context %}
 
 {{ table }}
 
-Only here is the word {{ name }}spot.
+Only here is the word {{ name }}spot. Cite the level of the {{ name }}, or give `--{{ name }}dial`.
 """
 SCORES = pd.DataFrame(
     {
@@ -97,6 +97,18 @@ def test_search_finds_another_page_and_asks_no_other_host(visit, served, site, f
     page.get_by_role("textbox", name="Search").press_sequentially("sunspot")
     page.locator(".md-search-result__link").last.click()
     expect(page.locator("h1")).to_have_text("Page sun")
+
+
+def test_search_takes_options_phrases_and_other_forms_of_a_word(visit, served, site):
+    page = visit(served(site) + "manual/start.html")
+    box, links = page.get_by_role("textbox", name="Search"), page.locator(".md-search-result__link")
+    for text in ("--sundial", '"level of the sun"', "“the word sunspot”", "citing", "sunspots"):
+        box.fill("zzz")
+        box.press("z")
+        expect(page.locator(".md-search-result__meta")).to_have_text("No matching documents")
+        box.fill("")
+        box.press_sequentially(text)
+        expect(links.and_(page.locator("[href*='sun.html#scores']"))).to_have_count(1)
 
 
 def test_a_switch_holds_between_pages_and_the_address_names_what_shows(visit, served, site):

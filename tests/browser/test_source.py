@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from astropy import units as u
 from playwright.sync_api import expect
 from scipy.special import expit
 
@@ -197,6 +198,9 @@ def test_a_flare_shows_its_limits_and_what_is_missing(visit, site, results, row,
     expect(page.locator("#fb-curve")).to_contain_text("Flux (erg")
     saved = read_csv(download(page, "flares", tmp_path))
     assert saved["t_peak"].tolist() == flares["t_peak"].tolist() and saved["energy"][0] == 4e40
+    units = [u.Unit(saved.attrs[name]) for name in ("t_peak", "t_peak_on_plot", "fluence")]
+    assert units == [u.s, u.ks, u.erg / u.cm**2]
+    assert saved["t_peak_on_plot"].map("{:.1f}".format).tolist() == column(r"Peak.*\(ks")
 
 
 def test_a_brief_flare_opens_close_up_in_bins_that_show_it(visit, site, tmp_path):

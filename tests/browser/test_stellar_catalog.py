@@ -7,6 +7,7 @@ from urllib.parse import parse_qs, quote, urlsplit
 import numpy as np
 import pandas as pd
 import pytest
+from astropy import units as u
 from astropy.coordinates import SkyCoord
 from playwright.sync_api import expect
 
@@ -56,6 +57,7 @@ def results():
     catalog.loc[UNSCORED, ["probability", "candidate", "flags"]] = (np.nan, False, "too_short")
     catalog.loc[:29, "obs_id"] = [str(6**power) for power in range(10)] * 3
     catalog.loc[30, "obs_id"] = "none given"
+    catalog.loc[40:42, "obs_id"] = "7"
     catalog["<i>note</i>"] = catalog["star_name"].mask(catalog.index == 1, "@SUM(A1) <u>x</u>")
     tables = {
         "catalog": catalog,
@@ -103,6 +105,7 @@ def test_search_by_name_and_position(page, catalog):
         "π1 uma": {"π¹ UMa"},
         "CD−53 544": {"CD-53_544"},
         "Sgr A*": {"05952_sgra_evt2"},
+        "NAME Sgr A*": {"05952_sgra_evt2"},
         "123-45": {"123-45"},
         "0 5": set(catalog["curve_id"][[20, 21]]),
         "00:00:00 +90:00:00": set(catalog["curve_id"][[22, 23]]),
@@ -115,7 +118,8 @@ def test_search_by_name_and_position(page, catalog):
     page.click("#fb-status a")
     assert listed(page) == ["05952_sgra_evt2"]
     follow(page, "page=1")
-    assert search(page, "7") == ["7", *ranked(catalog[catalog["curve_id"].str.endswith("_7")])[:24]]
+    sevens = catalog[catalog["curve_id"].str.endswith("_7") | (catalog["obs_id"] == "7")]
+    assert search(page, "7") == ["7", *ranked(sevens)[:24]]
     ra, dec = catalog.loc[2000, ["ra", "dec"]]
     offsets = near(catalog, ra, dec, 240).set_index("curve_id")["offset"]
     assert offsets[search(page, f"{ra} {dec} 4'")].tolist() == offsets.tolist()
@@ -146,6 +150,8 @@ def test_filters_sorting_paging_and_back(page, catalog, tmp_path):
     saved = read_csv(path)
     assert "simulated" in path.name and (saved["data_origin"] == "simulated").all()
     assert saved["curve_id"].tolist() == rising
+    assert [saved.attrs[name] for name in ("ra", "exposure", "obs_id")] == ["deg", "s", None]
+    assert u.Unit(saved.attrs["mean_rate"]) == u.count / u.s
     original = catalog.set_index("curve_id").loc[rising]
     assert saved["obs_id"].tolist() == original["obs_id"].tolist()
     for name in ("ra", "mjd_start", "probability", "candidate"):
@@ -171,6 +177,9 @@ def test_numbers_compare_as_numbers_and_dates_as_dates(page, catalog):
         f"obs_id={number[900]:.0f}": number == number[900],
         "src_num<=9": catalog["src_num"].astype(int) <= 9,
         "dec<=−30.5": catalog["dec"] <= -30.5,
+        "total_counts>=1,000": catalog["total_counts"] >= 1000,
+        "ra>=17:45:00": catalog["ra"] >= 266.25,
+        "dec<=-0 30 00": catalog["dec"] <= -0.5,
         f"mjd_start<={that_day:%Y-%m-%d}": day.dt.normalize() <= that_day,
         f"mjd_start={that_day:%Y}": day.dt.year == that_day.year,
         "mjd_start>=55000": catalog["mjd_start"] >= 55000,
@@ -183,6 +192,8 @@ def test_numbers_compare_as_numbers_and_dates_as_dates(page, catalog):
     assert listed(follow(page, f"q={catalog['obs_id'][900]}&sort=curve_id")) == [*field[:25]]
     follow(page, "filter=mjd_start>=2011-02-30")
     expect(page.locator("#fb-problem")).to_contain_text("Could not read “2011-02-30”")
+    follow(page, "filter=probability>=0,500")
+    expect(page.locator("#fb-problem")).to_contain_text("Could not read “0,500”")
 
 
 def test_a_selection_saved_during_a_slow_search_is_that_search(visit, served, site, tmp_path):
@@ -231,6 +242,65 @@ def test_a_pasted_list_tells_its_misses_apart(page, catalog):
     table = f"obsid,ra_pnt,dec_pnt,ra,dec\n1,{third.ra},{third.dec},{first.ra},{first.dec}\n2,1,1,,"
     assert listed(follow(page, f"list={quote(table)}")) == [first.curve_id]
     assert "columns ra and dec. Your table gives no position for: “2,1,1,,”" in status(page)
+
+
+def test_a_pasted_name_matches_whole_words_in_the_column_that_its_header_names(page, catalog):
+    ab_dor, sgr_a = {"AB_Dor_1", "AB_Dor_12"}, {"05952_sgra_evt2"}
+    for text, found in {
+        "curve_id\n7": {"7"},
+        "ObsID\n7": set(catalog["curve_id"][40:43]),
+        "curve_id,flare\nAB_Dor_1,1\nAB_Dor,0": {"AB_Dor_1"},
+        "S\nAB Do\n2MAS\nGliese 7.1": set(),
+        "Target\nAB Dor": ab_dor,
+        "V* AB Dor": ab_dor,
+        "AB Dor 0.9": ab_dor,
+        "AB Dor, K0V, 15": ab_dor,
+        "AB Dor 1 1e-12": {"AB_Dor_1"},
+        "NAME Sgr A*": sgr_a,
+        "Star,RA,Dec\nSgr A*,266.4168,-29.0078": sgr_a,
+        "Objekt,RA,Dec\nNAME Sgr A*,266.4168,-29.0078": sgr_a,
+    }.items():
+        assert set(listed(follow(page, f"list={quote(text)}"))) == found, text
+        assert bool(re.search("Not in this", status(page))) == (not found or "flare" in text), text
+    assert "“7” is the id of one curve, and also names others" in status(follow(page, "list=7"))
+
+
+def test_every_unmatched_line_can_be_read_and_saved(page, tmp_path):
+    absent = [f"Vega {letter}" for letter in "ABCDEFGHIJKL"]
+    follow(page, "list=" + quote("\n".join(["AB Dor", *absent, "10.5 95.5"])))
+    page.get_by_text("13 lines without a match").click()
+    expect(page.get_by_role("cell", name="Vega L")).to_be_visible()
+    saved = read_csv(download(page, "unmatched", tmp_path))
+    assert saved["line"].tolist() == [*absent, "10.5 95.5"] and saved["cause"].nunique() == 2
+    expect(follow(page, "list=AB Dor").locator("#fb-unmatched")).to_be_hidden()
+
+
+def test_skipping_to_the_content_keeps_the_address(page):
+    before = follow(page, "q=dor&id=AB_Dor_1").url
+    page.locator(".md-skip").press("Enter")
+    expect(page.locator("#fb-title")).to_be_focused()
+    assert page.url == before
+
+
+def test_the_headers_box_finds_a_source_in_the_catalog(visit, served, site):
+    page = settle(visit(served(site) + PAGE))
+    box = page.get_by_role("textbox", name="Search")
+    box.press_sequentially("AB Dor")
+    expect(page.locator(".fb-to-catalog")).to_contain_text("“AB Dor” in the catalog")
+    box.press("Enter")
+    page.wait_for_url("**#q=AB%20Dor")
+    assert set(listed(page)) == {"AB_Dor_1", "AB_Dor_12"}
+    expect(page.locator("#__search")).not_to_be_checked()
+
+
+def test_the_map_fits_and_zooms_to_its_circle(page):
+    def view():
+        return [*map(float, parse_qs(urlsplit(page.url).fragment)["view"][0].split(","))]
+
+    for button, zoom in (("#fb-zoom-in", 3), ("#fb-zoom-fit", 13)):
+        follow(page, "map=equatorial&cone=40,-20,5&view=180,0,1").click(button)
+        page.wait_for_url(lambda url, zoom=zoom: url.endswith(f"%2C{zoom}"))
+        assert view() == [40, -20, zoom]
 
 
 def test_the_sky_map_opens_selects_and_keeps_its_view(page, catalog, tmp_path):

@@ -104,4 +104,5 @@ def test_a_tight_budget_keeps_every_quantity_and_the_probability(results, tmp_pa
 
 
 def test_a_name_is_found_from_each_word():
-    assert list(search_keys(" AB_Dor 1_23")) == ["23", "1 23", "dor1 23", "abdor1 23"]
+    keys = ["23", "1 23", "dor1 23\tdor 1 23", "abdor1 23\tab dor 1 23"]
+    assert list(search_keys(" AB_Dor 1_23")) == keys

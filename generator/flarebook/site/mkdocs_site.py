@@ -21,6 +21,12 @@ from flarebook.run.progress import log
 from flarebook.site.bundle import BUNDLE, SITE_SOURCES, TEMPLATES
 from flarebook.site.settings import SiteSettings
 
+# The pages whose rows the theme's search cannot see, as the link to each names it.
+_CATALOGS = {
+    "stellar/catalog": "the catalog of light curves",
+    "solar/regions": "the catalog of active regions",
+}
+
 
 def run_mkdocs(
     pages: Mapping[str, str | bytes],
@@ -53,7 +59,8 @@ def run_mkdocs(
             copyright=_footer(settings, simulated),
         )
         config.theme.dirs.insert(0, str(TEMPLATES / "theme"))
-        config.extra.update(simulated=simulated, latex=FOR_SCRIPTS)
+        catalogs = {f"{path}.html": it for path, it in _CATALOGS.items() if f"{path}.md" in pages}
+        config.extra.update(simulated=simulated, latex=FOR_SCRIPTS, catalogs=catalogs)
         build(config)
         messages = [record.getMessage() for record in warnings]
     if whole:

@@ -12,7 +12,7 @@
   /** Every field as text, empty if absent, and `filter` as a list. */
   function read() {
     const hash = location.hash.slice(1);
-    // The theme's "Skip to content" goes to a plain anchor, which is no new query.
+    // The site's search links to a plain anchor, which is no new query.
     if (!hash || hash.includes("=")) latest = hash;
     // A plus sign belongs to many a name, so it is not read as a space.
     const fields = new URLSearchParams(latest.replaceAll("+", "%2B"));

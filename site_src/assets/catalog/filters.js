@@ -2,8 +2,9 @@
 (() => {
   "use strict";
 
-  const { plainSigns, heading, mjdOf } = window.Flarebook.catalog;
+  const { plainSigns, heading, mjdOf, positionOfCells } = window.Flarebook.catalog;
   const PLAIN_NUMBER = /^[+-]?(\d{1,15}\.?\d*|\.\d+)$/;
+  const IN_THOUSANDS = /^[+-]?[1-9]\d{0,2}([,\s]\d{3})+(\.\d*)?$/;
   const DATE = /^(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[t ](\d\d?)(?::(\d\d)(?::(\d\d))?)?)?)?)?z?$/i;
   const GOES_CLASS = /^([a-z])(\d+(?:\.(\d+))?)?$/i;
 
@@ -84,8 +85,19 @@
   const spanOrder = (span) =>
     span && ((cell) => (cell < span[0] ? -1 : cell >= span[1] ? 1 : cell >= span[0] ? 0 : NaN));
 
-  function numberOrder(text) {
-    const value = Number(text);
+  /** `1,000` is a thousand, and a column of positions takes sexagesimal too. NaN if unread. */
+  function numberOf(text, { name } = {}) {
+    if (name === "ra" || name === "dec") {
+      const cells = name === "ra" ? [text, "0"] : ["0", text];
+      return Number.isNaN(Number(text)) && !text.includes(",")
+        ? (positionOfCells(cells, [1, 1])?.[name] ?? NaN)
+        : Number(text);
+    }
+    return Number(IN_THOUSANDS.test(text) ? text.replace(/[,\s]/g, "") : text);
+  }
+
+  function numberOrder(text, manifest, column) {
+    const value = numberOf(text, column);
     if (Number.isNaN(value)) return null;
     return (cell, isSingle) => orderOf(cell, isSingle ? Math.fround(value) : value);
   }
@@ -106,7 +118,7 @@
   const BY_SIZE = { ">=": "≥", "<=": "≤", ">": ">", "<": "<", "=": "=", "!=": "≠" };
   const BY_TIME = { ">=": "from", "<=": "up to", "=": "is in", "!=": "is not in" };
 
-  /** `signs` are offered in these words. `order(text)` compares a cell with it, or is null. */
+  /** `signs` are offered in these words. `order` gives a comparison with the text, or null. */
   const KINDS = {
     number: { signs: BY_SIZE, order: numberOrder, example: "0.5" },
     truth: { signs: { "=": "is" }, order: numberOrder, example: "1" },
@@ -141,7 +153,7 @@
     if (!value && sign === "=") return isMissing;
     if (!value && sign === "!=") return (cell) => !isMissing(cell);
     const { order: orderBy, example } = KINDS[column.kind];
-    const order = value && orderBy(value, manifest);
+    const order = value && orderBy(value, manifest, column);
     if (!order) {
       const cure = example ? ` Write it like ${example}.` : "";
       throw new Error(`Could not read “${value}” as a value of ${column.label}.${cure}`);

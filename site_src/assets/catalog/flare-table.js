@@ -5,6 +5,7 @@
   const { part, element, fill, term, heading, smallTable, flagTerms } = window.Flarebook.catalog;
   const { flagList, number, rounded, cellText, unitOf, curves } = window.Flarebook.catalog;
   const LIMIT_SIGNS = { upper_limit: "< ", lower_limit: "> " };
+  const MOMENTS = ["t_start", "t_peak", "t_end"];
 
   function measured(column, flare) {
     const { name } = column;
@@ -46,6 +47,13 @@
     return { columns, rows: flares.map((flare) => columns.map((column) => text(column, flare))) };
   }
 
+  /** Relates the plot's times to those of the downloads, of good times and of edits. */
+  function clockNote({ bins }) {
+    if (!bins?.length) return "";
+    const words = `Times count from the middle of the first bin, which is at ${bins[0].time} s in the curve's own time.`;
+    return element("p", { class: "fb-note" }, words);
+  }
+
   /** The columns that the sources table lacks. A curve's flares mostly share them. */
   const energyNotes = (flares) =>
     [...new Set(flares.map((flare) => flare.energy_missing).filter(Boolean))].map((names) => {
@@ -60,10 +68,20 @@
     let source;
 
     function everyColumn() {
-      const { id, cells, flares } = source;
-      const own = manifest.flareColumns.map((it) => ({ ...it, unit: unitOf(it, cells) }));
-      const rows = flares.map((flare) => [id, ...own.map(({ name }) => flare[name] ?? NaN)]);
-      return { columns: [manifest.columns[0], ...own], rows };
+      const { id, cells, flares, bins } = source;
+      const own = manifest.flareColumns.map((it) => ({
+        ...it,
+        csvUnit: it.csvUnits?.[cells.unit] ?? it.csvUnit,
+      }));
+      const moments = bins?.length ? MOMENTS : [];
+      const onPlot = (time) => Number(curves.ksSince(bins)(time).toFixed(6));
+      const rows = flares.map((flare) => [
+        id,
+        ...own.map(({ name }) => flare[name] ?? NaN),
+        ...moments.map((name) => onPlot(flare[name])),
+      ]);
+      const plotted = moments.map((name) => ({ name: `${name}_on_plot`, csvUnit: "ks" }));
+      return { columns: [manifest.columns[0], ...own, ...plotted], rows };
     }
 
     viewer.offerToSave("flares", (format) => ({
@@ -81,6 +99,7 @@
       fill(
         part("flares"),
         smallTable("Table of flares", [...heads, "Flags", "Summary"], whole),
+        clockNote(source),
         energyNotes(flares),
         flagList([...flags].join(), manifest.flags),
       );

@@ -17,7 +17,16 @@
   const PLAIN_WORD = /^(j?2000|icrs|fk5|deg(rees?)?|d|rad|h|hours?|hms|dms|m|s)$/;
   const NOT_THE_POSITION = /^(e|err(or)?|pm|unc|sig(ma)?|off(set)?|b?1950|fk4)$/;
   const POINTING = /^(pnt|pointing|nom|obj|targ(et)?)$/;
-  const NAME_COLUMN = /^(curve_id|main_id|(source|src|object|star)?[_ ]?(name|id)|source|object)$/i;
+  const NAME_COLUMN =
+    /^((source|src|obj(ect)?|star|targ(et)?|iau|main)([_ ]?(name|id))?|name|id|identifier|designation)$/i;
+  /** Names such as SIMBAD's `NAME Sgr A*`, or `Source 12`. */
+  const LIKE_A_HEADER = /^\s*(NAME [^,;|\t]+|\w+ \d+)\s*$/;
+  /** A header such as `obsid` names one of the catalog's columns, and only that one is searched. */
+  const ID_COLUMNS = { curve_id: /^curve[_ ]?id$/i, obs_id: /^obs(ervation)?[_ ]?id$/i };
+  /** Magnitudes, fluxes and the like. A whole number may well be part of a name. */
+  const FURTHER_VALUES = /\s*[,;|\t].*|\s+[+−-]?(\d*\.\d+|\d+(?=e))(e[+-]?\d+)?(\s.*)?$/i;
+  /** The one catalogue of stars whose numbers have decimals. */
+  const GLIESE = /^(gj|gl|gliese)\s+\d+\.\d\s*[a-d]?$/i;
 
   /** The function that cuts a line where the header is cut. Fields may be quoted. */
   function splitterOf(header) {
@@ -100,8 +109,16 @@
     const { length, split } = layoutOf(lines);
     const [names, ...under] = lines.slice(0, length).map(split);
     const [pair, otherPair] = positionPairs(names);
-    const nameColumn = names.findIndex((name) => NAME_COLUMN.test(name));
-    if (!pair && (nameColumn < 0 || findPosition(lines[0]).position)) return null;
+    const [nameColumn = -1] = [
+      ID_COLUMNS.curve_id,
+      NAME_COLUMN,
+      ...(pair ? [] : [ID_COLUMNS.obs_id]),
+    ]
+      .map((pattern) => names.findIndex((name) => pattern.test(name)))
+      .filter((place) => place >= 0);
+    const idColumn = Object.keys(ID_COLUMNS).find((it) => ID_COLUMNS[it].test(names[nameColumn]));
+    const isName = LIKE_A_HEADER.test(lines[0]) || findPosition(lines[0]).position;
+    if (!pair && (nameColumn < 0 || isName)) return null;
     const at = (place) => under.map((fields) => fields[place] ?? "");
     const units = pair?.places.map((place) => degreesPerUnit(names[place], at(place), comments));
 
@@ -113,7 +130,8 @@
         const isSafe = !otherPair && !pair?.isGalactic && (units ?? []).every((it) => it === 1);
         return isSafe ? looseEntry(line) : { line, isGarbled: true };
       }
-      const label = fields[nameColumn] ?? "";
+      const isWords = (field, place) => !pair.places.includes(place) && /\p{L}{2}/u.test(field);
+      const label = fields[nameColumn] ?? fields.find(isWords) ?? "";
       if (!pair) return { line, name: label };
       // Where a comma does not divide the fields, it is a decimal comma.
       const cells = pair.places.map((place) => fields[place].replace(/^([^,]*\d),(\d+)$/, "$1.$2"));
@@ -128,15 +146,21 @@
       return position ? { line, position, label } : { line, isGarbled: true };
     }
     const rows = lines.slice(length).filter((line) => !RULE.test(line));
-    return { entries: rows.map(entry), columns: pair?.places.map((place) => names[place]) };
+    const columns = pair?.places.map((place) => names[place]);
+    return { entries: rows.map(entry), columns, idColumn };
   }
 
   /** Some names read as positions too, so the whole line is also tried as a name. */
-  const looseEntry = (line) => ({ line, name: line.trim(), ...findPosition(line) });
+  function looseEntry(line) {
+    const [name, found] = [line.trim(), findPosition(line)];
+    const mayHaveValues = !found.position && !GLIESE.test(name);
+    return { line, name, label: mayHaveValues ? name.replace(FURTHER_VALUES, "") : "", ...found };
+  }
 
   /**
-   * `entries` have their `line`, and any of: a `name` to look up; a `position` with its `label`;
-   * `isGarbled`; `hasNoPosition`. `columns` names those that gave the positions.
+   * `entries` have their `line`, and any of: a `name` to look up; a `position`; a `label`, which
+   * is the name without the numbers beside it; `isGarbled`; `hasNoPosition`. `columns` names those
+   * that gave the positions, and `idColumn` the catalog's column if the header says which.
    */
   function readList(text) {
     const all = text.split(/\r\n?|\n/).filter((line) => line.trim());

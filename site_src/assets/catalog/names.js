@@ -3,15 +3,27 @@
   "use strict";
 
   const MOST_SHARDS = 32;
+  /** SIMBAD writes these before a name, as in `V* AB Dor` and `NAME Sgr A*`. */
+  const SIMBAD_PREFIX = /^\s*(name|(v|sv|em|cl|\*)?\*)\s+/i;
 
-  /** Spelled by the index's own rules, and with no space but between two numbers. */
+  /** With no space but between two numbers. */
+  const joinedWords = (words) => words.replace(/(?<!\d) | (?!\d)/g, "");
+
+  /** Spelled by the index's own rules. */
   const searchKey = ({ nameRules }, name) =>
-    nameRules
-      .reduce(
+    joinedWords(
+      nameRules.reduce(
         (text, [pattern, replacement]) => text.replace(new RegExp(pattern, "g"), replacement),
         name.normalize("NFKC").toLowerCase(),
-      )
-      .replace(/(?<!\d) | (?!\d)/g, "");
+      ),
+    );
+
+  /** Whether a key that begins with `start` has the end of a word there. */
+  function endsWord(key, start) {
+    const words = key.split("\t").at(-1);
+    const ends = words.matchAll(/[^\p{L}\p{N}]|$/gu);
+    return [...ends].some(({ index }) => joinedWords(words.slice(0, index)) === start);
+  }
 
   /** How many of the sorted keys pass a test that only the first ones pass. */
   function countWhile(keys, passes) {
@@ -32,7 +44,7 @@
   }
 
   /** The distinct rows, in order, of the keys within the ranges; null if they are too many. */
-  async function rowsBetween(store, index, ranges) {
+  async function rowsBetween(store, index, ranges, isWanted = () => true) {
     const firstKeys = store.manifest[index];
     const numbers = new Set(ranges.flatMap(([low, high]) => shardsBetween(firstKeys, low, high)));
     if (numbers.size > MOST_SHARDS) return null;
@@ -42,9 +54,11 @@
     const found = new Set();
     for (const { keys, offsets, rows } of shards) {
       for (const [low, high] of ranges) {
-        const start = offsets[countWhile(keys, (key) => key < low)];
-        const end = offsets[countWhile(keys, (key) => key <= high)];
-        for (let at = start; at < end; at++) found.add(rows[at]);
+        const end = countWhile(keys, (key) => key <= high);
+        for (let place = countWhile(keys, (key) => key < low); place < end; place++) {
+          if (!isWanted(keys[place])) continue;
+          for (let at = offsets[place]; at < offsets[place + 1]; at++) found.add(rows[at]);
+        }
       }
     }
     return Uint32Array.from(found).sort();
@@ -52,8 +66,7 @@
 
   const rowOfId = async (store, id) => (await rowsBetween(store, "ids", [[id, id]]))[0];
 
-  /** The rows with a word that begins with `text`. With `whole`, 157 does not find 1575. */
-  async function rowsNamed(store, text, { whole }) {
+  async function rowsBeginning(store, text, whole) {
     const key = searchKey(store.manifest, text);
     if (!key) return new Uint32Array();
     const last = `${key}\uffff`;
@@ -65,7 +78,17 @@
             [`${key}:`, last],
           ]
         : [[key, last]];
-    return rowsBetween(store, "names", ranges);
+    return rowsBetween(store, "names", ranges, (it) => whole !== "words" || endsWord(it, key));
+  }
+
+  /**
+   * The rows with a word that begins with `text`. With `whole` as "numbers", 157 does not find
+   * 1575. With "words", `AB Do` does not find `AB Dor` either.
+   */
+  async function rowsNamed(store, text, { whole } = {}) {
+    const rows = await rowsBeginning(store, text, whole);
+    const bare = text.replace(SIMBAD_PREFIX, "");
+    return rows?.length === 0 && bare !== text ? rowsBeginning(store, bare, whole) : rows;
   }
 
   Object.assign(window.Flarebook.catalog, { rowOfId, rowsNamed });

@@ -1,7 +1,8 @@
 /*
  * What a search or a pasted list finds: `rows`; the row with that very id as `first`; for
- * positions, `matches` by row, and `isByPosition`; a `note` that goes on from the count; and
- * `remarks`, which are sentences. `isUnread` says that the text was no name and no position.
+ * positions, `matches` by row, and `isByPosition`; a `note` that goes on from the count;
+ * `remarks`, which are sentences; and a list's `unmatched` lines, each with its cause. `isUnread`
+ * says that the text was no name and no position.
  */
 (() => {
   "use strict";
@@ -13,6 +14,11 @@
   const QUOTED_LINES = 10;
   /** A label such as `7` or `s1` would match names by chance. */
   const TELLING_LABEL = /\p{L}.*\p{L}.*\p{L}|\p{L}.*\d\d/u;
+  const CAUSES = {
+    garbled: "Could not read a position in",
+    unplaced: "Your table gives no position for",
+    absent: "Not in this archive",
+  };
 
   function checkedRadius({ positions }, given) {
     const radius = given === "" ? positions.searchArcsec : Number(given);
@@ -37,14 +43,14 @@
     const { manifest } = store;
     // Some names read as positions too, and the name wins. A few shards tell.
     const [named, first] = await Promise.all([
-      rowsNamed(store, text, { whole: true }),
+      rowsNamed(store, text, { whole: "numbers" }),
       rowOfId(store, text),
     ]);
     if (named?.length) return { rows: named, first };
     const loose = manifest.positions ? findPosition(text) : {};
     const position = manifest.positions && (parsePosition(text) ?? loose.position);
     if (!position) {
-      const rows = await rowsNamed(store, text, { whole: false });
+      const rows = await rowsNamed(store, text);
       if (!rows) throw new Error("Too many names begin so. Type a little more.");
       return { rows, isUnread: !rows.length && loose.isGarbled };
     }
@@ -55,51 +61,73 @@
 
   function quoted(heading, entries) {
     if (!entries.length) return "";
-    const lines = entries.slice(0, QUOTED_LINES).map(({ line }) => `“${line.trim()}”`);
+    const lines = entries.slice(0, QUOTED_LINES).map(({ line }) => `“${line}”`);
     const more = entries.length > QUOTED_LINES ? ` and ${entries.length - QUOTED_LINES} more` : "";
     return `${heading}: ${lines.join(", ")}${more}.`;
   }
 
-  /** The rows that each entry finds: by its name, or else by its position. */
-  async function matchEntries(store, entries, radius) {
+  /** The rows that have this name in whole words; with a `column`, as all of its cell. */
+  async function rowsOfName(store, name, column) {
+    const rows = (await rowsNamed(store, name, { whole: "words" })) ?? [];
+    if (!store.columns.has(column)) return rows;
+    const cells = await store.values(column, rows);
+    return rows.filter((_, i) => String(cells[i]).toLowerCase() === name.toLowerCase());
+  }
+
+  /** The rows that each entry finds: by its name, or else by its position or its label. */
+  async function matchEntries(store, { entries, idColumn }, radius) {
     const named = async (name) =>
-      Array.from((await rowsNamed(store, name, { whole: true })) ?? [], (row) => ({ row }));
+      Array.from(await rowsOfName(store, name, idColumn), (row) => ({ row }));
     const hasUnplaced = !store.hasPosition(store.manifest.count - 1);
     const found = [];
     const cones = [];
-    for (const [i, { name, position, label }] of entries.entries()) {
+    for (const [i, { name, position, label = "" }] of entries.entries()) {
       found[i] = name ? await named(name) : [];
-      if (!position || found[i].length) continue;
-      cones.push({ ...position, radius: checkedRadius(store.manifest, radius), i });
+      if (found[i].length) continue;
+      if (position) cones.push({ ...position, radius: checkedRadius(store.manifest, radius), i });
+      if (!(idColumn || TELLING_LABEL.test(label)) || (position && !hasUnplaced)) continue;
       // No cone finds a row without a position, but the line's label may.
-      if (hasUnplaced && TELLING_LABEL.test(label)) {
-        found[i] = (await named(label)).filter(({ row }) => !store.hasPosition(row));
-      }
+      found[i] = (await named(label)).filter(({ row }) => !position || !store.hasPosition(row));
     }
     const inCones = cones.length ? await store.cones(cones) : [];
     cones.forEach(({ i }, at) => (found[i] = found[i].concat(inCones[at])));
     return { found, isByPosition: cones.length > 0 };
   }
 
-  async function matchList(store, list, radius) {
-    const { entries, columns } = catalog.readList(list);
+  /** A number may be the id of one curve, and that of the observation of many others. */
+  async function ambiguityWords(store, { entries, idColumn }, found) {
+    if (idColumn) return "";
+    for (const [i, { name = "" }] of entries.entries()) {
+      if (found[i].length < 2 || !/^\d+$/.test(name)) continue;
+      if ((await rowOfId(store, name)) === undefined) continue;
+      const cure = "To search one column, put curve_id or obs_id on the first line.";
+      return `“${name}” is the id of one curve, and also names others. ${cure}`;
+    }
+    return "";
+  }
+
+  async function matchList(store, text, radius) {
+    const list = catalog.readList(text);
+    const { entries, columns } = list;
     if (entries.length > MOST_LINES) {
       throw new Error(`A list may have ${counted(MOST_LINES, "line")}. Split this one.`);
     }
-    const { found, isByPosition } = await matchEntries(store, entries, radius);
-    const missed = entries.filter((_, i) => !found[i].length);
-    const causes = Object.groupBy(missed, ({ isGarbled, hasNoPosition }) =>
-      isGarbled ? "garbled" : hasNoPosition ? "unplaced" : "absent",
-    );
+    const { found, isByPosition } = await matchEntries(store, list, radius);
+    const unmatched = entries
+      .filter((_, i) => !found[i].length)
+      .map(({ line, isGarbled, hasNoPosition }) => ({
+        line: line.trim(),
+        cause: isGarbled ? "garbled" : hasNoPosition ? "unplaced" : "absent",
+      }));
+    const byCause = Object.groupBy(unmatched, ({ cause }) => cause);
     const remarks = [
       columns && `Positions are from the columns ${columns.join(" and ")}.`,
-      quoted("Could not read a position in", causes.garbled ?? []),
-      quoted("Your table gives no position for", causes.unplaced ?? []),
-      quoted("Not in this archive", causes.absent ?? []),
+      await ambiguityWords(store, list, found),
+      ...Object.entries(CAUSES).map(([cause, heading]) => quoted(heading, byCause[cause] ?? [])),
     ];
-    const note = `for ${entries.length - missed.length} of ${counted(entries.length, "line")}`;
+    const note = `for ${entries.length - unmatched.length} of ${counted(entries.length, "line")}`;
     const lines = entries.map(({ line }) => line.trim());
-    return { ...merged(found, lines), note, remarks, isByPosition };
+    return { ...merged(found, lines), note, remarks, unmatched, isByPosition };
   }
 
   Object.assign(catalog, { search, matchList });

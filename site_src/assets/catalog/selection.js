@@ -57,7 +57,13 @@
       /** The columns that the search adds. */
       this.added = [
         list && { name: "input", label: "Your line", kind: "text" },
-        matches && { name: "separation", label: "Offset", unit: "arcsec", kind: "number" },
+        matches && {
+          name: "separation",
+          label: "Offset",
+          unit: "arcsec",
+          csvUnit: "arcsec",
+          kind: "number",
+        },
       ].filter(Boolean);
       const usual = matches ? "separation" : `-${store.manifest.rankedBy}`;
       const name = sort.replace(/^-/, "");

@@ -9,6 +9,10 @@
   /** A press that moves fewer pixels is a click. */
   const LEAST_DRAG = 5;
   const MOST_ZOOM = 20_000;
+  /** The zoom at which a circle with a radius of one degree nearly fills the map. */
+  const ZOOM_OF_A_DEGREE = 65;
+  /** In degrees. A wider patch is shown on the whole sky. */
+  const WIDEST_PATCH = 30;
   /** Browsers refuse a page that rewrites its address at every turn of the wheel. */
   const ADDRESS_PAUSE_MS = 200;
   const [OUTSIDE, OTHER, CANDIDATE] = [0, 1, 2];
@@ -34,7 +38,9 @@
       part("frame").addEventListener("change", ({ target }) =>
         viewer.go({ map: target.value, view: "" }),
       );
-      part("zoom-in").addEventListener("click", () => this.#zoom(3, this.#openVector(), 1));
+      part("zoom-in").addEventListener("click", () =>
+        this.#zoom(3, this.#openVector() ?? this.#cone()?.centre, 1),
+      );
       part("zoom-out").addEventListener("click", () => this.#zoom(1 / 3));
       part("zoom-fit").addEventListener("click", () => this.#fit());
       part("select").addEventListener("click", () => this.#setSelecting(!this.#isSelecting));
@@ -96,8 +102,7 @@
 
     #viewText() {
       const { longitude, latitude, zoom } = this.view;
-      const angles = [longitude, latitude].map((angle) => Number(angle.toFixed(5)));
-      return [...angles, Number(zoom.toPrecision(4))].join();
+      return [longitude, latitude, zoom].join();
     }
 
     #select({ centre, radius }) {
@@ -128,13 +133,14 @@
       return Number.isNaN(ra + dec) ? null : this.frame.turn(sky.toVector(ra, dec));
     }
 
+    /** The view is rounded for the address, so that a link shows the very same picture. */
     #look(longitude, latitude, zoom) {
       this.view =
         zoom > 1.001
           ? {
-              longitude,
-              latitude: Math.max(-90, Math.min(90, latitude)),
-              zoom: Math.min(zoom, MOST_ZOOM),
+              longitude: Number(longitude.toFixed(5)),
+              latitude: Number(Math.max(-90, Math.min(90, latitude)).toFixed(5)),
+              zoom: Number(Math.min(zoom, MOST_ZOOM).toPrecision(4)),
             }
           : { longitude: this.frame.centre, latitude: 0, zoom: 1 };
       this.#redraw();
@@ -146,18 +152,23 @@
       }, ADDRESS_PAUSE_MS);
     }
 
-    /** Shows the patch that holds the selection, or the whole sky. */
+    /** Shows the circle, or the patch that holds the selection, or the whole sky. */
     #fit() {
+      const { centre, radius } = this.#cone() ?? this.#patch();
+      const degrees = radius / 3600;
+      this.#look(...sky.toAngles(centre), degrees < WIDEST_PATCH ? ZOOM_OF_A_DEGREE / degrees : 1);
+    }
+
+    /** A circle about the points, with its `radius` in arcseconds. */
+    #patch() {
       const total = [0, 0, 0];
       this.#eachPoint((vector) => {
         for (let axis = 0; axis < 3; axis++) total[axis] += vector[axis];
       });
-      const centre = sky.toAngles(total);
-      const middle = sky.toVector(...centre);
-      let radius = 10;
-      this.#eachPoint((vector) => (radius = Math.max(radius, sky.separation(middle, vector))));
-      const degrees = radius / 3600;
-      this.#look(...centre, degrees < 30 && total.some(Boolean) ? 65 / degrees : 1);
+      const centre = sky.toVector(...sky.toAngles(total));
+      let radius = total.some(Boolean) ? 10 : Infinity;
+      this.#eachPoint((vector) => (radius = Math.max(radius, sky.separation(centre, vector))));
+      return { centre, radius };
     }
 
     /** By default what lies at `toward` stays where it is; a `pull` of 1 centres it. */
@@ -239,7 +250,7 @@
 
     /** The selection's circle, in the map's frame. */
     #cone() {
-      const { cone } = this.selection;
+      const cone = this.selection?.cone;
       return cone && { ...cone, centre: this.frame.turn(sky.toVector(cone.ra, cone.dec)) };
     }
 

@@ -109,6 +109,7 @@
       catalog.connectCurve(viewer, edits.show),
     ];
     const showMarks = catalog.connectReview(viewer);
+    const showUnmatched = catalog.connectUnmatched(viewer);
     const hasPositions = store.hasPosition(0);
     const map = new catalog.SkyMap(viewer);
     part("left-out").textContent = leftOutWords(store.manifest);
@@ -121,6 +122,7 @@
       },
       show: (source, state) => Promise.all(panels.map((show) => show(source, state))),
       async listed(selection, state) {
+        showUnmatched(selection);
         await Promise.all([showMarks(), edits.showCount()]);
         if (hasPositions) await map.show(selection, state);
       },

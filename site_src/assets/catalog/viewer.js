@@ -4,7 +4,7 @@
 
   const { Flarebook } = window;
   const { Store, Selection, address, part, filters, offerToSave } = Flarebook.catalog;
-  const { connectControls, showTable, showStatus, rowOfId } = Flarebook.catalog;
+  const { connectControls, showTable, showStatus, rowOfId, search } = Flarebook.catalog;
   const PAGE_ROWS = 25;
   const PAGE_TITLE = document.title;
 
@@ -24,6 +24,12 @@
       const drawn = plot.querySelector("svg")?.clientWidth;
       if (plot.clientWidth && plot.clientWidth !== drawn) window.Plotly.Plots.resize(plot);
     }
+  }
+
+  /** The theme's link would put its anchor in place of the address, which holds the search. */
+  function skipToContent(event) {
+    event.preventDefault();
+    part(part("record").hidden ? "query" : "title").focus();
   }
 
   /** Scrolls the list's own box, and never the page, until a line shows. */
@@ -82,6 +88,7 @@
       // Plotly follows the window's width only while its plot is shown.
       new ResizeObserver(fitPlots).observe(part("record"));
       addEventListener("hashchange", () => this.render());
+      document.querySelector(".md-skip")?.addEventListener("click", skipToContent);
       // On the document, to be heard before the theme, which listens on the window.
       document.addEventListener("keydown", (event) => this.#onKey(event));
     }
@@ -279,6 +286,8 @@
       if (event.ctrlKey || event.metaKey || event.altKey || event.defaultPrevented) return;
       if (target.closest("textarea, #fb-filter-form, input:not([type=range], [type=radio])"))
         return;
+      // In a menu, a letter chooses the entry that begins with it.
+      if (/^\p{L}$/u.test(key) && target.closest("select")) return;
       if (key.startsWith("Arrow") && target.closest("input, select, [tabindex].fb-scroll")) return;
       const action = this.keys[key] ?? this.keys[key.toLowerCase()];
       const isOurs = key === "/" || (action && address.read().id);
@@ -309,6 +318,7 @@
       part("viewer").style.setProperty(`--fb-${name}`, colour);
     }
     const viewer = new Viewer(store, subject);
+    Flarebook.catalog.finds = async (text) => (await search(store, text, "")).rows.length > 0;
     const typed = part("query").value.trim();
     await (typed && !location.hash ? viewer.go({ q: typed }) : viewer.render());
     setTimeout(() => warmUpPlots().catch(complain), 200);

@@ -79,7 +79,7 @@
 
   function asCsv({ columns, rows }) {
     const line = (cells, origin) => [...cells, ...(simulated ? [origin] : [])].map(csvCell).join();
-    const names = columns.map(({ name }) => name);
+    const names = columns.map(({ name, csvUnit }) => (csvUnit ? `${name} [${csvUnit}]` : name));
     return [line(names, "data_origin"), ...rows.map((row) => line(row, "simulated")), ""].join(
       "\n",
     );
@@ -112,7 +112,10 @@
     return Flarebook.latex.laidOut(texts, `${caption}${simulated ? " Simulated data." : ""}`);
   }
 
-  /** `table` is {columns: [{name, label, unit}], rows, caption}; `format` is "csv" or "tex". */
+  /**
+   * `table` is {columns: [{name, label, unit, csvUnit}], rows, caption}; `format` is "csv" or "tex".
+   * `unit` is for print, and `csvUnit` is spelled as astropy reads it.
+   */
   function saveTable(name, table, format) {
     if (format === "csv") saveFile(name, "csv", "text/csv", asCsv(table));
     else saveFile(name, "tex", "application/x-tex", asLatex(table));

@@ -103,10 +103,15 @@ def _description(column: Column, units: list[str]) -> dict[str, Any]:
         "label": column.label,
         "meaning": _plain(column.meaning),
         "unit": "" if column.unit == "count" else unit_text(column.unit),
+        "csvUnit": column.unit,
     }
     if column.row_unit:
-        own = {unit: unit and unit_text(filled_in(column.row_unit, unit) or "") for unit in units}
-        description |= {"unit": own[units[0]]} if len(units) == 1 else {"units": own}
+        plain = {unit: filled_in(column.row_unit, unit) or "" for unit in units}
+        printed = {unit: own and unit_text(own) for unit, own in plain.items()}
+        if len(units) == 1:
+            description |= {"unit": printed[units[0]], "csvUnit": plain[units[0]]}
+        else:
+            description |= {"units": printed, "csvUnits": plain, "csvUnit": ""}
     for ucd, name in _FORMATS.items():
         if column.ucd.startswith(ucd) and column.name not in _EXACT_CHANCES:
             description["format"] = name

@@ -24,16 +24,17 @@ _DIGITS = frozenset("0123456789")
 def search_keys(name: str) -> Iterator[str]:
     """The name from each of its words on, the shortest first, as `names.js` spells a search.
 
-    Case and separators are dropped, but for a space between two numbers.
+    Case and separators are dropped, but for a space between two numbers. If that joins words, they
+    follow after a tab, so that a search can tell where each one ends.
     """
     name = unicodedata.normalize("NFKC", name).lower()
     for pattern, replacement in _RULES:
         name = pattern.sub(replacement, name)
-    key = ""
-    for word in reversed(name.split(" ")):
-        if word:
-            key = f"{word} {key}" if word[-1] in _DIGITS and key[:1] in _DIGITS else word + key
-            yield key
+    key = words = ""
+    for word in reversed(name.split()):
+        key = f"{word} {key}" if word[-1] in _DIGITS and key[:1] in _DIGITS else word + key
+        words = f"{word} {words}" if words else word
+        yield key if key == words else f"{key}\t{words}"
 
 
 def keyed_rows(names: Iterable[pd.Series]) -> pd.DataFrame:
