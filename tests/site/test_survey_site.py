@@ -58,8 +58,9 @@ def test_inputs_go_by_their_names(stellar):
 
 def test_the_overview_says_what_the_candidates_are(stellar):
     text = html.unescape(page(stellar, "index.md"))
-    assert "They are curves of 3 objects." in text and "Sgr A*</a> has 3 of the 6." in text
-    assert "One object of “<b>M31</b>”</a> has 2 of the 6." in text
+    assert "The candidates are curves of 3 objects." in text
+    assert "Sgr A*</a>, of the input “Galactic centre”, has 3 of the 6." in text
+    assert "J004000.0-290000</a>, of the input “<b>M31</b>”, has 2 of the 6." in text
 
 
 def test_expected_flares_count_no_second_camera_and_no_rise_of_the_field(stellar):

@@ -259,3 +259,6 @@ def test_the_command_and_a_build_list_the_flares_of_the_function(table, tmp_path
     assert catalog["model_candidate"].tolist() == [True, False, False]
     assert catalog["n_flares"].tolist() == [0, 1, 0]
     assert catalog["duty_cycle"].tolist() == [0, 0.32, 0]
+    archive = (tmp_path / "site/stellar/archive.html").read_text(encoding="utf-8")
+    assert "kept 0 of the 3 flares" in archive and "found 0 of the 1 flares" in archive
+    assert "2 have an edit but no verdict" in archive

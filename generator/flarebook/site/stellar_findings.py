@@ -9,7 +9,7 @@ from flarebook.stellar.columns import COLUMNS, PROTOCOLS, VARIANTS
 from flarebook.stellar.curves import ELECTRON_RATE
 from flarebook.stellar.ffd.words import in_words
 from flarebook.stellar.read.optical import MISSIONS as OPTICAL_MISSIONS
-from flarebook.stellar.results import StellarResults
+from flarebook.stellar.results import FlareReview, StellarResults
 
 MODELS = {name: VARIANTS[name].label for name in ("catalog", "all")}
 """The two that the pages explain."""
@@ -95,6 +95,45 @@ def false_alarms(stellar: StellarResults) -> str:
         f"model rejects {rejected:,}. The model adds {own} of its own, so it raises "
         f"{raised - rejected + added:,} in all."
     )
+
+
+def reviewed_flares(review: FlareReview) -> str:
+    """The precision and the recall of single flares, in the reviewed curves."""
+    counts = review.groups.sum(numeric_only=True)
+    curves, listed, found = counts[["reviewed", "listed", "found"]]
+    sentences = [f"Reviewers looked at {curves:,} curve{'s' * int(curves != 1)}."]
+    if review.precision:
+        sentences.append(
+            f"They kept {listed - counts['rejected']:,} of the {listed:,} flares that the model "
+            f"lists there, which is a precision of {_with_interval(*review.precision)}."
+        )
+    if review.recall:
+        sentences.append(
+            f"The model found {found:,} of the {found + counts['missed']:,} flares that they see, "
+            f"which is a recall of {_with_interval(*review.recall)}."
+        )
+    return " ".join(sentences)
+
+
+def weighted_recall(review: FlareReview) -> str:
+    """What the reviewed curves say of the others, if any are left."""
+    notable = review.groups[:2]
+    if not review.recall or notable["reviewed"].equals(notable["curves"]):
+        return ""
+    if not review.weighted_recall:
+        return (
+            "The recall of the whole archive may differ, since a review holds few of the curves in "
+            "which the model lists nothing. To estimate it, mark the curves under “To review”."
+        )
+    return (
+        "If the marked curves that the review offered stand for the rest of their group, the "
+        "recall in all candidates and variable curves is "
+        f"{_with_interval(*review.weighted_recall)}."
+    )
+
+
+def _with_interval(share: float, low: float, high: float) -> str:
+    return f"{share:.0%} (95% interval {low:.0%} to {high:.0%})"
 
 
 def settlement(label: object) -> str:

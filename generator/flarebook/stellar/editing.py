@@ -33,7 +33,7 @@ def apply_edits(curves: Curves, excesses: pd.DataFrame, peaks: pd.DataFrame) -> 
     for index in edited.tolist():
         own = excesses[excesses["curve"] == index]
         for span in curves.edits.spans(index, REJECT):
-            is_rejected = _peak_in(own, span[None])
+            is_rejected = peak_in(own, span[None])
             own.loc[is_rejected, ["probability", "origin"]] = 0.0, "rejected"
             if not is_rejected.any():
                 log.warning(_IDLE, curves.info["curve_id"][index], *span)
@@ -50,7 +50,8 @@ def apply_edits(curves: Curves, excesses: pd.DataFrame, peaks: pd.DataFrame) -> 
     return Edited(rows.reset_index(drop=True), of_peaks.assign(excess=place)[place >= 0])
 
 
-def _peak_in(excesses: pd.DataFrame, spans: Floats) -> Bools:
+def peak_in(excesses: pd.DataFrame, spans: Floats) -> Bools:
+    """For each excess, whether it peaks in any of these rows of start and stop."""
     return contains(union([spans]), excesses["t_peak"].to_numpy())
 
 
@@ -61,7 +62,7 @@ def _with_added(
 
     An excess that reaches into an added flare ends there, so that no photon counts twice.
     """
-    found = found[~_peak_in(found, added)]
+    found = found[~peak_in(found, added)]
     after = added[:, 0].searchsorted(found["t_peak"])
     start = np.maximum(found["t_start"], np.append(-np.inf, added[:, 1])[after])
     stop = np.minimum(found["t_end"], np.append(added[:, 0], np.inf)[after])

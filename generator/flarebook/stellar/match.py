@@ -93,10 +93,25 @@ def objects(catalog: pd.DataFrame, radius: float) -> Ints:
     return connected_components(graph, directed=False)[1]
 
 
-def object_names(catalog: pd.DataFrame) -> pd.Series:
-    """The user's name for each curve's object, or else its counterpart's; or missing."""
-    names = catalog.reindex(columns=["object", "star_name"]).astype("str")
-    return names["object"].fillna(names["star_name"])
+def object_names(catalog: pd.DataFrame, numbers: Ints | pd.Series) -> pd.Series:
+    """By the `numbers` of the curves' objects: the user's name for each, or else its counterpart's,
+    or else its position as in `J174540.0-290028`. It is missing if none of these is known."""
+    columns = ["object", "star_name", "ra", "dec"]
+    known = catalog.reindex(columns=columns).groupby(np.asarray(numbers)).first()
+    names = known["object"].astype("str").fillna(known["star_name"].astype("str"))
+    unnamed = known.loc[names.isna(), ["ra", "dec"]].dropna()
+    places = {number: _position_name(ra, dec) for number, ra, dec in unnamed.itertuples()}
+    return names.fillna(pd.Series(places, dtype="str"))
+
+
+def _position_name(ra: float, dec: float) -> str:
+    """The digits are cut and not rounded, as the IAU asks of designations."""
+    minutes, tenths = divmod(int(ra % 360 * 2400), 600)
+    arcminutes, arcseconds = divmod(int(abs(dec) * 3600), 60)
+    east = f"{minutes // 60:02}{minutes % 60:02}{tenths / 10:04.1f}"
+    return (
+        f"J{east}{'-' if dec < 0 else '+'}{arcminutes // 60:02}{arcminutes % 60:02}{arcseconds:02}"
+    )
 
 
 def galactic_latitude(positions: pd.DataFrame) -> Floats:

@@ -77,6 +77,25 @@ class Frequency:
 
 
 @dataclass(frozen=True)
+class FlareReview:
+    """The model's list of flares against the reviewers' edits and labels.
+
+    Each share comes with the ends of its 95% interval, and is None if nothing measures it.
+    """
+
+    groups: pd.DataFrame
+    """For each `group` of curves: its `curves`, and those `reviewed`; in these, the flares that
+    the model `listed` and those of them `rejected`; and the true flares `found` and `missed`."""
+    precision: tuple[float, float, float] | None
+    recall: tuple[float, float, float] | None
+    """Both are those of the reviewed curves."""
+    unmarked: int
+    """The reviewed curves that have an edit but no verdict."""
+    weighted_recall: tuple[float, float, float] | None
+    """Estimated for all candidates and variable curves, from those that the review offered."""
+
+
+@dataclass(frozen=True)
 class StellarResults:
     settings: StellarSettings
     simulated: bool
@@ -123,8 +142,9 @@ class StellarResults:
     `first_day`, `last_day`, `curves`, `scored`, `candidates`, `candidate_objects` (curves that
     nothing links count as different objects), `candidate_share`."""
     flaring_objects: pd.DataFrame | None = None
-    """One row for each object with a candidate, the most first: `name` (missing if it has none),
-    the `curve_id` and `input` of its most probable candidate, and its number of `candidates`."""
+    """One row for each object with a candidate, the most first: `name` (or else its position;
+    missing without either), the `curve_id` and `input` of its most probable candidate, and its
+    number of `candidates`."""
     flag_counts: pd.DataFrame | None = None
     """`flag`, `curves`, `meaning`."""
     expected: pd.DataFrame | None = None
@@ -140,6 +160,7 @@ class StellarResults:
     """By why they were `offered`: the curves `reviewed`, the `flares`, and those `overruled`."""
     disagreements: pd.DataFrame | None = None
     """Curves whose labels differ: `curve_id`, `verdicts`, `label` (if settled), `probability`."""
+    flare_review: FlareReview | None = None
     frequencies: tuple[Frequency, ...] | None = None
     example: Example | None = None
     distributions: pd.DataFrame | None = None

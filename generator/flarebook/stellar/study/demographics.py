@@ -42,9 +42,10 @@ def inputs(catalog: pd.DataFrame, stars: Ints) -> pd.DataFrame:
 
 def flaring_objects(catalog: pd.DataFrame, stars: Ints) -> pd.DataFrame:
     """The objects that the candidates are of, those with the most candidates first."""
-    known = catalog.filter(["curve_id", "input", "probability", "object", "star_name"])
-    rows = known.assign(name=object_names(known), number=stars)
-    names = rows.groupby("number")["name"].first()
+    known = catalog.filter(["curve_id", "input", "probability", "object", "star_name", "ra", "dec"])
+    rows = known.assign(number=stars)
+    flaring = rows[np.isin(stars, stars[catalog["candidate"]])]
+    names = object_names(flaring, flaring["number"])
     objects = (
         rows[catalog["candidate"]]
         .sort_values("probability", ascending=False, kind="stable")

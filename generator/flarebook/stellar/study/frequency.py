@@ -17,8 +17,8 @@ from flarebook.stellar.results import Frequency
 FEWEST_FLARES = 10
 _MOST_OF_A_KIND = 4
 _NEEDED = [
-    *("curve_id", "input", "object", "star_name", "flags", "n_flares", "n_bins", "bin_seconds"),
-    *("unit", "band", "distance", "distance_error", "flux_factor", "noise", "label"),
+    *("curve_id", "input", "object", "star_name", "ra", "dec", "flags", "n_flares", "n_bins"),
+    *("bin_seconds", "unit", "band", "distance", "distance_error", "flux_factor", "noise", "label"),
     *("exposure", "mean_rate", "start", "duration", "mjd_zero", "t0", "obs_id", "unmeasured"),
 ]
 
@@ -71,15 +71,14 @@ def _samples(catalog: pd.DataFrame, stars: Ints) -> Iterator[tuple[str, Ints]]:
 
 
 def _sources(flaring: pd.DataFrame) -> pd.DataFrame:
-    curves = flaring.assign(name=object_names(flaring)).sort_values(
-        "counted_flares", ascending=False
-    )
+    curves = flaring.sort_values("counted_flares", ascending=False)
     objects = curves.groupby("object_number").agg(
-        name=("name", "first"), curve_id=("curve_id", "first"), flares=("counted_flares", "sum")
+        curve_id=("curve_id", "first"), flares=("counted_flares", "sum")
     )
-    objects["name"] = objects["name"].fillna("the object of curve " + objects["curve_id"])
+    names = object_names(curves, curves["object_number"])
+    objects.insert(0, "name", names.fillna("the object of curve " + objects["curve_id"]))
     return objects.sort_values("flares", ascending=False, kind="stable", ignore_index=True)
 
 
 def _name_of(rows: pd.DataFrame) -> str:
-    return str(pd.concat([object_names(rows), rows["curve_id"]]).dropna().iloc[0])
+    return str(object_names(rows, rows["object_number"]).fillna(rows["curve_id"].iloc[0]).item())

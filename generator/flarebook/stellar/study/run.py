@@ -28,6 +28,7 @@ from flarebook.stellar.study import (
 )
 from flarebook.stellar.study.archive import Archive, load_archive
 from flarebook.stellar.study.comparison import compare
+from flarebook.stellar.study.flare_review import flare_review
 from flarebook.stellar.study.flares import flare_tables
 from flarebook.stellar.study.sample import Sample, labelled_sample, simulated_sample
 from flarebook.stellar.study.scoring import Scored, score_archive
@@ -62,6 +63,7 @@ _WHY_OMITTED = {
     ("distributions",): "Too few curves vary to compare their distributions.",
     ("cut_false_alarms",): "The simple cut raises no false alarm on this sample.",
     ("reviewed", "disagreements"): "No curve is labelled.",
+    ("flare_review",): "A precision and recall of single flares needs reviewed light curves.",
     ("completeness",): (
         f"Injection needs {completeness.FEWEST_HOSTS} light curves of similar brightness "
         "that have counts and are not candidates."
@@ -116,6 +118,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
             )
         tables["histograms"] = demographics.histograms(archive, catalog, sample)
         tables |= _contents(catalog, stars) | _review(archive, catalog, scored, settings)
+        tables["flare_review"] = flare_review(archive, catalog, scored, settings.threshold, seed)
         tables |= _reasons(archive, catalog, scored, settings, seed)
         tables |= _shift(archive, scored, stars, sample, seed)
         tables["completeness"] = completeness.completeness(
