@@ -1,3 +1,4 @@
+import logging
 import os
 import shutil
 from pathlib import Path
@@ -6,6 +7,9 @@ import pytest
 from filelock import FileLock
 
 from commands import flarebook_command
+
+# Whichever test happens to compile first would log this notice. test_compiled.py checks it.
+logging.getLogger("flarebook.compiling").disabled = True
 
 
 def unavailable(what):

@@ -45,6 +45,19 @@ def test_a_warm_call_gives_the_same_result(tmp_path):
     assert calls == [3, 1, 2]
 
 
+def test_joblib_still_has_the_store_that_the_cache_is_built_on(tmp_path):
+    """The cache treats any failure as a miss, so a change in joblib would only make builds slow."""
+    memory = joblib.Memory(tmp_path, verbose=0)
+    store = memory.store_backend
+    store.dump_item(["key"], [1, 2])
+    assert store.contains_item(["key"]) and store.load_item(["key"], verbose=0) == [1, 2]
+    store.clear_item(["key"])
+    assert not store.contains_item(["key"])
+    store.dump_item([fingerprint("key")], 3)
+    memory.reduce_size(bytes_limit=0)
+    assert not store.contains_item([fingerprint("key")]), "joblib no longer trims our entries"
+
+
 def test_files_count_by_content_not_by_folder_or_date(tmp_path):
     first, second = tmp_path / "a/data.txt", tmp_path / "b/data.txt"
     for path in (first, second):
@@ -156,7 +169,7 @@ def test_an_unchanged_file_is_not_opened_and_an_edited_one_is_never_missed(tmp_p
     path.write_text("abc")
     monkeypatch.setattr(hashlib, "file_digest", counted)
     assert digest() == digest() and len(calls) == 2  # it might still change within the same tick
-    monkeypatch.setattr("flarebook.run.fingerprint._SETTLED_NANOSECONDS", 0)
+    monkeypatch.setattr(time, "time_ns", lambda now=time.time_ns: now() + 60 * 10**9)
     assert digest() == digest() and len(calls) == 3
     dates = path.stat()
     time.sleep(0.02)

@@ -1,6 +1,5 @@
 """Processes end when their work does, and leave the caller's own as it was."""
 
-import gc
 import multiprocessing
 import os
 import sys
@@ -30,8 +29,3 @@ def test_the_map_keeps_clusters_apart_and_loads_nothing_into_the_caller():
     nearest = KDTree(place).query(place, 10)[1]
     assert (cluster[nearest] == cluster[:, None]).all()
     assert "umap" not in sys.modules and numba.njit is njit
-
-
-def test_garbage_is_collected_again_after_compiling():
-    assert numba.njit(lambda x: x + 1)(1) == 2
-    assert gc.isenabled()

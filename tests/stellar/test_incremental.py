@@ -1,6 +1,7 @@
 """An archive goes through the build in batches: to the same files, and without repeating work."""
 
-import sys
+import mmap
+import time
 from collections import Counter
 from dataclasses import fields
 from functools import cache
@@ -12,45 +13,22 @@ import pytest
 from astropy.io import fits
 
 from flarebook.io.export.formats import encode
-from flarebook.run import disk, fingerprint
+from flarebook.run.batch_sizes import with_batch_sizes
 from flarebook.run.cache import caching
 from flarebook.run.parallel import workers
 from flarebook.site.catalog.stellar import write_stellar_catalog
 from flarebook.site.downloads import downloads_of
 from flarebook.stellar import pipeline
+from flarebook.stellar.model.classifier import load_model
 from flarebook.stellar.read import load
 from flarebook.stellar.settings import StellarSettings
-from flarebook.stellar.study import archive, run, sample
+from flarebook.stellar.study import archive, overview, run, sample, shift
 from report_pages import partial_report
 from small_archives import write_curves
 from xray_files import counts_table, fits_table, good_time_table, write_fits
 
-IN_PARTS = {
-    "stellar.read.large_tables.LARGE_BYTES": 0,
-    "io.tables.typed.PARQUET_ROWS": 500,
-    "stellar.read.load._FILES_A_TASK": 4,
-    "stellar.read.load.BATCH_CURVES": 7,
-    "stellar.study.archive._BATCH": 8,
-}
-TINY = IN_PARTS | {
-    "run.disk.MEMORY_BYTES": 64,
-    "run.disk._ROWS_AT_ONCE": 16,
-    "run.disk._SECONDS_BETWEEN_RELEASES": 0,
-    "stellar.study.flares._BATCHES_AT_ONCE": 1,
-    "io.export.table._CELLS_AT_ONCE": 1111,
-    "site.catalog.flares._CURVES_AT_ONCE": 9,
-    "site.catalog.sources._ROWS_AT_ONCE": 11,
-    "site.catalog.names._NAMES_AT_ONCE": 13,
-}
-FEWEST_FOR_SIDE_STUDIES = {
-    "stellar.study.overview.FEWEST_POINTS": 20,
-    "stellar.study.shift.FEWEST_COMPARED": 10,
-}
-
-
-def shrink(monkeypatch, sizes):
-    for name, size in sizes.items():
-        monkeypatch.setattr(f"flarebook.{name}", size)
+IN_PARTS = {"small_file_bytes": 0, "parquet_rows": 500, "files": 4, "curves": 7, "cached_curves": 8}
+TINY = IN_PARTS | {"spill_bytes": 64, "rows": 11, "listed_batches": 1, "cells": 1111}
 
 
 @pytest.fixture
@@ -85,16 +63,18 @@ def published(folder, site):
 
 
 def test_batches_on_disk_give_the_files_of_one_batch_in_memory(folder, tmp_path, monkeypatch):
-    shrink(monkeypatch, FEWEST_FOR_SIDE_STUDIES)
+    # So small an archive would otherwise get no map and no comparison with the sample.
+    monkeypatch.setattr(overview, "FEWEST_POINTS", 20)
+    monkeypatch.setattr(shift, "FEWEST_COMPARED", 10)
     # The simulated sample does not depend on the archive, so it is drawn once.
-    monkeypatch.setattr(sample, "_variable_curves", cache(sample._variable_curves))
+    draw, model = cache(sample.simulated_variables), load_model()
+    monkeypatch.setattr(sample, "simulated_variables", lambda n, _, seed: draw(n, model, seed))
     whole, expected = published(folder, tmp_path / "whole")
     in_memory = load.load_curves(folder)[0]
-    shrink(monkeypatch, TINY)
-    maps = sum(each() is not None for each in disk._maps)
-    streamed, found = published(folder, tmp_path / "streamed")
+    with with_batch_sizes(**TINY):
+        streamed, found = published(folder, tmp_path / "streamed")
 
-    assert sum(each() is not None for each in disk._maps) > maps or sys.platform == "win32"
+    assert isinstance(streamed.curves.time.base.obj, mmap.mmap)
     names = [f.name for f in fields(whole) if isinstance(getattr(whole, f.name), pd.DataFrame)]
     assert {"catalog", "ranking", "completeness", "embedding", "shift", "histograms"} <= {*names}
     for name in names:
@@ -124,20 +104,16 @@ def work(monkeypatch):
         done.update(curves.info["curve_id"].tolist())
         return search(curves)
 
-    def watched(function):
-        def call(path, *args, **options):
-            if path.parent.name == "curves" and "w" not in "".join(args[:1]):
-                done[f"/{path.name}"] += 1
-            return function(path, *args, **options)
+    def watched_open(path, mode="r", *args, **options):
+        if path.parent.name == "curves" and "w" not in mode:
+            done[f"/{path.name}"] += 1
+        return opening(path, mode, *args, **options)
 
-        return call
-
-    shrink(monkeypatch, IN_PARTS)
-    monkeypatch.setattr(fingerprint, "_SETTLED_NANOSECONDS", 0)
+    # The cache does not trust a file that was written a moment ago, so the clock is put forward.
+    monkeypatch.setattr(time, "time_ns", lambda now=time.time_ns: now() + 60 * 10**9)
     monkeypatch.setattr(pipeline, "search", spy)
-    monkeypatch.setattr(Path, "open", watched(opening))
-    monkeypatch.setattr(load, "_read", watched(load._read))
-    with workers(1):
+    monkeypatch.setattr(Path, "open", watched_open)
+    with workers(1), with_batch_sizes(**IN_PARTS):
         yield done
 
 

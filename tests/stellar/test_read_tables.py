@@ -4,10 +4,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from flarebook.io.tables import delimited, typed
+from flarebook.run.batch_sizes import with_batch_sizes
 from flarebook.run.errors import InputError
 from flarebook.stellar.curves import BIN_FIELDS, Curves
-from flarebook.stellar.read import large_tables
 from flarebook.stellar.read.load import stream_batches
 from flarebook.stellar.read.rebin import joined
 from xray_files import counts_table, read_counted, read_curves, write
@@ -216,16 +215,13 @@ def test_files_are_named_by_their_paths_only_where_names_collide(tmp_path):
 
 @pytest.mark.parametrize("name", ["large.parquet", "large.csv"])
 @pytest.mark.parametrize("order", ["Name", "time"])
-def test_a_large_table_streams_if_its_curves_lie_together(tmp_path, monkeypatch, order, name):
+def test_a_large_table_streams_if_its_curves_lie_together(tmp_path, order, name):
     table = pd.concat(counts_table(np.arange(3 + 2 * n), Name=n) for n in range(6))
     table.sort_values(order).to_parquet(tmp_path / "large.parquet", index=False)
     table.sort_values(order).to_csv(tmp_path / "large.csv", index=False)
-    monkeypatch.setattr(typed, "PARQUET_ROWS", 16)
-    monkeypatch.setattr(delimited, "BLOCK_BYTES", 250)
-    monkeypatch.setattr(large_tables, "LARGE_BYTES", 0)
-    monkeypatch.setattr("flarebook.stellar.read.load.BATCH_CURVES", 1)
-    batches = stream_batches(tmp_path / name, columns={"curve_id": "name"})
-    streamed = [curves for curves, _ in batches if len(curves)]
+    with with_batch_sizes(parquet_rows=16, text_bytes=250, small_file_bytes=0, curves=1):
+        batches = stream_batches(tmp_path / name, columns={"curve_id": "name"})
+        streamed = [curves for curves, _ in batches if len(curves)]
     assert len(streamed) >= 4 if order == "Name" else len(streamed) == 1
     np.testing.assert_array_equal(Curves.concat(streamed).counts, table["counts"])
     assert [*Curves.concat(streamed).n_bins] == [3, 5, 7, 9, 11, 13]

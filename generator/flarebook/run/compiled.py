@@ -1,8 +1,13 @@
-"""Compiling a hot loop, and keeping the machine code for the next run."""
+"""Compiling a hot loop with numba, and keeping the machine code for the next run.
 
-import gc
+Three things here rely on details of numba: its setting for the cache folder, its compile event,
+and the way in which libraries call `njit`. `tests/run/test_compiled.py` checks each of them.
+"""
+
 import hashlib
 import inspect
+import logging
+import multiprocessing
 import re
 from collections.abc import Callable, Iterator
 from functools import cache
@@ -15,53 +20,59 @@ from numba.core import event
 _PACKAGE = Path(__file__).parents[1]
 _IMPORT = re.compile(r"^from (flarebook\.[\w.]+) import (\([^)]*\)|.*)", re.MULTILINE)
 
-# Nothing calls a kernel from C, and none holds an array expression for numba to rewrite.
-COMMON_OPTIONS: dict[str, Any] = {"nogil": True, "no_cfunc_wrapper": True, "no_rewrites": True}
-
-
-class _PausedCollector(event.Listener):
-    """Compiling makes millions of objects, and a tenth of its time would go to seeking garbage."""
-
-    def __init__(self) -> None:
-        self._were_enabled: list[bool] = []  # one thread compiles at a time, and calls nest
-
-    def on_start(self, _: event.Event) -> None:
-        self._were_enabled.append(gc.isenabled())
-        gc.disable()
-
-    def on_end(self, _: event.Event) -> None:
-        if self._were_enabled and self._were_enabled.pop():
-            gc.enable()
-
-
-event.register("numba:compile", _PausedCollector())
+_kernels: set[Any] = set()
+"""The functions that `compiled` has returned."""
 
 
 def compiled(**options: Any) -> Callable[[Callable[..., Any]], Any]:
-    """numba's `njit`, releasing the GIL, with a cache that cannot go stale.
+    """numba's `njit`, for a function that releases the GIL and is cached on disk.
 
-    numba watches only a kernel's own file, and not those of the kernels that it calls. So the
-    cache lies in a folder named after the code of every module that its own imports.
+    numba compiles a function again only if its own file changes. It would miss a change in a
+    function or a constant that is imported from another file. So the name of the cache folder
+    holds a digest of all the modules that the function's module imports.
     """
 
     def decorate(function: Callable[..., Any]) -> Any:
         config: Any = numba.config
-        chosen = config.CACHE_DIR
-        digest = _digest_of_kernels(function.__module__)
-        folder = Path(chosen or _PACKAGE / "__pycache__") / f"compiled-{digest}"
-        config.CACHE_DIR = str(folder)  # only for now: other libraries share the setting
+        users_folder = config.CACHE_DIR
+        digest = _digest_of_imports(function.__module__)
+        config.CACHE_DIR = str(Path(users_folder or _PACKAGE / "__pycache__", f"compiled-{digest}"))
         try:
-            return numba.njit(cache=True, **COMMON_OPTIONS, **options)(function)
+            kernel = numba.njit(cache=True, nogil=True, **options)(function)
         finally:
-            config.CACHE_DIR = chosen
+            config.CACHE_DIR = users_folder  # Other libraries use the same setting.
+        _kernels.add(kernel)
+        return kernel
 
     return decorate
 
 
-def compile_on_first_use() -> None:
-    """Make numba ignore the signatures for which libraries compile all they have on import.
+class _FirstRunNotice(event.Listener):
+    """Says once why a run is slow. It ignores whatever else is compiled in the process."""
 
-    That is not safe for all their functions, so it is for a process that ends with its task.
+    has_spoken = False
+
+    def on_start(self, started: event.Event) -> None:
+        is_worker = multiprocessing.current_process().name != "MainProcess"
+        if started.data["dispatcher"] in _kernels and not (self.has_spoken or is_worker):
+            self.has_spoken = True
+            logging.getLogger("flarebook.compiling").warning(
+                "Flarebook is compiling its numerical code, which can take a minute. "
+                "The result is saved, so later runs start quickly."
+            )
+
+    def on_end(self, ended: event.Event) -> None:
+        pass
+
+
+event.register("numba:compile", _FirstRunNotice())
+
+
+def compile_on_first_use() -> None:
+    """Make every library that is imported afterwards compile a function only when it is called.
+
+    Importing umap-learn otherwise compiles for 30 s in every process, and nearly all of that code
+    is never called. This replaces `numba.njit` for good, so call it only in a process of its own.
     """
     eager: Any = numba.njit
 
@@ -72,17 +83,20 @@ def compile_on_first_use() -> None:
 
 
 @cache
-def _digest_of_kernels(module: str) -> str:
+def _digest_of_imports(module: str) -> str:
+    """A digest of the module's source, and of all Flarebook's modules that it imports."""
     reached, waiting = set(), {module}
     while waiting:
         reached |= waiting
         waiting = {name for one in waiting for name in _imported_by(one)} - reached
-    # Kernels also freeze the constants that they import, so a study's own files all count.
-    own = [name for name in sorted(reached) if name.split(".")[1] not in ("io", "run")]
-    return hashlib.sha256("".join(map(_source, own)).encode()).hexdigest()[:16]
+    # Compiled code uses nothing from `io` or `run`, except the options in this module.
+    numerical = [name for name in reached if not name.startswith(("flarebook.io", "flarebook.run"))]
+    sources = map(_source, [__name__, *sorted(numerical)])
+    return hashlib.sha256("".join(sources).encode()).hexdigest()[:16]
 
 
 def _imported_by(module: str) -> Iterator[str]:
+    """The names that the module imports. Some of them are functions, and have no source."""
     for package, names in _IMPORT.findall(_source(module)):
         yield package
         yield from (f"{package}.{name}" for name in re.findall(r"\w+", names))

@@ -73,7 +73,6 @@ def fingerprint(value: Any) -> str:
         encoded = piece.encode() if isinstance(piece, str) else piece
         digest.update(len(encoded).to_bytes(8))
         digest.update(encoded)
-        disk.release()
     return digest.hexdigest()
 
 

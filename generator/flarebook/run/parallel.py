@@ -107,7 +107,7 @@ def streamed_map(
                 done = list(mapping(function, some, description, threads=threads))
             del some
             while done:
-                disk.release()
+                disk.trim_heap()
                 yield done.pop(0)
 
     return progress.track(results(), description, total)

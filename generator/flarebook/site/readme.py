@@ -5,7 +5,6 @@ from collections.abc import Iterator, Sequence
 from flarebook.io.export.cds import RULE, WIDTH, byte_by_byte, record_length, wrapped
 from flarebook.io.export.table import Export
 from flarebook.io.export.units import spelled
-from flarebook.run import disk
 from flarebook.site.citations import citations, credits_of
 from flarebook.site.downloads import Download
 from flarebook.site.report import Report
@@ -73,5 +72,4 @@ def _other_formats(download: Download, export: Export) -> Iterator[str]:
     for column in export.columns:
         lead = f" {spelled(column.unit, 'cds') or column.unit or '---':<11} {column.name:<21} "
         yield wrapped(lead, "? " * bool(export.rows[column.name].hasnans) + column.meaning)
-        disk.release()
     yield RULE

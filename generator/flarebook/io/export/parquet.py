@@ -42,4 +42,3 @@ def write_parquet(export: Export, file: BinaryIO) -> None:
         for part in disk.slices(len(export.rows), _CELLS_IN_A_GROUP // max(len(schema), 1)):
             group = pa.Table.from_pandas(export.rows.iloc[part], schema, preserve_index=False)
             writer.write_table(group.combine_chunks())
-            disk.release()

@@ -46,7 +46,6 @@ def rounded(export: Export, precision: Precision = PUBLISHED) -> Export:
     for column, place in zip(measured, disk.zeros((len(measured), len(export.rows))), strict=True):
         place[:] = _rounded(values[column.name], column, precision)
         values[column.name] = pd.Series(place, export.rows.index, copy=False)
-        disk.release()
     return replace(export, rows=pd.DataFrame(values, copy=False))
 
 

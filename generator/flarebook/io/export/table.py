@@ -12,11 +12,11 @@ from pandas.api import types
 
 from flarebook.io.columns import Column
 from flarebook.run import disk
+from flarebook.run.batch_sizes import batch_sizes
 from flarebook.run.parallel import streamed_map
 
 Describe = Callable[[str], Column | None]
 COPIED = "Copied from the input table."
-_CELLS_AT_ONCE = 1_000_000
 _CONTROLS = r"[\x00-\x1f\x7f]"
 _TIME_SCALES = ("UTC", "TAI", "TT", "TDB", "TCB", "TCG", "GPS")
 _SPELLED_OUT = str.maketrans(
@@ -94,7 +94,7 @@ def prepare(
 
 def encoded_rows(rows: pd.DataFrame, encode: Callable[[pd.DataFrame], bytes]) -> Iterator[bytes]:
     """The rows a batch at a time. Several batches are encoded on the workers."""
-    parts = disk.slices(len(rows), _CELLS_AT_ONCE // max(rows.shape[1], 1) + 1)
+    parts = disk.slices(len(rows), batch_sizes().cells // max(rows.shape[1], 1) + 1)
     if len(parts) == 1:
         return iter([encode(rows)])
     batches = (rows.iloc[part] for part in parts)

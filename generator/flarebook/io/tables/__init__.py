@@ -17,6 +17,7 @@ from flarebook.io.tables.content import (
 )
 from flarebook.io.tables.table import MAP_COLUMNS, Table, Wanted, concatenated, plain_name, require
 from flarebook.io.values import clean_text
+from flarebook.run.batch_sizes import batch_sizes
 from flarebook.run.errors import InputError
 
 __all__ = [
@@ -114,9 +115,9 @@ def has_parts(path: Path) -> bool:
     head = read_head(path)
     with reading(path, "a table"):
         if head.startswith(_PARQUET):
-            return typed.parquet_rows(path) > typed.PARQUET_ROWS
+            return typed.parquet_rows(path) > batch_sizes().parquet_rows
         is_text = not (head.startswith(_OTHER_BINARIES) or typed.astropy_format(head))
-        return is_text and unpacked_size(path) > delimited.BLOCK_BYTES
+        return is_text and unpacked_size(path) > batch_sizes().text_bytes
 
 
 def table_parts(path: Path, wanted: Wanted, only: str | None = None) -> Iterator[Table]:

@@ -16,9 +16,8 @@ import pyarrow.csv
 from flarebook.io import units, values
 from flarebook.io.tables.content import decode, opened
 from flarebook.io.tables.table import Table, Wanted, plain_name
+from flarebook.run.batch_sizes import batch_sizes
 from flarebook.run.errors import InputError
-
-BLOCK_BYTES = 2**24
 
 _SEPARATORS = ",;\t| "
 _HEAD_LINES = 500
@@ -42,15 +41,16 @@ class _Layout:
 
 def text_blocks(path: Path) -> Iterator[str]:
     """A file's text in blocks of whole rows, so that a large one need not be held."""
+    size = batch_sizes().text_bytes
     with opened(path) as file:
-        while block := file.read(BLOCK_BYTES):
+        while block := file.read(size):
             if b"\0" in block[:4]:  # UTF-16, whose lines do not end at a byte
                 block += file.read()
             block += file.readline()
             if block.count(b'"') % 2:  # it may end inside a quoted cell
                 for line in file:
                     block += line
-                    if line.count(b'"') % 2 or len(block) > BLOCK_BYTES + 2**16:
+                    if line.count(b'"') % 2 or len(block) > size + 2**16:
                         break
             yield decode(block)
 

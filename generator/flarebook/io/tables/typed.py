@@ -16,9 +16,8 @@ import pyarrow.parquet as pq
 from flarebook.io.tables.content import decode, read_bytes
 from flarebook.io.tables.fits import fits_tables
 from flarebook.io.tables.table import Table
+from flarebook.run.batch_sizes import batch_sizes
 from flarebook.run.errors import InputError
-
-PARQUET_ROWS = 1_000_000
 
 _JD_OF_YEAR_ONE = 1_721_425.5
 _UNIX_EPOCH_JD = 2440587.5
@@ -150,7 +149,8 @@ def parquet_tables(
             return
         flat = (field.name for field in schema if not pa.types.is_nested(field.type))
         names, stated = list(filter(is_needed, flat)), _parquet_units(schema)
-        parts = file.iter_batches(PARQUET_ROWS, columns=names) if in_parts else [file.read(names)]
+        size = batch_sizes().parquet_rows
+        parts = file.iter_batches(size, columns=names) if in_parts else [file.read(names)]
         for rows in parts:
             frame = rows.to_pandas()
             frame.attrs = {"units": stated}

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.batch_sizes import batch_sizes
 from flarebook.run.cache import cached_stream, lasting_batches
 from flarebook.run.disk import items_at
 from flarebook.site.catalog.bins import packed_bins
@@ -26,7 +27,6 @@ SHOWN_COLUMNS = (
     *("equivalent_duration", "luminosity", "energy", "hardness", "quiet_hardness"),
 )
 """Those of the viewer's table of flares. Its download has them all."""
-_CURVES_AT_ONCE = 500
 _USUAL_BINS = 2000
 _FINER = 0.7
 """Bins wider than this share of the catalog's would show nothing more."""
@@ -56,7 +56,9 @@ class DrawnFlares:
         finest = flares["plot_bin"].groupby(owners).min()
         rows = finest.index.to_numpy()
         weights = np.maximum(curves.loads[rows] / _USUAL_BINS, 1)
-        parts = lasting_batches(ids[rows].to_series(), _CURVES_AT_ONCE, "drawing", weights)
+        parts = lasting_batches(
+            ids[rows].to_series(), batch_sizes().cached_curves, "drawing", weights
+        )
         shapes = as_fitted(peaks).assign(curve_id=peaks["curve_id"])
         of_shape = ids.get_indexer(peaks["curve_id"])
         batches = (

@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.run import disk
+from flarebook.run.batch_sizes import batch_sizes
 from flarebook.site.catalog.shards import write_shard
 from flarebook.stellar.curves import offsets_of
 
@@ -17,7 +18,6 @@ NAME_RULES = ((r"[\u2010-\u2015\u2212]", "-"), (r"[\s_/*]+", " "))
 """Patterns and their replacements, which `names.js` applies to a search too. `CD−53 544` is
 printed with a true minus, and `Sgr A*` is `sgra` in a file's name."""
 _RULES = [(re.compile(pattern), replacement) for pattern, replacement in NAME_RULES]
-_NAMES_AT_ONCE = 100_000
 _DIGITS = frozenset("0123456789")
 
 
@@ -41,7 +41,7 @@ def keyed_rows(names: Iterable[pd.Series]) -> pd.DataFrame:
     """Each search `key` beside each `row` that it finds. A series holds names, indexed by row."""
     pairs = [pd.DataFrame({"key": pd.Series([], dtype="str"), "row": np.zeros(0, np.uint32)})]
     for column in map(pd.Series.dropna, names):
-        for part in disk.slices(len(column), _NAMES_AT_ONCE):
+        for part in disk.slices(len(column), batch_sizes().rows):
             places, distinct = pd.factorize(column.iloc[part])
             keys = pd.Series([list(search_keys(name)) for name in distinct.tolist()], dtype=object)
             keys = keys.explode().dropna().astype("str").rename("key")

@@ -99,7 +99,6 @@ def _by_forecast(
     for target in results.targets:
         own = reasons.every_reason(results.shap[target].iloc[rows])
         columns |= {f"{name}_{target}": array for name, array in own.items()}
-    disk.release()
     return columns
 
 

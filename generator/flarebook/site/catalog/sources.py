@@ -7,6 +7,7 @@ import pandas as pd
 
 from flarebook.run import disk
 from flarebook.run.arrays import Bools, Ints
+from flarebook.run.batch_sizes import batch_sizes
 from flarebook.site.catalog.bins import packed_bins
 from flarebook.site.catalog.flares import DrawnFlares
 from flarebook.site.catalog.reasons import leading_reasons
@@ -15,7 +16,6 @@ from flarebook.stellar.features.declarations import PERCENTILES
 from flarebook.stellar.features.models import MODELS
 from flarebook.stellar.results import StellarResults
 
-_ROWS_AT_ONCE = 20_000
 _DECIDING = ["deciding_start", "deciding_end"]
 FIT_COLUMNS = [
     "flux_unit",
@@ -27,16 +27,17 @@ FIT_COLUMNS = [
 
 def _by_row(results: StellarResults, in_full: bool) -> dict[str, np.ndarray]:
     """The reasons, `fits` and `deciding` times of the scored curves, one row a curve."""
-    growing: dict[str, disk.Growing] = {}
-    for part in disk.slices(len(results.shap), _ROWS_AT_ONCE):
+    growing: dict[str, disk.SpooledArray] = {}
+    for part in disk.slices(len(results.shap), batch_sizes().rows):
         features = results.features.iloc[part]
         arrays = leading_reasons(results.shap.iloc[part], features, in_full=in_full)
         arrays["fits"] = single(features.reindex(columns=FIT_COLUMNS))
         arrays["deciding"] = features.reindex(columns=_DECIDING).to_numpy(float)
-        growing = growing or {name: disk.Growing(array.dtype) for name, array in arrays.items()}
+        growing = growing or {
+            name: disk.SpooledArray(array.dtype) for name, array in arrays.items()
+        }
         for name, array in arrays.items():
             growing[name].extend(array.ravel())
-        disk.release()
     return {name: growing[name].array().reshape(-1, *one.shape[1:]) for name, one in arrays.items()}
 
 
@@ -71,5 +72,4 @@ class Sources:
             # In seconds since the first bin, which single precision can hold.
             first = drawn.time[drawn.offsets[:-1][fitted[with_curve]]]
             content["deciding"] = single(self._deciding[scored[fitted]].T - first)
-        disk.release()
         return content

@@ -61,7 +61,7 @@ def _inputs(archive: Archive) -> pd.DataFrame:
     table = None
     for places in np.split(np.arange(len(rows)), starts[1:]):
         inputs = inputs_of(replace(archive, rows=rows.take(places).reset_index(drop=True)))
-        table = table or disk.Filling(inputs.columns, len(rows))
+        table = table or disk.SpooledTable(inputs.columns, len(rows))
         table.put(places, inputs)
     assert table is not None
     return table.table(rows.index)

@@ -94,7 +94,7 @@ def score_archive(
         forecast, batches, "Forecasting the archive", len(parts), threads=True, each=2
     )
     names, forecasts = [*inputs, "base_value"], []
-    shap = {target: disk.Filling(names, len(rows), np.float32) for target in scope.targets}
+    shap = {target: disk.SpooledTable(names, len(rows), np.float32) for target in scope.targets}
     for (table, shares), part in zip(results, parts, strict=True):
         forecasts.append(table)
         for target, values in shares.items():

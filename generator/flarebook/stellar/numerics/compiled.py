@@ -11,18 +11,15 @@ import numpy as np
 from numba import njit
 
 from flarebook.run.arrays import Floats
-from flarebook.run.compiled import COMMON_OPTIONS, compiled
+from flarebook.run.compiled import compiled
 
 Records: TypeAlias = Any
 """A structured array. In a kernel, its fields and those of one `Record` are attributes."""
 Record: TypeAlias = Any
 
 kernel = compiled(error_model="numpy")
-_NO_WRAPPER: dict[str, Any] = {"no_cpython_wrapper": True}
-inner: Any = njit(error_model="numpy", **COMMON_OPTIONS, **_NO_WRAPPER)
+inner: Any = njit(error_model="numpy")
 """For functions that only kernels call."""
-inlined: Any = njit(inline="always")
-"""For those with one caller. Compiled apart, they would have all that they call optimised again."""
 
 
 @inner

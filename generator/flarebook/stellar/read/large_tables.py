@@ -10,14 +10,12 @@ import pandas as pd
 from flarebook.io.tables import Table, Wanted, has_parts, table_parts
 from flarebook.io.tables.table import concatenated
 from flarebook.io.values import plain_ids
-
-# No smaller file is looked into, however well it may be packed.
-LARGE_BYTES = 2**17
+from flarebook.run.batch_sizes import batch_sizes
 
 
 def can_be_read_in_parts(path: Path, wanted: Wanted) -> bool:
     """Whether the file is a large table that keeps each curve's rows together."""
-    if path.stat().st_size < LARGE_BYTES or not has_parts(path):
+    if path.stat().st_size < batch_sizes().small_file_bytes or not has_parts(path):
         return False
     runs = []
     for table in table_parts(path, wanted, only="curve_id"):

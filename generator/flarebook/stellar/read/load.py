@@ -22,6 +22,7 @@ from flarebook.io.files import (
 )
 from flarebook.io.values import plain_ids
 from flarebook.run.arrays import Bools
+from flarebook.run.batch_sizes import batch_sizes
 from flarebook.run.cache import cached, cached_items, cached_stream, is_caching, lasting_batches
 from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.provenance import LeftOut, rows_left_out, summed
@@ -38,10 +39,9 @@ from flarebook.stellar.read.sources import join_sources, load_sources
 
 CURVE_SUFFIXES = None
 """For `find_files`: a light curve may have any extension."""
-BATCH_CURVES, BATCH_BINS = 1000, 2_000_000
 
 # Starting workers costs as much as reading a thousand small files.
-_FILES_WORTH_WORKERS, _FILES_A_TASK = 2000, 100
+_FILES_WORTH_WORKERS = 2000
 # A larger file counts as several, and a packed one for what it may unpack to.
 _SMALL_FILE_BYTES, _PACKING = 100_000, {".gz": 10, ".parquet": 20}
 _READERS_OWN = ["channels", "live_fraction", "cut_from", "source_row"]
@@ -104,7 +104,7 @@ def stream_batches(
         waiting += group
         n_curves += len(group[0])
         n_bins += sum(map(_size, group))
-        if n_curves >= BATCH_CURVES or n_bins >= BATCH_BINS:
+        if n_curves >= batch_sizes().curves or n_bins >= batch_sizes().bins:
             yield corrections.applied(waiting, make), _summed(left_out)
             left_out.clear()
             waiting, n_curves, n_bins = [], 0, 0
@@ -213,9 +213,9 @@ def _outcomes(inputs: list[Input], options: Options) -> Iterator[Outcome]:
     # A position that is added must not spoil the cache for files that are not cut by positions.
     general = replace(options, positions=None) if is_caching() else options
     sizes = [_rough_bytes(each.source) for each in inputs]
-    weights = np.clip(np.array(sizes) / _SMALL_FILE_BYTES, 1, _FILES_A_TASK)
+    weights = np.clip(np.array(sizes) / _SMALL_FILE_BYTES, 1, batch_sizes().files)
     names = pd.Series([f"{each.name}/{size}" for each, size in zip(inputs, sizes, strict=True)])
-    batches = sorted(lasting_batches(names, _FILES_A_TASK, "files", weights), key=np.min)
+    batches = sorted(lasting_batches(names, batch_sizes().files, "files", weights), key=np.min)
     tasks = (
         [(inputs[at], catalog_partner(inputs[at].source)) for at in batch] for batch in batches
     )

@@ -21,6 +21,7 @@ from flarebook.io.files import find_files
 from flarebook.io.flags import with_flag
 from flarebook.run import disk
 from flarebook.run.arrays import Ints
+from flarebook.run.batch_sizes import batch_sizes
 from flarebook.run.cache import cached_stream, lasting_batches
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import stop_workers
@@ -38,7 +39,7 @@ from flarebook.stellar.model.classifier import (
     load_model,
 )
 from flarebook.stellar.read.cameras import file_names_among
-from flarebook.stellar.read.load import BATCH_BINS, stream_batches
+from flarebook.stellar.read.load import stream_batches
 from flarebook.stellar.read.ready import load_feature_table
 from flarebook.stellar.read.sources import join_sources, load_sources, set_aside
 from flarebook.stellar.settings import StellarSettings
@@ -46,7 +47,7 @@ from flarebook.stellar.study import labels as label_files
 from flarebook.stellar.study.spooled import joined_rows, stored
 
 # Small batches share a small archive among the workers, and large ones cost less to keep.
-_BATCH, _LARGEST_BATCH, _FEWEST_BATCHES = 500, 2000, 64
+_LARGEST_BATCH, _FEWEST_BATCHES = 2000, 64
 _USUAL_BINS = 500
 """A curve with more bins and photons than this counts as several in a batch."""
 _NEEDED_TO_MEASURE = [
@@ -71,9 +72,9 @@ class Archive:
     labels: pd.DataFrame
     """The rows that are labelled, as `labels.combine` gives them."""
     curves: Curves | None = None
-    excesses: disk.Shelf[tuple[Ints, pd.DataFrame]] | None = None
+    excesses: disk.SpooledList[tuple[Ints, pd.DataFrame]] | None = None
     """For each batch, the rows of its curves and the search's excesses."""
-    fields: disk.Shelf[pd.DataFrame] | None = None
+    fields: disk.SpooledList[pd.DataFrame] | None = None
     """For each batch, its `pipeline.field_of`."""
     left_out: LeftOut = field(default_factory=list)
 
@@ -146,12 +147,13 @@ def _measured(curves: Curves) -> Archive:
     batches = (bare(needed.take(rows)) for rows in parts)
     measure = partial(_measure, load_model())
     results = cached_stream(measure, batches, "Measuring curves", len(parts), threads=True, each=12)
-    excesses, fields = disk.Shelf[tuple[Ints, pd.DataFrame]](), disk.Shelf[pd.DataFrame]()
+    excesses = disk.SpooledList[tuple[Ints, pd.DataFrame]]()
+    fields = disk.SpooledList[pd.DataFrame]()
     summaries, numbers = [], None
     for (summary, own, found, sums), rows in zip(results, parts, strict=True):
         if numbers is None:
             names = own.columns
-            numbers = disk.Filling(names.drop(["curve_id", "variable"]), len(curves))
+            numbers = disk.SpooledTable(names.drop(["curve_id", "variable"]), len(curves))
         numbers.put(rows, own)
         summaries.append(summary.join(own["variable"]))
         excesses.append((rows, found))
@@ -173,7 +175,7 @@ def _measured(curves: Curves) -> Archive:
 
 def batches_of(curves: Curves, rows: Ints, purpose: str) -> list[Ints]:
     """These rows in batches for the search, which later builds form again."""
-    size = np.clip(len(rows) // _FEWEST_BATCHES, _BATCH, _LARGEST_BATCH)
+    size = np.clip(len(rows) // _FEWEST_BATCHES, batch_sizes().cached_curves, _LARGEST_BATCH)
     weights = np.maximum(curves.loads[rows] / _USUAL_BINS, 1)
     ids = curves.info["curve_id"].iloc[rows]
     return [rows[places] for places in lasting_batches(ids, size, purpose, weights)]
@@ -205,7 +207,7 @@ def _in_order(curves: Curves) -> Curves:
     curves = replace(curves, info=curves.info.drop(columns="file"))
     if (order == np.arange(len(order))).all():
         return curves
-    cuts = np.flatnonzero(np.diff(np.cumsum(curves.loads[order]) // BATCH_BINS)) + 1
+    cuts = np.flatnonzero(np.diff(np.cumsum(curves.loads[order]) // batch_sizes().bins)) + 1
     return stored(map(curves.take, np.split(order, cuts)))
 
 

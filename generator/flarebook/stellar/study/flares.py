@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.flags import with_flag
+from flarebook.run.batch_sizes import batch_sizes
 from flarebook.run.cache import cached_stream
 from flarebook.stellar import pipeline
 from flarebook.stellar.curves import ADD, Curves
@@ -20,7 +21,6 @@ from flarebook.stellar.search.background import merged_fields
 from flarebook.stellar.study.archive import Archive, bare, batches_of
 from flarebook.stellar.study.scoring import Scored
 
-_BATCHES_AT_ONCE = 10
 _REJECTED = " The reviewers see no flare in its curve."
 
 Task = tuple[pd.DataFrame, list[pd.DataFrame]]
@@ -85,9 +85,10 @@ def _as_reviewed(table: pd.DataFrame, archive: Archive) -> pd.DataFrame:
 def _with_their_fields(listed: pd.DataFrame, fields: Iterable[pd.DataFrame]) -> Iterator[Task]:
     """An observation's flares come once the last batch with any of its curves has been passed."""
     last_batch = {name: at for at, field in enumerate(fields) for name in field["obs_id"].unique()}
-    due = listed["obs_id"].map(last_batch.get).astype(float).fillna(0) // _BATCHES_AT_ONCE
+    at_once = batch_sizes().listed_batches
+    due = listed["obs_id"].map(last_batch.get).astype(float).fillna(0) // at_once
     batches, held, turn = iter(fields), list[pd.DataFrame](), 0
-    while some := list(islice(batches, _BATCHES_AT_ONCE)):
+    while some := list(islice(batches, at_once)):
         pieces = [*held, *some]
         yield listed[due == turn].reset_index(drop=True), _of(listed[due == turn], pieces)
         held, turn = [merged_fields(_of(listed[due > turn], pieces))], turn + 1

@@ -84,9 +84,9 @@ def _from_excesses(
             yield folds[rows], found
 
     work = partial(_score_excesses, training.models, threshold)
-    shap = disk.Filling([*training.models[WHOLE].names, "base_value"], len(features))
+    shap = disk.SpooledTable([*training.models[WHOLE].names, "base_value"], len(features))
     # A model that labels have corrected may choose another excess than the shipped one did.
-    deciding, parts = disk.Filling([*QUANTITIES, *DECIDING_COLUMNS], len(features)), []
+    deciding, parts = disk.SpooledTable([*QUANTITIES, *DECIDING_COLUMNS], len(features)), []
     for number, results in enumerate(cached_stream(work, tasks(), "Scoring curves", threads=True)):
         for scores, values, decided in results:
             rows = batches[number][scores.index]
@@ -123,7 +123,7 @@ def _from_table(features: pd.DataFrame, training: Training, folds: Ints) -> Scor
     results = cached_stream(
         _score_rows, tasks, "Scoring curves", len(batches), threads=True, each=4
     )
-    parts, shap = [], disk.Filling([*names, "base_value"], len(features))
+    parts, shap = [], disk.SpooledTable([*names, "base_value"], len(features))
     for (rows, values), (_, places) in zip(results, batches, strict=True):
         parts.append(rows.set_axis(features.index[places]))
         shap.put(places, values)

@@ -27,14 +27,13 @@ class _Ragged:
 
     def __init__(self, n_columns: int) -> None:
         self._lengths: list[Ints] = [np.zeros(0, np.int64)]
-        self._columns = [disk.Growing() for _ in range(n_columns)]
+        self._columns = [disk.SpooledArray() for _ in range(n_columns)]
 
     def extend(self, offsets: Ints, columns: Sequence[Floats]) -> None:
         self._lengths.append(np.diff(offsets))
         for growing, values in zip(self._columns, columns, strict=True):
             for part in disk.slices(len(values), _BINS_AT_ONCE):
                 growing.extend(values[part])
-                disk.release()
 
     def arrays(self) -> tuple[Ints, list[Floats]]:
         return offsets_of(np.concatenate(self._lengths)), [each.array() for each in self._columns]

@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.numerics.compiled import inlined, inner
+from flarebook.stellar.numerics.compiled import inner
 from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
 from flarebook.stellar.stored_models.version_2.places import (
     EARLIEST,
@@ -126,7 +126,7 @@ def propose(cells: Floats, blocks: Floats, peaks: Floats) -> int:
     return count
 
 
-@inlined
+@inner
 def _quiet_rate(blocks: Floats) -> float:
     """A mean over time that the low blocks dominate."""
     total = 0.0
@@ -135,7 +135,7 @@ def _quiet_rate(blocks: Floats) -> float:
     return (blocks[len(blocks) - 1, _END] - blocks[0, _BEGIN]) / total
 
 
-@inlined
+@inner
 def _at_highest_cell(cells: Floats, rate: float, peak: Floats) -> None:
     best = -np.inf
     for i in range(len(cells)):

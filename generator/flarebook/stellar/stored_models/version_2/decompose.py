@@ -10,7 +10,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats, Ints
-from flarebook.stellar.numerics.compiled import inlined, inner, kernel
+from flarebook.stellar.numerics.compiled import inner, kernel
 from flarebook.stellar.stored_models.version_2 import places
 from flarebook.stellar.stored_models.version_2.baseline import (
     DATA,
@@ -102,7 +102,7 @@ def decompose_all(
     return total
 
 
-@inlined
+@inner
 def _as_noise(
     cells: Floats,
     log_rate: Floats,
@@ -134,7 +134,7 @@ def _as_noise(
         smoothed[i] = work[WALK, i]
 
 
-@inlined
+@inner
 def _settle(
     cells: Floats,
     peaks: Floats,
@@ -191,7 +191,7 @@ def _window(cells: Floats, peak: Floats, count: int) -> tuple[int, int]:
     return a, b
 
 
-@inlined
+@inner
 def _filter_gains(dt: Floats, variance: Floats, diffusion: float, gains: Floats) -> None:
     level_variance, gains[0, 0], gains[1, 0] = variance[0], 0.0, 1.0
     for i in range(1, len(dt)):

@@ -8,7 +8,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.numerics.compiled import inlined
+from flarebook.stellar.numerics.compiled import inner
 from flarebook.stellar.stored_models.version_2.blocks import partition, propose
 from flarebook.stellar.stored_models.version_2.cells import RESPONSE
 from flarebook.stellar.stored_models.version_2.places import GUESS, LOG_HEIGHT, PEAK, PROMINENCE
@@ -21,7 +21,7 @@ _BLOCK_PRICE, _LEAST_PROMINENCE = 3.5, 2.0
 _BRIEFER, _MISFIT = 3.0, 0.6
 
 
-@inlined
+@inner
 def propose_again(
     cells: Floats, baseline: Floats, flaring: Floats, peaks: Floats, count: int
 ) -> int:

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.numerics.compiled import inlined, inner
+from flarebook.stellar.numerics.compiled import inner
 from flarebook.stellar.stored_models.version_2.cells import START, STOP
 from flarebook.stellar.stored_models.version_2.places import (
     EARLIEST,
@@ -167,7 +167,7 @@ def fit_peak(
     peak[MERIT] = without - best
 
 
-@inlined
+@inner
 def _solve(system: Floats) -> float:
     """Leave the step in the last column, shortened to one e-fold; return the gain it promises."""
     for a in range(4):

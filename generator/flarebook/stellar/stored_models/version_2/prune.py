@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.numerics.compiled import inlined, inner
+from flarebook.stellar.numerics.compiled import inner
 from flarebook.stellar.stored_models.version_2 import places
 from flarebook.stellar.stored_models.version_2.baseline import fit_baseline
 from flarebook.stellar.stored_models.version_2.cells import START, STOP
@@ -25,7 +25,7 @@ _GENTLE_PRICE = 9.0  # what each of a set of gentle peaks must gain
 _STEEPER = 3.0  # the factor from one such set to the next
 
 
-@inlined
+@inner
 def merit(peak: Floats, breadth: float) -> float:
     """A bright flare of another shape than the model's gains little over a noise that mimics it.
     It is kept all the same if it is brief, and far beyond what the baseline does elsewhere."""
@@ -35,7 +35,7 @@ def merit(peak: Floats, breadth: float) -> float:
     )
 
 
-@inlined
+@inner
 def doubt_the_gentle(
     cells: Floats,
     peaks: Floats,

@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from flarebook.run.arrays import Floats
-from flarebook.stellar.numerics.compiled import inlined, inner
+from flarebook.stellar.numerics.compiled import inner
 from flarebook.stellar.stored_models.version_2 import places
 from flarebook.stellar.stored_models.version_2.baseline import STEP, deviance, fit_baseline
 from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
@@ -32,7 +32,7 @@ def raised_by(peak: Floats, other: Floats) -> float:
     return 1 + math.exp(peak[LOG_HEIGHT] - folds)
 
 
-@inlined
+@inner
 def weigh(
     cells: Floats,
     flaring: Floats,
