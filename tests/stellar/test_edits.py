@@ -77,6 +77,14 @@ def test_a_flare_that_is_added_again_has_the_shape_that_was_simulated(table, fou
         assert row[f"{name}_err"] == pytest.approx(found[f"{name}_err"][0], rel=0.2)
 
 
+def test_a_brief_flare_that_is_added_to_a_wandering_curve_stands_on_the_local_level():
+    level = 2000 * (1 + 0.1 * np.sin(TIME / 8000))
+    wandering = curve("star", level + 40 * (abs(TIME - 12_500) < 300))
+    rows = flarebook.flares(wandering, edits=edits(("star", 12_200, 12_800, "add")))
+    (row,) = rows.query("origin == 'added'").itertuples()
+    assert row.baseline == pytest.approx(2200 / WIDTH, rel=0.01)
+
+
 def test_adding_an_interval_over_two_flares_merges_them_and_keeps_both_peaks(table, found):
     merge = edits(("active", 49_000, 64_000, "add"))
     rows = flarebook.flares(table, edits=merge)

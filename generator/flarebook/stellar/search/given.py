@@ -18,7 +18,7 @@ from flarebook.stellar.search.fitting import first_fit, fit_excesses
 from flarebook.stellar.search.intervals import INTERVAL
 from flarebook.stellar.search.measure import EXCESS, measure_excesses
 from flarebook.stellar.search.outstanding import strongest_window
-from flarebook.stellar.search.quiescence import Noise
+from flarebook.stellar.search.quiescence import fit_noise
 from flarebook.stellar.search.shapes import SHAPE
 from flarebook.stellar.search.surroundings import SURROUNDINGS
 from flarebook.stellar.search.windows import running_sums
@@ -118,7 +118,8 @@ def _fit_level_outside(cells: Records, flares: Records) -> None:
         if has_step and first > 0 and last < len(cells):
             steps[-1 if cells["level"][first - 1] > cells["level"][last] else 0] = True
     runs = np.flatnonzero(np.diff(is_left_out, prepend=False, append=False)).reshape(-1, 2)
-    refit_level(cells, _as_intervals(runs), Noise(0.0, 0.0, 0.0))
+    cells["is_excess"] = is_left_out
+    refit_level(cells, _as_intervals(runs), fit_noise(cells, 0.0))
 
 
 def _blocks_of(cells: Records, extent: Records) -> Records:
