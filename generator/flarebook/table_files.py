@@ -14,7 +14,7 @@ from flarebook.io.export.formats import encode, suffix_of
 from flarebook.io.export.table import COPIED, Describe, Export, prepare
 from flarebook.io.writing import write_whole
 from flarebook.site.glossary import describer_of
-from flarebook.stellar.columns import unprinted
+from flarebook.stellar.listing.printed import unprinted
 
 if TYPE_CHECKING:
     from astropy.table import Table
@@ -76,7 +76,7 @@ def as_export(table: pd.DataFrame | Table) -> Export:
     description = rows.attrs.get("description") or "A table made by Flarebook."
     software = {"software": f"Flarebook {__version__}"}
     export = prepare("flarebook", description, rows, describe, software)
-    return replace(export, unprinted=unprinted(export.rows.columns))
+    return replace(export, unprinted=unprinted(export.rows))
 
 
 def _preferring(stated: dict[str, Column], describe: Describe) -> Describe:

@@ -165,7 +165,8 @@ def test_a_flare_shows_its_limits_and_what_is_missing(visit, site, results, row,
     flares = flares.assign(
         flare_number=[1, 2],
         probability=[0.25, 0.375],
-        flags=["rise_upper_limit", "decay_lower_limit"],
+        flags=["rise_upper_limit", "decay_lower_limit,amplitude_lower_limit"],
+        luminosity=[2e28, 3e28],
         energy=[4e40, np.nan],
         energy_missing=["", "distance"],
         hardness=0.25,
@@ -186,6 +187,7 @@ def test_a_flare_shows_its_limits_and_what_is_missing(visit, site, results, row,
     assert column("Rise") == ["< 600", "600"] and column("Decay") == ["2500", "> 2500"]
     assert column("(Flare p|P)robability") == ["0.250", "0.375"]
     assert column("Energy") == ["4.00e40", "–"] and column("Hardness") == ["0.25 ± 0.13"] * 2
+    assert column("Peak lumin") == ["2.00e28", "> 3.00e28"]
     assert column("Peaks") == ["1"] * 2 and column("Peak over") == ["5"] * 2
     assert column("False-alarm") == ["< 0.001"] * 2 and "Net counts" in heads
     assert "Fluence (erg cm⁻²)" in heads

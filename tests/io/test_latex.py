@@ -69,6 +69,22 @@ def test_heads_are_words_and_errors_and_limits_join_their_values(tmp_path):
     assert r"20.5 & $512 \pm 41$ & $> 0.123$ & cut end \\" in text
 
 
+def test_a_power_of_ten_goes_into_the_unit_and_shared_flags_into_the_caption(tmp_path):
+    rows = {"luminosity": [2.861e28, 4.38e29], "luminosity_err": [np.nan, 1.9e28]}
+    rows["flags"] = ["curve_edited,amplitude_lower_limit,cut_start", "curve_edited"]
+    text = printed(latex(pd.DataFrame(rows), tmp_path))
+    assert "(10$^{28}$ erg s$^{-1}$)" in text and "Flags of every row: curve edited." in text
+    assert r"$> 2.86$ & cut start \\" in text and r"$43.8 \pm 1.9$ &  \\" in text
+
+
+def test_the_flares_of_one_star_make_one_block(curves, tmp_path):
+    sources = pd.DataFrame({"curve_id": NAMES, "distance": 10, "flux_factor": 1e-12})
+    flares = flarebook.flares(curves, sources=sources)
+    own = flares[flares["curve_id"] == flares["curve_id"].mode()[0]].assign(flags="")
+    text = printed(latex(own, tmp_path))
+    assert text.count(r"\begin{tabular}") == 1 and "Energy" in text and "not stated" not in text
+
+
 def test_an_error_in_another_unit_than_its_value_stays_apart(tmp_path):
     table = flarebook.to_table(pd.DataFrame({"curve_id": ["a"], "decay": 600.0, "decay_err": 30.0}))
     assert r"Decay time \\" in latex(table, tmp_path)

@@ -1,6 +1,5 @@
 """Every column and flag that the stellar study publishes."""
 
-from collections.abc import Collection
 from dataclasses import astuple, dataclass
 
 from flarebook.io.columns import Column, Flag, by_name
@@ -144,18 +143,6 @@ COLUMNS = (
     | CATALOG_COLUMNS
     | by_name(_REASONS)
 )
-
-_UNPRINTED = (
-    *("t_start", "t_end", "mjd_start", "mjd_end", "baseline", "net_counts", "peak_ratio"),
-    *("n_peaks", "false_alarm_probability", "plot_bin", "summary", "quiet_hardness"),
-    *("hardness_split", "energy_missing", "ra", "dec", "band"),
-)
-
-
-def unprinted(names: Collection[str]) -> tuple[str, ...]:
-    """What a manuscript leaves out of a whole table of flares or peaks. Chosen columns all stay."""
-    is_whole = {"t_peak", "plot_bin", "energy_missing"} <= set(names)
-    return tuple(name for name in names if is_whole and name.removesuffix("_err") in _UNPRINTED)
 
 
 _FLAGS = (

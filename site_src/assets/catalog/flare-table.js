@@ -10,7 +10,9 @@
   function measured(column, flare) {
     const { name } = column;
     const flags = flare.flags.split(",");
-    const limit = Object.keys(LIMIT_SIGNS).find((it) => flags.includes(`${name}_${it}`));
+    // A luminosity is an amplitude in other units, so it is a limit whenever that is.
+    const limited = name === "luminosity" ? "amplitude" : name;
+    const limit = Object.keys(LIMIT_SIGNS).find((it) => flags.includes(`${limited}_${it}`));
     if (limit) return LIMIT_SIGNS[limit] + number(flare[name]);
     if (name === "peak_ratio") return rounded(flare[name] ?? NaN);
     const error = flare[`${name}_err`];

@@ -1,6 +1,8 @@
 """A table for a manuscript: heads in words, values with their errors, and limits as limits."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any, BinaryIO
 
 import pandas as pd
@@ -15,7 +17,11 @@ from flarebook.io.export.units import unit_text
 
 _ERRORS = ("_err", "_ERR", "_error", "_std")
 _LIMITS = {"_upper_limit": "<", "_lower_limit": ">"}
+# A luminosity is an amplitude in other units, so it is a limit whenever that is.
+_LIMITED_AS = {"luminosity": "amplitude"}
 _SUREST = 0.9999
+# A column shares one power of ten if its values are this far from 1, and span no more decades.
+_PLAIN_DECADES, _SHARED_DECADES = 6, 4
 
 
 def write_latex(export: Export, file: BinaryIO) -> None:
@@ -26,18 +32,31 @@ def write_latex(export: Export, file: BinaryIO) -> None:
     shown = [column for column in export.columns if column.name not in hidden]
     has_flags = "flags" in declared and is_text(export.rows["flags"])
     flags = export.rows["flags"].str.split(",").tolist() if has_flags else [[]] * len(export.rows)
-    signs = {column.name + kind: sign for column in shown for kind, sign in _LIMITS.items()}
+    limited = {column.name: _LIMITED_AS.get(column.name, column.name) for column in shown}
+    signs = {name + kind: sign for name in limited.values() for kind, sign in _LIMITS.items()}
+    common = [it for it in flags[0] if it and it not in signs] if len(flags) > 1 else []
+    common = [flag for flag in common if all(flag in own for own in flags)]
+    powers = {column.name: _shared_power(column, export.rows[column.name]) for column in shown}
+    scaled = {
+        each: export.rows[each] / 10.0**power
+        for name, power in powers.items()
+        if power
+        for each in (name, *spreads[name])
+    }
+    export = replace(export, rows=export.rows.assign(**scaled))
     short, columns = rounded(export, PRINTED).rows, []
     for column in shown:
         name = column.name
         if name == "flags" and has_flags:
-            cells = [", ".join(f.replace("_", " ") for f in own if f not in signs) for own in flags]
+            cells = [_in_words(it for it in own if it not in [*signs, *common]) for own in flags]
         else:
-            limits = [[signs[name + k] for k in _LIMITS if name + k in own] for own in flags]
+            limits = [[_LIMITS[k] for k in _LIMITS if limited[name] + k in own] for own in flags]
             measured = export.rows[[name, *spreads[name]]].to_numpy(object).tolist()
             rows = zip(short[name].tolist(), measured, limits, strict=True)
             cells = [_text(column, *row) for row in rows]
         unit = unit_text(column.unit) if column.unit else ""
+        if powers[name]:
+            unit = f"{number_text.in_powers(f'e{powers[name]}')[1:]} {unit}"
         columns.append(Printed((_head(column),), unit, cells, not is_text(short[name])))
     comments = [
         f"% {' '.join(f'{_head(column)} ({column.name}): {column.meaning}'.split())}\n"
@@ -47,7 +66,26 @@ def write_latex(export: Export, file: BinaryIO) -> None:
     ]
     if export.unprinted:
         comments.append(f"% Other formats also hold: {', '.join(export.unprinted)}\n")
-    file.write(("".join(comments) + laid_out(columns, export.summary.replace("`", ""))).encode())
+    stated = {key: fact for key, fact in export.facts.items() if not fact.startswith("not stated")}
+    stated["flags of every row"] = _in_words(common)
+    caption = replace(export, facts=stated).summary.replace("`", "")
+    file.write(("".join(comments) + laid_out(columns, caption)).encode())
+
+
+def _in_words(flags: Iterable[str]) -> str:
+    return ", ".join(flag.replace("_", " ") for flag in flags)
+
+
+def _shared_power(column: Column, values: pd.Series) -> int:
+    """The power of ten that goes into the column's unit, as in 10³⁰ erg; or 0."""
+    if not column.unit or values.dtype.kind != "f" or column.ucd.startswith(("time", "pos")):
+        return 0
+    sizes = values[(values != 0) & (values.abs() < math.inf)].abs()
+    if sizes.empty:
+        return 0
+    low, high = (math.floor(math.log10(size)) for size in (sizes.min(), sizes.max()))
+    is_far = low >= _PLAIN_DECADES or high <= -_PLAIN_DECADES
+    return low if is_far and high - low < _SHARED_DECADES else 0
 
 
 def _spread_of(column: Column, declared: dict[str, Column], rows: pd.DataFrame) -> list[str]:
@@ -88,5 +126,7 @@ def _text(column: Column, short: Any, measured: list[Any], limits: list[str]) ->
     if len(spread) == 2 and math.isfinite(value):
         return number_text.with_interval(value, *spread)
     if column.ucd.startswith("stat.probability") and 0.5 < value < 1:
-        return f"> {_SUREST}" if value > _SUREST else f"{value:.4f}"
+        # Two digits of the distance from 1, which holds the odds.
+        decimals = min(1 - math.floor(math.log10(1 - value)), 4)
+        return f"> {_SUREST}" if value > _SUREST else f"{value:.{decimals}f}"
     return str(short).replace("-", "−") if isinstance(short, int) else number_text.plain(short)
