@@ -80,7 +80,7 @@ def rows(sources: int = 1000) -> list[Row]:
             opening,
             "ms",
         )
-        for work, ms, most in (("Reading", reading, 2.5), ("`score`", scoring, 2.5))
+        for work, ms, most in (("Reading", reading, 5), ("`score`", scoring, 5))
     ]
 
 

@@ -1,5 +1,7 @@
 """A result keeps its units, its clock and its digits on its way into a file or a paper."""
 
+import errno
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -15,6 +17,8 @@ from flarebook.io.columns import Column, by_name
 from flarebook.io.export.rounding import rounded
 from flarebook.io.export.table import prepare
 from flarebook.io.export.units import unit_text
+from flarebook.io.writing import drafting
+from flarebook.run.provenance import reported, rows_left_out
 from flarebook.table_files import to_table
 
 DESCRIBED = [".fits", ".vot", ".parquet", ".ecsv", ".mrt"]
@@ -165,3 +169,29 @@ def test_units_print_as_in_a_journal():
         "1e22 Mx": "10²² Mx",
     }
     assert {unit: unit_text(unit) for unit in printed} == printed
+
+
+@pytest.mark.parametrize("suffix", [*DESCRIBED, ".csv"])
+def test_an_id_that_looks_like_a_comment_is_read_back(tmp_path, suffix):
+    ids = ["#12", "# 13", "#", "14"]
+    path = tmp_path / f"rows{suffix}"
+    flarebook.write_table(pd.DataFrame({"curve_id": ids, "exposure": 1.5}), path)
+    table = Table.read(path, format="ascii.mrt" if suffix == ".mrt" else None)
+    assert list(table["curve_id"].astype(str)) == ids
+
+
+def test_pandas_writes_a_result_that_left_rows_out(tmp_path):
+    result = reported(pd.DataFrame({"a": [1]}), rows_left_out("curve.csv", "no time", 2))
+    result.to_parquet(tmp_path / "result.parquet")
+    left_out = pd.read_parquet(tmp_path / "result.parquet").attrs["left_out"]
+    assert left_out == [["curve.csv", "no time", 2]]
+
+
+def test_a_write_that_fails_names_the_file_and_keeps_the_old_one(tmp_path):
+    path = tmp_path / "rows.csv"
+    path.write_text("old")
+    with pytest.raises(OSError, match=r"No space.*rows\.csv"), drafting(path):
+        raise OSError(errno.ENOSPC, "No space left on device")  # A failed write names no file.
+    assert path.read_text() == "old"
+    with pytest.raises(OSError, match=r"inside\.csv"):
+        flarebook.write_table(pd.DataFrame({"a": [1]}), path / "inside.csv")

@@ -76,7 +76,7 @@ def test_empty_and_negative_values_are_no_forecast(table):
 
 def test_percentages_are_never_guessed(table):
     scaled = table.assign(**{name: table[name] * 100 for name in ("good", "twin", "poor")})
-    with pytest.raises(InputError, match="--percent"):
+    with pytest.raises(InputError, match="`percent`"):
         verify(scaled, "flare")
     pd.testing.assert_frame_equal(verify(scaled, "flare", percent=True), verify(table, "flare"))
 
@@ -159,7 +159,7 @@ def test_three_events_tell_no_methods_apart(table):
 def test_faults_are_named(table, tmp_path):
     with pytest.raises(InputError, match="no column named `event`"):
         verify(table, "event")
-    with pytest.raises(ConfigError, match="--observed"):
+    with pytest.raises(ConfigError, match="`observed`"):
         verify(table)
     with pytest.raises(InputError, match="both an event and a non-event"):
         verify(table.assign(flare=0), "flare")

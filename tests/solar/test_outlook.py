@@ -158,7 +158,7 @@ def test_a_table_of_another_kind_is_named(tmp_path):
     assert [each.source for each in found.attrs["left_out"]] == ["flares.csv"]
     (summary := tmp_path / "today.txt").write_text(":Product: 0906SRS.txt\n:Issued: 2017 Sep 06\n")
     for command in (forecast, outlook):
-        with pytest.raises(InputError, match="Give it as --summaries"):
+        with pytest.raises(InputError, match="Give it as `summaries`"):
             command(summary)
     with pytest.raises(InputError, match="cover no day"):
         outlook(None, SUMMARIES, start="2013-02-01", end="2013-02-01")
@@ -215,7 +215,7 @@ def test_training_sees_no_day_after_its_last(tmp_path):
 def test_what_cannot_be_forecast_is_refused(models, tmp_path):
     with pytest.raises(InputError, match="runs from 2012-01-01 to 2013-12-31"):
         outlook(FLARES, start="2020-01-01", end="2020-01-05")
-    with pytest.raises(ConfigError, match="before --start"):
+    with pytest.raises(ConfigError, match="before `start`"):
         outlook(FLARES, start="2013-02-01", end="2013-01-01")
     with pytest.raises(ConfigError, match="is no day"):
         outlook(FLARES, start="01/02/2013")

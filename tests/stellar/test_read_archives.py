@@ -5,8 +5,6 @@ import pandas as pd
 import pytest
 from astropy.io import fits
 
-from flarebook.io.tables import read_bytes
-from flarebook.io.tables.fits import fits_tables
 from flarebook.run.errors import InputError
 from flarebook.stellar.read.rebin import joined
 from xray_files import read_counted
@@ -115,7 +113,7 @@ def test_bare_event_lists_keep_every_photon(xray):
 
 def test_a_table_with_its_own_names_needs_a_column_map(xray):
     path = xray / "flare-stars/TIC277539431/stacked_xray_lightcurve.csv"
-    with pytest.raises(InputError, match="--column-map"):
+    with pytest.raises(InputError, match="with `columns`"):
         read(path)
     curve = read(path, columns={"rate": "events_minus_bkg", "error": "std"})
     assert mean_rate(curve) == pytest.approx(pd.read_csv(path)["events_minus_bkg"].mean())
@@ -130,20 +128,13 @@ def test_the_chandra_archive_keeps_every_curve_and_count(xray):
     assert curves.info["mjd_zero"][0] == pytest.approx(50814 + curves.info["t0"][0] / 86400)
 
 
-def test_keywords_and_plain_tables_are_those_that_astropy_reads(xray):
-    paths = [
-        *xray.glob("xmm-pps/*"),
-        *xray.glob("formats/*.lc"),
-        *xray.glob("more-formats/*.fits*"),
-    ]
-    for path in paths:
-        with fits.open(path) as hdus, fits_tables(read_bytes(path), path) as (_, units):
-            header, table = hdus[1].header, units[0].table()
-            for key, value in units[0].header.items():
-                assert value == header[key] or value.endswith("&")
-            for name, cells in table.columns.items():
-                if np.isfinite(cells).all():
-                    np.testing.assert_array_equal(cells, hdus[1].data[table.spelled[name]])
+def test_a_curve_from_lcurve_has_the_date_of_its_good_times(xray):
+    path = xray / "xronos/lcurve_new.fits"
+    curve, header = read(path), fits.getheader(path, "RATE")
+    start = header["MJDREFI"] + fits.getdata(path, "GTI")["START"][0] / 86400
+    assert curve.info["mjd_zero"][0] + curve.native.time[0] / 86400 == pytest.approx(
+        start, abs=2e-3
+    )
 
 
 def test_the_catalogs_events_cut_at_a_dmextract_curves_region(xray, tmp_path):

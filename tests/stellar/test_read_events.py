@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from astropy.io import fits
 
 from flarebook.run.errors import InputError
 from flarebook.stellar.read import good_times
@@ -87,6 +88,14 @@ def test_a_source_in_two_lists_gives_two_curves_with_its_facts(tmp_path, photons
         "circle(29521,25921,600)\n",
         "# Region file format: CIAO version 1.0\ncircle(00:39:48.000,+00:00:00.00,0.5')\n",
         "physical\nellipse(29521,25921,600,600,30)\n",
+        "circle(00:39:48.000,+00:00:00.00,600)\n",  # In CIAO, a bare radius is in pixels.
+        "Circle(9.95d,0d,600)\n",
+        'circle(29521,25921,30")\n',
+        'circle(9.95,0,30")\n',
+        "physical\ncircle 29521 25921 0.5'\n",
+        "fk5\ncircle(9.95,0,600p)\n",
+        "fk5\ncircle(9.95,0,0.00833333333)\n",
+        "ellipse(29521,25921,600,600)\n",
     ],
 )
 def test_a_region_in_any_dialect(tmp_path, photons, text):
@@ -95,6 +104,31 @@ def test_a_region_in_any_dialect(tmp_path, photons, text):
     assert curve.info["curve_id"][0] == "field"
     assert curve.counts.sum() == within(photons, "near", 0, RADIUS)
     assert (curve.info["ra"][0], curve.info["dec"][0]) == pytest.approx((9.95, 0), abs=1e-5)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "box(29521,25921,400,200)",
+        "Rotbox(29521,25921,200,400,90)",
+        'box(00:39:48.000,+00:00:00.00,20",200)',
+        "rectangle(29321,25821,29721,26021)",
+    ],
+)
+def test_ciaos_boxes(tmp_path, photons, text):
+    path = write_field(tmp_path / "field.fits", photons)
+    events = fits.getdata(path, "EVENTS")
+    inside = (np.abs(events["X"] - 29521) < 200) & (np.abs(events["Y"] - 25921) < 100)
+    assert read_curves(path, region=write(tmp_path, text, "box.reg")).counts.sum() == inside.sum()
+
+
+@pytest.mark.parametrize("elsewhere", ["190,0", "30,20"])
+def test_a_shape_in_another_field_is_left_out(tmp_path, photons, elsewhere):
+    region = write(tmp_path, f'fk5\ncircle({elsewhere},30")\ncircle(9.95,0,30")', "two.reg")
+    curves, left_out = read_counted(write_field(tmp_path / "f.fits", photons), region=region)
+    assert [*curves.info["curve_id"]] == ["f/2"]
+    assert curves.counts.sum() == within(photons, "near", 0, RADIUS)
+    assert left_out["a shape of the region lies outside the field"] == 1
 
 
 def test_a_region_file_may_name_sources_exclude_parts_and_give_the_background(tmp_path, photons):

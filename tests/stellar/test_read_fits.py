@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from astropy.io import fits
 
-from flarebook.io.tables.fits import fits_tables
+from flarebook.io.tables import read_table
 from flarebook.run.errors import InputError
 from xray_files import (
     fits_table,
@@ -268,16 +268,63 @@ def test_the_time_scale_the_band_and_the_extractions_position_are_kept(tmp_path)
     assert (info["ra"], info["dec"]) == pytest.approx((10 - 49.2 / 3600, 98.4 / 3600), abs=1e-7)
 
 
-def test_keywords_and_columns_are_those_that_astropy_reads(tmp_path):
-    columns = {"A": np.arange(3, dtype="u1"), "B": np.arange(6.0, dtype="f4").reshape(3, 2)}
-    columns |= {"C": np.array([-1, 0, 2**40]), "D": np.arange(3, dtype="i2")}
-    keywords = {"OBJECT": "Barnard's", "TIMEZERO": -1.5e-3, "OBS_ID": "007", "SRCNUM": 12}
-    plain = fits_table("PLAIN", columns, **keywords)
-    scaled = fits_table("SCALED", {"U": np.array([1, 65535], dtype="u2"), "S": ["a", "bc"]})
-    path = write_fits(tmp_path / "t.fits", plain, scaled)
-    with fits_tables(path.read_bytes(), path) as (_, units):
-        assert {key: units[0].header[key] for key in keywords} == keywords
-        for unit in units:
-            table, expected = unit.table(), fits.getdata(path, unit.name)
-            for name in expected.names:
-                np.testing.assert_array_equal(table.columns[name.lower()], expected[name])
+@pytest.mark.parametrize(
+    ("format", "dtype", "null", "keywords"),
+    [
+        ("B", "u1", 255, {"null": 255}),
+        ("I", "i2", 9999, {"null": 9999}),
+        ("I", "u2", 65535, {"null": 32767, "bzero": 32768}),
+        ("I", "u2", 65535, {"null": 65535, "bzero": 32768}),
+        ("J", "u4", 2**32 - 1, {"null": 2**31 - 1, "bzero": 2**31}),
+    ],
+)
+def test_null_integers_are_missing_whatever_their_type(tmp_path, format, dtype, null, keywords):
+    counts = np.array([5, 6, null, 7, 8, 9], dtype)
+    columns = [fits.Column("TIME", "D", array=STEPS)]
+    columns.append(fits.Column("COUNTS", format, array=counts, **keywords))
+    path = write_fits(tmp_path / "a.fits", fits.BinTableHDU.from_columns(columns, name="RATE"))
+    assert read_curves(path).counts.tolist() == [5, 6, 7, 8, 9]
+    assert read_table(path)["counts"].isna().tolist() == (counts == null).tolist()
+
+
+def test_a_scaled_column_keeps_the_value_that_equals_its_null(tmp_path):
+    column = fits.Column("N", "I", array=np.array([32767, 65535], "u2"), bzero=32768, null=32767)
+    path = write_fits(tmp_path / "a.fits", fits.BinTableHDU.from_columns([column]))
+    assert read_table(path)["n"].dropna().tolist() == [32767]
+
+
+def test_a_selection_that_goes_on_in_another_card_gives_the_position(tmp_path):
+    keywords = {"REFXCRVL": 10.0, "REFXCRPX": 25921, "REFXCDLT": -0.05 / 3600}
+    keywords |= {"REFYCRVL": 0.0, "REFYCRPX": 25921, "REFYCDLT": 0.05 / 3600}
+    # The first card ends inside the number 27921.
+    selection = "(PATTERN<=4)&&(PI>200)&&(FLAG==0)&&((X,Y)_in_circle(25921.00000,27921.0,600))"
+    path = write_fits(tmp_path / "a.fits", fits_table("RATE", {"TIME": STEPS} | FLAT, **keywords))
+    fits.setval(path, "SLCTEXPR", value=selection, ext=1)
+    path.write_bytes(path.read_bytes().replace(b"_in_", b" in "))
+    assert b",279&'" in path.read_bytes()
+    assert read_curves(path).info["dec"][0] == pytest.approx(100 / 3600)
+
+
+def test_a_table_that_only_describes_the_good_times_is_passed_over(tmp_path):
+    photons = fits_table("EVENTS", {"TIME": np.arange(0.0, 1000, 7)})
+    described = fits_table("GTIDesc", {"ID": [0, 1], "GTIID": [0, 0]})
+    path = write_fits(tmp_path / "a.fits", photons, good_time_table([(0, 800)], "GTI0"), described)
+    assert read_curves(path).exposure.sum() == 800
+
+
+@pytest.mark.parametrize("reference", [{}, {"MJDREFI": 55197, "MJDREFF": 0.0007}])
+def test_xronos_counts_truncated_julian_days(tmp_path, reference):
+    keywords = {"CONTENT": "XRONOS OUTPUT", "TIMEUNIT": "d", "TIMEZERI": 16122, "TIMEZERF": 0.25}
+    curve = read_rates(
+        tmp_path, {"TIME": STEPS} | FLAT, units={"TIME": "s"}, **keywords | reference
+    )
+    assert curve.info["mjd_zero"][0] + curve.time[0] / 86400 == pytest.approx(56122.25, abs=1e-8)
+
+
+@pytest.mark.parametrize("lost", [2880, 2880 + 1000])
+def test_a_file_that_is_cut_within_its_good_times_is_refused(tmp_path, lost):
+    photons = fits_table("EVENTS", {"TIME": np.arange(0.0, 1000, 7)})
+    path = write_fits(tmp_path / "a.fits", photons, good_time_table([(0, 800)]))
+    path.write_bytes(path.read_bytes()[:-lost])
+    with pytest.raises(InputError, match="cut short"):
+        read_curves(path)

@@ -1,10 +1,13 @@
 """Formats know their own files."""
 
 import sys
+import zipfile
 
 import numpy as np
 import pytest
+from scipy.io import netcdf_file
 
+from flarebook.run.errors import InputError
 from flarebook.stellar.read import formats
 from xray_files import counts_table, read_counted, read_curves, write
 
@@ -67,3 +70,45 @@ def test_qdp_series_over_the_same_times_are_curves_and_others_continue_one(tmp_p
     curves = read_curves(write(tmp_path, "READ SERR 2\n" + "NO NO NO\n".join(sets), "c.qdp"))
     assert [*curves.info["curve_id"]] == ["c/1", "c/2"]
     np.testing.assert_array_equal(curves.rate, [1, 2, 3, 5, 6, 7])
+
+
+def test_swifts_hardness_ratio_is_not_a_light_curve(tmp_path):
+    def data_set(title, rate):
+        rows = "".join(f"{time} 250 -250 {rate} 0.1\n" for time in range(0, 2000, 500))
+        return f"! PC -- {title}\n!Time Err Err Rate Error\n{rows}"
+
+    sets = [data_set("hard data", 1), data_set("soft data", 4), data_set("hardness ratio", 0.25)]
+    text = "READ TERR 1\nREAD SERR 2\n" + "NO NO NO NO NO\n".join(sets)
+    curves, left_out = read_counted(write(tmp_path, text, "hardrat.qdp"))
+    assert curves.rate.tolist() == [1] * 4 + [4] * 4
+    assert left_out == {"a hardness ratio, which is not a light curve": 4}
+    with pytest.raises(InputError, match="only a hardness ratio"):
+        read_curves(write(tmp_path, "READ TERR 1\nREAD SERR 2\n" + sets[2], "ratio.qdp"))
+
+
+def as_netcdf(path):
+    with netcdf_file(path, "w") as file:
+        file.createDimension("time", 3)
+        file.createVariable("time", "d", ("time",))[:] = [0, 1, 2]
+
+
+def as_zip(path):
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("a.csv", "time,counts\n")
+
+
+@pytest.mark.parametrize(
+    ("save", "named"),
+    [
+        (as_netcdf, "a netCDF file"),
+        (as_zip, "a zip archive"),
+        (lambda path: counts_table([1, 2]).to_feather(path), "Feather"),
+        (lambda path: counts_table([1, 2]).to_pickle(path), "pickle"),
+        (lambda path: counts_table([1, 2]).to_csv(path, compression="bz2"), "bzip2.*Unpack"),
+        (lambda path: counts_table([1, 2]).to_csv(path, compression="tar"), "tar archive"),
+    ],
+)
+def test_a_format_that_is_not_read_is_named(tmp_path, save, named):
+    save(tmp_path / "curve")
+    with pytest.raises(InputError, match=named):
+        read_curves(tmp_path / "curve")

@@ -152,8 +152,8 @@ def test_a_count_rate_without_errors_gets_poisson_errors_and_a_flag(tmp_path):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("time,flux\n1,2\n2,3\n", "no column for `error`.*--column-map"),
-        ("250 3 500\n750 4 500\n", "no header.*--column-map"),
+        ("time,flux\n1,2\n2,3\n", "no column for `error`.*with `columns`"),
+        ("250 3 500\n750 4 500\n", "no header.*with `columns`"),
         ("time,rate,error\n58000.01,1,0.3\n58000.02,1,0.3\n", "MJD or seconds.*`mjd`"),
         ("time,rate,error\n58000,1,0.3\n58001,1,0.3\n", "MJD or seconds"),
         ("time,rate,error\n2458000.1,1,0.3\n2458000.2,1,0.3\n", "be JD or seconds.*`time_days`"),

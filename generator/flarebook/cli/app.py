@@ -4,7 +4,7 @@ Nothing heavy is imported until a command runs, so that `--help` answers at once
 """
 
 import sys
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -19,6 +19,7 @@ from flarebook.cli import (
     stellar_commands,
     verify_command,
 )
+from flarebook.run.errors import running_command
 
 app = typer.Typer(
     no_args_is_help=True,
@@ -58,10 +59,19 @@ def _options(
 
 
 def main() -> None:
-    try:
-        app(prog_name="flarebook")
-    except flarebook.FlarebookError as error:
-        sys.exit(f"Error: {error}")
-    except OSError as error:
-        where = f"{error.filename}: " if error.filename else ""
-        sys.exit(f"Error: {where}{error.strerror or error}. Check permissions and free space.")
+    with running_command(_options_of(sys.argv[1:])):
+        try:
+            app(prog_name="flarebook")
+        except flarebook.FlarebookError as error:
+            sys.exit(f"Error: {error}")
+        except OSError as error:
+            where = f"{error.filename}: " if error.filename else ""
+            sys.exit(f"Error: {where}{error.strerror or error}. Check permissions and free space.")
+
+
+def _options_of(words: list[str]) -> set[str]:
+    """The options of the command that a command line names."""
+    command: Any = typer.main.get_command(app)
+    for word in words:
+        command = getattr(command, "commands", {}).get(word, command)
+    return {name for option in command.params for name in (*option.opts, *option.secondary_opts)}

@@ -105,7 +105,9 @@ def download_once(url: str, sha256: str, path: Path) -> None:
     pooch.get_logger().disabled = True  # it would print its own account of each file
     try:
         retrying(attempt, url)
-    except ValueError as error:
+    except InputError:
+        raise
+    except ValueError as error:  # pooch's way to say that the digests differ
         cure = "If the file was changed on purpose, put the new digest in the configuration"
         raise InputError(url, f"its SHA-256 is not the one given. {error}", cure) from error
 

@@ -14,10 +14,18 @@ def write_whole(path: Path, content: bytes) -> Path:
 
 @contextmanager
 def drafting(path: Path) -> Iterator[Path]:
-    """Yield a path to write to, which replaces `path` if the block succeeds."""
-    path.parent.mkdir(parents=True, exist_ok=True)
-    # Hidden, so that no build reads what a killed run leaves behind.
-    with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
-        draft = Path(folder) / "part"
-        yield draft
-        draft.replace(path)
+    """Yield a temporary path to write to. It replaces `path` if the `with` block succeeds.
+
+    If the writing fails, the `OSError` names `path`, and not the temporary file.
+    """
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        # The folder is hidden, so that no build reads what a killed run leaves behind.
+        with tempfile.TemporaryDirectory(prefix=".draft-", dir=path.parent) as folder:
+            draft = Path(folder) / "part"
+            yield draft
+            draft.replace(path)
+    except OSError as error:
+        if error.errno is None:
+            raise
+        raise OSError(error.errno, error.strerror, str(path)) from error

@@ -9,7 +9,7 @@ from typing import Any
 
 from flarebook import __version__
 from flarebook.io.writing import write_whole
-from flarebook.run.errors import ModelError
+from flarebook.run.errors import FlarebookError, ModelError
 
 FORMAT = "flarebook-model"
 VERSION = 3
@@ -62,6 +62,8 @@ def decoding(source: Path | str) -> Iterator[None]:
     """Turn any failure to make sense of a model's content into a `ModelError`."""
     try:
         yield
+    except FlarebookError:
+        raise
     except (OSError, ValueError, LookupError, TypeError, OverflowError, RecursionError) as error:
         detail = f"it lacks {error}" if isinstance(error, KeyError) else str(error)[:120]
         cause = f"the model file is damaged, or is not one ({detail})"

@@ -1,20 +1,22 @@
 """What a stage left out, and why. Each stage returns this record beside its result."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-from flarebook.run.errors import InputError
+from flarebook.run.errors import InputError, as_the_user_names_it
 from flarebook.run.progress import log
 
 if TYPE_CHECKING:
     import pandas as pd
 
 
-@dataclass(frozen=True)
-class Omission:
-    """Rows that were left out of a source, or a whole file if `rows` is None."""
+class Omission(NamedTuple):
+    """What was left out of an input, as listed in a result's `attrs["left_out"]`.
+
+    `source` names the input, `reason` says why, and `rows` is the number of rows. It is None if
+    the whole file was skipped.
+    """
 
     source: str
     reason: str
@@ -36,18 +38,21 @@ def rows_left_out(source: Path | str, reason: str, rows: int) -> LeftOut:
 
 def file_skipped(source: Path | str, reason: str) -> LeftOut:
     """The record of a file that was left out whole."""
-    return [Omission(_public_name(source), reason, None)]
+    return [Omission(_public_name(source), as_the_user_names_it(reason), None)]
 
 
 class _Shared(tuple[Omission, ...]):
-    """pandas copies `attrs` deeply at every step, and an archive may leave out much."""
+    """Omissions that are not copied. pandas copies `attrs` at every step, and they can be many.
+
+    They are tuples because pandas writes `attrs` into a Parquet file as JSON.
+    """
 
     def __deepcopy__(self, memo: object) -> "_Shared":
         return self
 
 
 def reported(table: "pd.DataFrame", left_out: LeftOut, *, strict: bool = False) -> "pd.DataFrame":
-    """A public function's last step: log what was left out, and keep it in `attrs["left_out"]`."""
+    """Log what was left out, and keep it in the table's `attrs["left_out"]`."""
     announce(left_out, strict=strict)
     table.attrs["left_out"] = _Shared(left_out)
     return table
@@ -71,10 +76,10 @@ def announce(left_out: LeftOut, *, strict: bool = False) -> None:
 
 
 def refuse_skipped(left_out: LeftOut) -> None:
-    """What `--strict` does."""
+    """Raise an error if a whole file was skipped. This is what `--strict` does."""
     for omission in left_out:
         if omission.rows is None:
-            raise InputError(omission.source, omission.reason, "Without --strict it is skipped")
+            raise InputError(omission.source, omission.reason, "Without --strict, it is skipped")
 
 
 def summed(left_out: LeftOut) -> LeftOut:
@@ -86,5 +91,5 @@ def summed(left_out: LeftOut) -> LeftOut:
 
 
 def _public_name(source: Path | str) -> str:
-    # The record is published, and the folders of the builder's machine are nobody's business.
+    # The record is published on the site, so it must not show the folders of the user's machine.
     return source.name if isinstance(source, Path) else source

@@ -2,7 +2,6 @@
 
 import json
 import platform
-from dataclasses import asdict
 from importlib.metadata import distributions, version
 from pathlib import Path
 
@@ -31,7 +30,7 @@ def write_build_record(report: Report, seconds: dict[str, float], path: Path) ->
         "settings": report.settings,
         "inputs_digest": report.provenance()["inputs"],
         "inputs": report.inputs,
-        "dropped": [asdict(omission) for omission in report.omissions],
+        "dropped": [omission._asdict() for omission in report.omissions],
         "seconds": {stage: round(taken, 2) for stage, taken in seconds.items()},
     }
     path.write_text(json.dumps(record, indent=1, ensure_ascii=False) + "\n", encoding="utf-8")

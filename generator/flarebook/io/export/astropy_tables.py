@@ -1,6 +1,7 @@
 """Tables to and from astropy's, with their units and meanings; and ECSV, which is such a table."""
 
 import io
+import re
 import warnings
 from collections.abc import Mapping, Sequence
 from typing import BinaryIO
@@ -64,4 +65,6 @@ def _ucd_of(column: Table.Column) -> str:
 def write_ecsv(export: Export, file: BinaryIO) -> None:
     text = io.StringIO()
     described(export.rows, export.columns, export.meta).write(text, format="ascii.ecsv")
-    file.write(text.getvalue().encode())
+    # astropy does not quote a first cell such as #12, and would read that row as a comment.
+    header, *body = re.split(r"(?m)^(?=[^#])", text.getvalue(), maxsplit=1)
+    file.write((header + re.sub(r"(?m)^#[^ \r\n]*", r'"\g<0>"', "".join(body))).encode())

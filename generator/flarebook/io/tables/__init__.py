@@ -13,6 +13,7 @@ from flarebook.io.tables.content import (
     read_head,
     read_text,
     reading,
+    refuse_other_formats,
     unpacked_size,
 )
 from flarebook.io.tables.table import MAP_COLUMNS, Table, Wanted, concatenated, plain_name, require
@@ -113,6 +114,7 @@ def tables_in(source: TableSource, wanted: Wanted) -> list[Table]:
 def has_parts(path: Path) -> bool:
     """Whether the file is a Parquet or text table too large to be read at once."""
     head = read_head(path)
+    refuse_other_formats(head, path)
     with reading(path, "a table"):
         if head.startswith(_PARQUET):
             return typed.parquet_rows(path) > batch_sizes().parquet_rows
@@ -142,6 +144,7 @@ def table_parts(path: Path, wanted: Wanted, only: str | None = None) -> Iterator
 
 def _tables_of_file(path: Path, wanted: Wanted) -> list[Table]:
     head = read_head(path)
+    refuse_other_formats(head, path)
     if head.startswith(_PARQUET):
         tables = list(typed.parquet_tables(path, in_parts=False))
     elif head.startswith(fits.SIGNATURE):

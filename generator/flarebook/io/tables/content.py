@@ -11,13 +11,33 @@ from typing import IO, cast
 
 from charset_normalizer import from_bytes
 
-from flarebook.run.errors import InputError
+from flarebook.run.errors import FlarebookError, InputError
 
 MAX_UNPACKED_BYTES = 10**9
 HEAD_BYTES = 2**18
 # Best first. A few accents cannot tell Windows' code pages apart, so only the western is tried.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _GZIP = b"\x1f\x8b"
+# How other kinds of file begin, so that a message can say what a file is.
+_OTHER_FORMATS = {
+    "a netCDF file": (b"CDF\x01", b"CDF\x02", b"CDF\x05"),
+    "an HDF5 or netCDF-4 file": (b"\x89HDF\r\n",),
+    "an HDF4 file": (b"\x0e\x03\x13\x01",),
+    "a file in NASA's Common Data Format": (b"\xcd\xf3\x00\x01", b"\xcd\xf2\x60\x02"),
+    "an ASDF file": (b"#ASDF ",),
+    "a NumPy array": (b"\x93NUMPY",),
+    "a Python pickle": (b"\x80\x04\x95", b"\x80\x05\x95"),
+    "an IDL save file": (b"SR\x00\x04", b"SR\x00\x06"),
+    "a MATLAB file": (b"MATLAB 5.0 MAT", b"MATLAB 7.3 MAT"),
+    "an Arrow or Feather file": (b"ARROW1", b"FEA1"),
+    "an SQLite database": (b"SQLite format 3",),
+    "compressed with bzip2": tuple(b"BZh%d1AY" % level for level in range(1, 10)),
+    "compressed with xz": (b"\xfd7zXZ",),
+    "compressed with Zstandard": (b"\x28\xb5\x2f\xfd",),
+    "compressed with Unix's compress": (b"\x1f\x9d",),
+    "a PDF document": (b"%PDF-",),
+    "a picture": (b"\x89PNG", b"\xff\xd8\xff"),
+}
 _UNREADABLE = (OSError, EOFError, ValueError, csv.Error, zlib.error)
 
 
@@ -26,6 +46,8 @@ def reading(path: Path | str, kind: str) -> Iterator[None]:
     """Turn a library's complaint about a damaged file into an `InputError`."""
     try:
         yield
+    except FlarebookError:
+        raise
     except _UNREADABLE as error:
         detail = " ".join(str(error).replace(str(path), Path(path).name).split())[:200]
         cure = "Check that the file is whole, and in a format that the manual lists"
@@ -44,6 +66,15 @@ def read_head(path: Path) -> bytes:
     """Enough of a file's start to tell its format."""
     with reading(path, "a file"), opened(path) as file:
         return file.read(HEAD_BYTES)
+
+
+def refuse_other_formats(head: bytes, path: Path) -> None:
+    """Raise an error that names the format, if the file begins like one that is not read."""
+    kinds = (kind for kind, starts in _OTHER_FORMATS.items() if head.startswith(starts))
+    if kind := next(kinds, "a tar archive" if head[257:262] == b"ustar" else ""):
+        is_packed = kind.startswith(("compressed", "a tar"))
+        cure = "Unpack it first" if is_packed else "Save the table as CSV, FITS or Parquet"
+        raise InputError(path, f"it is {kind}, which Flarebook does not read", cure)
 
 
 def read_bytes(path: Path) -> bytes:
@@ -81,4 +112,6 @@ def decode(content: bytes) -> str:
 def read_text(path: Path) -> str:
     """The text of a file that is not a plain table."""
     with reading(path, "text"):
-        return decode(read_bytes(path))
+        content = read_bytes(path)
+        refuse_other_formats(content, path)
+        return decode(content)

@@ -15,7 +15,7 @@ from flarebook.io.units import factor
 from flarebook.run.arrays import Floats
 from flarebook.run.errors import InputError
 
-MAP_COLUMNS = "with `columns` in the configuration or with --column-map"
+MAP_COLUMNS = "with --column-map"
 
 Cells: TypeAlias = np.ndarray | pd.Series
 

@@ -5,6 +5,7 @@ import re
 import sys
 import warnings
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +15,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from flarebook.io.tables.content import decode, read_bytes
-from flarebook.io.tables.fits import fits_tables
+from flarebook.io.tables.fits import HDU, fits_tables, null_cells
 from flarebook.io.tables.table import Table
 from flarebook.run.batch_sizes import batch_sizes
-from flarebook.run.errors import InputError
+from flarebook.run.errors import ArgumentTypeError
 
 _JD_OF_YEAR_ONE = 1_721_425.5
 _UNIX_EPOCH_JD = 2440587.5
@@ -59,13 +60,21 @@ def read_with_astropy(path: Path, kind: str) -> Table:
 
 
 def read_fits(path: Path) -> list[Table]:
+    with fits_tables(read_bytes(path), path) as (_, hdus):
+        return [replace(from_astropy(_with_nulls(hdu), path), title=hdu.name) for hdu in hdus]
+
+
+def _with_nulls(hdu: HDU) -> Any:
+    """An astropy table in which the cells that hold TNULL are masked, and no others."""
     import astropy.table
 
-    with fits_tables(read_bytes(path), path) as (_, units):
-        tables = [(u.name, from_astropy(astropy.table.Table.read(u.hdu), path)) for u in units]
-    for title, table in tables:
-        table.title = title
-    return [table for _, table in tables]
+    table = astropy.table.Table.read(hdu)
+    for column in hdu.columns:
+        if column.null is not None and hasattr(table.columns.get(column.name), "mask"):
+            is_null = null_cells(hdu, column)
+            if is_null is not None or column.bzero or column.bscale:
+                table[column.name].mask = False if is_null is None else is_null
+    return table
 
 
 def from_astropy(given: Any, source: Path | str) -> Table:
@@ -131,7 +140,7 @@ def from_memory(given: object, source: str) -> Table:
     if is_astropy_table(given):
         return from_astropy(given, source)
     cause = f"a {type(given).__name__} is neither a path nor a table"
-    raise InputError(source, cause, "Give a path, a data frame, or an astropy table")
+    raise ArgumentTypeError(source, cause, "Give a path, a data frame, or an astropy table")
 
 
 def parquet_rows(path: Path) -> int:

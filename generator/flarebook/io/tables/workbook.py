@@ -24,7 +24,8 @@ def sheets_as_text(path: Path) -> dict[str, str]:
             for name in book.sheet_names
         }
     except CalamineError as error:
-        raise ValueError(error) from error
+        cause = f"it is a zip archive or an Office file, but no workbook that can be read ({error})"
+        raise InputError(path, cause, "Unpack it first, or save it again as .xlsx") from error
     texts = {}
     for name, rows in sheets.items():
         _refuse_numbers_in_doubt(rows, path)

@@ -20,7 +20,11 @@ _SOURCE_TABLES = ("SRCREG", "ECF90REGB", "ECF90REGW")
 _BACKGROUND_TABLE = "BKGREG"
 _CATALOG_EVENTS = re.compile(r"(.+?)N\d+(_r\d+)[a-z]?_regevt3\.")
 _FRAME = re.compile(r"(?im)^\s*(?:image|physical|fk[45]|icrs|j2000|b1950|galactic|ecliptic)\b")
+# The number of radii or sides of each shape.
 _SIZES = {"circle": 1, "annulus": 2, "ellipse": 2, "box": 2, "rotbox": 2}
+_SHAPE = re.compile(r"[-+]?\s*(?P<kind>[A-Za-z]+)[\s(]+(?P<numbers>[^#)]*)\)?\s*(?P<remark>.*)")
+_ARCSECONDS = {'"': 1, "'": 60, "d": 3600}
+_FAR_AWAY = -1e9
 _AREA_SAMPLES = 300
 
 
@@ -97,13 +101,13 @@ def read_apertures(path: Path, projection: Projection | None) -> Apertures:
     found: dict[str, list[Any]] = defaultdict(list)
     with reading(path, "a region"), warnings.catch_warnings(action="ignore"):
         frame = ""
-        for line in _as_ds9(text):
+        for line in _lines(text):
             if _FRAME.fullmatch(line):
                 frame = line
                 continue
-            shapes = list(Regions.parse(f"{frame}\n{line}", format="ds9"))
-            if not shapes or not _has_area(line):
-                raise ValueError(f"{line[:60]!r} is no shape with an area")
+            shapes = list(Regions.parse(_as_ds9(line, frame, projection), format="ds9"))
+            if not shapes:
+                raise ValueError(f"the numbers in {line[:60]!r} do not fit its shape")
             is_background = re.search(r"#(?:[^{}]|\{[^}]*\})*\bbackground\b", line)
             kind = ("background" if is_background else "source") + (" hole" * (line[0] == "-"))
             found[kind] += [_in_pixels(shape, projection, path) for shape in shapes]
@@ -120,17 +124,17 @@ def _in_pixels(shape: Any, projection: Projection | None, path: Path) -> Any:
         if projection is None:
             cause = "it is in sky coordinates, which the event list does not state"
             raise InputError(path, cause, "Give the region in physical pixels")
-        shape = shape.to_pixel(projection.wcs)
-    shape.meta["include"] = True  # `Area` does the excluding
+        centre = shape.center if hasattr(shape, "center") else shape.vertices[0]
+        if np.isfinite(projection.pixels(centre.icrs.ra.deg, centre.icrs.dec.deg)).all():
+            shape = shape.to_pixel(projection.wcs)
+        else:  # The other half of the sky has no place on the tangent plane.
+            shape = circle(_FAR_AWAY, _FAR_AWAY, 1)
+    shape.meta["include"] = True  # `Area` does the excluding.
     return shape
 
 
-def _has_area(line: str) -> bool:
-    return bool(re.match(r"(?i)[-+]?\s*(?:circle|ellipse|box|polygon|annulus)\b", line))
-
-
-def _as_ds9(text: str) -> list[str]:
-    """One frame or shape a line. CIAO states no frame, and an event list's pixels are physical."""
+def _lines(text: str) -> list[str]:
+    """One coordinate system or one shape in each line. An excluded shape begins with `-`."""
     lines = []
     for line in text.splitlines():
         shapes, mark, remark = line.partition("#")
@@ -138,20 +142,62 @@ def _as_ds9(text: str) -> list[str]:
             split = re.split(r";|(?<=\))\s*[&*]?\s*(?=[-+!]\s*[A-Za-z])", shapes)
             lines += [part.strip().replace("!", "-") for part in split if part.strip()]
             lines[-1] += f" #{remark}" if mark else ""
-    lines = [re.sub(r"(?i)^physical", "image", line.replace("rotbox", "box")) for line in lines]
-    if any(map(_FRAME.fullmatch, lines)):
-        return lines
-    frames = [
-        "fk5" if re.search(r"[:\"']|\dd\b", line.partition("#")[0]) else "image" for line in lines
-    ]
-    return [each for pair in zip(frames, lines, strict=True) for each in pair]
+    return lines
+
+
+def _as_ds9(line: str, frame: str, projection: Projection | None) -> str:
+    """One shape in the part of DS9's syntax that the `regions` package reads.
+
+    CIAO's files name no coordinate system, so `frame` is empty. There, a size without a unit is
+    in pixels, even around a position on the sky. Both programs allow angles and pixels to be mixed.
+    """
+    shape = _SHAPE.fullmatch(line)
+    kind = shape["kind"].lower() if shape else ""
+    if not shape or kind not in (*_SIZES, "polygon", "rectangle"):
+        cause = f"{line[:60]!r} is no shape with an area that Flarebook knows"
+        raise ValueError(f"{cause}: use circle, annulus, ellipse, box, rectangle or polygon")
+    numbers = shape["numbers"].replace(",", " ").split()
+    in_pixels = frame.lower() in ("image", "physical") if frame else _is_in_pixels(numbers)
+    if kind == "rectangle" and len(numbers) == 4:
+        left, bottom, right, top = numbers
+        kind, numbers = "polygon", [left, bottom, right, bottom, right, top, left, top]
+    has_angle = kind in ("ellipse", "box", "rotbox")
+    if has_angle and len(numbers) % 2 == 0:
+        numbers.append("0")
+    if kind in _SIZES:
+        sizes, bare = slice(2, -1 if has_angle else None), "p" if in_pixels or not frame else "d"
+        numbers[sizes] = [_size(size, bare, in_pixels, projection) for size in numbers[sizes]]
+    # An event list's X and Y are physical pixels, which the package knows only as `image`.
+    frame = "image" if in_pixels else frame or "icrs"
+    return f"{frame}\n{kind.replace('rotbox', 'box')}({','.join(numbers)}) {shape['remark']}"
+
+
+def _is_in_pixels(numbers: list[str]) -> bool:
+    """Whether a shape without a coordinate system has its position in pixels."""
+    if any(re.search("[:hd]", number) for number in numbers[:2]):
+        return False
+    # Decimal degrees are not CIAO's syntax, but people write them with a radius in arcseconds.
+    is_angular = any(number.endswith(("'", '"')) for number in numbers[2:])
+    return not (is_angular and 0 <= float(numbers[0]) <= 360 and abs(float(numbers[1])) <= 90)
+
+
+def _size(text: str, bare_unit: str, in_pixels: bool, projection: Projection | None) -> str:
+    """A radius or a side, in pixels or else in arcseconds."""
+    number = text.rstrip("\"'dpi")
+    unit = text.removeprefix(number).replace("''", '"') or bare_unit
+    size = float(number) * _ARCSECONDS.get(unit, 1)
+    if (unit in _ARCSECONDS) == in_pixels:
+        if projection is None:
+            raise ValueError(f"it mixes pixels and angles in {text}, and the events state no scale")
+        size = size / projection.arcsec if in_pixels else size * projection.arcsec
+    return f"{size:.8f}" + ("" if in_pixels else '"')
 
 
 def _from_fits(content: bytes, path: Path) -> str:
     """As DS9 would write it. The package's own reader of FITS loses which shapes are excluded."""
-    with fits.fits_tables(content, path) as (_, units):
-        shaped = (unit for unit in units if "SHAPE" in map(str.upper, unit.column_names))
-        if not (tables := {unit.name: unit.hdu.data for unit in shaped}):
+    with fits.fits_tables(content, path) as (_, hdus):
+        shaped = (hdu for hdu in hdus if "SHAPE" in map(str.upper, fits.column_names(hdu)))
+        if not (tables := {hdu.name: hdu.data for hdu in shaped}):
             return ""
         name = next((name for name in _SOURCE_TABLES if name in tables), next(iter(tables)))
         lines = ["image", *map(_shape_of, tables[name])]
@@ -163,8 +209,8 @@ def _shape_of(row: Any) -> str:
     shape = row["SHAPE"].strip().lower()
     kind, columns = shape.lstrip("!"), [name.upper() for name in row.array.names]
     x, y = np.atleast_1d(row["X"]), np.atleast_1d(row["Y"])
-    if kind == "polygon":
-        numbers = np.column_stack([x, y]).ravel().tolist()
+    if kind in ("polygon", "rectangle"):
+        numbers = np.column_stack([x, y])[: 2 if kind == "rectangle" else None].ravel().tolist()
     else:
         numbers = [x[0], y[0], *np.atleast_1d(row["R"])[: _SIZES.get(kind, 0)]]
         if kind in ("ellipse", "box", "rotbox"):

@@ -118,8 +118,7 @@ def _region_area(raw: RawCurves) -> float:
     """In square pixels, if the header records the region."""
     selections = spatial_selections(raw.table.keywords)
     for text in (str(raw.table.keywords.get("SLCTEXPR", "")), " ".join(selections)):
-        # A text that ends in & goes on in another card.
-        is_one = len(_ANY_SHAPE.findall(text)) == 1 and not text.endswith("&")
+        is_one = len(_ANY_SHAPE.findall(text)) == 1
         if is_one and (shape := _ROUND_REGION.search(text)):
             radii = [0.0, *(float(radius) for radius in shape.groups() if radius)]
             return np.pi * (radii[-1] ** 2 - radii[-2] ** 2) or np.nan

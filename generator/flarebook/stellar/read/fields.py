@@ -82,10 +82,23 @@ class Field:
                 {"curve_id": name if is_one else f"{name}/{label or number}"}
                 for number, (label, _) in enumerate(apertures.sources, 1)
             ]
-            return self._cut(apertures, ids, range(len(ids)))
+            # One file may hold the regions of several fields.
+            here = [row for row, (_, area) in enumerate(apertures.sources) if self._holds(area)]
+            if not here:
+                cause = "no photon falls in or around the region"
+                raise InputError(self.raw.source, cause, "Check the region's coordinates")
+            self.raw.leave_out("a shape of the region lies outside the field", len(ids) - len(here))
+            return self._cut(apertures, ids, here)
         if self.is_whole and self.projection is not None and options.positions is not None:
             return self._at_positions(options.positions, self.projection, name) or None
         return None
+
+    def _holds(self, area: Area) -> bool:
+        """Whether the area, or the ring around it, reaches the rectangle that the photons fill."""
+        x, y, radius = area.circle
+        lowest, highest = np.min(self.placed, axis=1), np.max(self.placed, axis=1)
+        outside = np.maximum(lowest - (x, y), (x, y) - highest)
+        return bool(np.all(outside <= _RING[1] * radius))
 
     def _is_wide(self) -> bool:
         keywords = self.raw.table.keywords

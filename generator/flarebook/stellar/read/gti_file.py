@@ -7,6 +7,7 @@ import pandas as pd
 
 from flarebook.io.files import TableSource, origin, require_present
 from flarebook.io.tables import Table, Wanted, tables_in
+from flarebook.io.units import factor
 from flarebook.run.errors import InputError
 from flarebook.stellar.read.intervals import INTERVAL_ALIASES, require_columns, stated_intervals
 
@@ -16,6 +17,8 @@ _OF_THE_CLOCK = ("MJDREF", "MJDREFI", "MJDREFF", "TIMEZERO", "TIMEZERI", "TIMEZE
 
 def read_good_times(given: TableSource) -> pd.DataFrame:
     """As `stated_intervals` gives them. Of a file with a table for each chip, all the rows."""
+    if hasattr(given, "to_value") and np.shape(given)[1:] == (2,):  # an astropy quantity
+        given = given.value * factor(str(given.unit), "s", "gti", "gti")
     if isinstance(given, np.ndarray | list) and np.shape(given)[1:] == (2,):  # as in Stingray
         given = pd.DataFrame(given, columns=["start", "stop"])
     elif isinstance(given, str | Path):

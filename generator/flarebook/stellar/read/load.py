@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from flarebook.io.arguments import bin_width, energy_band
 from flarebook.io.files import (
     PathLike,
     Tables,
@@ -24,7 +25,7 @@ from flarebook.io.values import plain_ids
 from flarebook.run.arrays import Bools
 from flarebook.run.batch_sizes import batch_sizes
 from flarebook.run.cache import cached, cached_items, cached_stream, is_caching, lasting_batches
-from flarebook.run.errors import ConfigError, InputError
+from flarebook.run.errors import InputError, wrong_type
 from flarebook.run.provenance import LeftOut, rows_left_out, summed
 from flarebook.stellar.curves import FLUX, LUMINOSITY, UNKNOWN_UNIT, Curves
 from flarebook.stellar.read import cameras, large_tables
@@ -79,10 +80,12 @@ def stream_batches(
     Small files are gathered. A large Parquet or text table comes in parts, if it keeps each
     curve's rows together. The last batch may have no curves.
     """
-    if not 0 < bin_seconds < np.inf:
-        raise ConfigError("bin_seconds", f"a bin cannot last {bin_seconds} s", "Give more than 0")
-    if band_kev is not None and not 0 <= band_kev[0] < band_kev[1]:
-        raise ConfigError("band_kev", f"{band_kev} is no band", "Give the lower energy first")
+    bin_seconds = bin_width(bin_seconds)
+    band_kev = None if band_kev is None else energy_band(band_kev)
+    if not isinstance(columns, Mapping | None):
+        raise wrong_type("columns", columns, 'a dictionary, such as {"rate": "net_rate"}')
+    if not isinstance(region, str | os.PathLike | None):
+        raise wrong_type("region", region, "the path of a region file")
     if region is not None and not Path(region).is_file():
         raise InputError(Path(region), "no such file", "Check the path of the region")
     facts, left_out = load_sources(sources, columns) if find_tables(sources) else (None, [])

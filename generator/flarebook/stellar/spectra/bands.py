@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 import numpy as np
 import pandas as pd
 
+from flarebook.io.arguments import energy_band
 from flarebook.io.flags import has_flag
 from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
@@ -41,8 +42,8 @@ def parsed_bands(bands: str | Sequence[Band]) -> list[Band]:
         pairs: Sequence = bands
         if isinstance(bands, str):
             matches = [_BAND.fullmatch(text) for text in bands.split(",")]
-            pairs = [match.groups() if match else () for match in matches]
-        parsed = [(float(low), float(high)) for low, high in pairs]
+            pairs = [list(map(float, match.groups())) if match else () for match in matches]
+        parsed = [energy_band(pair, "bands") for pair in pairs]
     except (TypeError, ValueError) as error:
         raise ConfigError("bands", f"{bands!r} is no list of bands", cure) from error
     if not parsed or not all(0 <= low < high < np.inf for low, high in parsed):

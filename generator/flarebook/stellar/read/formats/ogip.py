@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -22,20 +23,23 @@ _DATA_TABLES = ("RATE", "LIGHTCURVE", "EVENTS")
 _BANDED = ("counts", "rate", "rate_err", "error", "fracexp", "back_counts")
 # eROSITA lists bins in which a source only grazed the field, whose rates are noise over nothing.
 _GRAZING = 1e-3
+_MJD_OF_TJD_ZERO, _EARLIEST_TJD = 40_000.0, 11_000
 
 
 def read(given: Given, options: Options) -> Iterator[RawCurves]:
     path = given.source
-    with fits.fits_tables(given.content, path) as (shared, others):
+    with fits.fits_tables(given.content, path) as (primary, others):
         found = []
-        for unit in _data_tables(others, options):
-            table = unit.table()
-            table.keywords = shared | unit.header
+        for hdu in _data_tables(others, options):
+            table = fits.table_of(hdu, path)
+            table.keywords = fits.keywords_of(primary) | fits.keywords_of(hdu)
             _join_time_pairs(table)
+            _convert_xronos_date(table.keywords)
             raw = RawCurves(table)
             _choose_band(raw, options.band_kev)
             raw.table = table = raw.table.named(options.wanted)
-            if "fracexp" not in table and "exposure" not in table:  # else they are allowed for
+            # A stated exposure has the good times in it already.
+            if "fracexp" not in table and "exposure" not in table:
                 _add_good_times(raw, others)
             if "minus_3sig" in table and "plus_3sig" in table:
                 raw.flags.append("model_curve")
@@ -48,20 +52,22 @@ def read(given: Given, options: Options) -> Iterator[RawCurves]:
     yield from found
 
 
-def _data_tables(units: list[fits.Unit], options: Options) -> list[fits.Unit]:
-    if named := [unit for unit in units if unit.name in _DATA_TABLES]:
-        events = [unit for unit in named if unit.name == "EVENTS"]
+def _data_tables(hdus: list[fits.HDU], options: Options) -> list[fits.HDU]:
+    """The tables that hold curves or events: by their names, or else by their columns."""
+    if named := [hdu for hdu in hdus if hdu.name in _DATA_TABLES]:
+        events = [hdu for hdu in named if hdu.name == "EVENTS"]
         return events or named
-    others = [unit for unit in units if "GTI" not in unit.name]
+    others = [hdu for hdu in hdus if "GTI" not in hdu.name]
     if len(others) < 2:
         return others
-    # Further tables are further curves if they have the first one's columns and are no background.
-    best = max(others, key=lambda unit: options.wanted.count_in(unit.column_names))
+    # Further tables are further curves if they have the same columns and are not backgrounds.
+    best = max(others, key=lambda hdu: options.wanted.count_in(fits.column_names(hdu)))
+    columns = fits.column_names(best)
     return [
-        unit
-        for unit in others
-        if unit is best
-        or (unit.column_names == best.column_names and not re.search("BKG|BACK", unit.name))
+        hdu
+        for hdu in others
+        if hdu is best
+        or (fits.column_names(hdu) == columns and not re.search("BKG|BACK", hdu.name))
     ]
 
 
@@ -72,6 +78,26 @@ def _join_time_pairs(table: Table) -> None:
             table.columns[name] = (cells[:, 0] - JD_OF_MJD_ZERO) + cells[:, 1]
             number = [*table.columns].index(name) + 1
             table.units[name] = f"MJD {table.keywords.get(f'TCTYP{number}', '')}"
+
+
+def _convert_xronos_date(keywords: Keywords) -> None:
+    """Make the TIMEZERO of a curve from `lcurve` count from MJDREF, as in any other file.
+
+    XRONOS writes it as a truncated Julian day, TJD = MJD − 40000, whatever MJDREF it copies.
+    """
+    zero = split_number(keywords, "TIMEZERO", "TIMEZER")
+    if zero is None or (keywords.get("CONTENT"), keywords.get("TIMEUNIT")) != (
+        "XRONOS OUTPUT",
+        "d",
+    ):
+        return
+    reference = split_number(keywords, "MJDREF", "MJDREF")
+    if reference is None:
+        # If its input had no date, XRONOS counts the days of the mission, which are fewer.
+        if zero > _EARLIEST_TJD:
+            keywords["MJDREF"] = _MJD_OF_TJD_ZERO
+    elif zero + _MJD_OF_TJD_ZERO >= reference:
+        keywords["TIMEZERI"], keywords["TIMEZERF"] = 0, zero + _MJD_OF_TJD_ZERO - reference
 
 
 def _choose_band(raw: RawCurves, band_kev: Band | None) -> None:
@@ -120,21 +146,28 @@ def _bands_to_add(bands: list[Band], band_kev: Band | None, table: Table) -> lis
     return runs[int(matches.argmax())]
 
 
-def _add_good_times(raw: RawCurves, units: list[fits.Unit]) -> None:
+def _holds_good_times(hdu: fits.HDU) -> bool:
+    """The name is not enough: HXMT's table `GTIDesc` only describes its tables of good times."""
+    if "GTI" not in hdu.name or hdu.name.startswith("BKG"):
+        return False
+    return bool({"START", "STOP"} & set(map(str.upper, fits.column_names(hdu))))
+
+
+def _add_good_times(raw: RawCurves, hdus: list[fits.HDU]) -> None:
     keywords, found = raw.table.keywords, raw.good_times
-    units = [unit for unit in units if "GTI" in unit.name and not unit.name.startswith("BKG")]
+    hdus = list(filter(_holds_good_times, hdus))
     chips = _chips_of_filters(keywords)
     # Filtering by time leaves XMM-Newton's first tables in the file, beside those that now hold.
-    for unit in [unit for unit in units if unit.name in chips] or units:
-        own, table = unit.header, unit.table()
+    for hdu in [hdu for hdu in hdus if hdu.name in chips] or hdus:
+        own, table = fits.keywords_of(hdu), fits.table_of(hdu, Path(raw.source))
         stated = table.units.get("start") or own.get("TIMEUNIT", keywords.get("TIMEUNIT", ""))
         intervals: Floats = np.column_stack([table.columns["start"], table.columns["stop"]])
         zero = split_number(own, "TIMEZERO", "TIMEZER")
         intervals = intervals[intervals[:, 1] > intervals[:, 0]].astype(float) + (zero or 0.0)
         intervals *= factor(str(stated), "s", "START", raw.source)
         raw.good_times_are_final = zero is not None
-        digits = re.search(r"\d+$", unit.name)
-        chip = chips.get(unit.name) or own.get(
+        digits = re.search(r"\d+$", hdu.name)
+        chip = chips.get(hdu.name) or own.get(
             "CCD_ID", digits[0][-2:] if digits else own.get("EXTVER", 1)
         )
         found[int(chip)] = np.concatenate([found.get(int(chip), np.empty((0, 2))), intervals])
@@ -151,15 +184,15 @@ def _chips_of_filters(keywords: Keywords) -> dict[str, str]:
     return chips
 
 
-def _note_region(keywords: Keywords, units: list[fits.Unit]) -> None:
+def _note_region(keywords: Keywords, hdus: list[fits.HDU]) -> None:
     """Put the circle of a region table among the keywords, where its position is looked for."""
     names = {
         str(keywords.get(f"DSREF{key[5:]}")).lstrip(":")
         for key, value in keywords.items()
         if key.startswith("DSTYP") and value == "POS(X,Y)"
     }
-    if "REFXCRVL" in keywords and (unit := next((u for u in units if u.name in names), None)):
-        for row in unit.hdu.data[:1]:
+    if "REFXCRVL" in keywords and (table := next((hdu for hdu in hdus if hdu.name in names), None)):
+        for row in table.data[:1]:
             x, y = np.ravel(row["X"])[0], np.ravel(row["Y"])[0]
             keywords["SKY_REGION"] = f"{row['SHAPE'].strip()}({x:f},{y:f})"
 

@@ -21,13 +21,15 @@ _ERRORS = re.compile(r"(?i)\b([ST])ER?R?\w*((?:\s+\d{1,3}\b)+)")
 _ROW = re.compile(r"(?i)[-+]?\.?\d|NO\b")
 _CONTINUED = re.compile(r"(?<=[\d.Oo])[ \t]*-[ \t]*\r?\n")
 _CARD = re.compile(r"(?m)^!([A-Z][-\w]*) *= *(?:'([^']*)'|([-+.\dE]+) )")
+# Swift's titles: `! PC -- hardness ratio`, after `! PC -- hard data` and `! PC -- soft data`.
+_RATIO = re.compile(r"(?i)^\s*!\s*(?:\w+\s*[-:]*\s*)?hardness[ _]ratios?\s*$")
 _Row = list[str]
 
 
 def read(given: Given, options: Options) -> Iterator[RawCurves]:
     """The first two vectors are time and rate. Unequal errors are averaged."""
     text, path = decode(given.content), given.source
-    errors, header, data_sets = _parse(text)
+    errors, header, data_sets, ratios = _parse(text)
     rate_at = 1 + errors.get(1, 0)
     needed = rate_at + 1 + errors.get(2, 0)
     if 2 not in errors or not data_sets or min(len(r) for rows in data_sets for r in rows) < needed:
@@ -42,14 +44,21 @@ def read(given: Given, options: Options) -> Iterator[RawCurves]:
         table.keywords = {key: value for key, value in cards.items() if not key.startswith(applied)}
         for key in (key for key, value in cards.items() if value == "RATE" and "TTYPE" in key):
             table.units["rate"] = cards.get(key.replace("TTYPE", "TUNIT"), "")
-        yield RawCurves(table.named(options.wanted))
+        raw = RawCurves(table.named(options.wanted))
+        raw.leave_out("a hardness ratio, which is not a light curve", ratios)
+        ratios = 0
+        yield raw
 
 
-def _parse(text: str) -> tuple[dict[int, int], list[str], list[list[_Row]]]:
-    """Each vector's number of error columns, the columns' names if any, and the data sets."""
+def _parse(text: str) -> tuple[dict[int, int], list[str], list[list[_Row]], int]:
+    """The number of error columns of each vector, the names of the columns, and the data sets.
+
+    A data set that a comment calls a hardness ratio is left out. The last value counts its rows.
+    """
     errors: dict[int, int] = {}
     header: list[str] = []
     data_sets: list[list[_Row]] = [[]]
+    ratios: set[int] = set()
     for line in _CONTINUED.sub(" ", text).splitlines():
         if _ROW.match(line.strip()):
             row = re.split(r"[\s,]+", line.partition("!")[0].strip())
@@ -62,7 +71,12 @@ def _parse(text: str) -> tuple[dict[int, int], list[str], list[list[_Row]]]:
                 errors |= dict.fromkeys(map(int, vectors.split()), "ST".index(kind.upper()) + 1)
         elif words[:1] in (["time"], ["mjd"]):
             header = [plain_name(word) for word in words]
-    return errors, header, [rows for rows in data_sets if rows]
+        elif _RATIO.search(line) and not data_sets[-1]:
+            ratios.add(len(data_sets) - 1)
+    rates = [rows for number, rows in enumerate(data_sets) if rows and number not in ratios]
+    if ratios and not rates:
+        raise ValueError("it holds only a hardness ratio, which is not a light curve")
+    return errors, header, rates, sum(len(data_sets[number]) for number in ratios)
 
 
 def _series(data_sets: list[list[_Row]]) -> list[list[_Row]]:
