@@ -139,7 +139,7 @@ def test_files_may_name_their_forecasts_differently(table, tmp_path):
     pd.testing.assert_frame_equal(found, verify(table, "flare"))
     [skipped] = verify(tmp_path, column="p_m1", events=events).attrs["left_out"]
     assert skipped.source == "twin.csv"
-    assert "Give --column once more" in skipped.reason
+    assert "Give `column` once more" in skipped.reason
 
 
 def test_tables_in_memory_give_the_same_as_files(table):

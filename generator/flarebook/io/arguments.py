@@ -13,7 +13,7 @@ Quantity: TypeAlias = Any
 """An astropy quantity. astropy is not imported for the annotation, because that is slow."""
 
 
-def number_in(unit: str, given: object, argument: str) -> float:
+def number_in(unit: str, given: Any, argument: str) -> float:
     """The value in `unit` of a quantity, a time interval, or a text such as `"2 ks"`.
 
     A plain number is in that unit already. Errors name the `argument`.

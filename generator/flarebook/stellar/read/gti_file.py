@@ -1,11 +1,12 @@
 """A user's file of the good times to keep."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from flarebook.io.files import TableSource, origin, require_present
+from flarebook.io.files import origin, require_present
 from flarebook.io.tables import Table, Wanted, tables_in
 from flarebook.io.units import factor
 from flarebook.run.errors import InputError
@@ -15,7 +16,7 @@ _WANTED = Wanted(aliases=INTERVAL_ALIASES)
 _OF_THE_CLOCK = ("MJDREF", "MJDREFI", "MJDREFF", "TIMEZERO", "TIMEZERI", "TIMEZERF", "TIMEUNIT")
 
 
-def read_good_times(given: TableSource) -> pd.DataFrame:
+def read_good_times(given: Any) -> pd.DataFrame:
     """As `stated_intervals` gives them. Of a file with a table for each chip, all the rows."""
     if hasattr(given, "to_value") and np.shape(given)[1:] == (2,):  # an astropy quantity
         given = given.value * factor(str(given.unit), "s", "gti", "gti")
