@@ -78,6 +78,12 @@ def test_one_flare_a_day_gives_that_rate_with_poissons_interval_and_a_copy_count
     assert "No index was fitted" in table.attrs["description"]
 
 
+def test_eruptions_of_one_size_are_not_explained_away_by_a_steep_law(real_data):
+    table = flarebook.ffd(real_data / "xray/gsn069-cameras/M1*")
+    row = table.dropna(subset="corrected_rate").iloc[0]
+    assert 0.6 < row["corrected_rate"] * row["days_watched"] / row["flares_above"] < 1.7
+
+
 def test_each_sample_keeps_its_own_unit_and_one_without_a_distance_is_not_called_quiet():
     curves = [one_flare("a"), one_flare("b", "flux (erg/s/cm2)")]
     table = flarebook.ffd(curves, by="curve_id", injections=100)

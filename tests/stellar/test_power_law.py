@@ -1,7 +1,11 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from scipy.special import expit
+from scipy.stats import norm
 
+from flarebook.stellar.ffd.durations import with_fitted_durations
 from flarebook.stellar.ffd.groups import Group, group_numbers
 from flarebook.stellar.ffd.power_law import PowerLaw, poisson_interval
 from flarebook.stellar.ffd.response import Response
@@ -96,3 +100,26 @@ def test_poisson_intervals_are_the_published_ones():
     low, high = poisson_interval(np.array([0, 1, 10]))  # Gehrels (1986), tables 1 and 2, at 0.975
     assert low == pytest.approx([0, 0.0253, 4.795], rel=1e-3)
     assert high == pytest.approx([3.689, 5.572, 18.39], rel=1e-3)
+
+
+def test_injected_durations_are_weighted_back_to_those_that_happened():
+    """A flare of size E and stretch z is found if E > 100 exp(z / 2). The true z is N(0.6, 0.6)."""
+    rng = np.random.default_rng(0)
+
+    def found(sizes, stretch):
+        return np.where(sizes > 100 * np.exp(stretch / 2), sizes, np.nan)
+
+    injected = rng.standard_normal(6000)
+    response = response_of(lambda sizes, _: found(sizes, injected), rng, len(injected))
+    response = replace(response, stretch=injected, measured_stretch=injected)
+    sizes = 30 * (1 + rng.pareto(1.4, 5000))
+    stretch = rng.normal(0.6, 0.6, len(sizes))
+    is_found = np.isfinite(found(sizes, stretch))
+    group = Group(sizes[is_found], response, response.cut(), stretches=stretch[is_found])
+    [fitted] = with_fitted_durations([group], 2.4, 10, rng)
+    assert stretch[is_found].mean() < 0.4
+    assert np.average(injected, weights=fitted.response.days) == pytest.approx(0.6, abs=0.15)
+    true = norm.cdf(2 * np.log(1.3), 0.6, 0.6)
+    assert fitted.response.completeness(np.array([130.0])) == pytest.approx(true, abs=0.1)
+    unweighted = norm.cdf(2 * np.log(1.3))
+    assert response.completeness(np.array([130.0])) == pytest.approx(unweighted, abs=0.1)

@@ -15,11 +15,18 @@ from flarebook.run.cache import cached
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.ffd.declarations import FFD_COLUMNS
+from flarebook.stellar.ffd.durations import Durations, time_scales, with_fitted_durations
 from flarebook.stellar.ffd.groups import Group, group_numbers, injection_shares
-from flarebook.stellar.ffd.injection import found_shapes, measure_response
+from flarebook.stellar.ffd.injection import largest_to_inject, measure_response
 from flarebook.stellar.ffd.limit import assumed_flares, upper_limit
 from flarebook.stellar.ffd.measure import Measure
-from flarebook.stellar.ffd.power_law import FEWEST_FITTED, PowerLaw, corrected_rates
+from flarebook.stellar.ffd.power_law import (
+    FEWEST_FITTED,
+    RESAMPLES,
+    PowerLaw,
+    corrected_rates,
+    rough_index,
+)
 from flarebook.stellar.ffd.response import ASSUMED_INDEX, Response
 from flarebook.stellar.ffd.watch import Watch
 from flarebook.stellar.listing.declarations import INHERITED_FLAGS, LEAST_SIZED_SIGMA
@@ -111,15 +118,19 @@ def distribution(
             rng=stream(seed, "flare frequency"),
         )
         if len(sizes):
-            shapes, largest = found_shapes(own)
+            durations, largest = Durations.like(own), largest_to_inject(sizes)
+            own["stretch"] = durations.stretch(sizes, np.add(*time_scales(own)))
             lowest_cut = steps[steps <= np.quantile(sizes, _FAINTEST_SHARE)][-1]
-            response, host = inject(shapes=shapes, lowest_cut=lowest_cut, largest=largest)
+            response, host = inject(durations=durations, lowest_cut=lowest_cut, largest=largest)
             log_noise = np.log(noise) - np.average(np.log(noise), weights=watch.seconds)
             groups = _groups(response, host, own, group, log_noise)
+            chance = stream(seed, "durations")
+            groups = with_fitted_durations(groups, rough_index(groups), RESAMPLES, chance)
             table = table.join(cached(_corrected, groups, steps, seed))
+            response = _reweighted(response, group[host], groups)
         else:
-            shapes, ends = assumed_flares(listing, per_fluence)
-            response = inject(shapes=shapes, lowest_cut=ends[0], largest=ends[1])[0]
+            durations, ends = assumed_flares(listing, per_fluence)
+            response = inject(durations=durations, lowest_cut=ends[0], largest=ends[1])[0]
             table[[measure.size, "rate_limit"]] = upper_limit(response, _steps(ends), days)
         completeness = response.completeness(table[measure.size].to_numpy())
         table["completeness"] = np.minimum(completeness * response.total_days() / days, 1)
@@ -139,9 +150,16 @@ def _groups(
     response, groups = replace(response, log_noise=log_noise[host]), []
     for number in np.unique(group[host]):
         part, own = response.of(group[host] == number), flares[group[flares["curve"]] == number]
-        sizes, probabilities = own[["size", "probability"]].to_numpy(float).T
-        groups.append(Group(sizes, part, part.cut(), probabilities, log_noise[own["curve"]]))
+        sizes, chances, stretches = own[["size", "probability", "stretch"]].to_numpy(float).T
+        groups.append(Group(sizes, part, part.cut(), chances, log_noise[own["curve"]], stretches))
     return groups
+
+
+def _reweighted(response: Response, number: Ints, groups: list[Group]) -> Response:
+    """The whole response with the weights of its groups. `number` is each injection's group."""
+    days = np.empty_like(response.days)
+    days[np.argsort(number, kind="stable")] = np.concatenate([it.response.days for it in groups])
+    return replace(response, days=days)
 
 
 def _steps(sizes: Floats) -> Floats:
@@ -161,15 +179,17 @@ def _corrected(groups: list[Group], steps: Floats, seed: int) -> pd.DataFrame:
     if law:
         cut, table["rates_differ"] = law.cut, law.rates_differ
     if law and law.is_measured:
-        index, (low, high) = law.index, law.index_interval()
-        table = table.assign(index=index, index_low=low, index_high=high, flares_fitted=law.flares)
+        low, high = law.index_interval()
+        # Flares of nearly one size give a very steep law, which would explain them as small ones.
+        index = law.index if np.isfinite(low + high) else index
+        table = table.assign(index=law.index, index_low=low, index_high=high)
+        table["flares_fitted"] = law.flares
         rates = np.where(steps[:, None] >= cut, [law.rate_above(step) for step in steps], np.nan)
         table[["fitted_rate", "fitted_rate_low", "fitted_rate_high"]] = rates
     errors = np.array(
         [law.response_error(step) if law and law.is_measured else 0 for step in steps]
     )
     corrected = corrected_rates(groups, steps, index, errors, rng)
-    corrected[:, 2] *= law.allowance if law else 1.0
     names = ["corrected_rate", "corrected_rate_low", "corrected_rate_high"]
     table[names] = np.where(steps[:, None] >= cut, corrected, np.nan)
     return table

@@ -28,15 +28,19 @@ class Group:
     """Of its flares."""
     log_noise: Floats | float = 0.0
     """Of its flares' curves, as in `Response`."""
+    stretches: Floats | float = 0.0
+    """Of its flares, as in `Response`."""
     weights: Floats | float = 1.0
     """Of its injections."""
+    other_weights: Floats | None = None
+    """[draw, injection]: for other distributions of durations that the flares allow."""
 
-    def resampled(self, blending: float, missing: float, rng: np.random.Generator) -> Self:
-        """As if other flares had been injected, blends were more common by a factor, and the
-        completeness were multiplied by itself to the power of `missing`."""
+    def resampled(self, draw: int, blending: float, rng: np.random.Generator) -> Self:
+        """As if other flares had been injected, with the durations of another draw, and blends
+        were more common by a factor."""
         is_outshone = self.response.true < self.response.rival
         weights = rng.exponential(size=len(is_outshone)) * np.where(is_outshone, blending, 1.0)
-        weights *= self.response.relative_completeness**missing
+        weights *= 1.0 if self.other_weights is None else self.other_weights[draw]
         return replace(self, weights=weights)
 
     def counted(self, size: float = 0.0) -> Floats:

@@ -10,12 +10,13 @@ import pandas as pd
 from flarebook.run.arrays import Floats, Ints
 from flarebook.run.cache import cached_map
 from flarebook.stellar.curves import DAY, Curves
+from flarebook.stellar.ffd.durations import Durations, time_scales
 from flarebook.stellar.ffd.response import Response
 from flarebook.stellar.ffd.watch import Watch, stretches
 from flarebook.stellar.listing import rows as listing
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.pipeline import classified_batch
-from flarebook.stellar.simulate.inject import RISE_PER_DECAY, add_flares
+from flarebook.stellar.simulate.inject import add_flares
 
 # A flare measured at more than this times an injected one is mostly something else.
 _MOST_OVERMEASURED = 3.0
@@ -25,11 +26,6 @@ _REACH_ABOVE = np.array([100.0, 3000.0])
 _DECAYS_SEEN = 2.5
 # One copy of a curve takes several flares only if that hardly changes how crowded it is.
 _CROWDING = 0.25
-# Larger flares last longer, but no more steeply than as the root of their size.
-_STEEPEST_DURATION = 0.5
-# Slow flares are missed more often, and a few found ones do not show the whole range of shapes.
-# So durations are stretched by a factor whose logarithm has this mean and this deviation.
-_STRETCH = (0.1, 0.4)
 # Dead time hides no flare. But bins that are exposed for less than this share are brief visits.
 _LEAST_LIVE_SHARE = 0.5
 _ROWS_AT_ONCE = 1_000_000
@@ -43,7 +39,7 @@ def measure_response(
     take: Callable[[Ints], Curves],
     flares: pd.DataFrame,
     *,
-    shapes: pd.DataFrame,
+    durations: Durations,
     lowest_cut: float,
     largest: float,
     model: FlareModel,
@@ -51,7 +47,7 @@ def measure_response(
     injections: int,
     rng: np.random.Generator,
 ) -> tuple[Response, Ints]:
-    """Inject flares like `shapes`, which have a `size`, a `rise` and a `decay`.
+    """Inject flares with sizes from below `lowest_cut` up to `largest`.
 
     Each curve gets its share of them beside the `flares` that it has, whose `curve` is its row. So
     the response includes blending with those. The second result is the curve of each.
@@ -65,7 +61,7 @@ def measure_response(
             "size": smallest * (largest / smallest) ** rng.permutation(steps),
         }
     ).sort_values(["curve", "size"], ignore_index=True)
-    plan["rise"], plan["decay"] = _time_scales(shapes, plan["size"].to_numpy(), rng)
+    plan["rise"], plan["decay"] = durations.draw(plan["size"].to_numpy(), rng)
     fluence = plan["size"] / size_per_fluence[plan["curve"]]
     plan["amplitude"] = fluence / (plan["rise"] + plan["decay"])
     hosts, plan["host"] = np.unique(plan["curve"], return_inverse=True)
@@ -78,35 +74,20 @@ def measure_response(
     own = flares.assign(host=pd.Index(hosts).get_indexer(flares["curve"]))
     tasks = _tasks(curves, plan.assign(fluence=fluence), own, rng)
     results = list(cached_map(recover, tasks, "Injecting flares", threads=True))
-    *fluences, probability = np.concatenate(results).T
+    *fluences, probability, seconds = np.concatenate(results).T
     measured, rival = np.array(fluences) * size_per_fluence[plan["curve"]]
     days = reach / DAY / shares[plan["curve"]] / injections * np.log(largest / smallest)
     sizes, curve = plan["size"].to_numpy(), plan["curve"].to_numpy()
-    return Response(sizes, measured, rival, days, smallest, largest, lowest_cut, probability), curve
+    response = Response(
+        *(sizes, measured, rival, days, smallest, largest, lowest_cut, probability),
+        stretch=durations.stretch(sizes, (plan["rise"] + plan["decay"]).to_numpy()),
+        measured_stretch=durations.stretch(measured, seconds),
+    )
+    return response, curve
 
 
-def found_shapes(flares: pd.DataFrame) -> tuple[pd.DataFrame, float]:
-    """The larger half of the flares, which selection distorts least; and the size to inject to."""
-    decay = flares["decay"].fillna(flares["rise"] / RISE_PER_DECAY)
-    decay = decay.fillna(flares["t_end"] - flares["t_start"])
-    shapes = flares.assign(rise=flares["rise"].fillna(RISE_PER_DECAY * decay), decay=decay)
-    median = flares["size"].median()
-    largest = float(np.clip(flares["size"].max(), *median * _REACH_ABOVE))
-    return shapes[shapes["size"] >= median], largest
-
-
-def _time_scales(shapes: pd.DataFrame, sizes: Floats, rng: np.random.Generator) -> Floats:
-    """Rises and decays drawn from `shapes`, which follow any clear trend with size."""
-    from scipy.stats import theilslopes  # slow to import
-
-    slope = 0.0
-    if shapes["size"].nunique() > 2:
-        some = np.log(shapes[["size", "rise", "decay"]].head(1000))
-        trend = theilslopes(np.logaddexp(some["rise"], some["decay"]), some["size"])
-        slope = min(trend.slope, _STEEPEST_DURATION) if trend.low_slope > 0 else 0.0
-    drawn = shapes.iloc[rng.integers(len(shapes), size=len(sizes))]
-    stretch = (sizes / drawn["size"].to_numpy()) ** slope * rng.lognormal(*_STRETCH, len(sizes))
-    return drawn[["rise", "decay"]].to_numpy().T * stretch
+def largest_to_inject(sizes: Floats) -> float:
+    return float(np.clip(sizes.max(), *np.median(sizes) * _REACH_ABOVE))
 
 
 def _peak_times(
@@ -185,7 +166,9 @@ def _recovered_fluences(
     present = pd.concat([added, own.merge(host_of_copy.reset_index()).assign(number=-1)])
     slack = copies.native.info["bin_seconds"].to_numpy(float) * ~copies.has_events
     matched = match_injected(present.assign(slack=slack[present["copy"]]), found)
-    matched["probability"] = found["probability"].to_numpy()[matched.pop("found").astype(int)]
+    rows = found.iloc[matched.pop("found").astype(int)]
+    matched["probability"] = rows["probability"].to_numpy()
+    matched["seconds"] = np.add(*time_scales(rows))
     return (
         matched.reindex(added["number"]).fillna({"rival": 0.0, "probability": 0.0}).to_numpy(float)
     )

@@ -15,6 +15,7 @@ from scipy.special import chdtrc, gammaincinv, softmax, xlogy
 
 from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.ffd.groups import Group, dispersion
+from flarebook.stellar.ffd.response import ASSUMED_INDEX
 from flarebook.stellar.ffd.unlike_rates import TRENDS, UnlikeRates
 
 FEWEST_FITTED = 5
@@ -22,16 +23,12 @@ FEWEST_FITTED = 5
 _MOST_BINS, _INJECTIONS_A_BIN = 12, 10
 _INDICES = np.arange(101, 500) / 100
 _COARSE_INDICES = np.append(_INDICES[::5], _INDICES[-1])
+_USUAL_INDICES = np.arange(15, 28) / 10
 _DROP_95 = 1.92  # in log-likelihood: half the 95% point of χ² with one degree of freedom
 _SIGMAS_95 = 1.96
-_RESAMPLES, _DRAWS = 100, 4000
+RESAMPLES, _DRAWS = 100, 4000
 # What a blend is made of is inferred, not seen: its part of the correction may be off by half.
 _BLENDING_ERROR = 0.5
-# Nor are the shapes of missed flares seen: the logarithm of completeness may be off by this share.
-_MISSING_ERROR = 0.4
-# A few found flares may all be fast ones, which hides how many slow ones are missed. So the upper
-# end of a rate's logarithm rises by this over their number. It was set on simulated surveys.
-_UNSEEN_SHAPES = 3.0
 _BY_CHANCE = 0.05
 
 
@@ -82,18 +79,14 @@ class PowerLaw:
         draws = np.column_stack([drawn, log_rates(drawn)])
         rate = float(np.exp(np.median(log_rates(np.full(_DRAWS, index)))))
         near = _INDICES[np.abs(_INDICES - index) < 0.5]
-        errors = (
-            rng.lognormal(0, _BLENDING_ERROR, _RESAMPLES),
-            chance.normal(0, _MISSING_ERROR, _RESAMPLES),
-        )
         resampled = [
             _best(
-                [group.resampled(blending, missing, rng) for group in fitted],
+                [group.resampled(draw, blending, rng) for group in fitted],
                 near,
                 cut,
                 differ=differ,
             )
-            for blending, missing in zip(*errors, strict=True)
+            for draw, blending in enumerate(rng.lognormal(0, _BLENDING_ERROR, RESAMPLES))
         ]
         return cls(cut, differ, len(probabilities), profile, rate, draws, np.array(resampled))
 
@@ -113,11 +106,6 @@ class PowerLaw:
         is_open = allowed[[0, -1]] == _INDICES[[0, -1]]
         return (np.nan if is_open[0] else low), (np.nan if is_open[1] else high)
 
-    @property
-    def allowance(self) -> float:
-        """The factor by which the upper end of a rate allows for shapes that were not seen."""
-        return float(np.exp(_UNSEEN_SHAPES / self.flares))
-
     def response_error(self, size: float) -> float:
         """The error of the logarithm of the rate above a size that comes of the response's own."""
         index, log_rate = self.resampled.T
@@ -134,7 +122,7 @@ class PowerLaw:
         count = max(1 / drawn.var(), 1)
         high += np.log(gammaincinv(count + 1, 0.975) / gammaincinv(count, 0.975))
         low, high = _widened(centre, low, high, self.response_error(size))
-        return float(np.exp(centre)), float(np.exp(low)), float(np.exp(high) * self.allowance)
+        return float(np.exp(centre)), float(np.exp(low)), float(np.exp(high))
 
 
 def corrected_rates(
@@ -163,6 +151,14 @@ def corrected_rates(
             interval = np.exp(_widened(np.log(count), ends[0], ends[1], scatter))
             table[row] = np.append(count, interval) / np.median(days)
     return table
+
+
+def rough_index(groups: Sequence[Group]) -> float:
+    """From the sizes within each group, and within the range that stars show."""
+    fitted = [group for group in groups if np.isfinite(group.cut)]
+    if sum(len(group.counted()) for group in fitted) < FEWEST_FITTED:
+        return ASSUMED_INDEX
+    return float(_USUAL_INDICES[_likelihoods(fitted, _USUAL_INDICES)[0].argmax()])
 
 
 def poisson_interval(counts: Floats) -> tuple[Floats, Floats]:

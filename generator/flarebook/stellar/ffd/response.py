@@ -46,6 +46,9 @@ class Response:
     """That of the row that it was found as. Found flares count by this, so injected ones must."""
     log_noise: Floats | float = 0.0
     """That of its curve, over the sample's usual noise."""
+    stretch: Floats | float = 0.0
+    measured_stretch: Floats | float = 0.0
+    """Its true and its fitted duration, as `durations.py` defines the stretch."""
 
     @property
     def credit(self) -> Floats:
@@ -95,7 +98,8 @@ class Response:
 
     def of(self, is_kept: Bools) -> Self:
         names = ("true", "measured", "rival", "days", "probability", "log_noise")
-        return replace(self, **{name: getattr(self, name)[is_kept] for name in names})
+        more = ("stretch", "measured_stretch")
+        return replace(self, **{name: getattr(self, name)[is_kept] for name in names + more})
 
     def unweighted(self) -> Self:
         return replace(self, probability=1.0)
@@ -109,12 +113,6 @@ class Response:
         shares = [np.average(found[rows], weights=self.days[order][rows]) for rows in groups]
         centres = [np.log(self.true[order][rows]).mean() for rows in groups]
         return np.interp(np.log(sizes), centres, isotonic_regression(shares).x)
-
-    @cached_property
-    def relative_completeness(self) -> Floats:
-        """At each injected size, over its highest value; but no less than where a fit begins."""
-        shares = self.completeness(self.true)
-        return np.maximum(shares / shares.max(), _LEAST_COMPLETENESS)
 
     def cut(self) -> float:
         """The measured size above which flares are fitted; infinite if too few injected pass it."""

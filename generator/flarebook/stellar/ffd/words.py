@@ -67,7 +67,8 @@ def _index(row: Row) -> str:
     else:
         index = f"an index of {row['index']:.2f} (95% interval {low:.2f} to {high:.2f})"
     fitted = f"fitted to the {row['flares_fitted']:,} of a size that is often found"
-    return f"A power law in {size}, {fitted}, has {index}."
+    assumed = f" Corrected rates assume {ASSUMED_INDEX:g}." if np.isnan(low + high) else ""
+    return f"A power law in {size}, {fitted}, has {index}.{assumed}"
 
 
 def _rate(table: pd.DataFrame) -> list[str]:
@@ -81,6 +82,8 @@ def _rate(table: pd.DataFrame) -> list[str]:
         f"Above {_size(row)}, the corrected rate is {rate} a day (95% interval {low} to {high}), "
         f"and the observed one {_rounded(row['observed_rate'])}."
     ]
+    if row["completeness"] < _NOTABLY_LOWER:
+        sentences.append(f"Of simulated flares of that size, {row['completeness']:.0%} are found.")
     if row["corrected_rate"] < _NOTABLY_LOWER * row["observed_rate"]:
         sentences.append(
             "The corrected rate is lower because it allows for sizes that noise and blending have "
