@@ -65,9 +65,19 @@ def functions() -> Iterator[str]:
             yield f"## {name}"
             yield from _described(f"flarebook.{name}", function)
     yield from ("## LightCurve", *_docstring(flarebook.LightCurve))
+    attributes = (
+        (f"`curve.{name}`", " ".join(inspect.getdoc(attribute).split()))
+        for name, attribute in vars(flarebook.LightCurve).items()
+        if isinstance(attribute, property) and not name.startswith("_")
+    )
+    yield table(("Attribute", "Meaning"), attributes)
     for name, method in vars(flarebook.LightCurve).items():
         if inspect.isfunction(method) and not name.startswith("_"):
             yield from _described(f"curve.{name}", method)
+    for name in flarebook.__all__:
+        kind = getattr(flarebook, name)
+        if inspect.isclass(kind) and not issubclass(kind, Exception | flarebook.LightCurve):
+            yield from (f"## {name}", *_docstring(kind))
 
 
 def _described(name: str, function: Callable[..., object]) -> Iterator[str]:

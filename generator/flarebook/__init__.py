@@ -6,16 +6,24 @@ Each name is imported when it is first used, so that small commands start quickl
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from flarebook.run.errors import ConfigError, FlarebookError, InputError, ModelError
+from flarebook.run.errors import (
+    ArgumentTypeError,
+    ConfigError,
+    FlarebookError,
+    InputError,
+    ModelError,
+)
 
 if TYPE_CHECKING:
-    from flarebook.config import load_config
+    from flarebook.config import Config, load_config
     from flarebook.learn.verify import verify
     from flarebook.lightcurve import LightCurve, read
     from flarebook.plotting.plot import plot
     from flarebook.run.parallel import workers
+    from flarebook.run.provenance import Omission
     from flarebook.site.build import build
     from flarebook.site.init import init
+    from flarebook.site.report import Report
     from flarebook.site.serve import serve
     from flarebook.solar.archive.measured import predictors
     from flarebook.solar.fetch.jsoc import fetch_keywords, fetch_patches, fetch_regions
@@ -31,6 +39,7 @@ if TYPE_CHECKING:
     from flarebook.stellar.fetch.counterparts import fetch_stars
     from flarebook.stellar.fetch.xmm import fetch_xmm
     from flarebook.stellar.ffd.table import ffd
+    from flarebook.stellar.model.classifier import FlareModel
     from flarebook.stellar.model.training import train, train_on_simulations
     from flarebook.stellar.score import features, flares, score
     from flarebook.stellar.spectra.gti import gti
@@ -38,11 +47,16 @@ if TYPE_CHECKING:
 
 __version__ = "0.3.0"
 __all__ = [
+    "ArgumentTypeError",
+    "Config",
     "ConfigError",
+    "FlareModel",
     "FlarebookError",
     "InputError",
     "LightCurve",
     "ModelError",
+    "Omission",
+    "Report",
     "build",
     "features",
     "fetch_flares",
@@ -104,6 +118,10 @@ _HOMES = {
     "fetch_xmm": "stellar.fetch.xmm",
     "fetch_stars": "stellar.fetch.counterparts",
     "load_config": "config",
+    "Config": "config",
+    "FlareModel": "stellar.model.classifier",
+    "Omission": "run.provenance",
+    "Report": "site.report",
     "write_table": "table_files",
     "plot": "plotting.plot",
     "workers": "run.parallel",

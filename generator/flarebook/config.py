@@ -3,11 +3,11 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from flarebook.io.settings import Section
+from flarebook.io.settings import Section, measured_in
 from flarebook.io.tables import read_text
 from flarebook.run.errors import ConfigError
 from flarebook.site.settings import SiteSettings
@@ -18,9 +18,18 @@ from flarebook.stellar.settings import StellarSettings
 
 
 class Config(Section):
+    """A checked configuration, which `build` takes in place of a file.
+
+    Its attributes are the keys and sections of the [configuration](configuration.md), such as
+    `title` and `stellar.curves`. A section that the file lacks is None. It cannot be changed in
+    place: `config.model_copy(update={"seed": 1})` gives a changed copy.
+    """
+
     title: str = Field("Flarebook", min_length=1, description="The site's title.")
     seed: int = Field(0, ge=0, lt=2**31, description="The seed of everything random.")
-    cache_gb: float = Field(2, gt=0, description="The size that the cache is trimmed to.")
+    cache_gb: Annotated[float, measured_in("Gbyte")] = Field(
+        2, gt=0, description="The size that the cache is trimmed to."
+    )
     solar: SolarSettings | None = None
     outlook: OutlookSettings | None = None
     stellar: StellarSettings | None = None

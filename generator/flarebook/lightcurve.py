@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
+import sys
 import textwrap
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -12,8 +13,10 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from flarebook.io.arguments import Quantity, bin_width, number_in
 from flarebook.io.files import Tables, TableSource
-from flarebook.run.errors import ConfigError, InputError
+from flarebook.run.arrays import Floats
+from flarebook.run.errors import ConfigError, InputError, wrong_type
 from flarebook.run.provenance import LeftOut, announce
 from flarebook.site.charts.curve import Marks, with_flares
 from flarebook.site.charts.kit import Chart, plain
@@ -21,8 +24,13 @@ from flarebook.site.charts.waterfall import shap_table, waterfall
 from flarebook.stellar import pipeline
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
+from flarebook.stellar.read import limits
+from flarebook.stellar.read.bad_times import between
+from flarebook.stellar.read.gti_file import read_good_times
+from flarebook.stellar.read.intervals import on_clock
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
+from flarebook.stellar.read.rebin import joined
 from flarebook.stellar.score import chosen_model
 from flarebook.stellar.search.drawing import at_width, checked_width
 from flarebook.stellar.search.fitted_curve import FittedCurve, bin_widths
@@ -33,6 +41,7 @@ if TYPE_CHECKING:
     from plotly.graph_objects import Figure
 
 _IDS_NAMED = 5
+_MICROSECOND = 1e-6
 _TITLE_LETTERS, _TITLE_LINE_PIXELS = 80, 18
 # OGIP's names, which FITS keeps and every X-ray tool knows.
 _KEYWORDS = {
@@ -51,8 +60,8 @@ def read(
     *,
     model: FlareModel | Path | str | None = None,
     threshold: float = CANDIDATE_PROBABILITY,
-    bin_seconds: float = 500,
-    band_kev: Band | None = None,
+    bin_seconds: float | Quantity = 500,
+    band_kev: Band | Quantity | None = None,
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
@@ -96,10 +105,14 @@ def read(
 
 @dataclass(frozen=True, eq=False, repr=False)
 class LightCurve:
-    """What `read` gives. Its answers are those of `flarebook.score` and `flarebook.flares`.
+    """One light curve, as `read` returns it.
 
-    `info` holds what is known of it, such as its unit and position, and `left_out` lists the rows
-    that reading set aside, with the reasons.
+    It holds the measured bins in order of time, and `len(curve)` is their number. They are the
+    input's own bins, or for an event list, bins of the `bin_seconds` given to `read`. The arrays
+    are read-only numpy arrays, and `to_table` gives them with units.
+
+    `cut`, `rebin` and a slice of bins, such as `curve[10:50]`, each return a new curve. `left_out`
+    lists the rows that reading left out, with the reasons.
     """
 
     _curve: Curves
@@ -108,11 +121,104 @@ class LightCurve:
     left_out: LeftOut
 
     def __repr__(self) -> str:
-        return f"<LightCurve {self.info['curve_id']!r}: {self._curve.native.n_bins[0]:,} bins>"
+        return f"<LightCurve {self.info['curve_id']!r}: {len(self):,} bins>"
+
+    def __len__(self) -> int:
+        return len(self._bins.time)
+
+    def __getitem__(self, bins: slice) -> LightCurve:
+        if not isinstance(bins, slice) or bins.step not in (None, 1):
+            raise wrong_type("index", bins, "a slice without a step, as in curve[10:50]")
+        if not len(time := self.time[bins]):
+            raise ConfigError("index", "the slice holds no bin", f"Choose among {len(self):,} bins")
+        # Photons are cut at the edges of the bins. A bin is kept if its centre is.
+        margin = self._bin_width / 2 if self._curve.has_events[0] else _MICROSECOND
+        return self.cut(time[0] - margin, time[-1] + margin)
+
+    @property
+    def time(self) -> Floats:
+        """The centre of each bin, in seconds of the input's own time."""
+        return _read_only(self._bins.time)
+
+    @property
+    def rate(self) -> Floats:
+        """The count rate, flux or luminosity in each bin, in `unit`."""
+        return _read_only(self._bins.rate)
+
+    @property
+    def error(self) -> Floats:
+        """The 1σ error of `rate`. A bin without counts has the error of one count."""
+        return _read_only(self._bins.error)
+
+    @property
+    def exposure(self) -> Floats:
+        """The seconds of exposure in each bin."""
+        return _read_only(self._bins.exposure)
+
+    @property
+    def counts(self) -> Floats:
+        """The counts in each bin, or NaN if they are not known."""
+        return _read_only(self._bins.counts)
+
+    @property
+    def background(self) -> Floats:
+        """The background in each bin, in `unit`, or NaN if it is not known."""
+        return _read_only(self._bins.background)
+
+    @property
+    def unit(self) -> str:
+        """The unit of `rate`, such as `count/s`. It is empty if the input states none."""
+        return str(self.info["unit"])
 
     @property
     def info(self) -> pd.Series:
+        """What else is known, such as `curve_id`, `ra`, `dec` and `mjd_zero` (of time 0)."""
         return self._curve.info.iloc[0].dropna().rename(None)
+
+    def cut(
+        self, start: float | Quantity | None = None, stop: float | Quantity | None = None
+    ) -> LightCurve:
+        """The part between two times. Photons are cut exactly, and a bin is kept if its centre is.
+
+        Args:
+            start: In the seconds of `time`, or a quantity, or an astropy `Time`. Default: the
+                start of the curve.
+            stop: Likewise. Default: the end of the curve.
+        """
+        first = -np.inf if start is None else self._own_time(start, "start")
+        last = np.inf if stop is None else self._own_time(stop, "stop")
+        if not first < last:
+            raise ConfigError("stop", "it is not after `start`", "Give the earlier time first")
+        part = between(self._measured, first, last)
+        if not part.n_bins[0]:
+            cause = f"the curve has no data from {first:.10g} to {last:.10g} s"
+            cure = f"Give times between {self.time[0]:.10g} and {self.time[-1]:.10g} s"
+            raise ConfigError("start", cause, cure)
+        return replace(self, _curve=part)
+
+    def rebin(self, bin_seconds: float | Quantity) -> LightCurve:
+        """The curve in wider bins. Counts and exposure are kept.
+
+        Only whole bins are joined, so the new width is the nearest multiple of the old one. An
+        event list can take any width. The new curve is searched for flares in its new bins, so a
+        brief flare is found more easily before rebinning.
+
+        Args:
+            bin_seconds: The new width, in seconds or as a quantity.
+        """
+        width, curve = bin_width(bin_seconds), self._measured
+        if curve.has_events[0]:
+            limits.check_bins(
+                float(np.ptp(self.time)) / width, self.info["curve_id"], "bin_seconds"
+            )
+        elif (factor := round(width / self._bin_width)) < 1:
+            cause = f"the curve's own bins of {self._bin_width:g} s cannot be divided"
+            raise ConfigError("bin_seconds", cause, "Give a wider bin")
+        else:
+            width = factor * self._bin_width
+        bins = replace(at_width(curve, width, most_bins=sys.maxsize), unjoined=None, events=None)
+        coarse = joined(bins, self.info["bin_seconds"])
+        return replace(self, _curve=replace(coarse, edits=curve.edits))
 
     def score(self) -> pd.Series:
         """Its `probability`, `candidate`, `variable`, `reasons`, `summary` and `flags`."""
@@ -142,7 +248,11 @@ class LightCurve:
         return self._figure(waterfall(*self._shap_and_features, self.model.usual))
 
     def plot(
-        self, bin_seconds: float | None = None, *, ax: Axes | None = None, flare: int | None = None
+        self,
+        bin_seconds: float | Quantity | None = None,
+        *,
+        ax: Axes | None = None,
+        flare: int | None = None,
     ) -> Figure | Axes:
         """A Plotly figure of its bins, flares, deciding excess, quiescent level and background.
 
@@ -163,7 +273,7 @@ class LightCurve:
         marks = Marks(self.flares(), self.flares(peaks=True), span)
         return self._figure(with_flares(self._curve, marks, checked_width(bin_seconds)))
 
-    def to_table(self, bin_seconds: float | None = None) -> Table:
+    def to_table(self, bin_seconds: float | Quantity | None = None) -> Table:
         """Its bins as an astropy table with units, which `flarebook.read` takes back.
 
         `baseline` is the quiescent level. `model` is that plus the fitted peaks of the listed
@@ -196,6 +306,31 @@ class LightCurve:
                 if name in _KEYWORDS
             },
         )
+
+    @cached_property
+    def _bins(self) -> Curves:
+        return self._curve.native
+
+    @property
+    def _bin_width(self) -> float:
+        return float(self._bins.info["bin_seconds"].iat[0])
+
+    @property
+    def _measured(self) -> Curves:
+        if not len(self):
+            raise self._unusable("it has no bins")
+        return self._curve
+
+    def _own_time(self, given: Quantity, argument: str) -> float:
+        """Seconds on the curve's own clock."""
+        if not hasattr(given, "mjd"):
+            return number_in("s", given, argument)
+        from astropy.table import Table
+
+        dates = read_good_times(Table(dict.fromkeys(["start", "stop"], given.reshape(1))))
+        if np.isnan(seconds := on_clock(dates, self.info)[0, 0]):
+            raise ConfigError(argument, "the curve has no dates", "Give seconds, as in `time`")
+        return float(seconds)
 
     @cached_property
     def _batch(self) -> pipeline.Batch:
@@ -246,6 +381,13 @@ class LightCurve:
     def _unusable(self, cause: str) -> InputError:
         cure = f"The manual's Columns page explains its flags: {self._score['flags']}"
         return InputError(self.info["curve_id"], cause, cure)
+
+
+def _read_only(values: Floats) -> Floats:
+    """A change in place would not reach the results that the curve has computed already."""
+    view = values.view()
+    view.flags.writeable = False
+    return view
 
 
 def _position(ids: pd.Series, wanted: str | int | None, source: Path | str) -> int:

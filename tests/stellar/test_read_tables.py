@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import flarebook
 from flarebook.run.batch_sizes import with_batch_sizes
 from flarebook.run.errors import InputError
 from flarebook.stellar.curves import BIN_FIELDS, Curves
@@ -333,3 +334,40 @@ def test_an_id_may_begin_like_a_comment_and_a_row_may_be_commented_out(tmp_path)
 def test_two_targets_are_not_taken_for_one_curve(name):
     with pytest.raises(InputError, match="could name 2 curves"):
         read_curves(counts_table([1, 2, 3, 4], **{name: [*"AABB"]}))
+
+
+def visits(steps):
+    """Visits of 1 ks, with 1,000 more counts in one of them."""
+    counts = np.random.default_rng(0).poisson(200, len(steps)) + 1000 * (
+        np.arange(len(steps)) == 30
+    )
+    rates = {"rate": counts / 1000, "error": counts**0.5 / 1000}
+    return pd.DataFrame({"time": np.cumsum(steps), "counts": counts, "exposure": 1000.0} | rates)
+
+
+IRREGULAR, DAILY = np.random.default_rng(1).uniform(1e5, 5e5, 60), np.full(60, 86400.0)
+
+
+@pytest.mark.parametrize(
+    ("steps", "names"),
+    [
+        (IRREGULAR, ["counts", "exposure"]),
+        (DAILY, ["counts", "exposure"]),
+        (IRREGULAR, ["rate", "error"]),
+    ],
+)
+def test_a_visit_lasts_as_long_as_its_exposure(steps, names):
+    (excess,) = flarebook.flares(visits(steps)[["time", *names]], all=True).itertuples()
+    assert excess.fluence == pytest.approx(1000, abs=50) and excess.duration < 2000
+
+
+def test_rows_that_are_not_visits_keep_their_cadence():
+    def usual_width(table):
+        curve = read_curves(table).native
+        return curve.info["bin_seconds"][0], curve.info["flags"][0]
+
+    # Snapshots every ten minutes follow a flare, and a monitor's daily means have large errors.
+    assert usual_width(counts_table(np.full(60, 9), 600, exposure=30.0)) == (600, "")
+    assert usual_width(visits(DAILY)[["time", "rate", "error"]].drop([3, 4, 9])) == (86400, "")
+    fluxes = visits(IRREGULAR)[["time", "rate", "error"]].rename(columns={"rate": "flux"})
+    assert usual_width(fluxes) == (pytest.approx(np.median(IRREGULAR[1:])), "width_assumed")

@@ -134,3 +134,65 @@ def test_the_public_names_are_listed_and_stingray_is_not_needed():
     assert {"read", "score", "forecast", "to_table"} <= set(dir(flarebook))
     probe = "import sys, flarebook; flarebook.read; sys.exit('stingray' in sys.modules)"
     assert subprocess.call([sys.executable, "-c", probe]) == 0
+
+
+def test_a_curve_shows_its_bins(curve):
+    assert len(curve) == len(TIME) and curve.unit == "count/s"
+    np.testing.assert_array_equal([curve.time, curve.counts], [TIME, COUNTS])
+    np.testing.assert_allclose([curve.rate, curve.error], [COUNTS / 100, COUNTS**0.5 / 100])
+    with pytest.raises(ValueError, match="read-only"):
+        curve.rate[0] = 0
+
+
+def test_a_cut_curve_gives_the_answers_of_the_same_rows_read_alone():
+    table = pd.DataFrame({"time": TIME, "counts": COUNTS})
+    whole, alone = flarebook.read(table), flarebook.read(table[50:251])
+    for part in (whole.cut(4990, 25.01 * u.ks), whole[50:251], whole[50:].cut(stop=25_010)):
+        np.testing.assert_array_equal(part.time, alone.time)
+        pd.testing.assert_frame_equal(part.flares(), alone.flares())
+    assert whole.cut(25_000).flares().empty and len(whole) == len(TIME)
+
+
+def test_photons_are_cut_exactly_and_rebinned_to_any_width():
+    events = stingray_events()
+    whole, inside = flarebook.read(events), (events.time > 7123) & (events.time < 20_321)
+    part = whole.cut(7123, 20_321)
+    assert (part.counts.sum(), part.exposure.sum()) == (inside.sum(), 20_321 - 7123)
+    assert len(part.flares()) == 1 and whole[2:5].counts.tolist() == whole.counts[2:5].tolist()
+    fine = whole.rebin(40 * u.s)
+    np.testing.assert_array_equal(fine.counts, np.histogram(events.time, 1000, (-50, 39_950))[0])
+
+
+def test_a_curve_is_cut_at_dates_and_keeps_the_edits_within():
+    start = Time("2020-01-01", scale="tt")
+    edits = pd.DataFrame({"curve_id": "table", "start": [2, 30], "stop": [3, 31], "action": "add"})
+    edits[["start", "stop"]] = edits[["start", "stop"]] * 1000 + (start.mjd - 40587) * 86400
+    whole = flarebook.read(TimeSeries(time=start + TIME * u.s, data=RATES), edits=edits)
+    part = whole.cut(start=(start + 19_990 * u.s).utc)
+    assert len(part) == 200 and part.rebin(200).flares()["origin"].tolist() == ["added"]
+
+
+def test_rebinning_sums_the_counts_and_keeps_the_flare(curve):
+    coarse = curve.rebin(0.4 * u.ks)
+    np.testing.assert_array_equal(coarse.counts, COUNTS.reshape(-1, 4).sum(axis=1))
+    np.testing.assert_allclose(
+        [coarse.time, coarse.error], [TIME[::4] + 150, coarse.counts**0.5 / 400]
+    )
+    assert coarse.flares()["fluence"].item() == pytest.approx(AMPLITUDE * (200 + DECAY), rel=0.1)
+    assert len(curve.rebin(130)) == len(curve) == 2 * len(curve.rebin(170))
+
+
+@pytest.mark.parametrize(
+    ("use", "kind", "message"),
+    [
+        (lambda curve: curve.rebin(10), ValueError, "bin_seconds: .*cannot be divided"),
+        (lambda curve: curve.rebin(2 * u.keV), ValueError, "bin_seconds: 2.0 keV cannot be"),
+        (lambda curve: curve.cut(9, 3), ValueError, "stop: it is not after"),
+        (lambda curve: curve.cut(1e6), ValueError, "between 0 and 39900 s"),
+        (lambda curve: curve.cut(Time("2020-01-01")), ValueError, "has no dates"),
+        (lambda curve: curve[3], TypeError, "a slice"),
+    ],
+)
+def test_a_wrong_cut_or_width_is_refused(curve, use, kind, message):
+    with pytest.raises(kind, match=message):
+        use(curve)

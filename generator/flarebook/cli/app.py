@@ -3,6 +3,7 @@
 Nothing heavy is imported until a command runs, so that `--help` answers at once.
 """
 
+import inspect
 import sys
 from typing import Annotated, Any
 
@@ -40,6 +41,9 @@ for module in (
     for command in module.COMMANDS:
         app.command()(command)
 app.add_typer(fetch_commands.app, name="fetch")
+# The list of commands would otherwise cut each description off at the end of the line.
+for entry in (*app.registered_commands, *fetch_commands.app.registered_commands):
+    entry.short_help = " ".join(str(inspect.getdoc(entry.callback)).split("\n\n")[0].split())
 
 
 def _show_version(asked: bool) -> None:
@@ -55,7 +59,7 @@ def _options(
         typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
-    """A static site generator for solar flare forecasts and X-ray flare catalogs."""
+    """A static site generator for solar flare forecasts and catalogs of stellar flares."""
 
 
 def main() -> None:

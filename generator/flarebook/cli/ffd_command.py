@@ -28,6 +28,11 @@ from flarebook.cli.stellar_commands import Model, Threshold
 if TYPE_CHECKING:
     from flarebook.stellar.ffd.measure import Size
 
+_ON_SCREEN = (
+    *("energy", "fluence", "flares_above", "corrected_rate", "rate_limit", "corrected_rate_low"),
+    *("corrected_rate_high", "completeness", "observed_rate"),
+)
+
 
 class _Size(StrEnum):
     energy = "energy"
@@ -79,7 +84,7 @@ def ffd(
         edits=edits or (),
         **reading_keywords(bin_seconds, band_kev, column_map, sources, region, background, gti),
     )
-    say(deliver(make, out, jobs, strict).attrs["description"])
+    say(deliver(make, out, jobs, strict, (by or "", *_ON_SCREEN)).attrs["description"])
 
 
 COMMANDS = (ffd,)

@@ -5,21 +5,49 @@ from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
+
+def number_or_quantity(text: str) -> float | str:
+    """A text such as `2ks` is passed on, since the Python functions convert it."""
+    try:
+        return float(text)
+    except ValueError:
+        return text
+
+
 InputPaths = Annotated[list[str], Argument(metavar="PATH...", help="Files, globs or folders.")]
 OutFile = Annotated[
     Path | None,
-    Option(metavar="FILE", help="Write a .csv, .fits, .vot or .parquet file instead of printing."),
+    Option(
+        metavar="FILE",
+        help="Save the whole table as .csv, .ecsv, .fits, .vot, .parquet or .mrt, or a table for a "
+        "manuscript as .tex. Without this it is printed, as CSV in a pipe.",
+    ),
 ]
 Jobs = Annotated[int | None, Option(metavar="N", help="Use N cores. Default: all.")]
-Strict = Annotated[bool, Option("--strict", help="Stop at an unreadable file, not skip it.")]
-BinSeconds = Annotated[float, Option(metavar="S", help="The bin that finer curves are joined to.")]
+Strict = Annotated[bool, Option("--strict", help="Stop at an unreadable file. Default: skip it.")]
+BinSeconds = Annotated[
+    float,
+    Option(
+        metavar="S",
+        parser=number_or_quantity,
+        help="The bin width of the paper's features, in seconds or with a unit, as 1ks. Flares "
+        "are searched for at the input's own resolution.",
+    ),
+]
 BandKev = Annotated[
     tuple[float, float] | None,
-    Option(metavar="LOW HIGH", help="Energy band for event lists. Default: the instrument's."),
+    Option(
+        metavar="LOW HIGH",
+        help="The band of event lists or eROSITA curves, in keV. Default: the usual one.",
+    ),
 ]
 Sources = Annotated[
     list[Path] | None,
-    Option(metavar="FILE", help="Positions and distances by curve_id. Positions cut event lists."),
+    Option(
+        metavar="FILE",
+        help="A table of positions, distances and other facts by curve_id. Positions cut event "
+        "lists. May be repeated.",
+    ),
 ]
 Region = Annotated[
     Path | None,
@@ -29,10 +57,15 @@ Background = Annotated[
     Path | None,
     Option(metavar="FILE", help="One source's background curve or events, scaled by BACKSCAL."),
 ]
-Gti = Annotated[Path | None, Option(metavar="FILE", help="The good times to keep.")]
+Gti = Annotated[
+    Path | None, Option(metavar="FILE", help="A table of START and STOP: the good times to keep.")
+]
 Edits = Annotated[
     list[Path] | None,
-    Option(metavar="FILE", help="A table of flares to add or reject, and of time to ignore."),
+    Option(
+        metavar="FILE",
+        help="A table of flares to add or reject, and of time to ignore. May be repeated.",
+    ),
 ]
 ColumnMap = Annotated[
     list[str] | None,

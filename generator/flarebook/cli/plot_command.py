@@ -17,6 +17,7 @@ from flarebook.cli.options import (
     Region,
     Sources,
     Strict,
+    number_or_quantity,
     reading_keywords,
 )
 from flarebook.cli.stellar_commands import Model, Threshold
@@ -28,7 +29,12 @@ def plot(
     model: Model = None,
     threshold: Threshold = 0.5,
     bin_seconds: Annotated[
-        float | None, Option(metavar="S", help="The bins drawn. Default: as suits each figure.")
+        float | None,
+        Option(
+            metavar="S",
+            parser=number_or_quantity,
+            help="The bins drawn. Default: as suits each figure.",
+        ),
     ] = None,
     band_kev: BandKev = None,
     column_map: ColumnMap = None,

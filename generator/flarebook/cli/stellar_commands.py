@@ -25,11 +25,24 @@ from flarebook.cli.options import (
 )
 
 Model = Annotated[
-    Path | None, Option(metavar="SITE", help="A built site, or its stellar-model.json.")
+    Path | None,
+    Option(metavar="PATH", help="A built site, or a model file. Default: the shipped model."),
 ]
 Threshold = Annotated[
     float, Option(metavar="P", help="The probability above which an excess is a flare.")
 ]
+
+# What a terminal shows of each table, the most important first.
+_OF_CURVES = ("curve_id", "probability", "candidate", "variable", "summary", "flags")
+_OF_FLARES = (
+    *("curve_id", "peak_number", "probability", "t_peak", "energy", "fluence", "decay", "rise"),
+    *("peak_ratio", "mjd_peak", "equivalent_duration", "duration", "flags"),
+)
+_OF_BANDS = ("curve_id", "flare_number", "band", "fluence", "flare_hardness", "energy", "flags")
+_OF_FEATURES = (
+    *("curve_id", "N_BINS", "variable", "CON_NSIGMA", "F_NSIGMA_FLCON", "significance"),
+    *("peak_ratio", "flags"),
+)
 
 
 def features(
@@ -45,9 +58,9 @@ def features(
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """Light curves to features, one row a curve."""
+    """Measure the paper's 108 features of each light curve."""
     reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region, background, gti)
-    deliver(partial(flarebook.features, paths, **reading), out, jobs, strict)
+    deliver(partial(flarebook.features, paths, **reading), out, jobs, strict, _OF_FEATURES)
 
 
 def score(
@@ -66,11 +79,11 @@ def score(
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """Light curves to the probability of a flare, with reasons."""
+    """Give each light curve the probability that it has a flare, with the reasons."""
     reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region, background, gti)
     reading |= {"edits": edits or ()}
     make = partial(flarebook.score, paths, model, threshold=threshold, **reading)
-    deliver(make, out, jobs, strict)
+    deliver(make, out, jobs, strict, _OF_CURVES)
 
 
 def flares(
@@ -78,7 +91,7 @@ def flares(
     model: Model = None,
     threshold: Threshold = 0.5,
     all: Annotated[
-        bool, Option("--all", help="Every significant excess, whether it is a flare or not.")
+        bool, Option("--all", help="List every significant excess, also below the threshold.")
     ] = False,
     peaks: Annotated[bool, Option("--peaks", help="One row for each fitted peak.")] = False,
     bands: Annotated[
@@ -97,7 +110,7 @@ def flares(
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """Light curves to single flares, one row a flare."""
+    """List the flares in light curves, with their times and sizes."""
     reading = reading_keywords(bin_seconds, band_kev, column_map, sources, region, background, gti)
     reading |= {"edits": edits or ()}
     make = partial(
@@ -110,7 +123,7 @@ def flares(
         bands=bands,
         **reading,
     )
-    deliver(make, out, jobs, strict)
+    deliver(make, out, jobs, strict, _OF_BANDS if bands else _OF_FLARES)
 
 
 def train(
@@ -119,7 +132,12 @@ def train(
         Path | None,
         Option(metavar="DIR", help="The public data sets that the shipped model learned from."),
     ] = None,
-    curves: Annotated[int | None, Option(min=1000, help="How many to simulate.")] = None,
+    curves: Annotated[
+        int | None,
+        Option(
+            min=1000, help="How many general curves to simulate. Curves of other kinds are added."
+        ),
+    ] = None,
     shapes: Annotated[
         Path | None,
         Option(
@@ -131,7 +149,7 @@ def train(
 ) -> None:
     """Train a flare model on real and simulated curves, or without --data on simulated ones.
 
-    The model that ships with Flarebook had --data, and otherwise the defaults.
+    The shipped model was trained with --data, and with the defaults of the other options.
     """
     from flarebook.cli.terminal import reporting, say
 

@@ -1,9 +1,10 @@
 """What the commands show: progress and messages on standard error, tables on standard output."""
 
 import logging
+import shutil
 import sys
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, TypeVar
 
@@ -17,7 +18,6 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 _SECONDS_BETWEEN_LINES = 15
-_ROWS_ON_SCREEN = 200
 
 
 def say(message: object) -> None:
@@ -25,7 +25,7 @@ def say(message: object) -> None:
 
 
 class _ToStandardError(logging.Handler):
-    """Looks the stream up each time, because progress bars swap it to print above themselves."""
+    """Looks up `sys.stderr` for each message, because a progress bar replaces that stream."""
 
     def emit(self, record: logging.LogRecord) -> None:
         say(record.getMessage())
@@ -73,19 +73,19 @@ def _as_lines(items: Iterable[T], description: str, total: int | None) -> Iterat
         yield item
 
 
-def show_table(table: "pd.DataFrame") -> None:
-    """Aligned columns on a terminal, and CSV in a pipe."""
+def show_table(table: "pd.DataFrame", columns: Sequence[str] = ()) -> None:
+    """Print a summary for a person on a terminal, and the whole table as CSV in a pipe.
+
+    `columns` are the ones to show on a terminal, the most important first. The default is all.
+    """
     if sys.stdout.isatty():
-        text = table.to_string(
-            index=False,
-            na_rep="",
-            float_format="{:.6g}".format,
-            max_rows=_ROWS_ON_SCREEN,
-            max_cols=12,
-        )
-        sys.stdout.write(text + "\n")
-        if len(table) > _ROWS_ON_SCREEN or len(table.columns) > 12:
-            say(f"{len(table):,} rows × {len(table.columns)} columns: --out FILE keeps them all.")
+        from flarebook.cli.screen_table import screen_table
+
+        text, omitted = screen_table(table, columns, shutil.get_terminal_size().columns)
+        sys.stdout.write(text)
+        sys.stdout.flush()
+        if omitted:
+            say(omitted)
     else:
         from flarebook.io.export.formats import encode
         from flarebook.table_files import as_export

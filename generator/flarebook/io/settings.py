@@ -8,6 +8,9 @@ from urllib.parse import quote, unquote, urlsplit
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationInfo
 
+from flarebook.io.arguments import number_in
+from flarebook.run.errors import FlarebookError
+
 # A file named by URL stands among the paths in this form until it is downloaded.
 _PINNED = re.compile(r"(https?://[^#]+)#sha256=([0-9a-f]{64})&name=([^/\\:\0]*[^/\\:\0.])")
 _PIN_EXAMPLE = '{ url = "https://...", sha256 = "..." }'
@@ -75,6 +78,18 @@ def _pin(given: dict[str, Any]) -> str:
     if not (Path(name).suffix and _PINNED.fullmatch(pinned)):
         raise ValueError('add a plain file name that tells the format, as in name = "flares.csv"')
     return pinned
+
+
+def measured_in(unit: str) -> BeforeValidator:
+    """For `Annotated[float, ...]`: the setting also takes a quantity, or a text such as "2 ks"."""
+
+    def converted(given: Any) -> float:
+        try:
+            return number_in(unit, given, "")
+        except FlarebookError as error:
+            raise ValueError(error.cause) from error
+
+    return BeforeValidator(converted)
 
 
 _ANCHORED = BeforeValidator(_anchor)

@@ -12,11 +12,12 @@ from itertools import islice
 from typing import Any, TypeVar
 
 import joblib
+import numpy as np
 from joblib.externals import loky
 from threadpoolctl import threadpool_limits
 
 from flarebook.run import disk, progress
-from flarebook.run.errors import ConfigError
+from flarebook.run.errors import ConfigError, wrong_type
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -47,6 +48,8 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     ...     flarebook.score(curve)["candidate"].tolist()
     [False]
     """
+    if not isinstance(jobs, int | np.integer | None):
+        raise wrong_type("jobs", jobs, "a whole number")
     if jobs is not None and jobs < 1:
         raise ConfigError("--jobs", f"{jobs} workers can do nothing", "Give 1 or more")
     if jobs is None and scheduler is None:

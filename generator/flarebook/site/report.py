@@ -19,6 +19,14 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Report:
+    """What `build` returns: every table behind the site.
+
+    `solar`, `outlook`, `today` and `stellar` hold the results of those sections of the
+    configuration, mostly as data frames, such as `report.stellar.catalog` and
+    `report.solar.scores`. Each is None if its section is absent. `settings` is the configuration,
+    `inputs` has the SHA-256 of each file read, and `omissions` lists each `Omission`.
+    """
+
     title: str
     seed: int
     simulated: bool

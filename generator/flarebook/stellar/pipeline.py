@@ -15,7 +15,7 @@ import pandas as pd
 
 from flarebook.io.flags import has_flag, with_flag
 from flarebook.run.arrays import Bools
-from flarebook.run.errors import InputError
+from flarebook.run.errors import InputError, wrong_type
 from flarebook.run.parallel import parallel_map
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.editing import Edited, apply_edits
@@ -189,8 +189,11 @@ def field_of(curves: Curves) -> pd.DataFrame:
 
 
 def checked(threshold: float) -> float:
+    if not isinstance(threshold, int | float | np.floating):
+        raise wrong_type("threshold", threshold, "a probability")
     if not 0 < threshold < 1:
-        raise InputError("threshold", f"{threshold} is no probability", "Give one between 0 and 1")
+        cause = f"{threshold} is no probability"
+        raise InputError("--threshold", cause, "Give one between 0 and 1")
     return threshold
 
 

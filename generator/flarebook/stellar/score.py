@@ -1,5 +1,6 @@
 """The public functions: from light curves to their features, their scores and their flares."""
 
+import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
@@ -7,9 +8,10 @@ from typing import TypeVar
 
 import pandas as pd
 
+from flarebook.io.arguments import Quantity
 from flarebook.io.files import Tables, TableSource
 from flarebook.io.flags import with_flag
-from flarebook.run.errors import ConfigError, ModelError
+from flarebook.run.errors import ConfigError, ModelError, wrong_type
 from flarebook.run.provenance import LeftOut, reported, rows_left_out
 from flarebook.stellar import pipeline
 from flarebook.stellar.curves import Curves
@@ -27,8 +29,8 @@ T = TypeVar("T")
 def features(
     paths: Tables,
     *,
-    bin_seconds: float = 500,
-    band_kev: Band | None = None,
+    bin_seconds: float | Quantity = 500,
+    band_kev: Band | Quantity | None = None,
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
@@ -40,9 +42,10 @@ def features(
 
     Args:
         paths: Files, globs or folders; or tables, time series, data frames or Stingray objects.
-        bin_seconds: The bins of the paper's features, to which finer curves and event lists are
-            joined. The search does not depend on it.
-        band_kev: The photons to take from event lists. Default: the instrument's band.
+        bin_seconds: The bin width of the paper's features, in seconds or as a quantity. Finer
+            curves and event lists are rebinned to it. The search for flares does not depend on it.
+        band_kev: The lowest and highest energy of the photons to take from event lists, in keV or
+            as quantities. Default: the instrument's usual band.
         columns: Your table's name for each of Flarebook's columns, as `{"rate": "net_rate"}`.
         sources: Tables of other facts, joined on `curve_id`. Their positions cut event lists.
         region: A region file that cuts event lists to their sources.
@@ -71,8 +74,8 @@ def score(
     model: FlareModel | Path | str | None = None,
     *,
     threshold: float = CANDIDATE_PROBABILITY,
-    bin_seconds: float = 500,
-    band_kev: Band | None = None,
+    bin_seconds: float | Quantity = 500,
+    band_kev: Band | Quantity | None = None,
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
@@ -124,8 +127,8 @@ def flares(
     all: bool = False,
     peaks: bool = False,
     bands: str | Sequence[Band] | None = None,
-    bin_seconds: float = 500,
-    band_kev: Band | None = None,
+    bin_seconds: float | Quantity = 500,
+    band_kev: Band | Quantity | None = None,
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
     region: Path | str | None = None,
@@ -170,7 +173,7 @@ def flares(
     [2000.0]
     """
     if bands is not None and peaks:
-        raise ConfigError("bands", "single peaks are not measured in bands", "Leave out `peaks`")
+        raise ConfigError("--bands", "single peaks are not measured in bands", "Leave out --peaks")
     wanted = None if bands is None else parsed_bands(bands)
     paths = list(paths) if isinstance(paths, Iterator) else paths  # each band reads them again
     step = partial(pipeline.flare_part, threshold=pipeline.checked(threshold), all=all, peaks=peaks)
@@ -190,6 +193,8 @@ def flares(
 
 def chosen_model(model: FlareModel | Path | str | None) -> FlareModel:
     """The model that a user named, if it can score light curves."""
+    if not isinstance(model, FlareModel | str | os.PathLike | None):
+        raise wrong_type("model", model, "a FlareModel, or the path of a site or a model file")
     chosen = model if isinstance(model, FlareModel) else load_model(model)
     if all(name in FEATURES for name in chosen.names):
         source = model if isinstance(model, Path | str) else "model"

@@ -1,12 +1,14 @@
 """The `[stellar]` section of a configuration."""
 
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import Field, model_validator
 
-from flarebook.io.settings import Inputs, Section
+from flarebook.io.settings import Inputs, Section, measured_in
 from flarebook.learn.choice import Methods
 from flarebook.stellar.match import MATCH_ARCSEC
+
+_Energy = Annotated[float, measured_in("keV")]
 
 
 class StellarSettings(Section):
@@ -49,8 +51,10 @@ class StellarSettings(Section):
         description="Flarebook's name for a column = its name in your tables.",
         examples=['{ rate = "net_rate" }'],
     )
-    bin_seconds: float = Field(500, gt=0, description="The bin that finer curves are joined to.")
-    band_kev: tuple[float, float] | None = Field(
+    bin_seconds: Annotated[float, measured_in("s")] = Field(
+        500, gt=0, description="The bin width of the paper's features and of the catalog's curves."
+    )
+    band_kev: tuple[_Energy, _Energy] | None = Field(
         None,
         description="Energy band for event lists. Default: the instrument's usual one.",
         examples=["[0.5, 7.0]"],
@@ -59,12 +63,12 @@ class StellarSettings(Section):
         0.5, gt=0, lt=1, description="The probability above which an excess is a flare."
     )
     review_share: float = Field(
-        0.5, ge=0, description="Non-candidates that the review draws by lot, for each candidate."
+        0.5, ge=0, description="How many random non-candidates to review, for each candidate."
     )
     methods: Methods = Field(
         (), description='Methods to rank: built-in names, or "module:name". Default: all built in.'
     )
-    match_arcsec: float = Field(
+    match_arcsec: Annotated[float, measured_in("arcsec")] = Field(
         MATCH_ARCSEC, gt=0, le=60, description="Radius for matching to stars."
     )
     umap_neighbors: int = Field(30, ge=2, description="Neighbours of each point on the UMAP map.")

@@ -69,7 +69,11 @@ def _strays(features: pd.DataFrame, low: Floats, high: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class FlareModel:
-    """Calibrated boosted trees. Every method takes a table with the columns `names`.
+    """A flare classifier, as `train` returns it: calibrated boosted trees.
+
+    Give it as `model` to `score`, `flares` or `read`, or write its file with `save(path)`.
+    `description` says what it learned from. Its methods `probability`, `log_odds` and `shap` take
+    a table with the columns `names`.
 
     A model that `judges_flares` takes one row an excess. Any other takes one row a curve: a model
     of format version 1 or 2, or one that learned from a ready feature table.

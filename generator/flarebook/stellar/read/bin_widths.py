@@ -1,6 +1,7 @@
 """The widths of a table's bins, where it does not state them."""
 
 from collections.abc import Mapping
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,15 +13,32 @@ _TOLERANCE = 0.02
 # So many equal steps in a row show a cadence. Fewer may be rows that happen to be missing.
 _LEAST_RUN = 8
 _NEGATIVE_SHARE = 0.1
+# Rows that are further apart than this many seconds cannot follow a stellar flare. They are
+# separate visits if less than this share of the time between them was exposed.
+_LONGEST_CADENCE, _EXPOSED_SHARE = 3600.0, 0.25
+# Random steps are a median of 0.25 from a whole number of the shortest step.
+_IRREGULAR = 0.1
 
 
-def bin_widths(rows: Mapping[str, Floats], owner: Ints, n_curves: int) -> tuple[Floats, Floats]:
-    """The usual width of each curve's bins, and the width of each bin. Rows are in order."""
+class Widths(NamedTuple):
+    """In seconds."""
+
+    usual: Floats
+    """For each curve."""
+    of_rows: Floats
+    is_assumed: Bools
+    """For each curve, whether its rows seem to be visits, and nothing tells how long they are."""
+
+
+def bin_widths(
+    rows: Mapping[str, Floats], owner: Ints, n_curves: int, *, is_count_rate: bool
+) -> Widths:
+    """The stated widths, or else those that the steps in time show. The rows are in order."""
     stated = rows["timedel"]
     if np.any(stated > 0):
         usual = _medians(np.where(stated > 0, stated, np.nan), owner, n_curves)
-        return usual, np.where(stated > 0, stated, usual[owner])
-    steps = np.where(np.diff(owner, append=-1) == 0, np.diff(rows["time"], append=np.nan), np.nan)
+        return Widths(usual, np.where(stated > 0, stated, usual[owner]), np.zeros(n_curves, bool))
+    steps = _steps(rows["time"], owner)
     usual = _medians(steps, owner, n_curves)
     widths = usual[owner]
     unusual = np.flatnonzero(~_are_equal(steps[1:], widths[1:])) + 1
@@ -32,7 +50,49 @@ def bin_widths(rows: Mapping[str, Floats], owner: Ints, n_curves: int) -> tuple[
         widths[own] = _of_several_cadences(steps[own], measured)
         # The median step of two cadences may be neither of them.
         usual[curve] = np.quantile(widths[own], 0.5, method="lower")
-    return usual, widths
+    if not np.any(usual > _LONGEST_CADENCE):
+        return Widths(usual, widths, np.zeros(n_curves, bool))
+    lengths, is_assumed = _visit_lengths(rows, owner, usual, is_count_rate=is_count_rate)
+    widths = np.where(np.isnan(lengths), widths, lengths)
+    are_visits = np.bincount(owner, np.isfinite(lengths), n_curves) > 0
+    return Widths(
+        np.where(are_visits, _medians(widths, owner, n_curves), usual), widths, is_assumed
+    )
+
+
+def _steps(time: Floats, owner: Ints) -> Floats:
+    """The time from each row to the next one of its curve, and NaN for its last row."""
+    return np.where(np.diff(owner, append=-1) == 0, np.diff(time, append=np.nan), np.nan)
+
+
+def _visit_lengths(
+    rows: Mapping[str, Floats], owner: Ints, steps: Floats, *, is_count_rate: bool
+) -> tuple[Floats, Bools]:
+    """Recognise the curves whose rows are brief visits, in a table that states no bin widths.
+
+    `steps` is the median time between each curve's rows. A visit lasts as long as its exposure.
+    For a count rate r with a Poisson error σ, that is r / σ². This estimate is used only at
+    irregular times, because the daily means of an all-sky monitor have large errors too.
+
+    Returns:
+        The length of each row's visit, which is NaN in a curve of bins; and for each curve, whether
+        its rows seem to be visits whose length nothing tells.
+    """
+    n_curves, is_sparse = len(steps), steps > _LONGEST_CADENCE
+    # A regular curve may have gaps, but most of its steps are whole numbers of the shortest one.
+    step = _steps(rows["time"], owner)
+    multiple = step / pd.Series(step).groupby(owner).transform("min").to_numpy()
+    is_irregular = _medians(np.abs(multiple - np.rint(multiple)), owner, n_curves) > _IRREGULAR
+    lengths = np.where(rows["exposure"] > 0, rows["exposure"], np.nan)
+    is_stated = np.bincount(owner, lengths > 0, n_curves) > 0
+    if is_count_rate:
+        implied = pd.Series(rows["rate"] / rows["error"] ** 2).where(rows["rate"] > 0)
+        implied = implied.groupby(owner).transform("median").to_numpy()
+        lengths = np.where((is_irregular & ~is_stated)[owner], implied, lengths)
+    usual = pd.Series(lengths).groupby(owner).median().reindex(range(n_curves)).to_numpy()
+    are_visits = is_sparse & (usual < _EXPOSED_SHARE * steps)
+    lengths = np.where(np.isnan(lengths), usual[owner], lengths)
+    return np.where(are_visits[owner], lengths, np.nan), is_sparse & is_irregular & np.isnan(usual)
 
 
 def _medians(widths: Floats, owner: Ints, n_curves: int) -> Floats:

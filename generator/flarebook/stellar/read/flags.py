@@ -12,6 +12,11 @@ READER_FLAGS = (
         "mean_subtracted",
         "The curve is centred on zero, so its quiet level is not the brightness of the source.",
     ),
+    Flag(
+        "width_assumed",
+        "The rows are hours apart at irregular times, and state no exposure. Fluences and "
+        "durations assume that each row lasts for the usual step. Add a column `exposure`.",
+    ),
     Flag("no_good_times", "The event list has no good-time table, so a short gap reads as zeros."),
     Flag(
         "gaps_inferred",

@@ -44,7 +44,12 @@ def binned_curves(raw: RawCurves) -> Part:
     info = (
         {"unit": UNKNOWN_UNIT} | raw.facts | names | first_row_facts(table, owner, order, n_curves)
     )
-    info["bin_seconds"], rows["timedel"] = bin_widths(rows, owner, n_curves)
+    is_named_rate = "rate" in table.spelled.get("rate", "").lower()
+    is_count_rate = raw.facts.get("unit") == COUNT_RATE or (
+        is_named_rate and not raw.facts.get("unit")
+    )
+    widths = bin_widths(rows, owner, n_curves, is_count_rate=is_count_rate)
+    info["bin_seconds"], rows["timedel"] = widths.usual, widths.of_rows
     _fill_exposure(raw, rows, owner)
     is_fill = screening.fill_values(rows["rate"], owner)
     if is_fill.any():
@@ -70,9 +75,12 @@ def binned_curves(raw: RawCurves) -> Part:
     info["one_count"] = _one_count(rows, owner, n_curves)
     info["unit"] = _units(info, rows, owner, n_curves)
     is_x_ray = np.any([info["unit"] == unit for unit in (COUNT_RATE, FLUX, LUMINOSITY)], axis=0)
-    is_x_ray |= "rate" in table.spelled.get("rate", "").lower()
-    for curve in centred_on_zero(rows, owner, is_x_ray):
-        flags[curve] = f"{flags[curve]},mean_subtracted".lstrip(",")
+    for flag, curves in (
+        ("mean_subtracted", centred_on_zero(rows, owner, is_x_ray | is_named_rate)),
+        ("width_assumed", np.flatnonzero(widths.is_assumed)),
+    ):
+        for curve in curves:
+            flags[curve] = f"{flags[curve]},{flag}".lstrip(",")
     info["flags"] = flags
     offsets = offsets_of(np.bincount(owner, minlength=n_curves))
     return Part(raw.source, info, offsets, {name: rows[name] for name in BIN_FIELDS})

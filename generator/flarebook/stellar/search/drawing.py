@@ -6,8 +6,8 @@ import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
+from flarebook.io.arguments import bin_width
 from flarebook.run.arrays import Bools, Floats, Ints
-from flarebook.run.errors import ConfigError
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.numerics.compiled import kernel
 from flarebook.stellar.numerics.measurable import why_unmeasured
@@ -21,10 +21,8 @@ MOST_BINS = 4000
 _DRAWN_ERRORS = 0.7
 
 
-def checked_width(seconds: float | None) -> float | None:
-    if seconds is not None and not 0 < seconds < np.inf:
-        raise ConfigError("bin_seconds", f"a bin cannot last {seconds} s", "Give more than 0")
-    return seconds
+def checked_width(seconds: object) -> float | None:
+    return None if seconds is None else bin_width(seconds)
 
 
 def at_width(curves: Curves, seconds: ArrayLike, most_bins: int = MOST_BINS) -> Curves:

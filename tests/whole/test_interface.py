@@ -1,0 +1,127 @@
+"""What holds for every public function and command: arguments, errors, help and printed tables."""
+
+import inspect
+import re
+import sys
+from datetime import timedelta
+
+import numpy as np
+import pandas as pd
+import pytest
+import typer
+from astropy import units as u
+from astropy.time import TimeDelta
+
+import flarebook
+from flarebook.cli.app import app, main
+from flarebook.cli.screen_table import screen_table
+from flarebook.io.export.formats import SUFFIXES
+from flarebook.stellar.settings import StellarSettings
+from small_archives import write_curves
+from xray_files import counts_table
+
+CURVE = counts_table(np.full(40, 9), 100.0)
+PHOTONS = pd.DataFrame({"time": np.arange(400.0) * 10, "energy": np.tile([0.7, 1.5, 3, 9], 100)})
+
+
+@pytest.mark.parametrize("width", [1 * u.ks, "1 ks", timedelta(seconds=1000), TimeDelta(1 * u.ks)])
+def test_a_width_may_be_a_quantity(width):
+    assert flarebook.read(CURVE, bin_seconds=width).info["bin_seconds"] == 1000
+
+
+@pytest.mark.parametrize("band", [[1000, 5000] * u.eV, (1 * u.keV, 5), [2.5, 12.4] * u.AA])
+def test_a_band_may_be_quantities(band):
+    assert flarebook.read(PHOTONS, band_kev=band).counts.sum() == 200
+
+
+def test_good_times_and_settings_may_be_quantities():
+    assert len(flarebook.read(CURVE, gti=[[1, 2]] * u.ks)) == 10
+    given = {"bin_seconds": "1 ks", "band_kev": [500, 7000] * u.eV, "match_arcsec": 0.1 * u.arcmin}
+    settings = StellarSettings(curves="a.csv", **given)
+    assert (settings.bin_seconds, settings.band_kev, settings.match_arcsec) == (1000, (0.5, 7), 6)
+
+
+@pytest.mark.parametrize(
+    ("argument", "value", "kind"),
+    [
+        ("bin_seconds", 0, ValueError),
+        ("bin_seconds", "wide", ValueError),
+        ("bin_seconds", 1 * u.m, ValueError),
+        ("bin_seconds", None, TypeError),
+        ("band_kev", (7, 2), ValueError),
+        ("band_kev", (1, 2, 3), ValueError),
+        ("band_kev", 2, TypeError),
+        ("bands", "soft", ValueError),
+        ("threshold", 50, ValueError),
+        ("threshold", "high", TypeError),
+        ("columns", "rate=net", TypeError),
+        ("model", 3, TypeError),
+        ("region", 3, TypeError),
+    ],
+)
+def test_a_bad_argument_is_named_in_a_standard_error(argument, value, kind):
+    with pytest.raises(kind, match=f"^{argument}: ") as raised:
+        flarebook.flares(CURVE, **{argument: value})
+    assert isinstance(raised.value, flarebook.FlarebookError) and "--" not in str(raised.value)
+
+
+def test_a_message_names_the_option_in_a_command_and_the_argument_in_python(tmp_path, monkeypatch):
+    CURVE.rename(columns={"counts": "photons"}).to_csv(tmp_path / "a.csv", index=False)
+    with pytest.raises(ValueError, match=r"map them with `columns`\.$"):
+        flarebook.score(tmp_path / "a.csv")
+    monkeypatch.setattr(sys, "argv", ["flarebook", "score", str(tmp_path / "a.csv")])
+    with pytest.raises(SystemExit, match=r"map them with --column-map\.$"):
+        main()
+
+
+def test_every_class_of_ours_that_a_function_returns_is_exported_and_documented():
+    functions = [getattr(flarebook, name) for name in flarebook.__all__]
+    returned = [
+        inspect.signature(one).return_annotation for one in functions if inspect.isfunction(one)
+    ]
+    ours = {kind for kind in returned if getattr(kind, "__module__", "").startswith("flarebook")}
+    assert len(ours) >= 3
+    for kind in ours:
+        assert getattr(flarebook, kind.__name__) is kind and "\n\n" in kind.__doc__
+
+
+def test_help_describes_every_option_and_format_in_whole_sentences():
+    program = typer.main.get_command(app)
+    for command in (program, *program.commands.values()):
+        assert not re.search(
+            r"[a-z,]\.\.\.$", command.get_help(typer.Context(command)), re.MULTILINE
+        )
+        assert all(option.help for option in command.params if option.opts[0].startswith("--"))
+    (out,) = (option for option in program.commands["score"].params if option.name == "out")
+    assert set(re.findall(r"\.[a-z]+", out.help)) == set(SUFFIXES)
+
+
+def test_a_terminal_shows_the_leading_columns_of_flares(tmp_path, monkeypatch, capsys):
+    write_curves(tmp_path / "curves.csv", ["007", "steady"])
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    app(["flares", str(tmp_path / "curves.csv"), "--bin-seconds", "1ks"], standalone_mode=False)
+    printed = capsys.readouterr()
+    heads, _, row, *_ = lines = printed.out.splitlines()
+    assert heads.split()[:5] == ["curve_id", "probability", "t_peak", "fluence", "decay"]
+    assert row.startswith("007") and max(map(len, lines)) <= 80 and "--out FILE" in printed.err
+
+
+def test_a_terminal_shows_units_limits_and_the_digits_that_matter():
+    flares = pd.DataFrame(
+        {
+            "probability": [0.98675, 2e-5],
+            "t_peak": [612345678.912, 612349999.4],
+            "energy": np.nan,
+            "rise": [212.534, 280.3],
+            "rise_err": [28.19, np.nan],
+            "flags": ["", "cut_by_gap,rise_upper_limit"],
+        }
+    )
+    assert screen_table(flares, [], 80)[0].splitlines() == [
+        "probability         t_peak      rise",
+        "                         s         s",
+        "      0.987  612345678.912  213 ± 28",
+        "      0.000    612349999.4     < 280",
+        "    Flags: cut_by_gap, rise_upper_limit",
+    ]
