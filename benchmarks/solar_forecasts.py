@@ -91,7 +91,7 @@ def disk(data: Archives) -> None:
         others = pd.concat([noaa, baselines(listed, ours[["date", "lead_days", "issued"]])])
         years = [(year, year) for year in range(first, last + 1) if not place]
         scores = scoreboard.score_table(
-            scoreboard.contests_of(ours, others), [TEST_YEARS, *years], 0
+            scoreboard.by_class_and_lead(ours, others), [TEST_YEARS, *years], 0
         )
         print(f"From {name}:")
         show(scores.query("method == 'NOAA'")[SHOWN])

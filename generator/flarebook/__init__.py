@@ -36,6 +36,7 @@ if TYPE_CHECKING:
     from flarebook.solar.forecast.outlook import outlook
     from flarebook.solar.forecast.regions import forecast
     from flarebook.solar.forecast.training import train_forecaster
+    from flarebook.solar.study.dataset import Dataset
     from flarebook.stellar.fetch.counterparts import fetch_stars
     from flarebook.stellar.fetch.xmm import fetch_xmm
     from flarebook.stellar.ffd.table import ffd
@@ -44,12 +45,14 @@ if TYPE_CHECKING:
     from flarebook.stellar.score import features, flares, score
     from flarebook.stellar.spectra.gti import gti
     from flarebook.table_files import to_table, write_table
+    from flarebook.training_data import dataset
 
 __version__ = "0.3.0"
 __all__ = [
     "ArgumentTypeError",
     "Config",
     "ConfigError",
+    "Dataset",
     "FlareModel",
     "FlarebookError",
     "InputError",
@@ -58,6 +61,7 @@ __all__ = [
     "Omission",
     "Report",
     "build",
+    "dataset",
     "features",
     "fetch_flares",
     "fetch_forecasts",
@@ -108,6 +112,8 @@ _HOMES = {
     "gti": "stellar.spectra.gti",
     "predictors": "solar.archive.measured",
     "forecast": "solar.forecast.regions",
+    "dataset": "training_data",
+    "Dataset": "solar.study.dataset",
     "verify": "learn.verify",
     "train": "stellar.model.training",
     "train_on_simulations": "stellar.model.training",

@@ -3,10 +3,11 @@ import pandas as pd
 import pytest
 from threadpoolctl import threadpool_limits
 
-from flarebook.learn import bootstrap, comparison, splits
+from flarebook.learn import bootstrap, comparison, ranking, splits
 from flarebook.learn.fitting import Learner
 from flarebook.learn.scores import probability_scores
-from flarebook.learn.trials import Task, Trial, run_trials
+from flarebook.learn.trial import Trial
+from flarebook.learn.trials import Task, run_trials
 from flarebook.run.cache import caching
 from flarebook.run.parallel import workers
 
@@ -64,10 +65,10 @@ def test_a_draw_has_the_same_digits_whatever_the_threads_and_the_other_methods()
 def test_a_draw_is_the_score_of_the_resampled_rows():
     resamples = bootstrap.resample_groups(GROUPS, splits.stream(0))
     rows, chances = np.arange(0, 1200, 2), np.random.default_rng(1).random(600)
-    draws = comparison.bss_draws([Trial(rows, LABELS[rows], {"any": chances})], resamples)
+    draws = resamples.brier_skill(rows, chances[None], LABELS[rows])
     again = np.repeat(np.arange(600), resamples.weights[resamples.units[rows], 3].astype(int))
     expected = probability_scores(chances[again], LABELS[rows][again])["bss"]
-    assert draws["any"][3] == pytest.approx(expected)
+    assert draws[0, 3] == pytest.approx(expected)
 
 
 def test_repeating_each_row_within_its_group_does_not_narrow_the_interval():
@@ -76,7 +77,8 @@ def test_repeating_each_row_within_its_group_does_not_narrow_the_interval():
         trial = Trial(
             np.arange(len(rows)), LABELS[rows], {"any": 0.1 + 0.4 * (FEATURES[rows, 0] > 0)}
         )
-        draws = comparison.bss_draws([trial], bootstrap.resample_groups(rows, splits.stream(0)))
+        resamples = bootstrap.resample_groups(rows, splits.stream(0))
+        draws = ranking.evaluate([trial], resamples).draws["bss"]
         return np.ptp(bootstrap.interval(draws, "bss").to_numpy())
 
     assert width(16) == pytest.approx(width(1))

@@ -1,60 +1,57 @@
-from pathlib import Path
+"""Paired differences: their draws are the scores of resampled rows, and their intervals hold."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.stats import spearmanr, ttest_ind
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
 
-from flarebook.learn import bootstrap, comparison
-from flarebook.learn.ranking import best_against_second, composite_ranking, top_shares
-from flarebook.learn.scores import skill_profile
-from flarebook.learn.trials import Trial
-from flarebook.solar.study.paper import published_skill
+from flarebook.learn import bootstrap, ranking
+from flarebook.learn.comparison import score_table
+from flarebook.learn.trial import Trial
 
-PUBLISHED = pd.read_csv(Path(__file__).with_name("florios_tables.csv"), comment="#")
-PUBLISHED = published_skill().query("times == 'all'").merge(PUBLISHED)
+ROWS = 20
 
 
-@pytest.mark.parametrize("target", ["m1", "c1"])
-def test_tables_2_and_3_give_tables_d1_and_d2(target):
-    paper = PUBLISHED[PUBLISHED["target"] == target]
-    ranking = composite_ranking(paper.drop(columns=["index", "rank"]))
-    both = ranking.merge(paper, on=["method", "threshold"], suffixes=("", "_paper"))
-    assert len(both) == 126
-    # The paper's scores are printed to two decimals, and its index is from the unrounded ones.
-    np.testing.assert_allclose(both["index"], both["index_paper"], atol=0.01)
-    assert spearmanr(both["rank"], both["rank_paper"]).statistic > 0.998
-    assert list(ranking["method"][:5]) == ["rf"] * 5
+def simulated_regions(rng, count):
+    """Regions whose odds drift slowly, and two forecasters who each see a part of them."""
+
+    def drifting(spread):
+        steps = rng.normal(0, spread / 8, (count, ROWS)).cumsum(axis=1)
+        return (rng.normal(0, spread, (count, 1)) + steps).ravel()
+
+    seen, half_seen, hidden = drifting(1.2) - 2.5, drifting(0.7), drifting(0.6)
+    outcomes = rng.random(count * ROWS // 2).repeat(2) < expit(seen + half_seen + hidden)
+    forecasts = {"keen": expit(seen + half_seen), "dull": expit(seen + drifting(0.3)).round(2)}
+    return Trial(np.arange(count * ROWS), outcomes, forecasts)
 
 
-@pytest.mark.parametrize(("target", "share"), [("m1", 0.62), ("c1", 0.71)])
-def test_the_published_ranking_gives_the_published_shares(target, share):
-    ranking = PUBLISHED[PUBLISHED["target"] == target].sort_values("rank")
-    ranking = ranking.assign(family=ranking["method"].isin(["mlp", "svm", "rf"]))
-    families = top_shares(ranking).set_index(["top", "family"])["share"]
-    methods = top_shares(ranking, by="method").set_index(["top", "method"])["share"]
-    assert families[21, True] == pytest.approx(share, abs=0.005)
-    assert methods[21, "rf"] == pytest.approx(7 / 21)
-
-
-def test_the_t_test_is_scipys_and_the_interval_tells_a_clear_winner():
+def test_the_draws_of_auc_and_tss_are_those_of_the_resampled_rows():
     rng = np.random.default_rng(0)
-    outcomes = rng.random(2000) < 0.3
-    trials = []
-    for _ in range(6):
-        rows = np.sort(rng.choice(2000, 1000, replace=False))
-        noises = {"lm": 0.35, "rf": 0.2, "svm": 0.9}
-        forecasts = {m: rng.normal(outcomes[rows], noise).clip(0, 1) for m, noise in noises.items()}
-        trials.append(Trial(rows, outcomes[rows], forecasts))
-    resamples = bootstrap.resample_groups(np.arange(2000) // 10, rng)
-    tests = best_against_second(comparison.skill_table(trials), trials, resamples)
-    assert set(tests["metric"]) == {"tss", "hss"}
-    for test in tests.itertuples():
-        at = round(test.threshold * 20)
-        best, second = (
-            [skill_profile(t.probabilities[m], t.outcomes)[test.metric][at] for t in trials]
-            for m in ("rf", "lm")
-        )
-        assert (test.best, test.second, test.tied) == ("rf", "lm", False)
-        assert test.p_value == pytest.approx(ttest_ind(best, second, equal_var=False).pvalue)
-        assert test.difference_low < np.mean(best) - np.mean(second) < test.difference_high
+    trial, groups = simulated_regions(rng, 200), np.arange(200).repeat(ROWS)
+    resamples, chances = bootstrap.resample_groups(groups, rng), trial.probabilities["dull"]
+    weights = resamples.weights[resamples.units, :40].T
+    exact = np.array([roc_auc_score(trial.outcomes, chances, sample_weight=w) for w in weights])
+    found = resamples.area_under_roc(trial.rows, chances[None], trial.outcomes)[0, :40]
+    assert np.std(found - exact) < 0.1 * np.std(exact)
+    yes = chances >= 0.1
+    tss = resamples.categorical_scores(trial.rows, yes[None], trial.outcomes)["tss"][0, 0]
+    # For a forecast of yes or no, AUC = (TSS + 1) / 2.
+    assert tss == pytest.approx(
+        2 * roc_auc_score(trial.outcomes, yes, sample_weight=weights[0]) - 1
+    )
+
+
+def test_the_interval_of_a_difference_holds_the_truth_with_few_flaring_regions():
+    rng = np.random.default_rng(0)
+    population = score_table([simulated_regions(rng, 30_000)], [0.15]).set_index("method")
+    truth = (population.loc["keen"] - population.loc["dull"])[list(ranking.PAIRED_SCORES)]
+    resamples, held = bootstrap.resample_groups(np.arange(30).repeat(ROWS), rng), []
+    for _ in range(120):
+        found = ranking.evaluate([simulated_regions(rng, 30)], resamples, 0.15)
+        low, high = (found.differences("dull").loc["keen"].filter(like=e) for e in ("low", "high"))
+        held.append((low.to_numpy() <= truth.to_numpy()) & (truth.to_numpy() <= high.to_numpy()))
+    assert np.mean(held, axis=0).min() >= 0.9
+
+
+def test_the_widening_turns_the_bootstraps_interval_of_a_mean_into_students():
+    assert bootstrap.widening(10) == pytest.approx(2.262 / 1.960 * np.sqrt(10 / 9), abs=1e-3)

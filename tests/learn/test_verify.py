@@ -109,11 +109,10 @@ def test_no_method_vanishes_for_its_name_or_its_gaps(table):
         verify(named, "flare", strict=True)
 
 
-def test_another_outcome_is_not_ranked_unless_it_is_named_but_a_yes_or_no_forecast_is(table):
+def test_what_may_be_another_outcome_is_asked_about_but_a_yes_or_no_forecast_is_ranked(table):
     both = table.assign(c_flare=table["flare"] | (table["poor"] > table["poor"].median()))
-    found = verify(both, "flare")
-    assert set(found["method"]) == {"good", "twin", "poor"}
-    assert "`c_flare`" in str(found.attrs["left_out"])
+    with pytest.raises(InputError, match=r"`c_flare` may be .* with `column`"):
+        verify(both, "flare")
     assert len(verify(both, "flare", column=["good", "c_flare"])) == 2
     alarms = table.assign(alarm=(table["good"] > 0.3).astype(int))
     assert "alarm" in set(verify(alarms, "flare")["method"])
@@ -125,7 +124,7 @@ def test_a_day_counts_once_unless_it_has_several_forecasts(table):
     pd.testing.assert_frame_equal(found, verify(table, "flare"))
     assert [each.rows for each in found.attrs["left_out"]] == [50]
     revised = pd.concat([table, table[:3].assign(good=0.5)])
-    with pytest.raises(InputError, match="two different rows for 2020-01-01"):
+    with pytest.raises(InputError, match="two different forecasts for 2020-01-01"):
         verify(revised, "flare")
     assert verify(revised.assign(region=[11158] * 400 + [11159] * 3), "flare")["n"][0] == 403
     assert verify(table.assign(date=table["date"][::4].repeat(4).array), "flare")["n"][0] == 400
@@ -166,7 +165,7 @@ def test_faults_are_named(table, tmp_path):
     with pytest.raises(InputError, match=r"'O\.3' in column `good`"):
         verify(table.assign(good=["O.3", *table["good"][1:].astype(str)]), "flare")
     events = write_each(pd.concat([table, table.head(1).assign(good=0.123)]), tmp_path)
-    with pytest.raises(InputError, match="two different values for 2020-01-01"):
+    with pytest.raises(InputError, match="two different forecasts for 2020-01-01"):
         verify(tmp_path / "good.csv", column="p", events=events)
 
 
@@ -175,12 +174,14 @@ def test_the_leka_benchmark_against_the_scores_package(real_data, flare_class, e
     folder, column = real_data / "solar/leka-2019-benchmark", f"{flare_class}1+(0-24hr)"
     events = next(folder.glob(f"*_{flare_class}10min_*"))
     found = verify(folder / "*_release.csv", column=column, events=events).set_index("method")
-    assert "is not a date" in next(e.reason for e in found.attrs["left_out"] if "ASSA" in e.source)
+    assert "ASSA_release" in found.index  # whose dates have lost their days
 
     def by_date(path, **options):
         return pd.read_csv(path, index_col=0, parse_dates=True, **options)
 
-    issued = pd.DataFrame({name: by_date(folder / f"{name}.csv")[column] for name in found.index})
+    others = found.index.drop("ASSA_release")
+    issued = pd.DataFrame({name: by_date(folder / f"{name}.csv")[column] for name in others})
+    issued["ASSA_release"] = pd.read_csv(folder / "ASSA_release.csv")[column].to_numpy()
     outcomes = by_date(events, header=None)[1].reindex(issued.index)
     assert outcomes.sum() == event_days
     common = (issued >= 0).all(axis="columns")

@@ -4,17 +4,20 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from flarebook.learn import bootstrap, ranking
-from flarebook.site import findings
+from flarebook.learn import ranking
+from flarebook.site import findings, html_tables
+from flarebook.solar.study.compare import family_margins
 
-NOISE = np.random.default_rng(0).normal(0, 0.01, (1000, 2))
+NOISE = np.random.default_rng(0).normal(0, 0.01, (1000, 3))
 
 
-def ranked(forest, logit, event_units=50):
-    bss = pd.Series({"rf": forest, "logit": logit}, name="bss")
-    draws = pd.DataFrame(NOISE + bss.to_numpy(), columns=bss.index)
-    table = bootstrap.ranked(bss.to_frame(), draws, event_units)
-    return table.join(ranking.family_margins(bss, draws), on="method")
+def ranked(forest, logit, event_units=50, **others):
+    bss = pd.Series({"rf": forest, "logit": logit} | others, name="bss")
+    draws = pd.DataFrame(NOISE[:, : len(bss)] + bss.to_numpy(), columns=bss.index)
+    evaluation = ranking.Evaluation(bss.to_frame(), {}, event_units, 1).with_score(
+        "bss", bss, draws
+    )
+    return evaluation.ranking().join(family_margins(bss, draws), on="method")
 
 
 def families(**by_protocol):
@@ -72,3 +75,22 @@ def test_the_forecasters_rival_is_named_in_full():
     row |= {"difference": -0.02, "difference_low": -0.03, "difference_high": -0.01}
     sentence = findings.against_rival(pd.DataFrame([row]), "c1", "future")
     assert "Flarebook loses to Logit with history" in sentence
+
+
+def test_the_verdict_on_the_families_names_the_users_best_method():
+    sentence = findings.family_duel(ranked(0.2, 0.3, my_net=0.4))
+    assert sentence.startswith("Statistics (Logit: 0.30) beats machine learning")
+    assert sentence.endswith("my_net (0.40) beats Logit.")
+
+
+def test_a_table_shows_on_which_side_of_zero_an_interval_ends():
+    rows = pd.DataFrame({"gap": 0.003, "gap_low": [0.0002, -0.0002], "gap_high": [0.007, 0.004]})
+    shown = html_tables.table(rows, "", gap="Gap")
+    assert "(0.0002 to 0.0070)" in shown and "(−0.0002 to 0.0040)" in shown
+
+
+def test_low_thresholds_keep_their_digits():
+    thresholds = pd.DataFrame({"threshold": [0.016, 0.0185, 0.0005, 0.1, 0.0, 1.0]})
+    shown = html_tables.table(thresholds, "", threshold="Threshold")
+    for text in ("0.016", "0.0185", "0.0005", "0.10", "0.00", "1.00"):
+        assert f">{text}</td>" in shown

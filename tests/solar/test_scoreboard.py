@@ -75,10 +75,12 @@ def test_the_baselines_know_only_what_preceded_the_issue(results):
 
 def test_no_score_hangs_on_the_other_rivals(results):
     fewer = results.others[results.others["method"] != "rival-<b>seer"]
-    contests = scoreboard.contests_of(results.forecasts, fewer)
-    alone = scoreboard.score_table(contests, [(2014, 2014)], 0).drop(columns="rank")
+    forecasts = scoreboard.by_class_and_lead(results.forecasts, fewer)
+    alone = scoreboard.score_table(forecasts, [(2014, 2014)], 0).drop(columns=["rank", "tied"])
     among_all = pick(results.scores, period="2014").query("method != 'rival-<b>seer'")
-    pd.testing.assert_frame_equal(alone, among_all.drop(columns="rank").reset_index(drop=True))
+    pd.testing.assert_frame_equal(
+        alone, among_all.drop(columns=["rank", "tied"]).reset_index(drop=True)
+    )
 
 
 def test_a_years_flares_do_not_reach_its_model(results):
@@ -122,3 +124,50 @@ def test_one_year_is_too_little(tmp_path):
     FLARES[FLARES["start"] < "2013"].to_csv(tmp_path / "flares.csv", index=False)
     with workers(1), pytest.raises(InputError, match="no year to be scored"):
         run_outlook(OutlookSettings(flares=tmp_path / "flares.csv"), seed=0, simulated=True)
+
+
+def test_the_advised_threshold_is_the_peak_of_a_download_and_names_its_years(results):
+    tables = {
+        download.name: download.rows for download in downloads(partial_report(outlook=results))
+    }
+    advised = pick(tables["solar-outlook-thresholds"], target="m1", period="next").iloc[0]
+    tss = pick(tables["solar-outlook-threshold-choice"], target="m1").set_index("threshold")["tss"]
+    assert tss[advised["threshold"]] == pytest.approx(tss.max())
+    assert "Over 2013–2014, that gives" in outlook_findings.advice(results, "m1")
+    other_years = results.decisions.assign(tss=1.0 * (results.decisions["threshold"] == 0.99))
+    told = outlook_findings.advice(replace(results, decisions=other_years), "m1")
+    assert "the highest is 1.000 at 99%" in told
+
+
+def test_years_without_an_interval_are_counted_and_say_which_days_they_lack():
+    years = pd.DataFrame(
+        {
+            "period": ["2019", "2022", "2023", "2024"],
+            "gain": [0.1, 0.2, -0.1, 0.1],
+            "gain_low": [np.nan, 0.1, np.nan, np.nan],
+            "gain_high": [np.nan, 0.3, np.nan, np.nan],
+            "event_days": [2, 300, 363, 364],
+        }
+    )
+    told = outlook_findings.tally(years.assign(days=365))
+    assert "in 3 of the 4 years" in told and "2019 has too few days with a flare" in told
+    assert told.endswith(
+        "2023 and 2024 have too few days without a flare for an interval; "
+        "Flarebook has the higher Brier score in 2023."
+    )
+
+
+def test_a_lead_over_a_rival_is_qualified_if_both_are_behind_climatology(results):
+    scores = pick(results.scores, period="2014", target="m1", lead_days=1)
+    is_climatology = scores["method"] == "recent_climatology"
+    behind = outlook_findings.duel(scores.assign(bs=scores["bs"].mask(is_climatology, 0)), "NOAA")
+    assert "Flarebook beats NOAA" in behind and "both are behind recent climatology" in behind
+    unskilled = scores.assign(bs=scores["bs"].mask(is_climatology, 1), bss=-0.02)
+    assert "neither has skill" in outlook_findings.duel(unskilled, "NOAA")
+
+
+def test_the_latest_year_comes_first_and_gains_are_percentages(results):
+    page = markdown_of(partial_report(outlook=results), "solar/scoreboard.md")
+    gain = pick(results.scores, period="2014", target="m1", lead_days=1, method="NOAA")["gain"]
+    assert page.index("<td>2014</td>") < page.index("<td>2013</td>") and "<details" not in page
+    assert f">{gain.item():.1%} <small>" in page

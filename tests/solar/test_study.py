@@ -14,7 +14,7 @@ from flarebook.solar.columns import describe
 from flarebook.solar.forecast.regions import forecast
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study import paper
-from flarebook.solar.study.entrants import hold_contests, task_of, tune
+from flarebook.solar.study.entrants import fit_methods, task_of, tune
 from flarebook.solar.study.outside import OutsideForecasts
 from flarebook.solar.study.plan import plan_study
 from flarebook.solar.study.protocols import draw_splits
@@ -41,8 +41,8 @@ def brier_skills(sample, target, protocol, repeats, methods=()):
     sample = replace(sample, scope=replace(sample.scope, targets=(target,)))
     splits = draw_splits(sample, protocol, repeats, 0)
     with workers(1):
-        [contest] = hold_contests(sample, settings, OutsideForecasts(), protocol, splits)
-    return comparison.score_table(contest.trials).set_index("method")["bss"]
+        [fitted] = fit_methods(sample, settings, OutsideForecasts(), protocol, splits)
+    return comparison.score_table(fitted.trials).set_index("method")["bss"]
 
 
 @pytest.fixture(scope="module")
@@ -98,6 +98,7 @@ def test_the_recommended_threshold_is_the_training_sides_rate(results):
 def test_every_exported_column_is_declared(results):
     tables = ("forecasts", "inputs", "regions", "full_disk", "skill", "scores", "ranking")
     tables += ("splits", "decisions", "recommended", "value", "tests", "class_weights")
+    tables += ("pairs", "baselines")
     names = {name for table in tables for name in getattr(results, table)}
     assert not [name for name in names if describe(name) is None]
 

@@ -11,6 +11,7 @@ import typer
 
 import flarebook
 from flarebook.cli import (
+    dataset_command,
     fetch_commands,
     ffd_command,
     gti_command,
@@ -36,6 +37,7 @@ for module in (
     ffd_command,
     plot_command,
     solar_commands,
+    dataset_command,
     verify_command,
 ):
     for command in module.COMMANDS:

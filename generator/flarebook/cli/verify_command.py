@@ -21,7 +21,13 @@ def verify(
         Option(metavar="NAME", help="A column of forecasts. May be repeated."),
     ] = None,
     events: Annotated[
-        Path | None, Option(metavar="FILE", help="Dates and outcomes, joined on date.")
+        Path | None, Option(metavar="FILE", help="A table of outcomes, joined on its keys.")
+    ] = None,
+    against: Annotated[
+        str | None, Option(metavar="METHOD", help="Give each method's paired difference from it.")
+    ] = None,
+    group: Annotated[
+        str | None, Option(metavar="COLUMN", help="Resample these groups whole, not runs of days.")
     ] = None,
     common: Annotated[bool, Option(help="Compare on the days that every method has.")] = True,
     percent: Annotated[bool, Option("--percent", help="Forecasts run from 0 to 100.")] = False,
@@ -30,13 +36,15 @@ def verify(
     out: OutFile = None,
     strict: Strict = False,
 ) -> None:
-    """Anyone's probability forecasts to scores and a ranking."""
+    """Anyone's probability forecasts to scores, a ranking and paired differences."""
     make = partial(
         flarebook.verify,
         paths,
         observed,
         column=column,
         events=events,
+        against=against,
+        group=group,
         common=common,
         percent=percent,
         threshold=threshold,

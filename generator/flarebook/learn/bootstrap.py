@@ -6,8 +6,9 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 from scipy import sparse
+from scipy.special import ndtri, stdtrit
 
-from flarebook.learn.scores import brier_skill, categorical_scores, contingency
+from flarebook.learn.scores import brier_skill, categorical_scores, placements, ratio
 from flarebook.run.arrays import Bools, Floats, Ints
 
 DRAWS = 1000
@@ -15,6 +16,7 @@ FEWEST_EVENT_UNITS = 5
 """With fewer regions, stars or days that hold an event, no method can be ranked: one that is
 better in all of four is so by chance one time in 16, and resampling them cannot show it."""
 _BOUNDS = (0.025, 0.975)
+_FEWEST_EFFECTIVE_UNITS = 3  # the factor of `widening` grows without bound towards one unit
 _MOST_UNITS = 5000  # the weights then take 40 MB
 
 
@@ -26,6 +28,8 @@ class Resamples:
     """The unit of each row."""
     weights: Floats
     """How often each unit (a row) comes up in each draw (a column)."""
+    block: int = 1
+    """How many consecutive units are drawn together."""
 
     @cached_property
     def _largest_weight(self) -> float:
@@ -49,8 +53,42 @@ class Resamples:
         return brier_skill(totals[2:], totals[1], totals[0])
 
     def categorical_scores(self, rows: Ints, yes: Bools, outcomes: Bools) -> dict[str, Floats]:
-        """The ACC, TSS and HSS of one yes-or-no forecast, in every draw."""
-        return categorical_scores(*self.totals(rows, contingency(yes, outcomes)))
+        """The ACC, TSS and HSS of each line of yes-or-no forecasts, in every draw."""
+        return categorical_scores(*self._totals_by_outcome(rows, yes, outcomes))
+
+    def area_under_roc(self, rows: Ints, probabilities: Floats, outcomes: Bools) -> Floats:
+        """The AUC of each line of `probabilities`, in every draw.
+
+        The AUC is the mean placement of the events, and also that of the non-events. A draw moves
+        it by the sum of the changes in those two means (DeLong et al. 1988; for clustered rows,
+        Obuchowski 1997). That is exact to first order, and saves sorting each draw.
+        """
+        placed = np.array([placements(line, outcomes) for line in probabilities])
+        of_events, of_others, events, others = self._totals_by_outcome(rows, placed, outcomes)
+        measured = ratio(placed[:, outcomes].sum(axis=1, keepdims=True), outcomes.sum())
+        return ratio(of_events, events) + ratio(of_others, others) - measured
+
+    def count_units(self, rows: Ints, outcomes: Bools) -> tuple[int, float]:
+        """How many units hold the rarer outcome, and how many equal blocks that evidence is worth.
+
+        The second is Kish's effective sample size, (Σ n)² / Σ n², for n such rows in each block.
+        """
+        sides = [self.units[rows[outcomes]], self.units[rows[~outcomes]]]
+        in_blocks = [np.bincount(units // self.block) for units in sides]
+        effective = [counts.sum() ** 2 / max((counts**2).sum(), 1) for counts in in_blocks]
+        return min(len(np.unique(units)) for units in sides), min(effective)
+
+    def _totals_by_outcome(
+        self, rows: Ints, values: Floats | Bools, outcomes: Bools
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        """The `totals` over the events and over the non-events, and then the number of each."""
+        of_events, of_others = (
+            self.totals(
+                rows[side], np.vstack([values[..., side], np.ones(side.sum())], dtype=float)
+            )
+            for side in (outcomes, ~outcomes)
+        )
+        return of_events[:-1], of_others[:-1], of_events[-1], of_others[-1]
 
 
 def resample_groups(groups: Ints, rng: np.random.Generator) -> Resamples:
@@ -68,7 +106,17 @@ def resample_blocks(rows: int, length: int, rng: np.random.Generator) -> Resampl
     starts = rng.integers(count, size=(DRAWS, -(-count // length), 1))
     drawn = (starts + np.arange(length)).reshape(DRAWS, -1)[:, :count] % count
     weights = np.column_stack([np.bincount(draw, minlength=count) for draw in drawn])
-    return Resamples(np.arange(rows) // bundle, weights.astype(float))
+    return Resamples(np.arange(rows) // bundle, weights.astype(float), length)
+
+
+def widening(units: float) -> float:
+    """By what factor the bootstrap understates a 95% interval from so few independent units.
+
+    It divides the variance by n and not by n − 1, and takes no account of Student's t. The factor
+    is √(n / (n − 1)) · t / z (Hesterberg 2015): 1.22 for 10 units, and 1.02 for 100.
+    """
+    count, level = max(units, _FEWEST_EFFECTIVE_UNITS), _BOUNDS[1]
+    return float(np.sqrt(count / (count - 1)) * stdtrit(count - 1, level) / ndtri(level))
 
 
 def interval(draws: pd.DataFrame, name: str) -> pd.DataFrame:
@@ -82,23 +130,3 @@ def paired(values: pd.Series, draws: pd.DataFrame, reference: str, name: str) ->
     tied = ~((bounds[f"{name}_low"] > 0) | (bounds[f"{name}_high"] < 0))
     difference = (values[reference] - values).rename(name)
     return pd.concat([difference, bounds, tied.rename("tied")], axis="columns")
-
-
-def are_too_few(event_units: float) -> bool:
-    return bool(event_units < FEWEST_EVENT_UNITS)
-
-
-def ranked(
-    scores: pd.DataFrame, draws: pd.DataFrame, event_units: float | None = None, by: str = "bss"
-) -> pd.DataFrame:
-    """Scores indexed by method, the highest `by` first, with intervals and the gap to the first.
-
-    If the events lie in too few units, there is no rank and no interval, and all are `tied`.
-    """
-    too_few = event_units is not None and are_too_few(event_units)
-    draws = draws * np.nan if too_few else draws
-    scores = scores.sort_values(by, ascending=False, kind="stable")
-    behind = paired(scores[by], draws, scores.index[0], "behind")
-    places = pd.Series(pd.NA if too_few else np.arange(len(scores)) + 1, scores.index, "Int64")
-    scores = scores.join(interval(draws, by)).assign(rank=places).join(behind)
-    return scores.assign(too_few_events=too_few).rename_axis("method").reset_index()

@@ -2,6 +2,7 @@
 
 from flarebook.io.columns import Column, by_name
 
+_PAIRED = ("bss", "tss", "auc")
 _SCORES = (
     Column("acc", "ACC", "Accuracy: the share of forecasts that are right."),
     Column("tss", "TSS", "True skill statistic: the hit rate less the false alarm rate."),
@@ -38,6 +39,15 @@ def _bounds(name: str, label: str) -> list[Column]:
     ]
 
 
+def _difference(score: Column) -> list[Column]:
+    name, label = f"{score.name}_difference", f"Difference in {score.label}"
+    meaning = (
+        f"The method's {score.label} less that of the one that it is set against, on the same "
+        "rows. For a candidate, with it less without it."
+    )
+    return [Column(name, label, meaning), *_bounds(name, label)]
+
+
 SCORE_COLUMNS = by_name(
     Column("protocol", "Protocol", "How the rows were split into a training and a test side."),
     Column("method", "Method", "What made the forecasts.", ucd="meta.id"),
@@ -55,6 +65,28 @@ SCORE_COLUMNS = by_name(
     *_bounds("behind", "Behind"),
     Column("difference", "Difference", "One method's score less another's, on the same splits."),
     *_bounds("difference", "Difference"),
+    Column("against", "Against", "The method whose scores are subtracted."),
+    *(column for score in _SCORES if score.name in _PAIRED for column in _difference(score)),
+    Column("bss_without", "BSS without", "The method's BSS without the candidate."),
+    Column("bss_with", "BSS with", "The method's BSS with the candidate, on the same rows."),
+    Column(
+        "bss_over_shuffled",
+        "BSS over the control",
+        "The BSS with the candidate, less that with its values shuffled between the regions.",
+    ),
+    *_bounds("bss_over_shuffled", "BSS over the control"),
+    Column(
+        "helps",
+        "Helps",
+        "Whether the candidate raises the BSS by more than chance, over both its absence and the "
+        "control, allowing for the number of methods.",
+    ),
+    Column(
+        "split_unknown",
+        "Split unknown",
+        "Whether the forecasts name no split, so that their model may have seen the test rows.",
+    ),
+    Column("shared_regions", "Regions on both sides", "How many a typical split has."),
     Column("tied", "Tied", "Whether the interval of the difference holds 0."),
     Column(
         "too_few_events",
@@ -67,7 +99,7 @@ SCORE_COLUMNS = by_name(
     *_bounds("margin", "Margin"),
     Column("unconverged", "Unconverged fits", "How many fits stopped short of their optimum."),
     Column("repeat", "Replication", "The number of the split, from 0.", ucd="meta.id"),
-    Column("side", "Side", "Whether the row is on the `train` or the `test` side of the split."),
+    Column("side", "Side", "The row's side of the split: `train`, `validation` or `test`."),
     Column("hits", "Hits", "Events with a warning."),
     Column("misses", "Misses", "Events without a warning."),
     Column("false_alarms", "False alarms", "Warnings without an event."),

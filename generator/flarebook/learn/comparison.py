@@ -6,14 +6,21 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from flarebook.learn import bootstrap, decisions, scores
-from flarebook.learn.trials import Trial
-from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.learn import decisions, scores
+from flarebook.learn.trial import Trial
+from flarebook.run.arrays import Bools, Floats
+
+_Score = Callable[[Floats, Bools], Mapping[str, Floats | float]]
 
 
-def score_table(trials: Sequence[Trial]) -> pd.DataFrame:
-    """`method`, and the mean `auc`, `bs` and `bss`, each with `_std`."""
-    return _summary(trials, scores.probability_scores)
+def score_table(trials: Sequence[Trial], thresholds: Floats | None = None) -> pd.DataFrame:
+    """`method`, and the mean `auc`, `bs` and `bss`, each with `_std`.
+
+    With a threshold for each trial, it also has `acc`, `tss` and `hss` there.
+    """
+    if thresholds is None:
+        return _summary(trials, scores.probability_scores)
+    return _summary(trials, [partial(_scores_at, threshold) for threshold in thresholds])
 
 
 def skill_table(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -52,11 +59,12 @@ def decision_table(trials: Sequence[Trial]) -> pd.DataFrame:
 
 def decisions_at(trials: Sequence[Trial], thresholds: Sequence[float]) -> pd.DataFrame:
     """The same, with one threshold for each trial."""
-    tables = [
-        _summary([trial], partial(decisions.decision_scores, thresholds=at), threshold=at)
-        for trial, at in zip(trials, np.array(thresholds)[:, None], strict=True)
-    ]
-    return _means(pd.concat(tables)).groupby("method", sort=False, as_index=False).mean()
+
+    def at(threshold: float, probabilities: Floats, outcomes: Bools) -> dict[str, Floats]:
+        own = np.array([threshold])
+        return {"threshold": own} | decisions.decision_scores(probabilities, outcomes, own)
+
+    return _means(_summary(trials, [partial(at, threshold) for threshold in thresholds]))
 
 
 def value_table(trials: Sequence[Trial]) -> pd.DataFrame:
@@ -69,34 +77,24 @@ def value_table(trials: Sequence[Trial]) -> pd.DataFrame:
     return _summary(trials, value, cost_loss=ratios)
 
 
-def event_units(trials: Sequence[Trial], groups: Ints) -> int:
-    """How many groups hold an event on a typical test side."""
-    return int(np.median([len(np.unique(groups[trial.rows[trial.outcomes]])) for trial in trials]))
-
-
-def bss_draws(trials: Sequence[Trial], resamples: bootstrap.Resamples) -> pd.DataFrame:
-    """Each method's (a column's) mean BSS over the trials, in each resample (a row)."""
-    draws = [
-        resamples.brier_skill(trial.rows, np.array([*trial.probabilities.values()]), trial.outcomes)
-        for trial in trials
-    ]
-    return pd.DataFrame(mean_of_known(draws).T, columns=[*trials[0].probabilities])
-
-
 def mean_of_known(arrays: Sequence[Floats] | Floats) -> Floats:
     """The mean over trials, less those in which a score is undefined."""
     return scores.ratio(np.nansum(arrays, axis=0), np.isfinite(arrays).sum(axis=0))
 
 
-def _summary(
-    trials: Sequence[Trial],
-    score: Callable[[Floats, Bools], Mapping[str, Floats | float]],
-    **axis: Floats,
-) -> pd.DataFrame:
+def _scores_at(threshold: float, probabilities: Floats, outcomes: Bools) -> dict[str, float]:
+    counts = scores.contingency(scores.says_yes(probabilities, threshold), outcomes).sum(axis=1)
+    categorical = {name: float(x) for name, x in scores.categorical_scores(*counts).items()}
+    return scores.probability_scores(probabilities, outcomes) | categorical
+
+
+def _summary(trials: Sequence[Trial], score: _Score | list[_Score], **axis: Floats) -> pd.DataFrame:
+    """The mean and deviation of a score over the trials. A list gives one for each trial."""
     methods = list(trials[0].probabilities)
+    of_trials = score if isinstance(score, list) else [score] * len(trials)
     results = [
-        [score(trial.probabilities[method], trial.outcomes) for method in methods]
-        for trial in trials
+        [own(trial.probabilities[method], trial.outcomes) for method in methods]
+        for trial, own in zip(trials, of_trials, strict=True)
     ]
     steps = max(map(len, axis.values()), default=1)
     columns = {"method": np.repeat(methods, steps)}

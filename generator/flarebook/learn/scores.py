@@ -81,6 +81,19 @@ def probability_scores(probabilities: Floats, outcomes: Bools) -> dict[str, floa
     }
 
 
+def placements(probabilities: Floats, outcomes: Bools) -> Floats:
+    """For each row, the share of the rows of the other outcome that it is rightly ordered against.
+
+    Ties count as half. The mean over the events is the AUC, and so is that over the non-events.
+    """
+    levels, level_of = np.unique(probabilities, return_inverse=True)
+    events = np.bincount(level_of[outcomes], minlength=len(levels))
+    others = np.bincount(level_of[~outcomes], minlength=len(levels))
+    others_below = ratio(others.cumsum() - others / 2, others.sum())
+    events_above = 1 - ratio(events.cumsum() - events / 2, events.sum())
+    return np.where(outcomes, others_below[level_of], events_above[level_of])
+
+
 def roc_curve(probabilities: Floats, outcomes: Bools) -> dict[str, Floats]:
     """At each rate of the `FALSE_ALARM_GRID`, the rate of detection `pod`, and its `threshold`."""
     from sklearn import metrics

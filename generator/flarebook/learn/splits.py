@@ -26,6 +26,7 @@ PROTOCOLS = {
             "The future",
             "Trained on the past and tested on what follows, with a gap and no region in both.",
         ),
+        Protocol("fixed", "Your split", "The one split that the configuration gives."),
     )
 }
 

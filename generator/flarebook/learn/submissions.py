@@ -1,284 +1,311 @@
-"""Other people's forecasts, read from one table or from a table for each method."""
+"""The tables given to `verify`, joined into one list of forecasts and the cases that they are for.
 
-import re
+A case is one thing that is forecast: a day, or a region at one time.
+"""
+
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
 
-import numpy as np
 import pandas as pd
 
 from flarebook.io.files import TableSource, origin, read_all
-from flarebook.io.tables import Table, open_table, plain_name
-from flarebook.io.values import clean_text, numbers, times, truths
+from flarebook.io.tables.table import concatenated
+from flarebook.io.values import clean_text, truths
+from flarebook.learn.forecast_columns import class_of, counts_rows, forecast_columns, quoted
+from flarebook.learn.forecast_table import ForecastTable, day_forecast, once_each, open_forecasts
+from flarebook.learn.split_forecasts import ANY_PROTOCOL, require_protocol, stated_splits
 from flarebook.run.errors import InputError
-from flarebook.run.provenance import LeftOut, file_skipped, rows_left_out
+from flarebook.run.provenance import LeftOut, rows_left_out
 
-_DATES = {"date": ("valid_date", "time", "datetime", "timestamp", "valid_time")}
-_PERCENT = 100
-_PERCENT_IN_HEADER = re.compile(r"(?i)%|\b(?:percent|pct)\b")
-_OUTCOME_NAMES = ("observed", "covered")
-_FEWEST_NESTED = 20  # with fewer events, a forecast of yes or no may be that lucky
-# One forecast under two names: Flarebook's, and that of the files of Leka et al. (2019).
-_NEXT_DAY = re.compile(r"p_(\w\d)|(\w\d)\+\(0_24hr\)")
+SCOPES = ("target", "window_hours", "lead_days")
+"""Forecasts that differ in one of these answer different questions, and are scored apart."""
+_REGIONS = ("region", "noaa_ar")
+_IDENTITY = ("time", "harpnum", "row", "group")
+_WHOSE = ["method", "protocol", "repeat"]
+_CHECK_NAMES = "Check the names given as --observed, --column and --group"
+_TELL_APART = "Keep one, or add a column that tells them apart, such as `method` or `region`"
+
+
+@dataclass(frozen=True)
+class Request:
+    """The user's options, with every column under its plain name."""
+
+    observed: str | None
+    columns: Sequence[str]
+    group: str | None
+    percent: bool
+
+    @property
+    def names(self) -> list[str]:
+        return [name for name in (self.observed, *self.columns) if name]
 
 
 @dataclass(frozen=True)
 class Submissions:
-    """Both have the same index: dates, or row numbers where there are none."""
-
-    probabilities: pd.DataFrame
-    """A column for each method, missing where it issued nothing."""
-    outcomes: pd.Series
+    forecasts: pd.DataFrame
+    """`method`, `protocol`, `repeat`, `case` (a row of `cases`) and `probability`."""
+    cases: pd.DataFrame
+    """`observed`, and whichever of `time`, `harpnum`, `group` and the `SCOPES` the tables have."""
     source: Path | str
     """What to blame for a fault of the whole."""
     left_out: LeftOut
 
 
+def read_submissions(
+    sources: Mapping[str, TableSource], events: TableSource | None, request: Request
+) -> Submissions:
+    """`sources` are by the name of their method, which a table's own column `method` overrides."""
+    outcomes, left_out = None, LeftOut()
+    if events is None:
+        tables = {name: open_forecasts(each, request.names) for name, each in sources.items()}
+        _require_in_any(list(tables.values()), str(request.observed))
+        tables = _joined_if_parts(tables)
+        is_named = len(tables) > 1
+        found = [_forecasts(name * is_named, table, request) for name, table in tables.items()]
+    else:
+        outcomes, request, left_out = _read_outcomes(events, request)
+        read = partial(_forecasts_for, outcomes=outcomes, request=request)
+        found, skipped = read_all(read, list(sources.items()), "Reading forecasts")
+        left_out += skipped
+    parts = [part for own in found for part in own.parts]
+    left_out += [omission for own in found for omission in own.left_out]
+    _check_percent(found)
+    source = origin(next(iter(sources.values())) if events is None else events)
+    forecasts, cases = _by_case(parts, outcomes, source)
+    if request.group and "group" not in cases:
+        raise InputError(source, f"no table has a column named `{request.group}`", _CHECK_NAMES)
+    return Submissions(forecasts, cases, source, left_out)
+
+
 @dataclass(frozen=True)
-class _Issued:
-    """One method's numbers, before they are known to be fractions or percentages."""
+class _Found:
+    """What one table holds."""
 
-    values: pd.Series
-    says_percent: bool
+    parts: list[pd.DataFrame]
+    """For each column of forecasts: the keys, `method`, `probability`, and perhaps `observed`."""
+    left_out: LeftOut
     source: Path | str
+    has_percentages: bool
+    """Whether any forecast is written as a number above 1."""
+    like_fractions: list[str]
+    """The columns that only --percent calls percentages, and that never exceed 1."""
 
 
-def method_name(file: Path) -> str:
-    return Path(file.name.removesuffix(".gz")).stem
+def _require_in_any(tables: Sequence[ForecastTable], name: str) -> None:
+    if not any(name in table.others for table in tables):
+        raise _no_column(tables[0], [name], _CHECK_NAMES)
 
 
-def from_table(
-    sources: Sequence[TableSource], observed: str, columns: Sequence[str], percent: bool
-) -> Submissions:
-    """Methods are the `columns`, or else every column that could hold probabilities.
-
-    Several sources are parts of one table.
-    """
-    parts = [_open(source, [observed, *columns]) for source in sources]
-    for part in parts:
-        _require(part, [observed, *columns], "Check the names given as --observed and --column")
-    first, source = parts[0], parts[0].source
-    table = pd.concat([_dated(part) for part in parts], keys=range(len(parts)))
-    if table.empty:
-        raise InputError(source, "it has no rows", "Check the file")
-    others = [name for name in table if name not in (observed, "date")]
-    others = [name for name in others if not _counts_rows(table[name])]
-    table = table.assign(**{observed: truths(table[observed], source)})
-    methods, left_out = list(columns), LeftOut()
-    if not columns:
-        methods, left_out = _forecast_columns(table[others], table[observed], source)
-    if not methods:
-        cure = "Give a column of probabilities from 0 to 1 for each method"
-        raise InputError(source, f"it has no forecasts beside `{observed}`", cure)
-    if "date" in table:
-        labels = [name for name in others if name not in methods]
-        distinct = _without_repeats(table, [observed, *methods], labels, source)
-        left_out += rows_left_out(source, "it repeats another row", len(table) - len(distinct))
-        table = distinct.set_index("date")
-    else:
-        table = table.reset_index(drop=True)
-    issued = {first.spelled.get(name, name): _issued(first, table[name]) for name in methods}
-    return Submissions(pd.DataFrame(_fractions(issued, percent)), table[observed], source, left_out)
+def _no_column(table: ForecastTable, names: Sequence[str], cure: str) -> InputError:
+    present = ", ".join(list(table.others.spelled.values())[:25])
+    cause = f"no column named {' or '.join(f'`{name}`' for name in names)} (it has: {present})"
+    return InputError(table.source, cause, cure)
 
 
-def from_each(
-    sources: Mapping[str, TableSource],
-    columns: Sequence[str],
-    events: TableSource,
-    observed: str | None,
-    percent: bool,
-) -> Submissions:
-    """Each source is a method, with its forecasts in whichever of the `columns` it has.
+def _joined_if_parts(tables: dict[str, ForecastTable]) -> dict[str, ForecastTable]:
+    """Files that name neither methods nor splits are parts of one table, such as its years."""
+    each = list(tables.values())
+    if len(each) == 1 or any({"method", "protocol"} & set(table.keys) for table in each):
+        return tables
+    keys = pd.concat([table.keys for table in each], ignore_index=True)
+    left_out = [omission for table in each for omission in table.left_out]
+    others = concatenated([table.others for table in each])
+    return {"": replace(each[0], keys=keys, others=others, left_out=left_out)}
 
-    Outcomes without a time of day join by the day.
-    """
-    outcomes, left_out = _read_outcomes(events, observed)
-    by_day = bool((outcomes.index == outcomes.index.normalize()).all())
-    read = partial(_read_method, columns=columns, by_day=by_day)
-    found, skipped = read_all(read, list(sources.items()), "Reading forecasts")
-    issued = {name: each for methods, _ in found for name, each in methods.items()}
-    left_out += skipped + [omission for _, omissions in found for omission in omissions]
-    probabilities = pd.concat(_fractions(issued, percent), axis="columns", sort=True)
-    return Submissions(
-        probabilities, outcomes.reindex(probabilities.index), origin(events), left_out
+
+def _read_outcomes(source: TableSource, request: Request) -> tuple[pd.DataFrame, Request, LeftOut]:
+    """The keys and `observed` of each case, and the request with the outcomes' name filled in."""
+    names = [request.observed] if request.observed else []
+    table = open_forecasts(source, names, every_side=True)
+    keys, used = _keys(table, request)
+    others = [name for name in table.others.columns if name not in used]
+    if not request.observed and len(others) != 1:
+        cause = f"nothing tells which of {quoted(others)} is the outcome"
+        raise InputError(table.source, cause, "Give --observed")
+    name = request.observed or others[0]
+    _require_in_any([table], name)
+    if not {"time", "row"} & set(keys):
+        raise _no_column(table, ["date"], "Name the column of the days `date`")
+    keys = keys.filter([*_IDENTITY, "target", "window_hours"])
+    rows = keys.assign(observed=truths(table.others.series(name), table.source))
+    rows = rows.dropna(subset="observed")
+    rows = once_each(rows, list(keys), table.source, "Keep one row for each date", "outcomes")
+    return rows, replace(request, observed=name), table.left_out
+
+
+def _forecasts_for(
+    named: tuple[str, TableSource], *, outcomes: pd.DataFrame, request: Request
+) -> _Found:
+    """One method's table, whose outcomes are in another. Days without a time join by the day."""
+    table = open_forecasts(named[1], request.columns)
+    if not {"time", "row"} & set(table.keys) & set(outcomes):
+        raise _no_column(table, ["date"], "Name the column of the days that are forecast `date`")
+    times = outcomes.get("time")
+    if times is not None and "harpnum" not in outcomes and times.dt.normalize().equals(times):
+        table = replace(table, keys=table.keys.assign(time=day_forecast(table.keys["time"])))
+    return _forecasts(named[0], table, request, has_events=True)
+
+
+def _forecasts(
+    name: str, table: ForecastTable, request: Request, *, has_events: bool = False
+) -> _Found:
+    """`name` is the table's own. If it is empty, the table's columns name its methods."""
+    keys, used = _keys(table, request)
+    observed, outcomes = str(request.observed), None
+    if observed in table.others and not has_events:
+        outcomes = truths(table.others.series(observed), table.source)
+    columns, left_out = _columns(table, request, [*used, observed], outcomes, each=not name)
+    cure = "Give --percent for percentages, or name the forecasts' columns with --column"
+    values = pd.DataFrame(
+        {c: table.probabilities(c, percent=request.percent, cure=cure) for c in columns}
     )
-
-
-def _open(source: TableSource, names: Sequence[str]) -> Table:
-    return open_table(source, aliases=dict.fromkeys(names, ()) | _DATES)
-
-
-def _require(table: Table, names: Sequence[str], cure: str) -> None:
-    if missing := [name for name in names if name not in table]:
-        present = ", ".join(list(table.spelled.values())[:25])
-        cause = f"no column named {' or '.join(f'`{n}`' for n in missing)} (it has: {present})"
-        raise InputError(table.source, cause, cure)
-
-
-def _dated(table: Table) -> pd.DataFrame:
-    if "date" not in table:
-        return table.frame
-    return table.frame.assign(date=times(table.series("date"), table.source))
-
-
-def _read_outcomes(source: TableSource, observed: str | None) -> tuple[pd.Series, LeftOut]:
-    table = _open(source, [observed] if observed else [])
-    if list(table.columns) == ["col1", "col2"]:
-        table = table.renamed({"col1": "date", "col2": observed or "event"})
-    others = [name for name in table.columns if name != "date"]
-    if observed is None and len(others) != 1:
-        raise InputError(
-            table.source, "nothing tells which column is the outcome", "Give --observed"
-        )
-    name = observed or others[0]
-    _require(table, ["date", name], "Give a column `date`, and name the outcomes' with --observed")
-    return _by_date(truths(table.series(name), table.source), _dated(table)["date"], table.source)
-
-
-def _read_method(
-    named: tuple[str, TableSource], *, columns: Sequence[str], by_day: bool
-) -> tuple[dict[str, _Issued], LeftOut]:
-    method, source = named
-    table = _open(source, [*columns, *_other_names(columns)])
-    _require(table, ["date"], "Name the column of the days that are forecast `date`")
-    present = [name for name in columns if name in table]
-    present = present or [name for name in _other_names(columns) if name in table]
-    if not present:
-        _require(table, columns, "Give --column once more, with this file's name for the forecasts")
-    left_out: LeftOut = []
-    if "lead_days" in table and len(table):
-        is_first = (lead := table.numbers("lead_days")) == np.nanmin(lead)
-        left_out += rows_left_out(table.source, "it looks further ahead", (~is_first).sum())
-        table = table.rows(is_first)
-    dates = _dated(table)["date"]
-    methods = {}
-    for name in present:
-        issued = _issued(table, table.series(name))
-        values, undated = _by_date(
-            issued.values, dates.dt.normalize() if by_day else dates, table.source
-        )
-        label = method if len(present) == 1 else f"{method}: {table.spelled[name]}"
-        methods[label] = _Issued(values, issued.says_percent, table.source)
-    return methods, left_out + undated
-
-
-def _other_names(columns: Sequence[str]) -> list[str]:
-    levels = [found[1] or found[2] for name in columns if (found := _NEXT_DAY.fullmatch(name))]
-    return [name for level in levels for name in (f"p_{level}", plain_name(f"{level}+(0-24hr)"))]
-
-
-def _by_date(values: pd.Series, dates: pd.Series, source: Path | str) -> tuple[pd.Series, LeftOut]:
-    table = pd.DataFrame({"date": dates, "value": values}).dropna().drop_duplicates()
-    if (twice := table["date"].duplicated()).any():
-        cause = f"it has two different values for {table['date'][twice].iloc[0]}"
-        raise InputError(source, cause, "Keep one row for each date")
-    left_out = rows_left_out(source, "the date is missing", dates.isna().sum())
-    return table.set_index("date")["value"].rename(values.name), left_out
-
-
-def _without_repeats(
-    table: pd.DataFrame, scored: list[str], labels: list[str], source: Path | str
-) -> pd.DataFrame:
-    """Each forecast once. A date may have several, as of several regions, if it is clear so."""
-    distinct = table.drop_duplicates(["date", *scored, *labels])
-    dated = distinct.dropna(subset="date")
-    if not (twice := dated.duplicated(["date", *labels])).any():
-        return distinct
-    in_parts = dated.reset_index(level=0, names="_part").groupby("date")["_part"].nunique()
-    if (in_parts > 1).any():
-        cure = "For a file a method, give --column and --events"
-        raise InputError(source, "the files have dates in common", cure)
-    if dated["date"][twice].nunique() > dated["date"].nunique() / 2:
-        return table  # many forecasts a day, of which two may well be equal
-    cause = f"it has two different rows for {dated['date'][twice].iloc[0]}"
-    raise InputError(source, cause, "Keep one, or add a column that tells them apart")
-
-
-def _forecast_columns(
-    table: pd.DataFrame, outcomes: pd.Series, source: Path | str
-) -> tuple[list[str], LeftOut]:
-    """The columns that are no text, identifier or outcome, and a record of any doubtful ones."""
-    methods, left_out = [], []
-    for name, cells in table.items():
-        values = _any_numbers(cells)
-        if not cells.count():
-            left_out += file_skipped(f"column `{name}`", "It is empty")
-        if not values.count() or values.median() > _PERCENT:
-            continue
-        if values.dropna().isin([0, 1]).all() and (
-            str(name).startswith(_OUTCOME_NAMES) or _is_nested(values, outcomes)
-        ):
-            left_out += file_skipped(f"column `{name}`", "Taken for outcomes; --column ranks it")
-        elif values.count() > cells.count() / 2 or _is_readable(cells, source):
-            methods.append(str(name))  # a mistyped cell is then named, and hides no method
+    largest = {c: table.stated_numbers(c).max() for c in columns if request.percent}
+    like_fractions = [c for c, top in largest.items() if 0 < top <= 1 and not table.says_percent(c)]
+    scored = values.set_axis(range(len(columns)), axis="columns")
+    if outcomes is not None:
+        scored["observed"] = outcomes
+    unused = [c for c in table.others.columns if c not in (*used, *columns, observed)]
+    labels = table.others.frame[[] if has_events else unused]
+    rows = _identified(keys, scored, labels, table.source)
+    left_out += rows_left_out(table.source, "it repeats another row", len(keys) - len(rows))
+    parts = []
+    for place, column in enumerate(columns):
+        header = table.others.spelled[column]
+        if "method" in keys:
+            method = table.methods(name or header)[rows.index] + f": {header}" * (len(columns) > 1)
         else:
-            left_out += file_skipped(f"column `{name}`", "It is mostly text")
-    return methods, left_out
+            method = name + f": {header}" * (len(columns) > 1) if name else header
+        own = rows.drop(columns=list(range(len(columns))))
+        parts.append(own.assign(method=method, probability=rows[place]))
+    has_percentages = any(top > 1 for top in largest.values())
+    return _Found(parts, table.left_out + left_out, table.source, has_percentages, like_fractions)
 
 
-def _is_nested(says: pd.Series, outcomes: pd.Series) -> bool:
-    """Whether just one implies the other, as an M1+ flare implies a C1+, and no forecast would."""
-    pairs = pd.DataFrame({"says": says, "seen": outcomes.astype(float)}).dropna()
-    both, neither = ((pairs == value).all(axis="columns").sum() for value in (1, 0))
-    is_within = both == pairs.sum().min() < pairs.sum().max()
-    return bool(is_within and min(both, neither) >= _FEWEST_NESTED)
+def _keys(table: ForecastTable, request: Request) -> tuple[pd.DataFrame, list[str]]:
+    """The table's keys with its `group` and scopes, and the other columns that those came from."""
+    keys, free = table.keys.drop(columns="issued", errors="ignore"), table.others.columns
+    used = [name for name in SCOPES if name in free and name not in request.names]
+    keys = keys.assign(**{name: clean_text(table.others.series(name)) for name in used})
+    regions = (name for name in _REGIONS if name in free and name not in request.names)
+    if (group := request.group or next(regions, "")) in free:
+        keys, used = keys.assign(group=clean_text(table.others.series(group))), [*used, group]
+    elif group in table.key_columns:
+        keys = keys.assign(group=clean_text(table.keys[table.key_columns[group]]))
+    return keys, used
 
 
-def _any_numbers(cells: pd.Series) -> pd.Series:
-    """The cells that look like numbers, with or without a percent sign."""
-    if pd.api.types.is_numeric_dtype(cells):
-        return cells.astype(float)
-    text = clean_text(cells).str.rstrip("% ").str.replace(",", ".")
-    return pd.to_numeric(text, errors="coerce").astype(float)
+def _columns(
+    table: ForecastTable,
+    request: Request,
+    reserved: list[str],
+    outcomes: pd.Series | None,
+    *,
+    each: bool,
+) -> tuple[list[str], LeftOut]:
+    """The columns of forecasts. With `each`, the table must have every one that the user named."""
+    if not request.columns:
+        return forecast_columns(table, reserved, str(request.observed), outcomes)
+    missing = [name for name in request.columns if not table.find(name)]
+    if missing and each:
+        raise _no_column(table, missing, _CHECK_NAMES)
+    if len(missing) == len(request.columns):
+        raise _no_column(table, missing, "Give --column once more, with this file's name for them")
+    found = (table.find(name) for name in request.columns)
+    return list(dict.fromkeys(filter(None, found))), []
 
 
-def _is_readable(cells: pd.Series, source: Path | str) -> bool:
-    """Whether all that is no number says that it is missing."""
-    try:
-        numbers(clean_text(cells).str.rstrip("% "), source)
-    except InputError:
-        return False
-    return True
+def _identified(
+    keys: pd.DataFrame, scored: pd.DataFrame, others: pd.DataFrame, source: Path | str
+) -> pd.DataFrame:
+    """Each forecast once, with a `label` and a `place` if the keys do not tell the rows apart."""
+    rows, names = keys.join(scored), list(keys)
+    has_identity, has_methods = bool({"time", "row"} & set(keys)), "method" in keys
+    if has_identity and not rows.duplicated(names).any():
+        return rows
+    others = others[[n for n, c in others.items() if _can_label(str(n), c, has_methods)]]
+    label = pd.util.hash_pandas_object(others, index=False) if len(others.columns) else 0
+    rows, labelled = rows.assign(label=label).astype({"label": "int64"}), [*names, "label"]
+    if not has_identity:
+        return rows.assign(place=rows.groupby(labelled, dropna=False).cumcount())
+    distinct = rows.drop_duplicates()
+    if not (is_shared := distinct.duplicated(names, keep=False)).any():
+        return distinct.drop(columns="label")
+    is_usual = is_shared.mean() > 1 / 2
+    if is_usual and "observed" in rows:
+        _refuse_hidden_methods(distinct, names, others, source)
+        if not has_methods and distinct.duplicated(labelled, keep=False).mean() > 1 / 2:
+            # Many forecasts a day, such as one for each region. Two of them may well be equal.
+            return rows.assign(place=rows.groupby(labelled, dropna=False).cumcount())
+    return once_each(distinct, labelled, source, _TELL_APART)
 
 
-def _counts_rows(cells: pd.Series) -> bool:
-    is_whole = pd.api.types.is_integer_dtype(cells)
-    return is_whole and len(cells) > 2 and bool((np.diff(cells) == 1).all())
+def _can_label(name: str, cells: pd.Series, has_methods: bool) -> bool:
+    """Whether a column may say which case a row is. Measurements may differ between methods."""
+    is_measured = has_methods and pd.api.types.is_float_dtype(cells)
+    return not (counts_rows(cells) or is_measured or class_of(name))
 
 
-def _issued(table: Table, cells: pd.Series) -> _Issued:
-    """A negative value means that no forecast was issued."""
-    name, source = str(cells.name), table.source
-    says_percent = bool(
-        _PERCENT_IN_HEADER.search(table.units.get(name, table.spelled.get(name, "")))
-    )
-    if pd.api.types.is_numeric_dtype(cells):
-        values = cells.astype(float)
+def _refuse_hidden_methods(
+    rows: pd.DataFrame, keys: list[str], others: pd.DataFrame, source: Path | str
+) -> None:
+    """Rows that always share their date's outcome are methods or leads, and must not be pooled."""
+    if rows.groupby(keys, dropna=False)["observed"].nunique().max() > 1:
+        return
+    which = f"one of {quoted(others)}" if len(others.columns) > 1 else quoted(others)
+    which = f"If {which} tells them apart, rename it" if which else "Tell them apart by a column"
+    cure = f"{which} `method` or `lead_days`; give a column of regions as --group. For a file"
+    cause = "it has several forecasts of each outcome, and nothing tells whose they are"
+    raise InputError(source, cause, f"{cure} for each method, give the outcomes as --events")
+
+
+def _check_percent(found: Sequence[_Found]) -> None:
+    """Refuse --percent if some of the columns that it speaks for look like fractions."""
+    doubtful = next((own for own in found if own.like_fractions), None)
+    if doubtful and any(own.has_percentages for own in found):
+        name = doubtful.like_fractions[0]
+        cause = f"`{name}` never exceeds 1, unlike the others, so it may not be in percent"
+        cure = "Leave out --percent, and add `(%)` to the header of each column that is"
+        raise InputError(doubtful.source, cause, cure)
+
+
+def _by_case(
+    parts: list[pd.DataFrame], outcomes: pd.DataFrame | None, source: Path | str
+) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The `forecasts` and the `cases` of `Submissions`."""
+    rows = pd.concat(parts, ignore_index=True)
+    rows[["protocol", "repeat"]] = stated_splits(rows)
+    if rows["protocol"].ne(ANY_PROTOCOL).any():
+        require_protocol(rows, source)
+    rows = rows.astype({"method": "category", "protocol": "category"})
+    rows = rows.fillna({"lead_days": 1, "label": 0, "place": 0})
+    keys = [key for key in (*_IDENTITY, "label", "place") if all(key in part for part in parts)]
+    if not {"time", "row", "place"} & set(keys):
+        cure = "Give each the same keys: `date`, or `harpnum` and `time`"
+        raise InputError(source, "nothing tells which rows of the tables belong together", cure)
+    scopes = [name for name in SCOPES if name in rows and rows[name].nunique() > 1]
+    if unstated := [name for name in scopes if rows[name].isna().any()]:
+        cause = f"the forecasts differ in `{unstated[0]}`, and some do not state it"
+        raise InputError(source, cause, "Add that column to every table")
+    # Rows that are known only by their order cannot be matched between splits.
+    by_order = not {"time", "row"} & set(keys)
+    keys += ["protocol", "repeat"] * by_order
+    rows["case"] = rows.groupby([*scopes, *keys], sort=not by_order, dropna=False).ngroup()
+    facts = rows.filter(["case", "observed", *_IDENTITY, *scopes])
+    cases = facts.groupby("case").first().reset_index(drop=True)
+    if outcomes is not None:
+        cases = _with_outcomes(cases, outcomes, source)
     else:
-        text = clean_text(cells)
-        values, has_sign = numbers(text.str.rstrip("% "), source), text.str.endswith("%")
-        if has_sign.any() and (values[~has_sign] > 0).any() and not says_percent:
-            cause = f"in column `{name}`, some values have a percent sign and some have none"
-            raise InputError(source, cause, "Write them all one way")
-        says_percent |= bool(has_sign.any())
-    return _Issued(values.where(values >= 0), says_percent, source)
+        stated = facts.filter(["case", "time", "observed"]).dropna(subset="observed")
+        cure = "Check that the methods' rows are of the same cases and the same event"
+        once_each(stated.drop_duplicates(["case", "observed"]), ["case"], source, cure, "outcomes")
+    forecasts = rows.filter([*_WHOSE, "case", "probability", "time"])
+    forecasts = once_each(forecasts, [*_WHOSE, "case"], source, _TELL_APART)
+    return forecasts.drop(columns="time", errors="ignore"), cases
 
 
-def _fractions(issued: Mapping[str, _Issued], percent: bool) -> dict[str, pd.Series]:
-    """Every method's probabilities from 0 to 1. `percent` speaks for those that do not say."""
-    fractions = {}
-    any_above_one = any(each.values.max() > 1 for each in issued.values())
-    for method, each in issued.items():
-        scale, largest = _PERCENT if percent or each.says_percent else 1, each.values.max()
-        if largest > scale:
-            cause = f"column `{each.values.name}` reaches {largest:g}, which is no probability"
-            cure = "Give --percent for percentages, or name the forecasts' columns with --column"
-            raise InputError(each.source, cause, cure)
-        if percent and not each.says_percent and 0 < largest <= 1 and any_above_one:
-            cause = f"`{method}` never exceeds 1, unlike the others, so it may not be in percent"
-            cure = "Leave out --percent, and add `(%)` to the header of each column that is"
-            raise InputError(each.source, cause, cure)
-        fractions[method] = each.values / scale
-    return fractions
+def _with_outcomes(cases: pd.DataFrame, outcomes: pd.DataFrame, source: Path | str) -> pd.DataFrame:
+    keys = [name for name in outcomes if name in cases]
+    cure = f"Give the forecasts all of its keys: {quoted(outcomes.columns.drop('observed'))}"
+    return cases.merge(once_each(outcomes, keys, source, cure, "outcomes"), on=keys, how="left")

@@ -1,18 +1,18 @@
 """Every method fitted on the same splits. One that fails is named, and the others go on."""
 
 from collections import Counter
-from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from concurrent.futures import BrokenExecutor
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from flarebook.learn.choice import OwnMaker
 from flarebook.learn.fitting import Learner, Training
-from flarebook.learn.method import Settings
 from flarebook.learn.prepare import standardise
 from flarebook.learn.splits import Split
+from flarebook.learn.trial import Trial
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached_map
 
@@ -28,39 +28,6 @@ class Task:
     groups: Ints
     scale: Callable[[Floats, Floats], tuple[Floats, Floats]] = standardise
     """Turns the features of a training side and a test side into what the methods see."""
-
-
-@dataclass(frozen=True)
-class Trial:
-    """One replication's forecasts. Each mapping is by method."""
-
-    rows: Ints
-    outcomes: Bools
-    probabilities: dict[str, Floats]
-    unconverged: tuple[str, ...] = ()
-    failures: dict[str, str] = field(default_factory=dict)
-    chosen: dict[str, Settings] = field(default_factory=dict)
-
-    def among(self, chosen: Bools) -> "Trial":
-        """The same, for the test rows that are `chosen` among all rows."""
-        kept = chosen[self.rows]
-        forecasts = {method: values[kept] for method, values in self.probabilities.items()}
-        return Trial(self.rows[kept], self.outcomes[kept], forecasts)
-
-    def only(self, methods: Iterable[str]) -> "Trial":
-        """With the forecasts of these methods alone, in their order."""
-        kept = {name: self.probabilities[name] for name in methods if name in self.probabilities}
-        return replace(self, probabilities=kept)
-
-    def __or__(self, other: "Trial") -> "Trial":
-        """The methods of two trials on one split."""
-        return replace(
-            self,
-            probabilities=self.probabilities | other.probabilities,
-            unconverged=self.unconverged + other.unconverged,
-            failures=self.failures | other.failures,
-            chosen=self.chosen | other.chosen,
-        )
 
 
 class _OwnMethodError(Exception):
@@ -115,6 +82,12 @@ def without_failures(trials: Sequence[Trial]) -> tuple[list[Trial], dict[str, st
     failures = {name: why for trial in reversed(trials) for name, why in trial.failures.items()}
     sound = [name for name in trials[0].probabilities if name not in failures]
     return [trial.only(sound) for trial in trials], failures
+
+
+def training_rates(task: Task, splits: Sequence[Split]) -> list[float]:
+    """The rate of events on each training side. Warning from it gives a reliable forecast its best
+    TSS, and no test row has a say in it."""
+    return [task.labels[split.train].mean() for split in splits]
 
 
 def unconverged_fits(trials: Sequence[Trial], methods: Collection[str]) -> list[int]:

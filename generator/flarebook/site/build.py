@@ -133,8 +133,9 @@ def _check_paths(config: Config, out: Path) -> None:
 
 
 def _paths_in(sections: Iterable[object]) -> list[Path]:
-    inputs = (one.inputs() for one in sections if isinstance(one, Section))
-    return [Path(path) for named in inputs for paths in named.values() for path in paths]
+    found = [one for one in sections if isinstance(one, Section)]
+    own = [Path(path) for one in found for paths in one.inputs().values() for path in paths]
+    return own + [path for one in found for path in _paths_in(value for _, value in one)]
 
 
 def _demo(folder: Path) -> Config:

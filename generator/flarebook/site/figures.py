@@ -53,6 +53,7 @@ def _plain_column(name: str) -> Column:
 
 def to_json(chart: Chart) -> str:
     figure = {"data": chart.traces, "layout": chart.layout}
+    figure |= {"views": chart.views} if chart.views else {}
     return json.dumps(figure, default=partial(_as_list, digits=chart.digits), separators=(",", ":"))
 
 

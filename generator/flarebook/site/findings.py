@@ -9,6 +9,7 @@ import pandas as pd
 
 from flarebook.learn.bootstrap import FEWEST_EVENT_UNITS
 from flarebook.learn.methods import FAMILIES, describe_method
+from flarebook.learn.split_forecasts import is_split_unknown
 from flarebook.learn.splits import PROTOCOLS
 from flarebook.site.glossary import target_label
 
@@ -16,6 +17,7 @@ _WHERE = {
     "rows": "On random rows as in the paper",
     "regions": "With whole regions held out",
     "future": "Tested on the future",
+    "fixed": "On your split",
 }
 
 
@@ -68,14 +70,15 @@ def compare(
     if too_few or pd.isna(low) or pd.isna(high):
         return verdict(first, second, low, high, too_few=True).replace("there", "There", 1) + "."
     clause = verdict(first, second, low, high, lower_is_better=lower_is_better)
-    digits = _digits_to_show(low, high, 3)
+    digits = digits_to_show(low, high)
     value, lowest, highest = (_number(each, digits, "+") for each in (difference, low, high))
     return f"{clause}: the difference in {score} is {value} (95% interval {lowest} to {highest})."
 
 
 def leader(scores: pd.DataFrame, value: str = "bss", score: str = "a Brier skill score") -> str:
     """Who is first among one ranking's rows, and who cannot be told from it."""
-    first, rest = scores.iloc[0], scores.iloc[1:]
+    ranked = scores[~scores["method"].map(is_split_unknown)]
+    first, rest = ranked.iloc[0], ranked.iloc[1:]
     if first.get("too_few_events", False):
         return (
             f"Too few events to rank the methods: that takes {FEWEST_EVENT_UNITS} independent "
@@ -89,7 +92,8 @@ def leader(scores: pd.DataFrame, value: str = "bss", score: str = "a Brier skill
     tied = rest["method"][rest["tied"].astype(bool)]
     if len(tied):
         return f"{sentence}. {verdict('It', tied, 0, 0)}."
-    return f"{sentence}. {verdict('It', 'every other method', 1, 1)}."
+    others = "every other method" + " that is ranked" * (len(ranked) < len(scores))
+    return f"{sentence}. {verdict('It', others, 1, 1)}."
 
 
 def families(scores: pd.DataFrame, target: str) -> str:
@@ -104,6 +108,7 @@ def families(scores: pd.DataFrame, target: str) -> str:
         reverses = protocol == "regions" and len(set(winners.values())) == 2
         sentences.append(
             f"{where}{' the order reverses:' if reverses else ','} {_duel(best, rows)}."
+            + _own_method(rows)
         )
     if not sentences:
         return ""
@@ -118,7 +123,23 @@ def family_duel(scores: pd.DataFrame) -> str:
     one, other = (_of_family(best[side], scores) for side in ("method", "rival"))
     gap = best[["margin", "margin_low", "margin_high"]]
     sentence = compare(one, other, *gap, too_few=best["too_few_events"])
-    return sentence[0].upper() + sentence[1:]
+    return sentence[0].upper() + sentence[1:] + _own_method(scores)
+
+
+def candidate_verdict(rows: pd.DataFrame) -> str:
+    """Which methods one candidate helps, among its rows for one target and protocol."""
+    name, helped = rows["candidate"].iloc[0], rows[rows["helps"]]
+    if rows["too_few_events"].any():
+        return f"There are too few events to tell whether {name} helps."
+    if helped.empty:
+        best = rows.loc[rows["bss_difference"].idxmax()]
+        return f"{name} helps no method by more than chance. The largest gain is {_gain(best)}."
+    # A gain for a weak method may only restore what the strongest knows already.
+    best = rows.loc[rows["bss_without"].idxmax()]
+    which = "every method" if len(helped) == len(rows) else listed(map(_label, helped["method"]))
+    return (
+        f"{name} helps {which}. For the method that is best without it, the gain is {_gain(best)}."
+    )
 
 
 def against_rival(differences: pd.DataFrame, target: str, protocol: str) -> str:
@@ -147,9 +168,34 @@ def correlation(one: pd.Series, other: pd.Series) -> str:
     return _number(one.corr(other)) if both.nunique().min() > 2 else ""
 
 
+def _gain(row: pd.Series) -> str:
+    ends = row["bss_difference_low"], row["bss_difference_high"]
+    value, low, high = (
+        _number(x, digits_to_show(*ends), "+") for x in (row["bss_difference"], *ends)
+    )
+    return f"{value} in Brier skill score ({_label(row['method'])}; 95% interval {low} to {high})"
+
+
+def _own_method(scores: pd.DataFrame) -> str:
+    """The best of the user's methods against the best of both families; empty without one."""
+    rows = scores[_is_contributed(scores)].dropna(subset="rival")
+    if rows.empty or rows["too_few_events"].any():
+        return ""
+    best = rows.loc[rows["bss"].idxmax()]
+    own = f"{best['method']} ({_number(best['bss'])})"
+    clause = verdict(own, best["rival"], best["margin_low"], best["margin_high"])
+    return f" Of the methods that were added to those, {clause}."
+
+
+def _is_contributed(scores: pd.DataFrame) -> pd.Series:
+    return scores["method"].map(lambda name: describe_method(name).family).eq("contributed")
+
+
 def _best_with_a_rival(scores: pd.DataFrame) -> pd.Series | None:
     """The best row of machine learning and statistics, if both competed."""
-    rows = scores.dropna(subset="rival") if "rival" in scores else scores[:0]
+    rows = (
+        scores[~_is_contributed(scores)].dropna(subset="rival") if "rival" in scores else scores[:0]
+    )
     return rows.loc[rows["bss"].idxmax()] if len(rows) else None
 
 
@@ -176,8 +222,8 @@ def _number(value: float, digits: int = 2, sign: str = "") -> str:
     return f"{value:{sign}z.{digits}f}".replace("-", "−")
 
 
-def _digits_to_show(low: float, high: float, least: int) -> int:
-    """Enough that an interval which leaves out 0 does not seem to reach it."""
+def digits_to_show(low: float, high: float, least: int = 3) -> int:
+    """Enough decimals that the side of 0 on which each end of an interval lies can be seen."""
     nearest = min(abs(low), abs(high))
-    needed = (digits for digits in range(least, least + 3) if round(nearest, digits))
+    needed = (digits for digits in range(least, least + 4) if round(nearest, digits))
     return next(needed, least)

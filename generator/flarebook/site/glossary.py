@@ -31,6 +31,12 @@ _TERMS = by_name(
         "Individual conditional expectation: one curve's probability as a single feature is "
         "changed.",
     ),
+    Column(
+        "composite_index",
+        "Composite index",
+        "The mean of ACC, TSS and HSS, after each is scaled from 0 to 1 over all the methods and "
+        "thresholds.",
+    ),
     Column("umap", "UMAP", "A flat map on which curves with similar features lie close together."),
     Column("ks", "KS", "Kolmogorov–Smirnov: the largest gap between two cumulative distributions."),
     Column("roc", "ROC", "Hits against false alarms, as the threshold falls from 1 to 0."),

@@ -13,12 +13,13 @@ from flarebook.io.export.number_text import in_powers
 from flarebook.learn.methods import FAMILIES, METHODS
 from flarebook.learn.splits import PROTOCOLS
 from flarebook.site.colours import colour_of
+from flarebook.site.findings import digits_to_show
 from flarebook.site.glossary import describe, target_label
 from flarebook.site.templating import as_text
 from flarebook.stellar.columns import VARIANTS
 
 _NAMED: dict[str, Mapping[str, Any]] = {
-    **dict.fromkeys(("method", "best", "second"), METHODS),
+    **dict.fromkeys(("method", "against", "best", "second"), METHODS),
     "family": FAMILIES,
     "protocol": PROTOCOLS,
     "variant": VARIANTS,
@@ -28,9 +29,9 @@ _LARGEST_WRITTEN_OUT = 1e9
 _SMALLEST_AS_ZERO = 1e-7
 _COLUMNS_ON_A_PHONE = 4
 _LONGEST_NAME = 40
-_ROWS_WITHOUT_SCROLLING = 25
+_ROWS_WITHOUT_SCROLLING = 35
 _SPREADS = ("low", "high", "std")
-_FORMATS = {"threshold": ".2f", "p_value": ".2g", "radius": "g"}
+_FORMATS = {"p_value": ".2g", "radius": "g"}
 
 
 def term(name: str, text: str | None = None) -> Markup:
@@ -131,12 +132,24 @@ def _number_text(row: dict[str, Any], name: str, percent: bool) -> str:
         return "–"
     shown = partial(_escaped_number, percent=percent)
     text = format(value, _FORMATS[name]) if name in _FORMATS else shown(value)
-    low, high, deviation = (row.get(f"{name}_{key}") for key in _SPREADS)
+    if name == "threshold" and not percent:
+        text = np.format_float_positional(value, 3, fractional=False, trim="-").ljust(2, ".")
+        text = text.ljust(4, "0")
+    low, high, deviation = (row.get(f"{name}_{key}", np.nan) for key in _SPREADS)
     if pd.notna(low):
-        return f"{text} <small>({shown(low)} to {shown(high)})</small>"
+        return f"{text} <small>({as_text(interval_text(low, high, percent=percent))})</small>"
     if pd.notna(deviation):
         return f"{text} <small>± {shown(deviation)}</small>"
     return text
+
+
+def interval_text(low: float, high: float, *, percent: bool = False) -> str:
+    """An end that is near 0 gets more decimals, since its sign decides a tie."""
+    scale, least, unit = (100, 1, "%") if percent else (1, 3, "")
+    digits = digits_to_show(scale * low, scale * high, least)
+    if digits == least:
+        return " to ".join(number(end, percent=percent) for end in (low, high))
+    return " to ".join(f"{scale * end:.{digits}f}{unit}" for end in (low, high)).replace("-", "−")
 
 
 def _escaped_number(value: Any, *, percent: bool) -> str:

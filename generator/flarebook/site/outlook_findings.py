@@ -3,9 +3,10 @@
 import pandas as pd
 
 from flarebook.learn.methods import describe_method
-from flarebook.site.findings import listed, pick, verdict
+from flarebook.site.findings import digits_to_show, listed, pick, verdict
 from flarebook.site.glossary import target_label
 from flarebook.solar.scoreboard.baselines import CLIMATOLOGY
+from flarebook.solar.scoreboard.decisions import NEXT
 from flarebook.solar.scoreboard.run import OutlookResults
 from flarebook.solar.scoreboard.scores import FLAREBOOK, LAST_DESIGN_YEAR
 
@@ -31,44 +32,88 @@ def headline(outlook: OutlookResults) -> str:
     rows = pick(outlook.scores, target="m1", lead_days=1, period=outlook.runs[0])
     if rows.empty:
         return "The flare lists leave no day on which to score a forecast of M1+."
-    found = duel(pick(rows, method=rival_among(rows, outlook)).iloc[0])
+    found = duel(rows, rival_among(rows, outlook))
     return (
         f"For a flare of {target_label('m1')} anywhere on the Sun on {LEAD_WORDS[1]}, i{found[1:]}"
     )
 
 
-def duel(row: pd.Series) -> str:
-    """Flarebook against the method of one row of scores, on the days that both forecast."""
+def duel(scores: pd.DataFrame, rival: str) -> str:
+    """Flarebook against a rival on the days that both forecast, from the scores of one period."""
+    row = pick(scores, method=rival).iloc[0]
     opening = f"In {years_text(row['period'])}"
-    clause = verdict(FLAREBOOK, row["method"], row["gain_low"], row["gain_high"])
+    clause = verdict(FLAREBOOK, rival, row["gain_low"], row["gain_high"])
     if pd.isna(row["gain_low"]):
         return f"{opening} {clause}."
-    low, high = (f"{row[end]:+.1%}".replace("-", "−") for end in ("gain_low", "gain_high"))
+    digits = digits_to_show(100 * row["gain_low"], 100 * row["gain_high"], 1)
+    low, high = (f"{row[end]:+.{digits}%}".replace("-", "−") for end in ("gain_low", "gain_high"))
     side = "below" if row["gain"] >= 0 else "above"
     return (
         f"{opening} {clause}: its Brier score of {row['flarebook_bs']:.4f} is "
         f"{abs(row['gain']):.1%} {side} {row['own_bs']:.4f} "
-        f"(95% interval of the gain {low} to {high})."
+        f"(95% interval of the gain {low} to {high}).{_lack_of_skill(scores, rival)}"
     )
+
+
+def _lack_of_skill(scores: pd.DataFrame, rival: str) -> str:
+    """A lead over a rival means little if a forecast is no better than climatology."""
+    by_method = scores.set_index("method")
+    both = list(dict.fromkeys([FLAREBOOK, rival]))
+    behind = [name for name in both if by_method["bs"][name] > by_method["bs"][CLIMATOLOGY]]
+    unskilled = [name for name in both if by_method["bss"][name] <= 0 and name != CLIMATOLOGY]
+    if behind and rival != CLIMATOLOGY:
+        subject = "both are" if len(behind) > 1 else f"{label(behind[0])} is"
+        return f" But {subject} behind recent climatology, which only counts recent flare days."
+    if unskilled:
+        subject = "neither has" if len(unskilled) > 1 else f"{label(unskilled[0])} has no"
+        return f" But {subject} skill: always forecasting the period's own rate would do as well."
+    return ""
 
 
 def tally(years: pd.DataFrame) -> str:
     """In how many of these years, scored for one rival, Flarebook did better."""
-    judged = years.dropna(subset="gain_low")
-    if judged.empty:
-        return "No single year has enough flare days to judge."
-    sentence = (
-        f"Flarebook has the lower Brier score in {(judged['gain'] > 0).sum()} of the "
-        f"{len(judged)} years that have enough flare days to judge."
-        if len(judged) > 1
-        else f"Only {judged['period'].item()} has enough flare days to judge."
-    )
-    clear = {"better": judged["gain_low"] > 0, "worse": judged["gain_high"] < 0}
+    years = years.dropna(subset="gain")
+    if years.empty:
+        return ""
+    wins = (years["gain"] > 0).sum()
+    sentences = [f"Flarebook has the lower Brier score in {wins} of the {len(years)} years."]
+    clear = {"better": years["gain_low"] > 0, "worse": years["gain_high"] < 0}
     told = [
-        f"{word} in {listed(judged['period'][rows])}" for word, rows in clear.items() if rows.any()
+        f"{word} in {listed(years['period'][rows])}" for word, rows in clear.items() if rows.any()
     ]
-    ending = f"It is {', and '.join(told)}" if told else "In no year do the two differ"
-    return f"{sentence} {ending} by more than the interval."
+    if years["gain_low"].notna().any():
+        ending = f"It is {', and '.join(told)}" if told else "In no year do the two differ"
+        sentences.append(f"{ending} by more than the interval.")
+    unjudged = years[years["gain_low"].isna()]
+    is_quiet = unjudged["event_days"] <= unjudged["days"] / 2
+    for lack, rows in (("with", unjudged[is_quiet]), ("without", unjudged[~is_quiet])):
+        if len(lost := rows["period"][rows["gain"] < 0]):
+            ending = f"; Flarebook has the higher Brier score in {listed(lost)}."
+        else:
+            ending = "."
+        if len(rows):
+            subject = f"{listed(rows['period'])} {'have' if len(rows) > 1 else 'has'}"
+            sentences.append(f"{subject} too few days {lack} a flare for an interval{ending}")
+    return " ".join(sentences[len(years) == 1 :])
+
+
+def advice(outlook: OutlookResults, target: str) -> str:
+    """The threshold for the days to come, with the years that it was chosen on."""
+    advised = pick(outlook.thresholds, target=target, period=NEXT).iloc[0]
+    if pd.isna(advised["threshold"]):
+        return ""
+    sentence = (
+        f"If you do not know your costs, warn at {100 * advised['threshold']:.3g}% or above. "
+        f"Over {years_text(advised['chosen_on'])}, that gives Flarebook its highest TSS."
+    )
+    shown = pick(outlook.decisions, target=target, method=FLAREBOOK).set_index("threshold")["tss"]
+    if shown.isna().all() or shown.max() <= shown[advised["threshold"]]:
+        return sentence
+    return (
+        f"{sentence} In {years_text(outlook.rivals_period)} alone, which the figures above show, "
+        f"it gives a TSS of {shown[advised['threshold']]:.3f}, and the highest is "
+        f"{shown.max():.3f} at {100 * shown.idxmax():.3g}%."
+    )
 
 
 def runs_of(scores: pd.DataFrame, outlook: OutlookResults) -> list[str]:

@@ -93,6 +93,15 @@ COLUMNS = (
             "meta.record",
         ),
         Column("time", "Time", "When the forecast is made, in UTC.", "", _TIME),
+        Column("t_rec", "T_REC", "The record's time, as the input table wrote it.", "", "meta.id"),
+        Column(
+            "region",
+            "Region",
+            "The lowest number among the HARPs that share a NOAA region with this one.",
+            "",
+            "meta.id.parent",
+        ),
+        Column("candidate", "Candidate", "The predictor or the settings that were tried."),
         Column("noaa_ars", "NOAA regions", "The NOAA active regions in the patch.", "", "meta.id"),
         Column(
             "rests_on",

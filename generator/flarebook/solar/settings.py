@@ -7,6 +7,7 @@ from pydantic import Field, StringConstraints, model_validator
 
 from flarebook.io.settings import Inputs, Section
 from flarebook.learn.choice import Methods
+from flarebook.solar.split_settings import SplitSettings
 
 Target = Annotated[str, StringConstraints(pattern=r"^[bcmxBCMX][1-9]$", to_lower=True)]
 
@@ -35,6 +36,11 @@ class SolarSettings(Section):
         description="The columns to forecast from. Default: every known predictor present.",
         examples=['["usflux", "r_value"]'],
     )
+    candidates: tuple[str, ...] = Field(
+        (),
+        description="Columns to try: each method is fitted with and without each of them.",
+        examples=['["my_predictor"]'],
+    )
     labels: dict[Target, str] = Field(
         {},
         description="For a ready table with no flare list: target = its label column.",
@@ -52,6 +58,15 @@ class SolarSettings(Section):
     cadence_hours: float = Field(3, ge=0.2, le=24, description="Step of the comparison sample.")
     window_hours: float = Field(24, gt=0, le=240, description="How far ahead a forecast looks.")
     repeats: int = Field(20, ge=1, description="Splits under each protocol. The paper has 200.")
+    split: SplitSettings | None = Field(
+        None,
+        description="A fixed split to rank on too: the first test day, periods for `train`, "
+        "`validation` and `test`, or a table of sides.",
+        examples=["2015-01-01"],
+    )
+    history_hours: float = Field(
+        24, ge=0, le=720, description="How far back a model looks, for `split` and `dataset`."
+    )
     elimination_runs: int = Field(
         2, ge=0, description="Runs of backward elimination. The paper has 30."
     )

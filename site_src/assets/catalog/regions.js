@@ -39,7 +39,7 @@
   }
 
   /** From the arrays of site/catalog/reasons.py, which run feature by feature. */
-  function reasonsAt({ inputs, shapStep }, { id, content }, { name, features }, chosen) {
+  function reasonsAt({ inputs, shapStep }, { id, content }, { name, label, features }, chosen) {
     const at = (place) => place * content.time.length + chosen;
     const shares = features.map((input, place) => ({
       ...inputs[input],
@@ -48,7 +48,10 @@
     }));
     const [base, total] = ["base", "total"].map((it) => exact(content[`${it}_${name}`], chosen));
     const saved = `harp-${id}-${name}-${addressed(content.time[chosen])}`;
-    return { name: saved, base, total, shares, features: features.length };
+    const time = dateText(content.time[chosen]);
+    const keys = { harpnum: Number(id), time, target: name };
+    const subject = `HARP ${id}: ${label} flare, forecast at ${time} UTC`;
+    return { name: saved, subject, keys, base, total, shares, features: features.length };
   }
 
   function showForecast(manifest, content, target, chosen) {

@@ -87,15 +87,25 @@
       .map((line) => line.replaceAll("&", "&amp;").replaceAll("<", "&lt;"))
       .join("<br>");
 
-  function figureOf(chart, { base }, steps) {
+  function figureOf(chart, { base, total, subject }, steps) {
     const y = steps.map((step) =>
       [step.label, valueWords(step) + usualWords(step)].filter(Boolean).map(wrapped).join("<br>"),
     );
     const lines = Math.max(...y.map((label) => label.split("<br>").length));
+    const x = steps.map(({ shap }) => shap);
+    const layout = structuredClone(chart.layout);
+    // On paper nothing can be pointed at, so the figure carries its numbers and its key.
+    const key = [
+      `Log-odds, from ${signed(base)} (${chance(base)}) to ${signed(total)} (${chance(total)}).`,
+      "Orange raises them, and blue lowers them.",
+    ];
+    layout.xaxis.title = { text: key.map(wrapped).join("<br>"), font: { size: 11 } };
+    if (subject) layout.title = { text: subject, font: { size: 12 }, x: 0.02 };
+    const numbers = { text: x.map(signed), textposition: "outside", cliponaxis: false };
     return {
-      traces: [{ ...chart.trace, base, x: steps.map(({ shap }) => shap), y }],
-      layout: structuredClone(chart.layout),
-      height: 80 + (7 + 14 * lines) * steps.length,
+      traces: [{ ...chart.trace, ...numbers, textfont: { size: 10 }, base, x, y }],
+      layout: { ...layout, margin: { r: 36 } },
+      height: 130 + (7 + 14 * lines) * steps.length,
     };
   }
 
@@ -103,6 +113,7 @@
     const known = reasons.shares.some(({ usual }) => usual) ? USUAL : [];
     const steps = [{ name: "base_value", shap: reasons.base }, ...stepsOf(reasons, Infinity)];
     const rows = steps.map(({ name, label, value = NaN, unit = "", shap, usual }) => [
+      ...Object.values(reasons.keys ?? {}),
       name ?? label,
       value,
       unit,
@@ -110,14 +121,16 @@
       ...known.map((it) => usual?.[it] ?? NaN),
     ]);
     const usual = known.map((it) => ({ name: `usual_${it}`, label: `Usual ${it}`, unit: "" }));
-    return { columns: [...SAVED_COLUMNS, ...usual], rows };
+    const keys = Object.keys(reasons.keys ?? {}).map((name) => ({ name, unit: "" }));
+    return { columns: [...keys, ...SAVED_COLUMNS, ...usual], rows };
   }
 
   /**
    * Returns the function that shows `reasons`: the log-odds at the `base` and in `total`; `shares`,
    * which are declared features with `shap`, `value` and perhaps what is `usual` for flares; how
    * many `features` the model has, of which the shares may be the leading ones; and a `name` to save
-   * by. `names` are what to call a `feature`, the `start` and the `end`. `withKeywords` also shows
+   * by. A saved figure is headed by any `subject`, and a saved table begins with any `keys`.
+   * `names` are what to call a `feature`, the `start` and the `end`. `withKeywords` also shows
    * each feature's own name, for a field that knows its features by those.
    */
   function connectWaterfall(viewer, names, { withKeywords = false } = {}) {

@@ -3,7 +3,16 @@
   "use strict";
 
   const { Flarebook } = window;
-  const HEADS = ["Method", "Hits", "Misses", "False alarms"];
+  const HEADS = {
+    method: "Method",
+    threshold: "Threshold",
+    hits: "Hits",
+    misses: "Misses",
+    false_alarms: "False alarms",
+  };
+  const asPercent = (share) => `${Number((100 * share).toPrecision(3))}%`;
+  /** Each slider's function that moves it to the reader's threshold. */
+  const followers = [];
 
   function make(tag, properties = {}, ...children) {
     const element = Object.assign(document.createElement(tag), properties);
@@ -11,13 +20,36 @@
     return element;
   }
 
-  function addRow(section, tag, texts) {
-    const cells = texts.map((text, at) => {
-      const cell = make(tag, { className: at ? "fb-number" : "" }, text.toLocaleString("en"));
-      if (typeof text === "number") cell.dataset.value = text;
+  function addHeads(section) {
+    const cells = Object.entries(HEADS).map(([name, text], at) => {
+      const cell = make("th", { className: at ? "fb-number" : "", scope: "col" }, text);
+      cell.dataset.name = name;
       return cell;
     });
     section.append(make("tr", {}, ...cells));
+  }
+
+  function addRow(section, method, threshold, counts) {
+    const cells = [threshold, ...counts].map((value, at) => {
+      const text = at ? value.toLocaleString("en") : asPercent(value);
+      const cell = make("td", { className: "fb-number" }, text);
+      cell.dataset.value = value;
+      return cell;
+    });
+    section.append(make("tr", {}, make("td", {}, method), ...cells));
+  }
+
+  /** The reader's threshold for a flare class: from the address, or else from an earlier visit. */
+  function chosenThreshold(target) {
+    const name = `threshold_${target}`;
+    return Number(new URLSearchParams(location.search).get(name) ?? Flarebook.choices.get(name));
+  }
+
+  function rememberThreshold(target, threshold) {
+    const address = new URL(location.href);
+    address.searchParams.set(`threshold_${target}`, threshold);
+    history.replaceState(history.state, "", address);
+    Flarebook.choices.set(`threshold_${target}`, threshold);
   }
 
   /** Plotly's labels are HTML, and the table's cells are text. */
@@ -48,22 +80,33 @@
       make("p", {}, make("label", {}, "Try another threshold: ", output, slider)),
       make("div", { className: "fb-scroll", tabIndex: 0 }, table),
     );
-    addRow(head, "th", HEADS);
+    addHeads(head);
 
     function show() {
-      output.textContent = `${Number((100 * thresholds[slider.value]).toPrecision(3))}%`;
+      const threshold = thresholds[slider.value];
+      output.textContent = asPercent(threshold);
       slider.setAttribute("aria-valuetext", output.textContent);
-      caption.textContent = `${grid.dataset.where}: at a threshold of ${output.textContent}, on an average test side.`;
+      caption.textContent = `${grid.dataset.where}: at ${output.textContent} in every split, on an average test side.`;
       body.replaceChildren();
       for (const trace of traces) {
-        const counts = trace.customdata[slider.value].map(Math.round);
-        addRow(body, "td", [labelOf(trace), ...counts]);
+        addRow(body, labelOf(trace), threshold, trace.customdata[slider.value].map(Math.round));
       }
     }
 
-    slider.value = thresholds.findIndex((threshold) => threshold >= Number(grid.dataset.decisions));
+    function follow() {
+      const wanted = chosenThreshold(grid.dataset.target) || Number(grid.dataset.decisions);
+      const place = thresholds.findIndex((threshold) => threshold >= wanted);
+      slider.value = place < 0 ? slider.max : place;
+      show();
+    }
+
     slider.addEventListener("input", show);
-    show();
+    slider.addEventListener("change", () => {
+      rememberThreshold(grid.dataset.target, thresholds[slider.value]);
+      for (const other of followers) other();
+    });
+    followers.push(follow);
+    follow();
     grid.after(box);
     Flarebook.addTableTools(table);
   }

@@ -38,10 +38,10 @@
     return figure;
   }
 
-  async function draw(element) {
+  async function draw(element, isResized = !drawn.has(element)) {
     const { data, layout } = await load(element);
     const room = Flarebook.legendRoom(data, element.offsetWidth);
-    if (!drawn.has(element)) element.style.height = `${Number(element.dataset.height) + room}px`;
+    if (isResized) element.style.height = `${Number(element.dataset.height) + room}px`;
     await Flarebook.plot(element, data, layout);
   }
 
@@ -67,8 +67,12 @@
   async function save(element) {
     const { data, layout } = drawn.has(element) ? element : await load(element);
     const height = Number(element.dataset.height);
-    await Flarebook.saveFigure(data, layout, element.dataset.figure, { height });
+    const name = element.dataset.name ?? element.dataset.figure;
+    await Flarebook.saveFigure(data, layout, name, { height });
   }
+
+  /** For a script that has changed the figure's entry in `Flarebook.figures`. */
+  Flarebook.redrawFigure = (element) => drawn.has(element) && draw(element, true);
 
   const observer = new IntersectionObserver(
     (entries) => {

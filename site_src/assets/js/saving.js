@@ -45,8 +45,11 @@
       .map((trace) => (trace.type === "scattergl" ? { ...trace, type: "scatter" } : trace));
     const height = plotHeight + Flarebook.legendRoom(data, width);
     const template = Flarebook.plotTemplate(PRINT, data, layout);
+    // Plotly leaves out a legend of one entry, and the figure would then not name its method.
+    const isNamed = data.some(({ meta }) => typeof meta === "string");
+    const printed = { ...(isNamed && { showlegend: true }), ...layout, template };
     const markup = await window.Plotly.toImage(
-      { data, layout: { ...layout, template, paper_bgcolor: PRINT.paper } },
+      { data, layout: { ...printed, paper_bgcolor: PRINT.paper } },
       { format: "svg", width, height, imageDataOnly: true },
     );
     const svg = new DOMParser().parseFromString(markup, "image/svg+xml").documentElement;

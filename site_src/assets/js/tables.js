@@ -4,6 +4,8 @@
 
   const { Flarebook } = window;
   const SPREADS = ["low", "high", "std"];
+  // Enough to reach the words that tell the tables of one page apart, such as a threshold.
+  const WORDS_IN_A_NAME = 14;
   const withTools = new WeakSet();
   const textOf = (cell) => cell.textContent.trim();
   const isNumeric = (cell) => cell.classList.contains("fb-number");
@@ -64,8 +66,8 @@
 
   function fileName(table) {
     const title = table.caption?.textContent ?? document.querySelector("h1").textContent;
-    const words = title.toLowerCase().match(/[a-z0-9]+/g) ?? ["table"];
-    return words.slice(0, 8).join("-");
+    const words = title.toLowerCase().match(/[a-z0-9]+(?:\.[0-9]+)?/g) ?? ["table"];
+    return words.slice(0, WORDS_IN_A_NAME).join("-");
   }
 
   /** A phone first shows only the columns that matter most. */

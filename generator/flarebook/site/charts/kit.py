@@ -6,7 +6,7 @@ every build, which the tests do once instead.
 
 import html
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, Protocol
 
 import pandas as pd
@@ -54,6 +54,8 @@ class Chart:
     """The viewer in which a click opens the point's `customdata`."""
     digits: int = 5
     """Of each number on the page. More than a screen shows would only make the page heavier."""
+    views: Mapping[str, Any] = field(default_factory=dict)
+    """What the page's script can show in its place, by name."""
 
 
 def plain(text: object) -> str:

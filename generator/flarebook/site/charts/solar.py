@@ -1,14 +1,14 @@
 """Charts of the comparison of solar forecasts. Each takes the rows that it shows."""
 
 import textwrap
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
 from flarebook.learn.method import Method
 from flarebook.learn.methods import FAMILIES, METHODS, describe_method
-from flarebook.learn.splits import PROTOCOLS
 from flarebook.site.charts import kit
 from flarebook.site.charts.kit import Chart, Series, Trace, axis, guide, line_traces
 from flarebook.site.glossary import label_of
@@ -21,6 +21,11 @@ _FEWEST_IN_A_BIN = 5
 _PANELS_IN_A_ROW, _PANEL_HEIGHT = 3, 170
 _TITLE_LETTERS = 16  # as many as a panel on a phone has room for
 _SCORE_STYLES = {"acc": (kit.GREY, "dot"), "tss": (kit.BLUE, "solid"), "hss": (kit.ORANGE, "dash")}
+_DIFFERENCE_STYLES = {
+    "bss": (kit.BLUE, "circle"),
+    "tss": (kit.ORANGE, "square"),
+    "auc": (kit.GREEN, "diamond"),
+}
 
 
 def method_styles(names: Iterable[str]) -> dict[str, Method]:
@@ -29,12 +34,12 @@ def method_styles(names: Iterable[str]) -> dict[str, Method]:
     return {name: describe_method(name) for name in [*METHODS, *names] if name in names}
 
 
-def across_protocols(scores: pd.DataFrame) -> Chart:
+def across_protocols(scores: pd.DataFrame, labels: Mapping[str, str]) -> Chart:
     """Each method's skill under each protocol, the paper's first."""
-    order = [name for name in ("rows", "regions", "future") if name in set(scores["protocol"])]
+    order = sorted(labels, key=lambda name: name != "rows")
     rows = scores[scores["method"].map(lambda name: describe_method(name).family != "baseline")]
     rows = rows.sort_values("protocol", key=lambda names: names.map(order.index), kind="stable")
-    shown = rows[["method", "bss"]].assign(split=[PROTOCOLS[p].label for p in rows["protocol"]])
+    shown = rows[["method", "bss"]].assign(split=[kit.wrapped(labels[p]) for p in rows["protocol"]])
     traces = _lines(shown, "split", "bss", marks=True)
     return Chart(traces, {"xaxis": axis("Tested on"), "yaxis": axis(_BSS)}, rows, _TALL)
 
@@ -42,6 +47,32 @@ def across_protocols(scores: pd.DataFrame) -> Chart:
 def by_method(rows: pd.DataFrame, value: str, title: str) -> Chart:
     styles = map(describe_method, rows["method"])
     return kit.ranked(rows, value, styles, title, zerolinecolor=kit.GREY)
+
+
+def differences(rows: pd.DataFrame, title: str) -> Chart:
+    """For each method, its paired differences of BSS, TSS and AUC with their intervals."""
+    labels = [kit.plain(describe_method(name).label) for name in rows["method"]]
+    traces = []
+    for place, (score, (colour, symbol)) in enumerate(_DIFFERENCE_STYLES.items()):
+        bars = kit.bars(rows, f"{score}_difference") | {"color": colour, "thickness": 1.3}
+        traces.append(
+            {
+                "x": rows[f"{score}_difference"],
+                "y": np.arange(len(rows)) + 0.24 * (place - 1),
+                "text": labels,
+                "name": label_of(score),
+                "mode": "markers",
+                "marker": {"color": colour, "symbol": symbol, "size": 7},
+                "error_x": bars,
+                "hovertemplate": "%{text}: %{x:+.3f}",
+            }
+        )
+    names = kit.top_down(labels) | {"type": "linear", "tickvals": list(range(len(rows)))}
+    layout = {
+        "xaxis": axis(title, zerolinecolor=kit.GREY, rangemode="tozero"),
+        "yaxis": names | {"showgrid": False, "zeroline": False},
+    }
+    return Chart(traces, layout, rows, height=120 + 36 * len(rows))
 
 
 def top_shares(shares: pd.DataFrame) -> Chart:

@@ -38,6 +38,16 @@ def downloads(report: Report) -> list[Download]:
             f"The next day's hits, misses and false alarms in {outlook.rivals_period}.",
             outlook.decisions,
         ),
+        summary(
+            "solar-outlook-thresholds",
+            "The threshold that earlier years advise for each year, and for the days to come.",
+            outlook.thresholds,
+        ),
+        summary(
+            "solar-outlook-threshold-choice",
+            "Flarebook's counts and TSS at each threshold over every year, which give that advice.",
+            outlook.threshold_choice,
+        ),
     ]
 
 

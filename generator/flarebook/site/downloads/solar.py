@@ -14,6 +14,8 @@ _BAND = "GOES 1-8 Angstrom"
 _PARQUET = (".parquet",)
 _SUMMARIES = {
     "scores": "AUC and Brier scores of each method.",
+    "pairs": "The paired differences of BSS, TSS and AUC between every two methods.",
+    "candidates": "What each candidate predictor adds to each method, on the same rows.",
     "skill": "ACC, TSS and HSS at each threshold.",
     "ranking": "Methods and thresholds by composite index.",
     "tests": "The best method against the second, by the t-test and by paired resampling.",
@@ -54,6 +56,16 @@ def downloads(report: Report) -> list[Download]:
             "method, forecast the test rows and give that table as solar.forecasts.",
             solar.splits,
             _PARQUET,
+        ),
+        *(
+            (
+                f"baselines-{protocol}",
+                f"The baselines' forecasts for the test rows of each split of `{protocol}`. "
+                "Give it to flarebook verify beside your own, to get paired differences.",
+                rows.reset_index(drop=True),
+                _PARQUET,
+            )
+            for protocol, rows in solar.baselines.groupby("protocol", sort=False)
         ),
         *(
             (name.replace("_", "-"), description, getattr(solar, name), SUMMARY)

@@ -9,11 +9,10 @@ from pathlib import Path
 import pandas as pd
 
 from flarebook.io.files import Tables, TableSource, find_tables, origin, read_all
-from flarebook.io.tables import Table, open_table, reading
-from flarebook.io.values import times
+from flarebook.io.tables import reading, require
+from flarebook.learn.forecast_table import day_forecast, method_name, once_each, open_forecasts
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
-from flarebook.solar.read import notation
 from flarebook.solar.read.products import (
     PRODUCT_SUFFIXES,
     month_number,
@@ -25,12 +24,6 @@ from flarebook.solar.read.products import (
 NOAA = "NOAA"
 CHANCES = ["p_c1", "p_m1", "p_x1"]
 _KEY = ["method", "date", "lead_days"]
-_ALIASES = {
-    "date": ("valid_date", "day", "time"),
-    "lead_days": ("lead", "lead_day"),
-    "method": ("model", "forecaster"),
-    "issued": ("issue_time",),
-} | {f"p_{c}1": (f"{c}1+(0_24hr)", f"{c}1+", f"{c}1", f"p_{c}") for c in "cmx"}
 # The Report of Solar-Geophysical Activity (RSGA), and the 3-day predictions (daypre).
 _FIRST_DAY = re.compile(
     r"^III\. +Event probabilities +(\d\d?) +([a-z]{3})"
@@ -63,58 +56,26 @@ def _read(source: TableSource, columns: Mapping[str, str] | None) -> tuple[pd.Da
     text, name = text_of(source), origin(source)
     if re.search(r"^:Issued:", text, re.MULTILINE):
         return _read_products(text, Path(name))
-    opened = open_table(
-        source, required=["date"], aliases=_ALIASES, columns=columns, text=["method"]
-    )
-    table = opened.frame
-    if table.columns.intersection(CHANCES).empty:
+    table = open_forecasts(source, CHANCES, columns)
+    if "time" not in table.keys:
+        require(table.others, ["date"], name)
+    chances = {ours: table.probabilities(own) for ours in CHANCES if (own := table.find(ours))}
+    if not chances:
         cure = "Name the chances of a flare of each class or above p_c1, p_m1 and p_x1"
         raise InputError(name, "it has no column of forecasts", cure)
-    if table.empty:
-        raise InputError(name, "it has no rows", "Check that the file is whole")
-    table = table.reindex(columns=list(_ALIASES))
-    found = pd.DataFrame({chance: _chances(opened, chance) for chance in CHANCES})
-    found["method"] = table["method"].astype("str").fillna(_method_of(name))
-    # A forecast that starts late in the evening is for the day that it mostly covers.
-    found["date"] = (
-        _dates(table["date"], name) + pd.Timedelta(hours=11, minutes=59)
-    ).dt.normalize()
-    found["lead_days"] = notation.whole_numbers(table["lead_days"], name).fillna(1)
-    found["issued"] = times(table["issued"], name)
-    distinct = found.dropna(subset="date").drop_duplicates()
-    if (twice := distinct.duplicated([*_KEY, "issued"])).any():
-        cause = f"it has two different forecasts for {distinct['date'][twice].iloc[0]:%Y-%m-%d}"
-        raise InputError(name, cause, "Keep one for each date and lead, or name their `method`")
-    is_dated = found["date"].notna()
-    left_out = rows_left_out(name, "the date is missing", (~is_dated).sum())
-    return found[is_dated], left_out
-
-
-def _dates(cells: pd.Series, source: Path | str) -> pd.Series:
-    """The published ASSA file of Leka et al. has lost its days, but has a row for each in order."""
-    if cells.astype("str").str.fullmatch(r"\d{4}--\d-\d-").all():
-        months = pd.to_datetime(cells.str.replace("-", ""), format="%Y%m", errors="coerce")
-        by_month = months.groupby(months)
-        if (by_month.transform("size") == months.dt.days_in_month).all():
-            return months + pd.to_timedelta(by_month.cumcount(), unit="D")
-    return times(cells, source)
+    keys = table.keys.reindex(columns=["lead_days", "issued"]).fillna({"lead_days": 1})
+    found = keys.astype({"issued": "datetime64[us]"}).assign(
+        method=table.methods(_method_of(name)), date=day_forecast(table.keys["time"]), **chances
+    )
+    cure = "Keep one for each date and lead, or name their `method`"
+    once_each(found, [*_KEY, "issued"], name, cure)
+    return found, table.left_out
 
 
 def _method_of(source: Path | str) -> str:
     """The file's name. Leka et al. (2019) call theirs `MOSWOC_release.csv`, and so on."""
-    stem = Path(str(source).removesuffix(".gz")).stem
+    stem = method_name(source)
     return f"{NOAA} (Leka et al.)" if stem == "NOAA_release" else stem.removesuffix("_release")
-
-
-def _chances(table: Table, name: str) -> pd.Series:
-    """From 0 to 1. A negative value means that no forecast was issued."""
-    # Leka et al. put the window, and not a unit, in brackets after the class.
-    unit = None if table.units.get(name) == "0-24hr" else ""
-    values = pd.Series(table.numbers(name, unit))
-    if values.max() > 1:
-        cause = f"column `{name}` reaches {values.max():g}, which is no probability"
-        raise InputError(table.source, cause, f"For percentages, head the column `{name} (%)`")
-    return values.where(values >= 0)
 
 
 def _read_products(text: str, path: Path) -> tuple[pd.DataFrame, LeftOut]:

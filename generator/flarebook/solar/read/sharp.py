@@ -36,7 +36,7 @@ from flarebook.solar.read.screening import without_impossible
 SHARP_SUFFIXES = (*TABLE_SUFFIXES, ".json")
 POSITION_KEYWORDS = ("lat_fwt", "lon_fwt", "lat_min", "lat_max", "lon_min", "lon_max")
 KEY = ["harpnum", "time"]
-_ALIASES = HARP_ALIASES | {
+RECORD_ALIASES = HARP_ALIASES | {
     "t_rec": ("true_time",),
     "time": ("timestamp", "datetime", "date_time", "date"),
     "record": ("query", "recordquery"),
@@ -138,7 +138,7 @@ def _read_rows(
     else:
         if isinstance(source, Path):
             refuse_product(read_head(source).decode("latin-1"), source, "a table of SHARP records")
-        known = dict.fromkeys([*PREDICTORS, *predictors, *_UNITS], ()) | _ALIASES
+        known = dict.fromkeys([*PREDICTORS, *predictors, *_UNITS], ()) | RECORD_ALIASES
         found = open_table(
             source, required=labels.values(), aliases=known, columns=columns, text=_TEXT
         )

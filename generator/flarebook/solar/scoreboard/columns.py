@@ -4,6 +4,7 @@ from flarebook.io.columns import Column, by_name
 
 SCOREBOARD_COLUMNS = by_name(
     Column("period", "Period", "The year, or the run of years, that is scored."),
+    Column("chosen_on", "Chosen on", "The years on which the threshold had the highest TSS."),
     Column("days", "Days", "How many days of the period have an outcome.", "", "meta.number"),
     Column("days_issued", "Days forecast", "On how many of them it forecast.", "", "meta.number"),
     Column(

@@ -23,7 +23,7 @@ from flarebook.solar.read.products import PRODUCT_SUFFIXES
 from flarebook.solar.read.sharp import SHARP_SUFFIXES
 from flarebook.solar.scoreboard import scores as scoreboard
 from flarebook.solar.scoreboard.baselines import CLIMATOLOGY, PERSISTENCE, baselines
-from flarebook.solar.scoreboard.decisions import tables_for_acting
+from flarebook.solar.scoreboard.decisions import decision_tables
 from flarebook.solar.scoreboard.scores import FLAREBOOK, LAST_DESIGN_YEAR, Years
 from flarebook.solar.scoreboard.settings import OutlookSettings
 
@@ -40,7 +40,8 @@ class OutlookResults:
     """Rivals' and baselines', for those days: `method`, `date`, `lead_days`, `p_<target>`."""
     scores: pd.DataFrame
     """`period`, `target`, `lead_days`, `method`, the best first. Over all the period's `days`:
-    `event_days`, `days_issued`, `mean_forecast`, `auc`, `bs`, `bss` with its interval, and `rank`.
+    `event_days`, `days_issued`, `mean_forecast`, `auc`, `bs`, `bss` with its interval, `rank`,
+    and whether it is `tied` with the first.
     On the days that the method and Flarebook both forecast: `own_bs`, `flarebook_bs`, and `gain`
     with its interval. With `too_few_events` there is no rank and no interval."""
     years: list[str]
@@ -58,8 +59,11 @@ class OutlookResults:
     value: pd.DataFrame
     """`target`, `method`, `cost_loss`, `relative_value`."""
     thresholds: pd.DataFrame
-    """`target`, `period` (a year, or `next`), the `threshold` that the earlier years recommend for
-    Flarebook, and the other columns of `decision_table` in that year."""
+    """`target`, `period` (a year, or `next`), the `threshold` that the earlier years, `chosen_on`,
+    recommend for Flarebook, and the other columns of `decision_table` in that year."""
+    threshold_choice: pd.DataFrame
+    """`target`, `period`, and Flarebook's `decision_table` over every year. The threshold for
+    `next` has the highest TSS in it."""
     model: OutlookModel
     """Trained on every year."""
     left_out: LeftOut
@@ -130,16 +134,16 @@ def _one_year(training: OutlookTraining, year: int) -> pd.DataFrame | None:
 
 def _scoreboard(ours: pd.DataFrame, others: pd.DataFrame, seed: int) -> dict[str, Any]:
     """The fields of `OutlookResults` that tell of scores."""
-    if not (contests := scoreboard.contests_of(ours, others)):
+    if not (forecasts := scoreboard.by_class_and_lead(ours, others)):
         cause = "no day that was forecast has a known outcome"
         raise InputError("outlook.flares", cause, "Give longer lists, or widen `start` and `end`")
-    spans = scoreboard.spans_of(contests)
+    spans = scoreboard.spans_of(forecasts)
     counts = others[others["method"].isin(spans.keys() - {*_OUR_METHODS})]["method"].value_counts()
     rival = counts.sort_index().idxmax() if len(counts) else CLIMATOLOGY
     first, last = spans[CLIMATOLOGY]
     years = [(year, year) for year in range(first, last + 1)]
     runs = _runs([spans[rival], *sorted(spans.values())])
-    scores = scoreboard.score_table(contests, list(dict.fromkeys(runs + years)), seed)
+    scores = scoreboard.score_table(forecasts, list(dict.fromkeys(runs + years)), seed)
     scored = set(scores["period"])
     return {
         "scores": scores,
@@ -147,7 +151,7 @@ def _scoreboard(ours: pd.DataFrame, others: pd.DataFrame, seed: int) -> dict[str
         "runs": [name for name in map(scoreboard.period_name, runs) if name in scored],
         "rival": rival,
         "rivals_period": scoreboard.period_name(spans[rival]),
-    } | tables_for_acting(contests, spans[rival])
+    } | decision_tables(forecasts, spans[rival])
 
 
 def _runs(spans: list[Years]) -> list[Years]:

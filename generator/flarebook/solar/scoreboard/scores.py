@@ -1,4 +1,4 @@
-"""Scores of whole-disk forecasts, in which no method's figures depend on who else takes part."""
+"""Scores of whole-disk forecasts, in which no method's scores depend on who else takes part."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from flarebook.learn import bootstrap
-from flarebook.learn.scores import probability_scores, ratio
+from flarebook.learn import bootstrap, ranking
+from flarebook.learn.scores import ratio
 from flarebook.learn.splits import stream
+from flarebook.learn.trial import Trial
 from flarebook.solar.archive.grades import CLASSES
 from flarebook.solar.scoreboard.baselines import CLIMATOLOGY
 
@@ -19,23 +20,28 @@ BLOCK_DAYS = 27
 """Intervals resample runs of days as long as a turn of the Sun, since neighbours are alike."""
 LAST_DESIGN_YEAR = 2019
 """The forecaster's inputs and penalties were chosen with no later year in view."""
+_COLUMNS = [
+    *("method", "auc", "bs", "bss", "days", "event_days", "days_issued", "mean_forecast"),
+    *("own_bs", "flarebook_bs", "gain", "bss_low", "bss_high", "gain_low", "gain_high"),
+    *("rank", "too_few_events", "tied"),
+]
 
 Years = tuple[int, int]
 
 
 @dataclass(frozen=True)
-class Contest:
+class DailyForecasts:
     """The forecasts of one class at one lead, on the days that can be scored."""
 
     issued: pd.DataFrame
     """By date, a column for each method, with gaps where it gave no forecast."""
     outcomes: pd.Series
 
-    def during(self, years: Years) -> "Contest":
+    def during(self, years: Years) -> "DailyForecasts":
         """Those years alone, with the methods that forecast enough of their days."""
         issued = self.issued[self.issued.index.year.to_series().between(*years).to_numpy()]
         takes_part = (issued.notna().mean() >= LEAST_SHARE_ISSUED) | (issued.columns == FLAREBOOK)
-        return Contest(issued.loc[:, takes_part], self.outcomes.loc[issued.index])
+        return DailyForecasts(issued.loc[:, takes_part], self.outcomes.loc[issued.index])
 
     @property
     def filled(self) -> pd.DataFrame:
@@ -43,14 +49,14 @@ class Contest:
         return self.issued.where(self.issued.notna(), self.issued[CLIMATOLOGY], axis="index")
 
 
-Contests = Mapping[tuple[str, int], Contest]
+ByClassAndLead = Mapping[tuple[str, int], DailyForecasts]
 """By class and lead."""
 
 
-def contests_of(ours: pd.DataFrame, others: pd.DataFrame) -> Contests:
+def by_class_and_lead(ours: pd.DataFrame, others: pd.DataFrame) -> ByClassAndLead:
     """From our forecasts with their outcomes, and the rows of every other `method`."""
     every = pd.concat([ours.assign(method=FLAREBOOK), others])
-    contests = {}
+    forecasts = {}
     for lead, rows in every.groupby("lead_days"):
         known = ours[ours["lead_days"] == lead].set_index("date")
         for target in CLASSES:
@@ -58,70 +64,67 @@ def contests_of(ours: pd.DataFrame, others: pd.DataFrame) -> Contests:
             issued = issued.reindex(known[f"observed_{target}"].dropna().index)
             if len(issued := issued.dropna(subset=CLIMATOLOGY)):
                 outcomes = known.loc[issued.index, f"observed_{target}"].astype(bool)
-                contests[target, int(lead)] = Contest(issued.astype(float), outcomes)
-    return contests
+                forecasts[target, int(lead)] = DailyForecasts(issued.astype(float), outcomes)
+    return forecasts
 
 
 def period_name(years: Years) -> str:
     return str(years[0]) if years[0] == years[1] else f"{years[0]}-{years[1]}"
 
 
-def spans_of(contests: Contests) -> dict[str, Years]:
+def spans_of(forecasts: ByClassAndLead) -> dict[str, Years]:
     """For each method, the first and last year in which it forecast enough days to be scored."""
     years: dict[str, set[int]] = {}
-    for contest in contests.values():
-        shares = contest.issued.notna().groupby(contest.issued.index.year).mean()
+    for daily in forecasts.values():
+        shares = daily.issued.notna().groupby(daily.issued.index.year).mean()
         for method, share in shares.items():
             years.setdefault(str(method), set()).update(share.index[share >= LEAST_SHARE_ISSUED])
     return {method: (min(own), max(own)) for method, own in years.items() if own}
 
 
-def score_table(contests: Contests, periods: list[Years], seed: int) -> pd.DataFrame:
+def score_table(forecasts: ByClassAndLead, periods: list[Years], seed: int) -> pd.DataFrame:
     """The `scores` of `OutlookResults`."""
-    return pd.concat(_score_tables(contests, periods, seed), ignore_index=True)
+    return pd.concat(_score_tables(forecasts, periods, seed), ignore_index=True)
 
 
-def _score_tables(contests: Contests, periods: list[Years], seed: int) -> Iterator[pd.DataFrame]:
+def _score_tables(
+    forecasts: ByClassAndLead, periods: list[Years], seed: int
+) -> Iterator[pd.DataFrame]:
     for years in periods:
         period = period_name(years)
         calendar = pd.date_range(f"{years[0]}-01-01", f"{years[1]}-12-31")
         runs = bootstrap.resample_blocks(len(calendar), BLOCK_DAYS, stream(seed, period))
-        for (target, lead), whole in contests.items():
-            if len((contest := whole.during(years)).outcomes):
-                scores = _scores(contest, runs, calendar.get_indexer(contest.outcomes.index))
+        for (target, lead), whole in forecasts.items():
+            if len((daily := whole.during(years)).outcomes):
+                scores = _scores(daily, runs, calendar.get_indexer(daily.outcomes.index))
                 keys = pd.DataFrame({"period": period, "target": target, "lead_days": lead}, [0])
                 yield keys.merge(scores, how="cross")
 
 
-def _scores(contest: Contest, runs: bootstrap.Resamples, days: np.ndarray) -> pd.DataFrame:
-    filled, outcomes = contest.filled, contest.outcomes.to_numpy()
-    scores = pd.DataFrame(
-        [probability_scores(chances, outcomes) for chances in filled.to_numpy().T], filled.columns
-    )
-    scores = scores.assign(
+def _scores(daily: DailyForecasts, runs: bootstrap.Resamples, days: np.ndarray) -> pd.DataFrame:
+    filled, outcomes = daily.filled, daily.outcomes.to_numpy()
+    trial = Trial(days, outcomes, dict(zip(filled.columns, filled.to_numpy().T, strict=True)))
+    evaluation = ranking.evaluate([trial], runs, resampled=["bss"])
+    gains, draws = _gains(daily, runs, days)
+    draws = evaluation.with_score("gain", gains["gain"], draws).draws["gain"]
+    gains = gains.join(bootstrap.interval(draws, "gain"))
+    gains.loc[FLAREBOOK, ["gain", "gain_low", "gain_high"]] = np.nan
+    counts = gains.assign(
         days=len(outcomes),
         event_days=outcomes.sum(),
-        days_issued=contest.issued.count(),
+        days_issued=daily.issued.count(),
         mean_forecast=filled.mean(),
     )
-    too_few = bootstrap.are_too_few(min(outcomes.sum(), (~outcomes).sum()))
-    skill = pd.DataFrame(
-        runs.brier_skill(days, filled.to_numpy().T, outcomes).T, None, scores.index
-    )
-    gains, gain_draws = _gains(contest, runs, days)
-    intervals = bootstrap.interval(skill, "bss").join(bootstrap.interval(gain_draws, "gain"))
-    intervals["rank"] = scores["bs"].rank(method="min")
-    scores = scores.join(gains).join(intervals * (np.nan if too_few else 1))
-    scores.loc[FLAREBOOK, ["gain", "gain_low", "gain_high"]] = np.nan
-    scores = scores.assign(too_few_events=too_few).astype({"rank": "Int64"})
-    return scores.sort_values("bs", kind="stable").rename_axis("method").reset_index()
+    # By the Brier score where there was no flare, and so no skill score.
+    table = evaluation.ranking().sort_values("bs", kind="stable", ignore_index=True)
+    return table.join(counts, on="method")[_COLUMNS]
 
 
 def _gains(
-    contest: Contest, runs: bootstrap.Resamples, days: np.ndarray
+    daily: DailyForecasts, runs: bootstrap.Resamples, days: np.ndarray
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Flarebook against each method on the days that both forecast: as found, and in each draw."""
-    errors = contest.issued.sub(contest.outcomes.astype(float), axis="index") ** 2
+    errors = daily.issued.sub(daily.outcomes.astype(float), axis="index") ** 2
     theirs = errors.where(errors[FLAREBOOK].notna(), axis="index")
     ours = (theirs * 0).add(errors[FLAREBOOK], axis="index")
     gains = pd.DataFrame({"own_bs": theirs.mean(), "flarebook_bs": ours.mean()})

@@ -14,11 +14,12 @@ from flarebook.learn.comparison import peak_table
 from flarebook.learn.fitting import Learner
 from flarebook.learn.importance import fisher_scores, gini_importance
 from flarebook.learn.splits import Split, stream
-from flarebook.learn.trials import Task, Trial, run_trial, without_failures
+from flarebook.learn.trial import Trial
+from flarebook.learn.trials import Task, run_trial, without_failures
 from flarebook.run.arrays import Floats, Ints
 from flarebook.run.cache import cached, cached_map
 from flarebook.solar.study import paper
-from flarebook.solar.study.entrants import Contest
+from flarebook.solar.study.entrants import Comparison
 
 _SMALLEST_TRAINING = 125  # with fewer rows, a rare class is mostly absent
 _ELIMINATION_NETWORK = {"size": 4}  # as in the paper's appendix B
@@ -47,9 +48,13 @@ def importance(task: Task, predictors: Sequence[str], seed: int) -> pd.DataFrame
     return table.sort_values("fisher", ascending=False, kind="stable")
 
 
-def elimination(contest: Contest, splits: Sequence[Split]) -> pd.DataFrame | None:
+def elimination(comparison: Comparison, splits: Sequence[Split]) -> pd.DataFrame | None:
     """Skill as predictors are dropped, in the order of their Fisher scores on the training side."""
-    features, labels, learners = contest.task.features, contest.task.labels, _papers(contest)
+    features, labels, learners = (
+        comparison.task.features,
+        comparison.task.labels,
+        _papers(comparison),
+    )
     if "mlp" in learners:
         learners["mlp"] = learners["mlp"].adjusted(**_ELIMINATION_NETWORK)
     runs = []
@@ -57,54 +62,54 @@ def elimination(contest: Contest, splits: Sequence[Split]) -> pd.DataFrame | Non
         order = np.argsort(-fisher_scores(features[split.train], labels[split.train]), stable=True)
         runs += [_Run(count, learners, split, order[:count]) for count in range(2, len(order))]
         runs.append(_Run(len(order), learners, split))
-    return _experiment(contest, runs, "predictors", "Eliminating predictors")
+    return _experiment(comparison, runs, "predictors", "Eliminating predictors")
 
 
-def learning(contest: Contest) -> pd.DataFrame | None:
+def learning(comparison: Comparison) -> pd.DataFrame | None:
     """Skill as the training side is halved again and again, at random."""
-    splits = _some_splits(contest)
+    splits = _some_splits(comparison)
     usual = round(np.mean([len(split.train) for split in splits]))
     runs = []
     for split in splits:
         shuffled = stream(split.seed, "learning").permutation(split.train)
         for times in range(max(1, (usual // _SMALLEST_TRAINING).bit_length())):
             smaller = replace(split, train=np.sort(shuffled[: max(1, len(shuffled) >> times)]))
-            runs.append(_Run(usual >> times, _papers(contest), smaller))
-    return _experiment(contest, runs, "training_rows", "Varying the sample's size")
+            runs.append(_Run(usual >> times, _papers(comparison), smaller))
+    return _experiment(comparison, runs, "training_rows", "Varying the sample's size")
 
 
-def class_weights(contest: Contest) -> pd.DataFrame | None:
-    if (svm := _papers(contest).get("svm")) is None:
+def class_weights(comparison: Comparison) -> pd.DataFrame | None:
+    if (svm := _papers(comparison).get("svm")) is None:
         return None
     runs = [
         _Run(weight, {"svm": svm.adjusted(event_weight=weight)}, split)
         for weight in paper.CLASS_WEIGHTS
-        for split in _some_splits(contest)
+        for split in _some_splits(comparison)
     ]
-    return _experiment(contest, runs, "class_weight", "Weighting the SVM's classes")
+    return _experiment(comparison, runs, "class_weight", "Weighting the SVM's classes")
 
 
-def _papers(contest: Contest) -> Learners:
-    ranked = contest.trials[0].probabilities
-    learners = {name: contest.learners[name] for name in paper.RANKED if name in ranked}
+def _papers(comparison: Comparison) -> Learners:
+    ranked = comparison.trials[0].probabilities
+    learners = {name: comparison.learners[name] for name in paper.RANKED if name in ranked}
     return learners | ({"rf": learners["rf"].adjusted(**_FOREST)} if "rf" in learners else {})
 
 
-def _some_splits(contest: Contest) -> list[Split]:
-    return contest.splits[: -(-len(contest.splits) // _SPLITS_PER_RUN)]
+def _some_splits(comparison: Comparison) -> list[Split]:
+    return comparison.splits[: -(-len(comparison.splits) // _SPLITS_PER_RUN)]
 
 
 def _experiment(
-    contest: Contest, runs: list[_Run], step_name: str, description: str
+    comparison: Comparison, runs: list[_Run], step_name: str, description: str
 ) -> pd.DataFrame | None:
     if not any(run.learners for run in runs):
         return None
-    known = [_already_fitted(contest, run) for run in runs]
+    known = [_already_fitted(comparison, run) for run in runs]
     remaining = [
         replace(run, learners={n: each for n, each in run.learners.items() if n not in done})
         for run, done in zip(runs, known, strict=True)
     ]
-    fitted = cached_map(partial(_perform, contest.task), remaining, description)
+    fitted = cached_map(partial(_perform, comparison.task), remaining, description)
     steps: dict[int, list[Trial]] = {}
     for run, done, trial in zip(runs, known, fitted, strict=True):
         whole = replace(trial, probabilities=trial.probabilities | done).only(run.learners)
@@ -112,16 +117,16 @@ def _experiment(
     return cached(_by_step, steps, step_name)
 
 
-def _already_fitted(contest: Contest, run: _Run) -> dict[str, Floats]:
+def _already_fitted(comparison: Comparison, run: _Run) -> dict[str, Floats]:
     """The forecasts of the run's learners that the comparison made from the same data."""
     return {
         name: trial.probabilities[other]
-        for split, trial in zip(contest.splits, contest.trials, strict=True)
+        for split, trial in zip(comparison.splits, comparison.trials, strict=True)
         if run.columns is None and split.seed == run.split.seed
         if np.array_equal(split.train, run.split.train)
         for name, learner in run.learners.items()
         for other in trial.probabilities
-        if contest.learners.get(other) == learner
+        if comparison.learners.get(other) == learner
     }
 
 

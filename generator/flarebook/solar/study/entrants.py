@@ -1,4 +1,4 @@
-"""Who competes in the solar study, and their forecasts on the splits of one protocol."""
+"""The methods of the solar study, and their forecasts on the splits of one protocol."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -13,7 +13,8 @@ from flarebook.learn.method import Settings
 from flarebook.learn.methods import METHODS
 from flarebook.learn.prepare import standardise
 from flarebook.learn.splits import Split
-from flarebook.learn.trials import Task, Trial, run_trial, run_trials, without_failures
+from flarebook.learn.trial import Trial
+from flarebook.learn.trials import Task, run_trial, run_trials, without_failures
 from flarebook.run.cache import cached_map
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study import paper
@@ -26,7 +27,7 @@ _ALWAYS = ("climatology", "persistence", "flarebook")
 
 
 @dataclass(frozen=True)
-class Contest:
+class Comparison:
     """Every method's forecasts for one target under one protocol."""
 
     target: str
@@ -55,20 +56,20 @@ def chosen_methods(settings: SolarSettings, *, with_tuned: bool = True) -> dict[
     return {choice.name: choice for choice in [*(settings.methods or usual), *map(Choice, _ALWAYS)]}
 
 
-def hold_contests(
+def fit_methods(
     sample: Sample,
     settings: SolarSettings,
     outside: OutsideForecasts,
     protocol: str,
     splits: list[Split],
     further_splits: Sequence[Split] = (),
-) -> list[Contest]:
+) -> list[Comparison]:
     """One for each target. Settings that are tuned once also serve the `further_splits`."""
     # Settings that suit new regions are not meant for `rows`, which is there to repeat the paper.
     chosen = chosen_methods(settings, with_tuned=protocol != "rows" or "group" not in sample.rows)
-    fit = partial(_with_history, sample, "logit_history" in chosen)
+    fit = partial(_with_history, sample.baseline, "logit_history" in chosen)
     with_history = list(cached_map(fit, splits, f"Testing the forecaster: {protocol}"))
-    contests = []
+    comparisons = []
     for target in sample.scope.targets:
         task, tuned, tuning = task_of(sample, target), None, None
         if settings.tune:
@@ -81,14 +82,12 @@ def hold_contests(
         }
         description = f"Comparing methods: {target.upper()}, {protocol}"
         fitted = run_trials(learners, task, splits, description)
-        trials, failures = without_failures(
-            [
-                trial | with_history[repeat][target] | outside.on(trial, target, protocol, repeat)
-                for repeat, trial in enumerate(fitted)
-            ]
+        ours = [trial | more[target] for trial, more in zip(fitted, with_history, strict=True)]
+        trials, failures = without_failures(outside.added_to(ours, target, protocol))
+        comparisons.append(
+            Comparison(target, task, splits, learners, trials, failures, own, tuning)
         )
-        contests.append(Contest(target, task, splits, learners, trials, failures, own, tuning))
-    return contests
+    return comparisons
 
 
 def tune(task: Task, protocol: str, splits: Sequence[Split]) -> tuple[paper.Settings, pd.DataFrame]:

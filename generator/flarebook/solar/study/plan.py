@@ -9,12 +9,16 @@ import pandas as pd
 from flarebook.learn.splits import Split
 from flarebook.run import disk
 from flarebook.run.errors import InputError
-from flarebook.run.progress import stage
+from flarebook.run.progress import log, stage
 from flarebook.run.provenance import LeftOut
 from flarebook.solar.archive.assemble import Archive, load_archive
 from flarebook.solar.forecast.region_inputs import inputs_of
 from flarebook.solar.settings import SolarSettings
+from flarebook.solar.study.candidates import check_candidates, load_candidates
+from flarebook.solar.study.fixed_split import FixedSplit, fix_split
+from flarebook.solar.study.input_tables import read_as_written
 from flarebook.solar.study.protocols import make_splits
+from flarebook.solar.study.row_keys import row_keys
 from flarebook.solar.study.sample import Sample, comparison_sample, level_labels, scope_of
 
 _ROWS_AT_ONCE = 200_000
@@ -31,7 +35,12 @@ class Plan:
     levels: pd.DataFrame
     """What the forecaster learns from: whether each level of true flux was reached."""
     sample: Sample
+    keys: pd.DataFrame
+    """The `row_keys` of the whole archive."""
+    candidates: pd.DataFrame
+    """The predictors to try, for the whole archive."""
     splits: dict[str, list[Split]]
+    fixed: FixedSplit | None
     untested: dict[str, str]
     left_out: LeftOut
 
@@ -47,8 +56,30 @@ def plan_study(settings: SolarSettings, *, seed: int, simulated: bool) -> Plan:
     if len(set(sample.groups)) < 2 or not splits:
         cause = "the sample has too few regions to forecast one from the others"
         raise InputError(source, cause, "Give more regions, or widen `start` and `end`")
-    left_out = archive.left_out + unsampled
-    return Plan(settings, seed, archive, inputs, levels, sample, splits, untested, left_out)
+    written, candidates = read_as_written(settings), load_candidates(settings, archive)
+    keys, fixed = row_keys(archive.rows, written), None
+    left_out = archive.left_out + written.left_out + unsampled
+    left_out += check_candidates(sample, candidates.loc[sample.rows.index])
+    if settings.split:
+        sampled = keys.loc[sample.rows.index]
+        fixed, unsplit = fix_split(sample, sampled, settings.split, settings.history_hours, seed)
+        splits, left_out = splits | {"fixed": [fixed.split]}, left_out + unsplit
+        if fixed.caution:
+            log.warning("%s", fixed.caution)
+    return Plan(
+        settings=settings,
+        seed=seed,
+        archive=archive,
+        inputs=inputs,
+        levels=levels,
+        sample=sample,
+        keys=keys,
+        candidates=candidates,
+        splits=splits,
+        fixed=fixed,
+        untested=untested,
+        left_out=left_out,
+    )
 
 
 def _inputs(archive: Archive) -> pd.DataFrame:

@@ -14,11 +14,14 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
+from flarebook.learn.splits import PROTOCOLS
+
 if TYPE_CHECKING:
     from flarebook.run.provenance import LeftOut
     from flarebook.solar.archive.assemble import Archive
     from flarebook.solar.forecast.forecaster import Forecaster
     from flarebook.solar.settings import SolarSettings
+    from flarebook.solar.study.fixed_split import FixedSplit
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,7 +31,10 @@ class SolarResults:
     archive: Archive
     targets: tuple[str, ...]
     protocols: tuple[str, ...]
-    """Those that the data allow, the default first: of `regions`, `rows` and `future`."""
+    """Those that the data allow, the default first: of `regions`, `rows`, `future` and `fixed`."""
+    fixed_split: FixedSplit | None
+    own_predictors: tuple[str, ...]
+    """The user's own columns among the predictors, which the baselines do not get."""
     untested: dict[str, str]
     """Each protocol that the data do not allow, with the reason as a sentence."""
     left_out: LeftOut
@@ -45,16 +51,30 @@ class SolarResults:
     `behind_low`, `behind_high`; `tied`, true where that interval holds 0 (and for the first);
     `repeats`; `event_units`, the flaring regions of a typical test side, and `too_few_events`,
     where they allow no rank and no interval; for ML and statistics, the best `rival` of the other
-    family and the paired `margin` over it, with its interval; `unconverged`, a count of splits.
-    By falling BSS within each target and protocol."""
+    family and the paired `margin` over it, with its interval; `unconverged`, a count of splits;
+    `shared_regions`, how many a typical split has on both sides; and `split_unknown`, for forecasts
+    that may come from a model that saw the test rows. Those have no rank, and come last. The others
+    go by falling BSS within each target and protocol."""
+    pairs: pd.DataFrame
+    """Every two methods, in both orders: `target`, `protocol`, `against`, `method`, and the
+    method's `bss_difference`, `tss_difference` and `auc_difference`, each with its interval;
+    `too_few_events`. TSS is at each training side's rate of flares."""
+    candidates: pd.DataFrame | None = None
+    """`target`, `protocol`, `candidate`, and the columns of `learn.ablation.summary`."""
+    baselines: pd.DataFrame
+    """The baselines' forecasts for each split's test rows: `protocol`, `method`, `repeat`, what
+    names the row, `region`, `observed_<target>` and `p_<target>`."""
     unranked: pd.DataFrame | None = None
     """Methods that failed, and tables that lack rows: `target`, `protocol`, `method`, `reason`."""
     splits: pd.DataFrame
-    """`protocol`, `repeat`, `side`, what names the row in `forecasts`, and `observed_<target>`."""
+    """`protocol`, `repeat`, `side`, what names the row in `forecasts`, `region`, and
+    `observed_<target>`."""
     decisions: pd.DataFrame
     """`target`, `protocol`, `method`, and `learn.decisions.decision_table` for a test side."""
     recommended: pd.DataFrame
     """The same with one row a method, at the rate of flares on each split's training side."""
+    training_rates: dict[tuple[str, str], list[float]]
+    """Those rates, by target and protocol."""
     value: pd.DataFrame
     """`target`, `protocol`, `method`, `cost_loss`, `relative_value` and its `_std`."""
     roc: pd.DataFrame
@@ -89,7 +109,7 @@ class SolarResults:
     """Likewise: `target`, `times` (`all` or `midnight`), `method`, `threshold`, `acc`, `tss`,
     `hss`."""
 
-    # The paper's further analyses. Those that need more fits leave out `future`.
+    # The paper's further analyses. Those that need more fits leave out `future` and `fixed`.
     importance: pd.DataFrame
     """`target`, `predictor`, `fisher`, `gini` (shares that sum to 1); by falling `fisher`."""
     elimination: pd.DataFrame | None = None
@@ -115,7 +135,8 @@ class SolarResults:
     forecasts: pd.DataFrame
     """The rows of `archive.rows`, in order: `harpnum`, `time`, `noaa_ars`, `p_<target>`,
     `observed_<target>`, `rests_on`, `flags`. A ready table has `row` for what it lacks of the first
-    three. A row of which nothing is known has no probability."""
+    three, and `t_rec` is the time as a table of records wrote it, if that was not UTC. A row of
+    which nothing is known has no probability."""
     inputs: pd.DataFrame
     """The same rows: the forecaster's inputs, one column each, as `columns.describe` tells.
     Predictors are in their own units."""
@@ -134,3 +155,11 @@ class SolarResults:
     `auc`, `bs`, `bss` against the whole Sun."""
     forecaster: Forecaster
     """Trained on the whole archive; `.save(path)` writes `downloads/solar-model.json`."""
+
+    @property
+    def protocol_labels(self) -> dict[str, str]:
+        """What to call each protocol. A fixed split that shares regions says so in its name."""
+        labels = {name: PROTOCOLS[name].label for name in self.protocols}
+        if self.fixed_split and self.fixed_split.shared_regions:
+            labels["fixed"] += " (regions on both sides)"
+        return labels

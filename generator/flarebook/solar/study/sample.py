@@ -1,7 +1,7 @@
 """The rows that the forecaster can learn from, and those of them that methods are compared on."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -17,9 +17,9 @@ from flarebook.solar.archive.grades import CLASSES, level_of, levels_reached, le
 from flarebook.solar.clock import is_at_cadence
 from flarebook.solar.forecast.forecaster import Forecaster, Scope
 from flarebook.solar.forecast.history import HOUR, flared_lately
-from flarebook.solar.forecast.region_inputs import on_model_scale
+from flarebook.solar.forecast.region_inputs import on_model_scale, trend_names
 from flarebook.solar.forecast.training_rows import cadence_of
-from flarebook.solar.predictors.registry import to_model_scale
+from flarebook.solar.predictors.registry import PREDICTORS, to_model_scale
 from flarebook.solar.settings import SolarSettings
 
 FEWEST_OF_A_CLASS = 10
@@ -31,7 +31,7 @@ _FINEST_CADENCE_HOURS = 0.2
 class Sample:
     scope: Scope
     rows: pd.DataFrame
-    """`flags`, and whichever of `harpnum`, `group`, `time` and `record_time` the archive has."""
+    """`flags`, and any of `harpnum`, `noaa_ars`, `group`, `time` and `record_time` that it has."""
     inputs: pd.DataFrame
     labels: pd.DataFrame
     """A column for each target."""
@@ -54,6 +54,23 @@ class Sample:
     @property
     def groups(self) -> Ints:
         return groups_of(self.rows)
+
+    @property
+    def own_predictors(self) -> list[str]:
+        """The user's own, which the baselines do not get. A table with no others has none."""
+        own = [name for name in self.scope.predictors if name not in PREDICTORS]
+        return own if len(own) < len(self.scope.predictors) else []
+
+    @property
+    def baseline(self) -> "Sample":
+        """The sample as `flarebook` and `logit_history` see it."""
+        return self.without(self.own_predictors)
+
+    def without(self, names: Sequence[str]) -> "Sample":
+        """The same rows, without these predictors and their trends."""
+        kept = tuple(name for name in self.scope.predictors if name not in names)
+        inputs = self.inputs.drop(columns=[*names, *trend_names(names)], errors="ignore")
+        return replace(self, scope=replace(self.scope, predictors=kept), inputs=inputs)
 
     def outcomes(self, target: str) -> Bools:
         return self.labels[target].to_numpy(bool)
@@ -130,7 +147,7 @@ def comparison_sample(
     }
     sample = Sample(
         scope,
-        rows.filter(["harpnum", "group", "time", "record_time", "flags"]),
+        rows.filter(["harpnum", "noaa_ars", "group", "time", "record_time", "flags"]),
         inputs[kept],
         labels[kept].astype(bool),
         levels_for(scope.targets, levels[kept]),

@@ -50,7 +50,7 @@ def forecast_archive(plan: Plan) -> tuple[dict[str, Any], LeftOut]:
     archive, scope = plan.archive, plan.sample.scope
     scoring = score_archive(archive.rows, scope, plan.inputs, plan.levels, plan.seed)
     fields = {
-        "forecasts": scoring.forecasts,
+        "forecasts": scoring.forecasts.assign(**plan.keys.filter(["row", "t_rec"])),
         "inputs": plan.inputs,
         "shap": scoring.shap,
         "forecaster": scoring.forecaster,
@@ -74,9 +74,9 @@ def score_archive(
         is_spaced(rows.filter(_CLOCK)[is_complete]).reindex(rows.index, fill_value=False).to_numpy()
     )
     is_usable = is_usable & (is_usable.cumsum() % (is_usable.sum() // _MOST_ROWS + 1) == 0)
-    # Dealt by usable rows and flares, so that no fold's model goes without either.
-    merit = is_usable * (1 + len(rows) * labels.all(axis="columns").to_numpy(bool))
-    fold_of = stratified_folds(merit, FOLDS, stream(seed, "archive"), groups_of(rows))
+    # Regions are stratified by their usable rows and flares, so that every fold's model has both.
+    strata = is_usable * (1 + len(rows) * labels.all(axis="columns").to_numpy(bool))
+    fold_of = stratified_folds(strata, FOLDS, stream(seed, "archive"), groups_of(rows))
     folds = np.unique(fold_of)
     fit = partial(_fit, scope, cadence_of(rows.filter(_CLOCK)[is_usable]))
     of_targets = levels_for(scope.targets, levels)

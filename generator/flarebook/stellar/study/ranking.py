@@ -5,12 +5,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 import pandas as pd
 
-from flarebook.learn import bootstrap, precision, scores
+from flarebook.learn import bootstrap, precision, ranking
 from flarebook.learn.choice import Choice
 from flarebook.learn.fitting import Learner
 from flarebook.learn.methods import METHODS, describe_method
 from flarebook.learn.prepare import normal_scores, standardise
 from flarebook.learn.splits import stream
+from flarebook.learn.trial import Trial
 from flarebook.learn.trials import Task, run_trials, unconverged_fits, without_failures
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached
@@ -20,6 +21,13 @@ from flarebook.stellar.study.sample import Sample
 from flarebook.stellar.study.variants import Fitted, pooled
 
 _DRAWS_AT_ONCE = 50  # more would not stay in the processor's cache
+# A curve is a candidate above that probability, and a forecast is a yes from its threshold on.
+_ABOVE_CANDIDATE_PROBABILITY = CANDIDATE_PROBABILITY + 1e-6
+_COLUMNS = [
+    *("rank", "method", "family", "average_precision", "auc", "bs", "bss", "tss", "hss"),
+    *("precision", "recall", "average_precision_low", "average_precision_high"),
+    *("behind", "behind_low", "behind_high", "tied", "too_few_events"),
+]
 
 
 def rank(
@@ -62,22 +70,20 @@ def _ranks(train: Floats, test: Floats) -> tuple[Floats, Floats]:
 def _ranking(forecasts: pd.DataFrame, flare: Bools, stars: Ints, seed: int) -> pd.DataFrame:
     resamples = bootstrap.resample_groups(stars, stream(seed, "ranking"))
     chunks = np.split(resamples.weights, bootstrap.DRAWS // _DRAWS_AT_ONCE, axis=1)
+    values = {str(method): column.to_numpy() for method, column in forecasts.items()}
+    trial = Trial(np.arange(len(flare)), flare, values)
+    evaluation = ranking.evaluate([trial], resamples, _ABOVE_CANDIDATE_PROBABILITY, resampled=())
     rows, draws = {}, {}
-    for method in forecasts:
-        values = forecasts[method].to_numpy()
-        yes = values > CANDIDATE_PROBABILITY
-        categorical = scores.categorical_scores(*scores.contingency(yes, flare).sum(axis=1))
+    for method, own in values.items():
         rows[method] = {
             "family": describe_method(method).family,
-            "average_precision": float(precision.average_precision(values, flare)),
-            **scores.probability_scores(values, flare),
-            **{name: float(value) for name, value in categorical.items()},
-            **precision.yes_no_scores(yes, flare),
+            "average_precision": float(precision.average_precision(own, flare)),
+            **precision.yes_no_scores(own > CANDIDATE_PROBABILITY, flare),
         }
         draws[method] = np.concatenate(
-            [precision.average_precision(values, flare, part[resamples.units]) for part in chunks]
+            [precision.average_precision(own, flare, part[resamples.units]) for part in chunks]
         )
-    table = pd.DataFrame.from_dict(rows, orient="index").drop(columns=["acc", "accuracy", "f1"])
-    flaring = len(np.unique(stars[flare]))
-    table = bootstrap.ranked(table, pd.DataFrame(draws), flaring, by="average_precision")
-    return table[["rank", *table.columns.drop("rank")]]
+    further = pd.DataFrame.from_dict(rows, orient="index")
+    by = "average_precision"
+    table = evaluation.with_score(by, further.pop(by), pd.DataFrame(draws)).ranking(by)
+    return table.join(further, on="method")[_COLUMNS]

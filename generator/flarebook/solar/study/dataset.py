@@ -1,0 +1,182 @@
+"""The comparison sample as files for a model that is trained elsewhere."""
+
+import json
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from flarebook.learn.choice import Choice
+from flarebook.run.arrays import Ints
+from flarebook.run.errors import ConfigError
+from flarebook.solar.columns import describe
+from flarebook.solar.forecast.history import HOUR
+from flarebook.solar.forecast.region_inputs import on_model_scale, trend_names
+from flarebook.solar.study.baselines import BASELINES, baseline_table
+from flarebook.solar.study.entrants import fit_methods
+from flarebook.solar.study.outside import OutsideForecasts
+from flarebook.solar.study.plan import Plan
+from flarebook.solar.study.protocols import (
+    labelled_keys,
+    shared_regions,
+    splits_table,
+    validation_rows,
+)
+from flarebook.solar.study.windows import RecordFinder, usual_step
+
+MANIFEST = "dataset.json"
+FILES = ("rows.parquet", "splits.parquet", "baselines.parquet", "windows.npy", "mask.npy", MANIFEST)
+_VALUES_AT_ONCE = 4_000_000
+_BYTES_A_VALUE = 5  # four in the windows, and one in the mask
+
+
+@dataclass(frozen=True)
+class Dataset:
+    """What `flarebook.dataset` wrote. The arrays are read from their files as they are needed."""
+
+    rows: pd.DataFrame
+    """Each row's keys, `region`, labels, `flags`, and its inputs in their own units."""
+    windows: np.ndarray
+    """By row, step and input. The last step is the row's own time. Missing values are NaN."""
+    mask: np.ndarray
+    """True where `windows` has no value."""
+    splits: pd.DataFrame
+    """`protocol`, `repeat`, `side`, `sample` (the place in `rows`), keys, `region` and labels."""
+    baselines: pd.DataFrame | None
+    """If asked for, the baselines' forecasts for the test rows of each split."""
+    inputs: tuple[str, ...]
+    """The names along the last axis of `windows`."""
+    hours: tuple[float, ...]
+    """The time of each step, from the row's own."""
+
+
+@dataclass(frozen=True)
+class Window:
+    history: pd.Timedelta
+    step: pd.Timedelta | None
+    """None for the archive's own cadence."""
+    scaled: bool
+
+
+def write_dataset(
+    plan: Plan,
+    folder: Path,
+    window: Window,
+    protocols: Sequence[str],
+    *,
+    baselines: bool,
+    facts: dict[str, Any],
+) -> None:
+    """Write the `FILES` into an empty folder. `facts` are added to the manifest."""
+    sample, chosen = plan.sample, {name: plan.splits[name] for name in protocols}
+    # A trend is the difference of two steps, and may rest on a record from before the window.
+    inputs = plan.inputs.drop(columns=trend_names(plan.archive.predictors), errors="ignore")
+    inputs = inputs.assign(**plan.candidates)
+    hours = _write_windows(plan, inputs, window, folder)
+
+    labelled = labelled_keys(plan.keys.loc[sample.rows.index], sample)
+    numbered = labelled.assign(sample=np.arange(len(labelled)))[["sample", *labelled]]
+    rows = numbered.join([sample.rows.filter(["noaa_ars", "flags"]), inputs.loc[sample.rows.index]])
+    rows.to_parquet(folder / "rows.parquet", index=False)
+    validation = {name: _validation(plan, name) for name in chosen}
+    splits_table(numbered, chosen, validation).to_parquet(folder / "splits.parquet", index=False)
+    if baselines:
+        _baselines(plan, labelled, protocols).to_parquet(folder / "baselines.parquet", index=False)
+
+    manifest = facts | {
+        "simulated": sample.scope.simulated,
+        "rows": len(rows),
+        "targets": sample.scope.targets,
+        "window_hours": sample.scope.window_hours,
+        "hours": hours,
+        "scaled": window.scaled,
+        "mask": "true where a value is missing",
+        "inputs": [_described(str(name)) for name in inputs],
+        "protocols": {
+            name: {
+                "repeats": len(splits),
+                "shared_regions": max(shared_regions(sample, split) for split in splits),
+            }
+            for name, splits in chosen.items()
+        },
+        "left_out": [str(omission) for omission in plan.left_out],
+    }
+    (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+
+
+def open_dataset(folder: Path) -> Dataset:
+    manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
+    has_baselines = (folder / "baselines.parquet").exists()
+    return Dataset(
+        rows=pd.read_parquet(folder / "rows.parquet"),
+        windows=np.load(folder / "windows.npy", mmap_mode="c"),
+        mask=np.load(folder / "mask.npy", mmap_mode="c"),
+        splits=pd.read_parquet(folder / "splits.parquet"),
+        baselines=pd.read_parquet(folder / "baselines.parquet") if has_baselines else None,
+        inputs=tuple(each["name"] for each in manifest["inputs"]),
+        hours=tuple(manifest["hours"]),
+    )
+
+
+def _write_windows(plan: Plan, inputs: pd.DataFrame, window: Window, folder: Path) -> list[float]:
+    """Write both arrays some rows at a time, and return the hours of their steps."""
+    rows, finder = plan.sample.rows.index.to_numpy(), _finder(plan.archive.rows, window)
+    offsets = finder.offsets if finder else np.zeros(1)
+    shape = (len(rows), len(offsets), inputs.shape[1])
+    if (size := np.prod(shape, dtype=float) * _BYTES_A_VALUE) > shutil.disk_usage(folder).free:
+        cause = f"the windows would take {size / 1e9:,.0f} GB, which is more than the disk has free"
+        raise ConfigError("--history", cause, "Give a shorter --history, or a longer --step")
+    values = (on_model_scale(inputs) if window.scaled else inputs).to_numpy(np.float32)
+    values = np.vstack([values, np.full(shape[2], np.nan, np.float32)])  # what row −1 gives
+    batches = np.array_split(rows, max(1, int(np.prod(shape, dtype=float) // _VALUES_AT_ONCE)))
+    with (folder / "windows.npy").open("wb") as windows, (folder / "mask.npy").open("wb") as mask:
+        for file, kind in ((windows, "<f4"), (mask, "|b1")):
+            header = {"descr": kind, "fortran_order": False, "shape": shape}
+            np.lib.format.write_array_header_1_0(file, header)
+        for batch in batches:
+            found = values[finder.windows(batch) if finder else batch[:, None]]
+            windows.write(found.astype("<f4").tobytes())
+            mask.write(np.isnan(found).tobytes())
+    return (offsets / 3600).tolist()
+
+
+def _finder(rows: pd.DataFrame, window: Window) -> RecordFinder | None:
+    """None if a window is the row alone."""
+    if not window.history:
+        return None
+    if not {"harpnum", "record_time"} <= set(rows):
+        cause = "a row has no past in a table without both HARPs and times"
+        raise ConfigError("--history", cause, "Give --history 0h")
+    step = window.step or usual_step(rows) or window.history
+    if step > window.history:
+        cause = f"it is shorter than one step, of {step / HOUR:g} h"
+        raise ConfigError("--history", cause, "Give a longer history, or 0h for none")
+    return RecordFinder(rows, step, window.history // step + 1)
+
+
+def _validation(plan: Plan, protocol: str) -> list[Ints]:
+    if protocol == "fixed" and plan.fixed and len(plan.fixed.validation):
+        return [plan.fixed.validation]
+    return [validation_rows(plan.sample, protocol, split) for split in plan.splits[protocol]]
+
+
+def _baselines(plan: Plan, labelled: pd.DataFrame, protocols: Sequence[str]) -> pd.DataFrame:
+    only_baselines = {"methods": tuple(map(Choice, BASELINES)), "tune": False}
+    settings, tables = plan.settings.model_copy(update=only_baselines), []
+    for name in protocols:
+        fitted = fit_methods(plan.sample, settings, OutsideForecasts(), name, plan.splits[name])
+        table = baseline_table(labelled, fitted)
+        table.insert(0, "protocol", pd.Categorical([name], protocols).repeat(len(table)))
+        tables.append(table)
+    return pd.concat(tables, ignore_index=True)
+
+
+def _described(name: str) -> dict[str, str]:
+    declared = describe(name)
+    if declared is None:
+        return {"name": name, "unit": "", "meaning": "Copied from the input table."}
+    return {"name": name, "unit": declared.unit, "meaning": declared.meaning}
