@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import flarebook
+from toy_archive import toy_tables, write_toy
 
 ROOT = Path(__file__).parents[2]
 FUNCTIONS = [name for name in flarebook.__all__ if not inspect.isclass(getattr(flarebook, name))]
@@ -49,6 +50,22 @@ def test_the_tutorial_finds_the_energy_that_it_put_in(tmp_path, monkeypatch):
     fluence, metres = 4e-12 * (200 + 1500), 25 * 3.0857e18
     assert names["flares"]["energy"][0] == pytest.approx(4 * 3.1416 * metres**2 * fluence, rel=0.1)
     assert "energy" in (tmp_path / "flares.tex").read_text().lower()
+
+
+def test_the_solar_tutorial_goes_from_a_dataset_to_paired_differences(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    write_toy(tmp_path, *toy_tables(200))
+    settings = 'sharp = "sharp.csv"\nflares = "flares.csv"\ncadence_hours = 6\nrepeats = 2'
+    Path("flarebook.toml").write_text(f"[solar]\n{settings}")
+    names = {}
+    with flarebook.workers(1):
+        exec("\n".join(python_of("fair-test")), names)
+    scores = names["scores"].set_index("method")
+    own = scores.loc["my_network"]
+    assert own["auc"] > 0.7 and own["rank"] < scores.loc["persistence", "rank"]
+    assert own["bss_difference"] == pytest.approx(own["bss"] - scores.loc["logit", "bss"])
+    assert own["bss_difference_low"] < own["bss_difference"] < own["bss_difference_high"]
+    assert "network" in Path("differences.tex").read_text() and Path("differences.png").is_file()
 
 
 def test_the_recipes_declare_what_they_say():

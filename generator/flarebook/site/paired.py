@@ -46,7 +46,9 @@ def _against(
     rows = pairs[pairs["against"] == against].sort_values("bss_difference", ascending=False)
     # The baselines are so far behind that they would squeeze the others together.
     is_baseline = rows["method"].map(lambda name: describe_method(name).family == "baseline")
-    chart = differences(rows if is_baseline.all() else rows[~is_baseline], f"Score less that of {label}")
+    chart = differences(
+        rows if is_baseline.all() else rows[~is_baseline], f"Score less that of {label}"
+    )
     return chart, rows, f"{where}, against {label}: paired differences, with 95% intervals."
 
 

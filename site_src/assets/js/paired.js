@@ -18,7 +18,12 @@
       const swatch = make("span", "fb-swatch");
       swatch.style.background = colour;
       const numbers = cells.map(({ text, interval, values }, at) => {
-        const cell = make("td", heads[at + 1].className, `${text} `, make("small", "", `(${interval})`));
+        const cell = make(
+          "td",
+          heads[at + 1].className,
+          `${text} `,
+          make("small", "", `(${interval})`),
+        );
         Object.assign(cell.dataset, values);
         return cell;
       });
