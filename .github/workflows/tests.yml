@@ -23,3 +23,18 @@ jobs:
       - run: bash .ci/run
         env:
           FLAREBOOK_TEST_DATA: ""
+
+  # The same tests with every dependency at its lower bound in pyproject.toml.
+  lowest:
+    runs-on: ubuntu-latest
+    container: python:3.11-bookworm
+    timeout-minutes: 30
+    steps:
+      - uses: actions/checkout@v5
+      - uses: actions/setup-node@v5
+        with:
+          node-version: 22
+      - uses: mamba-org/setup-micromamba@v2
+      - run: bash .ci/run test-lowest
+        env:
+          FLAREBOOK_TEST_DATA: ""
