@@ -55,7 +55,7 @@ def test_gain_is_the_likelihood_ratio_of_dense_algebra(seed):
     plain = least(lambda p: dense_cost(t, y, variance, *p**2), [1, 1])
     flaring = least(lambda p: dense_cost(t, y - p[2] * template, variance, *p[:2] ** 2), [1, 1, 9])
     assert t[int(best["peak"])] == pytest.approx(30, abs=1)
-    assert best["gain"] == pytest.approx(plain - flaring, abs=1.0)
+    assert best["delta_chi2"] == pytest.approx(plain - flaring, abs=1.0)
 
 
 def test_each_imitation_beats_the_flare_only_where_it_is_true():

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from astropy.io import fits
+from astropy.wcs import WCS
 
 from flarebook.run.errors import InputError
 from flarebook.stellar.read.rebin import joined
@@ -143,8 +144,23 @@ def test_the_catalogs_events_cut_at_a_dmextract_curves_region(xray, tmp_path):
     (tmp_path / "r.reg").write_text(f'icrs;ellipse({ra},{dec},15",20",340.277)')
     events = xray / "fast-transients/*regevt3*"
     ours = read(events, region=tmp_path / "r.reg", band_kev=(0.3, 7))
-    # The curve comes from another processing of the observation, which kept a few more photons.
-    assert ours.counts.sum() == pytest.approx(theirs.counts.sum(), rel=0.1)
+    # The same ellipse, cut here with astropy alone, must hold exactly the same photons.
+    with fits.open(next(xray.glob("fast-transients/*regevt3*"))) as hdus:
+        photons, wcs = (
+            hdus["EVENTS"].data,
+            WCS(hdus["EVENTS"].header, keysel=["pixel"], colsel=[11, 12]),
+        )
+        x, y = wcs.wcs_world2pix(ra, dec, 1)
+        offset = (photons["x"] - x + 1j * (photons["y"] - y)) * np.exp(-1j * np.radians(340.277))
+        is_inside = np.hypot(offset.real / 15, offset.imag / 20) * 0.492 < 1
+        assert ours.counts.sum() == np.sum(is_inside & (np.abs(photons["energy"] - 3650) <= 3350))
+    # The curve comes from a later processing, which kept 20 more photons. But it must have ours.
+    bins, width = theirs.native, theirs.native.info["bin_seconds"][0]
+    edges = np.append(bins.time - width / 2, bins.time[-1] + width / 2)
+    shared = np.minimum(np.histogram(ours.events.source.time, edges)[0], bins.counts).sum()
+    assert (
+        shared == pytest.approx(ours.counts.sum(), rel=0.02) and shared >= 0.9 * bins.counts.sum()
+    )
     assert ours.exposure.sum() == pytest.approx(theirs.exposure.sum(), rel=0.01)
     assert read(events).info["ra"][0] == pytest.approx(ra, abs=0.002)
 

@@ -81,7 +81,9 @@ def test_a_large_flare_of_sgr_a_star_has_its_published_counts(xray, observation,
 def test_the_suns_listed_flares_are_found(real_data):
     sun = observe_sun(real_data, seed=0)
     reports = find_flares(sun.curves, peaks=True)
-    assert sun.found(reports).mean() >= 0.83
+    is_found = sun.found(reports)
+    # Between draws of the photon noise, the number found has a scatter of one flare in the 76.
+    assert is_found.sum() + 1 >= 0.85 * len(is_found)
     assert sun.false(reports).mean() <= 0.02
 
 

@@ -27,7 +27,7 @@ from flarebook.stellar.features.starts import (
 )
 from flarebook.stellar.numerics.scaled import Scaled
 
-# Without limits, a fit could hide any height between two bins, or trade it for any time scale.
+# Without limits, a fit could put a peak of any height between two bins.
 MAX_FLARE_HEIGHT = 20
 MAX_DIP_DEPTH = 4
 """Both are in units of the curve's range."""
@@ -38,7 +38,11 @@ Limits = tuple[Floats | float, Floats | float]
 
 
 def fit_polynomial(curves: Scaled, degree: int) -> Fit:
-    """By polynomials that are made orthogonal under the weights, so no matrix can be singular."""
+    """The weighted least-squares polynomial in time.
+
+    The powers of time are made orthogonal under the weights (Gram–Schmidt), so that no matrix has
+    to be inverted and all the curves are fitted at once.
+    """
     each, w = curves.each, curves.w
     x = curves.t / each.spread(curves.span)
     residual = curves.y
@@ -62,17 +66,18 @@ def fit_polynomial(curves: Scaled, degree: int) -> Fit:
 
 
 def fit_flare(curves: Scaled) -> Fit:
+    """A constant plus a flare that rises and decays exponentially: see `models.flare`."""
     starts = [
         search_flare(curves.t[bins], curves.centred[bins], curves.w[bins], 2 * span)
         for bins, span in zip(curves.each, curves.span, strict=True)
     ]
     scales = (math.log(MIN_FLARE_SCALE), np.log(MAX_TIME_SCALE * curves.span))
     heights = (0.0, MAX_FLARE_HEIGHT * _range(curves))
-    fits, spread, converged = _fit_each(
+    fits, covariances, converged = _fit_each(
         curves, FLARE, starts, heights, (0.0, curves.span), scales, scales
     )
     level, height, peak, decay, rise = fits[:, LEVEL:].T
-    errors = [error_of(axis, spread) for axis in np.eye(5)]
+    errors = [error_of(axis, covariances) for axis in np.eye(5)]
     step = curves.bin_seconds
     decay, rise = np.exp(decay) * step, np.exp(rise) * step
     return Fit(
@@ -84,22 +89,22 @@ def fit_flare(curves: Scaled) -> Fit:
 
 
 def fit_exponential(curves: Scaled) -> Fit:
-    """A flare of either sign, whose peak is held at the first bin."""
+    """An exponential, fitted as a flare of either sign whose peak is fixed at the first bin."""
     scales = (math.log(MIN_FLARE_SCALE), np.log(MAX_TIME_SCALE * curves.span))
     starts = np.zeros((len(curves.span), 4, 3))
     starts[:, :, 1] = np.linspace(math.log(0.7), np.log(curves.span), 4, axis=1)
     height = MAX_FLARE_HEIGHT * _range(curves)
-    fits, spread, converged = _fit_each(
+    fits, covariances, converged = _fit_each(
         curves, FLARE, list(starts), (-height, height), (0, 0), scales, (0, 0)
     )
-    errors = [error_of(axis, spread) for axis in np.eye(5)]
+    errors = [error_of(axis, covariances) for axis in np.eye(5)]
     decay = np.exp(fits[:, SHAPE + 1]) * curves.bin_seconds
     values = [fits[:, LEVEL], fits[:, AMPLITUDE], decay]
     return Fit(fits[:, CHI2], values, [errors[0], errors[1], errors[3] * decay], converged)
 
 
 def fit_dip(curves: Scaled) -> Fit:
-    """A periodic dip whose period is held too long to repeat."""
+    """A single Gaussian dip, fitted as a periodic dip whose period is too long to repeat."""
     starts = [
         search_dip(curves.t[bins], curves.centred[bins], curves.w[bins], span / 2)
         for bins, span in zip(curves.each, curves.span, strict=True)
@@ -111,7 +116,11 @@ def fit_dip(curves: Scaled) -> Fit:
 
 
 def fit_periodic_dip(curves: Scaled, single: Fit, flare: Fit, candidates: list[Floats]) -> Fit:
-    """Starts from the single dip, from broad dips that meet at the flare, and from the boxes."""
+    """A periodic Gaussian dip.
+
+    The fit has three kinds of starting point: the single dip; broad dips on both sides of the
+    fitted flare, which can imitate it; and the best periodic boxes.
+    """
     step, span = curves.bin_seconds, curves.span
     guesses = [(single.values[0] / step, np.log(single.values[1] / step), longest_period(curves))]
     for share in (0.3, 0.5, 0.9):
@@ -130,9 +139,10 @@ def fit_periodic_dip(curves: Scaled, single: Fit, flare: Fit, candidates: list[F
 
 
 def _fit_dips(curves: Scaled, starts: list[Floats], centres: Limits, periods: Limits) -> Fit:
+    """Fit periodic dips, and convert them to the parameters of `models.periodic_dip`."""
     depths = (-MAX_DIP_DEPTH * _range(curves), 0.0)
     widths = (math.log(MIN_DIP_WIDTH), np.log(curves.span / 2))
-    fits, spread, converged = _fit_each(curves, DIP, starts, depths, centres, widths, periods)
+    fits, covariances, converged = _fit_each(curves, DIP, starts, depths, centres, widths, periods)
     high, depth, centre, width, period = fits[:, LEVEL:].T
     step, axes = curves.bin_seconds, np.eye(5)
     cycle, width = np.floor(centre / period), np.exp(width) * step
@@ -142,7 +152,7 @@ def _fit_dips(curves: Scaled, starts: list[Floats], centres: Limits, periods: Li
         fits[:, CHI2],
         [(centre - cycle * period) * step, width, high + depth, high, period * step],
         [
-            error_of(gradient, spread) * unit
+            error_of(gradient, covariances) * unit
             for gradient, unit in zip(gradients, units, strict=True)
         ],
         converged,
@@ -152,7 +162,10 @@ def _fit_dips(curves: Scaled, starts: list[Floats], centres: Limits, periods: Li
 def _fit_each(
     curves: Scaled, kind: int, starts: list[Floats], *limits: Limits
 ) -> tuple[Floats, Floats, Bools]:
-    """The fits within limits on amplitude and shape, their covariances, and which converged."""
+    """Fit each curve. Returns the fits, their covariances, and whether each converged.
+
+    `limits` bound the amplitude and then the three parameters of the shape.
+    """
     count = len(starts)
     bounds, fits, grams = np.empty((count, 2, 4)), np.zeros((count, 6)), np.zeros((count, 6, 6))
     for column, (least, greatest) in enumerate(limits):
@@ -169,4 +182,5 @@ def _fit_each(
 
 
 def _range(curves: Scaled) -> Floats:
+    """The highest rate less the lowest."""
     return curves.each.max(curves.y) + curves.each.max(-curves.y)

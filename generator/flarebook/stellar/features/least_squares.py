@@ -1,12 +1,17 @@
-"""Bounded least squares for `level + amplitude * shape(t)`, from starts that a search found.
+"""Bounded least-squares fits of `level + amplitude * shape(t)`.
 
 A shape has three parameters:
-    FLARE  peak, log of the decay time, log of the rise time
-    DIP    centre, log of the width, period
-Level and amplitude are linear, so they are solved exactly at each step of Levenberg-Marquardt.
 
-`bounds` is 2 x 4: the least and the greatest amplitude and shape parameters. Equal bounds fix a
-parameter, which turns the flare into an exponential and the periodic dip into a single one.
+    FLARE  peak time, ln(decay time), ln(rise time)
+    DIP    centre, ln(width), period
+
+They are fitted by the Levenberg–Marquardt method (Marquardt 1963). The level and the amplitude
+enter linearly, so they are solved for exactly at each step (variable projection: Golub & Pereyra
+1973).
+
+`bounds` has two rows, of lower and upper limits, and four columns: the amplitude and the shape's
+parameters. Equal limits fix a parameter. That turns the flare into an exponential, and the periodic
+dip into a single one.
 """
 
 import math
@@ -18,18 +23,19 @@ from flarebook.stellar.numerics.compiled import fade, inner, kernel
 
 FLARE, DIP = 0, 1
 CHI2, LEVEL, AMPLITUDE, SHAPE = 0, 1, 2, 3
-"""The places in a fit: an array of six, whose last three are the shape's parameters."""
+"""The fields of a fit: an array of six, whose last three are the shape's parameters."""
 # The rows of the design: ones, the shape, its three derivatives, and the data.
 _ONES, _VALUES, _SLOPES, _DATA = 0, 1, 2, 5
 _CONVERGED = 1e-3  # in χ²
 _MAX_STEPS = 60
 _MAX_INTERVALS = 8
-_WORTH_WALKING = 0.5  # in χ² above the best
+_NEARLY_BEST = 0.5  # in χ² above the best
 _INSIDE = 1e-6  # of a bin
 
 
 @inner
 def _fill(kind: int, t: Floats, y: Floats, p: Floats, rows: Floats) -> None:
+    """Fill the design matrix: ones, the shape, its derivatives by the parameters `p`, and `y`."""
     centre, rate = p[0], math.exp(-p[1])
     for i in range(len(t)):
         rows[_ONES, i] = 1.0
@@ -59,10 +65,13 @@ def _fill(kind: int, t: Floats, y: Floats, p: Floats, rows: Floats) -> None:
 
 @inner
 def _multiply(rows: Floats, gram: Floats) -> None:
-    """The products of all pairs of rows; those of the first are then projected out of the rest."""
+    """Fill `gram` with the dot products of all pairs of rows.
+
+    The constant is then projected out of the other rows, which is the same as fitting the level.
+    """
     for a in range(0, 6, 2):
         for b in range(0, a + 1, 2):
-            # Four at a time, which halves the loads.
+            # Four products at a time need half as many reads from memory.
             first, second, third, fourth = 0.0, 0.0, 0.0, 0.0
             for i in range(rows.shape[1]):
                 first += rows[a, i] * rows[b, i]
@@ -83,31 +92,35 @@ def _multiply(rows: Floats, gram: Floats) -> None:
 def _step(
     gram: Floats, p: Floats, amplitude: float, bounds: Floats, damping: float, system: Floats
 ) -> float:
-    """Leave a damped step in the last column of `system`, and return the gain it promises."""
+    """Solve (JᵀJ + damping) δ = Jᵀr for the step δ in the shape's parameters.
+
+    The step is left in the last column of `system`. A parameter that would cross its bound does not
+    move. Returns the drop in χ² that the linear model predicts.
+    """
     amplitude_is_free = bounds[0, 0] < amplitude < bounds[1, 0]
     for a in range(3):
         row = _SLOPES + a
-        taken_up = gram[row, _VALUES] / gram[_VALUES, _VALUES] if amplitude_is_free else 0.0
-        pull = amplitude * (gram[row, _DATA] - amplitude * gram[row, _VALUES])
-        pinned = p[a] >= bounds[1, a + 1] if pull > 0 else p[a] <= bounds[0, a + 1]
+        projection = gram[row, _VALUES] / gram[_VALUES, _VALUES] if amplitude_is_free else 0.0
+        gradient = amplitude * (gram[row, _DATA] - amplitude * gram[row, _VALUES])
+        pinned = p[a] >= bounds[1, a + 1] if gradient > 0 else p[a] <= bounds[0, a + 1]
         for b in range(3):
-            product = gram[row, _SLOPES + b] - taken_up * gram[_VALUES, _SLOPES + b]
+            product = gram[row, _SLOPES + b] - projection * gram[_VALUES, _SLOPES + b]
             system[a, b] = 0.0 if pinned else amplitude**2 * product
-        # The added term keeps a parameter that the data hardly see from leaping.
+        # The added term prevents huge steps in a parameter that the data hardly constrain.
         stiffness = math.exp(-2 * p[1]) if a == 0 else 1.0
         system[a, a] = abs(system[a, a]) * (1 + 1e-9 + 0.01 * damping) + damping * stiffness
-        system[a, 3] = system[3, a] = 0.0 if pinned else pull
+        system[a, 3] = system[3, a] = 0.0 if pinned else gradient
     for a in range(3):
         for b in range(3):
             if b != a:
                 factor = system[b, a] / system[a, a]
                 for column in range(4):
                     system[b, column] -= factor * system[a, column]
-    promise = 0.0
+    predicted_drop = 0.0
     for a in range(3):
         system[a, 3] /= system[a, a]
-        promise += system[a, 3] * system[3, a]
-    return promise
+        predicted_drop += system[a, 3] * system[3, a]
+    return predicted_drop
 
 
 @inner
@@ -118,13 +131,16 @@ def _descend(
     inverse_error: Floats,
     bounds: Floats,
     fit: Floats,
-    kept: Floats,
+    fit_gram: Floats,
     rows: Floats,
 ) -> bool:
-    """Move `fit` downhill, with its products of rows in `kept`. Returns whether it converged."""
+    """Improve `fit` in place, and return whether it converged.
+
+    `fit_gram` receives the Gram matrix of the best step. `rows` is scratch space.
+    """
     trial, p = np.empty(3), fit[SHAPE:]
     gram, system = np.empty((6, 6)), np.zeros((4, 4))
-    damping, promise = 0.1, 0.0
+    damping, predicted_drop = 0.1, 0.0
     fit[CHI2] = np.inf
     for _ in range(_MAX_STEPS):
         for a in range(3):
@@ -138,18 +154,18 @@ def _descend(
         overlap, norm = gram[_VALUES, _DATA], gram[_VALUES, _VALUES]
         amplitude = min(max(overlap / norm, bounds[0, 0]), bounds[1, 0])
         chi2 = gram[_DATA, _DATA] - amplitude * (2 * overlap - amplitude * norm)
-        gain = fit[CHI2] - chi2
-        damping = max(damping / 5, 1e-6) if gain > promise / 4 else max(damping * 6, 0.1)
-        if gain > 0:
+        drop = fit[CHI2] - chi2
+        damping = max(damping / 5, 1e-6) if drop > predicted_drop / 4 else max(damping * 6, 0.1)
+        if drop > 0:
             offset = gram[_ONES, _DATA] - amplitude * gram[_ONES, _VALUES]
             fit[CHI2], fit[LEVEL], fit[AMPLITUDE] = chi2, offset / gram[_ONES, _ONES], amplitude
             for a in range(3):
                 p[a] = trial[a]
             for a in range(6):
                 for b in range(6):
-                    kept[a, b] = gram[a, b]
-        promise = _step(kept, p, fit[AMPLITUDE], bounds, damping, system)
-        if not promise > _CONVERGED:
+                    fit_gram[a, b] = gram[a, b]
+        predicted_drop = _step(fit_gram, p, fit[AMPLITUDE], bounds, damping, system)
+        if not predicted_drop > _CONVERGED:
             return True
     return False
 
@@ -165,60 +181,62 @@ def fit_from_starts(
     best: Floats,
     best_gram: Floats,
 ) -> bool:
-    """Write the best fit from any of `starts` to `best`, and its products of rows to `best_gram`.
+    """Write the best fit from any of `starts` into `best`, and its Gram matrix into `best_gram`.
 
-    A flare's cusp puts a kink in χ² at every bin, and there may be a minimum between any two. So
-    after a free descent the peak is held between two bins, and walked each way while that pays.
-    Returns whether the best fit converged.
+    A flare's sharp peak gives χ² a kink at every bin, so there can be a local minimum between any
+    two bins. After a free fit, the peak is therefore confined to one interval between bins, and
+    then to each neighbouring interval, for as long as χ² stays near the best. Returns whether the
+    best fit converged.
     """
     rows, gram, fit = np.empty((6, len(t))), np.zeros((6, 6)), np.zeros(6)
-    held, home = np.empty((2, 4)), np.empty(6)
-    walks = kind == FLARE and bounds[0, 1] < bounds[1, 1]
+    step_bounds, free_fit = np.empty((2, 4)), np.empty(6)
+    moves_peak = kind == FLARE and bounds[0, 1] < bounds[1, 1]
     best[CHI2], is_converged = np.inf, False
     for start in range(len(starts)):
         for a in range(4):
-            held[0, a], held[1, a] = bounds[0, a], bounds[1, a]
+            step_bounds[0, a], step_bounds[1, a] = bounds[0, a], bounds[1, a]
         for a in range(3):
             fit[SHAPE + a] = starts[start, a]
         first, offset, direction = -1, 0, 1
         while True:
-            has_arrived = _descend(kind, t, y, inverse_error, held, fit, gram, rows)
+            has_converged = _descend(kind, t, y, inverse_error, step_bounds, fit, gram, rows)
             if fit[CHI2] < best[CHI2]:
-                is_converged = has_arrived
+                is_converged = has_converged
                 for a in range(6):
                     best[a] = fit[a]
                     for b in range(6):
                         best_gram[a, b] = gram[a, b]
-            if not walks:
+            if not moves_peak:
                 break
             if first < 0:
                 first = 0
                 while first < len(t) - 2 and t[first + 1] <= fit[SHAPE]:
                     first += 1
                 for a in range(6):
-                    home[a] = fit[a]
+                    free_fit[a] = fit[a]
             else:
-                promising = offset == 0 or fit[CHI2] < best[CHI2] + _WORTH_WALKING
+                promising = offset == 0 or fit[CHI2] < best[CHI2] + _NEARLY_BEST
                 offset += direction
                 done = not promising or abs(offset) > _MAX_INTERVALS
                 if direction == 1 and (done or first + offset > len(t) - 2):
                     offset, direction, done = -1, -1, False
                     for a in range(6):
-                        fit[a] = home[a]
+                        fit[a] = free_fit[a]
                 if done or first + offset < 0:
                     break
             before, after = t[first + offset], t[first + offset + 1]
-            held[0, 1] = min(max(before + _INSIDE, bounds[0, 1]), bounds[1, 1])
-            held[1, 1] = max(min(after - _INSIDE, bounds[1, 1]), bounds[0, 1])
+            step_bounds[0, 1] = min(max(before + _INSIDE, bounds[0, 1]), bounds[1, 1])
+            step_bounds[1, 1] = max(min(after - _INSIDE, bounds[1, 1]), bounds[0, 1])
             if offset != 0:
                 fit[SHAPE] = (before + after) / 2
     return is_converged
 
 
 def covariance(fits: Floats, grams: Floats, bounds: Floats) -> Floats:
-    """For each of a stack of fits, the covariance of level, amplitude and shape parameters.
+    """For each of a stack of fits, the covariance of the level, amplitude and shape parameters.
 
-    A weak prior as wide as the bounds keeps finite what the data leave undetermined.
+    It is the inverse of JᵀJ. A Gaussian prior as wide as the bounds is added, so that a parameter
+    that the data do not constrain gets a large but finite error.
     """
     scale = np.where(np.arange(4) > 0, fits[:, AMPLITUDE, None], 1.0)
     width = np.maximum(bounds[:, 1] - bounds[:, 0], 1e-12)
@@ -235,5 +253,5 @@ def covariance(fits: Floats, grams: Floats, bounds: Floats) -> Floats:
 
 
 def error_of(gradient: Floats, covariances: Floats) -> Floats:
-    """The error of a function of each fit's parameters, from its gradient."""
+    """The 1σ error √(gᵀ C g) of a function of the parameters, from its gradient g."""
     return np.sqrt(np.abs(np.einsum("...i,...ij,...j", gradient, covariances, gradient)))

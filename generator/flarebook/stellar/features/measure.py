@@ -8,7 +8,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.features import eclipses, fits
 from flarebook.stellar.features.declarations import FEATURES, VARIABLE_SIGMA
 from flarebook.stellar.features.models import F_TESTS, MODELS, Fit, error_name
-from flarebook.stellar.features.periods import FAVOUR, periodic_boxes
+from flarebook.stellar.features.periods import TIE_BREAKER, periodic_boxes
 from flarebook.stellar.features.statistics import statistics
 from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.scaled import Scaled, scale
@@ -38,9 +38,12 @@ def measure(curves: Curves, *, breaks_ties: bool = True) -> pd.DataFrame:
 
 
 def fit_all(curves: Scaled, breaks_ties: bool = True) -> dict[str, Fit]:
+    """The fit of each of `MODELS`."""
     dip, flare = fits.fit_dip(curves), fits.fit_flare(curves)
-    untied, favour = (eclipses.untied(curves), FAVOUR) if breaks_ties else (curves, 0.0)
-    boxes, candidates = eclipses.single_boxes(untied), periodic_boxes(untied, favour)
+    dithered, tie_breaker = (
+        (eclipses.dithered(curves), TIE_BREAKER) if breaks_ties else (curves, 0.0)
+    )
+    boxes, candidates = eclipses.single_boxes(dithered), periodic_boxes(dithered, tie_breaker)
     return {
         "constant": fits.fit_polynomial(curves, 0),
         "linear": fits.fit_polynomial(curves, 1),
@@ -49,12 +52,13 @@ def fit_all(curves: Scaled, breaks_ties: bool = True) -> dict[str, Fit]:
         "dip": dip,
         "periodic_dip": fits.fit_periodic_dip(curves, dip, flare, candidates),
         "eclipse": eclipses.fit_eclipse(curves, boxes),
-        "periodic_eclipse": eclipses.fit_periodic_eclipse(curves, boxes, candidates, favour),
+        "periodic_eclipse": eclipses.fit_periodic_eclipse(curves, boxes, candidates, tie_breaker),
         "flare": flare,
     }
 
 
 def _features(curves: Scaled, breaks_ties: bool) -> dict[str, Floats]:
+    """The statistics, the parameters of each fit, and the χ² tests and F-tests in sigmas."""
     found = statistics(curves) | {"t_first": curves.t_first, "flux_unit": curves.flux_unit}
     fitted, n_bins = fit_all(curves, breaks_ties), found["N_BINS"]
     found["unconverged_fits"] = np.zeros(len(n_bins))

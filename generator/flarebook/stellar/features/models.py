@@ -15,7 +15,7 @@ from flarebook.run.arrays import Bools, Floats
 class Model:
     label: str
     goodness: str
-    """The column that says how badly it fits."""
+    """The column of its χ² test, in sigmas. A larger value is a worse fit."""
     parameters: tuple[str, ...]
     """The columns that `function` takes, in order, after the time."""
     function: Callable[..., Floats]

@@ -8,28 +8,30 @@ from flarebook.stellar.numerics.scaled import Scaled
 
 _HARMONICS = np.arange(1, 7)
 _PADDING = 4
-FAVOUR = 1e-6
-"""Many periods eclipse the very same bins. The longest wins, by up to this share of its gain."""
+TIE_BREAKER = 1e-6
+"""Many periods eclipse exactly the same bins. To choose the longest, Δχ² is raised by up to this
+share of itself."""
 
 
-def periodic_boxes(curves: Scaled, favour: float) -> list[Floats]:
-    """For each curve, the best boxes at a few promising periods."""
+def periodic_boxes(curves: Scaled, tie_breaker: float) -> list[Floats]:
+    """For each curve, the best box at each of a few likely periods."""
     found = []
     for bins, span in zip(curves.each, curves.span.tolist(), strict=True):
         t, y, w = curves.t[bins], curves.centred[bins], curves.w[bins]
         longest = max(span + 1, MIN_PERIOD)
         shortest = max(MIN_PERIOD, 8 * longest / COARSE_CELLS)
-        trials = scan_periods(t, y, w, shortest, longest, favour)
+        trials = scan_periods(t, y, w, shortest, longest, tie_breaker)
         if shortest > MIN_PERIOD:
             trials = np.concatenate([_short_periods(t, w * y, shortest), trials])
-        found.append(refine_periods(t, y, w, trials, longest, favour))
+        found.append(refine_periods(t, y, w, trials, longest, tie_breaker))
     return found
 
 
 def _short_periods(t: Floats, signal: Floats, longest: float) -> Floats:
-    """Trials from the Fourier spectrum, for periods too short for the scan of a long curve.
+    """Trial periods from the Fourier spectrum, for those too short for the scan of a long curve.
 
-    A narrow eclipse has strong harmonics, so the highest peak may be any of the first few.
+    A narrow eclipse has strong harmonics, so the highest peak may be any of the first few. Each row
+    holds a period and its cell size.
     """
     cell = max(1.0, t[-1] / (16 * len(t)))
     series = np.bincount(np.round(t / cell).astype(np.int64), signal)

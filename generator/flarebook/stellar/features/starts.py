@@ -1,7 +1,11 @@
-"""Global searches for a flare and for a smooth dip, which give `fit_from_starts` its starts.
+"""Grid searches for a flare and for a smooth dip, which give the fits their starting points.
 
-Times are in bins. `y` has a weighted mean of zero, so a shape `s` lowers χ² by
-(Σ w y s)² / (Σ w s² − (Σ w s)² / Σ w).
+Times are in bins, `w` is 1/σ², and `y` has a weighted mean of zero. With its best amplitude and
+level, a shape `s` lowers χ² by
+
+    Δχ² = (Σ w y s)² / (Σ w s² − (Σ w s)² / Σ w).
+
+In the code, Σ w y s is `overlap`, Σ w s is `area` and Σ w s² is `norm`.
 """
 
 import math
@@ -15,13 +19,17 @@ MIN_FLARE_SCALE = 0.2
 MIN_DIP_WIDTH = 1 / 3
 _SCALES = 12
 _STARTS = 4
-_RIVAL_SHARE = 0.5
+_RUNNER_UP_SHARE = 0.5
 _DIP_REACH = 3.5  # widths
 
 
 @kernel
 def search_flare(t: Floats, y: Floats, w: Floats, longest: float) -> Floats:
-    """Try a peak at every bin with 12 x 12 time scales. The sums on each side obey a recursion."""
+    """Try a peak at every bin, with 12 rise times and 12 decay times.
+
+    For an exponential, the three sums at one bin follow from those at the bin before, so the time
+    is linear in the number of bins. Returns rows of peak time, ln(decay) and ln(rise), best first.
+    """
     n = len(t)
     log_shortest = math.log(MIN_FLARE_SCALE * 1.5)
     log_step = (math.log(longest) - log_shortest) / (_SCALES - 1)
@@ -48,31 +56,34 @@ def search_flare(t: Floats, y: Floats, w: Floats, longest: float) -> Floats:
             norm = norm * factor * factor + w[i]
             falling[scale, 0, i], falling[scale, 1, i], falling[scale, 2, i] = overlap, area, norm
 
-    gains, pairs = np.zeros(n), np.zeros(n)
+    delta_chi2s, pairs = np.zeros(n), np.zeros(n)
     for decay in range(_SCALES):
         for rise in range(_SCALES):
             for i in range(n):
                 overlap = rising[rise, 0, i] + falling[decay, 0, i]
                 area = rising[rise, 1, i] + falling[decay, 1, i]
                 norm = rising[rise, 2, i] + falling[decay, 2, i] - area * area / total
-                gain = overlap * abs(overlap) / (norm + 1e-12 * total)
-                better = gain > gains[i]
+                delta_chi2 = overlap * abs(overlap) / (norm + 1e-12 * total)
+                better = delta_chi2 > delta_chi2s[i]
                 pairs[i] = decay * _SCALES + rise if better else pairs[i]
-                gains[i] = gain if better else gains[i]
+                delta_chi2s[i] = delta_chi2 if better else delta_chi2s[i]
     trials = np.empty((n, 3))
     for i in range(n):
         trials[i, 0] = t[i]
         trials[i, 1] = log_shortest + int(pairs[i]) // _SCALES * log_step
         trials[i, 2] = log_shortest + int(pairs[i]) % _SCALES * log_step
-    return strongest(gains, trials, _STARTS, _RIVAL_SHARE)
+    return strongest(delta_chi2s, trials, _STARTS, _RUNNER_UP_SHARE)
 
 
 @kernel
 def search_dip(t: Floats, y: Floats, w: Floats, widest: float) -> Floats:
-    """Try Gaussian dips of every width, each at centres a fraction of its width apart."""
+    """Try Gaussian dips on a grid of widths and centres.
+
+    Returns rows of centre, ln(width) and an unused period, best first.
+    """
     n = len(t)
     total = 0.0
-    gains, trials = np.zeros(n), np.zeros((n, 3))
+    delta_chi2s, trials = np.zeros(n), np.zeros((n, 3))
     for i in range(n):
         total += w[i]
         trials[i, 0] = t[i]
@@ -94,15 +105,15 @@ def search_dip(t: Floats, y: Floats, w: Floats, widest: float) -> Floats:
                 overlap += w[j] * y[j] * shape
                 area += w[j] * shape
                 norm += w[j] * shape * shape
-            # A dip that shows only its far wings could have any depth.
-            seen = abs(t[nearest] - centre) < 1.6 * width
-            gain = -overlap * abs(overlap) / (norm - area * area / total + 1e-12 * total)
-            if seen and gain > gains[nearest]:
-                gains[nearest] = gain
+            # If the data cover only the far wings of a dip, it could have any depth.
+            is_covered = abs(t[nearest] - centre) < 1.6 * width
+            delta_chi2 = -overlap * abs(overlap) / (norm - area * area / total + 1e-12 * total)
+            if is_covered and delta_chi2 > delta_chi2s[nearest]:
+                delta_chi2s[nearest] = delta_chi2
                 trials[nearest, 0], trials[nearest, 1] = centre, math.log(width)
             if centre >= t[n - 1]:
                 break
             centre = max(centre + step, t[first] - reach)
         if width >= widest:
-            return strongest(gains, trials, _STARTS, _RIVAL_SHARE)
+            return strongest(delta_chi2s, trials, _STARTS, _RUNNER_UP_SHARE)
         width = min(width * 1.6, widest)

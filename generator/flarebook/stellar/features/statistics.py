@@ -1,4 +1,4 @@
-"""The features that need no model: moments, time fractions and the smoothed distribution."""
+"""The features that need no model: moments, fractions of time, and percentiles of the flux."""
 
 import math
 
@@ -11,11 +11,16 @@ from flarebook.stellar.numerics.scaled import Scaled
 
 _SHARES = np.array([1, *PERCENTILES.values(), 99]) / 100
 _SLIVER = 0.2  # of the mean exposure
-# Whole counts often lie exactly on a limit, and rounding must not choose their side.
+# Whole counts often lie exactly on a limit. With this margin, rounding cannot move them over it.
 _TIE = 1e-7
 
 
 def statistics(curves: Scaled) -> dict[str, Floats]:
+    """The features by name. `declarations` defines each. Means are weighted by exposure.
+
+    The percentiles are those of a smoothed distribution: a Gaussian for each bin, twice as wide as
+    its error.
+    """
     each, y, exposure = curves.each, curves.y, curves.exposure
     offset = y - each.spread(each.mean(y, exposure))
     variance = each.mean(offset**2, exposure)
@@ -23,9 +28,9 @@ def statistics(curves: Scaled) -> dict[str, Floats]:
     median = each.median(y)
     from_median = y - each.spread(median)
     deviation = each.median(np.abs(from_median))
-    # One count in a sliver of exposure is a huge rate, which says nothing about the source.
+    # One count in a very short exposure is a huge rate, so such bins cannot set the amplitude.
     is_sliver = exposure < _SLIVER * each.spread(each.sum(exposure) / each.sizes)
-    solid = np.where(is_sliver, 0.0, from_median)
+    without_slivers = np.where(is_sliver, 0.0, from_median)
     median_unit = np.maximum(np.abs(median), each.median(curves.error))
     near_median = np.abs(from_median) <= 0.1 * np.abs(each.spread(median)) + _TIE
     features = {
@@ -33,9 +38,9 @@ def statistics(curves: Scaled) -> dict[str, Floats]:
         "STDEV": np.sqrt(variance),
         "SKEW": each.mean(standard**2 * standard, exposure),
         "KURT": np.where(variance > _TIE**2, each.mean((standard**2) ** 2, exposure) - 3, 0.0),
-        "AMPLIT": (each.max(solid) + each.max(-solid)) / 2,
+        "AMPLIT": (each.max(without_slivers) + each.max(-without_slivers)) / 2,
         "MEDABSDEV": deviation,
-        "MEDMAXOFF": each.max(np.abs(solid)) / median_unit,
+        "MEDMAXOFF": each.max(np.abs(without_slivers)) / median_unit,
         "TFRAC_MID20": each.mean(near_median, exposure),
     }
     for code, distance, step in (
@@ -57,7 +62,10 @@ def statistics(curves: Scaled) -> dict[str, Floats]:
 
 @kernel
 def _quantiles(centres: Floats, widths: Floats, weights: Floats, shares: Floats) -> Floats:
-    """Where a mixture of Gaussians reaches each of `shares`: Newton's method within a bracket."""
+    """The quantiles of a mixture of Gaussians, at the cumulative probabilities `shares`.
+
+    Each is found by Newton's method, with bisection whenever a step leaves the bracket.
+    """
     floor, ceiling, x = np.inf, -np.inf, 0.0
     for i in range(len(centres)):
         floor = min(floor, centres[i] - 3 * widths[i])

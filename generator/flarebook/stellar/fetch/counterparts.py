@@ -26,7 +26,7 @@ def fetch_stars(
         out: The folder to fill. Only what it lacks is asked for.
         curves: Light curves that state their position.
         sources: Tables of `curve_id`, `ra` and `dec`, instead of `curves` or beside them.
-        columns: Flarebook's name for a column = its name in your tables.
+        columns: Your table's name for each of Flarebook's columns, as `{"ra": "alpha"}`.
         strict: Stop at a file that cannot be read, instead of naming and skipping it.
 
     Returns:
@@ -35,7 +35,7 @@ def fetch_stars(
     tables, left_out = [], []
     for batch, omissions in stream_batches(curves, columns=columns) if find_tables(curves) else ():
         tables.append(batch.info)
-        # A curve's position holds whatever became of its rows.
+        # Rows that were left out do not matter here, since only the position is used.
         left_out += [omission for omission in omissions if omission.rows is None]
     if find_tables(sources):
         facts, omissions = load_sources(sources, columns)

@@ -15,7 +15,7 @@ from flarebook.io.writing import write_whole
 from flarebook.run.errors import InputError
 from flarebook.run.progress import track
 
-# Far enough for the matches of positions shifted by 1′, which measure the chance rate.
+# The rate of chance matches is measured at positions shifted by 1′, so the radius covers those.
 RADIUS_ARCSEC = 75
 CATALOGS = {
     "gaia": (
@@ -35,12 +35,12 @@ PAUSE_SECONDS = 0.2
 def fetch_around(out: str | Path, positions: pd.DataFrame) -> pd.DataFrame:
     """Download both catalogs' rows near each `ra` and `dec` that the folder does not yet cover."""
     folder, log = Path(out), DownloadLog()
-    spots = {f"{ra:.5f} {dec:.5f}" for ra, dec in positions[["ra", "dec"]].to_numpy(float)}
+    points = {f"{ra:.5f} {dec:.5f}" for ra, dec in positions[["ra", "dec"]].to_numpy(float)}
     for catalog in CATALOGS:
-        lacking = set(spots)
+        lacking = set(points)
         for index in folder.glob(f".{catalog}-*.index"):
             table = folder / f"{index.stem[1:]}.parquet"
-            if table.is_file() and (covered := spots & set(index.read_text().splitlines())):
+            if table.is_file() and (covered := points & set(index.read_text().splitlines())):
                 log.keep([table])
                 lacking -= covered
         ordered = sorted(lacking)
@@ -50,27 +50,27 @@ def fetch_around(out: str | Path, positions: pd.DataFrame) -> pd.DataFrame:
     return log.table("Gaia and SIMBAD")
 
 
-def _fetch_batch(catalog: str, spots: list[str], folder: Path, log: DownloadLog) -> None:
+def _fetch_batch(catalog: str, points: list[str], folder: Path, log: DownloadLog) -> None:
     url = address(catalog.upper())
-    rows = retrying(lambda: _run_job(url, catalog, spots), url)
+    rows = retrying(lambda: _run_job(url, catalog, points), url)
     if rows is not None:
-        index = "\n".join(spots).encode()
+        index = "\n".join(points).encode()
         stem = f"{catalog}-{hashlib.sha256(index).hexdigest()[:12]}"
         rows = rows.drop_duplicates().sort_values(list(rows.columns))
         log.write(folder / f"{stem}.parquet", rows.to_parquet(index=False))
         write_whole(folder / f".{stem}.index", index)
-    elif len(spots) > 1:
-        _fetch_batch(catalog, spots[: len(spots) // 2], folder, log)
-        _fetch_batch(catalog, spots[len(spots) // 2 :], folder, log)
+    elif len(points) > 1:
+        _fetch_batch(catalog, points[: len(points) // 2], folder, log)
+        _fetch_batch(catalog, points[len(points) // 2 :], folder, log)
     else:
-        cause = f"it will not send all of its rows around {spots[0]}"
+        cause = f"it will not send all of its rows around {points[0]}"
         raise InputError(url, cause, "Export that field from the service's own site")
 
 
-def _run_job(url: str, catalog: str, spots: list[str]) -> pd.DataFrame | None:
+def _run_job(url: str, catalog: str, points: list[str]) -> pd.DataFrame | None:
     """The rows, or None if there are more than the service will send.
 
-    The positions go up as a table, so the query holds nothing that a user wrote.
+    The positions are uploaded as a table, so the query holds nothing that a user wrote.
     """
     dal = client_library("pyvo").dal
     from astropy.table import Table
@@ -82,7 +82,9 @@ def _run_job(url: str, catalog: str, spots: list[str]) -> pd.DataFrame | None:
         f"FROM TAP_UPLOAD.spots AS p JOIN {table} AS s ON 1 = CONTAINS(POINT('ICRS', s.ra, s.dec), "
         f"CIRCLE('ICRS', p.ra, p.dec, {RADIUS_ARCSEC / 3600:.6f}))"
     )
-    upload = Table(rows=[tuple(map(float, spot.split())) for spot in spots], names=("ra", "dec"))
+    upload = Table(
+        rows=[tuple(map(float, position.split())) for position in points], names=("ra", "dec")
+    )
     try:
         with _session() as session, warnings.catch_warnings(action="ignore"):
             service = dal.TAPService(url, session=session)
@@ -100,7 +102,7 @@ def _run_job(url: str, catalog: str, spots: list[str]) -> pd.DataFrame | None:
 
 
 def _session() -> Any:
-    """pyvo's connection, with a pace, a time limit and the faults that `retrying` knows."""
+    """A session for pyvo that pauses between requests, times out, and can be retried."""
     import requests
 
     class Paced(requests.Session):
@@ -110,7 +112,7 @@ def _session() -> Any:
             try:
                 reply = super().send(request, **options)
             except requests.RequestException as error:
-                raise ConnectionError from error  # which pyvo lets through
+                raise ConnectionError from error  # pyvo does not catch this kind.
             if not reply.ok and request.method != "DELETE":
                 reply.close()
                 raise Status(reply.status_code, reply.headers)

@@ -65,7 +65,7 @@ def fetch_xmm(out: str | Path, observations: str | Sequence[str]) -> pd.DataFram
 
 
 def _full_id(given: object) -> str:
-    """With the leading zeros that a spreadsheet drops."""
+    """The id in ten digits. A spreadsheet drops its leading zeros."""
     if not re.fullmatch("[0-9]{7,10}", text := str(given).strip()):
         raise ConfigError(text, "this is no observation id", "Give ten digits, such as 0801780301")
     return text.zfill(10)
@@ -97,11 +97,15 @@ def _unpacked(url: str, obs_id: str, drafts: Path) -> list[str]:
 
 
 def _files_in(reply: IO[bytes], headers: Headers) -> Iterator[tuple[str, IO[bytes]]]:
-    """The archive sends several files as a tar archive, one bare, and none as text or nothing."""
+    """The names and contents of the files in a reply.
+
+    The archive sends several files as a tar archive, and a single file as it is. If it has none,
+    it sends a text or nothing.
+    """
     described = Message()
     described["Content-Disposition"] = headers.get("Content-Disposition", "")
     reply.seek(0)
-    # Tar and gzip both have bytes of zero, or of control, in their first block.
+    # Unlike text, tar and gzip files have zeros or control bytes in their first block.
     is_text = not re.search(rb"[\x00-\x08]", reply.read(tarfile.BLOCKSIZE))
     reply.seek(0)
     if is_text:

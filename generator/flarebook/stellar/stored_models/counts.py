@@ -8,7 +8,7 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.numerics.counts import PoissonCounts, real_counts
 from flarebook.stellar.numerics.scaled import Scaled
 
-# Errors that do not grow with the rate are those of very many counts, most of them background.
+# If the errors do not grow with the rate, the source is taken to give this share of the counts.
 _LEAST_SOURCE_SHARE = 1e-3
 
 
@@ -41,10 +41,11 @@ def poisson_counts(curves: Scaled) -> PoissonCounts:
 
 
 def as_counts(curves: Scaled) -> EquivalentCounts:
-    """Use the counts where they are known, else infer them from the errors.
+    """Use the counts where they are known, and else infer them from the errors.
 
-    The part of the squared error that follows the rate is the source's photon noise, and its
-    slope is the worth of one count. The rest is the background's.
+    Photon noise makes σ² × exposure rise linearly with the rate. The slope of that line is the rate
+    × exposure that one count stands for. What does not rise with the rate is noise of the
+    background.
     """
     each, exposure = curves.each, curves.exposure
     excess = curves.y - each.spread(each.mean(curves.y, exposure))
@@ -54,10 +55,12 @@ def as_counts(curves: Scaled) -> EquivalentCounts:
     inferred = each.spread(np.clip(slope, _LEAST_SOURCE_SHARE * most, most))
 
     is_known = each.spread(curves.is_poisson)
-    worth = np.where(is_known, curves.one_count * exposure, inferred)
-    known_power = worth * (1 + curves.background) + curves.background_variance * exposure
-    steady_power = np.maximum(np.where(is_known, known_power, power - worth * excess), worth)
-    expected = steady_power * exposure / worth**2
-    counts = np.maximum(expected + excess * exposure / worth, 0.0)
+    count_size = np.where(is_known, curves.one_count * exposure, inferred)
+    known_power = count_size * (1 + curves.background) + curves.background_variance * exposure
+    steady_power = np.maximum(
+        np.where(is_known, known_power, power - count_size * excess), count_size
+    )
+    expected = steady_power * exposure / count_size**2
+    counts = np.maximum(expected + excess * exposure / count_size, 0.0)
     counts = np.where(each.spread(curves.is_plain), curves.counts, counts)
-    return EquivalentCounts(counts, expected, steady_power / exposure, exposure / worth)
+    return EquivalentCounts(counts, expected, steady_power / exposure, exposure / count_size)

@@ -1,1 +1,1 @@
-"""Further features on the paper's bins: `features` gives them, and version 1 models use them."""
+"""The further features that models of format version 1 use, beside the paper's 108."""

@@ -3,17 +3,18 @@
 import numpy as np
 import pandas as pd
 
-from flarebook.run.arrays import Bools, Floats
+from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import Curves
+from flarebook.stellar.numerics.compiled import kernel
 from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.scaled import Scaled, Segments, scale
+from flarebook.stellar.numerics.scan import window_deviance
 from flarebook.stellar.stored_models.counts import EquivalentCounts, as_counts
 from flarebook.stellar.stored_models.version_1 import templates
-from flarebook.stellar.stored_models.version_1.bursts import bursts
 from flarebook.stellar.stored_models.version_1.declarations import FURTHER_FEATURES
 
 _DISTINCT_FLARE = 14.0
-"""The gain that red noise alone passes in about one curve in eight."""
+"""Red noise alone exceeds this Δχ² in about one curve of eight."""
 
 
 def measure_further(curves: Curves) -> pd.DataFrame:
@@ -23,8 +24,8 @@ def measure_further(curves: Curves) -> pd.DataFrame:
     if len(usable):
         scaled = scale(curves.bins_only().take(usable))
         photons = as_counts(scaled)
-        # Anscombe's square root: photon noise is then the same in a flare as outside it.
-        # The flux is about (1 + y / 2)².
+        # The transform 2 √(counts + 3/8) of Anscombe (1948) makes photon noise the same in a flare
+        # as outside it. The flux is about (1 + y / 2)² times its mean.
         roots = np.sqrt(photons.counts + 3 / 8) - np.sqrt(photons.expected + 3 / 8)
         y, variance = 2 * roots * np.sqrt(photons.variance), photons.variance
         found = _templates(scaled, y, variance) | _steps(scaled, y, variance)
@@ -41,18 +42,24 @@ def _search(
 
 
 def _templates(curves: Scaled, y: Floats, variance: Floats) -> dict[str, Floats]:
+    """The features from matched filters.
+
+    The best flare is compared with the best dip, spike and step, and with the best flare in the
+    curve when it is reversed in time or turned upside down. Red noise looks the same in all of
+    those.
+    """
     each = curves.each
     found = _search(each, curves.t, y, variance, 0)
     flare = {name: values[templates.FLARE] for name, values in found.items()}
-    sigma, gains = np.sqrt(found["gain"]), found["gain"][templates.FLARE :]
+    sigma, delta_chi2 = np.sqrt(found["delta_chi2"]), found["delta_chi2"][templates.FLARE :]
     own = sigma[templates.FLARE]
-    is_strong = gains > _DISTINCT_FLARE
+    is_strong = delta_chi2 > _DISTINCT_FLARE
     last = templates.FLARE + np.maximum(is_strong.sum(axis=0) - 1, 0), np.arange(len(own))
-    wander, scatter = found["wander"][last], np.sqrt(found["scatter"][last])
+    red_noise_rms, scatter = found["rms"][last], np.sqrt(found["scatter"][last])
     error = np.sqrt(1 / _mean(each, 1 / variance))
     log_y, log_variance = _logarithm(each, y, variance, error)
     on_log, backward, inverted = (
-        _search(each, *view, templates.FLARE)["gain"][templates.FLARE :]
+        _search(each, *view, templates.FLARE)["delta_chi2"][templates.FLARE :]
         for view in (
             (curves.t, log_y, log_variance),
             (-_reversed(each, curves.t), _reversed(each, log_y), _reversed(each, log_variance)),
@@ -67,7 +74,7 @@ def _templates(curves: Scaled, y: Floats, variance: Floats) -> dict[str, Floats]
         "flare_sigma": own,
         "flare_sigma_log": np.sqrt(on_log[0]),
         "second_flare_sigma": sigma[templates.FLARE + 1],
-        "all_flares_sigma": _together(gains),
+        "all_flares_sigma": _together(delta_chi2),
         "all_flares_sigma_log": _together(on_log),
         "lead_over_backward": _together(on_log) - _together(backward),
         "lead_over_inverted": _together(on_log) - _together(inverted),
@@ -77,7 +84,7 @@ def _templates(curves: Scaled, y: Floats, variance: Floats) -> dict[str, Floats]
         "lead_over_spike": own - sigma[templates.SPIKE],
         "lead_over_step": own - sigma[templates.STEP],
         "peak_contrast": (1 + flare["height"] / (2 * quiet)) ** 2 - 1,
-        "peak_over_wander": flare["height"] / np.hypot(wander, scatter),
+        "peak_over_wander": flare["height"] / np.hypot(red_noise_rms, scatter),
         "peak_rise": flare["rise"] * curves.bin_seconds,
         "peak_decay": flare["decay"] * curves.bin_seconds,
         "peak_decay_bins": flare["decay"],
@@ -86,9 +93,9 @@ def _templates(curves: Scaled, y: Floats, variance: Floats) -> dict[str, Floats]
         "seen_before_peak": curves.t[peak] / (flare["rise"] + 1),
         "seen_after_peak": (curves.span - curves.t[peak]) / flare["decay"],
         "peak_exposure": curves.exposure[peak] / _mean(each, curves.exposure),
-        # Small ratios tell how the errors were worked out, and nothing about the background.
+        # A ratio under 1.2 only shows how the errors were computed, not a rise in the background.
         "peak_error_growth": np.maximum(power[peak] / each.median(power), 1.2),
-        "quiet_wander": wander / quiet,
+        "quiet_wander": red_noise_rms / quiet,
         "quiet_flicker": np.sqrt(found["diffusion"][last] * 1e3 / curves.bin_seconds) / quiet,
         "quiet_scatter": scatter / error,
         "bin_error": error,
@@ -96,7 +103,7 @@ def _templates(curves: Scaled, y: Floats, variance: Floats) -> dict[str, Floats]
 
 
 def _is_apart(curves: Scaled, found: dict[str, Floats]) -> Bools:
-    """Whether each flare peaks outside those found before it, or only mends their shape."""
+    """Whether each flare peaks outside the earlier ones. If not, it only corrects their shape."""
     peak, rise, decay = (found[name][templates.FLARE :] for name in ("peak", "rise", "decay"))
     t = curves.t[curves.each.offsets[:-1] + peak.astype(int)]
     since = t[:, None] - t  # [flare, the other, curve]
@@ -104,14 +111,17 @@ def _is_apart(curves: Scaled, found: dict[str, Floats]) -> Bools:
     return ~(is_within & np.tri(len(t), k=-1, dtype=bool)[..., None]).any(axis=1)
 
 
-def _together(gains: Floats) -> Floats:
-    """One significance for several flares, each further one paying for the search."""
-    return np.sqrt(gains[0] + np.maximum(gains[1:] - _DISTINCT_FLARE / 2, 0).sum(axis=0))
+def _together(delta_chi2: Floats) -> Floats:
+    """One significance for several flares. Each further flare adds its Δχ² less a penalty."""
+    return np.sqrt(delta_chi2[0] + np.maximum(delta_chi2[1:] - _DISTINCT_FLARE / 2, 0).sum(axis=0))
 
 
 def _logarithm(each: Segments, y: Floats, variance: Floats, error: Floats) -> tuple[Floats, Floats]:
-    """The curve on the scale where the noise of accretion is Gaussian, and its variance there."""
-    # The pedestal keeps the scale nearly linear where photon noise would reach zero.
+    """The logarithm of the curve, and its variance.
+
+    The flux of an accreting source is log-normal, so its noise is Gaussian on this scale.
+    """
+    # Adding the error keeps the scale nearly linear where noise takes the flux close to zero.
     root = np.maximum(1 + y / 2, 0) + each.spread(error)
     around = (_shifted(each, root, -1) + root + _shifted(each, root, 1)) / 3
     return 2 * np.log(root), variance / around**2
@@ -148,12 +158,45 @@ def _changes(curves: Scaled, y: Floats, variance: Floats, lag: int) -> Floats:
 
 
 def _bursts(curves: Scaled, photons: EquivalentCounts) -> dict[str, Floats]:
-    whole, despiked = np.sqrt(bursts(curves.each.offsets, photons.counts, photons.expected)).T
+    whole, despiked = np.sqrt(
+        _strongest_runs(curves.each.offsets, photons.counts, photons.expected)
+    ).T
     return {
         "burst_sigma": whole,
         "burst_sigma_despiked": despiked,
         "burst_share_despiked": (despiked + 1) / (whole + 1),
     }
+
+
+@kernel
+def _strongest_runs(offsets: Ints, counts: Floats, expected: Floats) -> Floats:
+    """For each curve, the Poisson deviance of its strongest run of high bins.
+
+    The second column is the same with the single most deviant bin left out.
+    """
+    found = np.zeros((len(offsets) - 1, 2))
+    for curve in range(len(found)):
+        a, n = offsets[curve], offsets[curve + 1] - offsets[curve]
+        observed_sum, expected_sum = np.zeros(n + 1), np.zeros(n + 1)
+        worst, worst_deviance = -1, 0.0
+        for column in range(2):
+            for i in range(n):
+                kept = 0.0 if i == worst else 1.0
+                observed_sum[i + 1] = observed_sum[i] + kept * counts[a + i]
+                expected_sum[i + 1] = expected_sum[i] + kept * expected[a + i]
+            length, best = 1, 0.0
+            while length <= n // 2:
+                for start in range(0, n - length + 1, 1 + length // 6):
+                    inside = observed_sum[start + length] - observed_sum[start]
+                    share = (expected_sum[start + length] - expected_sum[start]) / expected_sum[n]
+                    if inside > share * observed_sum[n]:
+                        deviance = window_deviance(inside, observed_sum[n], share, best)
+                        best = max(best, deviance)
+                        if length == 1 and column == 0 and deviance > worst_deviance + 1e-6:
+                            worst, worst_deviance = start, deviance
+                length += 1 + length // 3
+            found[curve, column] = best
+    return found
 
 
 def _shifted(each: Segments, values: Floats, lag: int) -> Floats:

@@ -1,9 +1,13 @@
-"""Matched filters against a curve's own noise, for flares and for what imitates them.
+"""Matched filters for flares and for what imitates them, in a curve's own red noise.
 
-A template rises and decays exponentially, on time scales from a ladder that starts at zero and
-ends at infinity. Its gain is twice the logarithm of the likelihood ratio, with the noise fitted
-again once the template is taken out: red noise can explain a bump that white noise cannot.
-Times are in bins.
+A template s rises and decays exponentially. Its time scales come from a grid that includes zero (a
+spike) and infinity (a step). With the covariance C of the noise, it lowers χ² by
+
+    Δχ² = (sᵀC⁻¹y)² / sᵀC⁻¹s.
+
+The noise is then fitted again to what the template leaves, and the reported `delta_chi2` is the
+drop in −2 ln L. This matters because red noise can explain a bump that white noise cannot. Times
+are in bins.
 """
 
 import math
@@ -13,10 +17,10 @@ import numpy as np
 from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.numerics.compiled import inner, kernel
 from flarebook.stellar.stored_models.version_2.noise import (
-    CARRY,
-    SPREAD,
+    SMOOTHER_GAIN,
     STATE_ROWS,
-    WALK,
+    WALK_MEAN,
+    WALK_VARIANCE,
     WEIGHT,
     fit_noise,
     smooth,
@@ -25,11 +29,13 @@ from flarebook.stellar.stored_models.version_2.noise import (
 MIRRORED, DIP, SPIKE, STEP, FLARE = range(5)
 """Families of templates. The further flares follow `FLARE` in the results."""
 MAX_FLARES = 4
-RESULTS = ("gain", "peak", "rise", "decay", "height", "level", "wander", "diffusion", "scatter")
+RESULTS = ("delta_chi2", "peak", "rise", "decay", "height", "level", "rms", "diffusion", "scatter")
 """For each family. The last three describe the noise that is left."""
 
-_GAIN, _PEAK, _RISE, _DECAY, _HEIGHT, _LEVEL, _WANDER, _DIFFUSION, _SCATTER = range(len(RESULTS))
-_SIGNAL, _NORM, _LINK = range(3)
+_DELTA_CHI2, _PEAK, _RISE, _DECAY, _HEIGHT, _LEVEL, _RED_NOISE_RMS, _DIFFUSION, _SCATTER = range(
+    len(RESULTS)
+)
+_SIGNAL, _NORM, _CROSS = range(3)
 _WORTH_REFINING = 5.0
 _MAX_SCALES = 12
 
@@ -46,8 +52,9 @@ def search_all(offsets: Ints, t: Floats, y: Floats, variance: Floats, first_fami
 
 @inner
 def _search(t: Floats, y: Floats, variance: Floats, first_family: int, found: Floats) -> None:
+    """Search one curve. After the best flare, each further flare is sought in the residuals."""
     n = len(t)
-    dt, rest, target = np.zeros(n), np.zeros(n), np.zeros(n)
+    dt, residual, target = np.zeros(n), np.zeros(n), np.zeros(n)
     precision, jumps = 0.0, 0.0
     for i in range(n):
         precision += 1 / variance[i]
@@ -56,83 +63,92 @@ def _search(t: Floats, y: Floats, variance: Floats, first_family: int, found: Fl
             dt[i] = max(t[i + 1] - t[i], 1e-3)
             jumps += (y[i + 1] - y[i]) ** 2 / (variance[i] + variance[i + 1])
     typical, span = n / precision, t[n - 1] - t[0] + 1
-    scales, fades = _ladder(dt, span)
+    scales, decay_factors = _time_scales(dt, span)
 
-    floor, plain, noise = np.zeros(2), np.zeros(2), np.zeros(2)
+    floor, null_noise, noise = np.zeros(2), np.zeros(2), np.zeros(2)
     floor[0], floor[1] = typical / (n * span), 0.01 * typical
-    plain[0] = plain[1] = typical * max(jumps / n - 1, 0.1) / 2
+    null_noise[0] = null_noise[1] = typical * max(jumps / n - 1, 0.1) / 2
     state, sides = np.zeros((STATE_ROWS, n)), np.zeros((2, len(scales), 3, n))
-    plain_cost = fit_noise(dt, target, variance, floor, plain, state)
+    null_neg2_log_l = fit_noise(dt, target, variance, floor, null_noise, state)
 
     for row in range(first_family, len(found)):
         result = found[row]
-        noise[0], noise[1] = plain[0], plain[1]
-        cost = smooth(dt, target, variance, noise, state)
+        noise[0], noise[1] = null_noise[0], null_noise[1]
+        neg2_log_l = smooth(dt, target, variance, noise, state)
         for _ in range(2):
-            _filter(target, fades, state, sides)
-            gain = _best(min(row, FLARE), sides, result)
-            _subtract(target, fades, result, rest)
-            cost = fit_noise(dt, rest, variance, floor, noise, state)
+            _filter(target, decay_factors, state, sides)
+            delta_chi2 = _best(min(row, FLARE), sides, result)
+            _subtract(target, decay_factors, result, residual)
+            neg2_log_l = fit_noise(dt, residual, variance, floor, noise, state)
             _describe_noise(state, noise, result)
-            if gain < _WORTH_REFINING or abs(plain_cost - cost - gain) < 1:
+            if delta_chi2 < _WORTH_REFINING or abs(null_neg2_log_l - neg2_log_l - delta_chi2) < 1:
                 break
             smooth(dt, target, variance, noise, state)
-        result[_GAIN] = max(plain_cost - cost, 0.0)
+        result[_DELTA_CHI2] = max(null_neg2_log_l - neg2_log_l, 0.0)
         result[_RISE], result[_DECAY] = scales[int(result[_RISE])], scales[int(result[_DECAY])]
         if row >= FLARE:
-            if result[_GAIN] < _WORTH_REFINING:
+            if result[_DELTA_CHI2] < _WORTH_REFINING:
                 break
-            plain[0], plain[1], plain_cost = noise[0], noise[1], cost
+            null_noise[0], null_noise[1], null_neg2_log_l = noise[0], noise[1], neg2_log_l
             for i in range(n):
-                target[i] = rest[i]
+                target[i] = residual[i]
 
 
 @inner
-def _ladder(dt: Floats, span: float) -> tuple[Floats, Floats]:
-    """The time scales, and how much each fades from every bin to the next."""
+def _time_scales(dt: Floats, span: float) -> tuple[Floats, Floats]:
+    """The grid of time scales, and for each, the factor exp(−Δt/τ) from every bin to the next."""
     shortest, longest = 0.7, max(span / 2.5, 1.5)
-    rungs = min(int(math.log2(longest / shortest) + 1.5), _MAX_SCALES - 2)
-    scales, fades = np.zeros(rungs + 2), np.zeros((rungs + 2, len(dt)))
-    for k in range(1, rungs + 2):
-        power = (k - 1) / (rungs - 1)
-        scales[k] = shortest * (longest / shortest) ** power if k <= rungs else math.inf
+    n_scales = min(int(math.log2(longest / shortest) + 1.5), _MAX_SCALES - 2)
+    scales, decay_factors = np.zeros(n_scales + 2), np.zeros((n_scales + 2, len(dt)))
+    for k in range(1, n_scales + 2):
+        power = (k - 1) / (n_scales - 1)
+        scales[k] = shortest * (longest / shortest) ** power if k <= n_scales else math.inf
         for i in range(len(dt)):
             is_repeat = i > 0 and dt[i] == dt[i - 1]
-            fades[k, i] = fades[k, i - 1] if is_repeat else math.exp(-dt[i] / scales[k])
-    return scales, fades
+            decay_factors[k, i] = (
+                decay_factors[k, i - 1] if is_repeat else math.exp(-dt[i] / scales[k])
+            )
+    return scales, decay_factors
 
 
 @inner
-def _filter(y: Floats, fades: Floats, state: Floats, sides: Floats) -> None:
-    """Sums for the rise (before each bin) and the decay (from it on), on every time scale.
+def _filter(y: Floats, decay_factors: Floats, state: Floats, sides: Floats) -> None:
+    """The sums for the rise (before each bin) and the decay (from it on), on every time scale.
 
-    With C the noise's covariance and s one side of a template, the signal is sᵀC⁻¹y and the norm
-    sᵀC⁻¹s. The norm of both sides together is the sum of theirs, less twice the product of their
-    links. Each obeys a recursion, because C⁻¹ off its diagonal is a product of the `carry` row.
+    For one side s of a template, `signal` is sᵀC⁻¹y and `norm` is sᵀC⁻¹s. The norm of both sides
+    together is the sum of their norms, less twice the product of their `cross` terms. Each sum
+    follows from that of the neighbouring bin, because the elements of C⁻¹ off its diagonal are
+    products of the smoother's gains.
     """
-    weight, carry, walk, spread = state[WEIGHT], state[CARRY], state[WALK], state[SPREAD]
+    weight, smoother_gain, walk, walk_variance = (
+        state[WEIGHT],
+        state[SMOOTHER_GAIN],
+        state[WALK_MEAN],
+        state[WALK_VARIANCE],
+    )
     n = len(y)
-    for k in range(len(fades)):
+    for k in range(len(decay_factors)):
         rise, decay = sides[0, k], sides[1, k]
-        signal = norm = link = 0.0
+        signal = norm = cross = 0.0
         for i in range(n):
-            rise[_SIGNAL, i], rise[_NORM, i], rise[_LINK, i] = signal, norm, link
-            w, fade = weight[i], fades[k, i]
-            signal = fade * (signal + w * (y[i] - walk[i]))
-            norm = fade * fade * (norm + w * (1 - spread[i] * (w + 2 * link)))
-            link = fade * carry[i] * (link + w)
-        signal = norm = link = 0.0
+            rise[_SIGNAL, i], rise[_NORM, i], rise[_CROSS, i] = signal, norm, cross
+            w, factor = weight[i], decay_factors[k, i]
+            signal = factor * (signal + w * (y[i] - walk[i]))
+            norm = factor * factor * (norm + w * (1 - walk_variance[i] * (w + 2 * cross)))
+            cross = factor * smoother_gain[i] * (cross + w)
+        signal = norm = cross = 0.0
         for i in range(n - 1, -1, -1):
-            w, fade = weight[i], fades[k, i]
-            link *= fade * carry[i]
-            signal = fade * signal + w * (y[i] - walk[i])
-            norm = fade * fade * norm + w * (1 - w * spread[i] - 2 * link)
-            link += w * spread[i]
-            decay[_SIGNAL, i], decay[_NORM, i], decay[_LINK, i] = signal, norm, link
+            w, factor = weight[i], decay_factors[k, i]
+            cross *= factor * smoother_gain[i]
+            signal = factor * signal + w * (y[i] - walk[i])
+            norm = factor * factor * norm + w * (1 - w * walk_variance[i] - 2 * cross)
+            cross += w * walk_variance[i]
+            decay[_SIGNAL, i], decay[_NORM, i], decay[_CROSS, i] = signal, norm, cross
 
 
 @inner
 def _belongs(family: int, rise: int, decay: int, endless: int) -> bool:
+    """Whether this pair of time scales is a template of the family. `endless` is the last."""
     if rise == endless or decay == endless:
         return family == STEP and rise != decay
     if family == FLARE:
@@ -144,22 +160,22 @@ def _belongs(family: int, rise: int, decay: int, endless: int) -> bool:
 
 @inner
 def _best(family: int, sides: Floats, result: Floats) -> float:
-    """Enter the family's best template in `result`, and return its gain at the present noise."""
-    rungs, n = sides.shape[1], sides.shape[3]
+    """Write the family's best template into `result`, and return its Δχ² in the present noise."""
+    n_scales, n = sides.shape[1], sides.shape[3]
     sign = -1.0 if family == DIP else 1.0
-    # The norm of a template that is constant is zero but for rounding.
+    # The norm of a template that is constant is zero, apart from rounding errors.
     least = 1e-7 * sides[1, 0, _NORM, n // 2]
     best = 0.0
     result[_PEAK], result[_RISE], result[_DECAY], result[_HEIGHT] = 0, 0, 1, 0
-    for r in range(rungs):
-        for d in range(rungs):
-            if not _belongs(family, r, d, rungs - 1):
+    for r in range(n_scales):
+        for d in range(n_scales):
+            if not _belongs(family, r, d, n_scales - 1):
                 continue
             rise, decay = sides[0, r], sides[1, d]
             for i in range(n):
                 signal = rise[_SIGNAL, i] + decay[_SIGNAL, i]
-                norm = rise[_NORM, i] + decay[_NORM, i] - 2 * rise[_LINK, i] * decay[_LINK, i]
-                # The margin settles ties the same way whatever the rounding.
+                norm = rise[_NORM, i] + decay[_NORM, i] - 2 * rise[_CROSS, i] * decay[_CROSS, i]
+                # The margin breaks ties in the same way, whatever the rounding errors.
                 if sign * signal * abs(signal) > (best + 1e-6) * max(norm, least) and norm > least:
                     best = signal * signal / norm
                     result[_PEAK], result[_RISE], result[_DECAY] = i, r, d
@@ -168,25 +184,31 @@ def _best(family: int, sides: Floats, result: Floats) -> float:
 
 
 @inner
-def _subtract(y: Floats, fades: Floats, result: Floats, rest: Floats) -> None:
-    peak, rise, decay = int(result[_PEAK]), fades[int(result[_RISE])], fades[int(result[_DECAY])]
+def _subtract(y: Floats, decay_factors: Floats, result: Floats, residual: Floats) -> None:
+    """Write `y` less the template of `result` into `residual`."""
+    peak, rise, decay = (
+        int(result[_PEAK]),
+        decay_factors[int(result[_RISE])],
+        decay_factors[int(result[_DECAY])],
+    )
     flux = result[_HEIGHT]
     for i in range(peak, len(y)):
-        rest[i] = y[i] - flux
+        residual[i] = y[i] - flux
         flux *= decay[i]
     flux = result[_HEIGHT]
     for i in range(peak - 1, -1, -1):
         flux *= rise[i]
-        rest[i] = y[i] - flux
+        residual[i] = y[i] - flux
 
 
 @inner
 def _describe_noise(state: Floats, noise: Floats, result: Floats) -> None:
-    walk = state[WALK]
+    """Write the baseline's level under the peak, its rms, and the fitted noise into `result`."""
+    walk = state[WALK_MEAN]
     level = walk[int(result[_PEAK])]
     first = second = 0.0
     for value in walk:
         first += (value - level) / len(walk)
         second += (value - level) ** 2 / len(walk)
-    result[_LEVEL], result[_WANDER] = level, math.sqrt(max(second - first**2, 0.0))
+    result[_LEVEL], result[_RED_NOISE_RMS] = level, math.sqrt(max(second - first**2, 0.0))
     result[_DIFFUSION], result[_SCATTER] = noise[0], noise[1]

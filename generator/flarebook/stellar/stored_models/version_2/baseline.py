@@ -1,25 +1,34 @@
-"""The baseline under given flares, from Poisson counts.
+"""Fitting the baseline under given flares to Poisson counts.
 
-The rate is `baseline * (1 + flaring)`, and the logarithm of the baseline is the noise of `noise`.
-So the noise is log-normal, as that of accretion is, and a real flare may depart from its model in
-proportion to its height. The likelihood is Laplace's approximation: Newton's method turns the
-counts into Gaussian data for the Kalman smoother, until the two agree.
+The rate is `baseline * (1 + flaring)`, and ln(baseline) follows the model in `noise`. The noise is
+therefore log-normal, as that of accretion is, and a real flare may differ from its model in
+proportion to its height.
+
+The likelihood is Laplace's approximation (Durbin & Koopman 1997). The counts are replaced by
+Gaussian data with the same slope and curvature of the likelihood. The Kalman smoother fits those,
+and the two steps are repeated until they agree.
 """
 
 import math
 
 from flarebook.run.arrays import Floats
 from flarebook.stellar.numerics.compiled import inner
-from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
+from flarebook.stellar.stored_models.version_2.cells import (
+    BACKGROUND,
+    COUNTS,
+    EXPOSURE,
+    START,
+    STOP,
+)
 from flarebook.stellar.stored_models.version_2.noise import (
     STATE_ROWS,
-    WALK,
+    WALK_MEAN,
     WEIGHT,
     fit_noise,
     smooth,
 )
 
-STEP, DATA, VARIANCE, EXPECTED, RAISED, WORK_ROWS = range(STATE_ROWS, STATE_ROWS + 6)
+STEP, DATA, VARIANCE, EXPECTED, LOG_FLARING, WORK_ROWS = range(STATE_ROWS, STATE_ROWS + 6)
 """Rows of `work` after the smoother's own: the time to the next cell, the Gaussian data for the
 baseline's logarithm and their variance, the expected counts, and ln(1 + flaring)."""
 
@@ -37,51 +46,56 @@ def fit_baseline(
     floor: Floats,
     work: Floats,
 ) -> float:
-    """Move `log_rate`, that of baseline and flares together, to its best; return −2 ln L.
+    """Fit `log_rate`, the logarithm of baseline and flares together, in place. Returns −2 ln L.
 
-    With a positive `floor` for it, `noise` is fitted too.
+    If `floor` is positive, `noise` is fitted too, with that as its lower limit.
     """
     n = len(cells)
     dt, y, variance = work[STEP][:n], work[DATA][:n], work[VARIANCE][:n]
-    expected, raised, weight, walk = work[EXPECTED], work[RAISED], work[WEIGHT], work[WALK]
-    response = 0.0
+    expected, log_flaring, weight, walk = (
+        work[EXPECTED],
+        work[LOG_FLARING],
+        work[WEIGHT],
+        work[WALK_MEAN],
+    )
+    exposure = 0.0
     for i in range(n):
         after = min(i + 1, n - 1)
         dt[i] = (cells[after, START] + cells[after, STOP] - cells[i, START] - cells[i, STOP]) / 2
-        raised[i] = math.log1p(flaring[i])
-        response += cells[i, RESPONSE]
-    lowest, cost = math.log(1e-3 / response), 0.0
+        log_flaring[i] = math.log1p(flaring[i])
+        exposure += cells[i, EXPOSURE]
+    lowest, neg2_log_l = math.log(1e-3 / exposure), 0.0
     for _ in range(_MAX_ITERATIONS):
-        cost = 0.0
+        neg2_log_l = 0.0
         for i in range(n):
-            source = cells[i, RESPONSE] * math.exp(log_rate[i])
-            expected[i] = source + cells[i, PEDESTAL]
+            source = cells[i, EXPOSURE] * math.exp(log_rate[i])
+            expected[i] = source + cells[i, BACKGROUND]
             excess = (cells[i, COUNTS] - expected[i]) / source
-            # A secant, for the tangent would overshoot far where a few counts meet a low rate.
+            # Newton's step would overshoot where a few counts meet a low rate, so use the secant.
             step = math.log1p(excess) if excess > 1e-6 else excess
             variance[i] = expected[i] / source**2 * (step / excess if excess > 1e-6 else 1.0)
-            y[i] = log_rate[i] - raised[i] + step
-            cost -= step * step / variance[i]
+            y[i] = log_rate[i] - log_flaring[i] + step
+            neg2_log_l -= step * step / variance[i]
         if floor[0] > 0:
-            cost += fit_noise(dt, y, variance, floor, noise, work)
+            neg2_log_l += fit_noise(dt, y, variance, floor, noise, work)
         else:
-            cost += smooth(dt, y, variance, noise, work)
+            neg2_log_l += smooth(dt, y, variance, noise, work)
         moved = 0.0
         for i in range(n):
-            walk[i] = max(walk[i], lowest - raised[i])
-            best = raised[i] + walk[i] + noise[1] * weight[i] * (y[i] - walk[i])
+            walk[i] = max(walk[i], lowest - log_flaring[i])
+            best = log_flaring[i] + walk[i] + noise[1] * weight[i] * (y[i] - walk[i])
             best = max(best, log_rate[i] - _LONGEST_FALL, lowest)
             moved += (best - log_rate[i]) ** 2 / variance[i]
             log_rate[i] = best
         if moved < _CONVERGED:
             break
     for i in range(n):
-        cost += deviance(cells[i, COUNTS], expected[i]) - math.log(variance[i])
-    return cost
+        neg2_log_l += deviance(cells[i, COUNTS], expected[i]) - math.log(variance[i])
+    return neg2_log_l
 
 
 @inner
 def deviance(counts: float, expected: float) -> float:
-    """Twice the Poisson log-likelihood ratio of one cell."""
+    """The Poisson deviance of one cell: 2 (n ln(n / μ) − (n − μ))."""
     excess = counts - expected
     return 2 * (counts * math.log1p(max(excess / expected, 1e-15 - 1)) - excess)

@@ -1,8 +1,8 @@
-"""Where to try a flare: at every block of constant rate that is higher than both its neighbours.
+"""First guesses of peaks: one at every block of constant rate that is above both neighbours.
 
-The blocks are the best Poisson partition (Scargle et al. 2013), pruned as in Killick et al. (2012).
-They know nothing of the curve's noise, so flares that crowd a curve cannot hide in the noise that
-they seem to make.
+The blocks are the Bayesian blocks of Scargle et al. (2013), with the pruning of Killick et al.
+(2012) for speed. They assume Poisson noise only. A search that fitted red noise first would take
+the many flares of an active star for noise.
 """
 
 import math
@@ -11,8 +11,14 @@ import numpy as np
 
 from flarebook.run.arrays import Floats
 from flarebook.stellar.numerics.compiled import inner
-from flarebook.stellar.stored_models.version_2.cells import COUNTS, PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.stored_models.version_2.places import (
+from flarebook.stellar.stored_models.version_2.cells import (
+    BACKGROUND,
+    COUNTS,
+    EXPOSURE,
+    START,
+    STOP,
+)
+from flarebook.stellar.stored_models.version_2.layout import (
     EARLIEST,
     GUESS,
     LATEST,
@@ -23,39 +29,50 @@ from flarebook.stellar.stored_models.version_2.places import (
     PROMINENCE,
 )
 
-BLOCK_PRICE = 5.0
-"""The deviance that a block must gain. A peak takes two, so one of 3.2 sigmas is tried."""
+NCP_PRIOR = 5.0
+"""The penalty for each block, in −2 ln L. A peak adds two blocks, so it needs √10 = 3.2σ."""
 _FIRST, _RATE, _VARIANCE, _BEGIN, _END = range(5)
 
 
 @inner
-def partition(cells: Floats, price: float, log_rate: Floats) -> Floats:
-    """The blocks, one a row. Each cell's `log_rate` is set to that of its block."""
+def partition(cells: Floats, ncp_prior: float, log_rate: Floats) -> Floats:
+    """The blocks, one a row. Each cell's `log_rate` is set to that of its block.
+
+    The partition maximises the sum over blocks of 2 N ln(N / T) − `ncp_prior`, for N counts in the
+    exposure T.
+    """
     n = len(cells)
-    seen, due, best, previous = np.zeros(n + 1), np.zeros(n + 1), np.zeros(n + 1), np.zeros(n + 1)
-    mean, response, lowest = 0.0, 0.0, np.inf
+    counts_sum, exposure_sum, best, previous = (
+        np.zeros(n + 1),
+        np.zeros(n + 1),
+        np.zeros(n + 1),
+        np.zeros(n + 1),
+    )
+    mean, exposure, lowest = 0.0, 0.0, np.inf
     for i in range(n):
-        mean += cells[i, COUNTS] - cells[i, PEDESTAL]
-        response += cells[i, RESPONSE]
-        lowest = min(lowest, cells[i, PEDESTAL] / cells[i, RESPONSE])
-    mean = max(mean, 1.0) / response
+        mean += cells[i, COUNTS] - cells[i, BACKGROUND]
+        exposure += cells[i, EXPOSURE]
+        lowest = min(lowest, cells[i, BACKGROUND] / cells[i, EXPOSURE])
+    mean = max(mean, 1.0) / exposure
     for i in range(n):
-        # Every cell is given the lowest pedestal, and counts for less where its own is higher.
-        own = cells[i, PEDESTAL] / cells[i, RESPONSE]
-        worth = (mean + lowest) / (mean + own)
-        seen[i + 1] = seen[i] + worth * (cells[i, COUNTS] - (own - lowest) * cells[i, RESPONSE])
-        due[i + 1] = due[i] + worth * cells[i, RESPONSE]
+        # All cells are shifted to the lowest background. One with a higher background weighs less.
+        own = cells[i, BACKGROUND] / cells[i, EXPOSURE]
+        weight = (mean + lowest) / (mean + own)
+        counts_sum[i + 1] = counts_sum[i] + weight * (
+            cells[i, COUNTS] - (own - lowest) * cells[i, EXPOSURE]
+        )
+        exposure_sum[i + 1] = exposure_sum[i] + weight * cells[i, EXPOSURE]
 
     starts, fitness, alive = np.zeros(n + 1), np.zeros(n + 1), 1
     for stop in range(1, n + 1):
         best[stop] = -np.inf
         for k in range(alive):
             start = int(starts[k])
-            counts = max(seen[stop] - seen[start], 1e-12)
-            exposed = max(due[stop] - due[start], 1e-12 * due[n])
+            counts = max(counts_sum[stop] - counts_sum[start], 1e-12)
+            exposed = max(exposure_sum[stop] - exposure_sum[start], 1e-12 * exposure_sum[n])
             fitness[k] = best[start] + 2 * counts * math.log(counts / (exposed * (mean + lowest)))
-            if fitness[k] - price > best[stop]:
-                best[stop], previous[stop] = fitness[k] - price, start
+            if fitness[k] - ncp_prior > best[stop]:
+                best[stop], previous[stop] = fitness[k] - ncp_prior, start
         kept = 0
         for k in range(alive):
             starts[kept] = starts[k]
@@ -65,8 +82,8 @@ def partition(cells: Floats, price: float, log_rate: Floats) -> Floats:
     blocks, row, stop = np.zeros((n, 5)), n, n
     while stop > 0:
         start, row = int(previous[stop]), row - 1
-        counts = max(seen[stop] - seen[start], 0.5)
-        exposed = max(due[stop] - due[start], 1e-12 * due[n])
+        counts = max(counts_sum[stop] - counts_sum[start], 0.5)
+        exposed = max(exposure_sum[stop] - exposure_sum[start], 1e-12 * exposure_sum[n])
         variance = counts / exposed**2
         rate = max(counts / exposed - lowest, math.sqrt(variance) / 2)
         blocks[row, _FIRST], blocks[row, _RATE], blocks[row, _VARIANCE] = start, rate, variance
@@ -79,9 +96,9 @@ def partition(cells: Floats, price: float, log_rate: Floats) -> Floats:
 
 @inner
 def propose(cells: Floats, blocks: Floats, peaks: Floats) -> int:
-    """Enter a first guess in `peaks` for each highest block, and return how many there are.
+    """Write a first guess into `peaks` for each local maximum, and return how many there are.
 
-    A curve of one block gets one guess too, so that every curve has a best peak.
+    A curve of one block gets a guess too, so that every curve has a best peak.
     """
     last, count = len(blocks) - 1, 0
     quiet = _quiet_rate(blocks)
@@ -89,7 +106,7 @@ def propose(cells: Floats, blocks: Floats, peaks: Floats) -> int:
         rate = blocks[k, _RATE]
         if (k > 0 and blocks[k - 1, _RATE] >= rate) or (k < last and blocks[k + 1, _RATE] > rate):
             continue
-        # A peak stands on the higher of the valleys that part it from higher peaks.
+        # As for a mountain, prominence counts from the highest saddle toward a higher peak.
         saddle, lowest = -1, k
         for step in range(-1, 2, 2):
             j, valley = k + step, k
@@ -128,7 +145,7 @@ def propose(cells: Floats, blocks: Floats, peaks: Floats) -> int:
 
 @inner
 def _quiet_rate(blocks: Floats) -> float:
-    """A mean over time that the low blocks dominate."""
+    """The harmonic mean of the rate over time, which the low blocks dominate."""
     total = 0.0
     for k in range(len(blocks)):
         total += (blocks[k, _END] - blocks[k, _BEGIN]) / blocks[k, _RATE]
@@ -137,11 +154,12 @@ def _quiet_rate(blocks: Floats) -> float:
 
 @inner
 def _at_highest_cell(cells: Floats, rate: float, peak: Floats) -> None:
+    """Move the guess to the cell with the most significant excess over a constant `rate`."""
     best = -np.inf
     for i in range(len(cells)):
-        due = cells[i, RESPONSE] * rate + cells[i, PEDESTAL]
-        excess = (cells[i, COUNTS] - due) / math.sqrt(due + 1)
+        expected = cells[i, EXPOSURE] * rate + cells[i, BACKGROUND]
+        excess = (cells[i, COUNTS] - expected) / math.sqrt(expected + 1)
         if excess > best + 1e-6:
             best, peak[PEAK] = excess, (cells[i, START] + cells[i, STOP]) / 2
             peak[LOG_RISE] = peak[LOG_DECAY] = math.log(cells[i, STOP] - cells[i, START])
-            peak[LOG_HEIGHT] = math.log(math.sqrt(due + 1) / (cells[i, RESPONSE] * rate))
+            peak[LOG_HEIGHT] = math.log(math.sqrt(expected + 1) / (cells[i, EXPOSURE] * rate))

@@ -9,8 +9,8 @@ from flarebook.stellar.numerics.resolution import finest
 from flarebook.stellar.numerics.scaled import scale
 from flarebook.stellar.stored_models.counts import poisson_counts
 from flarebook.stellar.stored_models.version_2.declarations import EVIDENCE
+from flarebook.stellar.stored_models.version_2.decompose import decompose
 from flarebook.stellar.stored_models.version_2.evidence import curve_evidence
-from flarebook.stellar.stored_models.version_2.find import decompose
 from flarebook.stellar.stored_models.version_2.peaks import Peaks
 
 # Finely binned curves are searched this many bins and photons at a time, which bounds the memory.

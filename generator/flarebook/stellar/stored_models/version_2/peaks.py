@@ -1,4 +1,4 @@
-"""The fitted peaks of a batch: what tells a flare from noise."""
+"""The fitted peaks of a batch, and the statistics that tell a flare from noise."""
 
 import math
 from functools import cached_property
@@ -9,10 +9,10 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import offsets_of
 from flarebook.stellar.features.least_squares import error_of
 from flarebook.stellar.numerics.scaled import Segments
-from flarebook.stellar.stored_models.version_2 import places
-from flarebook.stellar.stored_models.version_2.cells import PEDESTAL, RESPONSE, START, STOP
-from flarebook.stellar.stored_models.version_2.find import Decomposed
-from flarebook.stellar.stored_models.version_2.places import LOG_DECAY, LOG_HEIGHT, LOG_RISE, PEAK
+from flarebook.stellar.stored_models.version_2 import layout
+from flarebook.stellar.stored_models.version_2.cells import BACKGROUND, EXPOSURE, START, STOP
+from flarebook.stellar.stored_models.version_2.decompose import Decomposed
+from flarebook.stellar.stored_models.version_2.layout import LOG_DECAY, LOG_HEIGHT, LOG_RISE, PEAK
 
 EDGE = math.log(10)
 """The e-folding times from a flare's peak to its start or its end."""
@@ -32,25 +32,25 @@ class Peaks:
         self.height, self.rise, self.decay = np.exp(
             self.rows[:, [LOG_HEIGHT, LOG_RISE, LOG_DECAY]]
         ).T
-        self.amplitude = self.height * self.rows[:, places.LEVEL]
-        self.index = self.rows[:, places.CELL].astype(np.int64)
+        self.amplitude = self.height * self.rows[:, layout.LEVEL]
+        self.index = self.rows[:, layout.CELL].astype(np.int64)
         """Of the cell in which it peaks."""
         self.cell = cells.table[self.index]
         self.width = self.cell[:, STOP] - self.cell[:, START]
         self.first, self.last = spread(cells.each.offsets[:-1]), spread(cells.each.offsets[1:]) - 1
         self.begin, self.end = cells.table[self.first, START], cells.table[self.last, STOP]
         self.span = self.end - self.begin
-        self.baseline = self.rows[:, places.LEVEL] - spread(cells.lift)
+        self.baseline = self.rows[:, layout.LEVEL] - spread(cells.offset_rate)
 
     @cached_property
     def covariance(self) -> Floats:
-        curvature = self.rows[:, places.CURVATURE : places.CURVATURE + 16].reshape(-1, 4, 4)
+        curvature = self.rows[:, layout.CURVATURE : layout.CURVATURE + 16].reshape(-1, 4, 4)
         scale = np.abs(np.diagonal(curvature, axis1=1, axis2=2)) ** -0.5
         scales = scale[:, :, None] * scale[:, None, :]
         return np.linalg.inv(curvature * scales + 1e-9 * np.eye(4)) * scales
 
     def error(self, *slopes: Floats | float) -> Floats:
-        """Of a quantity with these derivatives by the four parameters."""
+        """The error of a quantity that has these derivatives by the four parameters."""
         return error_of(
             np.column_stack(np.broadcast_arrays(*slopes, self.time)[:4]), self.covariance
         )
@@ -64,25 +64,26 @@ class Peaks:
     def evidence(self) -> dict[str, Floats]:
         """The evidence of each peak, which does not depend on the unit of flux."""
         cells, spread = self.found.cells, self.of_curve.spread
-        raw, duration = self.sigma(places.RAW_GAIN), self.rise + self.decay
-        despiked = np.sqrt(np.maximum(raw**2 - self.rows[:, places.TOP_GAIN], 0.0))
+        raw, duration = self.sigma(layout.DELTA_CSTAT_FIXED_LEVEL), self.rise + self.decay
+        despiked = np.sqrt(np.maximum(raw**2 - self.rows[:, layout.DELTA_CSTAT_BEST_CELL], 0.0))
         asymmetry, weight = self.asymmetry
         table = cells.table
-        live = table[:, RESPONSE] / (table[:, STOP] - table[:, START])
-        pedestal = table[:, PEDESTAL] / table[:, RESPONSE]
+        live = table[:, EXPOSURE] / (table[:, STOP] - table[:, START])
+        pedestal = table[:, BACKGROUND] / table[:, EXPOSURE]
         # The height that the bins show, which unlike the fitted one is known for a short flare.
         shown = self.amplitude * duration / (duration + self.width / 2)
-        least = self.rows[:, places.LEVEL] / 30
+        least = self.rows[:, layout.LEVEL] / 30
         return {
-            "sigma_over_noise": self.sigma(places.NOISE_GAIN),
-            "sigma_over_all": self.sigma(places.PLAIN_GAIN),
-            "sigma_over_wander": self.sigma(places.GAIN),
+            "sigma_over_noise": self.sigma(layout.DELTA_CSTAT_FREE_NOISE),
+            "sigma_over_all": self.sigma(layout.DELTA_CSTAT_TOTAL_NOISE),
+            "sigma_over_wander": self.sigma(layout.DELTA_CSTAT),
             "sigma_over_level": raw,
             "sigma_despiked": despiked,
             "share_despiked": (despiked + 1) / (raw + 1),
-            "prominence": self.rows[:, places.PROMINENCE],
+            "prominence": self.rows[:, layout.PROMINENCE],
             "contrast": shown / np.maximum(self.baseline, least),
-            "height_in_wanders": np.log1p(shown / self.rows[:, places.LEVEL]) / self._wander(),
+            "height_in_wanders": np.log1p(shown / self.rows[:, layout.LEVEL])
+            / self._baseline_rms(),
             "length_in_cells": duration / self.width,
             "duration": duration,
             "length_share": duration / self.span,
@@ -99,12 +100,13 @@ class Peaks:
             ),
         }
 
-    def sigma(self, place: int) -> Floats:
-        return np.sqrt(np.maximum(self.rows[:, place], 0.0))
+    def sigma(self, field: int) -> Floats:
+        """√ΔC of one of the fields in `layout`."""
+        return np.sqrt(np.maximum(self.rows[:, field], 0.0))
 
-    def _wander(self) -> Floats:
-        """The deviation of the baseline's logarithm over the length of each peak."""
+    def _baseline_rms(self) -> Floats:
+        """The rms of the baseline's logarithm over the duration of each peak."""
         diffusion, scatter = (
-            self.of_curve.spread(self.found.summaries[:, places.QUIET_NOISE + a]) for a in range(2)
+            self.of_curve.spread(self.found.summaries[:, layout.QUIET_NOISE + a]) for a in range(2)
         )
         return np.sqrt(diffusion * (self.rise + self.decay + self.width) + scatter)

@@ -1,4 +1,8 @@
-"""A flare that rises and decays exponentially, averaged over each cell, and its fit."""
+"""The profile of a flare, averaged over each cell, and its fit.
+
+f(t) = height × exp((t − peak) / rise)     before the peak,
+f(t) = height × exp(−(t − peak) / decay)   after it.
+"""
 
 import math
 
@@ -7,15 +11,15 @@ import numpy as np
 from flarebook.run.arrays import Floats
 from flarebook.stellar.numerics.compiled import inner
 from flarebook.stellar.stored_models.version_2.cells import START, STOP
-from flarebook.stellar.stored_models.version_2.places import (
+from flarebook.stellar.stored_models.version_2.layout import (
     EARLIEST,
     GUESS,
     LATEST,
     LOG_DECAY,
     LOG_HEIGHT,
     LOG_RISE,
-    MERIT,
     PEAK,
+    SCORE,
 )
 
 SHORTEST = 0.05
@@ -23,8 +27,8 @@ SHORTEST = 0.05
 LONGEST_RISE, LONGEST_DECAY = 0.25, 1.0
 """The greatest, in spans of the curve. Anything slower is a change of the baseline."""
 PRIOR_WIDTH = 2.5
-"""Of each logarithm about its first guess, and of the peak time in the guess's own durations. It
-only keeps finite what the data leave open."""
+"""The σ of a Gaussian prior about the first guess: for each logarithm, and for the peak time in
+units of the guessed duration. It only matters for a parameter that the data do not constrain."""
 
 _FAINTEST = 7.0  # e-folds below the baseline, where a flare is taken to end
 _MAX_STEPS = 12
@@ -51,7 +55,10 @@ def reach(cells: Floats, peak: Floats) -> tuple[int, int]:
 
 @inner
 def profile(cells: Floats, peak: Floats, rows: Floats) -> None:
-    """Fill `rows` with the flare's derivatives by its four parameters; the first is the flare."""
+    """Fill `rows` with the derivatives of the flare by its four parameters.
+
+    The derivative by ln(height), in the first row, is also the flare itself.
+    """
     height, time = math.exp(peak[LOG_HEIGHT]), peak[PEAK]
     rise, decay = math.exp(peak[LOG_RISE]), math.exp(peak[LOG_DECAY])
     edge = rising = falling = early = late = np.nan
@@ -75,7 +82,7 @@ def profile(cells: Floats, peak: Floats, rows: Floats) -> None:
 
 @inner
 def add_flare(cells: Floats, peak: Floats, factor: float, flaring: Floats, rows: Floats) -> None:
-    """Add `factor` times the flare to `flaring`. `rows` is room to work in."""
+    """Add `factor` times the flare to `flaring`. `rows` is scratch space."""
     a, b = reach(cells, peak)
     profile(cells[a:b], peak, rows)
     for i in range(a, b):
@@ -96,16 +103,17 @@ def prior_precision(peak: Floats, parameter: int) -> float:
 def fit_peak(
     cells: Floats,
     data: Floats,
-    gains: Floats,
+    kalman_gains: Floats,
     others: Floats,
     span: float,
     peak: Floats,
     rows: Floats,
 ) -> None:
-    """Fit one flare, beside the `others`, to Gaussian `data` for the logarithm of the rate.
+    """Fit one flare to Gaussian `data` for ln(rate), with the `others` held fixed.
 
-    `gains` holds the Kalman filter's inverse deviation and gain for each cell, so that the baseline
-    is free to wander. The method is Levenberg and Marquardt's. The drop in χ² is left as its merit.
+    The method is Levenberg–Marquardt. The residuals and the derivatives pass through the Kalman
+    filter, whose `kalman_gains` are given, so the fit allows for red noise in the baseline. The
+    drop in χ² is left in the peak's `SCORE`.
     """
     n, at = len(cells), cell_at(cells, peak[PEAK])
     shortest = math.log(SHORTEST * (cells[at, STOP] - cells[at, START]))
@@ -128,8 +136,8 @@ def fit_peak(
         for i in range(n):
             for a in range(5):
                 innovation = rows[a, i] - levels[a]
-                levels[a] += gains[1, i] * innovation
-                rows[a, i] = gains[0, i] * innovation
+                levels[a] += kalman_gains[1, i] * innovation
+                rows[a, i] = kalman_gains[0, i] * innovation
         for a in range(5):
             for b in range(a + 1):
                 gram[a, b] = 0.0
@@ -148,7 +156,7 @@ def fit_peak(
             for a in range(4):
                 peak[a] = trial[a]
         else:
-            # The cusp is what most often spoils a step, so the peak's time is held back first.
+            # A failed step is most often due to the sharp peak, so its time is damped first.
             damping = max(damping * 10, 0.1) if peak_damping >= 1 else damping
             peak_damping = max(peak_damping * 10, 1.0)
         for a in range(4):
@@ -162,25 +170,29 @@ def fit_peak(
     level, without = data[0] - math.log1p(others[0]), 0.0
     for i in range(n):
         innovation = data[i] - math.log1p(others[i]) - level
-        level += gains[1, i] * innovation
-        without += (gains[0, i] * innovation) ** 2
-    peak[MERIT] = without - best
+        level += kalman_gains[1, i] * innovation
+        without += (kalman_gains[0, i] * innovation) ** 2
+    peak[SCORE] = without - best
 
 
 @inner
 def _solve(system: Floats) -> float:
-    """Leave the step in the last column, shortened to one e-fold; return the gain it promises."""
+    """Solve for the step, and return the drop in χ² that it predicts.
+
+    The step is left in the last column. It is shortened so that no logarithm changes by more than
+    1.
+    """
     for a in range(4):
         for b in range(4):
             if b != a:
                 factor = system[b, a] / system[a, a]
                 for column in range(5):
                     system[b, column] -= factor * system[a, column]
-    promise, longest = 0.0, 1.0
+    predicted_drop, longest = 0.0, 1.0
     for a in range(4):
         system[a, 4] /= system[a, a]
-        promise += system[a, 4] * system[4, a]
+        predicted_drop += system[a, 4] * system[4, a]
         longest = max(longest, 0.0 if a == PEAK else abs(system[a, 4]))
     for a in range(4):
         system[a, 4] /= longest
-    return promise
+    return predicted_drop

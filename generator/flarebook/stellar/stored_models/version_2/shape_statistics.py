@@ -1,4 +1,4 @@
-"""Evidence that assumes no form of flare: the smoothed curve, and its blocks of constant rate."""
+"""Statistics that assume no flare shape, from the smoothed curve and from its blocks."""
 
 import numpy as np
 
@@ -10,14 +10,14 @@ from flarebook.stellar.stored_models.version_2.decompose import (
     BASELINE,
     BLOCKS,
     SCATTERED,
+    Decomposed,
 )
-from flarebook.stellar.stored_models.version_2.find import Decomposed
 
 TINY = 1e-12
 _LAGS = {"quick": 1 / 50, "slow": 1 / 12}
 
 
-def outline(found: Decomposed) -> dict[str, Floats]:
+def shape_statistics(found: Decomposed) -> dict[str, Floats]:
     return _levels(found) | _changes(found) | _about_the_median(found) | _steps(found)
 
 
@@ -27,7 +27,7 @@ def steps_of(each: Segments, level: Floats) -> Floats:
 
 
 def _levels(found: Decomposed) -> dict[str, Floats]:
-    """The shape of the curve as smoothed by its own noise, which assumes no form of flare."""
+    """Moments of the smoothed curve, and of its changes from cell to cell."""
     each, table = found.cells.each, found.cells.table
     width, rate = table[:, STOP] - table[:, START], found.levels[SCATTERED]
     level = rate - each.spread(each.mean(rate, width))
@@ -74,7 +74,7 @@ def _changes(found: Decomposed) -> dict[str, Floats]:
 
 
 def _about_the_median(found: Decomposed) -> dict[str, Floats]:
-    """A flaring star spends most of its time quiet, so its median is its quiet level."""
+    """Excesses over the median. A flaring star is mostly quiet, so that is its quiescent level."""
     each, level = found.cells.each, found.levels[SCATTERED]
     excess, power = level - each.spread(each.median(level)), steps_of(each, level) ** 2
     usual = each.median(np.abs(excess)) + TINY
@@ -88,7 +88,7 @@ def _about_the_median(found: Decomposed) -> dict[str, Floats]:
 
 
 def _steps(found: Decomposed) -> dict[str, Floats]:
-    """A flare decays down a stair of blocks. A change of state, or an eclipse, takes one step."""
+    """Steps between blocks. A flare decays in several, and an eclipse or a new state takes one."""
     each, level = found.cells.each, found.levels[BLOCKS]
     steps, extent = steps_of(each, level), each.max(level) + each.max(-level) + TINY
     rises, falls = (each.sum(side.astype(float)) for side in (steps > 0, steps < 0))

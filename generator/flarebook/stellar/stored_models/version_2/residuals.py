@@ -1,6 +1,7 @@
-"""Further flares to try, from the blocks of what a fit has left.
+"""Further guesses of peaks, from the Bayesian blocks of a fit's residuals.
 
-A brief flare is lost at first if it shares a block with the baseline, or its guess grows broad.
+The first search misses a brief flare if it shares a block with the baseline, or if its fit grows
+into a broad peak.
 """
 
 import math
@@ -10,28 +11,28 @@ import numpy as np
 from flarebook.run.arrays import Floats
 from flarebook.stellar.numerics.compiled import inner
 from flarebook.stellar.stored_models.version_2.blocks import partition, propose
-from flarebook.stellar.stored_models.version_2.cells import RESPONSE
-from flarebook.stellar.stored_models.version_2.places import GUESS, LOG_HEIGHT, PEAK, PROMINENCE
+from flarebook.stellar.stored_models.version_2.cells import EXPOSURE
+from flarebook.stellar.stored_models.version_2.layout import GUESS, LOG_HEIGHT, PEAK, PROMINENCE
 from flarebook.stellar.stored_models.version_2.profile import cell_at, duration
 
-# The baseline has bent toward any flare that is left, so fainter blocks are tried than at first.
-_BLOCK_PRICE, _LEAST_PROMINENCE = 3.5, 2.0
-# No flare has just the fitted shape. So a new one must be this much briefer than those that it
-# stands on, and add this share to them.
+# The baseline has absorbed part of any missed flare, so the limits are lower than at first.
+_NCP_PRIOR, _LEAST_PROMINENCE = 3.5, 2.0
+# No real flare has exactly the fitted shape. So a new peak must be this many times briefer than
+# the peaks under it, and add at least this share to them.
 _BRIEFER, _MISFIT = 3.0, 0.6
 
 
 @inner
-def propose_again(
+def propose_from_residuals(
     cells: Floats, baseline: Floats, flaring: Floats, peaks: Floats, count: int
 ) -> int:
-    """Enter the guesses among the first `count` of `peaks`, in order; return the new count."""
+    """Insert new guesses among the first `count` of `peaks`, in order. Returns the new count."""
     n, left = len(cells), np.zeros(cells.shape)
     for i in range(n):
         for column in range(cells.shape[1]):
             left[i, column] = cells[i, column]
-        left[i, RESPONSE] *= math.exp(baseline[i]) * (1 + flaring[i])
-    blocks = partition(left, np.float64(_BLOCK_PRICE), np.zeros(n))
+        left[i, EXPOSURE] *= math.exp(baseline[i]) * (1 + flaring[i])
+    blocks = partition(left, np.float64(_NCP_PRIOR), np.zeros(n))
     guesses = np.zeros((len(blocks), peaks.shape[1]))
     for number in range(propose(left, blocks, guesses)):
         guess = guesses[number]
@@ -48,9 +49,9 @@ def propose_again(
         guess[GUESS + LOG_HEIGHT] = guess[LOG_HEIGHT]
         row, count = count, count + 1
         while row > 0 and peaks[row - 1, PEAK] > guess[PEAK]:
-            for place in range(len(guess)):
-                peaks[row, place] = peaks[row - 1, place]
+            for field in range(len(guess)):
+                peaks[row, field] = peaks[row - 1, field]
             row -= 1
-        for place in range(len(guess)):
-            peaks[row, place] = guess[place]
+        for field in range(len(guess)):
+            peaks[row, field] = guess[field]
     return count
