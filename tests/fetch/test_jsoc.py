@@ -145,8 +145,8 @@ def test_a_failed_fetch_resumes(services, march, tmp_path):
 @pytest.mark.parametrize(
     ("options", "complaint"),
     [
-        ({}, "either --start or --days"),
-        ({"start": "2012-03-01", "days": 3}, "either --start or --days"),
+        ({}, "either `start` or `days`"),
+        ({"start": "2012-03-01", "days": 3}, "either `start` or `days`"),
         ({"start": "01/03/2012"}, "is not a date"),
         ({"start": "2012-03-01][? 1=1 ?"}, "is not a date"),
         ({"start": "2012-03-02", "end": "2012-03-01"}, "holds no day"),
