@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from flarebook.solar.forecast.regions import forecast
     from flarebook.solar.forecast.training import train_forecaster
     from flarebook.solar.study.dataset import Dataset
-    from flarebook.stellar.fetch.counterparts import fetch_stars
+    from flarebook.stellar.fetch.stars import fetch_stars
     from flarebook.stellar.fetch.xmm import fetch_xmm
     from flarebook.stellar.ffd.table import ffd
     from flarebook.stellar.model.classifier import FlareModel
@@ -122,7 +122,7 @@ _HOMES = {
     "fetch_regions": "solar.fetch.jsoc",
     "fetch_flares": "solar.fetch.noaa",
     "fetch_xmm": "stellar.fetch.xmm",
-    "fetch_stars": "stellar.fetch.counterparts",
+    "fetch_stars": "stellar.fetch.stars",
     "load_config": "config",
     "Config": "config",
     "FlareModel": "stellar.model.classifier",

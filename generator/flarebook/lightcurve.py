@@ -1,4 +1,4 @@
-"""One light curve in a notebook: it scores, explains and plots itself."""
+"""One light curve in Python: its bins, its flares, its explanation and its plots."""
 
 from __future__ import annotations
 
@@ -24,14 +24,13 @@ from flarebook.site.charts.waterfall import shap_table, waterfall
 from flarebook.stellar import pipeline
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
+from flarebook.stellar.pipeline import chosen_model
 from flarebook.stellar.read import limits
 from flarebook.stellar.read.bad_times import between
-from flarebook.stellar.read.gti_file import read_good_times
-from flarebook.stellar.read.intervals import on_clock
+from flarebook.stellar.read.intervals import on_clock, read_good_times
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
 from flarebook.stellar.read.rebin import joined
-from flarebook.stellar.score import chosen_model
 from flarebook.stellar.search.drawing import at_width, checked_width
 from flarebook.stellar.search.fitted_curve import FittedCurve, bin_widths
 

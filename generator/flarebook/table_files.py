@@ -80,7 +80,7 @@ def as_export(table: pd.DataFrame | Table) -> Export:
 
 
 def _preferring(stated: dict[str, Column], describe: Describe) -> Describe:
-    """The table's own unit counts: its owner may have converted the column."""
+    """Describe columns by the table's own units first, since the user may have converted them."""
 
     def either(name: str) -> Column | None:
         own, declared = stated.get(name), describe(name)

@@ -10,7 +10,7 @@ from astropy.table import Table
 import flarebook
 from fake_services import tar
 from flarebook.stellar.fetch import stars
-from flarebook.stellar.fetch.counterparts import fetch_stars
+from flarebook.stellar.fetch.stars import fetch_stars
 from flarebook.stellar.fetch.xmm import fetch_xmm
 from flarebook.stellar.match import nearest_stars
 from flarebook.stellar.read.load import load_curves

@@ -227,6 +227,12 @@ def test_a_unit_that_cannot_be_converted_is_refused_by_name(tmp_path):
         read(tmp_path, "D (kg)\n2\n", columns={"distance": "D (kg)"}, units={"distance": "pc"})
 
 
+def test_spaces_between_thousands_leave_the_comma_decimal(tmp_path):
+    path = tmp_path / "a.csv"
+    path.write_text("start;stop\n1\u00a0000,5;2\u00a0500,125\n6\u00a0000;7\u00a0000\n", "utf-8")
+    assert read_table(path).to_numpy().tolist() == [[1000.5, 2500.125], [6000, 7000]]
+
+
 def test_a_workbook_gives_the_sheet_with_the_columns_and_refuses_two(tmp_path):
     path = tmp_path / "t.xlsx"
     with pd.ExcelWriter(path) as book:

@@ -1,8 +1,11 @@
 """Data flows one way, as the architecture page says."""
 
-import re
+import ast
 import subprocess
 import sys
+from collections import defaultdict
+from functools import cache
+from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
@@ -17,33 +20,55 @@ MAY_IMPORT = {
     "stellar": {"run", "io", "learn"},
     "site": {"run", "io", "learn", "solar", "stellar", "config"},
 }
+# Each of these imports only those before it.
+ORDERS = {
+    "stellar": "curves numerics read fetch features search stored_models simulate model listing "
+    "editing pipeline spectra score ffd study",
+    "solar": "magnetogram predictors read fetch archive forecast scoreboard study service",
+}
+PACKAGE = Path(flarebook.__file__).parent
+
+
+@cache
+def imports():
+    """Each import within the package, as two tuples of names such as ("io", "tables", "fits")."""
+    found = []
+    for file in PACKAGE.glob("*/**/*.py"):
+        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+            if isinstance(node, ast.ImportFrom) and node.module.startswith("flarebook."):
+                importer = file.relative_to(PACKAGE).with_suffix("").parts
+                found += [(importer, (*node.module.split(".")[1:], n.name)) for n in node.names]
+    return found
+
+
+def imports_within(*folder):
+    """For each file or subfolder of a folder, the others that it imports."""
+    graph, depth = defaultdict(set), len(folder)
+    for importer, imported in imports():
+        if importer[:depth] == imported[:depth] == folder and importer[depth] != imported[depth]:
+            graph[importer[depth]].add(imported[depth])
+    return graph
 
 
 @pytest.mark.parametrize("layer", MAY_IMPORT)
 def test_a_layer_imports_only_those_below(layer):
-    sources = (Path(flarebook.__file__).parent / layer).rglob("*.py")
-    code = "".join(source.read_text(encoding="utf-8") for source in sources)
-    imported = set(re.findall(r"^\s*(?:from|import) flarebook\.(\w+)", code, re.MULTILINE))
-    assert imported and imported - {layer} <= MAY_IMPORT[layer]
+    assert any(importer[0] == layer for importer, _ in imports())
+    assert imports_within()[layer] <= MAY_IMPORT[layer]
 
 
-def test_solar_folders_import_only_those_before():
-    order = [
-        "magnetogram",
-        "predictors",
-        "read",
-        "fetch",
-        "archive",
-        "forecast",
-        "scoreboard",
-        "study",
-        "service",
-    ]
-    for place, folder in enumerate(order):
-        sources = (Path(flarebook.__file__).parent / "solar" / folder).glob("*.py")
-        code = "".join(source.read_text(encoding="utf-8") for source in sources)
-        imported = set(re.findall(r"^\s*from flarebook\.solar\.(\w+)", code, re.MULTILINE))
-        assert imported and not imported.intersection(order[place + 1 :]), folder
+@pytest.mark.parametrize("folder", ORDERS)
+def test_subfolders_import_only_those_before(folder):
+    order, graph = ORDERS[folder].split(), imports_within(folder)
+    assert {file.parent.name for file in PACKAGE.glob(f"{folder}/*/__init__.py")} <= {*order}
+    for place, name in enumerate(order):
+        assert not graph[name].intersection(order[place:]), name
+
+
+def test_no_folder_has_a_cycle_of_imports():
+    folders = [file.parent.relative_to(PACKAGE) for file in PACKAGE.glob("*/**/__init__.py")]
+    assert len(folders) > 20
+    for folder in folders:
+        TopologicalSorter(imports_within(*folder.parts)).prepare()  # It raises a CycleError.
 
 
 def test_help_loads_no_numerical_library():

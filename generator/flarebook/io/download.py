@@ -24,7 +24,7 @@ Headers = Mapping[str, str]
 TIMEOUT_SECONDS = 120
 RETRY = urllib3.Retry(total=4, backoff_factor=6, retry_after_max=600)
 """Tries again at once, then after 12, 24 and 48 s, or when the server asks."""
-# Many firewalls drop FTP without a word, and waiting for it does not help.
+# Many firewalls drop FTP connections silently, so a long wait does not help.
 _FTP_TIMEOUT_SECONDS, _FTP_RETRY = 20, urllib3.Retry(total=1)
 _BUSY, _ABSENT = (408, 429), (401, 404, 410)
 # drms speaks through urllib, and pyvo through requests.
@@ -36,7 +36,7 @@ _TRY_LATER = "Run the command again later; what has arrived is kept"
 
 
 class AbsentError(InputError):
-    """The server is well, but has no such file for the public."""
+    """The server works, but has no such public file."""
 
 
 class DamagedError(InputError):
@@ -85,14 +85,17 @@ def read_url(url: str, accept: Callable[[bytes, Headers], T]) -> T:
 
 
 def whole_lines(content: bytes, headers: Headers) -> bytes:
-    """A reply of text, with its last line ended. Without a stated length, it must come so."""
+    """A text reply, with a line break at its end.
+
+    If the server states no length, a missing last line break is the only sign of a cut-off reply.
+    """
     if "Content-Length" not in headers and not content.endswith(b"\n"):
         raise BadReply("the reply was cut off within a line")
     return content.rstrip() + b"\n"
 
 
 def download_once(url: str, sha256: str, path: Path) -> None:
-    """See that `path` holds the file with this digest."""
+    """Download the file to `path`, unless a file with this SHA-256 is there already."""
 
     def download(url: str, draft: str, _: object) -> None:
         log.info("Downloading %s", url)
@@ -165,7 +168,7 @@ def _explained(fault: Exception, reply: urllib3.HTTPResponse | None, source: str
 
 
 def _first_cause(fault: BaseException) -> str:
-    """The system's own words, from under the libraries' wrappings."""
+    """The message of the first error in the chain, which is the operating system's own."""
     while (earlier := fault.__cause__ or fault.__context__) is not None:
         fault = earlier
     return str(fault) or type(fault).__name__

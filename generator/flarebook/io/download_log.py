@@ -1,4 +1,4 @@
-"""The account of one fetch: what arrived, what was already there, and what could not be had."""
+"""The record of one fetch: which files arrived, which were already there, and which failed."""
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -11,7 +11,7 @@ from flarebook.io.writing import write_whole
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import file_skipped, reported
 
-# So many damaged replies in a row are the fault of the service, not of its files.
+# After this many damaged replies in a row, the service is at fault and not its files.
 _DAMAGED_IN_A_ROW = 3
 
 
@@ -33,7 +33,7 @@ class DownloadLog:
 
     @contextmanager
     def skipping(self) -> Iterator[None]:
-        """Name an item that cannot be had and go on, unless the whole service is failing."""
+        """Record an item that cannot be downloaded and go on, unless the whole service fails."""
         try:
             yield
             self._damaged = 0

@@ -1,4 +1,4 @@
-"""From the paths that a user gives to the files that they mean, and to what those hold."""
+"""Finding the files that paths, globs and folders stand for, and reading many of them."""
 
 import glob
 import os
@@ -35,10 +35,10 @@ def format_suffix(path: Path) -> str:
 
 
 def find_files(paths: Paths, suffixes: Collection[str] | None = None) -> list[Path]:
-    """Expand files, globs and folders, each file once.
+    """Expand files, globs and folders, and list each file once.
 
-    A folder stands for the files directly in it whose `format_suffix` is among `suffixes`, or
-    without those, for all but pictures, documents and programs.
+    A folder stands for the files directly in it whose `format_suffix` is among `suffixes`. Without
+    `suffixes`, it stands for all files except pictures, documents and programs.
     """
     found: dict[Path, Path] = {}
     for given in [paths] if isinstance(paths, str | Path) else paths:
@@ -56,7 +56,7 @@ def find_tables(given: Tables, suffixes: Collection[str] | None = None) -> list[
 
 
 def origin(source: TableSource) -> Path | str:
-    """What messages call a table."""
+    """The name of a table in messages."""
     return Path(source) if isinstance(source, str | Path) else "table"
 
 

@@ -50,7 +50,7 @@ _TIMES_TEN = re.compile(r"^[x×*]\s*(?=1)")
 
 @cache
 def respelled(stated: str) -> str:
-    """`Counts / sec` is `count/s`. A dash, as catalogs write for no unit, is nothing."""
+    """A unit in astropy's spelling: `Counts / sec` becomes `count/s`. A dash means no unit."""
 
     def usual(word: re.Match[str]) -> str:
         found = (ours for ours, words in _SPELLINGS.items() if re.fullmatch(words, word[0], re.I))
@@ -94,7 +94,7 @@ def ratio(stated: str, wanted: str) -> float | None:
 
 
 def factor(stated: str, wanted: str, what: str, source: Path | str) -> float:
-    """What turns values in `stated` into `wanted`. Values with no stated unit are in `wanted`."""
+    """The factor that converts values from `stated` to `wanted`. It is 1 if no unit is stated."""
     found = ratio(stated, wanted) if respelled(stated) else 1.0
     if found is None:
         cause = f"the unit {stated!r} of `{what}` cannot be converted to {wanted or 'a number'}"

@@ -1,4 +1,4 @@
-"""From a table's cells to text, numbers, times and truth values. Nothing ambiguous is guessed."""
+"""Converting a table's cells to text, numbers, times and truth values. Ambiguity is an error."""
 
 import re
 from pathlib import Path
@@ -31,7 +31,7 @@ def clean_text(column: pd.Series) -> pd.Series:
 
 
 def plain_ids(column: pd.Series) -> pd.Series:
-    """Ids as text, without the differences that no eye sees, such as a non-breaking space."""
+    """Ids as text, without invisible differences such as a non-breaking space."""
     text = clean_text(column).str.replace("[\u00a0\u2007\u202f]", " ", regex=True)
     return clean_text(text.str.replace("[\u200b\u2060\ufeff]", "", regex=True).str.normalize("NFC"))
 
@@ -83,12 +83,17 @@ def numbers_if_all(column: pd.Series, mark: str | None) -> pd.Series:
 
 
 def decimal_mark(cells: pd.Series) -> str | None:
-    """The point or the comma, if the cells show just one: 1,5 does, and 1,500 does not."""
-    shown = []
-    # A point in 6.7e+20 shows nothing: a file converted to commas may keep it.
+    """The decimal mark that the cells prove, or None.
+
+    1,5 proves a decimal comma. 1,500 does not, since its comma could set thousands apart.
+    """
+    # Where spaces set the thousands apart, any mark is decimal.
+    shown, spaced = [], cells[cells.str.fullmatch(_SPACED)]
+    # The point in 6.7e+20 proves nothing, since a file that was converted to commas may keep it.
     for mark, other, exponent in ((".", ",", ""), (",", ".", "(?:[eE][-+]?[0-9]+)?")):
         has_mark = cells.str.fullmatch(rf"[-+−]?[0-9{other}]*[{mark}][0-9]+{exponent}")
-        if not cells[has_mark].str.fullmatch(grouped(mark)).all():
+        is_proven = not cells[has_mark].str.fullmatch(grouped(mark)).all()
+        if is_proven or spaced.str.contains(mark, regex=False).any():
             shown.append(mark)
     return shown[0] if len(shown) == 1 else None
 

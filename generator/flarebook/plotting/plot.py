@@ -17,9 +17,9 @@ from flarebook.run.progress import track
 from flarebook.run.provenance import LeftOut, announce, rows_left_out
 from flarebook.stellar import pipeline
 from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
+from flarebook.stellar.pipeline import chosen_model
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
-from flarebook.stellar.score import chosen_model
 from flarebook.stellar.search.drawing import checked_width
 
 _OF_A_DISTRIBUTION = {"flares_above", "observed_rate", "corrected_rate", "fitted_rate"}

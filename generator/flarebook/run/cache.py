@@ -1,7 +1,8 @@
-"""Results kept between builds, keyed by the content of their inputs, settings and code.
+"""The cache of results between builds, keyed by the content of their inputs, settings and code.
 
-joblib stores and trims them. The keys are ours: joblib's differ between equal data frames, and
-see neither a file's content nor the code that a function calls.
+joblib's store keeps and trims the entries. The keys are made here, because joblib's own differ
+between equal data frames, and cover neither a file's content nor the code that a function calls.
+The store is not a public part of joblib, so `tests/run/test_cache.py` checks what is used of it.
 """
 
 import pickle
@@ -37,14 +38,14 @@ NUMERIC_LIBRARIES = (
     *("scikit-learn", "scipy", "statsmodels", "umap-learn"),
 )
 _PACKAGE = Path(__file__).parents[1]
-# Beside those of the last build: for other archives that share the cache.
+# This many are kept beside those of the last build, for other archives that share the cache.
 _BATCHES_REMEMBERED, _DIGESTS_REMEMBERED = 5000, 100_000
 _LARGE_BYTES = 2**18
 _DIGESTS = fingerprint("the digests of files")
 
 
 class _Store:
-    """joblib's store, whose failures cost time and never the build."""
+    """joblib's store. If it fails, a result is computed again and the build goes on."""
 
     def __init__(self, folder: Path) -> None:
         self.folder, self.is_writable = folder, True
@@ -52,14 +53,16 @@ class _Store:
         self.used: set[str] = set()
 
     def holds(self, key: str) -> bool:
+        """Whether there is an entry, which may still be damaged."""
         return bool(self.memory.store_backend.contains_item([key]))
 
     def recall(self, key: str, compute: Callable[[], R]) -> R:
+        """The stored result, or else a new one, which is stored."""
         found = self.find(key)
         return found[0] if found else self.keep(key, compute)
 
     def find(self, key: str) -> list[Any]:
-        """The result, or nothing."""
+        """A list that holds the stored result, or an empty list. A result may itself be None."""
         with suppress(Exception):  # a damaged pickle can raise anything
             found = [_unpacked(*self.memory.store_backend.load_item([key], verbose=0))]
             self.used.add(key)
@@ -67,6 +70,7 @@ class _Store:
         return []
 
     def keep(self, key: str, compute: Callable[[], R]) -> R:
+        """Compute a result, store it if possible, and return it."""
         result = compute()
         if self.is_writable:
             try:
@@ -170,8 +174,8 @@ def cached_map(
     items, shared = list(items), _key(function)
     keys = [fingerprint((shared, item)) for item in items]
     absent = [not store.holds(key) for key in keys]
-    todo = [item for item, is_absent in zip(items, absent, strict=True) if is_absent]
-    fresh = parallel_map(function, todo, description, threads=threads)
+    missing_items = [item for item, is_absent in zip(items, absent, strict=True) if is_absent]
+    fresh = parallel_map(function, missing_items, description, threads=threads)
     for item, key, is_absent in zip(items, keys, absent, strict=True):
         if is_absent:
             yield store.keep(key, partial(next, fresh))
@@ -207,11 +211,11 @@ def cached_items(function: Callable[..., Iterator[R]], *args: Any) -> Iterator[R
 def lasting_batches(
     ids: pd.Series, size: float, purpose: str, weights: Floats | None = None
 ) -> list[Ints]:
-    """Divide the positions of distinct `ids` into batches, for `cached_map`.
+    """Divide the positions of distinct `ids` into batches that stay the same from build to build.
 
-    A batch of an earlier run is formed again if all its ids are still there. So ids that are added
-    anywhere get batches of their own, and nothing else is computed again. `weights` say how much
-    of `size` each takes, where that is not 1.
+    A batch of an earlier build is formed again if all its ids are still there, so its cached result
+    is still valid. New ids get batches of their own. A batch holds `size` ids, or with `weights`,
+    ids whose weights add up to `size`.
     """
     keys = pd.Index(pd.util.hash_pandas_object(ids, index=False, categorize=False))
     store, key = _store.get(), _key(partial(lasting_batches, purpose=purpose))
@@ -243,7 +247,7 @@ def _key(function: Callable[..., Any]) -> str:
 
 @cache
 def _code_version(module: str) -> str:
-    """A digest of all that a module may call, or be handed to call."""
+    """A digest of the source code, and the libraries' versions, that a result may depend on."""
     subpackages = sorted({"io", "run", "learn", "solar", "stellar", *module.split(".")[1:2]})
     sources = source_files(*(_PACKAGE / name for name in subpackages))
     return fingerprint((sources, [version(name) for name in NUMERIC_LIBRARIES]))

@@ -23,7 +23,8 @@ from flarebook.run import disk
 Digests = MutableMapping[bytes, bytes]
 """From the state of a file to its SHA-256."""
 
-# A file's dates may step by two seconds. One changed within that could change again unseen.
+# Some file systems keep dates only to two seconds. A file that is newer than that could change
+# again without a new date, so its digest is not remembered.
 _SETTLED_NANOSECONDS = 2 * 10**9
 _ITEMS_AT_ONCE = 2**20
 
@@ -55,13 +56,13 @@ def file_digest(path: Path) -> str:
 
 
 def _state(path: Path, status: os.stat_result) -> bytes:
-    """A program can set a file's mtime back, but not its ctime."""
+    """A digest of a file's path, size and dates. An edit can hide in the mtime, not the ctime."""
     facts = (path.absolute(), status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
     return hashlib.blake2b(repr(facts).encode(), digest_size=16).digest()
 
 
 def source_files(*folders: Path) -> list[Path]:
-    """Every file within the folders, less what Python and numba compile."""
+    """Every file within the folders, except what Python and numba have compiled."""
     files = (file for folder in folders for file in sorted(folder.rglob("*")))
     return [file for file in files if "__pycache__" not in file.parts and file.is_file()]
 

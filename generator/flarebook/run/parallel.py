@@ -94,11 +94,11 @@ def streamed_map(
     each: int = 8,
     mapping: Callable[..., Iterator[Any]] = parallel_map,
 ) -> Iterator[R]:
-    """`parallel_map`, or another `mapping`, for more items and results than memory holds.
+    """`parallel_map`, or another `mapping`, for more items and results than fit in memory.
 
-    It goes in rounds of `each` items for every worker, since workers would otherwise run on while
-    their results pile up. With `each` 0 it goes one by one, in this process. The items are made in
-    the caller's thread.
+    It works in rounds of `each` items for every worker. Otherwise the workers would keep running
+    while their results pile up. If `each` is 0, the items are done one by one in this process. The
+    items are always made in the caller's thread.
     """
     pool, waiting = _pool.get() or _Pool(), iter(items)
     with joblib.parallel_config("dask" if pool.on_cluster else "threading"):
@@ -117,8 +117,8 @@ def streamed_map(
 
 
 def in_own_process(task: Callable[[], R], *, first: Callable[[], None]) -> R:
-    """Do a task in a new process, which calls `first` and ends with all that it has loaded."""
-    if multiprocessing.current_process().daemon:  # which may start no other
+    """Do a task in a new process, after calling `first` there. The process then ends."""
+    if multiprocessing.current_process().daemon:  # A daemon cannot start a process.
         return task()
     with loky.ProcessPoolExecutor(1, initializer=first) as process:
         result: R = process.submit(task).result()
@@ -126,7 +126,7 @@ def in_own_process(task: Callable[[], R], *, first: Callable[[], None]) -> R:
 
 
 def stop_workers() -> None:
-    """Each idle worker holds some 400 MB for minutes. The next work starts new ones."""
+    """Stop the idle workers, which hold some 400 MB each. Later work starts new ones."""
     if multiprocessing.active_children():
         loky.get_reusable_executor(reuse=True).shutdown()
 

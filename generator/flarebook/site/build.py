@@ -28,7 +28,7 @@ from flarebook.solar.scoreboard.run import run_outlook
 from flarebook.solar.service.today import forecast_today
 from flarebook.solar.study.plan import plan_study
 from flarebook.solar.study.run import carry_out
-from flarebook.stellar.read.apertures import catalog_partner
+from flarebook.stellar.read.region_files import catalog_partner
 from flarebook.stellar.study.run import run_study
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import KW_ONLY, dataclass, fields, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -18,6 +19,10 @@ ELECTRON_RATE = "electron/s"
 FLUX = "erg/s/cm2"
 LUMINOSITY = "erg/s"
 UNKNOWN_UNIT = ""
+
+GAUSSIAN, POISSON, POISSON_LESS_BACKGROUND = range(3)
+"""The noise of a curve: its stated errors, that of its counts, or that of a net count rate."""
+_POISSON_TOLERANCE = 0.005  # This allows for rates that were saved with few digits.
 
 ACTIONS = ("add", "reject", "ignore")
 ADD, REJECT, IGNORE = range(len(ACTIONS))
@@ -156,7 +161,7 @@ class Curves:
     """In the unit of `rate`; NaN where not known."""
     _: KW_ONLY
     unjoined: "Curves | None" = None
-    """The bins before they were joined, if any were. Use `native`, which has all of `info`."""
+    """The input's own bins, if they were rebinned. Use `native`, which also has all of `info`."""
     events: Events | None = None
     """The photons, if any of the curves came as an event list."""
     edits: Edits | None = None
@@ -189,16 +194,34 @@ class Curves:
             return np.zeros(len(self), dtype=bool)
         return self.events.good_times.lengths > 0
 
+    @cached_property
+    def noise_model(self) -> Ints:
+        """For each curve, `GAUSSIAN`, `POISSON` or `POISSON_LESS_BACKGROUND`.
+
+        The noise is Poisson if the counts are known, and rate × exposure is proportional to them.
+        """
+
+        def follows_counts(rate: Floats) -> Bools:
+            signal, counts, owner = rate * self.exposure, np.nan_to_num(self.counts), self.owner
+            total = np.bincount(owner, signal, len(self))
+            one_count = total / np.maximum(np.bincount(owner, counts, len(self)), 1.0)
+            misfit = np.bincount(owner, np.abs(signal - counts * one_count[owner]), len(self))
+            return misfit < _POISSON_TOLERANCE * total
+
+        is_gross = follows_counts(self.rate)
+        is_net = follows_counts(self.rate + np.nan_to_num(self.background))
+        return np.select([is_gross, is_net], [POISSON, POISSON_LESS_BACKGROUND], GAUSSIAN)
+
     @property
     def loads(self) -> Ints:
-        """For each curve, the finest bins and the photons that it holds."""
+        """For each curve, the number of its finest bins and its photons: a measure of its size."""
         return self.native.n_bins + (self.events.source.lengths if self.events else 0)
 
     def bins(self, index: int) -> slice:
         return slice(self.offsets[index], self.offsets[index + 1])
 
     def bins_only(self) -> "Curves":
-        """Without the finer bins and the photons, and with no `info` but the bins' width."""
+        """The same bins, without the finer bins and the photons. `info` keeps only the width."""
         return Curves(self.info[["bin_seconds"]], self.offsets, *self.columns())
 
     def take(self, indices: Ints | Sequence[int]) -> Self:

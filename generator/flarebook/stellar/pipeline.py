@@ -4,10 +4,12 @@ A batch is searched and classified without any other curve. Only the flag `field
 curves of different batches, so each batch gives a `Part`, and `joined` makes one table of those.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from itertools import islice
+from pathlib import Path
 from typing import TypeVar
 
 import numpy as np
@@ -15,11 +17,12 @@ import pandas as pd
 
 from flarebook.io.flags import has_flag, with_flag
 from flarebook.run.arrays import Bools
-from flarebook.run.errors import InputError, wrong_type
+from flarebook.run.errors import InputError, ModelError, wrong_type
 from flarebook.run.parallel import parallel_map
+from flarebook.run.provenance import LeftOut
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.editing import Edited, apply_edits
-from flarebook.stellar.features.declarations import VARIABLE_SIGMA
+from flarebook.stellar.features.declarations import FEATURES, VARIABLE_SIGMA
 from flarebook.stellar.features.measure import measure
 from flarebook.stellar.listing import field_flags, rows
 from flarebook.stellar.listing.activity import with_activity
@@ -102,6 +105,35 @@ def run(
         batches = [batch for curves in held for batch in curves.batches(BATCH_CURVES)]
         results.extend(parallel_map(work, batches, description, threads=True))
     return results
+
+
+def by_batch(
+    batches: Iterator[tuple[Curves, LeftOut]],
+    model: FlareModel | None,
+    step: Callable[[Batch], T],
+    description: str,
+) -> tuple[list[T], LeftOut]:
+    """`run` on batches as they are read, and what reading left out."""
+    left_out: LeftOut = []
+
+    def reads() -> Iterator[Curves]:
+        for curves, omissions in batches:
+            left_out.extend(omissions)
+            yield curves
+
+    return run(reads(), model, step, description), left_out
+
+
+def chosen_model(model: FlareModel | Path | str | None) -> FlareModel:
+    """The model that a user named, if it can score light curves."""
+    if not isinstance(model, FlareModel | str | os.PathLike | None):
+        raise wrong_type("model", model, "a FlareModel, or the path of a site or a model file")
+    chosen = model if isinstance(model, FlareModel) else load_model(model)
+    if all(name in FEATURES for name in chosen.names):
+        source = model if isinstance(model, Path | str) else "model"
+        cause = "it learned from a ready feature table, whose features are defined otherwise"
+        raise ModelError(source, cause, "Use the default model, or one built from light curves")
+    return chosen
 
 
 def classified_batch(curves: Curves, model: FlareModel) -> Batch:

@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Mistake:
-    """What draws one row of `mistakes`."""
+    """All that is needed to draw one row of `mistakes`."""
 
     shap: pd.Series
-    """Of the model that erred, with `base_value`."""
+    """The SHAP values of the model that made the mistake, with `base_value`."""
     features: pd.Series
     """The inputs of both models. Where known, also `deciding_start`, `deciding_peak` and
     `deciding_end`, which like `summary` are those of the catalog's model."""

@@ -1,29 +1,24 @@
 """The public functions: from light curves to their features, their scores and their flares."""
 
-import os
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 
 from flarebook.io.arguments import Quantity
 from flarebook.io.files import Tables, TableSource
 from flarebook.io.flags import with_flag
-from flarebook.run.errors import ConfigError, ModelError, wrong_type
-from flarebook.run.provenance import LeftOut, reported, rows_left_out
+from flarebook.run.errors import ConfigError
+from flarebook.run.provenance import reported, rows_left_out
 from flarebook.stellar import pipeline
-from flarebook.stellar.curves import Curves
-from flarebook.stellar.features.declarations import FEATURES
 from flarebook.stellar.listing.rows import reader_flags
-from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel, load_model
+from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.numerics.measurable import why_unmeasured
+from flarebook.stellar.pipeline import by_batch, chosen_model
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
 from flarebook.stellar.spectra.bands import in_bands, parsed_bands
-
-T = TypeVar("T")
 
 
 def features(
@@ -191,18 +186,6 @@ def flares(
     return reported(table, left_out, strict=strict)
 
 
-def chosen_model(model: FlareModel | Path | str | None) -> FlareModel:
-    """The model that a user named, if it can score light curves."""
-    if not isinstance(model, FlareModel | str | os.PathLike | None):
-        raise wrong_type("model", model, "a FlareModel, or the path of a site or a model file")
-    chosen = model if isinstance(model, FlareModel) else load_model(model)
-    if all(name in FEATURES for name in chosen.names):
-        source = model if isinstance(model, Path | str) else "model"
-        cause = "it learned from a ready feature table, whose features are defined otherwise"
-        raise ModelError(source, cause, "Use the default model, or one built from light curves")
-    return chosen
-
-
 def _features(batch: pipeline.Batch) -> pd.DataFrame:
     curves, table = batch.curves, pipeline.feature_table(batch)
     unit = curves.info.reindex(columns=["unit"], fill_value="")["unit"]
@@ -210,20 +193,3 @@ def _features(batch: pipeline.Batch) -> pd.DataFrame:
     return table.assign(
         unit=unit, flags=with_flag(flags, "fit_unconverged", table["unconverged_fits"] > 0)
     )
-
-
-def by_batch(
-    batches: Iterator[tuple[Curves, LeftOut]],
-    model: FlareModel | None,
-    step: Callable[[pipeline.Batch], T],
-    description: str,
-) -> tuple[list[T], LeftOut]:
-    """`pipeline.run` on batches as they are read, and what reading left out."""
-    left_out: LeftOut = []
-
-    def reads() -> Iterator[Curves]:
-        for curves, omissions in batches:
-            left_out.extend(omissions)
-            yield curves
-
-    return pipeline.run(reads(), model, step, description), left_out

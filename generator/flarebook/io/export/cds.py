@@ -121,7 +121,7 @@ def _fields(export: Export) -> Iterator[_Field]:
 
 
 def _numbers(values: pd.Series) -> pd.Series:
-    """Single precision goes by way of text, so that it gains no tail of digits."""
+    """A column as 64-bit numbers. float32 is converted through text, so that 0.1 stays 0.1."""
     if values.dtype.kind != "f":
         return values.astype("Int64")
     return (values.astype("str").astype(float) if values.dtype == np.float32 else values) + 0.0
@@ -141,7 +141,7 @@ def _float_field(declared: Column, values: pd.Series) -> _Field:
 
 
 def _widest(values: np.ndarray, spec: str) -> int:
-    """Of each sign, the longest number is the largest or the smallest."""
+    """The width of the longest formatted number, which is the largest or smallest of its sign."""
     finite = np.isfinite(values.astype(float))
     groups = [values[finite & (values < 0)], values[finite & (values > 0)], values[~finite]]
     ends = [end for group in groups if len(group) for end in (group.min(), group.max())]

@@ -30,9 +30,9 @@ _PUNCTUATION = b":;<=>?@[\\]^_`"
 
 
 def write_fits(export: Export, file: BinaryIO) -> None:
-    """astropy makes the headers. It cannot write a table that memory does not hold."""
+    """astropy makes the headers. The rows are written here, since astropy needs all in memory."""
     primary = fits.PrimaryHDU()
-    primary.add_checksum(when="checksum")  # its own comment holds the time of day
+    primary.add_checksum(when="checksum")  # The default comment would hold the time of day.
     file.write(primary.header.tostring().encode())
     header, record = _header(export)
     start = file.tell()
@@ -101,7 +101,7 @@ def _sum_of_words(content: bytes) -> int:
 
 
 def _folded(total: int) -> int:
-    """A sum in ones' complement."""
+    """Reduce a sum to 32 bits in ones' complement arithmetic."""
     return (total - 1) % _ALL_ONES + 1 if total else 0
 
 

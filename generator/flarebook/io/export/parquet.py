@@ -34,7 +34,7 @@ def write_parquet(export: Export, file: BinaryIO) -> None:
         )
     metadata["table_meta_yaml"] = "\n".join(meta.get_yaml_from_table(described))
     schema = pa.Schema.from_pandas(export.rows.iloc[:0], preserve_index=False)
-    # A dictionary of values that hardly repeat takes most of the time, and saves nothing.
+    # Dictionary encoding is slow and saves nothing for a column whose values hardly repeat.
     first = export.rows.head(_ROWS_TO_JUDGE_BY)
     repeating = [name for name, values in first.items() if values.nunique() < 0.9 * values.count()]
     schema = schema.with_metadata(schema.metadata | metadata)

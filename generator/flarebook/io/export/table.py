@@ -28,7 +28,11 @@ _SPELLED_OUT = str.maketrans(
 
 @dataclass(frozen=True)
 class Export:
-    """Columns are float64 or float32, bool, int64, nullable integer, or text (empty if missing)."""
+    """A table with the declarations of its columns, ready to be written.
+
+    Its columns are float64, float32, bool, int64, nullable integers, or text that is empty if
+    missing.
+    """
 
     name: str
     description: str
@@ -174,7 +178,8 @@ def text_width(column: pd.Series) -> int:
 def filled(column: pd.Series) -> tuple[np.ndarray, Any]:
     """A numeric column as a plain array, and the integer that marks its missing values, if any.
 
-    That is the least of its type, which no count or id reaches, as astropy's 999999 does.
+    That integer is the smallest of its type. astropy's default, 999999, could be a real count or
+    id.
     """
     if not isinstance(column.dtype, pd.api.extensions.ExtensionDtype):
         return column.to_numpy(), None

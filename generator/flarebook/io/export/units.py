@@ -6,7 +6,7 @@ from astropy import units
 
 
 def parsed(unit: str) -> units.UnitBase:
-    with warnings.catch_warnings(action="ignore"):  # FITS frowns on erg/s/cm2, which all write
+    with warnings.catch_warnings(action="ignore"):  # It warns about the two slashes of erg/s/cm2.
         return units.Unit(unit, parse_strict="silent")
 
 
@@ -18,7 +18,7 @@ def spelled(unit: str, standard: str) -> str | None:
         # None of these standards has the electron, and a detected electron is a count.
         if isinstance(known, units.UnitBase) and (power := _power_of(units.electron, known)):
             known *= (units.count / units.electron) ** power
-        with warnings.catch_warnings(action="ignore"):  # VOUnits frowns on erg
+        with warnings.catch_warnings(action="ignore"):  # It warns that VOUnits deprecates erg.
             return known.to_string(standard) or None
     except ValueError:
         return None

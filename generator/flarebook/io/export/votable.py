@@ -47,7 +47,7 @@ def empty_votable(export: Export) -> bytes:
     table.description = export.summary
     resource.tables.append(table)
     buffer = io.BytesIO()
-    with warnings.catch_warnings(action="ignore"):  # VOUnits frowns on erg, which astronomers use
+    with warnings.catch_warnings(action="ignore"):  # It warns that VOUnits deprecates erg.
         table.fields.extend(_field(document, one, export.rows[one.name]) for one in export.columns)
         document.to_xml(buffer)
     return buffer.getvalue()

@@ -1,4 +1,4 @@
-"""The one reader of users' tables, however they were saved. Content tells the format."""
+"""The reader of all users' tables. The content of a file tells its format, not the extension."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from pathlib import Path
@@ -125,7 +125,7 @@ def has_parts(path: Path) -> bool:
 def table_parts(path: Path, wanted: Wanted, only: str | None = None) -> Iterator[Table]:
     """A table that `has_parts`, some rows at a time.
 
-    With `only`, no time is spent on the other columns.
+    With `only`, just that column is converted, which is much faster.
     """
     head = read_head(path)
 

@@ -15,7 +15,8 @@ from flarebook.run.errors import FlarebookError, InputError
 
 MAX_UNPACKED_BYTES = 10**9
 HEAD_BYTES = 2**18
-# Best first. A few accents cannot tell Windows' code pages apart, so only the western is tried.
+# The likeliest comes first. A few accented letters cannot tell Windows' code pages apart, so only
+# the western one is tried.
 _ENCODINGS = ["utf_8", "utf_16", "utf_32", "cp1252", "latin_1"]
 _GZIP = b"\x1f\x8b"
 # How other kinds of file begin, so that a message can say what a file is.
@@ -90,7 +91,7 @@ def read_bytes(path: Path) -> bytes:
 
 
 def unpacked_size(path: Path) -> int:
-    """Or less, past the 4 GB at which gzip's own record of it starts again."""
+    """The size after unpacking. Above 4 GB it may be too small, since gzip stores it in 32 bits."""
     with path.open("rb") as file:
         is_packed, size = file.read(2) == _GZIP, file.seek(0, os.SEEK_END)
         file.seek(max(size - 4, 0))

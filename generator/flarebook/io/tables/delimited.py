@@ -24,7 +24,8 @@ _HEAD_LINES = 500
 _UNIT = r"\([^()]*(?:\([^()]*\)[^()]*)*\)|\[[^][]*\]"
 _NUMBER = r"[-+]?[.,\d]*\d(?:[eE][-+]?\d+)?"
 _NOT_A_NAME = r"(?:[-+.]*\d[-+.,:/_ \deET]*)?|(?i:nan)"
-# `#12` could be an id, so a comment is a # that no letter or digit follows. ``` is Markdown's.
+# `#12` could be an id, so a comment begins with a # that no letter or digit follows. Three
+# backticks are the fence around a table that was copied from Markdown.
 _COMMENT_LINE = re.compile(r"\n(?:#(?!\w)|```)[^\r\n]*")
 _RULE_LINE = re.compile(r"[-=:+|,;\s]*(?:---|===)[-=:+|,;\s]*")
 _ID_NAME = re.compile(r"(?:.*_)?(?:id|name|source|target|object)")
@@ -78,12 +79,13 @@ def text_tables(
 
 
 def _layout(lines: list[str], wanted: Wanted, separators: str) -> _Layout:
+    """Find the separator, the header, and the row of units if there is one."""
     filled = {number: line for number, line in enumerate(lines) if line.strip(' \t,;|"#')}
     if not filled:
         raise ValueError("it is empty")
     found = {separator: _find_header(filled, separator, wanted) for separator in separators}
-    best = max(merit for merit, _ in found.values())
-    separator = _sniff(filled, [mark for mark, (merit, _) in found.items() if merit == best])
+    best = max(score for score, _ in found.values())
+    separator = _sniff(filled, [mark for mark, (score, _) in found.items() if score == best])
     start = found[separator][1]
     headers = _split(lines[start], separator)
     if all(re.fullmatch(_NOT_A_NAME, header) for header in headers):
@@ -103,14 +105,17 @@ def _layout(lines: list[str], wanted: Wanted, separators: str) -> _Layout:
 def _find_header(
     lines: dict[int, str], separator: str, wanted: Wanted
 ) -> tuple[tuple[int, bool], int]:
-    """The line that names most wanted columns, or else the table's first; and how well it does."""
+    """A score for this separator, and the number of the header's line.
+
+    The header is the line that names the most wanted columns, or else the table's first full row.
+    """
     if separator != "," and not any(separator in line for line in lines.values()):
         return (-1, False), 0
     fields = {number: _split(line, separator) for number, line in lines.items()}
     rows = [number for number, line in lines.items() if not line.startswith("#")]
     widths = Counter(len(fields[number]) for number in rows[-50:])
     width = max(widths, key=widths.__getitem__, default=0)
-    merits = {}
+    scores = {}
     for number, cells in fields.items():
         is_row = not lines[number].startswith("#")
         fits = len(cells) == width or (is_row and len(cells) == width - 1 and width > 3)
@@ -119,13 +124,13 @@ def _find_header(
         named = wanted.count_in(cell for cell in cells if not cell[:1].isdigit())
         if named == 1 and not is_row and any(re.fullmatch(_NUMBER, cell) for cell in cells):
             named = 0  # a remark that happens to hold a column's name
-        merits[number] = (named * (fits or (named > 1 and is_row)), fits and is_full and is_row)
-    best = max(merits, key=merits.__getitem__)
-    return merits[best], best
+        scores[number] = (named * (fits or (named > 1 and is_row)), fits and is_full and is_row)
+    best = max(scores, key=scores.__getitem__)
+    return scores[best], best
 
 
 def _sniff(lines: dict[int, str], candidates: list[str]) -> str:
-    """CleverCSV's choice among the separators that the wanted columns' names leave open."""
+    """CleverCSV's choice among separators that fit the wanted columns equally well."""
     if len(candidates) == 1:
         return candidates[0]
     from clevercsv import Detector  # slow to import
@@ -188,18 +193,21 @@ def _table(block: str, layout: _Layout, source: Path, rows_before: int) -> Table
 
 
 def _without_comments(block: str, layout: _Layout) -> str:
-    """A line such as `# 13,250,0.1` stays if its first cell is an id that no other row has."""
+    """Remove the comment lines.
+
+    A line such as `# 13,250,0.1` is kept as a row if its first cell is an id that no other row has.
+    """
     has_ids = layout.separator != " " and _ID_NAME.fullmatch(plain_name(layout.headers[0]))
 
     def kept(line: re.Match[str]) -> str:
         cells = _split(line[0][1:], layout.separator)
         is_row = len(cells) == len(layout.headers) > 1 and cells[0] != ""
         is_row = is_row and any(re.fullmatch(_NUMBER, cell) for cell in cells[1:])
-        if is_row and cells[0] not in is_struck_out:
-            is_struck_out[cells[0]] = f"\n{cells[0]}{layout.separator}" in block
-        return line[0] if is_row and not is_struck_out[cells[0]] else ""
+        if is_row and cells[0] not in is_commented_out:
+            is_commented_out[cells[0]] = f"\n{cells[0]}{layout.separator}" in block
+        return line[0] if is_row and not is_commented_out[cells[0]] else ""
 
-    is_struck_out: dict[str, bool] = {}
+    is_commented_out: dict[str, bool] = {}
     if "#" not in block and "`" not in block:
         return block
     return _COMMENT_LINE.sub(kept if has_ids else "", block)
@@ -220,7 +228,7 @@ def _cells(block: str, layout: _Layout) -> pd.DataFrame:
             return cells.to_pandas(use_threads=False).set_axis(range(width), axis=1)
         except pa.ArrowInvalid:
             pass
-    # A first row of our own sets the width, with one spare column, whatever the true first holds.
+    # pandas takes the width from the first row. So a dummy row is put first, with a spare column.
     return pd.read_csv(
         io.StringIO(separator.join("x" * (width + 1)) + block),
         sep=r"\s+" if separator == " " else separator,
@@ -232,12 +240,13 @@ def _cells(block: str, layout: _Layout) -> pd.DataFrame:
 
 
 def _with_numbers(table: Table, wanted: Wanted, separator: str) -> Table:
+    """Convert each column whose cells are all numbers."""
     names = [name for name in table.columns if name not in wanted.text]
     step = len(table) // 1000 + 1
     samples = {name: table.series(name)[::step] for name in names}
     mark = _decimal_mark(samples, wanted, separator, table.source)
     for name in names:
-        # Between commas, a point is decimal whatever some quoted cell holds.
+        # In a comma-separated file a point is always decimal, even if quoted cells have commas.
         is_pointed = mark == "," == separator and samples[name].str.contains(r"\.").any()
         table.columns[name] = values.numbers_if_all(table.series(name), "." if is_pointed else mark)
     return table
@@ -246,7 +255,7 @@ def _with_numbers(table: Table, wanted: Wanted, separator: str) -> Table:
 def _decimal_mark(
     samples: dict[str, pd.Series], wanted: Wanted, separator: str, source: Path | str
 ) -> str | None:
-    """One column may not show which mark is decimal, where the whole file does."""
+    """The decimal mark of the whole file, since a single column may not show it."""
     if not samples:
         return None
     cells = pd.concat(samples.values(), ignore_index=True)
@@ -259,7 +268,7 @@ def _decimal_mark(
     cells = pd.concat(used, ignore_index=True)
     if own := values.decimal_mark(cells):
         return own
-    # A column that is not used may hold lists such as 3,4, so it cannot make 22.296 a whole number.
+    # An unused column may hold lists such as 3,4. That does not prove that 22.296 means 22296.
     if mark == "," != separator and (in_doubt := cells.str.fullmatch(values.grouped("."))).any():
         cause = f"the point in {cells[in_doubt].iloc[0]!r} could be decimal or not"
         raise InputError(source, cause, "Save numbers with a decimal point and no thousands mark")

@@ -1,4 +1,4 @@
-"""A table as it was stated, and the one place where its columns get Flarebook's names."""
+"""A table as its file states it, and the renaming of its columns to Flarebook's names."""
 
 import re
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -139,7 +139,7 @@ class Table:
         return replace(self, columns=columns, units=dict(self.units))
 
     def renamed(self, names: Mapping[str, str]) -> "Table":
-        """A column that has one of the new names already gets `_original` added to it."""
+        """Rename columns. One that already has a new name gets `_original` added to it."""
         if not (names := {old: new for old, new in names.items() if old != new}):
             return self
         names = {new: f"{new}_original" for new in names.values()} | names
@@ -151,7 +151,11 @@ class Table:
         return replace(self, **changed)
 
     def named(self, wanted: Wanted) -> "Table":
-        """With the user's map applied, then units taken out of headers, then aliases resolved."""
+        """The table with Flarebook's names for its columns.
+
+        First the user's map is applied, then units are taken out of headers, then aliases are
+        resolved.
+        """
         stems: dict[str, str] = {}
         for name in sorted(self.columns, key=len):
             stem, unit = name_and_unit(self.spelled[name])

@@ -37,7 +37,7 @@ def astropy_format(head: bytes) -> str | None:
 
 
 def is_astropy_table(given: object) -> bool:
-    # Whoever holds one has imported astropy already.
+    # astropy is slow to import. If it has not been imported, this cannot be one of its tables.
     return "astropy.table" in sys.modules and isinstance(given, sys.modules["astropy.table"].Table)
 
 
@@ -113,7 +113,7 @@ def _cells(column: Any) -> pd.Series:
 
 
 def _dates(time: Any) -> pd.Series:
-    """On the time's own scale."""
+    """An astropy `Time` as dates on its own time scale."""
     whole, part = _cells(time.jd1) - _UNIX_EPOCH_JD, _cells(time.jd2)
     return pd.to_datetime(((whole + part) * _MICROSECONDS_A_DAY).round(), unit="us")
 

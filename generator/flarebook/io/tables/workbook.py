@@ -37,7 +37,7 @@ def sheets_as_text(path: Path) -> dict[str, str]:
 
 
 def _refuse_numbers_in_doubt(rows: list[list[Any]], path: Path) -> None:
-    """The workbook's true numbers say nothing of how a number that is stored as text is meant."""
+    """Refuse a number that is stored as text, such as 1,500, if nothing shows its decimal mark."""
     for column in zip(*rows, strict=True):
         texts = (cell for cell in column if isinstance(cell, str))
         numbers = [cell for cell in texts if re.fullmatch(r"[-+]?[\d.,]*\d", cell)]

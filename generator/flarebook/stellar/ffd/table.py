@@ -18,10 +18,9 @@ from flarebook.stellar.match import MATCH_ARCSEC, objects
 from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
 from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.resolution import finest
-from flarebook.stellar.pipeline import find_flares
+from flarebook.stellar.pipeline import chosen_model, find_flares
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
-from flarebook.stellar.score import chosen_model
 
 FEWEST_INJECTIONS = 100
 _MOST_INJECTIONS = 1_000_000

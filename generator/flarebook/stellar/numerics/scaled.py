@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from flarebook.run.arrays import Bools, Floats, Ints
-from flarebook.stellar.curves import Curves
+from flarebook.stellar.curves import GAUSSIAN, POISSON, Curves
 from flarebook.stellar.numerics.compiled import kernel
 
 POOLED_COUNTS = 20
@@ -130,9 +130,8 @@ def scale(curves: Curves) -> Scaled:
     y, error = curves.rate / each.spread(unit), curves.error / each.spread(unit)
 
     counts = np.nan_to_num(curves.counts)
-    is_plain = _follows_counts(each, y * exposure, counts)
+    is_plain, is_poisson = curves.noise_model == POISSON, curves.noise_model != GAUSSIAN
     background = np.nan_to_num(curves.background) / each.spread(unit) * each.spread(~is_plain)
-    is_poisson = _follows_counts(each, (y + background) * exposure, counts)
     size = each.sum((y + background) * exposure) / np.maximum(each.sum(counts), 1.0)
     one_count = each.spread(np.where(is_poisson, size, 1.0)) / exposure
     background_variance = np.maximum(error**2 - np.maximum(counts, 1) * one_count**2, 0.0)
@@ -162,12 +161,6 @@ def scale(curves: Curves) -> Scaled:
         background=background,
         background_variance=background_variance,
     )
-
-
-def _follows_counts(each: Segments, signal: Floats, counts: Floats) -> Bools:
-    """Whether the signal is the counts times a constant."""
-    size = each.sum(signal) / np.maximum(each.sum(counts), 1.0)
-    return each.sum(np.abs(signal - counts * each.spread(size))) < 0.005 * each.sum(signal)
 
 
 def _rounded(values: Floats) -> Floats:

@@ -1,36 +1,18 @@
-"""Region files, read by the `regions` package: which part of the sky is a source's."""
+"""The parts of the sky from which a source and its background are extracted, in pixels."""
 
-import re
-import warnings
-from collections import defaultdict
 from dataclasses import dataclass, field
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from flarebook.io.tables import fits, read_bytes, reading
-from flarebook.io.tables.content import decode
 from flarebook.run.arrays import Bools, Floats
-from flarebook.run.errors import InputError
-from flarebook.stellar.read.sky import Projection
 
-# The Chandra Source Catalog's names for a source's region, best first, and for its background's.
-_SOURCE_TABLES = ("SRCREG", "ECF90REGB", "ECF90REGW")
-_BACKGROUND_TABLE = "BKGREG"
-_CATALOG_EVENTS = re.compile(r"(.+?)N\d+(_r\d+)[a-z]?_regevt3\.")
-_FRAME = re.compile(r"(?im)^\s*(?:image|physical|fk[45]|icrs|j2000|b1950|galactic|ecliptic)\b")
-# The number of radii or sides of each shape.
-_SIZES = {"circle": 1, "annulus": 2, "ellipse": 2, "box": 2, "rotbox": 2}
-_SHAPE = re.compile(r"[-+]?\s*(?P<kind>[A-Za-z]+)[\s(]+(?P<numbers>[^#)]*)\)?\s*(?P<remark>.*)")
-_ARCSECONDS = {'"': 1, "'": 60, "d": 3600}
-_FAR_AWAY = -1e9
 _AREA_SAMPLES = 300
 
 
 @dataclass(frozen=True)
 class Area:
-    """Pixel regions of the `regions` package, less others."""
+    """A union of pixel regions of the `regions` package, with the `holes` cut out."""
 
     shapes: list[Any]
     holes: list[Any] = field(default_factory=list)
@@ -49,7 +31,7 @@ class Area:
         return found
 
     def size(self, bounds: tuple[float, float, float, float] | None = None) -> float:
-        """In square pixels, of the whole or of the part within an `extent`."""
+        """The area in square pixels, by sampling on a grid. `bounds` limits it to a rectangle."""
         left, right, bottom, top = bounds or self.extent
         steps = (np.arange(_AREA_SAMPLES) + 0.5) / _AREA_SAMPLES
         x, y = np.meshgrid(left + steps * (right - left), bottom + steps * (top - bottom))
@@ -58,6 +40,7 @@ class Area:
 
     @property
     def extent(self) -> tuple[float, float, float, float]:
+        """The left, right, bottom and top of the rectangle around it."""
         left, right, bottom, top = np.array([s.bounding_box.extent for s in self.shapes]).T + 1
         return left.min(), right.max(), bottom.min(), top.max()
 
@@ -85,135 +68,26 @@ def circle(x: float, y: float, radius: float) -> Any:
     return CirclePixelRegion(PixCoord(x - 1, y - 1), radius)
 
 
-def catalog_partner(events: Path | str) -> Path | None:
-    """The `reg3` file beside a `regevt3` file. Their version numbers may differ."""
-    if not isinstance(events, Path) or not (name := _CATALOG_EVENTS.match(events.name)):
-        return None
-    return max(events.parent.glob(f"{name[1]}N*{name[2]}_reg3.fits*"), default=None)
+def without_neighbours(own: Floats, brighter: Floats) -> Area:
+    """A source's circle less those of its brighter neighbours, so that no photon counts twice.
 
-
-def read_apertures(path: Path, projection: Projection | None) -> Apertures:
-    """Each shape is a source, unless it is excluded or marked as background."""
-    from regions import Regions  # slow to import
-
-    content = read_bytes(path)
-    text = _from_fits(content, path) if content.startswith(fits.SIGNATURE) else decode(content)
-    found: dict[str, list[Any]] = defaultdict(list)
-    with reading(path, "a region"), warnings.catch_warnings(action="ignore"):
-        frame = ""
-        for line in _lines(text):
-            if _FRAME.fullmatch(line):
-                frame = line
-                continue
-            shapes = list(Regions.parse(_as_ds9(line, frame, projection), format="ds9"))
-            if not shapes:
-                raise ValueError(f"the numbers in {line[:60]!r} do not fit its shape")
-            is_background = re.search(r"#(?:[^{}]|\{[^}]*\})*\bbackground\b", line)
-            kind = ("background" if is_background else "source") + (" hole" * (line[0] == "-"))
-            found[kind] += [_in_pixels(shape, projection, path) for shape in shapes]
-    if not found["source"]:
-        raise InputError(path, "it holds no source's region", "Draw a circle around the source")
-    holes = found["source hole"]
-    sources = [(shape.meta.get("text", ""), Area([shape], holes)) for shape in found["source"]]
-    around = Area(found["background"], [*holes, *found["background hole"], *found["source"]])
-    return Apertures(sources, around if around.shapes else None)
-
-
-def _in_pixels(shape: Any, projection: Projection | None, path: Path) -> Any:
-    if hasattr(shape, "to_pixel"):
-        if projection is None:
-            cause = "it is in sky coordinates, which the event list does not state"
-            raise InputError(path, cause, "Give the region in physical pixels")
-        centre = shape.center if hasattr(shape, "center") else shape.vertices[0]
-        if np.isfinite(projection.pixels(centre.icrs.ra.deg, centre.icrs.dec.deg)).all():
-            shape = shape.to_pixel(projection.wcs)
-        else:  # The other half of the sky has no place on the tangent plane.
-            shape = circle(_FAR_AWAY, _FAR_AWAY, 1)
-    shape.meta["include"] = True  # `Area` does the excluding.
-    return shape
-
-
-def _lines(text: str) -> list[str]:
-    """One coordinate system or one shape in each line. An excluded shape begins with `-`."""
-    lines = []
-    for line in text.splitlines():
-        shapes, mark, remark = line.partition("#")
-        if shapes.strip() and not shapes.startswith("global"):
-            split = re.split(r";|(?<=\))\s*[&*]?\s*(?=[-+!]\s*[A-Za-z])", shapes)
-            lines += [part.strip().replace("!", "-") for part in split if part.strip()]
-            lines[-1] += f" #{remark}" if mark else ""
-    return lines
-
-
-def _as_ds9(line: str, frame: str, projection: Projection | None) -> str:
-    """One shape in the part of DS9's syntax that the `regions` package reads.
-
-    CIAO's files name no coordinate system, so `frame` is empty. There, a size without a unit is
-    in pixels, even around a position on the sky. Both programs allow angles and pixels to be mixed.
+    Circles are rows of x, y and radius. One that covers the source's centre is not cut out, since
+    little of the source would be left.
     """
-    shape = _SHAPE.fullmatch(line)
-    kind = shape["kind"].lower() if shape else ""
-    if not shape or kind not in (*_SIZES, "polygon", "rectangle"):
-        cause = f"{line[:60]!r} is no shape with an area that Flarebook knows"
-        raise ValueError(f"{cause}: use circle, annulus, ellipse, box, rectangle or polygon")
-    numbers = shape["numbers"].replace(",", " ").split()
-    in_pixels = frame.lower() in ("image", "physical") if frame else _is_in_pixels(numbers)
-    if kind == "rectangle" and len(numbers) == 4:
-        left, bottom, right, top = numbers
-        kind, numbers = "polygon", [left, bottom, right, bottom, right, top, left, top]
-    has_angle = kind in ("ellipse", "box", "rotbox")
-    if has_angle and len(numbers) % 2 == 0:
-        numbers.append("0")
-    if kind in _SIZES:
-        sizes, bare = slice(2, -1 if has_angle else None), "p" if in_pixels or not frame else "d"
-        numbers[sizes] = [_size(size, bare, in_pixels, projection) for size in numbers[sizes]]
-    # An event list's X and Y are physical pixels, which the package knows only as `image`.
-    frame = "image" if in_pixels else frame or "icrs"
-    return f"{frame}\n{kind.replace('rotbox', 'box')}({','.join(numbers)}) {shape['remark']}"
+    is_apart = np.hypot(*(brighter[:, :2] - own[:2]).T) > brighter[:, 2]
+    return Area([circle(*own)], [circle(*other) for other in brighter[is_apart]])
 
 
-def _is_in_pixels(numbers: list[str]) -> bool:
-    """Whether a shape without a coordinate system has its position in pixels."""
-    if any(re.search("[:hd]", number) for number in numbers[:2]):
-        return False
-    # Decimal degrees are not CIAO's syntax, but people write them with a radius in arcseconds.
-    is_angular = any(number.endswith(("'", '"')) for number in numbers[2:])
-    return not (is_angular and 0 <= float(numbers[0]) <= 360 and abs(float(numbers[1])) <= 90)
+def rotated_background(neighbour: Floats, own: Floats, holes: list[Any]) -> Area | None:
+    """A background region that gets as much of a neighbour's light as the source does.
 
-
-def _size(text: str, bare_unit: str, in_pixels: bool, projection: Projection | None) -> str:
-    """A radius or a side, in pixels or else in arcseconds."""
-    number = text.rstrip("\"'dpi")
-    unit = text.removeprefix(number).replace("''", '"') or bare_unit
-    size = float(number) * _ARCSECONDS.get(unit, 1)
-    if (unit in _ARCSECONDS) == in_pixels:
-        if projection is None:
-            raise ValueError(f"it mixes pixels and angles in {text}, and the events state no scale")
-        size = size / projection.arcsec if in_pixels else size * projection.arcsec
-    return f"{size:.8f}" + ("" if in_pixels else '"')
-
-
-def _from_fits(content: bytes, path: Path) -> str:
-    """As DS9 would write it. The package's own reader of FITS loses which shapes are excluded."""
-    with fits.fits_tables(content, path) as (_, hdus):
-        shaped = (hdu for hdu in hdus if "SHAPE" in map(str.upper, fits.column_names(hdu)))
-        if not (tables := {hdu.name: hdu.data for hdu in shaped}):
-            return ""
-        name = next((name for name in _SOURCE_TABLES if name in tables), next(iter(tables)))
-        lines = ["image", *map(_shape_of, tables[name])]
-        lines += [f"{_shape_of(row)} # background" for row in tables.get(_BACKGROUND_TABLE, ())]
-    return "\n".join(lines)
-
-
-def _shape_of(row: Any) -> str:
-    shape = row["SHAPE"].strip().lower()
-    kind, columns = shape.lstrip("!"), [name.upper() for name in row.array.names]
-    x, y = np.atleast_1d(row["X"]), np.atleast_1d(row["Y"])
-    if kind in ("polygon", "rectangle"):
-        numbers = np.column_stack([x, y])[: 2 if kind == "rectangle" else None].ravel().tolist()
-    else:
-        numbers = [x[0], y[0], *np.atleast_1d(row["R"])[: _SIZES.get(kind, 0)]]
-        if kind in ("ellipse", "box", "rotbox"):
-            angles = np.atleast_1d(row["ROTANG"] if "ROTANG" in columns else 0)
-            numbers.append(angles[0] if len(angles) else 0)
-    return f"{shape.replace('!', '-')}({','.join(f'{number:.6f}' for number in numbers)})"
+    It is the source's circle, rotated about the neighbour until it no longer overlaps the source. A
+    flare of the neighbour then also shows in the background. It is None if there is no room.
+    """
+    offset = complex(*(own[:2] - neighbour[:2]))
+    for degrees in ([120, 240], [180]):
+        rotated = offset * np.exp(1j * np.radians(degrees))
+        if abs(rotated[0] - offset) >= 2 * own[2]:
+            centres = complex(*neighbour[:2]) + rotated
+            return Area([circle(centre.real, centre.imag, own[2]) for centre in centres], holes)
+    return None

@@ -10,10 +10,10 @@ from flarebook.run.arrays import Floats, Ints
 from flarebook.run.errors import InputError
 from flarebook.stellar.curves import DAY, UNKNOWN_UNIT
 from flarebook.stellar.read import good_times
-from flarebook.stellar.read.apertures import read_apertures
 from flarebook.stellar.read.events import photons_within, with_events
 from flarebook.stellar.read.parts import Part
 from flarebook.stellar.read.raw import RawCurves
+from flarebook.stellar.read.region_files import read_apertures
 from flarebook.stellar.read.sky import spatial_selections
 
 _SAME_WAY = "Extract the source and its background in the same way, from the same observation"
@@ -36,8 +36,12 @@ def is_subtracted(source: RawCurves) -> bool:
 
 
 def with_background(source: Part, around: Part, ratio: float, *, is_net: bool) -> Part:
-    """Photons and counts keep the background beside them, for the search needs them as Poisson
-    counts. A rate whose counts are not known loses it, unless it `is_net` already."""
+    """The source's curve with its background, which is scaled by the `ratio` of their areas.
+
+    If the source's counts are known, the background is stored beside them and is not subtracted,
+    because the search needs Poisson counts. From any other rate it is subtracted, unless that rate
+    `is_net` already.
+    """
     if not len(around.bins["time"]):
         raise InputError(around.source, "it has no measured bin", _SAME_WAY)
     if (source.events is None) != (around.events is None):
@@ -66,7 +70,7 @@ def _with_photons(source: Part, around: Part, ratio: float, shift: float) -> Par
     good, other = (each.good_times for each in (source.events, around.events))
     intervals = np.column_stack([good.start, good.stop])
     shared = good_times.overlap(intervals, other.start + shift, other.stop + shift).sum()
-    # Time without photons would pass for time without background, so hardly any may be missing.
+    # Time that the background's list lacks would look like zero background.
     _require_coverage(shared / np.diff(intervals).sum(), around, _LEAST_COVERED_BY_EVENTS)
     photons = replace(around.events.source, time=around.events.source.time + shift)
     events = replace(
@@ -93,7 +97,7 @@ def _in_bins_of(source: Part, around: Part, shift: float) -> tuple[Floats, Float
     _require_coverage(len(known) / len(time), around)
     exposure = np.bincount(place, weight)
     rate = np.bincount(place, rate * weight) / exposure
-    # A wide bin serves several of the source's, whose errors must still add up to its own.
+    # A wide bin is used for several bins of the source. Their joint error must be its own.
     variance = np.bincount(place, (error * weight) ** 2) / exposure**2 * max(other_width / width, 1)
     return np.interp(time, time[known], rate), np.interp(time, time[known], np.sqrt(variance))
 

@@ -10,7 +10,7 @@ from flarebook.run.arrays import Bools, Floats, Ints
 
 # Steps that differ by less than this share are equal. It allows for times that were rounded.
 _TOLERANCE = 0.02
-# So many equal steps in a row show a cadence. Fewer may be rows that happen to be missing.
+# This many equal steps in a row show a cadence. Fewer may be rows that happen to be missing.
 _LEAST_RUN = 8
 _NEGATIVE_SHARE = 0.1
 # Rows that are further apart than this many seconds cannot follow a stellar flare. They are
@@ -120,7 +120,7 @@ def _of_several_cadences(steps: Floats, rows: Mapping[str, Floats]) -> Floats:
     finest = mean == np.min(mean[np.isfinite(cadence)])
     for number in np.unique(run[np.isfinite(cadence) & ~_are_equal(mean, mean[finest][0])]):
         own = run == number
-        # Regular snapshots are further apart but no longer exposed, so their gaps are real.
+        # If the exposure has not grown with the step, the rows are snapshots with gaps between.
         if _exposure_ratio(rows, own, finest) < np.sqrt(mean[own][0] / mean[finest][0]):
             cadence[own] = mean[finest][0]
     # A row outside the runs takes the cadence before or after it: the wider, if there is room.
@@ -140,7 +140,7 @@ def _are_equal(steps: Floats, others: Floats | float) -> Bools:
 
 
 def _exposure_ratio(rows: Mapping[str, Floats], these: Bools, those: Bools) -> float:
-    """How many times longer these rows were exposed than those; NaN if nothing shows it."""
+    """How many times longer `these` rows were exposed than `those`, or NaN if nothing shows it."""
 
     def ratio(column: Floats) -> float:
         return float(np.divide(pd.Series(column[these]).mean(), pd.Series(column[those]).mean()))

@@ -76,7 +76,10 @@ def convert_brightness(raw: RawCurves) -> None:
 
 
 def _with_true_names(table: Table) -> Table:
-    """Counts a second are a rate, a flux's errors are not a rate's, and so on."""
+    """Correct the names that the aliases got wrong.
+
+    For example, a column `counts` in count/s is a rate, and beside `flux_err` the rate is `flux`.
+    """
     if "flux" in table and "flux" in table.spelled.get("error", "").lower():
         table = table.renamed({"flux": "rate"})
     if "rate" not in table and "counts" not in table:
@@ -92,7 +95,10 @@ def _with_true_names(table: Table) -> Table:
 
 
 def _with_magnitudes_named(table: Table) -> Table:
-    """Beside a rate, a column `mag` would be the star's catalog magnitude, so it is no alias."""
+    """Take a column of magnitudes for the brightness.
+
+    `mag` is not a general alias, because beside a rate it would be the star's catalog magnitude.
+    """
     stems = {name_and_unit(table.spelled.get(name, name)): name for name in table.columns}
     for ours, theirs in _MAGNITUDE_COLUMNS.items():
         for (stem, unit), name in stems.items():
@@ -123,7 +129,7 @@ def _convert_beside_counts(table: Table) -> None:
 
 
 def _from_magnitudes(table: Table, unit: str) -> None:
-    """To flux, relative to the median."""
+    """Convert to flux relative to the median: f = 10^(−0.4 (m − median)), σ_f = 0.4 ln 10 f σ_m."""
     table.units["error"] = table.units.get("error") or unit
     table.units["rate"] = ""
     magnitude = table.numbers("rate") / (1000 if unit == "mmag" else 1)

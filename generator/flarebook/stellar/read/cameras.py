@@ -17,7 +17,7 @@ _SAME_SOURCE = ("obs_id", "src_num")
 
 
 def repeated_by_others(files: Sequence[Path]) -> set[Path]:
-    """The pipeline's multi-band files, where those of the single exposures are given too."""
+    """The pipeline's multi-band files that are not needed, since the single exposures are given."""
     names = {file: name for file in files if (name := _PIPELINE_NAME.match(file.name.upper()))}
     single = {name.group(1, 2, 4) for name in names.values() if name[3] != "X"}
     return {
@@ -26,7 +26,7 @@ def repeated_by_others(files: Sequence[Path]) -> set[Path]:
 
 
 def file_names_among(ids: pd.Index) -> dict[str, str]:
-    """From a curve's name, such as `0722360301/5`, to the one of `ids` that names a file of it."""
+    """Map names such as `0722360301/5` to those of `ids` that are names of their files."""
     names = (_PIPELINE_NAME.match(f"{name}.") for name in ids[ids.str.contains("SRCTSR")])
     return {
         f"{name[1]}/{int(name[4], 16)}": name.string[:-1]
@@ -40,15 +40,15 @@ def _observation(source: TableSource) -> str | None:
     return name[1] if name else None
 
 
-class Waiting:
-    """Curves that are held back while a later file may have another camera of their source."""
+class CameraGroups:
+    """Holds curves back for as long as a later file may have another camera of their source."""
 
     def __init__(self, sources: Sequence[TableSource]) -> None:
         self._unread = Counter(map(_observation, sources))
         self._held: dict[str | None, dict[tuple[str, ...], list[Part]]] = defaultdict(dict)
 
     def holds(self, part: Part) -> bool:
-        """Take the part, if it is one camera's curve of a numbered source."""
+        """Keep the part and return True, if it is one camera's curve of a numbered source."""
         facts = [part.info.get(name) for name in (*_SAME_SOURCE, "camera", "channels")]
         if len(part) != 1 or part.events or not all(isinstance(fact, str) for fact in facts):
             return False
@@ -59,7 +59,7 @@ class Waiting:
         return True
 
     def released_after(self, source: TableSource) -> Iterator[list[Part]]:
-        """The parts of each curve that no file after this one can add to."""
+        """The groups of parts that are complete once this file has been read."""
         observation = _observation(source)
         self._unread[observation] -= 1
         if self._unread[observation]:

@@ -14,8 +14,7 @@ from flarebook.stellar.curves import IGNORE, Curves, Edits, offsets_of
 from flarebook.stellar.read import good_times
 from flarebook.stellar.read.bad_times import without_bad_times
 from flarebook.stellar.read.edits import EditTable
-from flarebook.stellar.read.gti_file import read_good_times
-from flarebook.stellar.read.intervals import on_clock
+from flarebook.stellar.read.intervals import on_clock, read_good_times
 from flarebook.stellar.read.parts import Part
 
 
@@ -28,8 +27,11 @@ class Corrections:
         self._n_kept = self._n_emptied = 0
 
     def applied(self, parts: list[Part], batch_of: Callable[[list[Part]], Curves]) -> Curves:
-        """Only a finished batch has its curves' ids and dates. So it is made once to place the
-        intervals, and again if any of its time is bad."""
+        """The batch of these parts, with its edits and without its bad time.
+
+        The curves have their final ids and dates only in a batch. So the batch is made once to find
+        the intervals, and a second time if any time must be cut out.
+        """
         curves = batch_of(parts)
         outside = self._outside_good_times(curves)
         edited = self._edits.take(curves, outside)

@@ -25,7 +25,7 @@ _IDS_COMPARED, _IDS_NAMED = 2000, 5
 
 
 class EditTable:
-    """The edits of all curves, which are handed out as the curves are read."""
+    """The edits of all curves. Each curve takes its rows when it is read."""
 
     def __init__(self, given: Tables) -> None:
         tables = [_read_one(source) for source in find_tables(given, TABLE_SUFFIXES)]

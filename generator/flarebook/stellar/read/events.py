@@ -19,9 +19,9 @@ from flarebook.stellar.curves import (
     offsets_of,
 )
 from flarebook.stellar.read import good_times, limits
+from flarebook.stellar.read.binned import first_row_facts
 from flarebook.stellar.read.fields import Cut, Field
 from flarebook.stellar.read.keywords import PI_SCALE, band_text
-from flarebook.stellar.read.native import first_row_facts
 from flarebook.stellar.read.parts import Part, unmeasured
 from flarebook.stellar.read.raw import Band, Options, RawCurves, split
 from flarebook.stellar.read.repeats import repeated_photons
@@ -38,11 +38,12 @@ USUAL_BAND_KEV: dict[str, Band] = {
 # reject a photon.
 _EPIC_SCREENING = {"EPN": (4, 0xFFFFFFFF), "EMOS1": (12, 0x766BA000), "EMOS2": (12, 0x766BA000)}
 _OF_ANY_TABLE = {"time", "timedel", "curve_id", "obs_id", "src_num", "camera"}
-# Focusing telescopes see from 100 eV to 100 keV, so unstated eV and keV do not overlap.
+# Focusing telescopes cover 100 eV to 100 keV, so larger energies without a unit are in eV.
 _HIGHEST_KEV = 100
 
 
 def is_event_list(raw: RawCurves) -> bool:
+    """Whether each row is a photon: by the header, by the columns, or by the spacing in time."""
     table = raw.table
     if "time" not in table or "rate" in table or "counts" in table:
         return False
@@ -53,14 +54,14 @@ def is_event_list(raw: RawCurves) -> bool:
     others = table.columns.keys() - _OF_ANY_TABLE
     if (others and not ({"x", "y"} <= others or {"ra", "dec"} <= others)) or "error" in others:
         return False
-    # Photons arrive at random, and the rows of a curve that lacks its rates do not.
+    # Photons arrive at random times. Even steps mean a binned curve whose rates were not found.
     waits = np.diff(np.sort(table.numbers("time")))
     is_even = not len(waits) or np.mean(np.isclose(waits, np.nanmedian(waits), rtol=0.01)) > 0.9
     return bool(raw.good_times) or not is_even
 
 
 @dataclass(frozen=True)
-class _List:
+class _PhotonList:
     raw: RawCurves
     time: Floats
     energy: Floats
@@ -114,7 +115,9 @@ def event_curves(raw: RawCurves, options: Options, name: str) -> list[Part]:
     ]
 
 
-def _screened(raw: RawCurves, options: Options, info: dict[str, Any], *, is_raw: bool) -> _List:
+def _screened(
+    raw: RawCurves, options: Options, info: dict[str, Any], *, is_raw: bool
+) -> _PhotonList:
     """The photons, with the reasons to reject some. The band goes into `info`."""
     table, mission, rejected = raw.table, raw.facts.get("mission", "").upper(), {}
     if "tg_m" in table:
@@ -134,7 +137,7 @@ def _screened(raw: RawCurves, options: Options, info: dict[str, Any], *, is_raw:
         info["band"] = band_text(*band)
     chip = np.nan_to_num(table.numbers("ccd_id" if "ccd_id" in table else "ccdnr"), nan=-1)
     energy = np.full(len(table), np.nan) if energy is None else energy
-    return _List(raw, table.numbers("time"), energy, chip, rejected)
+    return _PhotonList(raw, table.numbers("time"), energy, chip, rejected)
 
 
 def _energy_kev(table: Table, mission: str) -> Floats | None:
@@ -148,7 +151,8 @@ def _energy_kev(table: Table, mission: str) -> Floats | None:
     return None
 
 
-def _curve(photons: _List, info: dict[str, Any], rows: Ints, cut: Cut | None = None) -> Part:
+def _curve(photons: _PhotonList, info: dict[str, Any], rows: Ints, cut: Cut | None = None) -> Part:
+    """One curve from these rows of the photons: screened, cut to the good times, and binned."""
     raw, flags = photons.raw, list(photons.raw.flags)
     tables = raw.good_times
     if not tables:
@@ -163,7 +167,7 @@ def _curve(photons: _List, info: dict[str, Any], rows: Ints, cut: Cut | None = N
     for reason, is_rejected in photons.rejected.items():
         raw.leave_out(reason, is_rejected[rows].sum())
         rows = rows[~is_rejected[rows]]
-    # Each chip has its own good times, and counts for its share of the photons.
+    # Each chip has its own good times, weighted by its share of the photons.
     chips, is_good, shares = photons.chip[rows], np.zeros(len(rows), dtype=bool), []
     for chip in np.unique(chips):
         intervals = good_times.union([tables[chip]]) if chip in tables else anywhere
@@ -200,7 +204,7 @@ def photons_within(photons: Photons, intervals: Floats) -> Photons:
     return Photons(offsets_of([is_kept.sum()]), photons.time[is_kept], photons.energy[is_kept])
 
 
-def _in_order(photons: _List, rows: Ints) -> Photons:
+def _in_order(photons: _PhotonList, rows: Ints) -> Photons:
     rows = rows[np.argsort(photons.time[rows], kind="stable")]
     return Photons(offsets_of([len(rows)]), photons.time[rows], photons.energy[rows])
 

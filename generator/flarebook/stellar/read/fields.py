@@ -9,22 +9,24 @@ import pandas as pd
 
 from flarebook.run.arrays import Bools, Floats
 from flarebook.run.errors import InputError
-from flarebook.stellar.read import neighbours, sky
+from flarebook.stellar.read import sky
 from flarebook.stellar.read.apertures import (
     Apertures,
     Area,
-    catalog_partner,
     circle,
-    read_apertures,
+    rotated_background,
+    without_neighbours,
 )
 from flarebook.stellar.read.raw import Options, RawCurves
+from flarebook.stellar.read.region_files import catalog_partner, read_apertures
 
 # Arcseconds that hold about nine tenths of a point source's photons, by camera or by mission.
 _SOURCE_RADIUS = {"XMM": 30.0, "SWIFT": 47.0, "EROSITA": 60.0, "NUSTAR": 60.0, "WXT": 540.0}
 _OTHER_RADIUS = 60.0
-# Chandra's grows with the square of the angle off axis: this much on it, and this much more at 10′.
+# For Chandra the radius is a + b (θ / 10′)², at the angle θ off axis.
 _CHANDRA_RADIUS = (2.0, 12.0)
-# A list is a field if it reaches beyond so many source radii, or more where it records a cut.
+# A list is a whole field if its photons reach beyond this many source radii. The limit is larger
+# if its header records a spatial filter.
 _FIELD_RADII, _FIELD_RADII_IF_CUT, _LEAST_FIELD_ARCSEC = 4, 10, 30.0
 # Without a stated scale: a field is wide, and its photons do not crowd to the middle.
 _FIELD_PIXELS, _EVEN_SPREAD = 150, 0.55
@@ -45,7 +47,7 @@ class Cut:
 
 
 class Field:
-    """Where an event list's photons fell."""
+    """The positions of the photons of an event list. `is_whole` says that it is not one source."""
 
     def __init__(self, raw: RawCurves) -> None:
         table, self.raw = raw.table, raw
@@ -65,12 +67,15 @@ class Field:
         self.is_whole = self.is_imaged and self._is_wide()
 
     def position(self) -> dict[str, float]:
-        """Of a list that was cut to a source already."""
+        """The position of the source, for a list that was already cut to it."""
         is_known = self.is_imaged and self.projection is not None and "tg_m" not in self.raw.table
         return self.projection.position(*self.middle) if is_known and self.projection else {}
 
     def cuts(self, options: Options, name: str) -> list[Cut] | None:
-        """By the region, the catalog's own region or the positions; None if none applies."""
+        """The photons of each source, or None if the list is not to be cut.
+
+        The user's region comes first, then the Chandra Source Catalog's, then the user's positions.
+        """
         region = options.region or catalog_partner(self.raw.source)
         if region is not None:
             if not self.is_imaged:
@@ -101,6 +106,7 @@ class Field:
         return bool(np.all(outside <= _RING[1] * radius))
 
     def _is_wide(self) -> bool:
+        """Whether the photons spread much further than those of a point source."""
         keywords = self.raw.table.keywords
         if str(keywords.get("CONTENT", "")).strip() == "REGEVT3":
             return True
@@ -116,7 +122,7 @@ class Field:
         return bool(nearly_all * self.projection.arcsec > widest)
 
     def _radius(self, x: float, y: float, projection: sky.Projection) -> float:
-        """Of a point source, in arcseconds."""
+        """The radius in arcseconds within which a point source at this position is extracted."""
         mission, camera = (self.raw.facts.get(name, "").upper() for name in ("mission", "camera"))
         if mission != "CHANDRA":
             return _SOURCE_RADIUS.get(camera) or _SOURCE_RADIUS.get(mission, _OTHER_RADIUS)
@@ -129,6 +135,7 @@ class Field:
     def _at_positions(
         self, sources: pd.DataFrame, projection: sky.Projection, name: str
     ) -> list[Cut]:
+        """A circle around each of the `sources` that lies in the field."""
         if "obs_id" in sources and (ours := self.raw.facts.get("obs_id")):
             theirs = sources["obs_id"].str.lstrip("0")
             sources = sources[theirs.isna() | (theirs == ours.lstrip("0"))]
@@ -142,10 +149,10 @@ class Field:
                 (sources.index[row], Area([circle(x[row], y[row], arcsec / projection.arcsec)]))
             )
         ids = [{"curve_id": label, "cut_from": name} for label, _ in areas]
-        # A row that bears the file's name is its source, and the others only its neighbours.
+        # If a row has the file's name, it is the only source. The others are its neighbours.
         chosen = [row for row, (label, _) in enumerate(areas) if label == name] or range(len(areas))
         cuts = self._cut(Apertures(areas), ids, chosen, is_drawn=False)
-        # Where no photon fell even around the position, there was no detector.
+        # A position without photons even in its background was not on the detector.
         return [cut for cut in cuts if cut.source.any() or cut.background is not None]
 
     def _cut(
@@ -156,7 +163,10 @@ class Field:
         *,
         is_drawn: bool = True,
     ) -> list[Cut]:
-        """Regions that the user drew are kept as they are, even if they overlap."""
+        """The photons of each chosen source, and of its background.
+
+        Overlapping circles around positions are separated. Regions that the user drew are not.
+        """
         areas = [area for _, area in apertures.sources]
         circles = np.array([area.circle for area in areas]).reshape(-1, 3)
         cuts = []
@@ -175,12 +185,12 @@ class Field:
                 if other != row and areas[other].contains(self.x[source], self.y[source]).any()
             ]
             if shared and not is_drawn:
-                area, turned = self._apart(circles, row, shared)
-                source, around = area.contains(self.x, self.y), turned or around
+                area, rotated = self._apart(circles, row, shared)
+                source, around = area.contains(self.x, self.y), rotated or around
             facts = ids[row] | (self.projection.position(x, y) if self.projection else {})
             cut = Cut(source, facts, overlaps_another=bool(shared))
             background = around.contains(self.x, self.y)
-            # Around a source that was cut out before, most of the ring is gone.
+            # A list that was already cut to one source lacks most of the background's ring.
             has_background = self.is_whole or apertures.background is not None
             if has_background and background.any() and (size := self._size(around)):
                 cut = replace(cut, background=background, area_ratio=self._size(area) / size)
@@ -188,21 +198,21 @@ class Field:
         return cuts
 
     def _apart(self, circles: Floats, row: int, others: list[int]) -> tuple[Area, Area | None]:
-        """The source's area, and a background that shows its brightest neighbour's flares."""
+        """The source's area less its neighbours, and a background that shows their flares."""
 
         def brightness(which: int) -> tuple[int, int]:
             return int(Area([circle(*circles[which])]).contains(self.x, self.y).sum()), which
 
         ranked = sorted([row, *others], key=brightness)
-        area = neighbours.without_neighbours(circles[row], circles[ranked[ranked.index(row) + 1 :]])
+        area = without_neighbours(circles[row], circles[ranked[ranked.index(row) + 1 :]])
         brightest = next(other for other in reversed(ranked) if other != row)
         # Other sources must stay out of the background.
         holes = area.holes + [circle(*each) for each in np.delete(circles, brightest, axis=0)]
-        turned = neighbours.turned_about(circles[brightest], circles[row], holes)
-        return area, turned if turned and turned.contains(self.x, self.y).any() else None
+        rotated = rotated_background(circles[brightest], circles[row], holes)
+        return area, rotated if rotated and rotated.contains(self.x, self.y).any() else None
 
     def _size(self, area: Area) -> float:
-        """In square pixels, of the part that lies within the bounds of the photons."""
+        """The area in square pixels of the part that lies within the bounds of the photons."""
         left, right, bottom, top = area.extent
         if len(self.placed[0]) >= _ENOUGH_TO_SHOW_EDGES:
             left, bottom = np.maximum((left, bottom), np.min(self.placed, axis=1))

@@ -1,4 +1,4 @@
-"""Good-time intervals: rows of start and stop, outside which a detector saw nothing."""
+"""Good time intervals (GTIs), as rows of start and stop: arithmetic, and inferring them."""
 
 from collections.abc import Iterable, Sequence
 
@@ -17,7 +17,7 @@ _SHORTEST_GAP = 30.0
 _FALSE_GAP_CHANCE = 1e-3
 _LEAST_PHOTONS = 3
 _LEAST_VISITS = 4
-# The share of visits with one photon may pass its expected value by this much, up to a limit.
+# The share of visits with one photon may exceed its expected value by this much, up to a limit.
 _LONE_SLACK, _MOST_LONE = 0.15, 0.4
 # The typical wait is itself uncertain, so a gap must be this much longer than chance allows.
 _VISIT_MARGIN = 1.5
@@ -61,7 +61,7 @@ def observed(curves: Curves, index: int) -> Floats:
     time, width = fine.time[fine.bins(index)], fine.info["bin_seconds"].iat[index]
     half = np.maximum(width, fine.exposure[fine.bins(index)]) / 2
     start, stop = time - half, time + half
-    # Rounded time stamps leave slits between bins, so only half a bin or more is a gap.
+    # Rounded time stamps leave small spaces between bins, so only half a bin or more is a gap.
     touches = start[1:] - stop[:-1] < np.maximum(half[1:], half[:-1])
     stop[:-1][touches] = time[1:][touches]
     spans = union([np.column_stack([start, stop])])
@@ -80,7 +80,10 @@ def overlap(intervals: Floats, start: Floats, stop: Floats, live: Floats | float
 
 
 def weighted(shares: Sequence[tuple[Floats, float]]) -> tuple[Floats, Floats, Floats]:
-    """Start, stop and the sum of the shares that are on, from each chip's intervals and share."""
+    """Combine the good times of several chips, each with its share of the photons.
+
+    Returns start, stop, and the sum of the shares of the chips that were on.
+    """
     edges = np.unique(np.concatenate([intervals.ravel() for intervals, _ in shares]))
     start, stop = edges[:-1], edges[1:]
     live = np.sum([share * contains(own, (start + stop) / 2) for own, share in shares], axis=0)
@@ -103,10 +106,11 @@ def inferred(time: Floats) -> Floats:
 
 
 def _short_visits(moments: Floats) -> Floats | None:
-    """Visits with too few photons to give a rate each, judged by the rate of a typical one.
+    """The good times of four or more visits with few photons each, or None if there are none.
 
-    Between the flares of a faint source, photons come one by one. Between visits there are none,
-    so the groups that long waits separate hold a lone photon no more often than by chance.
+    Long waits divide the photons into groups. These could also be the flares of a faint source. But
+    such a source has single photons between its flares, whereas between visits there are none. So
+    the groups are visits if single photons are no more common than Poisson statistics expect.
     """
     waits = np.diff(moments)
     limit = _SHORTEST_GAP
@@ -154,7 +158,12 @@ def _widened(moments: Floats, first: Ints, last: Ints, typical_wait: float) -> F
 
 
 def _long_visits(moments: Floats) -> Floats:
-    """Each wait is judged by the rates on both sides. A lone time stamp gets no interval."""
+    """The good times of visits with enough photons to give a rate on each side of every wait.
+
+    For k known exponential waits of mean m, a further wait exceeds x m with the probability (1 +
+    x/k)^−k. A wait is a gap if that is too small, allowing for the number of waits. A single time
+    stamp between two gaps gets no interval.
+    """
     waits = np.diff(moments)
     if len(waits) < _NEIGHBOURS:
         return np.array([[moments[0], moments[-1]]])
@@ -169,7 +178,7 @@ def _long_visits(moments: Floats) -> Floats:
     gaps = long[waits[long] > too_long * slower]
     first, last = np.append(0, gaps + 1), np.append(gaps, len(waits))
     is_kept = last - first >= _LEAST_PHOTONS - 1
-    # A burst on an almost empty sky has lone photons all around it, and they are its quiet time.
+    # A burst from a very faint source has single photons around it. Their waits are not gaps.
     most = np.subtract(*np.quantile(moments, [0.9, 0.1]))
     if not is_kept.all() and most < _LONGEST_BURST and waits.sum() < _LONGEST_POINTING:
         return np.array([[moments[0], moments[-1]]])
@@ -177,7 +186,7 @@ def _long_visits(moments: Floats) -> Floats:
 
 
 def _mean_wait(windows: Floats) -> Floats:
-    """The estimate for exponential waits of which the longest are known only to be long."""
+    """The maximum-likelihood mean of exponential waits, with the longest few taken as censored."""
     known = _NEIGHBOURS - _LONGEST
     cap = np.partition(windows, known - 1, axis=1)[:, known - 1 : known]
     return np.minimum(windows, cap).sum(axis=1) / known

@@ -1,13 +1,17 @@
-"""Tables of time intervals that a user gives, and those intervals on a curve's own clock."""
+"""The user's tables of time intervals, such as good times, and their times on a curve's clock."""
 
 import warnings
 from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
 
 import erfa
 import numpy as np
 import pandas as pd
 
-from flarebook.io.tables import Table
+from flarebook.io.files import origin, require_present
+from flarebook.io.tables import Table, Wanted, tables_in
+from flarebook.io.units import factor
 from flarebook.run.arrays import Floats
 from flarebook.run.errors import InputError
 from flarebook.stellar.curves import DAY
@@ -16,10 +20,14 @@ from flarebook.stellar.read.times import JD_OF_MJD_ZERO, convert_times
 
 _TT_MINUS_TAI = 32.184
 _KINDS_OF_TIME = ("time", *DAY_COLUMNS, "date", "utc", "tt", "tdb")
+_OF_THE_CLOCK = ("MJDREF", "MJDREFI", "MJDREFF", "TIMEZERO", "TIMEZERI", "TIMEZERF", "TIMEUNIT")
 
 
 def _spellings(*words: str) -> tuple[str, ...]:
-    """Best first: a table of flares has both `t_start` and the less exact `mjd_start`."""
+    """The names that such a column may have, best first.
+
+    The order matters: a table of flares has both `t_start` and the less exact `mjd_start`.
+    """
     plain = (f"{prefix}{word}" for word in words for prefix in ("", "t_", "t"))
     pairs = ((kind, word) for kind in _KINDS_OF_TIME for word in words)
     return (*plain, *(name for a, b in pairs for name in (f"{a}_{b}", f"{b}_{a}")))
@@ -29,7 +37,7 @@ INTERVAL_ALIASES = {"start": _spellings("start", "begin"), "stop": _spellings("s
 
 
 def require_columns(table: Table, names: Sequence[str]) -> None:
-    """No column map applies to these tables, so the usual advice would not help."""
+    """Like `tables.require`, without the advice to map columns, which these tables do not take."""
     if missing := [name for name in names if name not in table]:
         cause = f"no column named `{missing[0]}` (it has: {', '.join([*table.columns][:25])})"
         raise InputError(table.source, cause, f"Give it the columns {', '.join(names)}")
@@ -85,3 +93,35 @@ def _behind_tt(scale: str, mjd: Floats) -> Floats | float:
         return {"TT": 0.0, "TDB": 0.0, "TAI": _TT_MINUS_TAI}.get(scale, np.nan)
     with warnings.catch_warnings(action="ignore"):  # of years beyond the table of leap seconds
         return _TT_MINUS_TAI + erfa.dat(*erfa.jd2cal(JD_OF_MJD_ZERO, mjd))
+
+
+def read_good_times(given: Any) -> pd.DataFrame:
+    """The good times of a file, a table or an array, as `stated_intervals` gives them.
+
+    If a file has a table for each chip, the rows of all of them are taken.
+    """
+    if hasattr(given, "to_value") and np.shape(given)[1:] == (2,):  # an astropy quantity
+        given = given.value * factor(str(given.unit), "s", "gti", "gti")
+    if isinstance(given, np.ndarray | list) and np.shape(given)[1:] == (2,):  # as in Stingray
+        given = pd.DataFrame(given, columns=["start", "stop"])
+    elif isinstance(given, str | Path):
+        given, *others = require_present(Path(given))
+        if others or given.is_dir():
+            raise InputError("gti", "it stands for several files", "Give one file of good times")
+    tables = tables_in(given, Wanted(aliases=INTERVAL_ALIASES))
+    rows = pd.concat(map(_intervals, tables), ignore_index=True)
+    rows = rows.dropna(subset=["start", "stop"], how="all")
+    if len(wrong := rows.index[~(rows["start"] <= rows["stop"])]):
+        cause = f"row {wrong[0] + 1} lacks a time, or stops before it starts"
+        raise InputError(origin(given), cause, "Correct that row")
+    if rows.empty:
+        raise InputError(origin(given), "it holds no good time", "Check how it was made")
+    return rows
+
+
+def _intervals(table: Table) -> pd.DataFrame:
+    if [*table.columns] == ["col1", "col2"]:  # XSELECT's text files have no header
+        table = table.renamed({"col1": "start", "col2": "stop"})
+    require_columns(table, ["start", "stop"])
+    keywords = {key: table.keywords[key] for key in _OF_THE_CLOCK if key in table.keywords}
+    return stated_intervals(table, keywords)

@@ -1,4 +1,4 @@
-"""Parquet and text tables too large to hold, read a run of whole curves at a time."""
+"""Parquet and text tables that are too large for memory, read some whole curves at a time."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -28,6 +28,7 @@ def can_be_read_in_parts(path: Path, wanted: Wanted) -> bool:
 
 
 def whole_curves(path: Path, wanted: Wanted) -> Iterator[Table]:
+    """The table in parts, each of which ends with the last row of a curve."""
     unfinished: list[Table] = []
     for part in table_parts(path, wanted):
         table = concatenated([*unfinished, part])

@@ -29,13 +29,13 @@ from flarebook.run.errors import InputError, wrong_type
 from flarebook.run.provenance import LeftOut, rows_left_out, summed
 from flarebook.stellar.curves import FLUX, LUMINOSITY, UNKNOWN_UNIT, Curves
 from flarebook.stellar.read import cameras, large_tables
-from flarebook.stellar.read.apertures import catalog_partner
 from flarebook.stellar.read.background_files import sources_and_backgrounds, with_named_background
 from flarebook.stellar.read.corrections import Corrections
 from flarebook.stellar.read.formats.table import raw_curves
 from flarebook.stellar.read.one_file import parts_of, read_parts
 from flarebook.stellar.read.parts import Part, gathered, unmeasured
 from flarebook.stellar.read.raw import Band, Options
+from flarebook.stellar.read.region_files import catalog_partner
 from flarebook.stellar.read.sources import join_sources, load_sources
 
 CURVE_SUFFIXES = None
@@ -43,7 +43,7 @@ CURVE_SUFFIXES = None
 
 # Starting workers costs as much as reading a thousand small files.
 _FILES_WORTH_WORKERS = 2000
-# A larger file counts as several, and a packed one for what it may unpack to.
+# A larger file counts as several small ones. A compressed file counts at its likely full size.
 _SMALL_FILE_BYTES, _PACKING = 100_000, {".gz": 10, ".parquet": 20}
 _READERS_OWN = ["channels", "live_fraction", "cut_from", "source_row"]
 
@@ -103,7 +103,7 @@ def stream_batches(
     make = partial(_batch, options=options, facts=facts, file_names=file_names, used=used)
     corrections = Corrections(edits, gti)
     inputs = _inputs(source, background, options, left_out)
-    for group in _claimed(_groups(inputs, options, left_out)):
+    for group in _with_unique_ids(_groups(inputs, options, left_out)):
         waiting += group
         n_curves += len(group[0])
         n_bins += sum(map(_size, group))
@@ -119,7 +119,7 @@ def stream_batches(
 
 
 def curve_names(files: Sequence[Path]) -> dict[Path, str]:
-    """Each file's name less its extension, or its relative path where names collide."""
+    """The name of each file without its extension, or its relative path where names collide."""
     stems = list(map(_stem, files))
     uses = Counter(stems)
     clashing = [f.absolute().parent for f, stem in zip(files, stems, strict=True) if uses[stem] > 1]
@@ -139,7 +139,7 @@ def _stem(path: Path) -> str:
 class Input(NamedTuple):
     source: TableSource
     name: str
-    """Of its curve."""
+    """The `curve_id` of its curve, unless the table gives one."""
     background: TableSource | None
 
 
@@ -173,8 +173,11 @@ def _inputs(
 
 
 def _groups(inputs: list[Input], options: Options, left_out: LeftOut) -> Iterator[list[Part]]:
-    """The parts of whole curves. What they leave out is added to `left_out` as they go."""
-    waiting = cameras.Waiting([each.source for each in inputs])
+    """The parts of each curve, once all its cameras have been read.
+
+    What reading leaves out is appended to `left_out`.
+    """
+    waiting = cameras.CameraGroups([each.source for each in inputs])
     failures: list[InputError] = []
     cut_at_positions: list[Part] = []
     for (source, name, _), outcome in zip(inputs, _outcomes(inputs, options), strict=True):
@@ -188,7 +191,7 @@ def _groups(inputs: list[Input], options: Options, left_out: LeftOut) -> Iterato
         elif outcome is None:
             parts = cached_items(_large_parts, source, name, replace(options, positions=None))
         for part in parts:
-            part.source = origin(source)  # the cache may have met the file in another folder
+            part.source = origin(source)  # It may have been cached from another folder.
             left_out += part.left_out
             if "cut_from" in part.info:
                 cut_at_positions.append(part)
@@ -208,12 +211,13 @@ Outcome = list[Part] | InputError | None
 
 
 Task = list[tuple[Input, Path | None]]
-"""Inputs and, for the cache's key, the regions that reading finds beside them."""
+"""Inputs, each with the region file beside it, which must be part of the cache's key."""
 
 
 def _outcomes(inputs: list[Input], options: Options) -> Iterator[Outcome]:
-    """In order. Files are read in batches that are cached, and added files get their own."""
-    # A position that is added must not spoil the cache for files that are not cut by positions.
+    """The outcome of reading each input, in order. Files are read and cached in batches."""
+    # Most files are not cut by positions. They are read without them, so that their cached results
+    # stay valid when a position is added.
     general = replace(options, positions=None) if is_caching() else options
     sizes = [_rough_bytes(each.source) for each in inputs]
     weights = np.clip(np.array(sizes) / _SMALL_FILE_BYTES, 1, batch_sizes().files)
@@ -266,7 +270,8 @@ def _read(
     return read_parts(source, name, options, background)
 
 
-def _claimed(groups: Iterator[list[Part]]) -> Iterator[list[Part]]:
+def _with_unique_ids(groups: Iterator[list[Part]]) -> Iterator[list[Part]]:
+    """Pass the groups on, and refuse a `curve_id` that has come before."""
     seen: dict[str, Path | str] = {}
     for group in groups:
         ids, source = group[0].column("curve_id").tolist(), group[0].source
@@ -290,6 +295,7 @@ def _batch(
     file_names: dict[str, str],
     used: Bools,
 ) -> Curves:
+    """The parts as one batch, joined with the sources table. `used` marks the rows that match."""
     for part in parts:
         part.info = {"unit": UNKNOWN_UNIT, "flags": "", "file": str(part.source)} | part.info
     none = {"curve_id": "", "bin_seconds": 1.0, "unit": "", "flags": ""}
@@ -310,6 +316,6 @@ def _batch(
 
 
 def _summed(left_out: LeftOut) -> LeftOut:
-    """With the rows of one source and reason counted together."""
+    """The omissions, with the rows of one source and reason added together."""
     skipped = [omission for omission in left_out if omission.rows is None]
     return [*skipped, *summed([omission for omission in left_out if omission.rows is not None])]

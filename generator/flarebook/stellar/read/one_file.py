@@ -11,11 +11,11 @@ from flarebook.io.tables import MAP_COLUMNS, Table, reading
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import file_skipped
 from flarebook.stellar.read import backgrounds, limits, optical
+from flarebook.stellar.read.binned import binned_curves
 from flarebook.stellar.read.brightness import convert_brightness
 from flarebook.stellar.read.events import event_curves, is_event_list
 from flarebook.stellar.read.formats import Given, format_of
 from flarebook.stellar.read.keywords import stated_facts
-from flarebook.stellar.read.native import binned_curves
 from flarebook.stellar.read.parts import Part, unmeasured
 from flarebook.stellar.read.raw import Options, RawCurves, detection_ids
 from flarebook.stellar.read.times import convert_times
@@ -25,7 +25,7 @@ _COULD_NAME_CURVES = re.compile(
 )
 
 
-# Rows with no exposure divide by zero on their way to being dropped and counted.
+# Rows without exposure cause divisions by zero before they are left out.
 @np.errstate(all="ignore")
 def read_parts(
     source: TableSource, name: str, options: Options, background: TableSource | None = None
@@ -41,7 +41,7 @@ def read_parts(
     except InputError as error:
         if options.needs_background:
             raise
-        # Only its name made it this source's background, and the source is sound without it.
+        # The background was only paired by its file name, so the source is read without it.
         reason = f"not used as the background of {name}: {error.cause}. {error.cure}"
         parts[0].left_out += file_skipped(origin(background), reason)
         return parts
@@ -69,6 +69,7 @@ def _with_background(
 
 @np.errstate(all="ignore")
 def parts_of(raw: RawCurves, name: str, options: Options) -> list[Part]:
+    """Convert the times and units of a table, and make its curves from its bins or photons."""
     with reading(raw.source, "a light curve"):  # a keyword may be no number
         mission = optical.apply_mission_rules(raw, options)
         raw.facts = stated_facts(raw.table.keywords) | raw.facts
@@ -96,7 +97,7 @@ def parts_of(raw: RawCurves, name: str, options: Options) -> list[Part]:
 
 
 def _find_ids(table: Table) -> None:
-    """Several sources under columns of other names would pass for one long curve."""
+    """Look for ids under other names. Otherwise several sources would be read as one long curve."""
     if "src_num" in table:
         ids = Table(
             table.source, {n: table.columns[n] for n in ("obs_id", "src_num") if n in table}

@@ -1,4 +1,4 @@
-"""Curves as one file gives them. They are plain arrays, so that a small file costs little."""
+"""Curves as one file gives them. They are plain arrays, since pandas is slow for small files."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
@@ -18,8 +18,8 @@ from flarebook.stellar.read.rebin import finish
 class Part:
     """One curve for each camera, in the file's own bins.
 
-    An empty bin may have no error yet. `one_count`, the rate times exposure of one count, later
-    supplies it.
+    A bin without counts may still have an error of zero. `rebin.finish` gives it the error of one
+    count, from `info["one_count"]`: the rate × exposure that one count stands for.
     """
 
     source: Path | str

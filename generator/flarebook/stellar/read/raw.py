@@ -1,4 +1,4 @@
-"""What every format hands over: a table under Flarebook's names, and what its file says of it."""
+"""What a format returns: a table with Flarebook's column names, and what its file says of it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -94,7 +94,7 @@ class RawCurves:
     good_times: dict[int, Floats] = field(default_factory=dict)
     """For each chip, rows of start and stop in seconds."""
     good_times_are_final: bool = True
-    """False if it is open whether the table's TIMEZERO holds for them too."""
+    """False if the file does not say whether the table's TIMEZERO applies to them too."""
     is_optical: bool = False
     """Whether the table is known to hold fluxes from a CCD, which are not Poisson counts."""
     flags: list[str] = field(default_factory=list)
@@ -109,7 +109,10 @@ class RawCurves:
 
 
 def split(table: Table, names: list[str]) -> tuple[Ints, dict[str, np.ndarray]]:
-    """The group of each row (−1 without a `curve_id`), and the groups' names in order."""
+    """Group the rows by these columns.
+
+    Returns the group of each row, which is −1 without a `curve_id`, and each group's values.
+    """
     groups: dict[str, np.ndarray] = {}
     owner: Ints = np.zeros(len(table), dtype=np.int64)
     for name in (name for name in names if name in table):
@@ -125,7 +128,7 @@ def split(table: Table, names: list[str]) -> tuple[Ints, dict[str, np.ndarray]]:
 
 
 def _ordered_codes(column: pd.Series, *, keep_missing: bool) -> tuple[Ints, np.ndarray]:
-    # Only the distinct values become text, which is what makes millions of rows quick.
+    # Only the distinct values are converted to text, which is much faster for millions of rows.
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     text = values.plain_ids(pd.Series(distinct))
     text = text.fillna("") if keep_missing else text

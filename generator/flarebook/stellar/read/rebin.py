@@ -1,6 +1,8 @@
-"""Joining whole bins: to a coarser grid, across cameras, and slivers to their neighbours.
+"""Joining whole bins: to wider bins, across cameras, and barely exposed bins to a neighbour.
 
-Every join is a mean weighted by exposure, so counts and exposure are kept.
+Every join is a mean weighted by the exposures t, so counts and exposure are kept:
+
+    rate = Σ t rate / Σ t,    error = √(Σ (t error)²) / Σ t.
 """
 
 from dataclasses import replace
@@ -14,7 +16,7 @@ from flarebook.stellar.curves import BIN_FIELDS, FLUX, LUMINOSITY, Curves, offse
 # Bins at least this share of the wanted width stay as they are: 400 s for 500.
 _WIDE_ENOUGH = 0.8 - 1e-6
 # A bin with under this share of its neighbour's exposure would look like a dip or a spike.
-_SLIVER = 0.1
+_SHORT_EXPOSURE = 0.1
 _LEAST_RESPONSE = 0.02
 
 
@@ -22,10 +24,10 @@ def finish(native: Curves, bin_seconds: float) -> Curves:
     """Rebin, merge the cameras of each `curve_id`, and give empty bins the error of one count."""
     coarse = _rebin(native, bin_seconds)
     scales = _camera_scales(coarse) if native.info["curve_id"].duplicated().any() else None
-    curves = _tidied(coarse, scales)
+    curves = _merged_and_floored(coarse, scales)
     if (native.info["bin_seconds"] >= _WIDE_ENOUGH * bin_seconds).all():
         return curves
-    return replace(curves, unjoined=_tidied(_rebin(native, 0.0), scales).bins_only())
+    return replace(curves, unjoined=_merged_and_floored(_rebin(native, 0.0), scales).bins_only())
 
 
 def joined(curves: Curves, bin_seconds: float | Floats) -> Curves:
@@ -35,7 +37,7 @@ def joined(curves: Curves, bin_seconds: float | Floats) -> Curves:
     np.minimum.at(size, curves.owner, curves.error * curves.exposure / np.sqrt(counts))
     info = curves.info[["bin_seconds"]].assign(curve_id=np.arange(len(curves)), one_count=size)
     fine = replace(curves.bins_only(), info=info, error=_errors_without_floor(curves))
-    coarse = _tidied(_rebin(fine, bin_seconds), None)
+    coarse = _merged_and_floored(_rebin(fine, bin_seconds), None)
     is_joined = (coarse.info["bin_seconds"] != info["bin_seconds"]).any()
     return replace(
         coarse,
@@ -46,10 +48,11 @@ def joined(curves: Curves, bin_seconds: float | Floats) -> Curves:
 
 
 def _errors_without_floor(curves: Curves) -> Floats:
-    """An empty bin was given the error of one count, which a sum must not count again.
+    """The errors before bins without counts were given the error of one count.
 
-    Its true error is that of the background that was subtracted from it. The least such
-    background is taken for one of the background's counts.
+    That floor must not be added up over several empty bins. The true error of such a bin is that of
+    the background that was subtracted from it. The smallest subtracted background in the curve is
+    taken to be one count of the background's region.
     """
     is_empty = (curves.counts == 0) | ((curves.rate == 0) & (curves.background == 0))
     subtracted = np.where(is_empty, np.abs(curves.rate) * curves.exposure, 0.0)
@@ -59,20 +62,21 @@ def _errors_without_floor(curves: Curves) -> Floats:
     return np.where(is_empty, np.minimum(error, curves.error), curves.error)
 
 
-def _tidied(curves: Curves, scales: tuple[Floats, Floats] | None) -> Curves:
-    curves = _absorb_slivers(curves if scales is None else _merge_cameras(curves, *scales))
+def _merged_and_floored(curves: Curves, scales: tuple[Floats, Floats] | None) -> Curves:
+    """Merge cameras, join barely exposed bins, and give no bin less than the error of one count."""
+    curves = _join_short_exposures(curves if scales is None else _merge_cameras(curves, *scales))
     least_error = curves.info["one_count"].to_numpy()[curves.owner] / curves.exposure
     info = curves.info.drop(columns="one_count")
     return replace(curves, info=info, error=np.maximum(curves.error, least_error))
 
 
 def _join(curves: Curves, begins: Bools, time: Floats) -> Curves:
-    """Join each bin to those before it, back to the last that `begins` a group."""
+    """Join each group of bins. `begins` marks the first bin of each group."""
     if begins.all():
         return replace(curves, time=time)
     starts = np.flatnonzero(begins)
     sizes = np.diff(starts, append=len(begins))
-    # A bin that stays alone is copied, so that it keeps its last digit.
+    # A bin that stays alone is copied, so that no rounding error changes it.
     bins = {name: getattr(curves, name)[starts] for name in BIN_FIELDS[1:]}
     groups = np.flatnonzero(sizes > 1)
     rows, firsts = np.flatnonzero(np.repeat(sizes > 1, sizes)), offsets_of(sizes[groups])[:-1]
@@ -90,7 +94,7 @@ def _join(curves: Curves, begins: Bools, time: Floats) -> Curves:
 
 
 def _rebin(curves: Curves, bin_seconds: float | Floats) -> Curves:
-    """The cameras of a curve share one grid, which is a whole number of the coarsest's bins."""
+    """Join bins to about `bin_seconds`. A curve's cameras share one grid, set by the coarsest."""
     info, owner = curves.info, curves.owner
     start = np.append(curves.time, np.nan)[np.where(curves.n_bins, curves.offsets[:-1], -1)]
     by_curve = info.assign(start=start - info["bin_seconds"] / 2).groupby("curve_id")
@@ -112,7 +116,11 @@ def _is_new(owner: Ints, time: Floats) -> Bools:
 
 
 def _by_time(cameras: Curves) -> tuple[Ints, Ints, dict[str, Floats], Bools]:
-    """Each camera's curve; then by curve and time, the bins' cameras, values, and which lead."""
+    """Sort the bins of all cameras by curve and time.
+
+    Returns the curve of each camera, the camera of each bin, the columns, and whether each bin is
+    the first at its time.
+    """
     curve_of, _ = pd.factorize(cameras.info["curve_id"])
     order = np.lexsort((cameras.time, curve_of[cameras.owner]))
     bins = {name: getattr(cameras, name)[order] for name in BIN_FIELDS}
@@ -146,7 +154,7 @@ def _camera_scales(cameras: Curves) -> tuple[Floats, Floats]:
 
 
 def _merge_cameras(cameras: Curves, response: Floats, weight: Floats) -> Curves:
-    """A weighted mean in flux."""
+    """Divide each camera's rates by its response, and take their weighted mean at each time."""
     curve_of, camera, bins, begins = _by_time(cameras)
     curve = curve_of[camera]
     for name in ("rate", "error", "background"):
@@ -169,15 +177,21 @@ def _merge_cameras(cameras: Curves, response: Floats, weight: Floats) -> Curves:
 
 
 def _responses(bins: dict[str, Floats], camera: Ints, curve_of: Ints, moment: Ints) -> Floats:
-    """Each camera's rate over the best one's, from the times when they ran together."""
+    """Each camera's sensitivity relative to the best camera of its curve.
+
+    The counts of camera c at time t are fitted as response[c] × source[t] × exposure, by updating
+    the two factors in turn. That is the Poisson maximum-likelihood fit.
+    """
     is_shared = np.bincount(moment)[moment] > 1
-    # Unshared bins decide only for a camera that never ran with another.
+    # Times with a single camera matter only if that camera never ran together with another.
     exposure = bins["exposure"] * np.where(is_shared, 1.0, 1e-9)
     signal = bins["rate"] * exposure
-    seen = np.bincount(camera, signal, len(curve_of))
+    observed = np.bincount(camera, signal, len(curve_of))
     source = np.ones(len(camera))
     for _ in range(20):
-        response = np.nan_to_num(seen / np.bincount(camera, source * exposure, len(seen)), posinf=0)
+        response = np.nan_to_num(
+            observed / np.bincount(camera, source * exposure, len(observed)), posinf=0
+        )
         best = pd.Series(response).groupby(curve_of).transform("max").to_numpy()
         response = np.where(best > 0, np.maximum(response / best, _LEAST_RESPONSE), 1.0)
         sensitivity = np.bincount(moment, response[camera] * exposure)
@@ -185,13 +199,17 @@ def _responses(bins: dict[str, Floats], camera: Ints, curve_of: Ints, moment: In
     return response
 
 
-def _absorb_slivers(curves: Curves) -> Curves:
+def _join_short_exposures(curves: Curves) -> Curves:
+    """Join each barely exposed bin to the neighbour that it touches."""
     owner, exposure, time = curves.owner, curves.exposure, curves.time
     if len(time) < 2:
         return curves
     reach = 1.5 * curves.info["bin_seconds"].to_numpy()[owner[1:]]
     touches = (np.diff(owner) == 0) & (np.diff(time) < reach)
-    leans_back = np.append(False, touches & (exposure[1:] < _SLIVER * exposure[:-1]))
-    leans_on = np.append(touches & (exposure[:-1] < _SLIVER * exposure[1:]), False) & ~leans_back
-    time = np.where(leans_on, np.roll(time, -1), time)
-    return _join(curves, ~leans_back & ~np.roll(leans_on, 1), time)
+    joins_previous = np.append(False, touches & (exposure[1:] < _SHORT_EXPOSURE * exposure[:-1]))
+    joins_next = (
+        np.append(touches & (exposure[:-1] < _SHORT_EXPOSURE * exposure[1:]), False)
+        & ~joins_previous
+    )
+    time = np.where(joins_next, np.roll(time, -1), time)
+    return _join(curves, ~joins_previous & ~np.roll(joins_next, 1), time)

@@ -16,11 +16,12 @@ _FALSE_COPY_CHANCE = 1e-3
 
 
 def repeated_photons(table: Table) -> Bools:
-    """The rows that copy others.
+    """The rows that are copies of others.
 
-    Real photons of one frame share a time, and may share all else that the list records. But the
-    number of such equal rows is even in less than half of the cases. A long run of photons that
-    all come an even number of times was therefore pasted twice, and likewise for more copies.
+    Real photons of one frame share a time, and may share everything else that the list records. But
+    the number of such equal rows is even in less than half of the cases. So a run of k photons that
+    all occur an even number of times has a chance below 2^−k, and a long run was pasted twice. The
+    same test is made for more copies.
     """
     is_copy = np.zeros(len(table), dtype=bool)
     time = table.numbers("time")

@@ -62,7 +62,7 @@ def set_aside(table: pd.DataFrame, names: Collection[str]) -> pd.DataFrame:
 def join_sources(
     info: pd.DataFrame, sources: pd.DataFrame | None, keys: pd.Series | None = None
 ) -> pd.DataFrame:
-    """Add the sources' columns, which win over the curves' own, and date the curves by `t0`.
+    """Add the columns of `sources`, which take precedence, and date the curves by `t0`.
 
     `keys` name each curve's row of `sources`, where that is not its `curve_id`.
     """
@@ -87,7 +87,7 @@ def join_sources(
 
 
 def with_plain_facts(table: Table) -> Table:
-    """Put `ra` and `dec` in degrees, and the other facts in `FACT_UNITS`."""
+    """Convert `ra` and `dec` to degrees, and the other facts to `FACT_UNITS`."""
     if "distance" in table.units:
         table.units.setdefault("distance_error", table.units["distance"])
     for name in table.columns.keys() & FACT_UNITS.keys():

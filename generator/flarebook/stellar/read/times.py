@@ -122,13 +122,14 @@ def _from_day_count(raw: RawCurves, kind: str, subtracted: float) -> None:
     raw.facts.pop("mjd_zero", None)
     if kind.endswith("mjd"):
         raw.facts["mjd_zero"] = 0.0
-    elif subtracted or (days > JD_OF_MJD_ZERO).any():  # else it is shortened by who knows what
+    elif subtracted or (days > JD_OF_MJD_ZERO).any():  # Else its offset is not known.
         days = days + (subtracted - JD_OF_MJD_ZERO)
         raw.facts["mjd_zero"] = 0.0
     raw.table.columns["time"] = days * DAY
 
 
 def _refuse_unmarked_days(table: Table) -> None:
+    """Refuse times without a unit that could be days as well as seconds."""
     time = table.numbers("time")
     first, last = np.fmin.reduce(time, initial=np.inf), np.fmax.reduce(time, initial=-np.inf)
     for days, (low, high) in _DAY_COUNTS.items():
@@ -137,7 +138,7 @@ def _refuse_unmarked_days(table: Table) -> None:
             cause += f"which could be {days} or seconds"
             cure = f"Name it `{days.lower()}`, `time_days` or `time_s`, or map it {MAP_COLUMNS}"
             raise InputError(table.source, cause, cure)
-    # Optical fluxes come minutes apart and in days, and are seldom measured many times a second.
+    # Optical times are usually in days, and steps of under 0.1 s are rare.
     if re.search("(?i)flux|mag", " ".join(table.spelled.values())) and "counts" not in table:
         step = pd.Series(np.unique(time)).diff().median()
         if step < _LONGEST_OPTICAL_STEP:
@@ -147,6 +148,7 @@ def _refuse_unmarked_days(table: Table) -> None:
 
 
 def _move_to_centres(raw: RawCurves, zero: float) -> None:
+    """Apply TIMEZERO and TIMEPIXR: time + zero + (0.5 − TIMEPIXR) × width (OGIP/93-003)."""
     table = raw.table
     is_start = name_and_unit(table.spelled.get("time", ""))[0] == "time_bin_start"
     place = 0.0 if is_start else float(table.keywords.get("TIMEPIXR", 0.5))
@@ -155,7 +157,7 @@ def _move_to_centres(raw: RawCurves, zero: float) -> None:
         time = time + (zero + np.nan_to_num((0.5 - place) * table.numbers("timedel")))
     table.columns["time"] = time
     if zero and not raw.good_times_are_final:
-        # Tools differ on whether the table's TIMEZERO holds for these: see which way they overlap.
+        # Tools differ on whether TIMEZERO applies to the good times. Choose what fits the data.
         middle = pd.Series(time).mean()
         for chip, intervals in raw.good_times.items():
             gap = middle - intervals.mean() if len(intervals) else 0

@@ -18,10 +18,10 @@ from flarebook.run.provenance import reported, rows_left_out
 from flarebook.stellar import pipeline
 from flarebook.stellar.curves import DAY
 from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel
+from flarebook.stellar.pipeline import by_batch, chosen_model
 from flarebook.stellar.read import good_times
 from flarebook.stellar.read.raw import Band
 from flarebook.stellar.read.reading import Reading
-from flarebook.stellar.score import by_batch, chosen_model
 from flarebook.stellar.spectra.declarations import GTI_COLUMNS
 from flarebook.stellar.spectra.gti_files import CREATOR, GtiWriter, curve_keywords
 

@@ -39,8 +39,8 @@ from flarebook.stellar.model.classifier import (
     load_model,
 )
 from flarebook.stellar.read.cameras import file_names_among
+from flarebook.stellar.read.feature_table import load_feature_table
 from flarebook.stellar.read.load import stream_batches
-from flarebook.stellar.read.ready import load_feature_table
 from flarebook.stellar.read.sources import join_sources, load_sources, set_aside
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import labels as label_files

@@ -1,4 +1,4 @@
-"""The formats of light curves. Each is a module here, with a `FORMAT` that knows its own files."""
+"""The formats of light curves. Each module here has a `FORMAT`, which recognises its files."""
 
 import importlib
 import pkgutil

@@ -21,7 +21,7 @@ Keywords = dict[str, Any]
 
 _DATA_TABLES = ("RATE", "LIGHTCURVE", "EVENTS")
 _BANDED = ("counts", "rate", "rate_err", "error", "fracexp", "back_counts")
-# eROSITA lists bins in which a source only grazed the field, whose rates are noise over nothing.
+# eROSITA lists bins in which a source was at the very edge of the field. Their rates mean nothing.
 _GRAZING = 1e-3
 _MJD_OF_TJD_ZERO, _EARLIEST_TJD = 40_000.0, 11_000
 
@@ -101,7 +101,7 @@ def _convert_xronos_date(keywords: Keywords) -> None:
 
 
 def _choose_band(raw: RawCurves, band_kev: Band | None) -> None:
-    """Of eROSITA's several bands: the one asked for, or else all the photons."""
+    """Reduce eROSITA's columns of several bands to one: the band asked for, or else the widest."""
     table, keywords = raw.table, raw.table.keywords
     bands: list[Band] = []
     while f"E_MIN{len(bands) + 1}" in keywords:
@@ -129,9 +129,9 @@ def _choose_band(raw: RawCurves, band_kev: Band | None) -> None:
 
 
 def _bands_to_add(bands: list[Band], band_kev: Band | None, table: Table) -> list[int]:
-    """One band, or a run of adjoining ones."""
+    """The bands whose sum is wanted: a single one, or several that adjoin."""
     runs = [[number] for number in range(len(bands))]
-    for run in runs:  # grows as it goes
+    for run in runs:  # The list grows during the loop.
         ends = bands[run[-1]][1]
         follows = (n for n in range(run[-1] + 1, len(bands)) if abs(bands[n][0] - ends) < 0.005)
         runs += [[*run, number] for number in follows][:1]
@@ -154,10 +154,11 @@ def _holds_good_times(hdu: fits.HDU) -> bool:
 
 
 def _add_good_times(raw: RawCurves, hdus: list[fits.HDU]) -> None:
+    """Put the good times of each chip into `raw.good_times`, in seconds."""
     keywords, found = raw.table.keywords, raw.good_times
     hdus = list(filter(_holds_good_times, hdus))
     chips = _chips_of_filters(keywords)
-    # Filtering by time leaves XMM-Newton's first tables in the file, beside those that now hold.
+    # After filtering by time, XMM-Newton's files also keep their earlier tables of good times.
     for hdu in [hdu for hdu in hdus if hdu.name in chips] or hdus:
         own, table = fits.keywords_of(hdu), fits.table_of(hdu, Path(raw.source))
         stated = table.units.get("start") or own.get("TIMEUNIT", keywords.get("TIMEUNIT", ""))

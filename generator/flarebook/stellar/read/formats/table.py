@@ -42,7 +42,7 @@ def _remove_footer(raw: RawCurves) -> None:
 
 
 def _named_by_position(table: Table) -> Table:
-    """The usual layouts without a header, where the numbers bear them out."""
+    """Name the columns of a table without a header, if its numbers fit a usual layout."""
     cells = [table.numbers(name) for name in list(table.columns)[:4]]
     names = ["time"] if len(cells) == 1 else []
     if len(cells) >= 3 and len(table) > 1:

@@ -1,4 +1,4 @@
-"""From a table's rows to measured bins, still at the file's own resolution."""
+"""From the rows of a binned light curve to measured bins, at the file's own resolution."""
 
 from typing import Any
 
@@ -23,7 +23,6 @@ from flarebook.stellar.read.bin_widths import bin_widths
 from flarebook.stellar.read.parts import Part
 from flarebook.stellar.read.raw import RawCurves, split
 from flarebook.stellar.read.sources import FACT_UNITS, with_plain_facts
-from flarebook.stellar.read.zero_level import centred_on_zero
 
 Rows = dict[str, Floats]
 Info = dict[str, Any]
@@ -36,6 +35,10 @@ _MOST_COUNTS_TO_TELL = 1e5
 
 
 def binned_curves(raw: RawCurves) -> Part:
+    """The curves of a table, each with a rate, an error and an exposure in every bin.
+
+    Rows that are no measurements are left out and counted.
+    """
     table = raw.table
     _require_columns(table)
     owner, names = split(table, ["curve_id", "camera"])
@@ -44,10 +47,8 @@ def binned_curves(raw: RawCurves) -> Part:
     info = (
         {"unit": UNKNOWN_UNIT} | raw.facts | names | first_row_facts(table, owner, order, n_curves)
     )
-    is_named_rate = "rate" in table.spelled.get("rate", "").lower()
-    is_count_rate = raw.facts.get("unit") == COUNT_RATE or (
-        is_named_rate and not raw.facts.get("unit")
-    )
+    unit, is_named_rate = raw.facts.get("unit"), "rate" in table.spelled.get("rate", "").lower()
+    is_count_rate = unit == COUNT_RATE or (is_named_rate and not unit)
     widths = bin_widths(rows, owner, n_curves, is_count_rate=is_count_rate)
     info["bin_seconds"], rows["timedel"] = widths.usual, widths.of_rows
     _fill_exposure(raw, rows, owner)
@@ -76,7 +77,7 @@ def binned_curves(raw: RawCurves) -> Part:
     info["unit"] = _units(info, rows, owner, n_curves)
     is_x_ray = np.any([info["unit"] == unit for unit in (COUNT_RATE, FLUX, LUMINOSITY)], axis=0)
     for flag, curves in (
-        ("mean_subtracted", centred_on_zero(rows, owner, is_x_ray | is_named_rate)),
+        ("mean_subtracted", screening.centred_on_zero(rows, owner, is_x_ray | is_named_rate)),
         ("width_assumed", np.flatnonzero(widths.is_assumed)),
     ):
         for curve in curves:
@@ -102,7 +103,10 @@ def _require_columns(table: Table) -> None:
 
 
 def _ordered_rows(raw: RawCurves, owner: Ints, groups: Info) -> tuple[Ints, Ints, Rows]:
-    """The rows by curve and time, each once: their curves, their numbers and their values."""
+    """Sort the rows by curve and time, and drop exact repeats.
+
+    Returns each row's curve, its position in the table, and the columns.
+    """
     names = ("time", *_MEASUREMENTS, "background_error", "ecf")
     rows = {name: raw.table.numbers(name) for name in names if name in raw.table}
     time = rows["time"]
@@ -133,7 +137,10 @@ def _ordered_rows(raw: RawCurves, owner: Ints, groups: Info) -> tuple[Ints, Ints
 
 
 def first_row_facts(table: Table, owner: Ints, row: Ints, n_curves: int) -> Info:
-    """What each curve's first row says of it. `row` lists the table's rows by curve."""
+    """The facts in the first row of each curve, such as its position.
+
+    `row` holds the positions in the table of the rows, sorted by curve.
+    """
     ids = [name for name in ("obs_id", "src_num", "unit") if name in table]
     numbers = [name for name in ("ra", "dec", *FACT_UNITS) if name in table]
     if not ids and not numbers:
@@ -151,6 +158,7 @@ def first_row_facts(table: Table, owner: Ints, row: Ints, n_curves: int) -> Info
 
 
 def _fill_exposure(raw: RawCurves, rows: Rows, owner: Ints) -> None:
+    """From the first that is known: `exposure`, `fracexp`, the good times, or the width."""
     width, time = rows["timedel"], rows["time"]
     if "exposure" in raw.table:
         is_unknown = _throughout(np.isnan(rows["exposure"]), owner)
@@ -186,19 +194,23 @@ def _throughout(condition: Bools, owner: Ints) -> Bools:
 
 
 def _correct_for_exposure(rows: Rows, owner: Ints) -> None:
-    """Mend rates that are counts over the bin's width, however little of it was exposed.
+    """Correct rates that were divided by the bin's width instead of its exposure.
 
-    Tools differ in this, and a Poisson error tells: rate ÷ error² is the time divided by.
+    Tools differ in this. For N counts divided by a time T, rate / error² = (N/T) / (N/T²) = T, so
+    the Poisson errors show which time was used.
     """
-    is_lit = (rows["rate"] > 0) & (rows["exposure"] > 0)
+    has_signal = (rows["rate"] > 0) & (rows["exposure"] > 0)
     per_width = np.abs(rows["rate"] / rows["error"] ** 2 / rows["timedel"] - 1) <= 2e-3
-    is_raw = _throughout(per_width | ~is_lit, owner) & ~_throughout(~is_lit, owner)
+    is_raw = _throughout(per_width | ~has_signal, owner) & ~_throughout(~has_signal, owner)
     for name in ("rate", "error", "background") if is_raw.any() else ():
         rows[name] = rows[name] * np.where(is_raw, rows["timedel"] / rows["exposure"], 1.0)
 
 
 def _rates_from_counts(table: Table, rows: Rows, owner: Ints) -> None:
-    """Counts decide, with their Poisson errors, unless the curve's own rates say more."""
+    """Compute rates and Poisson errors from the counts.
+
+    A table's own rates and errors are kept if they differ from those, as net rates and fluxes do.
+    """
     counts, exposure = rows["counts"], rows["exposure"]
     are_photons = _throughout(~(np.abs(counts - np.rint(counts)) > 0), owner)
     if "error" not in table and np.any(~are_photons & (counts < 0)):
@@ -206,14 +218,14 @@ def _rates_from_counts(table: Table, rows: Rows, owner: Ints) -> None:
         raise InputError(table.source, cause, "Add an `error` column")
     rate, error = counts / exposure, np.sqrt(counts) / exposure
 
-    def a_second(name: str) -> Floats:
+    def per_second(name: str) -> Floats:
         return rows[name] if table.units.get(name) == COUNT_RATE else rows[name] / exposure
 
     if "rate" not in table:
-        rows["background"] = a_second("background")
+        rows["background"] = per_second("background")
         if "error" in table:
             is_gross = are_photons & _throughout(~(counts < 0), owner)
-            error, are_photons = np.where(is_gross, error, a_second("error")), is_gross
+            error, are_photons = np.where(is_gross, error, per_second("error")), is_gross
     elif "error" in table:
         agrees = np.isnan(rows["rate"]) | ~(exposure > 0) | np.isclose(rows["rate"], rate, 1e-3, 0)
         is_plain = _throughout(agrees, owner)
@@ -231,7 +243,7 @@ def _rates_from_counts(table: Table, rows: Rows, owner: Ints) -> None:
 
 
 def _zero_filled(raw: RawCurves, rows: Rows, owner: Ints, n_curves: int) -> Bools:
-    """A file that states its exposure is believed."""
+    """The rows that are gaps written as zeros. A file that states its exposures has none."""
     is_zero = (rows["rate"] == 0) & ((rows["error"] == 0) | ("errors_estimated" in raw.flags))
     if "exposure" in raw.table or "fracexp" in raw.table or raw.good_times or not is_zero.any():
         return np.zeros(len(owner), dtype=bool)
@@ -241,7 +253,10 @@ def _zero_filled(raw: RawCurves, rows: Rows, owner: Ints, n_curves: int) -> Bool
 
 
 def _convert_to_flux(rows: Rows, owner: Ints, curve_ids: np.ndarray) -> Bools:
-    """Which cameras are now in flux. A curve stays in rate if any of its cameras has no `ecf`."""
+    """Multiply rates by the energy conversion factor `ecf`, and return which cameras had one.
+
+    A curve stays a count rate if any of its cameras has no factor.
+    """
     ecf = np.where(rows["ecf"] > 0, rows["ecf"], np.nan)
     usual = pd.Series(ecf).groupby(owner).median().reindex(range(len(curve_ids)))
     in_flux = usual.notna().groupby(curve_ids).transform("all").to_numpy(bool)
@@ -252,10 +267,12 @@ def _convert_to_flux(rows: Rows, owner: Ints, curve_ids: np.ndarray) -> Bools:
 
 
 def _measured(raw: RawCurves, rows: Rows, owner: Ints, not_measured: dict[str, Bools]) -> Bools:
+    """Which rows are measurements. The others are counted, each under its first reason."""
     rate, error, exposure = rows["rate"], rows["error"], rows["exposure"]
     kept = np.ones(len(rate), dtype=bool)
-    # No counts give no error, and a negative rate if a background was subtracted. But a positive
-    # rate without an error is a limit or a fault, and in its curve a negative one is a fault too.
+    # A bin without counts has an error of zero, and its net rate may be negative. A positive rate
+    # with an error of zero is a limit or a fault. In a curve that has those, a negative rate with
+    # an error of zero is taken for a fault too.
     is_empty = (error == 0) & (rate <= 0)
     if (is_negative := is_empty & (rate < 0)).any():
         is_empty &= ~is_negative | _throughout(~((error == 0) & (rate > 0)), owner)
@@ -272,15 +289,19 @@ def _measured(raw: RawCurves, rows: Rows, owner: Ints, not_measured: dict[str, B
 
 
 def _recover_counts(rows: Rows, owner: Ints) -> Floats:
-    """The counts behind each curve whose rates and errors are those of whole photons."""
+    """The counts of each curve whose rates and errors come from whole photons, and else NaN.
+
+    With Poisson errors, N = (rate / error)². It must be a whole number in every bin, and be
+    proportional to rate × exposure. This is tried without the background, and with it added back.
+    """
     recovered = np.full(len(owner), np.nan)
     background = np.where(np.isfinite(rows["background"]), rows["background"], 0.0)
     for gross, variance in (
         (rows["rate"], rows["error"] ** 2),
         (rows["rate"] + background, rows["error"] ** 2 - rows["background_error"] ** 2),
     ):
-        is_lit = gross > 1e-3 * np.maximum(rows["error"], background)
-        counts = np.where(is_lit, gross**2 / variance, 0.0)
+        has_signal = gross > 1e-3 * np.maximum(rows["error"], background)
+        counts = np.where(has_signal, gross**2 / variance, 0.0)
         whole = np.rint(counts)
         is_poisson = _throughout(
             np.abs(counts - whole) <= _ROUNDING_OF_COUNTS + 1e-6 * whole, owner
@@ -290,8 +311,8 @@ def _recover_counts(rows: Rows, owner: Ints) -> Floats:
             size = (np.bincount(owner, fluence) / np.bincount(owner, whole))[owner]
             slack = _ROUNDING_OF_COUNTS * np.maximum(whole, 1) * size
             is_poisson &= _throughout(np.abs(fluence - whole * size) <= slack, owner)
-            # A precise flux of any kind passes these tests, as its large "counts" are all nearly
-            # whole. It is taken for counts only if its rate is theirs in each second.
+            # Any precise flux passes these tests, because its large N is whole within the
+            # tolerance. So a large N is accepted only if the rate is really N per second.
             mean = (np.bincount(owner, whole) / np.bincount(owner))[owner]
             is_poisson &= (mean < _MOST_COUNTS_TO_TELL) | (np.abs(size - 1) < _ROUNDING_OF_COUNTS)
             recovered = np.where(is_poisson, whole, recovered)
@@ -299,20 +320,24 @@ def _recover_counts(rows: Rows, owner: Ints) -> Floats:
 
 
 def _one_count(rows: Rows, owner: Ints, n_curves: int) -> Floats:
-    """Known from the counts; else at most the least error of a bin that saw something."""
+    """For each curve, the rate × exposure that one count stands for.
+
+    It is error × exposure / √N. If the counts are not known, the smallest error of a bin with a
+    positive rate gives an upper limit.
+    """
     spread = rows["error"] * rows["exposure"]
     has_counts = rows["counts"] > 0
-    is_lit = has_counts | ((rows["rate"] > 0) & np.isnan(rows["counts"]))
+    has_signal = has_counts | ((rows["rate"] > 0) & np.isnan(rows["counts"]))
     size = np.full(n_curves, np.inf)
-    counts = np.where(has_counts, rows["counts"], 1.0)[is_lit]
-    np.minimum.at(size, owner[is_lit], spread[is_lit] / np.sqrt(counts))
+    counts = np.where(has_counts, rows["counts"], 1.0)[has_signal]
+    np.minimum.at(size, owner[has_signal], spread[has_signal] / np.sqrt(counts))
     if (is_dark := np.isinf(size)[owner] & (spread > 0)).any():
         np.minimum.at(size, owner[is_dark], spread[is_dark])
     return np.where(np.isinf(size), 1.0, size)
 
 
 def _units(info: Info, rows: Rows, owner: Ints, n_curves: int) -> np.ndarray:
-    """A rate with no stated unit is in count/s if it is that of whole photons."""
+    """The unit of each curve. If none is stated, the counts may show that it is count/s."""
     unit = np.broadcast_to(np.asarray(info["unit"], dtype=object), n_curves).copy()
     is_unstated = np.all([unit != known for known in _UNITS], axis=0)
     if is_unstated.any():
