@@ -3,7 +3,7 @@
 python -m benchmarks solar_forecasts DATA CHECK...
 
 `design` forecasts each year up to 2019 from those before it: try changes on that. `disk` and
-`regions` score 2020 to 2023 with models trained up to 2019, and each look at them wears them out
+`regions` score 2020 to 2024 with models trained up to 2019, and each look at them wears them out
 as a test.
 """
 
@@ -28,6 +28,7 @@ from flarebook.solar.archive.grades import CLASSES
 from flarebook.solar.archive.observations import read_observations
 from flarebook.solar.forecast.days import observed_days
 from flarebook.solar.forecast.forecaster import Forecaster
+from flarebook.solar.forecast.now_model import NowModel
 from flarebook.solar.forecast.outlook import outlook
 from flarebook.solar.forecast.outlook_model import OutlookModel
 from flarebook.solar.forecast.regions import forecast
@@ -40,7 +41,7 @@ from flarebook.solar.scoreboard.settings import OutlookSettings
 from flarebook.solar.settings import SolarSettings
 
 LAST_TRAINING_DAY = pd.Timestamp("2019-12-31")
-TEST_YEARS = (2020, 2023)
+TEST_YEARS = (2020, 2024)
 SHOWN = ["period", "target", "lead_days", "method", "days_issued", "own_bs", "flarebook_bs"]
 SHOWN += ["gain", "gain_low", "gain_high"]
 
@@ -49,13 +50,15 @@ class Archives:
     def __init__(self, data: Path, model: Path | None) -> None:
         solar, self.model = data / "solar", model
         self.flares = [solar / "goes-swpc-2010-2025", solar / "goes-swpc-1996-2018"]
-        self.summaries, self.regions = solar / "srs-1996-2023", solar / "harp-noaa-map"
+        self.summaries = [solar / "srs-1996-2023", solar / "year-2024/summaries.csv"]
+        self.regions = solar / "harp-noaa-map"
         self.old_sharp, self.new_sharp = solar / "sharp-hourly", f"{solar}/sharp-cycle25/*.csv"
         self.rivals = [f"{solar}/swpc-rsga/*.tar.gz", f"{solar}/leka-2019-benchmark/*_release.csv"]
+        self.rivals.append(f"{solar}/year-2024/2024_RSGA.tar.gz")
 
 
 @cache
-def models_of_2019(data: Archives) -> tuple[Forecaster, OutlookModel]:
+def models_of_2019(data: Archives) -> tuple[Forecaster, OutlookModel, NowModel]:
     seen = read_observations(data.flares, data.summaries, data.old_sharp, data.regions)
     return train_models(seen, LAST_TRAINING_DAY)
 
@@ -127,7 +130,7 @@ def regions(data: Archives) -> None:
 
 
 def speed(data: Archives) -> None:
-    given = [f"--flares={path}" for path in data.flares] + [f"--summaries={data.summaries}"]
+    given = [f"--flares={path}" for path in data.flares] + [f"--summaries={data.summaries[0]}"]
     for first, last in (("1999-01-01", "2023-12-31"), ("2017-09-06", "2017-09-06")):
         with tempfile.TemporaryDirectory() as folder:
             days = [f"--start={first}", f"--end={last}", f"--out={folder}/outlook.csv"]

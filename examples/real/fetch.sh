@@ -19,4 +19,7 @@ flarebook fetch regions || status=1
 # The fields of SV Cam, Swift J0503.7-2819 and GSN 069.
 flarebook fetch xmm 0029340101 0801780301 0831790701 || status=1
 flarebook fetch stars data/xmm || status=1
+
+# Last, so that the flare list is as new as it can be when the forecast is made.
+flarebook fetch today || status=1
 exit "$status"

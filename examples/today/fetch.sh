@@ -5,7 +5,8 @@ cd "$(dirname "$0")" || exit
 
 # One service's fault must not keep the other's data away.
 status=0
-flarebook fetch today || status=1
 flarebook fetch sharp --nrt --days 4 || status=1
 find data/sharp-nrt -type f -mtime +14 -delete
+# Last, so that the flare list is as new as it can be when the forecast is made.
+flarebook fetch today || status=1
 exit "$status"

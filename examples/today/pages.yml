@@ -1,4 +1,4 @@
-# Publishes today's forecast. In a fork, copy this file over .github/workflows/pages.yml.
+# Publishes the forecast each hour. In a fork, copy this file over .github/workflows/pages.yml.
 # In the repository's settings, set Pages > Source to "GitHub Actions".
 name: Today's forecast
 
@@ -6,7 +6,7 @@ on:
   push:
     branches: [main]
   schedule:
-    - cron: "43 */3 * * *"
+    - cron: "43 * * * *"
   workflow_dispatch:
 
 permissions:
@@ -18,6 +18,9 @@ concurrency:
 jobs:
   build:
     runs-on: ubuntu-latest
+    timeout-minutes: 50
+    permissions:
+      contents: write
     env:
       FLAREBOOK_CACHE: .flarebook-cache
       KEPT: |
@@ -25,6 +28,9 @@ jobs:
         examples/today/data
     steps:
       - uses: actions/checkout@v5
+        with:
+          # The branch as it is now, with the log of a run that this one waited for.
+          ref: ${{ github.ref }}
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"
@@ -38,7 +44,19 @@ jobs:
       # If a service is down, the page is built from the data kept, and says when that is stale.
       - run: sh examples/today/fetch.sh
         continue-on-error: true
+        timeout-minutes: 30
       - run: flarebook build examples/today/flarebook.toml --out site
+      # A cache may be dropped at any time, so the record of what was issued goes into git.
+      - name: Commit the log
+        if: always()
+        run: |
+          git config user.name 'github-actions[bot]'
+          git config user.email '41898282+github-actions[bot]@users.noreply.github.com'
+          mkdir -p examples/today/log
+          git add examples/today/log
+          git diff --cached --quiet && exit
+          git commit --message 'Log the forecast'
+          git push || { git pull --rebase && git push; }
       - name: Keep what was fetched and computed, also after a failure
         if: always()
         uses: actions/cache/save@v6

@@ -31,11 +31,12 @@ if TYPE_CHECKING:
         fetch_flares,
         fetch_forecasts,
         fetch_summaries,
-        fetch_today,
     )
+    from flarebook.solar.fetch.today import fetch_today
     from flarebook.solar.forecast.outlook import outlook
     from flarebook.solar.forecast.regions import forecast
     from flarebook.solar.forecast.training import train_forecaster
+    from flarebook.solar.service.now import now
     from flarebook.solar.study.dataset import Dataset
     from flarebook.stellar.fetch.stars import fetch_stars
     from flarebook.stellar.fetch.xmm import fetch_xmm
@@ -78,6 +79,7 @@ __all__ = [
     "gti",
     "init",
     "load_config",
+    "now",
     "outlook",
     "plot",
     "predictors",
@@ -95,11 +97,12 @@ __all__ = [
 
 _HOMES = {
     "train_forecaster": "solar.forecast.training",
+    "now": "solar.service.now",
     "outlook": "solar.forecast.outlook",
     "ffd": "stellar.ffd.table",
     "LightCurve": "lightcurve",
     "read": "lightcurve",
-    "fetch_today": "solar.fetch.noaa",
+    "fetch_today": "solar.fetch.today",
     "fetch_forecasts": "solar.fetch.noaa",
     "fetch_summaries": "solar.fetch.noaa",
     "to_table": "table_files",

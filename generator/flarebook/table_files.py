@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import math
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -49,9 +51,9 @@ def write_table(table: pd.DataFrame | Table, path: str | Path) -> None:
 
     Args:
         table: A data frame or an astropy table.
-        path: Its extension chooses the format: `.fits`, `.vot`, `.ecsv`, `.parquet`, `.csv` (names
-            and values only), `.mrt` (the journals' machine-readable table) or `.tex` (for a
-            manuscript: each value with its error, in a width that fits the page).
+        path: Its extension chooses the format: `.fits`, `.vot`, `.ecsv`, `.parquet`, `.csv` or
+            `.json` (names and values only), `.mrt` (the journals' machine-readable table) or `.tex`
+            (for a manuscript: each value with its error, in a width that fits the page).
 
     >>> import flarebook
     >>> import pandas as pd
@@ -61,8 +63,13 @@ def write_table(table: pd.DataFrame | Table, path: str | Path) -> None:
     >>> Table.read("curves.fits")["exposure"].unit
     Unit("s")
     """
-    suffix = suffix_of(Path(path))
-    write_whole(Path(path), encode(as_export(table), suffix))
+    suffix, export = file_format(Path(path)), as_export(table)
+    write_whole(Path(path), _as_json(export) if suffix == ".json" else encode(export, suffix))
+
+
+def file_format(path: Path) -> str:
+    """The format that a file's name asks for."""
+    return ".json" if path.suffix.lower() == ".json" else suffix_of(path)
 
 
 def as_export(table: pd.DataFrame | Table) -> Export:
@@ -77,6 +84,16 @@ def as_export(table: pd.DataFrame | Table) -> Export:
     software = {"software": f"Flarebook {__version__}"}
     export = prepare("flarebook", description, rows, describe, software)
     return replace(export, unprinted=unprinted(export.rows))
+
+
+def _as_json(export: Export) -> bytes:
+    """An object for each row, with null for what is missing or infinite."""
+    # An export holds its times as text, and a missing one as an empty text.
+    times = [column.name for column in export.columns if column.ucd.startswith("time.")]
+    rows = export.rows.replace({name: {"": None} for name in times})
+    rows = rows.replace([math.inf, -math.inf], math.nan)
+    records = rows.astype(object).where(rows.notna(), None).to_dict("records")
+    return ("[\n" + ",\n".join(map(json.dumps, records)) + "\n]\n").encode()
 
 
 def _preferring(stated: dict[str, Column], describe: Describe) -> Describe:

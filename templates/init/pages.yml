@@ -23,6 +23,9 @@ jobs:
       FLAREBOOK_CACHE: .flarebook-cache
     steps:
       - uses: actions/checkout@v5
+        with:
+          # Flarebook itself may be a submodule: see .github/flarebook-requirement.txt.
+          submodules: true
       - uses: actions/setup-python@v6
         with:
           python-version: "3.13"

@@ -1,3 +1,4 @@
+import json
 import socket
 import tarfile
 import threading
@@ -15,8 +16,10 @@ import flarebook
 from fake_services import archived, event_list
 from flarebook.solar.archive.flare_list import read_flares
 from flarebook.solar.fetch import days
-from flarebook.solar.fetch.noaa import fetch_flares, fetch_forecasts, fetch_summaries, fetch_today
+from flarebook.solar.fetch.noaa import fetch_flares, fetch_forecasts, fetch_summaries
+from flarebook.solar.fetch.today import _checked, fetch_today
 from flarebook.solar.read.issued import read_issued
+from flarebook.solar.read.json_products import with_time_written
 from flarebook.solar.read.summaries import read_summaries
 from solar_files import report_text, summary_text
 
@@ -190,3 +193,51 @@ def test_todays_three_products_come_in_one_call(services, no_ftp, tmp_path, monk
     assert read_summaries(tmp_path / "summaries").regions["time"].tolist() == [today]
     issued = read_issued(tmp_path / "forecasts")[0]
     assert len(issued) == 3 * 29 and issued.query("lead_days == 1")["date"].max() == today
+
+
+@pytest.mark.parametrize("ncei", ["busy page", "down", "lagging"])
+def test_today_needs_only_swpc_over_https(services, no_ftp, tmp_path, monkeypatch, ncei):
+    today, noon = DAYS[4], DAYS[4] + pd.Timedelta("12h")
+    monkeypatch.setattr(days, "today", today.date)
+    month = pd.date_range(end=today, periods=30)
+    events = [
+        {"begin_datetime": f"{day:%F}T01:00:00", "type": "XRA", "particulars1": "C2.0"}
+        for day in month
+    ]
+    regions = [
+        {"observed_date": f"{day:%F}", "region": 2975, "latitude": 13, "longitude": 10}
+        | {"area": 300, "spot_class": "Dkc"}
+        for day in month
+    ]
+    services.files |= {
+        "/swpc_text/solar-geophysical-event-reports.txt": event_list(today, created=noon),
+        "/swpc_json/edited_events.json": json.dumps(events).encode(),
+        "/swpc_json/solar_regions.json": json.dumps(regions).encode(),
+    }
+    if ncei == "down":
+        services.fail(*[503] * 30, where="/ncei")
+    if ncei == "busy page":
+        services.files |= dict.fromkeys(map(archived, month), b"<html>Busy</html>")
+    said = [each.source for each in fetch_today(tmp_path).attrs["left_out"]]
+    assert ("NCEI's archive" in said) == (ncei != "lagging")
+    assert f"event list of {DAYS[3]:%F}" not in said
+    assert all("/swpc_" in path for path in services.requests[:5])
+    assert sum(services.waits) == (84 if ncei == "down" else 0)
+    assert read(tmp_path / "flares").flares["start"].dt.normalize().tolist() == list(month)
+    found = flarebook.now(tmp_path / "flares", tmp_path / "summaries", at=noon).iloc[0]
+    assert found[["flares_health", "summaries_health"]].tolist() == ["sound", "sound"]
+
+
+def test_the_servers_date_of_a_json_file_tells_when_it_has_stopped(tmp_path):
+    event = {"begin_datetime": "2022-03-01T01:00:00", "type": "XRA", "particulars1": "M1.0"}
+    headers = {"Last-Modified": "Sat, 05 Mar 2022 12:00:00 GMT"}
+    content, written = _checked("begin_datetime", json.dumps([event]).encode(), headers)
+    (tmp_path / "events.json").write_bytes(with_time_written(content, written))
+    found = flarebook.now(tmp_path, start="2022-03-05T12:00", end="2022-03-05T14:00", every_hours=2)
+    assert found["flares_health"].tolist() == ["sound"] * 3 + ["stale"] * 3
+
+
+def test_today_fails_if_no_server_has_its_flares(services, no_ftp, tmp_path):
+    services.fail(*[503] * 99)
+    with pytest.raises(flarebook.InputError, match=r"no server has today's flares .*503"):
+        fetch_today(tmp_path)

@@ -118,3 +118,25 @@ def test_a_scheduled_workflow_keeps_a_quiet_repository_alive(tmp_path, age_days,
         ["sh", "-ec", setup + script + counting], cwd=tmp_path, capture_output=True, check=True
     )
     assert int(done.stdout.split()[-1]) == commits
+
+
+def test_the_hourly_workflow_commits_its_log_though_the_branch_has_moved(tmp_path):
+    steps = yaml.safe_load((EXAMPLES / "today/pages.yml").read_text())["jobs"]["build"]["steps"]
+    (script,) = (step["run"] for step in steps if step.get("name") == "Commit the log")
+    log = flarebook.load_config(EXAMPLES / "today/flarebook.toml").today.log
+    setup = f"""git init -q --bare origin && git clone -q origin other && cd other
+        commit() {{ git -c user.name=a -c user.email=a commit -qm $1 --allow-empty; }}
+        commit first && git push -qu origin HEAD && git clone -q ../origin ../run
+        commit second && git push -q && cd ../run
+        mkdir -p {(folder := log.relative_to(EXAMPLES.parent))} && touch {folder}/issue.csv
+    """
+    listing = "git -C ../origin ls-tree -r --name-only HEAD"
+    done = subprocess.run(
+        ["sh", "-ec", setup + script + listing], cwd=tmp_path, capture_output=True, check=True
+    )
+    assert done.stdout.split()[-1].decode() == f"{folder}/issue.csv"
+
+
+def test_the_workflow_of_init_checks_out_the_submodule_that_it_suggests(tmp_path):
+    workflow = yaml.safe_load(flarebook.init(tmp_path)[1].read_text())
+    assert workflow["jobs"]["build"]["steps"][0]["with"]["submodules"] is True

@@ -10,8 +10,8 @@ from report_pages import markdown_of, partial_report
 
 def today(*, is_stale):
     issued = pd.Timestamp("2024-05-09 22:00")
-    outlook = pd.DataFrame({"date": [pd.Timestamp("2024-05-10")], "p_m1": [0.95]})
-    return SimpleNamespace(issued=issued, stale_after=issued, is_stale=is_stale, outlook=outlook)
+    now = {"disk": {"p_m1": 0.95}, "faults": ["Flare list: cannot be read."] * is_stale}
+    return SimpleNamespace(issued=issued, stale_after=issued, is_stale=is_stale, **now)
 
 
 def test_the_overview_dates_todays_forecast_and_marks_it_when_stale():
@@ -19,9 +19,10 @@ def test_the_overview_dates_todays_forecast_and_marks_it_when_stale():
         markdown_of(partial_report(today=today(is_stale=is_stale)), "index.md")
         for is_stale in (False, True)
     )
-    assert "For 10 May 2024 (UT)" in fresh and "95.0%" in fresh and "“M1+” means" in fresh
+    assert "from 9 May 2024, 22:00 UTC" in fresh and "95%" in fresh and "“M1+” means" in fresh
     assert " hidden>This forecast is stale" in fresh
     assert '">This forecast is stale' in stale
+    assert "Flare list: cannot be read." in stale and "all-clear" not in fresh
 
 
 def test_the_record_of_the_build_shows_no_markdown():

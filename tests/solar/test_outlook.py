@@ -11,10 +11,10 @@ from flarebook.solar.archive.observations import read_observations
 from flarebook.solar.columns import describe
 from flarebook.solar.forecast.days import observed_days
 from flarebook.solar.forecast.disk_flares import RecentFlares, rate_inputs
-from flarebook.solar.forecast.forecaster import Forecaster
 from flarebook.solar.forecast.outlook import outlook
-from flarebook.solar.forecast.regions import forecast, regions_at
+from flarebook.solar.forecast.regions import forecast
 from flarebook.solar.forecast.training import train_forecaster
+from flarebook.solar.service.now import now
 from toy_sun import DAY, HOUR, toy_sun
 
 FLARES, SUMMARIES, RECORDS = toy_sun(years=2)
@@ -100,6 +100,14 @@ def test_nothing_published_after_the_time_of_issue_changes_a_forecast(models):
     for found in others:
         np.testing.assert_allclose(found[CHANCES], expected[CHANCES], rtol=1e-12)
 
+    hours = {"start": issue - 2 * DAY, "end": issue, "model": models}
+    expected, *others = (
+        now(*each, **hours) for each in ((FLARES, SUMMARIES, RECORDS), cut, changed)
+    )
+    assert "sharp,summary,flares" in set(expected["rests_on"])
+    for found in others:
+        pd.testing.assert_frame_equal(found, expected, rtol=1e-12)
+
 
 @pytest.mark.parametrize("first_year", [2012, 2021])
 def test_it_forecasts_the_classes_of_each_era(models, first_year):
@@ -113,6 +121,22 @@ def test_it_forecasts_the_classes_of_each_era(models, first_year):
     large = flares[flares["goes_class"].str.match("[MX]")]
     flaring = large.assign(day=large["start"].dt.date).drop_duplicates(["day", "noaa_ar"])
     assert regions["p_m1"].sum() == pytest.approx(len(flaring), rel=0.15)
+
+
+def test_hourly_forecasts_are_calibrated_in_each_window(models):
+    """Against the flares of another simulated year, counted here."""
+    flares, summaries, _ = toy_sun(2014, years=1, seed=1)
+    found = now(
+        flares, summaries, start="2014-02-01", end="2014-12-25", every_hours=7, model=models
+    )
+    large = flares[flares["goes_class"].str.match("[MX]")]
+    large = pd.concat([large.assign(scope=name) for name in ("disk", large["noaa_ar"].astype(str))])
+    pairs = found[["issued", "scope", "window_hours"]].reset_index().merge(large)
+    delay = (pairs["start"] - pairs["issued"]) / HOUR
+    came = pairs.loc[(delay > 0) & (delay <= pairs["window_hours"]), "index"]
+    found = found.assign(came=found.index.isin(came), is_disk=found["scope"] == "disk")
+    means = found.groupby(["is_disk", "window_hours"])[["p_m1", "came"]].mean()
+    np.testing.assert_allclose(means["p_m1"], means["came"], rtol=0.25)
 
 
 def test_a_hole_in_the_list_is_no_quiet_sun(models):
@@ -195,20 +219,13 @@ def test_a_region_without_a_record_is_forecast_from_the_summary(models):
     assert today["flags"].iloc[0] == "no_sharp"
     np.testing.assert_allclose(found.filter(like="shap_m1_").sum(axis=1), logit(found["p_m1"]))
 
-    seen = read_observations(flares, summaries, records)
-    now = regions_at(Forecaster.load(models), day + 23 * HOUR, archive=seen.archive)
-    assert sorted(now["noaa_ars"]) == sorted(today["noaa_ars"])
-    assert ((now["time"] - now["data_time"]) / HOUR).round(1).tolist() == [5] * len(records) + [
-        22.5
-    ]
-
 
 def test_training_sees_no_day_after_its_last(tmp_path):
     is_late = FLARES["start"] >= "2013-02-01"
     changed = FLARES.assign(goes_class=FLARES["goes_class"].mask(is_late, "X1.0"))
     for name, flares in (("given", FLARES), ("changed", changed)):
         train_forecaster(tmp_path / name, flares, SUMMARIES, until="2013-01-31")
-    for name in ("solar-model.json", "outlook-model.json"):
+    for name in ("solar-model.json", "outlook-model.json", "now-model.json"):
         assert (tmp_path / "given" / name).read_text() == (tmp_path / "changed" / name).read_text()
 
 
@@ -223,6 +240,8 @@ def test_what_cannot_be_forecast_is_refused(models, tmp_path):
         outlook(FLARES, model=tmp_path)
     with pytest.raises(InputError, match="300 days"):
         train_forecaster(tmp_path, FLARES, until="2012-06-01")
+    with pytest.raises(InputError, match="300 days"):
+        train_forecaster(tmp_path, FLARES[:300], SUMMARIES[:300], until="2011-06-01")
 
 
 def test_the_commands_need_no_model(tmp_path):

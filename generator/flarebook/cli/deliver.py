@@ -25,10 +25,10 @@ def deliver(
     the columns that a terminal shows, the most important first.
     """
     from flarebook.cli.terminal import reporting, say, show_table
-    from flarebook.io.export.formats import suffix_of
+    from flarebook.table_files import file_format
 
     if out:  # A wrong name is refused before the work starts.
-        suffix_of(out)
+        file_format(out)
         _refuse_to_overwrite_inputs(out, [*make.args, *make.keywords.values()])
     with reporting(), flarebook.workers(jobs):
         table = make(strict=strict)

@@ -1,7 +1,6 @@
 """The commands that download archives into files that `build` reads."""
 
 from collections.abc import Callable
-from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -29,12 +28,12 @@ Nrt = Annotated[bool, Option("--nrt", help="The near-real-time series, not the d
 
 @app.command()
 def today(out: Folder = Path("data")) -> None:
-    """NOAA's latest flares, summaries and forecasts: all that `outlook` needs."""
+    """NOAA's latest flares, summaries and forecasts: all that `now` needs."""
     from flarebook.cli.terminal import say
 
     _run(flarebook.fetch_today, out)
     inputs = f"--flares {out / 'flares'} --summaries {out / 'summaries'}"
-    say(f"Now run: flarebook outlook {inputs} --start {datetime.now(UTC):%Y-%m-%d}")
+    say(f"Now run: flarebook now {inputs}")
 
 
 @app.command()

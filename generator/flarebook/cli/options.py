@@ -19,8 +19,8 @@ OutFile = Annotated[
     Path | None,
     Option(
         metavar="FILE",
-        help="Save the whole table as .csv, .ecsv, .fits, .vot, .parquet or .mrt, or a table for a "
-        "manuscript as .tex. Without this it is printed, as CSV in a pipe.",
+        help="Save the whole table as .csv, .ecsv, .fits, .vot, .parquet, .json or .mrt, or a "
+        "table for a manuscript as .tex. Without this it is printed, as CSV in a pipe.",
     ),
 ]
 Jobs = Annotated[int | None, Option(metavar="N", help="Use N cores. Default: all.")]

@@ -2,9 +2,9 @@
 
 from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import flarebook
 from flarebook.cli.deliver import deliver
@@ -23,6 +23,13 @@ Model = Annotated[
     Option(metavar="SITE", help="A built site, or its model file. Default: the one that ships."),
 ]
 Explain = Annotated[bool, Option("--explain", help="Add each input's SHAP value.")]
+_DEGRADED = 3
+_NOW_ON_SCREEN = ["issued", "scope", "window_hours", "p_c1", "p_m1", "p_m5", "p_x1"]
+_NOW_ON_SCREEN += ["rests_on", "flags"]
+
+
+def _time(meaning: str) -> Any:
+    return Option(metavar="TIME", help=meaning)
 
 
 def predictors(
@@ -30,6 +37,52 @@ def predictors(
 ) -> None:
     """SHARP FITS files to predictors, one row a HARP and time."""
     deliver(partial(flarebook.predictors, paths), out, jobs, strict)
+
+
+def now(
+    flares: Annotated[list[str], _FLARES],
+    summaries: Summaries = None,
+    sharp: Sharp = None,
+    at: Annotated[str | None, _time("The time of issue, in UTC. Default: the present.")] = None,
+    start: Annotated[str | None, _time("Replay a period: its first time of issue.")] = None,
+    end: Annotated[str | None, _time("Its last. Default: that of the newest data.")] = None,
+    every_hours: Annotated[
+        float | None, Option(metavar="N", help="The hours between its issues. Default: 1.")
+    ] = None,
+    log: Annotated[
+        Path | None, Option(metavar="DIR", help="Add each issue to the log in this folder.")
+    ] = None,
+    model: Model = None,
+    regions: Regions = None,
+    out: OutFile = None,
+    column_map: ColumnMap = None,
+    jobs: Jobs = None,
+    strict: Strict = False,
+) -> None:
+    """The chance of a flare in the next 6, 12 and 24 hours, for the disk and each region.
+
+    For one moment, exit status 3 means that an input is stale or broken, and that the forecast
+    written does without it.
+    """
+    from flarebook.solar.service.health import is_degraded
+
+    make = partial(
+        flarebook.now,
+        flares,
+        summaries,
+        sharp,
+        at=at,
+        start=start,
+        end=end,
+        every_hours=every_hours,
+        log=log,
+        model=model,
+        regions=regions,
+        columns=as_mapping(column_map),
+    )
+    table = deliver(make, out, jobs, strict, on_screen=_NOW_ON_SCREEN)
+    if start is None and is_degraded(table).any():
+        raise Exit(_DEGRADED)
 
 
 def forecast(
@@ -46,7 +99,10 @@ def forecast(
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """Each region's chance of a flare, from SHARP rows, region summaries or both."""
+    """Each region's chance of a flare, at the time of each SHARP record or region summary.
+
+    For the chance at the present time, which counts the flares since, use `now`.
+    """
     make = partial(
         flarebook.forecast,
         paths,
@@ -91,7 +147,7 @@ def outlook(
 
 
 def train_forecaster(
-    folder: Annotated[Path, Argument(metavar="FOLDER", help="Where to write the two models.")],
+    folder: Annotated[Path, Argument(metavar="FOLDER", help="Where to write the models.")],
     flares: Annotated[list[str], _FLARES],
     summaries: Summaries = None,
     sharp: Sharp = None,
@@ -101,7 +157,7 @@ def train_forecaster(
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """Train the models of `forecast` and `outlook`, without building a site."""
+    """Train the models of `now`, `forecast` and `outlook`, without building a site."""
     make = partial(
         flarebook.train_forecaster,
         folder,
@@ -115,4 +171,4 @@ def train_forecaster(
     deliver(make, None, jobs, strict)
 
 
-COMMANDS = (predictors, forecast, outlook, train_forecaster)
+COMMANDS = (predictors, now, forecast, outlook, train_forecaster)

@@ -17,6 +17,7 @@ ADDRESSES = {
     "SWPC": "ftp://ftp.swpc.noaa.gov/pub/indices/events",
     "SWPC_FORECASTS": "ftp://ftp.swpc.noaa.gov/pub/forecasts",
     "SWPC_TEXT": "https://services.swpc.noaa.gov/text",
+    "SWPC_JSON": "https://services.swpc.noaa.gov/json",
     "XSA": "https://nxsa.esac.esa.int/nxsa-sl/servlet/data-action-aio",
     "GAIA": "https://gea.esac.esa.int/tap-server/tap",
     "SIMBAD": "https://simbad.cds.unistra.fr/simbad/sim-tap",

@@ -15,6 +15,7 @@ from flarebook.io.settings import Section
 from flarebook.io.writing import write_whole
 from flarebook.run.cache import caching
 from flarebook.run.disk import spilling_to
+from flarebook.run.errors import InputError
 from flarebook.run.fingerprint import file_digest
 from flarebook.run.openmp import import_lightgbm
 from flarebook.run.parallel import stop_workers, workers
@@ -125,9 +126,12 @@ def _run_studies(config: Config, *, simulated: bool, strict: bool) -> dict[str, 
 
 def _check_paths(config: Config, out: Path) -> None:
     """Find in a second what would otherwise stop the build after minutes."""
-    paths = _paths_in(section for _, section in config)
-    for path in paths:
+    # Today's forecast does without an input that is missing, and says so.
+    for path in _paths_in(section for name, section in config if name != "today"):
         require_present(path)
+    paths = _paths_in(section for _, section in config)
+    if config.today and config.today.log:
+        paths.append(config.today.log)
     for folder in destinations(config.site, out):
         check_destination(folder, paths)
 
@@ -167,12 +171,18 @@ def _public_settings(section: Section) -> dict[str, Any]:
         name: _public_settings(value) for name, value in section if isinstance(value, Section)
     }
     files = {name: [Path(path).name for path in paths] for name, paths in section.inputs().items()}
-    return section.model_dump(mode="json") | nested | files
+    folders = {name: value.name for name, value in section if isinstance(value, Path)}
+    return section.model_dump(mode="json") | nested | files | folders
 
 
 def _digests(config: Config, downloads: Path) -> dict[str, str]:
     """Each file is named from the folder that the inputs share, which leaves out the user's own."""
-    files = {*find_files(_paths_in(section for name, section in config if name != "site"))}
+    files = {*find_files(_paths_in([config.stellar]))}
+    # Solar readers take JSON files too, and today's forecast may lack an input.
+    for path in _paths_in([config.solar, config.outlook, config.today]):
+        for suffixes in (None, [".json"]):
+            with suppress(InputError):
+                files |= {*find_files(path, suffixes)}
     files |= {*filter(None, map(catalog_partner, files))}
     digests: dict[str, str] = {}
     fetched = {file for file in files if file.is_relative_to(downloads)}

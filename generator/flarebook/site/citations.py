@@ -38,7 +38,7 @@ def credits_of(report: Report) -> list[str]:
     if report.simulated:
         owed.append("The data are simulated, and support no claim about the sky.")
     else:
-        if report.solar or (report.today and report.today.recent is not None):
+        if report.solar or (report.today and report.today.regions["harpnum"].notna().any()):
             owed.append("SHARP data are by NASA/SDO and the HMI science team (Bobra et al. 2014).")
         if report.solar or report.outlook or report.today:
             owed.append("GOES flare lists and Solar Region Summaries are by NOAA.")

@@ -38,16 +38,17 @@ def run_mkdocs(
     settings: SiteSettings | None = None,
     own: Collection[str] = (),
     whole: bool = True,
+    with_manual: bool = True,
 ) -> None:
     """Build `site_src` and `pages` (path to content) into the folder `site`, emptying it first.
 
     A broken link stops the build, unless it is on one of the user's `own` pages. Unless the site
-    is to be `whole`, the manual is left out and no link is checked.
+    is to be `whole`, no link is checked.
     """
     settings = settings or SiteSettings()
     with tempfile.TemporaryDirectory(dir=site.parent) as scratch, _warnings() as warnings:
         sources = Path(scratch)
-        _gather(pages, sources, with_manual=whole)
+        _gather(pages, sources, with_manual=whole and with_manual)
         config = load_config(
             str(BUNDLE / "mkdocs.yml"),
             site_name=html.escape(title),  # the theme prints it unescaped
@@ -65,6 +66,9 @@ def run_mkdocs(
         messages = [record.getMessage() for record in warnings]
     if whole:
         _check_links(messages, own)
+    if whole and not with_manual:
+        for folder in ("catalog", "screenshots"):
+            shutil.rmtree(site / "assets" / folder)
     _trim_theme(site)
     _let_search_run_from_disk(site)
     (site / "assets/vendor").mkdir(exist_ok=True)

@@ -34,16 +34,18 @@ def write_pages(
     """
     figures = Figures(report.simulated)
     pages = pages_of(report, only)
+    with_manual = not (only or report.is_today_alone)
     context |= {"figures": figures, "opening": own.opening}
     run_mkdocs(
         own.files | {page.path: render_page(report, page, **context) for page in pages},
         site,
         title=report.title,
         simulated=report.simulated,
-        nav=as_mkdocs_nav([*pages, *own.pages, *([] if only else manual_pages())]),
+        nav=as_mkdocs_nav([*pages, *own.pages, *(manual_pages() if with_manual else [])]),
         settings=report.site,
         own=[*own.files, *([OPENING] if own.opening else [])],
         whole=not only,
+        with_manual=with_manual,
     )
     figures.write(site / "figures")
 
@@ -53,10 +55,14 @@ def pages_of(report: Report, only: Collection[str] = ()) -> list[Page]:
     wanted = (page for page in report_pages() if not only or page.path in only)
     word = band_word(report.stellar) if report.stellar else "X-ray"
     return [
-        replace(page, nav=(page.nav[0].replace("X-ray", word), *page.nav[1:]))
+        replace(page, nav=(_section(page.nav[0], word, report), *page.nav[1:]))
         for page in wanted
         if holds(page.when)(vars(report))
     ]
+
+
+def _section(name: str, band: str, report: Report) -> str:
+    return "About" if name == "Downloads" and report.is_today_alone else name.replace("X-ray", band)
 
 
 def render_page(report: Report, page: Page, **context: Any) -> str:

@@ -13,6 +13,7 @@ from flarebook.site.catalog.regions import write_region_catalog
 from flarebook.site.catalog.stellar import write_stellar_catalog
 from flarebook.site.destination import is_current, replacing
 from flarebook.site.downloads import downloads_of
+from flarebook.site.feed import write_for_programs
 from flarebook.site.own_pages import read_own_pages
 from flarebook.site.pages import write_pages
 from flarebook.site.readme import readme
@@ -50,6 +51,8 @@ def publish(report: Report, out: Path, seconds: dict[str, float], *, afresh: boo
             files.rename(site / "downloads")
         with stage("Writing the catalogs' data"):
             _write_catalogs(report, site)
+        if report.today:
+            write_for_programs(report, report.today, site)
         write_build_record(report, seconds, site / "downloads/build.json")
 
 
@@ -69,7 +72,7 @@ def _write_downloads(report: Report, files: Path, bulk: Path) -> dict[str, Any]:
         report.solar.forecaster.save(files / model_name("solar"))
     if report.outlook:
         report.outlook.model.save(files / model_name("outlook"))
-    for folder in {files, bulk}:
+    for folder in () if report.is_today_alone else {files, bulk}:
         (folder / "ReadMe").write_text(readme(report, downloads), encoding="ascii")
     return {
         "downloads": downloads,

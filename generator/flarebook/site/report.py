@@ -41,6 +41,11 @@ class Report:
     omissions: list[Omission]
     outlook: OutlookResults | None = None
 
+    @property
+    def is_today_alone(self) -> bool:
+        """Such a site has no tables to download, and does without the manual."""
+        return self.today is not None and not (self.solar or self.outlook or self.stellar)
+
     def provenance(self) -> dict[str, str]:
         """What every exported file says of its origin."""
         return {

@@ -8,12 +8,13 @@ from flarebook.learn.columns import SCORE_COLUMNS
 from flarebook.solar import flags
 from flarebook.solar.forecast.disk_inputs import DISK_INPUTS
 from flarebook.solar.forecast.history import HAS_FLARED, HISTORY, VERSION_1_HISTORY, FadingSum
-from flarebook.solar.forecast.region_inputs import TREND_HOURS, trend_name
+from flarebook.solar.forecast.region_inputs import BACKGROUND, TREND_HOURS, trend_name
 from flarebook.solar.forecast.spots import SPOT_INPUTS
 from flarebook.solar.predictors.registry import PREDICTORS
 from flarebook.solar.scoreboard.columns import SCOREBOARD_COLUMNS
 
 _TIME, _COUNT, _CHANCE = "time.epoch", "meta.number", "stat.probability"
+_INPUTS = {"flares": "the flare list", "summaries": "the summaries", "sharp": "the SHARP records"}
 _FLUX = "phot.flux;em.X-ray"
 
 # One of each for every target: {} is its class.
@@ -80,6 +81,19 @@ def _shap(target: str, name: str) -> Column:
     return Column(f"shap_{target}_{name}", f"{label}: SHAP value", meaning)
 
 
+def _health_of(name: str) -> tuple[Column, Column]:
+    states = "sound, not_given, stale, broken" + ", gap, silent, no_small_flares" * (
+        name == "flares"
+    )
+    what = _INPUTS[name]
+    return (
+        Column(f"{name}_health", f"Health of {what}", f"The state of {what}: one of {states}."),
+        Column(
+            f"{name}_age_hours", f"Age of {what}", f"The age of the newest data in {what}.", "h"
+        ),
+    )
+
+
 COLUMNS = (
     by_name(
         Column(
@@ -107,7 +121,8 @@ COLUMNS = (
             "rests_on",
             "Rests on",
             "What the forecast uses: sharp (SHARP records), summary (the Solar Region Summary), "
-            "flares (recent ones), or climate (only the rate of M flares in the last months).",
+            "flares (recent ones), earlier_activity (the flares before a gap in the list), or "
+            "climate (only the rate of M flares in the last months).",
             "",
             "meta.code",
         ),
@@ -133,6 +148,7 @@ COLUMNS = (
         ),
         Column("flags", "Flags", "What to beware of in this row.", "", "meta.code.qual"),
         *(_of_target(stem, target) for stem in _OF_TARGET for target in ("m1", "c1", "x1")),
+        _of_target("p", "m5"),
         Column("first_time", "First seen", "The region's first record, in UTC.", "", "time.start"),
         Column("last_time", "Last seen", "The region's last record, in UTC.", "", "time.end"),
         Column("rows", "Rows", "How many records there are.", "", _COUNT),
@@ -169,6 +185,7 @@ COLUMNS = (
         ),
         Column("base_value", "Base value", "The log-odds from which an explanation starts."),
         *(_past_flares(name, fading) for name, fading in HISTORY.items()),
+        BACKGROUND,
         Column(HAS_FLARED, "Has flared lately", "Near 1 after a flare in the last days, else 0."),
     )
     | SPOT_INPUTS
@@ -176,6 +193,19 @@ COLUMNS = (
     | by_name(
         Column("lead_days", "Days ahead", "1 for the UT day after the time of issue, up to 3."),
         Column("issued", "Issued", "When the forecast was issued, in UTC.", "", "time.epoch"),
+        Column("scope", "Scope", "disk, or the NOAA number of a region.", "", "meta.id"),
+        Column(
+            "limb_share",
+            "Share of the limb",
+            "The chance that the next M1+ flare, if one comes in 24 hours, is from beyond 70° of "
+            "longitude or from no listed region.",
+            "",
+            _CHANCE,
+        ),
+        Column("just_set", "Just set", "The regions that set in the last three days."),
+        Column("due_to_return", "Due to return", "The regions due to rise within three days."),
+        *(column for name in _INPUTS for column in _health_of(name)),
+        Column("model", "Model", "The checksum of the models that made the forecast."),
     )
     | SCOREBOARD_COLUMNS
     | PREDICTORS

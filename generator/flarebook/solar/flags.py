@@ -6,6 +6,7 @@ import pandas as pd
 
 from flarebook.io.columns import Flag
 from flarebook.io.flags import has_flag, with_flag
+from flarebook.run.arrays import Bools
 
 FLAGS = {
     flag.name: flag
@@ -28,7 +29,13 @@ FLAGS = {
         Flag("no_region", "The HARP has no NOAA number, so only position can tie a flare to it."),
         Flag("unmapped", "No map or keyword gives the HARP's regions, so its flares are unknown."),
         Flag("simulated", "The record is simulated."),
-        Flag("no_flare_history", "Forecast without past flares, since no flare list covers them."),
+        Flag("no_flare_history", "Forecast without the latest flares, since no list covers them."),
+        Flag("flare_gap", "The flare list has a gap in the last four days, or has stopped."),
+        Flag("long_silence", "The flare list has been silent for so long that it may have a gap."),
+        Flag("no_small_flares", "The flare list holds hardly any flare below M1."),
+        Flag("provisional", "The flare list was written before the time of issue."),
+        Flag("broken_input", "An input could not be read, and the forecast does without it."),
+        Flag("old_sharp", "The newest usable SHARP record was over 4.5 hours old."),
         Flag("list_ended", "The flare list ends well before the issue, so this may be too low."),
         Flag("no_sharp", "Forecast without a SHARP record, since there is no usable one."),
         Flag(
@@ -44,7 +51,7 @@ LIMB_DEGREES = 70
 """Beyond this longitude, noise swamps the vector field (Bobra et al. 2014)."""
 
 
-def add_flags(rows: pd.DataFrame, **conditions: pd.Series | bool) -> pd.DataFrame:
+def add_flags(rows: pd.DataFrame, **conditions: pd.Series | Bools | bool) -> pd.DataFrame:
     """The rows, with each named flag raised where its condition holds."""
     for name, holds in conditions.items():
         is_new = ~has_flag(rows, FLAGS[name].name) & holds

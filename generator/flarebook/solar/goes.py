@@ -9,6 +9,7 @@ OPERATIONAL, TRUE = "operational", "true"
 OPERATIONAL_FACTOR = 0.7
 """Classes reported from GOES 8–15 were the true flux times this."""
 _REPORTED_SHARE = {OPERATIONAL: OPERATIONAL_FACTOR, TRUE: 1.0}
+_BLACKOUTS = {"R1": "M1", "R2": "M5", "R3": "X1", "R4": "X10", "R5": "X20"}
 _FIRST_TRUE_SATELLITE = 16
 GOES_16_IN_SERVICE = pd.Timestamp("2019-12-09")
 CLASS_MEANING = (
@@ -29,6 +30,12 @@ def flux_class(flux: float) -> str:
         (name for name in LETTERS if class_flux(name) <= flux), key=class_flux, default="A"
     )
     return f"{letter}{np.floor(round(10 * flux / class_flux(letter), 6)) / 10:.1f}"
+
+
+def radio_blackout(flux: float) -> str | None:
+    """The level on NOAA's R scale of a flare with this peak flux; None below M1."""
+    reached = [level for level, least in _BLACKOUTS.items() if flux >= class_flux(least)]
+    return reached[-1] if reached else None
 
 
 def scale_of(satellite: pd.Series, start: pd.Series) -> pd.Series:

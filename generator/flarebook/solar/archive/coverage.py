@@ -52,6 +52,11 @@ _CUTS = {
 }
 # A list this long with no small flare in it was cut at a class.
 _LONG_LIST = 30
+# So is one while nearly all of its latest flares are large, as DONKI's are. The shares are by flux
+# in W/m², and no 150 flares in a row in NOAA's lists of 1996 to 2019 reach them. A busy list is
+# never judged so, since in a storm the bright Sun hides small flares from every list.
+_SHARES_OF_A_CUT_LIST = {5e-6: 0.95, 1e-5: 0.7}
+_LATEST_FLARES, _FEWEST_FLARES = 150, 8
 # A list's own rate is the lower of those over a solar rotation and a year, since one busy region
 # can inflate the first. A young list's flares are spread over two days at least.
 _RATE_DAYS, _YOUNGEST_DAYS = (27, 365), 2
@@ -59,8 +64,9 @@ _RATE_DAYS, _YOUNGEST_DAYS = (27, 365), 2
 _AREA_OF_DAILY_FLARE, _LOG_R_OF_DAILY_FLARE = 270, 4.15
 _MOST_FLARES_A_DAY = 8
 _BUSY_FLARES_A_DAY = 6
-# NOAA's daily file stays current this long after it was written: the time for a scheduled run.
-_GRACE = pd.Timedelta(hours=3)
+GRACE = pd.Timedelta(hours=1)
+"""A file that states when it was written stays current this long. NOAA rewrites the day's list
+at least every half hour."""
 # A flare history is mostly the last day's flares, so all of that day must have been watched.
 _RECENT = pd.Timedelta(hours=24)
 _DAY, _INSTANT = np.timedelta64(24 * 3600 * 10**6, "us"), np.timedelta64(1, "us")
@@ -75,7 +81,7 @@ def stated_coverage(spans: pd.DataFrame) -> pd.DataFrame:
     """The coverage of a list that states its own `start` and `end`, as NOAA's daily files do."""
     spans = spans.astype("datetime64[us]")
     return spans.assign(
-        min_flux=0.0, current_from=spans["start"], current_until=spans["end"] + _GRACE
+        min_flux=0.0, current_from=spans["start"], current_until=spans["end"] + GRACE
     )
 
 
@@ -93,19 +99,46 @@ def inferred_coverage(flares: pd.DataFrame) -> pd.DataFrame:
     limits = (peaks + np.minimum(limit / rate, longest) * _DAY for limit in _BY_OWN_RATE)
     stretches = _stretches(peaks, *limits, last=peaks[-1])
     stretches.loc[0, "start"] = flares["start"].min().normalize()
-    return stretches.assign(min_flux=min_flux)[COLUMNS]
+    stretches = stretches.assign(min_flux=min_flux)[COLUMNS]
+    is_cut = _has_only_large(flares.sort_values("peak")["flux"], days)
+    if not is_cut.any():
+        return stretches
+    edges = np.r_[stretches["start"].min().to_datetime64(), peaks, _NEVER]
+    changes = edges[np.flatnonzero(np.diff(np.r_[True, False, is_cut, True]))]
+    whole = pd.DataFrame({"start": changes[::2], "end": changes[1::2]})
+    whole = whole.assign(current_from=whole["start"], current_until=whole["end"])
+    of_large = stretches.assign(min_flux=max(min_flux, *_SHARES_OF_A_CUT_LIST))
+    return pd.concat([of_large, _overlap(stretches, whole)], ignore_index=True)
 
 
 def stitched(coverages: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The coverage of several lists together.
 
     A list was watching until the midnight after its last flare if another carries on from there.
+    Where files that state their times take over from a table, they alone say what is current.
     """
     spans = pd.concat(coverages, ignore_index=True)
+    stated = spans[is_stated(spans)]
     midnight = spans["end"].dt.ceil("D")
-    is_stated = spans["current_until"] == spans["end"] + _GRACE  # as `stated_coverage` makes it
-    is_continued = ~is_stated & midnight.isin(spans["start"])
-    return spans.assign(end=spans["end"].mask(is_continued, midnight))
+    is_continued = ~is_stated(spans) & midnight.isin(spans["start"])
+    ends = spans["end"].mask(is_continued, midnight)
+    until = spans["current_until"].copy()
+    for row in spans.index[~is_stated(spans)]:
+        if ((stated["end"] > ends[row]) & (stated["start"] <= until[row])).any():
+            until[row] = min(until[row], ends[row])
+    return spans.assign(end=ends, current_until=until)
+
+
+def is_stated(coverage: pd.DataFrame) -> pd.Series:
+    """Marks the spans that `stated_coverage` made."""
+    return coverage["current_until"] == coverage["end"] + GRACE
+
+
+def is_sparse(days: Floats, count: int) -> Bools:
+    """At each flare's time in days, whether the latest `count` came too slowly for a storm."""
+    place = np.arange(len(days))
+    first = np.maximum(place - count, 0)
+    return place - first < _BUSY_FLARES_A_DAY * (days - days[first])
 
 
 def activity_of_summaries(regions: pd.DataFrame) -> pd.Series:
@@ -167,17 +200,21 @@ def is_covered(coverage: pd.DataFrame, starts: pd.Series, ends: pd.Series, flux:
     return _is_within(*_joined(coverage, flux, "start", "end"), starts, ends)
 
 
-def is_current(coverage: pd.DataFrame, times: pd.Series, flux: float) -> Bools:
-    """For forecasts: whether the list had watched the last day, as far as was then known."""
+def is_current(
+    coverage: pd.DataFrame, times: pd.Series, flux: float, since: pd.Series | None = None
+) -> Bools:
+    """For forecasts: whether the list had watched the last day, as far as was then known.
+
+    `since` gives another start for each period than a day before its time.
+    """
+    since = times - _RECENT if since is None else since
     opens, closes = _joined(coverage, flux, "current_from", "current_until")
     if not len(opens):
         return np.zeros(len(times), dtype=bool)
     opened = pd.Series(opens[np.searchsorted(opens, _stamps(times), side="right") - 1], times.index)
     # The flare that ends a doubtful silence also shows whether that was a hole.
-    was_watching = is_covered(coverage, times - _RECENT, opened, flux)
-    return _is_within(opens, closes, times, times) & (
-        was_watching | (opened <= times - _RECENT).to_numpy()
-    )
+    was_watching = is_covered(coverage, since, opened, flux)
+    return _is_within(opens, closes, times, times) & (was_watching | (opened <= since).to_numpy())
 
 
 def watched_hours(
@@ -198,6 +235,15 @@ def watched_hours(
 
 def _signs_of_life(coverage: pd.DataFrame, flares: pd.DataFrame) -> np.ndarray:
     return np.sort(np.r_[_stamps(coverage["start"]).min(), _stamps(flares["peak"])])
+
+
+def _has_only_large(fluxes: pd.Series, days: Floats) -> Bools:
+    """At each flare, in order, whether the list's latest flares are nearly all large."""
+    is_large = [
+        (fluxes >= flux).rolling(_LATEST_FLARES, _FEWEST_FLARES).mean() >= share
+        for flux, share in _SHARES_OF_A_CUT_LIST.items()
+    ]
+    return np.any(is_large, axis=0) & is_sparse(days, _LATEST_FLARES)
 
 
 def _cut_so_far(flares: pd.DataFrame) -> _Cut:

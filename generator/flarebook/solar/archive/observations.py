@@ -1,7 +1,8 @@
 """Whatever a forecast can rest on, read together: flare lists, summaries and SHARP records."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 from flarebook.io.files import Tables
 from flarebook.run.provenance import LeftOut
@@ -23,12 +24,18 @@ class Observations:
             return self.archive.left_out
         return self.listed.left_out + (self.summaries.left_out if self.summaries else [])
 
-    @property
+    @cached_property
     def of_disk(self) -> FlareList:
         """The flare list, without the silences that the sunspots belie."""
         if self.summaries is None:
             return self.listed
         return self.listed.judged(activity_of_summaries(self.summaries.regions))
+
+    def bridged(self) -> "Observations":
+        """The same, with the flare list read across its gaps. See `FlareList.bridged`."""
+        listed = self.listed.bridged()
+        archive = self.archive and replace(self.archive, listed=listed, coverage=listed.coverage)
+        return Observations(listed, self.summaries, archive)
 
 
 def read_observations(

@@ -75,11 +75,15 @@ class DailyArchive:
         days: list[date],
         get: Callable[[list[date]], Iterable[DayOfData]],
         log: DownloadLog,
+        *,
+        newest_first: bool = False,
     ) -> None:
         """Bring the folder up to date. `get` gives each day of a page that has any content."""
         held = self._settled_files(folder)
         log.keep(held[day] for day in days if day in held)
         pages = list(runs(set(days) - held.keys(), self.page_days))
+        if newest_first:
+            pages = [page[::-1] for page in reversed(pages)]
         for page in track(pages, self.stem, len(pages)):
             # Decided before asking, since the reply may come after midnight.
             old_enough = {day for day in page if (today() - day).days >= self.settling_days}

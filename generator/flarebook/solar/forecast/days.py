@@ -39,6 +39,11 @@ def issue_times(first_date: pd.Timestamp, last_date: pd.Timestamp) -> pd.Series:
     return pd.Series(days + ISSUE_TIME)
 
 
+def days_to_noon(lead: int) -> float:
+    """From the time of issue to the middle of the day forecast."""
+    return lead + 0.5 - ISSUE_TIME / DAY
+
+
 def dates_forecast(issues: pd.Series, lead: int) -> pd.Series:
     return issues.dt.normalize() + lead * DAY
 

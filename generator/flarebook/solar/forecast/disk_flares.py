@@ -5,17 +5,18 @@ import pandas as pd
 from scipy.special import expit
 
 from flarebook.io.columns import Column, by_name
-from flarebook.run.arrays import Bools, Floats, Ints
+from flarebook.run.arrays import Bools, Floats
 from flarebook.solar import goes
 from flarebook.solar.archive.coverage import is_current, watched_hours
 from flarebook.solar.archive.flare_list import FlareList
-from flarebook.solar.forecast.days import ISSUE_TIME
+from flarebook.solar.flags import LIMB_DEGREES
 from flarebook.solar.forecast.history import (
     COUNTED_FLUX,
     HOUR,
     SMALLEST_FLARE,
     FadingSum,
     is_counted,
+    pairs_within,
 )
 from flarebook.solar.forecast.spots import DAY, spot_groups
 from flarebook.solar.position import degrees_a_day
@@ -47,6 +48,9 @@ RATE_INPUTS = by_name(
 RETURNING = Column(
     "returning", "Returning flare sites", "The log of 1 plus the flaring of sites now rising again."
 )
+_LIMB_SUMS = {f"limb_flaring_{hours}h": f"disk_flaring_{hours}h" for hours in (24, 96)}
+LIMB_FLARING = tuple(_LIMB_SUMS)
+"""The log of the flaring at the limb or in no known region, over that of the rest of the disk."""
 
 _MEMORY = 32 * DAY  # in which a site seen at the east limb has come round to it again
 _BUSY_COUNT = 6  # beyond this many, further small flares say less
@@ -59,15 +63,11 @@ _HIDDEN_BEYOND, _HIDING_WIDTH = 95, 6
 _RISING = (260, 300)  # longitudes, counted on round the far side, of the east limb
 _FORGETTING = 60  # degrees before the west limb, over which a flare's part in `returning` fades
 _LONGEST_UNSEEN = 6 * DAY  # in which a region's last listed position still places its flares
-# A list with this many flares a day over this long is doubted once it has missed this many.
-_BUSY_FLARES_A_DAY, _BUSY_SPELL, _MOST_FLARES_MISSED = 5, 8 * DAY, 10
-# Beyond a list's end, this many flares overdue (one chance in twenty) suggest that it has stopped.
-_FLARES_OVERDUE = 3
 
 
-def facing(lon: Floats, lat: Floats, lead: int) -> Floats:
-    """Of a site so placed at the time of issue, the share of flares seen on the day forecast."""
-    return expit((_HIDDEN_BEYOND - _at_noon(lon, lat, lead)) / _HIDING_WIDTH)
+def facing(lon: Floats, lat: Floats, days: float) -> Floats:
+    """Of a site so placed at the time of issue, the share of flares seen that many days later."""
+    return expit((_HIDDEN_BEYOND - _turned(lon, lat, days)) / _HIDING_WIDTH)
 
 
 class RecentFlares:
@@ -76,23 +76,26 @@ class RecentFlares:
     def __init__(self, listed: FlareList, issues: pd.Series, summaries: Summaries | None) -> None:
         flares = listed.flares[is_counted(listed.flares["true_flux"].to_numpy(float))]
         flares = flares[flares["peak"].between(issues.min() - _MEMORY, issues.max())]
-        flares = _placed(flares.sort_values("peak", kind="stable"), summaries)
-        flare, self._issue = _pairs(flares["peak"], issues)
+        flares = placed(flares.sort_values("peak", kind="stable"), summaries)
+        flare, self._issue = pairs_within(flares["peak"], flares["peak"] + _MEMORY, issues)
         self._coverage, self._issues = listed.coverage, issues
         self._flux, self._lat = (
             flares[name].to_numpy(float)[flare] for name in ("true_flux", "lat")
         )
-        self._hours = (issues.to_numpy()[self._issue] - flares["peak"].to_numpy()[flare]) / HOUR
+        hours, faded = (
+            (clock(issues).to_numpy()[self._issue] - clock(flares["peak"]).to_numpy()[flare]) / HOUR
+            for clock in (pd.Series, listed.fading_clock)
+        )
         self._first_lon = flares["lon"].to_numpy(float)[flare]
-        self._lon = self._first_lon + self._hours / 24 * degrees_a_day(self._lat)
+        self._lon = self._first_lon + hours / 24 * degrees_a_day(self._lat)
         self._parts = {
-            name: fading.weights(self._flux) * np.exp(-self._hours / fading.hours)
+            name: fading.weights(self._flux) * np.exp(-faded / fading.hours)
             for name, fading in _SUMS.items()
         }
 
-    def inputs(self, lead: int | None = None) -> pd.DataFrame:
-        """`RECENT_INPUTS`. For a `lead`, flares of regions that will have set count for less."""
-        seen = 1 if lead is None else np.nan_to_num(facing(self._lon, self._lat, lead), nan=1)
+    def inputs(self, days: float | None = None) -> pd.DataFrame:
+        """`RECENT_INPUTS`. Flares count for less if their region sets within these days."""
+        seen = 1 if days is None else self._seen(days)
         sums = {
             name: np.where(self._is_known(_SUMS[name].hours), self._total(parts * seen), np.nan)
             for name, parts in self._parts.items()
@@ -104,14 +107,27 @@ class RecentFlares:
         busy = np.maximum(inputs["disk_count_96h"] - np.log1p(_BUSY_COUNT), 0)
         return inputs.assign(disk_busy=busy, flare_size=size)
 
-    def returning(self, lead: int) -> pd.Series:
+    def returning(self, days: float) -> pd.Series:
         """The flaring, a turn of the Sun ago, of the sites that will be at the east limb."""
-        lon = _at_noon(self._lon, self._lat, lead)
+        lon = _turned(self._lon, self._lat, days)
         lately = np.exp((self._first_lon - 90) / _FORGETTING)
         parts = np.sqrt(self._flux / COUNTED_FLUX) * lately
         total = self._total(np.where((lon > _RISING[0]) & (lon < _RISING[1]), parts, 0))
         is_known = self._is_known(_MEMORY / HOUR / 4)
         return pd.Series(np.log1p(total), self._issues.index, name=RETURNING.name).where(is_known)
+
+    def at_limb(self, days: float) -> pd.DataFrame:
+        """`LIMB_FLARING`, for the sites' positions that many days after each time of issue."""
+        is_inside = np.abs(_turned(self._lon, self._lat, days)) <= LIMB_DEGREES
+        seen, odds = self._seen(days), {}
+        for name, source in _LIMB_SUMS.items():
+            parts = self._parts[source] * seen
+            ratio = (self._total(parts * ~is_inside) + 1) / (self._total(parts * is_inside) + 1)
+            odds[name] = np.where(self._is_known(_SUMS[source].hours), np.log(ratio), np.nan)
+        return pd.DataFrame(odds, self._issues.index)
+
+    def _seen(self, days: float) -> Floats:
+        return np.nan_to_num(facing(self._lon, self._lat, days), nan=1)
 
     def _total(self, parts: Floats) -> Floats:
         return np.bincount(self._issue, parts, len(self._issues)).astype(float)
@@ -136,37 +152,11 @@ def rate_inputs(listed: FlareList, issues: pd.Series) -> pd.DataFrame:
     return rates
 
 
-def falls_silent(listed: FlareList, issues: pd.Series) -> Bools:
-    """Whether a busy list has suddenly gone silent by each time of issue.
-
-    The Sun does so on one day in a hundred, but only a summary can tell that from a hole. Lists
-    without small flares do so too often to be doubted for it.
-    """
-    peaks = listed.flares["peak"].sort_values(ignore_index=True)
-    so_far = peaks.searchsorted(issues, "right")
-    last = peaks.reindex(so_far - 1).set_axis(issues.index)
-    rate = (so_far - peaks.searchsorted(last - _BUSY_SPELL)) / (_BUSY_SPELL / DAY)
-    missed = rate * ((issues - last) / DAY).to_numpy()
-    small = listed.flares.loc[listed.flares["flux"] < goes.class_flux(SMALLEST_FLARE), "peak"]
-    is_complete = (issues >= small.min()).to_numpy()
-    return is_complete & (rate >= _BUSY_FLARES_A_DAY) & (missed > _MOST_FLARES_MISSED)
+def _turned(lon: Floats, lat: Floats, days: float) -> Floats:
+    return lon + days * degrees_a_day(lat)
 
 
-def has_ended(listed: FlareList, issues: pd.Series) -> Bools:
-    """Whether the list ends so long before each time of issue that flares are likely missing.
-
-    A later flare would show that it had not ended, so this must not decide a probability.
-    """
-    end = listed.coverage["end"].max()
-    rate = (listed.flares["peak"] > end - _BUSY_SPELL).sum() / (_BUSY_SPELL / DAY)
-    return (rate * ((issues - end) / DAY) > _FLARES_OVERDUE).to_numpy()
-
-
-def _at_noon(lon: Floats, lat: Floats, lead: int) -> Floats:
-    return lon + (lead + 0.5 - ISSUE_TIME / DAY) * degrees_a_day(lat)
-
-
-def _placed(flares: pd.DataFrame, summaries: Summaries | None) -> pd.DataFrame:
+def placed(flares: pd.DataFrame, summaries: Summaries | None) -> pd.DataFrame:
     """Each flare at its region's position, by the last summary before it that listed the region.
 
     The lists' own positions are not used: most lists lack them, so no model has seen them.
@@ -184,10 +174,3 @@ def _placed(flares: pd.DataFrame, summaries: Summaries | None) -> pd.DataFrame:
     )
     turned = (found["peak"] - found["time"]) / DAY * degrees_a_day(found["lat"].to_numpy())
     return found.assign(lon=found["lon"] + turned)
-
-
-def _pairs(peaks: pd.Series, issues: pd.Series) -> tuple[Ints, Ints]:
-    firsts = issues.searchsorted(peaks)
-    counts = issues.searchsorted(peaks + _MEMORY, "right") - firsts
-    flare = np.repeat(np.arange(len(peaks)), counts)
-    return flare, firsts[flare] + np.arange(len(flare)) - (np.cumsum(counts) - counts)[flare]

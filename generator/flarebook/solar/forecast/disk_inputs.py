@@ -1,5 +1,6 @@
-"""What the outlook sees at each time of issue: only what was public by then."""
+"""What the models of the whole disk see at each time of issue: only what was public by then."""
 
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -7,15 +8,17 @@ import pandas as pd
 
 from flarebook.io.columns import Column, by_name
 from flarebook.io.flags import has_flag
+from flarebook.run.arrays import Bools
+from flarebook.solar.archive.gaps import has_long_silence, has_stopped
 from flarebook.solar.archive.observations import Observations
-from flarebook.solar.forecast.days import LEADS
+from flarebook.solar.flags import LIMB_DEGREES
+from flarebook.solar.forecast.days import LEADS, days_to_noon
 from flarebook.solar.forecast.disk_flares import (
     RATE_INPUTS,
     RECENT_INPUTS,
     RETURNING,
     RecentFlares,
     facing,
-    falls_silent,
     rate_inputs,
 )
 from flarebook.solar.forecast.forecaster import Forecaster
@@ -26,10 +29,21 @@ from flarebook.solar.forecast.regions_on_disk import (
     is_in_a_harp,
     summary_regions,
 )
-from flarebook.solar.forecast.spots import DAY, SPOT_INPUTS, newest_issue
+from flarebook.solar.forecast.spots import (
+    DAY,
+    SPOT_INPUTS,
+    longitude_after,
+    newest_issue,
+    spot_groups,
+)
 
 SHARP_DELAY = 3 * HOUR
 """JSOC publishes a near-real-time record within about this time (Bobra et al. 2014)."""
+LIMB_REGIONS = "limb_regions"
+"""The log of the share of `regions_flares` that is expected of regions at the limb."""
+# With no sunspot group large enough for a C flare a day (in millionths), a silence is believed. In
+# 2011 to 2019 that left 0.4% of the hours in doubt. 78% of the M flares came with such a group.
+_CALM_AREA = 270
 _LEAST_FLARES = 0.005  # expected M flares, added so that a spotless Sun has a logarithm
 
 _SUMMARY_INPUTS = by_name(
@@ -59,17 +73,29 @@ MODELS = {
 """Each model's inputs, by the sources that it needs. A forecast takes the first that it can."""
 
 
+def is_oddly_silent(seen: Observations, issues: pd.Series) -> Bools:
+    """Whether the flare list has a long silence that the newest summary does not explain."""
+    is_silent = has_long_silence(seen.listed, issues)
+    if seen.summaries is None:
+        return is_silent
+    largest = spot_groups(seen.summaries).groupby("issued")["area"].max()
+    newest = newest_issue(issues, seen.summaries)
+    is_calm = newest.notna() & ~newest.isin(largest.index[~(largest < _CALM_AREA)])
+    return is_silent & ~is_calm.to_numpy()
+
+
 class DiskData:
     """All that the observations say at these times of issue, before any model is applied."""
 
     def __init__(self, seen: Observations, issues: pd.Series) -> None:
         self.issues, self.listed = issues, seen.of_disk
         self.seen = seen
-        self._flares = RecentFlares(self.listed, issues, seen.summaries)
-        self._plain, self._rates = self._flares.inputs(), rate_inputs(self.listed, issues)
+        self.flares = RecentFlares(self.listed, issues, seen.summaries)
+        self._by_days_ahead: dict[float, pd.DataFrame] = {}
+        self._plain, self._rates = self.flares.inputs(), rate_inputs(self.listed, issues)
         none = pd.Series(pd.NaT, issues.index, dtype=issues.dtype)
         newest = newest_issue(issues, seen.summaries) if seen.summaries else none
-        is_doubtful = newest.isna() & falls_silent(self.listed, issues)
+        is_doubtful = newest.isna() & has_stopped(self.listed, issues)
         # The spotless days after a table's last row are only inferred.
         stated = newest.clip(upper=seen.summaries.last_stated) if seen.summaries else none
         self.has_old_summary = issues - stated > DAY
@@ -90,24 +116,30 @@ class DiskData:
         return self.can_use(model.removeprefix("sharp,"))
 
     def inputs(self, model: str, regions: Forecaster) -> dict[int, pd.DataFrame]:
-        """For each lead, what a model sees: no source but its own."""
+        """For each lead of the outlook, what a model sees: no source but its own."""
+        tables = self.inputs_ahead(model, regions, [*map(days_to_noon, LEADS)])
+        return {lead: table[MODELS[model]] for lead, table in zip(LEADS, tables, strict=True)}
+
+    def inputs_ahead(
+        self, model: str, regions: Forecaster, days_ahead: Sequence[float]
+    ) -> list[pd.DataFrame]:
+        """A model's inputs and some more, for windows whose middle is that many days away."""
         has_regions = "sharp" in model or "summary" in model
-        expected = self._expected_flares(model, regions) if has_regions else {}
-        tables = {}
-        for lead in LEADS:
-            flares = self._of_lead[lead] if "summary,flares" in model else self._plain
-            table = flares.join(self._rates).assign(
-                disk_spots=self._spots, **expected.get(lead, {})
-            )
-            tables[lead] = table[MODELS[model]]
+        expected = self._expected_flares(model, regions, days_ahead) if has_regions else {}
+        tables = []
+        for days in days_ahead:
+            flares = self._ahead(days) if "summary,flares" in model else self._plain
+            table = flares.join(self._rates).assign(disk_spots=self._spots)
+            tables.append(table.assign(**expected.get(days, {})))
         return tables
 
-    @cached_property
-    def _of_lead(self) -> dict[int, pd.DataFrame]:
-        return {n: self._flares.inputs(n).join(self._flares.returning(n)) for n in LEADS}
+    def _ahead(self, days: float) -> pd.DataFrame:
+        if days not in self._by_days_ahead:
+            self._by_days_ahead[days] = self.flares.inputs(days).join(self.flares.returning(days))
+        return self._by_days_ahead[days]
 
     @cached_property
-    def _groups(self) -> Regions | None:
+    def groups(self) -> Regions | None:
         if not (summaries := self.seen.summaries):
             return None
         return summary_regions(self.issues, summaries, self.seen.listed)
@@ -124,33 +156,37 @@ class DiskData:
 
     @cached_property
     def _spots(self) -> pd.Series:
-        if not self._groups:
+        if not self.groups:
             return pd.Series(np.nan, self.issues.index)
-        counts, times = self._groups.inputs["spot_count"], self._groups.rows["time"]
+        counts, times = self.groups.inputs["spot_count"], self.groups.rows["time"]
         return np.log1p(self._by_issue(counts.groupby(times).sum(skipna=False)))
 
-    def _expected_flares(self, model: str, regions: Forecaster) -> dict[int, dict[str, pd.Series]]:
+    def _expected_flares(
+        self, model: str, regions: Forecaster, days_ahead: Sequence[float]
+    ) -> dict[float, dict[str, pd.Series]]:
         sources = {"flares": HISTORY_INPUTS, "summary": tuple(SPOT_INPUTS)}
         hidden = [
             name for source, names in sources.items() if source not in model for name in names
         ]
-        groups = _with_rates(self._groups if "summary" in model else None, regions, hidden)
+        groups = _with_rates(self.groups if "summary" in model else None, regions, hidden)
         harps = _with_rates(self._harps if "sharp" in model else None, regions, hidden)
         updated = pd.concat([harps, groups[~is_in_a_harp(groups, harps)]]) if len(harps) else groups
         has_sharp = self.has["sharp"].astype(float)
         expected = {}
-        for lead in LEADS:
-            before, after = (self._log_total(rows, lead) for rows in (groups, updated))
-            expected[lead] = {
+        for days in days_ahead:
+            before, after = (self._log_total(rows, days) for rows in (groups, updated))
+            turned = longitude_after(groups[["lon", "lat"]].astype(float), days * DAY)
+            expected[days] = {
                 "regions_flares": before,
+                LIMB_REGIONS: self._log_total(groups[np.abs(turned) > LIMB_DEGREES], days) - before,
                 "has_sharp": has_sharp,
                 "sharp_update": (after - before) * has_sharp,
             }
         return expected
 
-    def _log_total(self, rows: pd.DataFrame, lead: int) -> pd.Series:
+    def _log_total(self, rows: pd.DataFrame, days: float) -> pd.Series:
         lon, lat = (rows[name].to_numpy(float) for name in ("lon", "lat"))
-        seen = rows["rate"].astype(float) * np.nan_to_num(facing(lon, lat, lead), nan=1)
+        seen = rows["rate"].astype(float) * np.nan_to_num(facing(lon, lat, days), nan=1)
         # HARPs that share a NOAA number are trained on the same flares, so they count once.
         totals = seen.groupby([rows["time"], rows["group"]]).max().groupby(level=0).sum()
         return np.log(self._by_issue(totals) + _LEAST_FLARES)

@@ -15,13 +15,15 @@ from flarebook.run.errors import ModelError
 from flarebook.solar import goes
 from flarebook.solar.archive.grades import LOG_ODDS_A_DECADE, level_of, levels_at
 from flarebook.solar.forecast.history import HISTORY, HISTORY_INPUTS, VERSION_1_HISTORY, FadingSum
-from flarebook.solar.forecast.region_inputs import on_model_scale, trend_names
+from flarebook.solar.forecast.region_inputs import ACTIVITY, on_model_scale, trend_names
 from flarebook.solar.forecast.spots import SPOT_INPUTS, is_at_limb
 
 KIND = "solar"
 SHIPPED = Path(__file__).parents[2]
 """The folder of the models that come with Flarebook."""
 SOURCES = ("sharp", "summary", "flares")
+EARLIER_ACTIVITY = "earlier_activity"
+"""What a forecast rests on in place of `flares`, if it reads the list across a gap."""
 MODELS = ("sharp,flares", "sharp", "summary,flares", "summary", "flares")
 """Each model is named by the sources that it needs."""
 PENALTY_CADENCE_HOURS = 3
@@ -65,14 +67,21 @@ class Forecaster:
         labels: pd.DataFrame,
         cadence_hours: float | None,
         models: Collection[str] = MODELS,
+        *,
+        with_activity: bool = False,
     ) -> Self:
-        """Learn those of `models` that the inputs allow. `labels` has a column for each level."""
+        """Learn those of `models` that the inputs allow. `labels` has a column for each level.
+
+        `with_activity` adds the inputs of the whole Sun to the model of summaries and flares.
+        """
         scaled = on_model_scale(inputs)
         repetition = PENALTY_CADENCE_HOURS / (cadence_hours or PENALTY_CADENCE_HOURS)
         is_labelled = labels.notna().any(axis="columns")
         fitted = {}
         for name in models:
             penalties = pd.DataFrame(dict(_penalties(name, scope, inputs)))
+            if with_activity and name == "summary,flares":
+                penalties = penalties.assign(**dict.fromkeys(ACTIVITY, _PENALTIES_WITHOUT_SHARP))
             features = scaled.reindex(columns=penalties.columns)
             rows = features.notna().all(axis="columns") & is_labelled
             has_source = len(penalties.columns) and (scope.predictors or "sharp" not in name)
@@ -168,7 +177,7 @@ class Forecaster:
         models = {
             name: GradedLogit.from_dict(each) for name, each in dict(stored["models"]).items()
         }
-        known = [*predictors, *trend_names(predictors), *SPOT_INPUTS]
+        known = [*predictors, *trend_names(predictors), *SPOT_INPUTS, *ACTIVITY]
         check_inputs(models.values(), [*known, *HISTORY_INPUTS, *VERSION_1_HISTORY], source)
         return cls(Scope(targets, predictors, window, scale, bool(stored["simulated"])), models)
 

@@ -7,7 +7,7 @@ from itertools import accumulate
 import numpy as np
 import pandas as pd
 
-from flarebook.run.arrays import Bools, Floats
+from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.solar import goes
 
 HOUR = pd.Timedelta(hours=1)
@@ -99,6 +99,14 @@ def flared_lately(rows: pd.DataFrame, ties: pd.DataFrame, target: str, hours: fl
 def _with_known(ties: pd.DataFrame) -> pd.DataFrame:
     """A flare is known from its peak on, unless its HARP got the region's number only later."""
     return ties.assign(known=ties.get("tied_from", ties["peak"]))
+
+
+def pairs_within(starts: pd.Series, ends: pd.Series, times: pd.Series) -> tuple[Ints, Ints]:
+    """The positions of each period, and of each of the rising `times` that lie in it."""
+    firsts = times.searchsorted(starts)
+    counts = np.maximum(times.searchsorted(ends, "right") - firsts, 0)
+    period = np.repeat(np.arange(len(starts)), counts)
+    return period, firsts[period] + np.arange(len(period)) - (np.cumsum(counts) - counts)[period]
 
 
 def latest(

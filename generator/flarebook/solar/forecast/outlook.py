@@ -10,6 +10,7 @@ from scipy.special import expit
 from flarebook.io.files import PathLike, Tables
 from flarebook.run.errors import ConfigError, InputError, ModelError
 from flarebook.run.provenance import reported
+from flarebook.solar.archive import gaps
 from flarebook.solar.archive.assemble import Archive
 from flarebook.solar.archive.coverage import is_current
 from flarebook.solar.archive.flare_list import FlareList
@@ -17,8 +18,8 @@ from flarebook.solar.archive.grades import CLASSES, LOG_ODDS_A_DECADE, levels_at
 from flarebook.solar.archive.observations import Observations, read_observations
 from flarebook.solar.flags import add_flags
 from flarebook.solar.forecast.days import ISSUE_TIME, LEADS, as_day, dates_forecast, issue_times
-from flarebook.solar.forecast.disk_flares import has_ended
-from flarebook.solar.forecast.disk_inputs import DISK_INPUTS, MODELS, DiskData
+from flarebook.solar.forecast.disk_inputs import DISK_INPUTS, MODELS, DiskData, is_oddly_silent
+from flarebook.solar.forecast.forecaster import EARLIER_ACTIVITY
 from flarebook.solar.forecast.outlook_model import OutlookModel
 from flarebook.solar.forecast.spots import DAY
 from flarebook.solar.goes import CLASS_MEANING, class_flux
@@ -139,8 +140,23 @@ def forecasts_of(
     model: OutlookModel, data: DiskData, wanted: pd.Series | bool = True, *, explain: bool = False
 ) -> pd.DataFrame:
     """Every lead's forecast from the `wanted` times of issue, in order of date and lead."""
-    chosen = models_chosen(data, model.models)
-    chosen = chosen[pd.Series(wanted, chosen.index)]
+    issues = data.issues[pd.Series(wanted, data.issues.index)]
+    table = _forecasts(model, data, issues, explain)
+    if len(issues := issues[gaps.has_gap(data.seen.listed, issues)]):
+        # The flares that are known may raise a forecast. Those that are missing never lower it.
+        other = _forecasts(model, DiskData(data.seen.bridged(), issues), issues, explain)
+        other = other[other["p_m1"] > table["p_m1"].reindex(other.index)]
+        other = other[other["rests_on"].str.contains("flares")]
+        other["rests_on"] = other["rests_on"].str.replace("flares", EARLIER_ACTIVITY)
+        table = pd.concat([table.drop(other.index), other])
+    return _flagged(table.sort_index().reset_index(), data, model)
+
+
+def _forecasts(
+    model: OutlookModel, data: DiskData, issues: pd.Series, explain: bool
+) -> pd.DataFrame:
+    """Indexed by `date` and `lead_days`."""
+    chosen = models_chosen(data, model.models).loc[issues.index]
     inputs = {name: data.inputs(name, model.regions) for name in chosen.unique() if name}
     tables = []
     for name, rows in chosen.groupby(chosen).groups.items():
@@ -153,8 +169,7 @@ def forecasts_of(
                 own = inputs[name][lead].loc[rows]
                 table = _with_chances(table, model, own, str(name), lead, explain)
             tables.append(table)
-    table = pd.concat(tables).sort_values(["date", "lead_days"], ignore_index=True)
-    return _flagged(table, data, model)
+    return pd.concat(tables).set_index(["date", "lead_days"])
 
 
 def _with_chances(
@@ -177,10 +192,18 @@ def _with_chances(
 
 def _flagged(table: pd.DataFrame, data: DiskData, model: OutlookModel) -> pd.DataFrame:
     lacks = {name: ~table["rests_on"].str.contains(name) for name in ("flares", "summary", "sharp")}
+    listed, issues = data.seen.listed, table["issued"]
+    has_ended = gaps.has_ended(listed, issues)
+    is_cut = gaps.lacks_small_flares(listed, issues)
     table = add_flags(
         table,
         no_flare_history=lacks["flares"],
-        list_ended=~lacks["flares"] & has_ended(data.seen.listed, table["issued"]),
+        flare_gap=table["rests_on"].str.contains(f"flares|{EARLIER_ACTIVITY}")
+        & (gaps.has_gap(listed, issues) & ~is_cut),
+        long_silence=~lacks["flares"] & ~has_ended & is_oddly_silent(data.seen, issues),
+        no_small_flares=is_cut,
+        provisional=gaps.is_written_before(listed, issues),
+        list_ended=~lacks["flares"] & has_ended,
         no_summary=lacks["summary"] & (data.seen.summaries is not None),
         old_summary=table["old_summary"] & ~lacks["summary"],
         no_sharp=lacks["sharp"] & (data.seen.archive is not None),
@@ -196,6 +219,8 @@ def _last_issue(listed: FlareList, start: pd.Timestamp | None) -> pd.Timestamp:
     issue = end.normalize() + ISSUE_TIME
     issues, is_asked_for = pd.Series([issue]), start is not None and start > issue
     may_reach = is_current(listed.coverage, issues, class_flux("m1"))[0]
-    reaches = end >= issue or (may_reach and (is_asked_for or not has_ended(listed, issues)[0]))
+    reaches = end >= issue or (
+        may_reach and (is_asked_for or not gaps.has_ended(listed, issues)[0])
+    )
     latest = (pd.Timestamp.now("UTC").tz_localize(None) - ISSUE_TIME).normalize() + ISSUE_TIME
     return min(issue if reaches else issue - DAY, latest)

@@ -90,7 +90,7 @@ class OutlookTraining:
             }
             if len(learned := {lead: each for lead, each in leads.items() if each}) == len(LEADS):
                 fitted[name] = learned
-        return OutlookModel(regions, fitted, f"{min(labels.index.max(), last_day):%Y-%m-%d}")
+        return OutlookModel(regions, fitted, f"{min(last_day, labels.index.max()):%Y-%m-%d}")
 
     def _fit(self, inputs: pd.DataFrame, labels: pd.DataFrame, lead: int) -> GradedLogit | None:
         dates = dates_forecast(self.data.issues.loc[inputs.index], lead)

@@ -9,20 +9,19 @@ from flarebook.io.flags import has_flag
 from flarebook.run.errors import ConfigError, ModelError
 from flarebook.run.provenance import reported
 from flarebook.solar.archive.assemble import Archive
-from flarebook.solar.archive.flare_list import FlareList, no_flares
+from flarebook.solar.archive.flare_list import FlareList
+from flarebook.solar.archive.gaps import has_gap
 from flarebook.solar.archive.observations import Observations, read_observations
 from flarebook.solar.flags import add_flags
-from flarebook.solar.forecast.forecaster import Forecaster, source_names
+from flarebook.solar.forecast.forecaster import EARLIER_ACTIVITY, Forecaster, source_names
 from flarebook.solar.forecast.region_inputs import inputs_of
 from flarebook.solar.forecast.regions_on_disk import (
     Regions,
-    harp_regions,
     is_in_a_harp,
     summary_regions,
 )
 from flarebook.solar.forecast.spots import SPOT_INPUTS
 from flarebook.solar.goes import CLASS_MEANING
-from flarebook.solar.read.summaries import Summaries
 
 
 def forecast(
@@ -68,16 +67,11 @@ def forecast(
     seen = read_observations(
         flares, summaries, paths, regions, predictors=scope.predictors, columns=columns
     )
-    _check_use(forecaster, seen, model if isinstance(model, PathLike) else "model")
-    parts = []
-    if seen.summaries:
-        groups = summary_regions(
-            seen.summaries.issued, seen.summaries, seen.listed, forecaster.history
-        )
-        parts.append(_beside_records(groups, seen.archive))
-    if seen.archive:
-        parts.append(Regions(seen.archive.rows, inputs_of(seen.archive, forecaster.history)))
-    rows, inputs = _together(parts)
+    check_use(forecaster, seen, model if isinstance(model, PathLike) else "model")
+    rows, inputs = _at_their_own_times(forecaster, seen)
+    if "time" in rows and has_gap(seen.listed, rows["time"]).any():
+        bridged = _at_their_own_times(forecaster, seen.bridged())
+        rows, inputs = across_gaps(forecaster, Regions(rows, inputs), bridged, seen.listed)
     table = forecast_table(forecaster, rows, inputs)
     for target in targets_of(forecaster) if explain else ():
         values = forecaster.shap(inputs, target, rows.get("time"))
@@ -87,6 +81,26 @@ def forecast(
         "flux_scale": CLASS_MEANING,
     }
     return reported(table, seen.left_out, strict=strict)
+
+
+def across_gaps(
+    forecaster: Forecaster, regions: Regions, bridged: Regions, listed: FlareList
+) -> Regions:
+    """Near a gap in the flare list, each row with the inputs that give the higher chance of M1+.
+
+    So the flares that are known may raise a forecast, and those that are missing never lower it.
+    `bridged` holds the same rows, from `Observations.bridged`. The rows gain `is_bridged`.
+    """
+    rows, is_near = regions.rows, has_gap(listed, regions.rows["time"])
+    plain, raised = (
+        forecaster.probability(each.inputs[is_near], "m1", rows["time"][is_near])
+        for each in (regions, bridged)
+    )
+    is_bridged = (raised > plain).reindex(rows.index, fill_value=False)
+    is_bridged &= forecaster.rests_on(bridged.inputs)["flares"]
+    inputs = regions.inputs.mask(is_bridged, bridged.inputs, axis="index")
+    rows = add_flags(rows, flare_gap=is_near & forecaster.rests_on(inputs)["flares"])
+    return Regions(rows.assign(is_bridged=is_bridged), inputs)
 
 
 def targets_of(forecaster: Forecaster) -> tuple[str, ...]:
@@ -110,6 +124,8 @@ def forecast_table(
         for target in targets or targets_of(forecaster)
     }
     used = forecaster.rests_on(inputs)
+    used[EARLIER_ACTIVITY] = rows.get("is_bridged", False)
+    used["flares"] &= ~used[EARLIER_ACTIVITY]
     flagged = add_flags(
         rows,
         no_flare_history=~used["flares"],
@@ -124,31 +140,7 @@ def forecast_table(
     return table.assign(rests_on=source_names(used), flags=flagged["flags"])
 
 
-def regions_at(
-    forecaster: Forecaster,
-    time: pd.Timestamp,
-    *,
-    listed: FlareList | None = None,
-    summaries: Summaries | None = None,
-    archive: Archive | None = None,
-) -> pd.DataFrame:
-    """Each region on the disk at one time: the HARPs, and the sunspot groups that are in none.
-
-    The columns are those of `forecast_table`, with `group`, `data_time`, `lat` and `lon`.
-    """
-    times, parts = pd.Series([time], dtype="datetime64[us]"), []
-    if archive:
-        summaries, listed = summaries or archive.summaries, listed or archive.listed
-        parts.append(harp_regions(times, archive, summaries, forecaster.history))
-    if summaries:
-        groups = summary_regions(times, summaries, listed or no_flares(), forecaster.history)
-        parts.append(_outside(groups, parts[0].rows) if parts else _without_harps(groups))
-    rows, inputs = _together(parts)
-    table = forecast_table(forecaster, rows, inputs)
-    return table.join(rows[["group", "data_time", "lat", "lon"]])
-
-
-def _check_use(forecaster: Forecaster, seen: Observations, source: PathLike) -> None:
+def check_use(forecaster: Forecaster, seen: Observations, source: PathLike) -> None:
     if not (seen.archive or seen.summaries):
         cure = "Give SHARP records, Solar Region Summaries (--summaries), or both"
         raise ConfigError("forecast", "there are no regions to forecast", cure)
@@ -172,6 +164,17 @@ def _reads_spots(forecaster: Forecaster) -> bool:
     return "summary" in forecaster.models
 
 
+def _at_their_own_times(forecaster: Forecaster, seen: Observations) -> Regions:
+    """A row for each SHARP record, and for each other sunspot group at its summary's issue."""
+    parts, sums = [], forecaster.history
+    if seen.summaries:
+        groups = summary_regions(seen.summaries.issued, seen.summaries, seen.listed, sums)
+        parts.append(_beside_records(groups, seen.archive))
+    if seen.archive:
+        parts.append(Regions(seen.archive.rows, inputs_of(seen.archive, sums)))
+    return Regions(*(pd.concat(tables, ignore_index=True) for tables in zip(*parts, strict=True)))
+
+
 def _beside_records(groups: Regions, archive: Archive | None) -> Regions:
     """The sunspot groups that have no SHARP record on their summary's day."""
     if archive is None:
@@ -183,15 +186,6 @@ def _beside_records(groups: Regions, archive: Archive | None) -> Regions:
     return _without_harps(Regions(groups.rows[is_alone], groups.inputs[is_alone]))
 
 
-def _outside(groups: Regions, harps: pd.DataFrame) -> Regions:
-    is_alone = ~is_in_a_harp(groups.rows, harps)
-    return _without_harps(Regions(groups.rows[is_alone], groups.inputs[is_alone]))
-
-
 def _without_harps(groups: Regions) -> Regions:
     unknown = pd.Series(pd.NA, groups.rows.index, dtype="Int64")
     return Regions(groups.rows.assign(harpnum=unknown), groups.inputs)
-
-
-def _together(parts: Sequence[Regions]) -> Regions:
-    return Regions(*(pd.concat(tables, ignore_index=True) for tables in zip(*parts, strict=True)))

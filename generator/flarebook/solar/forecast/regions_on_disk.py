@@ -10,7 +10,7 @@ from flarebook.solar.archive.assemble import Archive
 from flarebook.solar.archive.coverage import activity_of_summaries
 from flarebook.solar.archive.flare_list import FlareList
 from flarebook.solar.flags import add_flags
-from flarebook.solar.forecast.history import HISTORY, FadingSum
+from flarebook.solar.forecast.history import HISTORY, FadingSum, latest, pairs_within
 from flarebook.solar.forecast.region_inputs import record_inputs, region_inputs
 from flarebook.solar.forecast.spots import (
     DAY,
@@ -61,7 +61,8 @@ def summary_regions(
         }
     )
     rows = add_flags(rows, old_summary=rows["time"] - rows["data_time"] > DAY)
-    return Regions(rows, region_inputs(rows, *numbered_flares(listed, summaries), summaries, sums))
+    ties, coverage = numbered_flares(listed, summaries)
+    return Regions(rows, region_inputs(rows, ties, coverage, listed, summaries, sums))
 
 
 def harp_regions(
@@ -73,30 +74,40 @@ def harp_regions(
 ) -> Regions:
     """At each of these rising times, each HARP with its newest record that is public by then.
 
-    Times must be a day or more apart. A usable record is preferred to a newer one that is not.
+    A usable record is preferred to a newer one that is not.
     """
-    public = archive.rows["time"] + delay
-    following = times.reset_index(drop=True).reindex(times.searchsorted(public))
-    records = archive.rows.assign(
-        data_time=archive.rows["time"],
-        time=following.to_numpy(),
-        is_usable=archive.rows[list(archive.predictors)].notna().any(axis="columns"),
-    )
-    records = records[records["time"] - records["data_time"] <= OLDEST_RECORD]
-    records = records.sort_values(["time", "harpnum", "is_usable", "data_time"])
-    records = records.drop_duplicates(["time", "harpnum"], keep="last")
-    rows = records.reindex(
-        columns=["time", "harpnum", "noaa_ars", "group", "data_time", "lat", "lon", "flags"]
-    )
-    rows["lon"] = longitude_after(rows, rows["time"] - rows["data_time"])
+    rows = harp_rows(times, archive, delay, OLDEST_RECORD)
+    records = rows.pop("record")
     if summaries is not None:
         groups = listed_groups(rows, summaries)
         largest = groups[~groups.index.duplicated(keep="last")]
         turned = longitude_after(largest, rows["time"].loc[largest.index] - largest["time"])
         rows = rows.fillna(largest[["lat"]].assign(lon=turned))
-    own = region_inputs(rows, archive.flares, archive.coverage, summaries, sums)
-    inputs = record_inputs(archive).loc[rows.index].join(own)
-    return Regions(rows.reset_index(drop=True), inputs.reset_index(drop=True))
+    own = region_inputs(rows, archive.flares, archive.coverage, archive.listed, summaries, sums)
+    return Regions(rows, record_inputs(archive).iloc[records].set_axis(rows.index).join(own))
+
+
+def harp_rows(
+    times: pd.Series, archive: Archive, delay: pd.Timedelta, oldest: pd.Timedelta
+) -> pd.DataFrame:
+    """`Regions.rows`, with the position of the `record` that speaks for each HARP at each time."""
+    records = archive.rows[["harpnum"]].assign(
+        public=archive.rows["time"] + delay, record=np.arange(len(archive.rows))
+    )
+    spans, serves_for = records.groupby("harpnum")["public"], oldest - delay
+    harp, moment = pairs_within(spans.min(), spans.max() + serves_for, times)
+    wanted = pd.DataFrame({"harpnum": spans.min().index[harp], "time": times.to_numpy()[moment]})
+    is_usable = archive.rows[list(archive.predictors)].notna().any(axis="columns")
+    usable, newest = (
+        latest(wanted, among, "public", serves_for)["record"]
+        for among in (records[is_usable], records)
+    )
+    wanted = wanted.assign(record=usable.fillna(newest)).dropna().astype({"record": int})
+    wanted = wanted.sort_values(["time", "harpnum"], ignore_index=True)
+    facts = archive.rows.rename(columns={"time": "data_time"}).iloc[wanted["record"]]
+    facts = facts.reindex(columns=["noaa_ars", "group", "data_time", "lat", "lon", "flags"])
+    rows = wanted.join(facts.set_axis(wanted.index))
+    return rows.assign(lon=longitude_after(rows, rows["time"] - rows["data_time"]))
 
 
 def is_in_a_harp(groups: pd.DataFrame, harps: pd.DataFrame) -> pd.Series:

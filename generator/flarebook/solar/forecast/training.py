@@ -1,4 +1,4 @@
-"""Training the two solar models by themselves, as those that ship were made."""
+"""Training the solar models by themselves, as those that ship were made."""
 
 import operator
 from collections.abc import Callable
@@ -15,8 +15,9 @@ from flarebook.run.errors import InputError
 from flarebook.run.parallel import parallel_map
 from flarebook.run.provenance import reported
 from flarebook.solar.archive.observations import Observations, read_observations
-from flarebook.solar.forecast import forecaster, outlook_model
+from flarebook.solar.forecast import forecaster, now_model, outlook_model
 from flarebook.solar.forecast.days import as_day
+from flarebook.solar.forecast.now_training import train_now_model
 from flarebook.solar.forecast.spots import DAY
 from flarebook.solar.forecast.training_rows import region_training
 
@@ -32,14 +33,14 @@ def train_forecaster(
     columns: dict[str, str] | None = None,
     strict: bool = False,
 ) -> pd.DataFrame:
-    """Train the models of `forecast` and `outlook`, and write them into a folder.
+    """Train the models of `now`, `forecast` and `outlook`, and write them into a folder.
 
     Args:
-        folder: Receives `solar-model.json` and `outlook-model.json`. Give it as `model` to use
-            them.
+        folder: Receives `solar-model.json`, `outlook-model.json` and `now-model.json`. Give it as
+            `model` to use them.
         flares: GOES event lists of a year or more.
         summaries: Solar Region Summaries.
-        sharp: SHARP records. Without them or summaries, only the outlook is trained.
+        sharp: SHARP records. Without them or summaries, only the whole disk is learned.
         regions: JSOC's map of HARPs to NOAA regions, for records without `NOAA_ARS`.
         until: The last day to learn from. Default: the last that the lists cover.
         columns: Flarebook's name for a column = its name in your tables.
@@ -55,35 +56,43 @@ def train_forecaster(
                      file rests_on
     0  outlook-model.json   flares
     1  outlook-model.json  climate
+    2      now-model.json   flares
+    3      now-model.json  climate
     """
     last_day = as_day("until", until)
     seen = read_observations(flares, summaries, sharp, regions, columns=columns)
-    of_regions, of_disk = train_models(seen, last_day)
-    models: dict[str, forecaster.Forecaster | outlook_model.OutlookModel]
-    models = {forecaster.KIND: of_regions, outlook_model.KIND: of_disk}
-    learned = [(model_name(kind), name) for kind, each in models.items() for name in each.models]
+    if seen.listed.coverage.empty:
+        raise InputError("flare lists", "they cover no day", "Give a list with some flares")
+    of_regions, of_days, of_hours = train_models(seen, last_day)
+    models = {
+        forecaster.KIND: (of_regions.save, [*of_regions.models]),
+        outlook_model.KIND: (of_days.save, [*of_days.models]),
+        now_model.KIND: (of_hours.save, [*of_hours.disk]),
+    }
+    learned = [(model_name(kind), name) for kind, (_, names) in models.items() for name in names]
     if not learned:
         cause = f"they cover too little to learn from: {outlook_model.FEWEST_DAYS} days are needed"
         raise InputError("flare lists", cause, "Give longer lists, or a later --until")
     table = reported(
         pd.DataFrame(learned, columns=["file", "rests_on"]), seen.left_out, strict=strict
     )
-    for kind, model in models.items():
-        if model.models:
-            model.save(Path(folder) / model_name(kind))
+    for kind, (save, names) in models.items():
+        if names:
+            save(Path(folder) / model_name(kind))
     return table
 
 
 def train_models(
     seen: Observations, last_day: pd.Timestamp | None
-) -> tuple[forecaster.Forecaster, outlook_model.OutlookModel]:
-    """The models of regions and of the whole disk, from the days up to this one."""
+) -> tuple[forecaster.Forecaster, outlook_model.OutlookModel, now_model.NowModel]:
+    """The models of regions, of the next days and of the next hours, learned up to this day."""
     last_day = last_day or seen.listed.coverage["end"].max().normalize()
     simulated = bool(seen.archive and seen.archive.simulated)
     fits: list[Callable[[], Any]] = [
         partial(region_training(seen).fit, last_day + DAY, simulated=simulated),
         partial(outlook_model.OutlookTraining(seen, simulated=simulated).fit, last_day),
+        partial(train_now_model, seen, last_day, simulated=simulated),
     ]
     # As tasks they get one thread each. BLAS's own threads only slow such small fits.
-    of_regions, of_disk = parallel_map(operator.call, fits, "Training", threads=True)
-    return of_regions, of_disk
+    of_regions, of_days, of_hours = parallel_map(operator.call, fits, "Training", threads=True)
+    return of_regions, of_days, of_hours

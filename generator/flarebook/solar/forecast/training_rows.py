@@ -18,6 +18,8 @@ from flarebook.solar.forecast.spots import DAY
 
 # Summaries are learned from at these hours after their issue in turn, since they are used at all.
 _HOURS_AFTER_ISSUE = np.array([0, 10.5, 21.5])
+# The whole Sun's activity changes so slowly that fewer years would teach only noise of it.
+_HALF_A_CYCLE = 5 * 365 * DAY
 
 
 @dataclass(frozen=True)
@@ -43,7 +45,10 @@ class RegionTraining:
         for part in self.parts:
             rows = part.times + DAY < before
             inputs, labels = part.inputs[rows], part.labels[rows]
-            learned = Forecaster.fit(scope, inputs, labels, part.cadence_hours, part.models)
+            is_long = part.times[rows].max() - part.times.min() >= _HALF_A_CYCLE
+            learned = Forecaster.fit(
+                scope, inputs, labels, part.cadence_hours, part.models, with_activity=is_long
+            )
             forecaster = forecaster.joined(learned)
         return forecaster
 

@@ -41,6 +41,12 @@ def is_daily_events(text: str) -> bool:
     return bool(re.search(r"^:Product:.*events|Edited Events for", text, re.MULTILINE))
 
 
+def day_of_events(text: str) -> str | None:
+    """The `:Date:` line of a daily list."""
+    found = re.search(r"^:Date:.*", text, re.MULTILINE)
+    return found[0] if found and is_daily_events(text) else None
+
+
 def daily_events(text: str, path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The X-ray flares of one or more SWPC `events.txt`, and the hours that each file covers."""
     events, spans = [], []

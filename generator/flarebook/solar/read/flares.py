@@ -2,18 +2,20 @@
 
 from collections.abc import Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import pandas as pd
 
-from flarebook.io.files import TableSource, origin
-from flarebook.io.tables import read_table, require
+from flarebook.io.files import TableSource
+from flarebook.io.tables import Table, open_table, require
 from flarebook.io.values import clean_text, numbers, times
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar import goes
 from flarebook.solar.read import event_reports, notation
-from flarebook.solar.read.products import refuse_product, text_of
+from flarebook.solar.read.json_products import is_json, json_flares
+from flarebook.solar.read.products import name_of, refuse_product, text_of
+from flarebook.solar.read.time_zones import utc_times, zone_offset
 
 _ALIASES = {
     "start": ("start_time", "event_starttime", "starttime", "begin_time", "begin", "t_start"),
@@ -21,6 +23,7 @@ _ALIASES = {
     "end": ("end_time", "event_endtime", "endtime", "stop", "t_end"),
     "day": ("date", "event_date"),
     "goes_class": ("fl_goescls", "flare_class", "max_class", "goescls", "label", "class"),
+    "magnitude": ("mag", "subclass", "multiplier"),
     "noaa_ar": ("noaa_active_region", "ar_noaanum", "active_region", "noaa", "region", "ar"),
     "location": ("goes_location", "position_hgs", "hgs_coord", "position"),
     "lat": ("hgs_lat", "hgs_y", "latitude", "flare_loc_swpc_hgs_lat"),
@@ -36,6 +39,7 @@ _ANGLES = dict.fromkeys(("lat", "lon", "xrs_lat", "xrs_lon"), "deg")
 _TIME_OF_DAY = r"[ABUabu]?(?:\d{1,4}|\d\d?:\d\d(?::\d\d)?)|[-/:]+"
 _LARGEST_FLUX = 1e-2  # X100, twice the largest ever measured
 _DAY = pd.Timedelta(days=1)
+_LONGEST_RISE = _DAY  # the longest in NOAA's lists of 1996 to 2019 took under seven hours
 
 
 class FlareReports(NamedTuple):
@@ -53,9 +57,11 @@ def no_reports() -> pd.DataFrame:
 
 
 def read_reports(source: TableSource, columns: Mapping[str, str] | None) -> FlareReports:
-    text, name, days = text_of(source), origin(source), None
+    text, name, days = text_of(source), name_of(source), None
     if event_reports.is_daily_events(text):
         table, days = event_reports.daily_events(text, Path(name))
+    elif is_json(text):
+        table, days = json_flares(text, Path(name))
     elif event_reports.is_yearly_report(text):
         table = event_reports.yearly_report(text)
     elif event_reports.is_plain_list(text):
@@ -72,30 +78,71 @@ def read_reports(source: TableSource, columns: Mapping[str, str] | None) -> Flar
 
 
 def _read_table(source: TableSource, columns: Mapping[str, str] | None) -> pd.DataFrame:
-    path = origin(source)
-    table = read_table(
-        source,
+    opened = open_table(
+        _with_plain_positions(source),
         required=["goes_class"],
         aliases=_ALIASES,
         columns=columns,
         text=_TEXT,
         units=_ANGLES,
     )
-    if "start" not in table and "peak" in table:
-        table["start"] = table["peak"]
-    require(table, ["start"], path)
-    for name in [name for name in _TIMES if name in table]:
-        cells = table[name].dropna()
-        if cells.empty or not cells.str.fullmatch(_TIME_OF_DAY).all():
-            table[name] = times(table[name], path)
-        elif name == "start":
-            require(table, ["day"], path)
-            table[name] = notation.at_time_of_day(times(table["day"], path), table[name])
-        else:
-            table[name] = notation.at_time_of_day(table["start"], table[name])
+    table = opened.frame.assign(**_times(opened), goes_class=_whole_classes(opened))
     if "xrsb_irrad" in table and "scale" not in table:  # NCEI's reprocessed flare reports
         table["scale"] = goes.TRUE
     return table
+
+
+def _with_plain_positions(source: Any) -> TableSource:
+    """sunpy's `HEKTable` gives a position as several `SkyCoord` columns. Stonyhurst's is kept."""
+    if not hasattr(source, "colnames"):
+        return source
+    framed = [name for name in source.colnames if _holds_coordinates(source[name])]
+    plain = source[[name for name in source.colnames if name not in framed]]
+    if "hgs_coord" in framed:
+        for angle in ("lat", "lon"):
+            plain[f"hgs_{angle}"] = [
+                getattr(getattr(place, angle, None), "deg", float("nan"))
+                for place in source["hgs_coord"]
+            ]
+    return plain
+
+
+def _holds_coordinates(column: Any) -> bool:
+    is_objects = getattr(column, "dtype", None) == "O"
+    return hasattr(column, "frame") or (is_objects and any(hasattr(c, "frame") for c in column))
+
+
+def _times(table: Table) -> dict[str, pd.Series]:
+    """`start`, and `peak` and `end` if the table has them, in UTC."""
+    first = "peak" if "start" not in table and "peak" in table else "start"
+    require(table, [first], table.source)
+    found: dict[str, pd.Series] = {}
+    for name in [name for name in _TIMES if name in table]:
+        cells = table.series(name)
+        if cells.isna().all() or not cells.dropna().str.fullmatch(_TIME_OF_DAY).all():
+            found[name] = utc_times(table, name)
+            continue
+        ahead = zone_offset(table, name) or zone_offset(table, first) or zone_offset(table, "day")
+        if name == first:
+            require(table, ["day"], table.source)
+        day = times(table.series("day"), table.source) if name == first else found[first] + ahead
+        found[name] = notation.at_time_of_day(day, cells) - ahead
+    return {"start": found[first]} | found
+
+
+def _whole_classes(table: Table) -> pd.Series:
+    """Classes such as `M1.3`. Some tables keep the letter and the number in two columns."""
+    classes = table.series("goes_class")
+    if classes.dropna().str.len().max() != 1:
+        return classes
+    if "magnitude" not in table:
+        cause = "its classes are bare letters, which would count an M9 flare as M1"
+        cure = "Write classes as M1.3, or give the number in a column `magnitude`"
+        raise InputError(table.source, cause, cure)
+    magnitudes = pd.Series(table.numbers("magnitude"), name="magnitude")
+    is_odd = magnitudes.notna() & ~magnitudes.between(1, 100)
+    notation.refuse(magnitudes, is_odd, table.source, "the number of a class, as 1.3 is of M1.3")
+    return classes + clean_text(magnitudes)
 
 
 def _standard(table: pd.DataFrame, path: Path | str) -> tuple[pd.DataFrame, LeftOut]:
@@ -111,6 +158,9 @@ def _standard(table: pd.DataFrame, path: Path | str) -> tuple[pd.DataFrame, Left
     left_out = rows_left_out(path, "a flare has no start time or no class", (~is_usable).sum())
     table = table[is_usable].reset_index(drop=True)
     flares = _in_order(table[list(_TIMES)].astype("datetime64[us]"))
+    is_late = flares["peak"] - flares["start"] > _LONGEST_RISE
+    is_late |= flares["start"] - table["peak"].astype("datetime64[us]") > _DAY + _LONGEST_RISE
+    notation.refuse(table["peak"], is_late, path, "within a day of the flare's start")
     flares = flares.join(table[["goes_class", "flux"]])
     flares["scale"] = _scales(table, flares["start"], path)
     flares["noaa_ar"] = notation.noaa_numbers(table["noaa_ar"], flares["start"], path)

@@ -20,6 +20,7 @@ from flarebook.solar.read.products import (
     text_of,
     time_of_issue,
 )
+from flarebook.solar.read.swpc_forecasts import swpc_forecasts
 
 NOAA = "NOAA"
 CHANCES = ["p_c1", "p_m1", "p_x1"]
@@ -54,6 +55,8 @@ def read_issued(
 
 def _read(source: TableSource, columns: Mapping[str, str] | None) -> tuple[pd.DataFrame, LeftOut]:
     text, name = text_of(source), origin(source)
+    if (newer := swpc_forecasts(text, Path(name))) is not None:
+        return newer.assign(method=NOAA), []
     if re.search(r"^:Issued:", text, re.MULTILINE):
         return _read_products(text, Path(name))
     table = open_forecasts(source, CHANCES, columns)

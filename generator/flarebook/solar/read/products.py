@@ -3,14 +3,20 @@
 import io
 import re
 import tarfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import datetime
+from functools import partial
 from pathlib import Path
+from typing import Any, TypeVar
 
-from flarebook.io.files import TableSource, format_suffix
+from flarebook.io.files import TableSource, attempt, format_suffix, origin, read_all
 from flarebook.io.tables import TABLE_SUFFIXES, TEXT_SUFFIXES, read_bytes, read_text
 from flarebook.run.errors import InputError
+from flarebook.run.provenance import LeftOut
 
-PRODUCT_SUFFIXES = (*TABLE_SUFFIXES, ".tar")
+T = TypeVar("T")
+PRODUCT_SUFFIXES = (*TABLE_SUFFIXES, ".tar", ".json")
 """Of the files that hold a product, or a table in its place."""
 _OPTIONS = {
     "SRS": ("a Solar Region Summary", "--summaries"),
@@ -21,8 +27,57 @@ _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct",
 _STAMP = r"[ \t]*(\d{4}) +([A-Za-z]{3}) +(\d\d?) +(\d\d)(\d\d)"
 
 
+@dataclass(frozen=True)
+class Joined:
+    """Daily files that are read as one, since each table costs far more than its few lines."""
+
+    files: list[Path]
+    texts: list[str]
+
+
+def read_products(
+    read: Callable[[TableSource], T],
+    sources: Sequence[TableSource],
+    day_of: Callable[[str], str | None],
+    description: str,
+) -> tuple[list[T], LeftOut]:
+    """`read_all`, with each run of daily files as one source.
+
+    `day_of` gives the day of a text that is one whole product, and else None.
+    """
+    runs: list[Any] = []
+    days: set[str] = set()
+    for source in sources:
+        is_text = isinstance(source, Path) and source.suffix == ".txt"
+        text = attempt(text_of, source) if is_text else ""
+        day = day_of(text) if isinstance(text, str) and text.count(":Product:") == 1 else None
+        if day is None or day in days or not days:
+            runs.append(source if day is None else Joined([], []))
+            days = set()
+        if day is not None:
+            days.add(day)
+            runs[-1].files.append(source)
+            runs[-1].texts.append(text)
+    if len(runs) < len(sources):
+        outcomes = list(map(partial(attempt, read), runs))
+        results = [each for each in outcomes if not isinstance(each, InputError)]
+        if len(results) == len(runs):
+            return results, []
+    # Read apart, a damaged file is named and costs no other.
+    return read_all(read, sources, description)
+
+
+def name_of(source: TableSource) -> Path | str:
+    """What messages call a source."""
+    if isinstance(source, Joined):
+        return source.files[0] if len(source.files) == 1 else source.files[0].absolute().parent
+    return origin(source)
+
+
 def text_of(source: TableSource) -> str:
     """The text of a file, or of all the files in a tar archive; empty for what is not text."""
+    if isinstance(source, Joined):
+        return "\n".join(source.texts)
     if not isinstance(source, Path):
         return ""
     if format_suffix(source) == ".tar":

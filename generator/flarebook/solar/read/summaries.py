@@ -7,14 +7,23 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from flarebook.io.files import Tables, TableSource, find_tables, origin, read_all
+from flarebook.io.files import Tables, TableSource, find_tables
 from flarebook.io.tables import open_table, reading, require
-from flarebook.io.values import clean_text, numbers, times
+from flarebook.io.values import clean_text, numbers
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar.position import degrees_a_day
 from flarebook.solar.read import notation
-from flarebook.solar.read.products import PRODUCT_SUFFIXES, split_products, text_of, time_of_issue
+from flarebook.solar.read.json_products import is_json, json_regions
+from flarebook.solar.read.products import (
+    PRODUCT_SUFFIXES,
+    name_of,
+    read_products,
+    split_products,
+    text_of,
+    time_of_issue,
+)
+from flarebook.solar.read.time_zones import utc_times
 
 _ALIASES = {
     "issued": ("date", "issue_date", "issue_time", "time"),
@@ -70,7 +79,7 @@ class Summaries:
 def read_summaries(given: Tables) -> Summaries:
     """Read and merge summaries. Of several for one day, the first that was issued counts."""
     sources = find_tables(given, PRODUCT_SUFFIXES)
-    parts, left_out = read_all(_read, sources, "Reading Solar Region Summaries")
+    parts, left_out = read_products(_read, sources, _day_of, "Reading Solar Region Summaries")
     left_out += [omission for part in parts for omission in part.left_out]
     regions = pd.concat([part.regions.assign(rank=rank) for rank, part in enumerate(parts)])
     first = regions.sort_values(["issued", "rank"]).drop_duplicates("time")[["issued", "rank"]]
@@ -85,8 +94,20 @@ def read_summaries(given: Tables) -> Summaries:
     )
 
 
+def _day_of(text: str) -> str | None:
+    """The day on which a whole summary was issued."""
+    found = re.search(r"^:Issued: *(\d+ +\w+ +\d+)", text, re.MULTILINE)
+    return found[1] if found and {"I", "II"} <= {*_PART.findall(text)} else None
+
+
 def _read(source: TableSource) -> Summaries:
-    text, name = text_of(source), origin(source)
+    text, name = text_of(source), name_of(source)
+    if is_json(text):
+        table = json_regions(text, Path(name))
+        regions, left_out = _standard(table.assign(issued=table["issued"] + _USUAL_ISSUE), name)
+        if regions.empty:
+            raise InputError(name, "it has no whole day", "Give SWPC's file of the last 30 days")
+        return Summaries(regions, regions["issued"], regions["issued"].max(), left_out)
     if re.search(r"^:Product:|^:Issued:", text, re.MULTILINE):
         table, issued, n_cut = _parse(text, Path(name))
         regions, left_out = _standard(table, name)
@@ -104,7 +125,7 @@ def _read(source: TableSource) -> Summaries:
         named = table["hale"][~table["hale"].str.fullmatch(r"(?i)nan?|none|\W*")].dropna()
         is_known = named.isin([each for each in named.unique() if _hale_class(each)])
         notation.refuse(named, ~is_known, name, "a Hale class, such as Beta-Gamma")
-    issued = times(table["issued"], name)
+    issued = utc_times(opened, "issued")
     table["issued"] = issued.mask(issued == issued.dt.normalize(), issued + _USUAL_ISSUE)
     regions, left_out = _standard(table.assign(kind="spots"), name)
     if regions.empty:

@@ -1,67 +1,83 @@
-"""Today's forecast: every region now on the disk, and three days for the whole Sun."""
+"""All that today's page shows: the current forecast, the next three days, and the record."""
 
 from dataclasses import dataclass
+from pathlib import Path
 
 import pandas as pd
 
-from flarebook.io.flags import has_flag
-from flarebook.learn.scores import probability_scores
 from flarebook.run.errors import InputError
-from flarebook.run.progress import stage
-from flarebook.run.provenance import LeftOut
-from flarebook.solar.archive.assemble import Archive
-from flarebook.solar.archive.coverage import is_current
-from flarebook.solar.archive.observations import Observations, read_observations
-from flarebook.solar.flags import add_flags
+from flarebook.run.progress import log, stage
+from flarebook.run.provenance import LeftOut, file_skipped
+from flarebook.solar.archive.observations import Observations
 from flarebook.solar.forecast.days import ISSUE_TIME, LEADS, observed_days
 from flarebook.solar.forecast.forecaster import Forecaster
+from flarebook.solar.forecast.history import HOUR
+from flarebook.solar.forecast.issue import DISK, Models
+from flarebook.solar.forecast.now_model import WINDOWS, NowModel
 from flarebook.solar.forecast.outlook import outlook_table
 from flarebook.solar.forecast.outlook_model import OutlookModel
-from flarebook.solar.forecast.region_inputs import inputs_of
-from flarebook.solar.forecast.regions import forecast_table, regions_at, targets_of
-from flarebook.solar.goes import class_flux
-from flarebook.solar.position import degrees_a_day
+from flarebook.solar.forecast.spots import DAY, OLDEST_SUMMARY
 from flarebook.solar.read.issued import CHANCES, NOAA, read_issued
+from flarebook.solar.service import clock
+from flarebook.solar.service.alerts import Alert, alerts_of
+from flarebook.solar.service.health import faults_in_words
+from flarebook.solar.service.inputs import Inputs, read_inputs
+from flarebook.solar.service.log import add_to_log, read_log
+from flarebook.solar.service.now import issued_with_health
 from flarebook.solar.service.settings import TodaySettings
-from flarebook.solar.study.catalog import any_region
+from flarebook.solar.service.track_record import daily_scores, logged_scores, with_outcomes
 
-_HOUR, _DAY = pd.Timedelta(hours=1), pd.Timedelta(days=1)
-_RECENT = 3 * _DAY
-_LATELY = 27 * _DAY  # a solar rotation
-_LIMB_DEGREES = 90
+_RECENT_HOURS = 72
+_LATELY = 27 * DAY  # a solar rotation
+_LEAD_IN = 7 * DAY  # of the log before that, which tells what had been alerted already
 
 
 @dataclass(frozen=True)
 class Today:
     issued: pd.Timestamp
-    """The time that the newest data reach, in UTC like all others."""
-    ends: pd.Timestamp
+    """The time of the build or, if all data are over two days old, that of the newest. In UTC."""
     stale_after: pd.Timestamp
     is_stale: bool
     """Whether it was stale already when it was made."""
-    flares_listed_until: pd.Timestamp | None
-    lacks_latest_flares: bool
-    targets: tuple[str, ...]
-    """Of the regions' forecasts, the lowest class first."""
-    regions: pd.DataFrame
-    """Each region on the disk, the likeliest first: the columns of `forecast.regions_at`, and
-    `age_hours` of its data. One that has dropped out of the data has no `p_<target>`."""
-    disk: dict[str, float]
-    """By target, the chance of a flare from any of the regions."""
-    recent: pd.DataFrame | None
-    """The forecast from every usable SHARP record of those regions in the last three days."""
+    forecasts: pd.DataFrame
+    """The table of `flarebook.now` at that time."""
+    faults: list[str]
+    """What is wrong with each input that is not sound."""
+    recent: pd.DataFrame
+    """Its rows for 24 hours, recomputed for each hour of the last three days."""
+    flares: pd.DataFrame
+    """Those that peaked in the last 24 hours, the largest first."""
+    absent_keywords: list[str]
+    """The model's SHARP keywords that no record has."""
     outlook: pd.DataFrame | None
     """The latest three days for the whole disk: the columns of `outlook`, and NOAA's `noaa_<class>`
     of the same issue. None without a flare list."""
     days: pd.DataFrame | None
-    """The same one day ahead for each day of the last rotation, with `observed_<class>`."""
+    """The same one day ahead, recomputed for the last rotation, with `observed_<class>`."""
     scores: pd.DataFrame | None
-    """By `target`: the `days` that both forecast, their `events`, `brier` and `noaa_brier`."""
+    """`track_record.daily_scores` of those days."""
+    history: pd.DataFrame
+    """The disk's forecasts for 24 hours in the log, with `observed_<class>`; or only this one."""
+    logged_scores: pd.DataFrame | None
+    """`track_record.logged_scores` of the last rotation. None without a log."""
+    alerts: list[Alert]
+    thresholds: dict[str, float]
     has_learned_days: bool
-    """Whether the disk's model was trained on any of `days`."""
+    """Whether the outlook's model was trained on any of `days`."""
     has_own_models: tuple[bool, bool]
-    """Whether this site trained the model for regions, and the one for the disk."""
+    """Whether this site trained the model for regions, and the one for the outlook."""
     left_out: LeftOut
+
+    @property
+    def disk(self) -> pd.Series:
+        """The whole disk's row for 24 hours."""
+        return _of_disk(self.forecasts).iloc[0]
+
+    @property
+    def regions(self) -> pd.DataFrame:
+        """The regions' rows for 24 hours, the likeliest first."""
+        rows = _daily(self.forecasts[self.forecasts["scope"] != DISK])
+        return rows.sort_values("p_m1", ascending=False, ignore_index=True)
 
 
 @stage("Forecasting today's flares")
@@ -76,106 +92,90 @@ def forecast_today(
     if forecaster and settings.summaries and "summary" not in forecaster.models:
         forecaster = None  # it would have nothing to say of a region without a SHARP record
     has_own_models = forecaster is not None, outlook_model is not None
-    forecaster = forecaster or Forecaster.load(None)
+    models = Models(forecaster or Forecaster.load(), NowModel.load())
+    predictors = models.regions.scope.predictors
     # With no map of regions: near-real-time HARPs are numbered differently from those on it.
-    seen = read_observations(
-        settings.flares, settings.summaries, settings.sharp, predictors=forecaster.scope.predictors
-    )
-    issued, patience = _time_of_issue(seen), settings.stale_hours * _HOUR
-    targets = tuple(sorted(targets_of(forecaster), key=class_flux))
-    regions = _regions(forecaster, seen, issued)
-    rivals, left_out = read_issued(settings.forecasts) if settings.forecasts else (None, [])
-    outlook = days = listed_until = None
-    has_learned_days = False
-    if settings.flares:
-        listed_until = seen.listed.coverage["end"].max()
-        outlook_model = outlook_model or OutlookModel.load(None)
+    inputs = read_inputs(settings.flares, settings.summaries, settings.sharp, predictors=predictors)
+    seen, issued = inputs.seen, _time_of_issue(inputs)
+    hours = pd.Series(pd.date_range(end=issued, periods=_RECENT_HOURS + 1, freq="h", unit="us"))
+    recent = issued_with_health(models, inputs, hours, is_live=clock.present() - issued < DAY)
+    forecasts = recent[recent["issued"] == issued].reset_index(drop=True)
+    faults = faults_in_words(forecasts.iloc[0].to_dict(), inputs.broken)
+    for fault in faults:
+        log.warning("Warning: %s", fault)
+    history = with_outcomes(_history(forecasts, settings.log), seen.of_disk)
+    lately = history[history["issued"] > issued - _LATELY]
+    rivals, left_out = _rivals(settings)
+    outlook = days = None
+    outlook_model = outlook_model or OutlookModel.load()
+    if len(seen.listed.coverage):
         outlook, days = _outlook(outlook_model, seen, issued, rivals)
-        has_learned_days = bool((days["date"] <= outlook_model.last_day).any())
-    is_listed = is_current(seen.of_disk.coverage, pd.Series([issued]), class_flux("c1"))[0]
+    flares, records = seen.listed.flares, seen.archive.rows if seen.archive else None
+    flares = flares[flares["peak"].between(issued - DAY, issued, inclusive="right")]
+    stale_after = issued + settings.stale_hours * HOUR
+    thresholds = {str(target): chance for target, chance in settings.thresholds.items()}
+    alerts = alerts_of(history, thresholds)
     return Today(
         issued=issued,
-        ends=issued + forecaster.scope.window_hours * _HOUR,
-        stale_after=issued + patience,
-        is_stale=_now() > issued + patience,
-        flares_listed_until=listed_until,
-        lacks_latest_flares=listed_until is not None and not is_listed,
-        targets=targets,
-        regions=regions,
-        disk=_any_of(regions, targets),
-        recent=seen.archive and _recent(forecaster, seen.archive, regions, issued),
+        stale_after=stale_after,
+        is_stale=clock.present() > stale_after,
+        forecasts=forecasts,
+        faults=faults,
+        recent=_daily(recent),
+        flares=flares.sort_values("flux", ascending=False, ignore_index=True),
+        absent_keywords=[] if records is None else _absent(records, predictors),
         outlook=outlook,
         days=days,
-        scores=None if days is None else _scores(days),
-        has_learned_days=has_learned_days,
+        scores=None if days is None else daily_scores(days),
+        history=history,
+        logged_scores=None if settings.log is None else logged_scores(lately),
+        alerts=[alert for alert in alerts if alert.issued > issued - _LATELY],
+        thresholds=thresholds,
+        has_learned_days=days is not None and bool((days["date"] <= outlook_model.last_day).any()),
         has_own_models=has_own_models,
-        left_out=seen.left_out + left_out,
+        left_out=inputs.left_out + left_out,
     )
 
 
-def _time_of_issue(seen: Observations) -> pd.Timestamp:
-    """That of the newest usable record. A summary serves for a day, as far as flares are listed."""
-    reached = []
-    if archive := seen.archive:
-        if "harpnum" not in archive.rows or "time" not in archive.rows:
-            cure = "Export the records with HARPNUM and T_REC"
-            raise InputError("today.sharp", "the records lack HARP numbers or times", cure)
-        reached += archive.rows.dropna(subset=list(archive.predictors), how="all")["time"].tolist()
-    if seen.summaries:
-        # Not the spotless days that follow a table's last row, which are only inferred.
-        summary = seen.summaries.last_stated
-        reached += [summary, *seen.listed.coverage["end"].clip(upper=summary + _DAY)]
-    if not reached:
-        cause = "every record is of bad quality, or has none of the model's predictors"
-        raise InputError("today.sharp", cause, "Fetch more days")
-    if max(reached) > _now() + _DAY:
-        cause = f"its data reach {max(reached):%Y-%m-%d}, which is in the future"
+def _time_of_issue(inputs: Inputs) -> pd.Timestamp:
+    """The present, so that a feed that has stopped shows. Old files get a page of their own day."""
+    present, reach = clock.present().floor("min"), inputs.reach
+    if reach > present + DAY:
+        cause = f"its data reach {reach:%Y-%m-%d}, which is in the future"
         raise InputError("today", cause, "Correct that date, or this computer's clock")
-    return max(reached)
+    return present if present - reach <= OLDEST_SUMMARY else reach
 
 
-def _now() -> pd.Timestamp:
-    return pd.Timestamp.now("UTC").tz_localize(None)
+def _daily(forecasts: pd.DataFrame) -> pd.DataFrame:
+    return forecasts[forecasts["window_hours"] == max(WINDOWS)].reset_index(drop=True)
 
 
-def _regions(forecaster: Forecaster, seen: Observations, issued: pd.Timestamp) -> pd.DataFrame:
-    regions = regions_at(
-        forecaster, issued, listed=seen.listed, summaries=seen.summaries, archive=seen.archive
-    )
-    if seen.archive and not seen.summaries:
-        regions = pd.concat([regions, _dropped_out(seen.archive.rows, regions, issued)])
-    regions["age_hours"] = (issued - regions["data_time"]) / _HOUR
-    chances = [f"p_{target}" for target in forecaster.scope.targets]
-    return regions.sort_values(chances, ascending=False, ignore_index=True)
+def _of_disk(forecasts: pd.DataFrame) -> pd.DataFrame:
+    return _daily(forecasts[forecasts["scope"] == DISK])
 
 
-def _dropped_out(rows: pd.DataFrame, shown: pd.DataFrame, issued: pd.Timestamp) -> pd.DataFrame:
-    """Numbered regions whose records stopped in the last days, though they have not yet set."""
-    last = rows[rows["time"].between(issued - _RECENT, issued)].drop_duplicates(
-        "harpnum", keep="last"
-    )
-    turned = (issued - last["time"]) / _DAY * degrees_a_day(last["lat"].fillna(0))
-    last = last.assign(data_time=last["time"], time=issued, lon=last["lon"] + turned, rests_on="")
-    numbers = set(",".join(shown["noaa_ars"]).split(",")) | {""}
-    is_missed = pd.Series(
-        [not numbers >= {*own.split(",")} for own in last["noaa_ars"]], last.index
-    )
-    missed = last[is_missed.astype(bool) & ~(last["lon"] > _LIMB_DEGREES)]
-    return add_flags(missed[missed.columns.intersection(shown.columns)], no_forecast=True)
+def _history(forecasts: pd.DataFrame, folder: Path | None) -> pd.DataFrame:
+    if folder is None:
+        return _of_disk(forecasts).assign(recomputed=False)
+    add_to_log(forecasts, folder)
+    issued = forecasts["issued"].iloc[0]
+    logged = read_log(folder, issued - _LATELY - _LEAD_IN, clock.present())
+    assert logged is not None
+    return _of_disk(logged)
 
 
-def _any_of(regions: pd.DataFrame, targets: tuple[str, ...]) -> dict[str, float]:
-    together = any_region(regions, targets)  # which has no row for a Sun with no regions
-    return {target: float(together[f"p_{target}"].sum()) for target in targets}
+def _absent(records: pd.DataFrame, predictors: tuple[str, ...]) -> list[str]:
+    return [
+        name for name, cells in records.reindex(columns=predictors).items() if cells.isna().all()
+    ]
 
 
-def _recent(
-    forecaster: Forecaster, archive: Archive, regions: pd.DataFrame, issued: pd.Timestamp
-) -> pd.DataFrame | None:
-    table = forecast_table(forecaster, archive.rows, inputs_of(archive, forecaster.history))
-    is_recent = table["harpnum"].isin(regions["harpnum"]) & (table["time"] > issued - _RECENT)
-    recent = table[is_recent & ~has_flag(table, "no_sharp")]
-    return recent if len(recent) else None
+def _rivals(settings: TodaySettings) -> tuple[pd.DataFrame | None, LeftOut]:
+    """NOAA's forecasts are only shown beside ours, so the page can do without them."""
+    try:
+        return read_issued(settings.forecasts) if settings.forecasts else (None, [])
+    except InputError as error:
+        return None, file_skipped("forecasts", error.cause)
 
 
 def _outlook(
@@ -183,11 +183,9 @@ def _outlook(
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The latest three days, and the days of the last rotation, each with NOAA's forecast."""
     day = (issued - ISSUE_TIME).normalize()
-    span = {"start": day - _LATELY, "end": day + max(LEADS) * _DAY}
-    can_read_records = seen.archive and {*seen.archive.predictors} & {
-        *model.regions.scope.predictors
-    }
-    archive = seen.archive if can_read_records else None
+    span = {"start": day - _LATELY, "end": day + max(LEADS) * DAY}
+    known = {*model.regions.scope.predictors}
+    archive = seen.archive if seen.archive and known & {*seen.archive.predictors} else None
     table = outlook_table(model, seen.listed, seen.summaries, archive, **span)
     names = {chance: chance.replace("p_", "noaa_") for chance in CHANCES}
     if rivals is not None:
@@ -195,24 +193,6 @@ def _outlook(
         table = table.merge(noaa.rename(columns=names), how="left")
     table = table.reindex(columns=[*dict.fromkeys([*table, *names.values()])])
     latest = table[table["issued"] == day + ISSUE_TIME].reset_index(drop=True)
-    days = table[(table["lead_days"] == 1) & (table["date"] + _DAY <= issued)]
+    days = table[(table["lead_days"] == 1) & (table["date"] + DAY <= issued)]
     days = days.join(observed_days(seen.of_disk, days["date"]), on="date")
     return latest, days.dropna(subset=[*CHANCES, *names.values()], how="all", ignore_index=True)
-
-
-def _scores(days: pd.DataFrame) -> pd.DataFrame:
-    """Where NOAA forecast a class, both are scored on the days that both forecast."""
-    records = []
-    for target in (chance.removeprefix("p_") for chance in CHANCES):
-        columns = {f"p_{target}": "brier", f"noaa_{target}": "noaa_brier"}
-        scored = days[list(columns)].dropna(axis="columns", how="all")
-        outcomes = days[f"observed_{target}"]
-        is_known = scored.notna().all(axis="columns") & outcomes.notna()
-        if is_known.any() and f"p_{target}" in scored:
-            events = outcomes[is_known].to_numpy(bool)
-            briers = {
-                columns[name]: probability_scores(chances.to_numpy(), events)["bs"]
-                for name, chances in scored[is_known].items()
-            }
-            records.append({"target": target, "days": len(events), "events": events.sum()} | briers)
-    return pd.DataFrame(records, columns=["target", "days", "events", "brier", "noaa_brier"])
