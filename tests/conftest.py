@@ -6,10 +6,17 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from commands import flarebook_command
+from commands import flarebook_process
 
 # Whichever test happens to compile first would log this notice. test_compiled.py checks it.
 logging.getLogger("flarebook.compiling").disabled = True
+
+FIRST_TESTS = (
+    "whole/test_demo.py",
+    *("fetch/*", "run/*", "io/test_tab*", "io/test_export.py", "stellar/test_read_*"),
+    *("browser/test_site_tools.py", "browser/test_lists.py", "browser/test_regions.py"),
+    "whole/*",
+)
 
 
 def unavailable(what):
@@ -55,11 +62,17 @@ def demo_site(shared_folder):
     site = shared_folder / "demo"
     with FileLock(shared_folder / "demo.lock"):
         if not site.exists():
-            done = flarebook_command("build", "--out", site)
+            done = flarebook_process("build", "--out", site)
             assert done.returncode == 0, done.stderr
     return site
 
 
 def pytest_collection_modifyitems(items):
-    """Whole builds go first, so that no long one is left running alone at the end."""
-    items.sort(key=lambda item: item.path.parent.name != "whole")
+    """One worker builds the demo, which compiles the numerical code. Meanwhile the other runs the
+    tests that need none of it, so that nothing is compiled twice. The whole builds follow, so that
+    no long one is left running alone at the end."""
+
+    def place(item):
+        return [*map(item.path.match, FIRST_TESTS), True].index(True)
+
+    items.sort(key=place)

@@ -79,7 +79,7 @@ def test_one_flare_a_day_gives_that_rate_with_poissons_interval_and_a_copy_count
 
 
 def test_eruptions_of_one_size_are_not_explained_away_by_a_steep_law(real_data):
-    table = flarebook.ffd(real_data / "xray/gsn069-cameras/M1*")
+    table = flarebook.ffd(real_data / "xray/gsn069-cameras/M1*", injections=200)
     row = table.dropna(subset="corrected_rate").iloc[0]
     assert 0.6 < row["corrected_rate"] * row["days_watched"] / row["flares_above"] < 1.7
 

@@ -13,7 +13,7 @@ import pandas as pd
 import pytest
 
 import flarebook
-from commands import PROGRAM, flarebook_command
+from commands import PROGRAM, flarebook_command, flarebook_process
 from flarebook.site import build_record
 from flarebook.site.destination import DRAFT_PREFIX
 from small_archives import write_curves, write_solar
@@ -32,10 +32,17 @@ def configure(folder, text):
     return folder / "flarebook.toml"
 
 
+@pytest.fixture(autouse=True)
+def one_process():
+    """Starting workers takes longer than these builds. The demo is built on every core."""
+    with flarebook.workers(1):
+        yield
+
+
 @pytest.fixture(scope="module")
 def solar_site(tmp_path_factory):
     folder = tmp_path_factory.mktemp("solar")
-    flarebook.build(configure(folder, write_solar(folder)), folder / "site")
+    flarebook.build(configure(folder, write_solar(folder)), folder / "site", jobs=1)
     return folder / "site"
 
 
@@ -93,7 +100,7 @@ def test_a_write_that_fails_is_told_and_spares_the_site(tmp_path, earlier_site):
         resource.setrlimit(resource.RLIMIT_FSIZE, (2**20, 2**20))
 
     config = configure(tmp_path, 'title = "New"\n' + write_solar(tmp_path))
-    done = flarebook_command("build", config, "--out", earlier_site, preexec_fn=limit_file_size)
+    done = flarebook_process("build", config, "--out", earlier_site, preexec_fn=limit_file_size)
     assert done.returncode == 1 and "free space" in done.stderr and "Traceback" not in done.stderr
 
 

@@ -9,7 +9,7 @@ import pytest
 from astropy.table import Table
 
 import flarebook
-from commands import PROGRAM, flarebook_command
+from commands import PROGRAM, flarebook_command, flarebook_process
 from small_archives import write_curves
 
 
@@ -19,14 +19,14 @@ def curves(tmp_path):
     return tmp_path / "curves.csv"
 
 
-def piped(*arguments):
-    done = flarebook_command(*arguments)
+def piped(*arguments, run=flarebook_command):
+    done = run(*arguments)
     assert done.returncode == 0, done.stderr
     return pd.read_csv(io.StringIO(done.stdout), dtype={"curve_id": str})
 
 
 def test_score_pipes_what_the_function_returns(curves):
-    table = piped("score", curves.parent, "--jobs", 1)
+    table = piped("score", curves.parent, "--jobs", 1, run=flarebook_process)
     assert table[["curve_id", "candidate"]].values.tolist() == [["007", True], ["steady", False]]
     assert table["probability"].tolist() == pytest.approx(flarebook.score(curves)["probability"])
 
@@ -83,6 +83,11 @@ def test_bad_input_gives_a_message_and_harms_nothing(curves, arguments, named):
     done = flarebook_command(*arguments, cwd=curves.parent)
     assert done.returncode == 1 and named in done.stderr and "Traceback" not in done.stderr
     assert curves.read_bytes() == before
+
+
+def test_a_fault_ends_the_process_with_its_message(tmp_path):
+    done = flarebook_process("serve", cwd=tmp_path)
+    assert done.returncode == 1 and done.stderr.startswith("Error: ") and not done.stdout
 
 
 def test_serve(demo_site):

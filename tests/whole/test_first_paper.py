@@ -9,10 +9,9 @@ import pandas as pd
 import pytest
 from astropy import units as u
 from astropy.table import Table
-from typer.testing import CliRunner
 
 import flarebook
-from flarebook.cli.app import app
+from commands import flarebook_command
 from flarebook.site.bundle import SITE_SOURCES
 
 PAGE = (SITE_SOURCES / "manual/first-paper.md").read_text(encoding="utf-8")
@@ -27,8 +26,9 @@ def test_the_steps_give_what_was_simulated(tmp_path, monkeypatch, program):
         if name:
             (tmp_path / name).write_text(text)
         for line in text.splitlines() if language == "sh" else ():
-            done = CliRunner().invoke(app, shlex.split(line)[1:], catch_exceptions=False)
-            assert done.exit_code == 0, done.output
+            fewer = ["--injections", 100] * line.startswith("flarebook ffd")  # to save a minute
+            done = flarebook_command(*shlex.split(line)[1:], *fewer)
+            assert done.returncode == 0, done.stderr
 
     options = {"background": "background.fits", "edits": "edits.csv", "sources": "sources.csv"}
     flares = flarebook.flares("star.fits", **options)

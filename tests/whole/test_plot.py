@@ -12,7 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.image import imread
 
 import flarebook
-from commands import flarebook_command
+from commands import flarebook_command, flarebook_process
 from flare_surveys import survey
 from flarebook.plotting.frequency import draw_frequency
 
@@ -93,7 +93,7 @@ def test_a_flares_residuals_are_those_of_the_table(curve):
 def test_the_command_writes_a_page_of_a_columns_width_for_each_curve_and_flare(tmp_path):
     steady = counts("steady", np.full(len(TIME), QUIET))
     pd.concat([counts(), steady, counts("brief")[:2]]).to_csv(tmp_path / "curves.csv", index=False)
-    done = flarebook_command("plot", tmp_path / "curves.csv", "--out", tmp_path / "first.pdf")
+    done = flarebook_process("plot", tmp_path / "curves.csv", "--out", tmp_path / "first.pdf")
     assert done.returncode == 0, done.stderr
     content = (tmp_path / "first.pdf").read_bytes()
     points = [float(width) for width in re.findall(rb"/MediaBox \[ 0 0 ([\d.]+)", content)]
