@@ -45,7 +45,8 @@ def imports_within(*folder):
     """For each file or subfolder of a folder, the others that it imports."""
     graph, depth = defaultdict(set), len(folder)
     for importer, imported in imports():
-        if importer[:depth] == imported[:depth] == folder and importer[depth] != imported[depth]:
+        is_within = importer[:depth] == imported[:depth] == folder and len(imported) > depth
+        if is_within and importer[depth] != imported[depth]:
             graph[importer[depth]].add(imported[depth])
     return graph
 
