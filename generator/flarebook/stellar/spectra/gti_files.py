@@ -11,7 +11,7 @@ from flarebook.run.arrays import Floats
 
 CREATOR = "Flarebook"
 
-_BLOCK_BYTES = 2880
+_BLOCK_BYTES, _CARD_BYTES = 2880, 80
 _OF_THE_OBSERVATION = {"TELESCOP": "mission", "INSTRUME": "camera", "OBS_ID": "obs_id"}
 _OF_THE_CLOCK = {"TIMESYS": "time_scale", "TIMEREF": "time_reference"}
 
@@ -40,18 +40,24 @@ class GtiWriter:
 
     def __init__(self, keywords: Mapping[str, Any]) -> None:
         primary, times, subspace = _headers()
-        primary, self._times = primary.copy(), times.copy()
-        for header in (primary, self._times):
+        primary, times = primary.copy(), times.copy()
+        for header in (primary, times):
             header.update(keywords)
-        self._before, self._after = primary.tostring(), subspace.tostring()
+        times.update(TSTART=0.0, TSTOP=0.0, ONTIME=0.0)
+        self._places = {key: _CARD_BYTES * place for place, key in enumerate(times)}
+        self._before, self._times, self._after = (
+            header.tostring().encode() for header in (primary, times, subspace)
+        )
 
     def content(self, intervals: Floats) -> bytes:
         start, stop = (intervals[0, 0], intervals[-1, 1]) if len(intervals) else (0.0, 0.0)
         seconds = np.diff(intervals).sum()
-        self._times.update(NAXIS2=len(intervals), TSTART=start, TSTOP=stop, ONTIME=seconds)
-        rows = intervals.astype(">f8").tobytes()
-        heads = (self._before + self._times.tostring()).encode()
-        return heads + rows + bytes(-len(rows) % _BLOCK_BYTES) + self._after.encode()
+        cards = {"NAXIS2": len(intervals), "TSTART": start, "TSTOP": stop, "ONTIME": seconds}
+        header, rows = bytearray(self._times), intervals.astype(">f8").tobytes()
+        for key, value in cards.items():
+            place = self._places[key]
+            header[place : place + _CARD_BYTES] = fits.Card(key, value).image.encode()
+        return self._before + header + rows + bytes(-len(rows) % _BLOCK_BYTES) + self._after
 
 
 @cache
