@@ -89,9 +89,9 @@ def test_curves_are_grouped_by_their_noise():
 def test_small_flares_under_a_large_one_do_not_account_for_it():
     """The curve holds a flare of 5,000, on which every tenth injected flare falls."""
     true = np.geomspace(30, 3e4, 1500)
-    rival = np.where(np.arange(1500) % 10 == 0, 5000.0, 0.0)
+    blended_with = np.where(np.arange(1500) % 10 == 0, 5000.0, 0.0)
     days = np.full(1500, DAYS * np.log(1000) / 1500)
-    response = Response(true, true + rival, rival, days, 30, 3e4, 90)
+    response = Response(true, true + blended_with, blended_with, days, 30, 3e4, 90)
     expected = response.expected(np.array([4000.0]), 4000, np.array([2.0, 3.0]))
     assert expected[:, 0] == pytest.approx([DAYS, DAYS], rel=0.1)
 
@@ -103,21 +103,21 @@ def test_poisson_intervals_are_the_published_ones():
 
 
 def test_injected_durations_are_weighted_back_to_those_that_happened():
-    """A flare of size E and stretch z is found if E > 100 exp(z / 2). The true z is N(0.6, 0.6)."""
+    """A flare of size E and z-score z is found if E > 100 exp(z / 2). The true z is N(0.6, 0.6)."""
     rng = np.random.default_rng(0)
 
-    def found(sizes, stretch):
-        return np.where(sizes > 100 * np.exp(stretch / 2), sizes, np.nan)
+    def found(sizes, duration_z):
+        return np.where(sizes > 100 * np.exp(duration_z / 2), sizes, np.nan)
 
     injected = rng.standard_normal(6000)
     response = response_of(lambda sizes, _: found(sizes, injected), rng, len(injected))
-    response = replace(response, stretch=injected, measured_stretch=injected)
+    response = replace(response, duration_z=injected, measured_duration_z=injected)
     sizes = 30 * (1 + rng.pareto(1.4, 5000))
-    stretch = rng.normal(0.6, 0.6, len(sizes))
-    is_found = np.isfinite(found(sizes, stretch))
-    group = Group(sizes[is_found], response, response.cut(), stretches=stretch[is_found])
+    duration_z = rng.normal(0.6, 0.6, len(sizes))
+    is_found = np.isfinite(found(sizes, duration_z))
+    group = Group(sizes[is_found], response, response.cut(), duration_z=duration_z[is_found])
     [fitted] = with_fitted_durations([group], 2.4, 10, rng)
-    assert stretch[is_found].mean() < 0.4
+    assert duration_z[is_found].mean() < 0.4
     assert np.average(injected, weights=fitted.response.days) == pytest.approx(0.6, abs=0.15)
     true = norm.cdf(2 * np.log(1.3), 0.6, 0.6)
     assert fitted.response.completeness(np.array([130.0])) == pytest.approx(true, abs=0.1)

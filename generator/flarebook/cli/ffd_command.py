@@ -26,7 +26,7 @@ from flarebook.cli.options import (
 from flarebook.cli.stellar_commands import Model, Threshold
 
 if TYPE_CHECKING:
-    from flarebook.stellar.ffd.measure import Size
+    from flarebook.stellar.ffd.sizes import Size
 
 _ON_SCREEN = (
     *("energy", "fluence", "flares_above", "corrected_rate", "rate_limit", "corrected_rate_low"),

@@ -7,7 +7,7 @@ from flarebook.site.charts.waterfall import usual_range
 from flarebook.site.findings import pick
 from flarebook.stellar.columns import COLUMNS, PROTOCOLS, VARIANTS
 from flarebook.stellar.curves import ELECTRON_RATE
-from flarebook.stellar.ffd.words import in_words
+from flarebook.stellar.ffd.description import in_words
 from flarebook.stellar.read.optical import MISSIONS as OPTICAL_MISSIONS
 from flarebook.stellar.results import FlareReview, StellarResults
 

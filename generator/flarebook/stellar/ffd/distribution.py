@@ -1,4 +1,4 @@
-"""The distribution of one sample of curves, from the flares that were found in them."""
+"""The frequency distribution of one sample of curves, from the flares found in them."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -19,7 +19,6 @@ from flarebook.stellar.ffd.durations import Durations, time_scales, with_fitted_
 from flarebook.stellar.ffd.groups import Group, group_numbers, injection_shares
 from flarebook.stellar.ffd.injection import largest_to_inject, measure_response
 from flarebook.stellar.ffd.limit import assumed_flares, upper_limit
-from flarebook.stellar.ffd.measure import Measure
 from flarebook.stellar.ffd.power_law import (
     FEWEST_FITTED,
     RESAMPLES,
@@ -28,14 +27,16 @@ from flarebook.stellar.ffd.power_law import (
     rough_index,
 )
 from flarebook.stellar.ffd.response import ASSUMED_INDEX, Response
-from flarebook.stellar.ffd.watch import Watch
+from flarebook.stellar.ffd.sizes import SizeScale
+from flarebook.stellar.ffd.time_watched import TimeWatched
 from flarebook.stellar.listing.declarations import INHERITED_FLAGS, LEAST_SIZED_SIGMA
 from flarebook.stellar.model.classifier import FlareModel
 
-# Enough that chance in the injections adds little to chance in the flares.
+# With this many injections, their sampling noise is small beside that of the real flares.
 _INJECTIONS_PER_FLARE, _INJECTIONS_PER_GROUP = 10, 400
 _INJECTIONS = (600, 3000)
-# The faintest flares are found by chance, and injections that small would be wasted.
+# The fit leaves out this share of the found flares. The smallest are found only when noise raises
+# them, so injecting flares that small would waste time.
 _FAINTEST_SHARE = 0.1
 _STEPS_IN_A_DECADE = (1, 1.3, 1.6, 2, 2.5, 3.2, 4, 5, 6.3, 8)
 _NEEDED_TO_SEARCH = ["curve_id", "bin_seconds", "flags", "unit"]
@@ -43,9 +44,9 @@ _NEEDED_TO_SEARCH = ["curve_id", "bin_seconds", "flags", "unit"]
 
 class Distribution(NamedTuple):
     table: pd.DataFrame
-    """A row for each step of size: the size, and `FFD_COLUMNS` but `sample`."""
+    """One row for each step of size. It has the size, and all `FFD_COLUMNS` except `sample`."""
     curves: pd.DataFrame
-    """The rows of the listing whose time counts, with the number of their `counted_flares`."""
+    """The curves that add to the time watched, with the number of their `counted_flares`."""
     left_out: LeftOut
 
 
@@ -53,25 +54,27 @@ def distribution(
     listing: pd.DataFrame,
     take: Callable[[Ints], Curves],
     flares: pd.DataFrame,
-    measure: Measure,
+    scale: SizeScale,
     *,
     model: FlareModel,
     threshold: float,
     seed: int,
     injections: int | None = None,
 ) -> Distribution:
-    """The sample is the curves of `listing`. Only a few are loaded, by `take` from their index.
+    """The observed, corrected and fitted rates of the curves in `listing`.
 
-    `listing` has their `info`, their `summarise`, why they are `unmeasured`, and their
-    `object_number`. `flares` are those that `model` and `threshold` found, in these curves or in
-    more. Without any, the table has one row, with an upper limit.
+    `listing` has a row for each curve: its `info`, the columns of `summarise`, the reason if it is
+    `unmeasured`, and its `object_number`. `take` loads curves by the index of `listing`, so only
+    the curves that get injections are in memory. `flares` were found with `model` and `threshold`,
+    and may include flares of other curves. A sample without flares gets one row with an upper
+    limit.
     """
-    listing = listing[measure.per_fluence[listing.index].notna()]
+    listing = listing[scale.per_fluence[listing.index].notna()]
     is_searched = listing["unmeasured"] == ""
     reason = "it is too short or too empty to show a flare"
     left_out = rows_left_out("curves", reason, np.sum(~is_searched))
     listing = listing[is_searched]
-    per_fluence = measure.per_fluence[listing.index].to_numpy()
+    per_fluence = scale.per_fluence[listing.index].to_numpy()
 
     def hosts(rows: Ints) -> Curves:
         curves = take(listing.index.to_numpy()[rows])
@@ -83,21 +86,26 @@ def distribution(
     left_out += rows_left_out("flares", reason, flares["fluence"].isna().sum())
     flares = flares[flares["fluence"] > 0]
     flares = flares.assign(size=flares["fluence"] * per_fluence[flares["curve"]])
-    watch = Watch.of(listing, hosts, flares)
-    is_foreign = np.any([has_flag(flares, name) for name in INHERITED_FLAGS], axis=0)
-    reason = "the background or the whole field rose with it"
-    left_out += rows_left_out("flares", reason, is_foreign.sum())
-    own = flares[~is_foreign & ~watch.is_repeat].sort_values("size")
-    own = own.fillna({"probability": 1.0})
-    sizes, chances = own["size"].to_numpy(), own["probability"].to_numpy()
-    steps, days = _steps(sizes), watch.seconds.sum() / DAY
 
-    table = pd.DataFrame({measure.size: steps, "days_watched": days})
+    # Keep the flares that are the source's own, and count each of them once.
+    watched = TimeWatched.of(listing, hosts, flares)
+    is_background = np.any([has_flag(flares, name) for name in INHERITED_FLAGS], axis=0)
+    reason = "the background or the whole field rose with it"
+    left_out += rows_left_out("flares", reason, is_background.sum())
+    own = flares[~is_background & ~watched.is_repeat].sort_values("size")
+    own = own.fillna({"probability": 1.0})
+    sizes, probabilities = own["size"].to_numpy(), own["probability"].to_numpy()
+    steps, days = _steps(sizes), watched.seconds.sum() / DAY
+
+    # The observed rates.
+    table = pd.DataFrame({scale.size: steps, "days_watched": days})
     table["flares_above"] = len(sizes) - sizes.searchsorted(steps)
-    table["weighted_flares"] = (sizes >= steps[:, None]) @ chances
+    table["weighted_flares"] = (sizes >= steps[:, None]) @ probabilities
     table["observed_rate"] = table["weighted_flares"] / days
     table["objects"] = listing["object_number"].nunique()
-    table["repeated_days"] = (listing["exposure"].to_numpy() - watch.seconds).clip(0).sum() / DAY
+    table["repeated_days"] = (listing["exposure"].to_numpy() - watched.seconds).clip(0).sum() / DAY
+
+    # The corrected rates, or the upper limit. Both need injected flares.
     if days:
         noise = listing["noise"].to_numpy() * per_fluence
         group = group_numbers(noise)
@@ -107,8 +115,8 @@ def distribution(
         )
         inject = partial(
             measure_response,
-            watch,
-            injection_shares(watch.seconds, group, own["curve"].to_numpy()),
+            watched,
+            injection_shares(watched.seconds, group, own["curve"].to_numpy()),
             per_fluence,
             hosts,
             flares,
@@ -119,51 +127,63 @@ def distribution(
         )
         if len(sizes):
             durations, largest = Durations.like(own), largest_to_inject(sizes)
-            own["stretch"] = durations.stretch(sizes, np.add(*time_scales(own)))
+            own["duration_z"] = durations.z_score(sizes, np.add(*time_scales(own)))
             lowest_cut = steps[steps <= np.quantile(sizes, _FAINTEST_SHARE)][-1]
             response, host = inject(durations=durations, lowest_cut=lowest_cut, largest=largest)
-            log_noise = np.log(noise) - np.average(np.log(noise), weights=watch.seconds)
+            log_noise = np.log(noise) - np.average(np.log(noise), weights=watched.seconds)
             groups = _groups(response, host, own, group, log_noise)
-            chance = stream(seed, "durations")
-            groups = with_fitted_durations(groups, rough_index(groups), RESAMPLES, chance)
+            rng = stream(seed, "durations")
+            groups = with_fitted_durations(groups, rough_index(groups), RESAMPLES, rng)
             table = table.join(cached(_corrected, groups, steps, seed))
             response = _reweighted(response, group[host], groups)
         else:
             durations, ends = assumed_flares(listing, per_fluence)
             response = inject(durations=durations, lowest_cut=ends[0], largest=ends[1])[0]
-            table[[measure.size, "rate_limit"]] = upper_limit(response, _steps(ends), days)
-        completeness = response.completeness(table[measure.size].to_numpy())
+            table[[scale.size, "rate_limit"]] = upper_limit(response, _steps(ends), days)
+        completeness = response.completeness(table[scale.size].to_numpy())
         table["completeness"] = np.minimum(completeness * response.total_days() / days, 1)
-    table = table.reindex(columns=[measure.size, *FFD_COLUMNS]).drop(columns="sample")
-    if measure.size == "fluence":
-        table.insert(1, "unit", measure.unit)
+
+    table = table.reindex(columns=[scale.size, *FFD_COLUMNS]).drop(columns="sample")
+    if scale.size == "fluence":
+        table.insert(1, "unit", scale.unit)
     table = table.fillna({"flares_fitted": 0}).astype({"flares_fitted": int})
     table["rates_differ"] = table["rates_differ"].eq(True)
     counted = listing.assign(counted_flares=np.bincount(own["curve"], minlength=len(listing)))
-    return Distribution(table, counted[watch.seconds > 0], left_out)
+    return Distribution(table, counted[watched.seconds > 0], left_out)
 
 
 def _groups(
     response: Response, host: Ints, flares: pd.DataFrame, group: Ints, log_noise: Floats
 ) -> list[Group]:
-    """`group` and `log_noise` are those of each curve, and `host` is each injection's curve."""
+    """Divide the injected and the real flares into groups of curves with like noise.
+
+    `group` and `log_noise` have a value for each curve. `host` is the curve of each injected flare.
+    """
     response, groups = replace(response, log_noise=log_noise[host]), []
     for number in np.unique(group[host]):
         part, own = response.of(group[host] == number), flares[group[flares["curve"]] == number]
-        sizes, chances, stretches = own[["size", "probability", "stretch"]].to_numpy(float).T
-        groups.append(Group(sizes, part, part.cut(), chances, log_noise[own["curve"]], stretches))
+        sizes, probabilities, duration_z = (
+            own[["size", "probability", "duration_z"]].to_numpy(float).T
+        )
+        groups.append(
+            Group(sizes, part, part.cut(), probabilities, log_noise[own["curve"]], duration_z)
+        )
     return groups
 
 
 def _reweighted(response: Response, number: Ints, groups: list[Group]) -> Response:
-    """The whole response with the weights of its groups. `number` is each injection's group."""
+    """The response of the whole sample, with the weights that its groups were given for duration.
+
+    `number` is the group of each injected flare.
+    """
     days = np.empty_like(response.days)
     days[np.argsort(number, kind="stable")] = np.concatenate([it.response.days for it in groups])
     return replace(response, days=days)
 
 
 def _steps(sizes: Floats) -> Floats:
-    """Round sizes, from just below the smallest flare to just below the largest."""
+    """Round sizes, ten in a decade, from just below the smallest flare to just below the
+    largest."""
     if not len(sizes):
         return np.array([np.nan])
     decades = range(int(np.floor(np.log10(sizes[0]))) - 1, int(np.ceil(np.log10(sizes[-1]))) + 1)
@@ -172,6 +192,7 @@ def _steps(sizes: Floats) -> Floats:
 
 
 def _corrected(groups: list[Group], steps: Floats, seed: int) -> pd.DataFrame:
+    """The columns that come from the fit: the index, and the fitted and corrected rates."""
     table, rng = pd.DataFrame(index=np.arange(len(steps))), stream(seed, "power law")
     index, cut = ASSUMED_INDEX, min(group.cut for group in groups)
     has_enough = sum(len(group.counted()) for group in groups) >= FEWEST_FITTED
@@ -180,7 +201,8 @@ def _corrected(groups: list[Group], steps: Floats, seed: int) -> pd.DataFrame:
         cut, table["rates_differ"] = law.cut, law.rates_differ
     if law and law.is_measured:
         low, high = law.index_interval()
-        # Flares of nearly one size give a very steep law, which would explain them as small ones.
+        # Flares of nearly one size, such as periodic eruptions, give a very steep and unbounded
+        # index. The correction would then take them for small flares that noise has raised.
         index = law.index if np.isfinite(low + high) else index
         table = table.assign(index=law.index, index_low=low, index_high=high)
         table["flares_fitted"] = law.flares

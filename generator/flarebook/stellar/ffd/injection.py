@@ -1,4 +1,4 @@
-"""The response of the search: flares of known size, added to the user's curves and sought again."""
+"""Injection and recovery: add flares of known size to the user's curves, and search again."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
@@ -12,28 +12,29 @@ from flarebook.run.cache import cached_map
 from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.ffd.durations import Durations, time_scales
 from flarebook.stellar.ffd.response import Response
-from flarebook.stellar.ffd.watch import Watch, stretches
+from flarebook.stellar.ffd.time_watched import TimeWatched, observed_intervals
 from flarebook.stellar.listing import rows as listing
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.pipeline import classified_batch
 from flarebook.stellar.simulate.inject import add_flares
 
-# A flare measured at more than this times an injected one is mostly something else.
+# If a found flare is this many times larger than an injected one, it is mostly something else.
 _MOST_OVERMEASURED = 3.0
-# Injected sizes reach the largest found, within these multiples of the median.
+# The largest injected size is the largest found, kept within these multiples of the median.
 _REACH_ABOVE = np.array([100.0, 3000.0])
-# A flare that peaks unseen, up to this many decay times before a stretch, can still be found.
+# A flare can still be found if it peaks up to this many decay times before an observed interval.
 _DECAYS_SEEN = 2.5
-# One copy of a curve takes several flares only if that hardly changes how crowded it is.
-_CROWDING = 0.25
-# Dead time hides no flare. But bins that are exposed for less than this share are brief visits.
+# A copy of a curve takes this many injected flares for each of its real flares, and at least one.
+_INJECTED_PER_REAL = 0.25
+# A small loss of exposure is dead time, which hides no flare. Bins that are exposed for less than
+# this share are brief visits, and flares between the visits are not seen.
 _LEAST_LIVE_SHARE = 0.5
 _ROWS_AT_ONCE = 1_000_000
 _COPIES_AT_ONCE = 200
 
 
 def measure_response(
-    watch: Watch,
+    watched: TimeWatched,
     shares: Floats,
     size_per_fluence: Floats,
     take: Callable[[Ints], Curves],
@@ -47,13 +48,15 @@ def measure_response(
     injections: int,
     rng: np.random.Generator,
 ) -> tuple[Response, Ints]:
-    """Inject flares with sizes from below `lowest_cut` up to `largest`.
+    """Inject flares with sizes from below `lowest_cut` up to `largest`, and measure them again.
 
-    Each curve gets its share of them beside the `flares` that it has, whose `curve` is its row. So
-    the response includes blending with those. The second result is the curve of each.
+    Each curve gets its share of the injections. Its real `flares` stay in it, so the response
+    includes blending with them. Their column `curve` is the curve's place in `shares`.
+
+    Returns the response, and the curve of each injected flare.
     """
     smallest = lowest_cut / _MOST_OVERMEASURED
-    # Even steps through the time and through the sizes scatter less than free draws.
+    # Stratified sampling of the curves and the sizes has less noise than independent draws.
     steps = (np.arange(injections) + rng.random()) / injections
     plan = pd.DataFrame(
         {
@@ -66,22 +69,25 @@ def measure_response(
     plan["amplitude"] = fluence / (plan["rise"] + plan["decay"])
     hosts, plan["host"] = np.unique(plan["curve"], return_inverse=True)
     curves = take(hosts)
-    plan["t_peak"], reach = _peak_times(curves.native, plan, watch, rng)
-    room = np.maximum(_CROWDING * np.bincount(flares["curve"], minlength=len(shares)), 1)
-    plan["copy"] = _copies(plan, room.astype(int))
+    plan["t_peak"], reach = _peak_times(curves.native, plan, watched, rng)
+    capacity = np.maximum(
+        _INJECTED_PER_REAL * np.bincount(flares["curve"], minlength=len(shares)), 1
+    )
+    plan["copy"] = _copies(plan, capacity.astype(int))
 
     recover = partial(_recovered_fluences, model, threshold)
     own = flares.assign(host=pd.Index(hosts).get_indexer(flares["curve"]))
     tasks = _tasks(curves, plan.assign(fluence=fluence), own, rng)
     results = list(cached_map(recover, tasks, "Injecting flares", threads=True))
     *fluences, probability, seconds = np.concatenate(results).T
-    measured, rival = np.array(fluences) * size_per_fluence[plan["curve"]]
+    measured, blended_with = np.array(fluences) * size_per_fluence[plan["curve"]]
+    # Importance weights: the time that a flare was drawn from, over the density of the draws.
     days = reach / DAY / shares[plan["curve"]] / injections * np.log(largest / smallest)
     sizes, curve = plan["size"].to_numpy(), plan["curve"].to_numpy()
     response = Response(
-        *(sizes, measured, rival, days, smallest, largest, lowest_cut, probability),
-        stretch=durations.stretch(sizes, (plan["rise"] + plan["decay"]).to_numpy()),
-        measured_stretch=durations.stretch(measured, seconds),
+        *(sizes, measured, blended_with, days, smallest, largest, lowest_cut, probability),
+        duration_z=durations.z_score(sizes, (plan["rise"] + plan["decay"]).to_numpy()),
+        measured_duration_z=durations.z_score(measured, seconds),
     )
     return response, curve
 
@@ -91,39 +97,44 @@ def largest_to_inject(sizes: Floats) -> float:
 
 
 def _peak_times(
-    curves: Curves, plan: pd.DataFrame, watch: Watch, rng: np.random.Generator
+    curves: Curves, plan: pd.DataFrame, watched: TimeWatched, rng: np.random.Generator
 ) -> Floats:
-    """A moment for each flare from which it could be seen, and how many such seconds there are."""
+    """Two rows: a random peak time for each flare, and the length of time it was drawn from.
+
+    That time includes the moments shortly before each observed interval, since the decay of a flare
+    that peaks there can still be found.
+    """
     table, decays = np.empty((2, len(plan))), plan["decay"].to_numpy()
     for (host, curve), rows in plan.groupby(["host", "curve"]).indices.items():
-        repeated = watch.repeated_in(curve)
-        starts, stops = stretches(curves, host, repeated).T
-        # A flare that peaks in an earlier stretch, or in a better curve's time, is counted there.
+        repeated = watched.repeated_in(curve)
+        starts, stops = observed_intervals(curves, host, repeated).T
+        # A flare that peaks in an earlier interval, or in a better curve's time, is counted there.
         ends = np.sort(np.concatenate([[-np.inf], stops, repeated[:, 1]]))
         earliest = np.minimum(ends[ends.searchsorted((starts + stops) / 2) - 1], starts)
-        exposed = watch.seconds[curve] / np.sum(stops - starts)
+        exposed = watched.seconds[curve] / np.sum(stops - starts)
         share = exposed if exposed < _LEAST_LIVE_SHARE else 1.0
         for row in rows:
             reach = np.cumsum(stops - np.maximum(starts - _DECAYS_SEEN * decays[row], earliest))
             place = rng.random() * reach[-1]
-            stretch = reach.searchsorted(place)
-            table[:, row] = stops[stretch] - (reach[stretch] - place), reach[-1] * share
+            interval = reach.searchsorted(place)
+            table[:, row] = stops[interval] - (reach[interval] - place), reach[-1] * share
     return table
 
 
-def _copies(plan: pd.DataFrame, room: Ints) -> Ints:
-    """For each flare, the copy of its curve that it goes into. They come by curve and size.
+def _copies(plan: pd.DataFrame, capacity: Ints) -> Ints:
+    """For each injected flare, the number of the copy of its curve that it is added to.
 
-    Those that share one are of like size and far apart. Large flares are injected far more often
-    than they happen, and would hide the small ones.
+    `plan` is sorted by curve and size. Flares share a copy only if they are neighbours in size and
+    far apart in time. Otherwise the large flares, which are injected far more often than they
+    happen, would hide the small ones. `capacity` is the most that a copy of each curve takes.
     """
     copies, peaks = np.empty(len(plan), int), plan["t_peak"].to_numpy()
     curves, reach = plan["curve"].to_numpy(), _DECAYS_SEEN * plan["decay"].to_numpy()
     number, held = -1, list[int]()
     for row in range(len(plan)):
         is_apart = np.abs(peaks[held] - peaks[row]) > reach[held] + reach[row]
-        has_room = 0 < len(held) < room[curves[row]] and curves[held[0]] == curves[row]
-        if not (has_room and is_apart.all()):
+        has_capacity = 0 < len(held) < capacity[curves[row]] and curves[held[0]] == curves[row]
+        if not (has_capacity and is_apart.all()):
             number, held = number + 1, []
         held.append(row)
         copies[row] = number
@@ -133,7 +144,7 @@ def _copies(plan: pd.DataFrame, room: Ints) -> Ints:
 def _tasks(
     curves: Curves, plan: pd.DataFrame, flares: pd.DataFrame, rng: np.random.Generator
 ) -> Iterator[tuple[Curves, pd.DataFrame, pd.DataFrame, int]]:
-    """Hosts, what to add to them, the flares that they have, and a seed; a memory's worth each."""
+    """Batches that fit in memory: the curves, the flares to add, their real flares, and a seed."""
     hosts = plan.groupby("copy")["host"].first().to_numpy()
     batch = np.cumsum(np.maximum(curves.loads[hosts] / _ROWS_AT_ONCE, 1 / _COPIES_AT_ONCE)).astype(
         int
@@ -152,6 +163,8 @@ def _tasks(
 def _recovered_fluences(
     model: FlareModel, threshold: float, task: tuple[Curves, pd.DataFrame, pd.DataFrame, int]
 ) -> Floats:
+    """Run one task. Each injected flare gets a row: its measured fluence, the fluence that it
+    blended with, its probability, and its measured duration."""
     hosts, added, own, seed = task
     added = added.assign(copy=added["copy"] - added["copy"].min(), number=np.arange(len(added)))
     host_of_copy = added.groupby("copy")["host"].first()
@@ -170,16 +183,20 @@ def _recovered_fluences(
     matched["probability"] = rows["probability"].to_numpy()
     matched["seconds"] = np.add(*time_scales(rows))
     return (
-        matched.reindex(added["number"]).fillna({"rival": 0.0, "probability": 0.0}).to_numpy(float)
+        matched.reindex(added["number"])
+        .fillna({"blended_with": 0.0, "probability": 0.0})
+        .to_numpy(float)
     )
 
 
 def match_injected(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
-    """By their `number`, the injected flares that were found: `measured`, `rival` and `found`.
+    """Match the injected flares to the flares that the search found.
 
-    `found` is the place of the found flare, and `measured` its fluence.
-    A curve's own flares are `present` too, with the number -1. The `rival` is the fluence of what
-    else the found flare holds, or 0. Of injected flares that blend, only the largest is found.
+    `present` has the injected flares with their `number`, and the real flares with the number -1.
+    The result has a row for each injected flare that was found, indexed by its number. `found` is
+    the place of its row in `found`, and `measured` is the fluence of that row. `blended_with` is
+    the fluence of any real flare in the same row, or 0. If several injected flares blend, only the
+    largest counts as found.
     """
     found = found[["copy", "t_start", "t_end"]].assign(
         found=np.arange(len(found)), found_peak=found["t_peak"], measured=found["fluence"]
@@ -191,16 +208,19 @@ def match_injected(present: pd.DataFrame, found: pd.DataFrame) -> pd.DataFrame:
         )
         for on, way in (("found_peak", "nearest"), ("t_start", "backward"))
     )
-    # A long flare's fluence holds all that peaks within it, even if another's peak is nearer.
+    # A flare that peaks inside a found flare is part of its fluence, even if another peak is
+    # nearer.
     is_within = begun["t_peak"] <= begun["t_end"]
     pairs = pd.concat([begun[is_within], nearest[~is_within]]).sort_index()
     offset = (pairs["found_peak"] - pairs["t_peak"]).abs()
     is_near = offset <= _DECAYS_SEEN * pairs["decay"].fillna(np.inf) + pairs["slack"]
     pairs = pairs[is_near | is_within]
     is_own = pairs["number"] < 0
-    rival = pairs["fluence"].where(is_own, 0.0).groupby(pairs["found"]).transform("max")
+    blended_with = pairs["fluence"].where(is_own, 0.0).groupby(pairs["found"]).transform("max")
     blend = pairs.groupby("found")["fluence"].transform("sum")
     is_mostly_other = pairs["measured"] > _MOST_OVERMEASURED * blend
-    pairs = pairs.assign(rival=rival.mask(is_mostly_other, pairs["measured"] - pairs["fluence"]))
+    pairs = pairs.assign(
+        blended_with=blended_with.mask(is_mostly_other, pairs["measured"] - pairs["fluence"])
+    )
     largest = pairs[~is_own].sort_values("fluence").drop_duplicates("found", keep="last")
-    return largest.set_index("number")[["measured", "rival", "found"]]
+    return largest.set_index("number")[["measured", "blended_with", "found"]]

@@ -1,9 +1,17 @@
-"""A power law of true sizes, fitted to measured sizes through the response of the search.
+"""The fit of a power law of true sizes to the measured sizes, by forward folding.
 
-Flares come at the rate `R (size / cut)^(1 - index)` above each true size. Each injected flare,
-weighted by how common its true size is under that law, says where such flares are measured, if at
-all. That gives the expected count in each bin of measured size, and so a Poisson likelihood that
-allows for missed flares, for biased sizes, and for the many small flares that scatter upward.
+The rate of flares above the true size E is
+
+    N(>E) = R (E / cut)^(1 - index)
+
+Each injected flare is weighted by how common its true size is under that law. The weighted flares
+that were recovered give the expected count m in each bin of measured size. The observed counts n
+then have the Poisson log-likelihood Σ (n ln m - m) (Cash 1979, ApJ 228, 939). This allows for
+missed flares, for biased sizes, and for the many small flares that noise scatters upward (Eddington
+bias).
+
+The likelihood has two factors. The sizes within each group depend only on the index. The division
+of the flares between the groups also depends on their rates (`unlike_rates.py`).
 """
 
 from collections.abc import Sequence
@@ -27,9 +35,10 @@ _USUAL_INDICES = np.arange(15, 28) / 10
 _DROP_95 = 1.92  # in log-likelihood: half the 95% point of χ² with one degree of freedom
 _SIGMAS_95 = 1.96
 RESAMPLES, _DRAWS = 100, 4000
-# What a blend is made of is inferred, not seen: its part of the correction may be off by half.
+# The flares within a blend are inferred and not seen, so the correction for blends has this error
+# in its logarithm. The value was set on simulated surveys.
 _BLENDING_ERROR = 0.5
-_BY_CHANCE = 0.05
+_SIGNIFICANCE_LEVEL = 0.05
 
 
 @dataclass(frozen=True)
@@ -39,42 +48,46 @@ class PowerLaw:
     rates_differ: bool
     """Whether the groups' rates differ significantly. They share the index in any case."""
     flares: int
-    """Those that were fitted."""
+    """The number of flares that were fitted."""
     profile: Floats
-    """For each of `_INDICES`: the log-likelihood, less the highest."""
+    """The log-likelihood of each of `_INDICES`, minus its maximum."""
     rate: float
-    """At the best index, the flares a day above the cut: the mean over the time watched."""
+    """Flares a day above the cut, at the best index. It is the mean over the time watched."""
     draws: Floats
-    """[draw, (index, log rate)]: from the posterior."""
+    """[draw, (index, log rate)]: samples from the posterior."""
     resampled: Floats
-    """[resample, (index, log rate)]: the best fit, had the response come out otherwise."""
+    """[resample, (index, log rate)]: the best fit for each bootstrap copy of the response."""
 
     @classmethod
     def fit(cls, groups: Sequence[Group], rng: np.random.Generator) -> Self:
-        """Groups without a cut have no flares to fit, but their time is in the mean rate."""
+        """A group without a cut adds no flares to the fit, but its time counts in the mean rate."""
         fitted = [group for group in groups if np.isfinite(group.cut)]
         probabilities = np.concatenate([group.counted() for group in fitted])
         totals, scale = np.array([group.count() for group in fitted]), dispersion(probabilities)
         within, expected = _likelihoods(fitted, _INDICES)
+        # A likelihood-ratio test of one rate for all groups against a rate for each.
         alike = within + _division(totals, expected)
-        gain = (within.max() + _division(totals, totals[None]).item() - alike.max()) / scale
-        differ = len(fitted) > 1 and bool(chdtrc(len(fitted) - 1, 2 * gain) < _BY_CHANCE)
-        # A mean of unlike rates is known only at sizes that every flaring group shows.
+        improvement = (within.max() + _division(totals, totals[None]).item() - alike.max()) / scale
+        differ = len(fitted) > 1 and bool(
+            chdtrc(len(fitted) - 1, 2 * improvement) < _SIGNIFICANCE_LEVEL
+        )
+        # If the rates differ, their mean is known only above the highest cut of a group with
+        # flares.
         cuts = np.array([group.cut for group in fitted])
         cut = float(cuts[totals > 0].max() if differ else cuts.min())
         rates = UnlikeRates.of(groups, cut, _COARSE_INDICES)
         profile = within / scale + np.interp(_INDICES, _COARSE_INDICES, rates.log_likelihood)
         profile -= profile.max()
-        [chance] = rng.spawn(1)
+        [sampler] = rng.spawn(1)
 
         def log_rates(indices: Floats) -> Floats:
-            """Each index takes one of its two neighbours on the coarse grid, by their nearness."""
+            """Draw a rate for each index. The nearer point of the coarse grid is the likelier."""
             place = np.interp(indices, _COARSE_INDICES, np.arange(len(_COARSE_INDICES)))
-            return np.log(rates.draw((place + chance.random(_DRAWS)).astype(int), chance)[0])
+            return np.log(rates.draw((place + sampler.random(_DRAWS)).astype(int), sampler)[0])
 
         index, drawn = (
             _INDICES[profile.argmax()],
-            chance.choice(_INDICES, _DRAWS, p=softmax(profile)),
+            sampler.choice(_INDICES, _DRAWS, p=softmax(profile)),
         )
         draws = np.column_stack([drawn, log_rates(drawn)])
         rate = float(np.exp(np.median(log_rates(np.full(_DRAWS, index)))))
@@ -96,29 +109,30 @@ class PowerLaw:
 
     @property
     def is_measured(self) -> bool:
-        """An index at the end of its range only says that no power law fits."""
+        """False if the best index is at an end of its range, which means that no power law fits."""
         return bool(_INDICES[0] < self.index < _INDICES[-1])
 
     def index_interval(self) -> tuple[float, float]:
-        """The 95% interval. An end that the data do not bound is NaN."""
+        """The 95% likelihood-ratio interval. An end that the data do not bound is NaN."""
         allowed = _INDICES[self.profile >= -_DROP_95]
         low, high = _widened(self.index, allowed[0], allowed[-1], self.resampled[:, 0].std())
         is_open = allowed[[0, -1]] == _INDICES[[0, -1]]
         return (np.nan if is_open[0] else low), (np.nan if is_open[1] else high)
 
     def response_error(self, size: float) -> float:
-        """The error of the logarithm of the rate above a size that comes of the response's own."""
+        """The standard error of ln N(>size) that is due to the error of the response."""
         index, log_rate = self.resampled.T
         return float(np.std(log_rate - (index - 1) * np.log(size / self.cut)))
 
     def rate_above(self, size: float) -> tuple[float, float, float]:
         """Flares a day above a true size, and the 95% interval of that."""
-        lever = np.log(size / self.cut)
-        drawn = self.draws[:, 1] - (self.draws[:, 0] - 1) * lever
-        centre = np.log(self.rate) - (self.index - 1) * lever
+        log_ratio = np.log(size / self.cut)
+        drawn = self.draws[:, 1] - (self.draws[:, 0] - 1) * log_ratio
+        centre = np.log(self.rate) - (self.index - 1) * log_ratio
         low, high = np.quantile(drawn, [0.025, 0.975])
-        # The posterior of a count n has the exact lower end, but the exact upper end is that of
-        # n + 1. Here n is the count that would give as much scatter.
+        # For a Poisson count n, the posterior gives the lower end of Garwood's exact interval, but
+        # the exact upper end is that of n + 1. So the upper end is raised by that ratio. Here n is
+        # the count whose scatter equals that of the posterior.
         count = max(1 / drawn.var(), 1)
         high += np.log(gammaincinv(count + 1, 0.975) / gammaincinv(count, 0.975))
         low, high = _widened(centre, low, high, self.response_error(size))
@@ -128,9 +142,11 @@ class PowerLaw:
 def corrected_rates(
     groups: Sequence[Group], sizes: Floats, index: float, errors: Floats, rng: np.random.Generator
 ) -> Floats:
-    """[size, (rate, low, high)]: from the count of all flares that are measured above each size.
+    """[size, (rate, low, high)]: the count of flares measured above each size, divided by the
+    effective time watched.
 
-    `errors` are those of the response, in the logarithm of each rate.
+    The effective time is the count that is expected at one flare a day above that true size.
+    `errors` has the `response_error` at each size.
     """
     indices, relative = np.array([index]), np.ones(len(groups))
     trend: Ints = np.flatnonzero(TRENDS == 0)
@@ -154,7 +170,7 @@ def corrected_rates(
 
 
 def rough_index(groups: Sequence[Group]) -> float:
-    """From the sizes within each group, and within the range that stars show."""
+    """A first estimate of the index, limited to the range that is seen in stars."""
     fitted = [group for group in groups if np.isfinite(group.cut)]
     if sum(len(group.counted()) for group in fitted) < FEWEST_FITTED:
         return ASSUMED_INDEX
@@ -167,8 +183,8 @@ def poisson_interval(counts: Floats) -> tuple[Floats, Floats]:
 
 
 def _likelihoods(groups: Sequence[Group], indices: Floats) -> tuple[Floats, Floats]:
-    """For each index, the log-likelihood of the sizes within the groups; and [index, group]: the
-    counts expected at one flare a day above the first group's cut."""
+    """For each index: the multinomial log-likelihood of the sizes within the groups, and the
+    count expected in each group at one flare a day above the first group's cut."""
     within, expected = np.zeros(len(indices)), []
     for group in groups:
         recovered = group.response.recovered(group.cut)
@@ -183,7 +199,7 @@ def _likelihoods(groups: Sequence[Group], indices: Floats) -> tuple[Floats, Floa
 
 
 def _division(totals: Floats, expected: Floats) -> Floats:
-    """The log-likelihood of the flares' division between the groups, if all have one rate."""
+    """The multinomial log-likelihood of the groups' counts, if all groups have the same rate."""
     return xlogy(totals, expected / expected.sum(axis=1, keepdims=True)).sum(axis=1)
 
 
@@ -194,11 +210,11 @@ def _best(
     totals = np.array([group.count() for group in groups])
     within, expected = _likelihoods(groups, indices)
     best = (within if differ else within + _division(totals, expected)).argmax()
-    lever = (indices[best] - 1) * np.log(cut / groups[0].cut)
-    return indices[best], np.log(totals.sum() / expected[best].sum()) - lever
+    log_ratio = (indices[best] - 1) * np.log(cut / groups[0].cut)
+    return indices[best], np.log(totals.sum() / expected[best].sum()) - log_ratio
 
 
 def _widened(best: float, low: float, high: float, scatter: float) -> tuple[float, float]:
-    """An interval, with the scatter that comes of the response's own errors."""
+    """The interval, with a normal error of this standard deviation added in quadrature."""
     extra = _SIGMAS_95 * scatter
     return best - np.hypot(best - low, extra), best + np.hypot(high - best, extra)

@@ -1,4 +1,5 @@
-"""The response of the search: where flares of each true size are measured, if at all."""
+"""The response of the search: how often flares of each true size are found, and at what measured
+size."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -11,80 +12,86 @@ from scipy.optimize import isotonic_regression
 from flarebook.run.arrays import Bools, Floats, Ints
 
 ASSUMED_INDEX = 2.0
-"""Serves where too few flares are left to fit one: about that of the Sun and stars."""
+"""The index that is used if too few flares remain for a fit. The Sun and stars have about this."""
 
-# Below this share of its best, completeness depends on the shapes of flares that were never seen.
+# The cut is where completeness reaches this share of its maximum. Below that, completeness depends
+# on the shapes of flares that were never seen.
 _LEAST_COMPLETENESS = 0.25
-# Nor is any rate corrected by more than the inverse of this.
+# Completeness at the cut must also be at least this, so no rate is multiplied by more than 10.
 _LEAST_SHARE_FOUND = 0.1
 _FEWEST_RECOVERED = 30
 _COMPLETENESS_STEPS = 24
-# In the logarithm of size: the cells of a grid, and how far apart sizes still blend alike.
-_CELL, _ALIKE = 0.05, 0.35
+# In ln(size): the width of a cell of the grid, and the scale on which the grid is smoothed.
+_CELL, _SMOOTHING = 0.05, 0.35
 _SIZE_CELLS, _RATIO_CELLS = 300, 200
 _ROUNDS = 10
-# What blends are made of is worked out for these indices, which span those seen in stars.
+# `_detection` is computed at these indices, and interpolated between them.
 _BLEND_INDICES = (1.5, ASSUMED_INDEX, 2.35, 2.7)
 
 
 @dataclass(frozen=True)
 class Response:
-    """Injected flares. They cover the true sizes from `smallest` to `largest`."""
+    """Each array has one value for each injected flare. Their true sizes are spread evenly in
+    the logarithm, from `smallest` to `largest`."""
 
     true: Floats
     measured: Floats
     """NaN for a flare that was not found."""
-    rival: Floats
-    """The measured size of the flare that it blended with; 0 if there was none."""
+    blended_with: Floats
+    """The measured size of the real flare that it blended with; 0 if there was none."""
     days: Floats
-    """The watching that each stands for, for each unit of the logarithm of true size."""
+    """The weight of the flare: the days watched × the range of ln(size) that it represents."""
     smallest: float
     largest: float
     lowest_cut: float
-    """Flares measured below this may be smaller than any that was injected."""
+    """A flare that is measured below this size may be smaller than any injected flare."""
     probability: Floats | float = 1.0
-    """That of the row that it was found as. Found flares count by this, so injected ones must."""
+    """The probability that the model gave it. Real flares are weighted by this too."""
     log_noise: Floats | float = 0.0
-    """That of its curve, over the sample's usual noise."""
-    stretch: Floats | float = 0.0
-    measured_stretch: Floats | float = 0.0
-    """Its true and its fitted duration, as `durations.py` defines the stretch."""
+    """ln(the noise of its curve ÷ the typical noise of the sample)."""
+    duration_z: Floats | float = 0.0
+    measured_duration_z: Floats | float = 0.0
+    """Its true and its measured duration, as defined in `durations.py`."""
 
     @property
-    def credit(self) -> Floats:
-        return self._credits[_BLEND_INDICES.index(ASSUMED_INDEX)]
+    def detection(self) -> Floats:
+        """The `_detection` of each flare at the assumed index."""
+        return self._detections[_BLEND_INDICES.index(ASSUMED_INDEX)]
 
     @cached_property
-    def _credits(self) -> Floats:
-        return np.array([self._credit(index) for index in _BLEND_INDICES])
+    def _detections(self) -> Floats:
+        return np.array([self._detection(index) for index in _BLEND_INDICES])
 
-    def _credit(self, index: float) -> Floats:
-        """The chance that it was found, and is the largest true flare in what was found.
+    def _detection(self, index: float) -> Floats:
+        """The probability that each flare was found, and is the largest true flare in its blend.
 
-        Each found flare so belongs to just one true flare. A share for every small flare beside it
-        would let a steep law predict the very flares that the curves hold, and fit any data.
+        So each found flare is assigned to only one true flare. If every small flare in a blend
+        counted as found, a steep law would predict the real flares themselves, and fit any data.
 
-        A rival may be a blend itself. How large its leading flare is follows from the injected
-        ones that were measured at its size, which depends on the index and on their own credit.
+        The real flare in a blend may itself be a blend. The true size of its largest part is
+        estimated from the injected flares that were measured at its size. That estimate depends on
+        the index and on this function's own result, so it is iterated.
         """
         is_found = np.isfinite(self.measured)
-        credit = is_found * (self.true > self.rival) * 1.0
-        contested = is_found & (self.rival > 0)
+        detection = is_found * (self.true > self.blended_with) * 1.0
+        is_blended = is_found & (self.blended_with > 0)
         true, measured = self.true[is_found], self.measured[is_found]
         own_cells = self._cells(true, measured)
-        rival_cells = self._cells(self.true[contested], self.rival[contested])
+        blend_cells = self._cells(self.true[is_blended], self.blended_with[is_blended])
         weights = (true / self.smallest) ** (1 - index) * self.days[is_found]
-        for _ in range(_ROUNDS if contested.any() else 0):
+        for _ in range(_ROUNDS if is_blended.any() else 0):
             grid = np.zeros((_SIZE_CELLS, _RATIO_CELLS))
-            np.add.at(grid, own_cells, weights * credit[is_found])
-            grid = gaussian_filter1d(grid, _ALIKE / _CELL, axis=0)
-            smaller = (grid.cumsum(axis=1) - grid / 2)[rival_cells]
-            total = grid.sum(axis=1)[rival_cells[0]]
-            credit[contested] = np.divide(smaller, total, out=credit[contested], where=total > 0)
-        return credit
+            np.add.at(grid, own_cells, weights * detection[is_found])
+            grid = gaussian_filter1d(grid, _SMOOTHING / _CELL, axis=0)
+            smaller = (grid.cumsum(axis=1) - grid / 2)[blend_cells]
+            total = grid.sum(axis=1)[blend_cells[0]]
+            detection[is_blended] = np.divide(
+                smaller, total, out=detection[is_blended], where=total > 0
+            )
+        return detection
 
     def _cells(self, true: Floats, measured: Floats) -> tuple[Ints, Ints]:
-        """Places on a grid of the measured size, and of the true size over it."""
+        """The cell of each flare on a grid of ln(measured) and ln(true ÷ measured)."""
         size = np.log(np.maximum(measured / self.smallest, 1)) / _CELL
         ratio = np.log(true / measured) / _CELL + _RATIO_CELLS / 2
         return (
@@ -93,21 +100,23 @@ class Response:
         )
 
     def recovered(self, size: float) -> Floats:
-        """The measured sizes, from this one up, of those that were found in their own right."""
-        return self.measured[(self.measured >= size) & (self.credit > 0.5)]
+        """The measured sizes, at or above `size`, of the flares that lead their blend or have
+        none."""
+        return self.measured[(self.measured >= size) & (self.detection > 0.5)]
 
     def of(self, is_kept: Bools) -> Self:
-        names = ("true", "measured", "rival", "days", "probability", "log_noise")
-        more = ("stretch", "measured_stretch")
+        names = ("true", "measured", "blended_with", "days", "probability", "log_noise")
+        more = ("duration_z", "measured_duration_z")
         return replace(self, **{name: getattr(self, name)[is_kept] for name in names + more})
 
     def unweighted(self) -> Self:
         return replace(self, probability=1.0)
 
     def completeness(self, sizes: Floats) -> Floats:
-        """The share found at each true size, which is taken never to fall."""
+        """The share of flares that is found at each true size. Isotonic regression makes it
+        rise."""
         order = np.argsort(self.true)
-        found = self.credit[order]
+        found = self.detection[order]
         # Averaged in groups first, or the ends would be the 0 and 1 of single flares.
         groups = np.array_split(np.arange(len(order)), min(_COMPLETENESS_STEPS, len(order)))
         shares = [np.average(found[rows], weights=self.days[order][rows]) for rows in groups]
@@ -115,7 +124,8 @@ class Response:
         return np.interp(np.log(sizes), centres, isotonic_regression(shares).x)
 
     def cut(self) -> float:
-        """The measured size above which flares are fitted; infinite if too few injected pass it."""
+        """The completeness limit, above which flares are fitted. It is infinite if too few
+        injected flares are recovered above it."""
         if len(self.true) < _FEWEST_RECOVERED:
             return np.inf
         sizes = np.geomspace(self.lowest_cut, self.largest, 200)
@@ -132,18 +142,23 @@ class Response:
         weights: Floats | float = 1.0,
         trend: float = 0.0,
     ) -> Floats:
-        """[index, edge]: flares measured above each edge, at one a day above the true `cut`.
+        """[index, edge]: the expected number of flares that are measured above each edge, if one
+        flare a day is above the true size `cut`.
 
-        That is the rate at the usual noise. It grows as the noise to the power of `trend`.
+        With s = index - 1, that is the sum over the injected flares measured above the edge of
+
+            s (true / cut)^-s × days × detection × probability
+
+        The rate is that of a curve with the typical noise. It grows as noise^`trend`.
         """
         weights = weights * np.exp(trend * self.log_noise)
         slope = indices[:, None] - 1
         mixes = [np.interp(indices, _BLEND_INDICES, one) for one in np.eye(len(_BLEND_INDICES))]
-        credit = np.transpose(mixes) @ self._credits * self.probability
-        density = slope * (self.true / cut) ** -slope * self.days * credit * weights
+        detection = np.transpose(mixes) @ self._detections * self.probability
+        density = slope * (self.true / cut) ** -slope * self.days * detection * weights
         # Flares beyond the injected range are found as often as the largest tenth within it.
         is_top = self.true >= np.quantile(self.true, 0.9)
-        watched = (self.credit * self.probability)[is_top].mean() * self.total_days(trend)
+        watched = (self.detection * self.probability)[is_top].mean() * self.total_days(trend)
         beyond = watched * (np.maximum(self.largest, edges) / cut) ** -slope
         return density @ (self.measured[:, None] >= edges) + beyond
 

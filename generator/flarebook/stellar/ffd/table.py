@@ -9,9 +9,9 @@ from flarebook.io.files import Tables, TableSource
 from flarebook.run.errors import ConfigError
 from flarebook.run.provenance import reported, rows_left_out, summed
 from flarebook.stellar.curves import Curves
+from flarebook.stellar.ffd.description import in_words
 from flarebook.stellar.ffd.distribution import distribution
-from flarebook.stellar.ffd.measure import Size, choose_size, measure_of
-from flarebook.stellar.ffd.words import in_words
+from flarebook.stellar.ffd.sizes import Size, choose_size, size_scale
 from flarebook.stellar.listing.curve_facts import summarise
 from flarebook.stellar.listing.energetics import band_facts
 from flarebook.stellar.match import MATCH_ARCSEC, objects
@@ -105,13 +105,13 @@ def ffd(
     flares = find_flares(curves, chosen, threshold)
     tables, sentences, used = [], [], []
     for name, rows in listing.groupby(names):
-        measure = measure_of(rows, size)
-        used.append(rows[measure.per_fluence.notna()])
+        scale = size_scale(rows, size)
+        used.append(rows[scale.per_fluence.notna()])
         table, _, omitted = distribution(
             rows,
             curves.take,
             flares,
-            measure,
+            scale,
             model=chosen,
             threshold=threshold,
             seed=seed,
@@ -121,7 +121,7 @@ def ffd(
         if by:
             table.insert(0, "sample", name)
         tables.append(table)
-        left_out += measure.left_out + omitted
+        left_out += scale.left_out + omitted
     result = pd.concat(tables, ignore_index=True)
     result.attrs["description"] = "\n".join([*sentences, why_fluence]).strip()
     result.attrs["facts"] = band_facts(pd.concat(used))

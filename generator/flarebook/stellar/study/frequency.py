@@ -8,7 +8,7 @@ from flarebook.io.flags import has_flag
 from flarebook.run.arrays import Ints
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.ffd.distribution import distribution
-from flarebook.stellar.ffd.measure import choose_size, measure_of
+from flarebook.stellar.ffd.sizes import choose_size, size_scale
 from flarebook.stellar.listing.energetics import band_facts
 from flarebook.stellar.match import object_names
 from flarebook.stellar.model.classifier import FlareModel
@@ -45,13 +45,13 @@ def frequencies(
     for name, rows in _samples(catalog[~has_flag(catalog, "duplicate")], stars):
         sample = catalog.loc[rows]
         size, why_fluence = choose_size(sample)
-        measure = measure_of(sample, size)
+        scale = size_scale(sample, size)
         table, used, left_out = distribution(
-            sample, take, flares, measure, model=model, threshold=threshold, seed=seed
+            sample, take, flares, scale, model=model, threshold=threshold, seed=seed
         )
         if table["flares_above"].any():
             flaring = used[used["counted_flares"] > 0]
-            notes = [*measure.left_out, *left_out]
+            notes = [*scale.left_out, *left_out]
             band = band_facts(used)["band"]
             whose = len(used), len(flaring), _sources(flaring)
             results.append(Frequency(name, table, *whose, band, why_fluence, notes))

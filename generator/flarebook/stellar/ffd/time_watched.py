@@ -20,13 +20,13 @@ _LEAST_CORRELATION, _LEAST_CORRELATION_SIGMAS = 0.5, 4.0
 
 
 @dataclass(frozen=True)
-class Watch:
+class TimeWatched:
     seconds: Floats
     """For each curve, its exposure outside `repeated`."""
     repeated: dict[int, Floats]
-    """For some curves, [interval, (start, stop)]: the times that a better curve covers."""
+    """For curves that overlap others, [interval, (start, stop)]: the times of the better curves."""
     is_repeat: Bools
-    """For each flare, whether it lies in such a time, or is listed in a better curve too."""
+    """For each flare, whether it peaks in such a time or overlaps a flare of a better curve."""
 
     @classmethod
     def of(
@@ -48,7 +48,7 @@ class Watch:
                 for better, other in enumerate(rows[:place]):
                     if _share_a_clock(clock[row], clock[other], curves, place, better):
                         shift, kept = zero[other] - zero[row], own[better][~is_repeat[own[better]]]
-                        covered.append(stretches(fine, better) + shift)
+                        covered.append(observed_intervals(fine, better) + shift)
                         counted.append(spans[kept] + shift)
                 repeated[row], bins = np.vstack(covered), fine.bins(place)
                 seconds[row] = fine.exposure[bins] @ ~within(fine.time[bins], repeated[row])
@@ -60,8 +60,9 @@ class Watch:
         return self.repeated.get(row, _NO_INTERVALS)
 
 
-def stretches(curves: Curves, index: int, without: Floats = _NO_INTERVALS) -> Floats:
-    """[stretch, (start, stop)]: one curve's runs of bins between gaps, outside some intervals."""
+def observed_intervals(curves: Curves, index: int, without: Floats = _NO_INTERVALS) -> Floats:
+    """[interval, (start, stop)]: the runs of bins between one curve's gaps. Bins in the
+    intervals `without` are left out."""
     time, exposure = curves.time[curves.bins(index)], curves.exposure[curves.bins(index)]
     is_kept, width = ~within(time, without), curves.info["bin_seconds"].iloc[index]
     time, half = time[is_kept], np.maximum(exposure[is_kept], width) / 2
@@ -82,9 +83,9 @@ def _overlap(spans: Floats, intervals: Floats) -> Bools:
 
 
 def _clocks(listing: pd.DataFrame) -> tuple[Floats, np.ndarray]:
-    """For each curve, the seconds to add to its times, and the name of the clock that gives.
+    """For each curve, the seconds that put its times on a common clock, and that clock's name.
 
-    The name is "" for a curve that counts from its own start, in no named observation.
+    The name is "" if the curve counts from its own start and names no observation.
     """
     known = listing.reindex(columns=["mjd_zero", "t0", "obs_id"])
     dated, timed = known["mjd_zero"].astype(float) * DAY, known["t0"].astype(float)
@@ -97,7 +98,8 @@ def _clocks(listing: pd.DataFrame) -> tuple[Floats, np.ndarray]:
 
 
 def _overlapping(listing: pd.DataFrame, zero: Floats) -> Iterator[Ints]:
-    """The places of each set of one object's curves whose spans overlap, the best first."""
+    """Each set of curves of one object that overlap in time, as places in `listing`. The curve
+    with the highest signal-to-noise ratio comes first."""
     start = listing["start"].to_numpy() + zero
     spans = pd.DataFrame(
         {
@@ -115,11 +117,12 @@ def _overlapping(listing: pd.DataFrame, zero: Floats) -> Iterator[Ints]:
 
 
 def _share_a_clock(first: str, second: str, curves: Curves, one: int, other: int) -> bool:
+    """Whether equal times mean the same moment in the curves at the places `one` and `other`."""
     if first or second:
         return first == second
     # Separate observations may all begin at 0 s, so only the data can tell.
     time, rate = curves.time[curves.bins(one)], curves.rate[curves.bins(one)]
-    is_shared = within(time, stretches(curves, other))
+    is_shared = within(time, observed_intervals(curves, other))
     rates = (
         rate[is_shared],
         np.interp(

@@ -1,4 +1,4 @@
-"""The size that a sample's flares are compared by: energy, or else fluence."""
+"""The size of a flare in a frequency distribution: its energy, or else its fluence."""
 
 from dataclasses import dataclass
 from typing import Literal
@@ -16,10 +16,12 @@ Size = Literal["energy", "fluence"]
 
 
 @dataclass(frozen=True)
-class Measure:
+class SizeScale:
+    """How the fluences of a sample are converted to sizes."""
+
     size: Size
     unit: str
-    """Of the curves, if the size is a fluence."""
+    """The unit of the curves' rates, if the size is a fluence."""
     per_fluence: pd.Series
     """For each curve, the size of a flare of unit fluence; NaN if it has no such size."""
     left_out: LeftOut
@@ -30,7 +32,10 @@ def _searched_seconds(listing: pd.DataFrame) -> Floats:
 
 
 def choose_size(listing: pd.DataFrame, size: Size | None = None) -> tuple[Size, str]:
-    """By default energy, if most of the time watched allows it; and if not, a sentence on why."""
+    """The size to use, and a sentence that explains a fallback to fluence.
+
+    The default is energy, if curves with a known energy scale have most of the exposure.
+    """
     covered, missing = _searched_seconds(listing), missing_for_energy(listing)
     if size == "energy" and (missing != "").all():
         cause = f"no curve gives an energy: they lack {missing.mode()[0]}"
@@ -43,8 +48,9 @@ def choose_size(listing: pd.DataFrame, size: Size | None = None) -> tuple[Size, 
     return "fluence", f"Sizes are fluences, since energies need {lacking} in a sources table."
 
 
-def measure_of(listing: pd.DataFrame, size: Size) -> Measure:
-    """Fluences are those of the unit that most of the time is watched in."""
+def size_scale(listing: pd.DataFrame, size: Size) -> SizeScale:
+    """Curves without an energy are left out of a distribution in energy. A distribution in
+    fluence keeps only the curves in the unit that has the most exposure."""
     if size == "energy":
         missing = missing_for_energy(listing)
         left_out = [
@@ -52,9 +58,9 @@ def measure_of(listing: pd.DataFrame, size: Size) -> Measure:
             for lacking, count in missing[missing != ""].value_counts().items()
             for omission in rows_left_out("curves", f"an energy needs its {lacking}", count)
         ]
-        return Measure(size, UNKNOWN_UNIT, luminosity_factor(listing)[0], left_out)
+        return SizeScale(size, UNKNOWN_UNIT, luminosity_factor(listing)[0], left_out)
     units = listing.reindex(columns=["unit"])["unit"].fillna(UNKNOWN_UNIT).to_numpy()
     unit = str(pd.Series(_searched_seconds(listing)).groupby(units).sum().idxmax())
     reason = f"its unit differs from that of most ({unit or 'none stated'}), and so its fluences"
     left_out = rows_left_out("curves", reason, np.sum(units != unit))
-    return Measure(size, unit, pd.Series(1.0, listing.index).where(units == unit), left_out)
+    return SizeScale(size, unit, pd.Series(1.0, listing.index).where(units == unit), left_out)

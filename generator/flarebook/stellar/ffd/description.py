@@ -1,4 +1,4 @@
-"""A flare frequency distribution in words."""
+"""The sentences that state the result of a flare frequency distribution."""
 
 import re
 from typing import Any
