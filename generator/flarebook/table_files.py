@@ -16,7 +16,7 @@ from flarebook.io.export.formats import encode, suffix_of
 from flarebook.io.export.table import COPIED, Describe, Export, prepare
 from flarebook.io.writing import write_whole
 from flarebook.site.glossary import describer_of
-from flarebook.stellar.listing.printed import unprinted
+from flarebook.stellar.listing.declarations import unprinted
 
 if TYPE_CHECKING:
     from astropy.table import Table

@@ -11,7 +11,7 @@ from matplotlib.ticker import MaxNLocator
 from mpl_toolkits.axes_grid1 import make_axes_locatable
 
 from flarebook.io.export.number_text import plain
-from flarebook.plotting.style import set_title
+from flarebook.plotting.figures import set_title
 from flarebook.run.arrays import Floats
 from flarebook.site.charts.flare_lines import flare_line, flare_views, quiescent_line
 from flarebook.site.charts.templates import CURVE, rate_title
@@ -20,7 +20,7 @@ from flarebook.stellar.curves import DAY, Curves
 from flarebook.stellar.search.drawing import at_width
 from flarebook.stellar.search.fitted_curve import FittedCurve, bin_widths
 
-# A column shows about so many bins apart. With many more, error bars would hide the points.
+# A journal's column can show about 300 bins. Above 600, error bars would hide the points.
 _USUAL_BINS, _MOST_BARS = 300, 600
 _FINEST_BINS = 2**20
 # A flare's panel shows this share of its length on either side, and at least these bins.
@@ -35,7 +35,7 @@ _DATA = "#222222"
 
 @dataclass(frozen=True, eq=False)
 class CurveFigures:
-    """One curve that has bins, with its rows of the tables of flares and peaks."""
+    """Draws one curve, which must have bins. `flares` and `peaks` are its rows of those tables."""
 
     curve: Curves
     flares: pd.DataFrame
@@ -44,6 +44,7 @@ class CurveFigures:
     _binned: dict[float, Curves] = field(default_factory=dict)
 
     def draw_curve(self, ax: Axes) -> None:
+        """The whole curve, with its background, its quiescent level and its flares."""
         curve, (first, last) = self.curve, self._span
         bins = self._at(self.bin_seconds) if self.bin_seconds else at_width(curve, self._overview())
         unit, seconds = _time_unit(last - first)
@@ -78,7 +79,7 @@ class CurveFigures:
         self._finish(ax, self._name, bins, ncols=3, loc="upper center", bbox_to_anchor=(0.5, 0.93))
 
     def draw_flare(self, ax: Axes, number: int) -> None:
-        """The residuals take the lower part of `ax`."""
+        """One flare with its fit. The lower part of `ax` is split off for the residuals."""
         fit, flare = self._fit, self._views.set_index("flare_number").loc[number].to_dict()
         assert fit is not None
         # Round widths let many flares share one binning of the curve.
@@ -132,7 +133,8 @@ class CurveFigures:
         return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half:]}"
 
     def _overview(self) -> float:
-        """Bins that a column has room for, unless they would hide the leading flare."""
+        """The bin width of the whole curve: as many bins as a column can show, but fine enough
+        to resolve the most probable flare."""
         usual = np.ptp(self._span) / _USUAL_BINS
         if self.flares.empty:
             return max(usual, self.curve.info["bin_seconds"].iloc[0])
@@ -175,6 +177,7 @@ def _points(ax: Axes, time: Floats, value: Floats, error: Floats) -> None:
 
 
 def _line(ax: Axes, kind: str, time: Floats, rate: Floats) -> None:
-    """With the site's name and colour. The dashes tell the lines apart in black and white."""
+    """Draw a line with the name and colour that it has on the site. The dashes keep the lines
+    distinct in black and white."""
     trace, dashes = CURVE["traces"][kind], {"baseline": "--", "background": ":"}.get(kind, "-")
     ax.plot(time, rate, dashes, label=trace["name"], color=trace["line"]["color"], linewidth=0.9)

@@ -5,13 +5,13 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogFormatterSciNotation
 
 from flarebook.io.export.number_text import with_interval
-from flarebook.plotting.style import set_title
+from flarebook.plotting.figures import set_title
 from flarebook.site.charts.frequency import titles
 from flarebook.site.colours import BLUE, GREY, ORANGE
 
 
 def draw_frequency(ax: Axes, rows: pd.DataFrame, name: str) -> None:
-    """One sample. Bars and band are 95% intervals."""
+    """Draw the distribution of one sample. The error bars and the band are 95% intervals."""
     size, size_title, rate_title = titles(rows)
     ax.set(xscale="log", yscale="log", xlabel=size_title, ylabel=rate_title)
     set_title(ax, name)

@@ -10,7 +10,7 @@ import pandas as pd
 from flarebook.io.files import Tables, TableSource, find_tables, origin
 from flarebook.io.tables import read_table
 from flarebook.plotting.curves import CurveFigures
-from flarebook.plotting.figure_files import Panel, write_panels
+from flarebook.plotting.figures import Panel, write_panels
 from flarebook.plotting.frequency import draw_frequency
 from flarebook.run.errors import InputError
 from flarebook.run.progress import track
@@ -23,7 +23,7 @@ from flarebook.stellar.read.reading import Reading
 from flarebook.stellar.search.drawing import checked_width
 
 _OF_A_DISTRIBUTION = {"flares_above", "observed_rate", "corrected_rate", "fitted_rate"}
-# A larger file is no distribution, and is not read twice to find that out.
+# A larger file cannot be a result of `ffd`, so it is not read to check that.
 _LARGEST_DISTRIBUTION_BYTES = 5_000_000
 _READING_BIN_SECONDS = 500
 
@@ -111,7 +111,7 @@ def _curve_panels(
 
 
 def _distribution_in(given: list[Tables]) -> pd.DataFrame | None:
-    """The one input as a table, if it is a result of `ffd`."""
+    """If the only input is a table that `ffd` wrote, return it. Otherwise return None."""
     if len(given) != 1:
         return None
     [source] = given

@@ -1,4 +1,4 @@
-"""The stellar pages' sentences. Each is worded from the numbers, whichever way they fall."""
+"""The sentences of the stellar pages. Each is computed from the results that it states."""
 
 import pandas as pd
 
@@ -31,7 +31,7 @@ def band_word(stellar: StellarResults) -> str:
 
 
 def quantities(stellar: StellarResults) -> pd.DataFrame:
-    """The model's inputs, the weightiest first: `label`, `usual` for flares, and `meaning`."""
+    """The model's inputs, the most important first: `label`, `usual` for flares, and `meaning`."""
     usual = stellar.model.usual
     assert usual is not None
     rows = [
@@ -84,7 +84,7 @@ def brightness(stellar: StellarResults) -> str:
 
 
 def false_alarms(stellar: StellarResults) -> str:
-    """Those of the cut that the catalog's model rejects, and those that it adds."""
+    """How many of the cut's false alarms the catalog's model rejects, and how many it adds."""
     added = stellar.added_false_alarms
     own = f"{added:,} false alarm{'s' * (added != 1)}" if added else "no false alarm"
     if stellar.cut_false_alarms is None:
@@ -116,7 +116,7 @@ def reviewed_flares(review: FlareReview) -> str:
 
 
 def weighted_recall(review: FlareReview) -> str:
-    """What the reviewed curves say of the others, if any are left."""
+    """The recall that is estimated for the whole archive; "" if every curve was reviewed."""
     notable = review.groups[:2]
     if not review.recall or notable["reviewed"].equals(notable["curves"]):
         return ""

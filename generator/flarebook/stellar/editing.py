@@ -1,4 +1,7 @@
-"""The user's edits, applied to the classified excesses of a batch."""
+"""Applying the user's edits: flares are added and rejected after the model has classified them.
+
+The third action, `ignore`, is applied by the reader, which cuts that time out of the curve.
+"""
 
 from typing import NamedTuple
 
@@ -12,18 +15,18 @@ from flarebook.stellar.curves import ADD, REJECT, Curves
 from flarebook.stellar.read.good_times import contains, union
 from flarebook.stellar.search.given import measure_given
 
-_IDLE = "%s: no flare peaks from %.10g to %.10g s, so the edit rejects nothing."
+_NOTHING_REJECTED = "%s: no flare peaks from %.10g to %.10g s, so the edit rejects nothing."
 
 
 class Edited(NamedTuple):
     excesses: pd.DataFrame
     """In order of curve and time, with their `probability` and their `origin`."""
     peaks: pd.DataFrame
-    """Each names its `excess` by that one's index."""
+    """Their column `excess` is the index of their row in `excesses`."""
 
 
 def apply_edits(curves: Curves, excesses: pd.DataFrame, peaks: pd.DataFrame) -> Edited:
-    """The user's word is final: an added flare has the probability 1, and a rejected one 0."""
+    """Edits overrule the model: an added flare gets the probability 1, and a rejected one 0."""
     excesses = excesses.assign(origin=pd.Series("found", excesses.index, dtype="str"))
     if curves.edits is None:
         return Edited(excesses, peaks)
@@ -36,7 +39,7 @@ def apply_edits(curves: Curves, excesses: pd.DataFrame, peaks: pd.DataFrame) -> 
             is_rejected = peak_in(own, span[None])
             own.loc[is_rejected, ["probability", "origin"]] = 0.0, "rejected"
             if not is_rejected.any():
-                log.warning(_IDLE, curves.info["curve_id"][index], *span)
+                log.warning(_NOTHING_REJECTED, curves.info["curve_id"][index], *span)
         if len(added := curves.edits.spans(index, ADD)):
             own, new, new_peaks = _with_added(curves.take([index]), own, added)
             new = new.assign(curve=index).set_axis(new.index + free_index)
@@ -58,11 +61,13 @@ def peak_in(excesses: pd.DataFrame, spans: Floats) -> Bools:
 def _with_added(
     curve: Curves, found: pd.DataFrame, added: Floats
 ) -> tuple[pd.DataFrame, pd.DataFrame, pd.DataFrame]:
-    """The excesses that stay as they are, those that were measured anew, and the peaks of these.
+    """Add flares to one curve. Returns the unchanged excesses, the new or shortened ones, and the
+    peaks of the latter.
 
-    An excess that reaches into an added flare ends there, so that no photon counts twice.
+    An excess that reaches into an added flare is shortened, so that no photon counts twice.
     """
     found = found[~peak_in(found, added)]
+    # Limit each remaining excess to the time between the added flares on either side of its peak.
     after = added[:, 0].searchsorted(found["t_peak"])
     start = np.maximum(found["t_start"], np.append(-np.inf, added[:, 1])[after])
     stop = np.minimum(found["t_end"], np.append(added[:, 0], np.inf)[after])

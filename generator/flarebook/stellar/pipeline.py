@@ -1,7 +1,8 @@
-"""Search, classify, edit, list: the one path from curves to rows, for all that lists flares.
+"""Search, classify, edit, list: the one path from curves to rows, for commands, notebooks and
+builds.
 
-A batch is searched and classified without any other curve. Only the flag `field_rise` compares
-curves of different batches, so each batch gives a `Part`, and `joined` makes one table of those.
+Curves are processed in independent batches. Only the flag `field_rise` compares curves of different
+batches. So each batch gives a `Part`, and `joined` sets that flag and makes one table.
 """
 
 import os
@@ -24,7 +25,7 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.editing import Edited, apply_edits
 from flarebook.stellar.features.declarations import FEATURES, VARIABLE_SIGMA
 from flarebook.stellar.features.measure import measure
-from flarebook.stellar.listing import field_flags, rows
+from flarebook.stellar.listing import rows
 from flarebook.stellar.listing.activity import with_activity
 from flarebook.stellar.listing.energetics import band_facts, with_energetics
 from flarebook.stellar.model.classifier import CANDIDATE_PROBABILITY, FlareModel, load_model
@@ -45,7 +46,7 @@ _READS_AT_ONCE = 16
 
 @dataclass(frozen=True, eq=False)
 class Batch:
-    """Curves, what the search found in them, and what a model made of that."""
+    """Curves, the excesses that the search found in them, and the model's probabilities."""
 
     curves: Curves
     found: Found
@@ -53,25 +54,26 @@ class Batch:
 
     @cached_property
     def edited(self) -> Edited:
-        """The excesses and peaks after the user's edits. `classified` stays the model's own."""
+        """The excesses and peaks after the user's edits. `classified` is not changed."""
         excesses, peaks = apply_edits(self.curves, self.classified.excesses, self.found.peaks)
         return Edited(_without_false_ratios(self.curves, excesses), peaks)
 
     def listed(self, threshold: float, *, all: bool = False) -> pd.DataFrame:
-        """The `rows.selected` among the edited excesses."""
+        """The edited excesses that are listed as flares: see `rows.selected`."""
         edited = replace(self.classified, excesses=self.edited.excesses)
         return rows.selected(self.curves, edited, threshold, all=all)
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
-    """What is kept of a batch: its rows, and what compares its flares with the other batches."""
+    """The result of one batch: its rows, and the number of curves that could not be searched."""
 
     table: pd.DataFrame
     unsearched: int
     flares: pd.DataFrame | None = None
     field: pd.DataFrame | None = None
-    """Both are None if no curve of the batch names its observation."""
+    """`flares` and `field` are needed for `field_rise`. They are None if no curve has an
+    `obs_id`."""
 
 
 def score_curves(
@@ -98,7 +100,7 @@ def find_flares(
 def run(
     reads: Iterable[Curves], model: FlareModel | None, step: Callable[[Batch], T], description: str
 ) -> list[T]:
-    """What `step` makes of each classified batch. Only a few of `reads` are held at a time."""
+    """Apply `step` to each classified batch. Only a few of `reads` are in memory at a time."""
     work, waiting = partial(_classified_step, model or load_model(), step), iter(reads)
     results: list[T] = []
     while held := list(islice(waiting, _READS_AT_ONCE)):
@@ -113,7 +115,7 @@ def by_batch(
     step: Callable[[Batch], T],
     description: str,
 ) -> tuple[list[T], LeftOut]:
-    """`run` on batches as they are read, and what reading left out."""
+    """Like `run`, for the batches of a reader. It also returns what the reader left out."""
     left_out: LeftOut = []
 
     def reads() -> Iterator[Curves]:
@@ -125,7 +127,7 @@ def by_batch(
 
 
 def chosen_model(model: FlareModel | Path | str | None) -> FlareModel:
-    """The model that a user named, if it can score light curves."""
+    """Load the model that a user named, and check that it can score light curves."""
     if not isinstance(model, FlareModel | str | os.PathLike | None):
         raise wrong_type("model", model, "a FlareModel, or the path of a site or a model file")
     chosen = model if isinstance(model, FlareModel) else load_model(model)
@@ -193,13 +195,13 @@ def flare_part(batch: Batch, threshold: float, *, all: bool = False, peaks: bool
 
 
 def flare_table(batch: Batch, flares: pd.DataFrame, threshold: float) -> pd.DataFrame:
-    """The rows of `selected` excesses, without what needs a sources table or other curves."""
+    """The rows of the listed flares, without the energies and the flag `field_rise`."""
     summary = rows.edited_summaries(flares, batch.classified.model, threshold)
     return rows.flare_rows(batch.curves, flares, summary)
 
 
 def peak_table(batch: Batch, flares: pd.DataFrame) -> pd.DataFrame:
-    """The same for their peaks."""
+    """The rows of their peaks, without the energies and the flag `field_rise`."""
     return rows.peak_rows(batch.curves, flares, batch.edited.peaks)
 
 
@@ -208,19 +210,20 @@ def joined(parts: Sequence[Part]) -> pd.DataFrame:
     table = pd.concat([part.table for part in parts], ignore_index=True)
     if fields := [part.field for part in parts if part.field is not None]:
         flares = pd.concat([part.flares for part in parts], ignore_index=True)
-        risen = field_flags.risen(flares, merged_fields(fields))
-        table = field_flags.with_field_flags(table, risen)
+        risen = rows.rising_with_field(flares, merged_fields(fields))
+        table = rows.with_field_flags(table, risen)
     if "band" in table:
         table.attrs["facts"] = band_facts(table)
     return table
 
 
 def field_of(curves: Curves) -> pd.DataFrame:
-    """The batch's share in the summed sources of each observation."""
+    """For each observation in the batch, the summed light curve of its sources."""
     return field_sums(curves, field_places(curves.info))
 
 
 def checked(threshold: float) -> float:
+    """The threshold, if it is a probability."""
     if not isinstance(threshold, int | float | np.floating):
         raise wrong_type("threshold", threshold, "a probability")
     if not 0 < threshold < 1:
@@ -230,7 +233,8 @@ def checked(threshold: float) -> float:
 
 
 def _without_false_ratios(curves: Curves, excesses: pd.DataFrame) -> pd.DataFrame:
-    """Without its mean, a curve's quiescent level is not the brightness of the source."""
+    """Remove `peak_ratio` where a curve's mean was subtracted, since its level is then
+    arbitrary."""
     is_centred = has_flag(rows.reader_flags(curves).to_frame(), "mean_subtracted").to_numpy(bool)
     if not is_centred.any():
         return excesses
@@ -246,7 +250,7 @@ def _part(batch: Batch, table: pd.DataFrame, flares: pd.DataFrame) -> Part:
     info = batch.curves.info
     if "obs_id" not in info or info["obs_id"].isna().all():
         return Part(table, unsearched)
-    return Part(table, unsearched, field_flags.placed(info, flares), field_of(batch.curves))
+    return Part(table, unsearched, rows.with_field_places(info, flares), field_of(batch.curves))
 
 
 def _varies_between_bins(curves: Curves) -> Bools:

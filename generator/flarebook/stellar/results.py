@@ -150,7 +150,7 @@ class StellarResults:
     expected: pd.DataFrame | None = None
     """One row: `curves`, `scored`, `variable`, `candidates`, `variable_candidates`; `expected`,
     the true flares among the candidates, with `expected_std`; `basis`, a sentence on how that was
-    worked out; and the candidates that it leaves out, as `repeats` or as `foreign`."""
+    worked out; and the candidates that it leaves out, as `repeats` or as `background_rises`."""
     trade: pd.DataFrame | None = None
     """For each `threshold`, of which one is `chosen`: `inspections` (curves above it), the flares
     `found` and `missed` if the probabilities are right, `inspections_per_flare`."""

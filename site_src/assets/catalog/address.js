@@ -1,9 +1,9 @@
-/* The viewer's whole state lives after the # of the address, so links and Back just work. */
+/* The viewer's whole state is kept after the # of the URL, so that links and Back work. */
 (() => {
   "use strict";
 
   const OF_THE_LIST = ["q", "radius", "list", "cone", "sort", "page", "map", "view"];
-  /** These carry over from one record to the next. */
+  /** These fields are kept when another record is opened. */
   const OF_ANY_RECORD = ["target", "fit", "blocks"];
   const OF_ONE_RECORD = ["id", "from", "at", "flare", "bin"];
   const FIELDS = [...OF_ONE_RECORD, ...OF_THE_LIST, ...OF_ANY_RECORD];
@@ -12,14 +12,15 @@
   /** Every field as text, empty if absent, and `filter` as a list. */
   function read() {
     const hash = location.hash.slice(1);
-    // The site's search links to a plain anchor, which is no new query.
+    // A plain anchor, as the site's search makes, leaves the state as it was.
     if (!hash || hash.includes("=")) latest = hash;
-    // A plus sign belongs to many a name, so it is not read as a space.
+    // Many source names contain a plus sign, so it is not read as a space.
     const fields = new URLSearchParams(latest.replaceAll("+", "%2B"));
     const state = Object.fromEntries(FIELDS.map((name) => [name, fields.get(name) ?? ""]));
     return { ...state, filter: fields.getAll("filter") };
   }
 
+  /** The URL fragment of the current state with these changes. */
   function href(changes) {
     const fields = Object.entries({ ...read(), ...changes }).flatMap(([name, value]) =>
       [value]

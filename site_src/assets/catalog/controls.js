@@ -1,4 +1,4 @@
-/* The search box, the filters and the pasted list: they change the address, and mirror it. */
+/* The search box, the filters and the pasted list. They change the URL, and show its state. */
 (() => {
   "use strict";
 
@@ -11,7 +11,7 @@
   function connectSearch(ask, openIfAlone) {
     let timer;
     let isRefining = false;
-    // One search, however slowly it is typed, is one step of the history.
+    // Further typing replaces the entry in the browser's history, so one search makes one entry.
     function submit() {
       timer = clearTimeout(timer);
       const changes = { ...address.opening(""), q: part("query").value.trim(), list: "", sort: "" };
@@ -24,7 +24,7 @@
       timer = setTimeout(submit, TYPING_PAUSE_MS);
     });
     part("query").addEventListener("blur", () => {
-      // Whatever is clicked next acts on what was typed.
+      // Search at once, so that the next click acts on the results of what was typed.
       if (timer) submit();
       isRefining = false;
     });

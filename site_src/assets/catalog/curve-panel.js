@@ -5,12 +5,14 @@
   const { Flarebook } = window;
   const { part, element, fill, term, number, measure } = Flarebook.catalog;
   const { curves, plotCurve, figureOf } = Flarebook.catalog;
-  /** Longer curves are joined before they are drawn: error bars and blocks are slow. */
+  /** Longer curves are rebinned before they are drawn, because error bars and blocks are slow. */
   const MOST_POINTS = 4096;
   const DOUBLINGS = 4;
   const [WHOLE_CURVE, DECIDING] = ["all", "deciding"];
 
-  /** A series in bins of this width. Of too many, a close-up takes only those in or near its view. */
+  /**
+   * The series at this bin width. If there are too many bins, a close-up keeps those near its view.
+   */
   function binsAt(series, width, closeUp) {
     const bins = width === series.width ? series.bins : curves.rebinned(series.bins, width);
     if (bins.length <= MOST_POINTS || !closeUp) return bins;
@@ -18,7 +20,9 @@
     return bins.filter(({ time }) => time > 2 * start - end && time < 2 * end - start);
   }
 
-  /** The widths on offer, rising, each with the series whose bins are joined to make it. */
+  /**
+   * The bin widths of the menu in rising order, each with the series that is rebinned to make it.
+   */
   function binningsOf({ series }, closeUp) {
     const offered = [];
     series.forEach((own, i) => {
@@ -40,7 +44,9 @@
   const excessesOf = ({ flares, deciding }) => [...new Set([...flares, deciding].filter(Boolean))];
   const keyOf = ({ flare_number = DECIDING }) => String(flare_number);
 
-  /** The excess in the address or else the leading flare, and whether to look at it closely. */
+  /**
+   * The excess that the URL names, or else the most probable flare, and whether to zoom in on it.
+   */
   function chosenFlare(source, wanted) {
     const asked = excessesOf(source).find((it) => keyOf(it) === wanted);
     const flare = asked ?? source.flares.find(({ is_leading }) => is_leading);
@@ -52,7 +58,7 @@
     return `Flare ${excess.flare_number}${excess === deciding ? " (deciding)" : ""}`;
   }
 
-  /** What the outline marks, or which other flare the plot shows. */
+  /** The note under the plot: what the dotted outline marks, or which other flare is shown. */
   function markWords({ deciding }, closeUp) {
     if (closeUp && closeUp !== deciding)
       return `This is flare ${closeUp.flare_number}. ${closeUp.summary ?? ""}`;

@@ -15,7 +15,7 @@
     return { x: pluck(points, "time").map(clock), y: pluck(points, "background") };
   }
 
-  /** Plotly would scale a close-up to the whole curve, where another flare may dwarf this one. */
+  /** The range of the vertical axis in a close-up. Plotly would use that of the whole curve. */
   function heightsWithin([start, end], traces) {
     const heights = traces
       .filter(({ yaxis }) => !yaxis)
@@ -30,8 +30,9 @@
   }
 
   /**
-   * `shown` are the bins as joined; `fit` is `{label, rateAt}`; `blocks` may be absent; `closeUp`
-   * is the excess to look at, if not the whole curve; `edits` are the reviewer's.
+   * Draws the light curve. In `source`, `shown` has the bins to draw, `fit` is `{label, rateAt}`,
+   * `closeUp` is the excess to zoom in on, and `edits` has the reviewer's edits. `fit`, `blocks`
+   * and `closeUp` are optional.
    */
   function plotCurve(target, { charts, rateTitles }, source) {
     const { id, cells, bins, shown, blocks, fit, flares, deciding, lines, closeUp } = source;
@@ -49,7 +50,8 @@
       ...Object.entries(lines).map(([name, line]) => ({ ...styles[name], ...line })),
     ];
     if (fit) {
-      // At the bins that it was fitted to, since a peak between two of them is not constrained.
+      // The fit is drawn only at the bins that it was fitted to, since it is not constrained
+      // between them.
       const times = pluck(bins, "time");
       const name = `${fit.label} fit`;
       traces.push({ ...styles.fit, name, x: times.map(clock), y: times.map(fit.rateAt) });
@@ -67,11 +69,11 @@
         layout[axis] = { ...layout[axis], ...options };
       }
     }
-    const within = (time) => clock(Math.max(bins[0].start, Math.min(time, bins.at(-1).end)));
+    const clamped = (time) => clock(Math.max(bins[0].start, Math.min(time, bins.at(-1).end)));
     const band = (style, { t_start = -Infinity, t_end = Infinity }) => ({
       ...style,
-      x0: within(t_start),
-      x1: within(t_end),
+      x0: clamped(t_start),
+      x1: clamped(t_end),
     });
     layout.shapes = flares.map((flare) => {
       const text = closeUp || flare.is_apart ? String(flare.flare_number) : "";
@@ -83,15 +85,15 @@
     }
     layout.yaxis.title = { text: rateTitles[cells.unit] };
     if (closeUp) {
-      layout.xaxis.range = [closeUp.view_start, closeUp.view_end].map(within);
+      layout.xaxis.range = [closeUp.view_start, closeUp.view_end].map(clamped);
       layout.yaxis.range = heightsWithin(layout.xaxis.range, traces);
     }
-    // The reader's own zoom lasts until this changes.
+    // Plotly keeps the user's zoom until this value changes.
     layout.uirevision = JSON.stringify([id, closeUp?.view_start]);
     return Flarebook.plot(target, traces, layout);
   }
 
-  /** Drawn through the features themselves, so that it is the distribution that they describe. */
+  /** The cumulative distribution of the flux, drawn through the percentiles that are features. */
   function plotDistribution(target, { charts, percentiles }, features) {
     const { traces: styles, layout } = structuredClone(charts.distribution);
     const y = pluck(percentiles, "share");

@@ -36,7 +36,7 @@
   /** The function from a time to the plot's: kiloseconds since the first of these bins. */
   const ksSince = (bins) => (time) => (time - bins[0].time) / 1000;
 
-  /** Several bins as one, weighted by exposure, which keeps the counts. */
+  /** Joins bins into one. The rate is weighted by exposure, so the counts are conserved. */
   function joined(bins) {
     const [exposure, counts] = ["exposure", "counts"].map((name) => sum(bins, (bin) => bin[name]));
     const mean = (name) => sum(bins, (bin) => bin[name] * bin.exposure) / exposure;
@@ -57,13 +57,13 @@
     };
   }
 
-  /** By the clock and not by count, so that no bin reaches across a long gap. */
+  /** Bins are grouped by time and not by their number, so no new bin spans a long gap. */
   function rebinned(bins, seconds) {
     const groups = Map.groupBy(bins, ({ time }) => Math.floor((time - bins[0].start) / seconds));
     return [...groups.values()].map(joined);
   }
 
-  /** Whether the rates are the counts over the exposure, but for a constant factor. */
+  /** Whether the rates are proportional to counts ÷ exposure. */
   function followsCounts(bins) {
     const total = sum(bins, (bin) => bin.rate * bin.exposure);
     const factor = total / sum(bins, (bin) => bin.counts);
@@ -71,9 +71,10 @@
   }
 
   /**
-   * Bayesian blocks (Scargle et al. 2013): the partition of greatest likelihood, less a price for
-   * each block. Counts are weighed against each bin's exposure, so gaps and partial bins are no
-   * change of rate; other curves are taken as Gaussian measures.
+   * Bayesian blocks (Scargle et al. 2013, ApJ 764, 167): the partition with the greatest sum of
+   * block fitness, minus `ncpPrior` (their equation 21) for each block. For counts N in the
+   * exposure T, the fitness is N ln(N / T), so a gap or a partial bin is not a change of rate. For
+   * other curves it is (Σ x / σ²)² / (2 Σ 1 / σ²).
    */
   function bayesianBlocks(bins) {
     const isPoisson = followsCounts(bins);
@@ -82,7 +83,7 @@
     const fitness = isPoisson
       ? (n, t) => (n > 0 ? n * Math.log(n / t) : 0)
       : (b, a) => b ** 2 / (2 * a);
-    const price = 4 - Math.log(73.53 * FALSE_ALARM * bins.length ** -0.478);
+    const ncpPrior = 4 - Math.log(73.53 * FALSE_ALARM * bins.length ** -0.478);
     const best = [0];
     const lastStart = [];
     for (let end = 1; end <= bins.length; end++) {
@@ -90,7 +91,7 @@
       best[end] = -Infinity;
       for (let start = end - 1; start >= 0; start--) {
         const value = best[start] + fitness((amounts += amount[start]), (weights += weight[start]));
-        if (value - price > best[end]) [best[end], lastStart[end]] = [value - price, start];
+        if (value - ncpPrior > best[end]) [best[end], lastStart[end]] = [value - ncpPrior, start];
       }
     }
     const blocks = [];
@@ -103,7 +104,7 @@
   const dip = (t, centre, width, low, high) =>
     high - (high - low) * Math.exp(-0.5 * ((t - centre) / width) ** 2);
 
-  /** The functions of stellar/features/models.py, which a test holds these to. */
+  /** The fitted models of stellar/features/models.py. A test checks that the two agree. */
   const MODELS = {
     constant: (t, level) => level,
     linear: (t, level, slope) => level + slope * t,

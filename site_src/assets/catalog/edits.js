@@ -5,20 +5,25 @@
   const { catalog } = window.Flarebook;
   const { part, element, fill, counted, curves } = catalog;
   const PREFIX = "flarebook-edits:";
-  /** A pointer that moves less than this has tapped. */
+  /** A press that moves fewer pixels than this is a tap, not a drag. */
   const TAP_PIXELS = 5;
   const VERBS = { add: "Add", reject: "Reject", ignore: "Ignore" };
   const UNCHANGED = { made: [], undone: [] };
 
+  // An edit is {start, stop, action}, in seconds of the curve's own time.
   const isSame = (a, b) => a.action === b.action && a.start === b.start && a.stop === b.stop;
   const isAmong = (edits, edit) => edits.some((it) => isSame(it, edit));
-  const holds = ({ start, stop }, time) => start <= time && time <= stop;
+  const contains = ({ start, stop }, time) => start <= time && time <= stop;
   const overlap = (a, b) => a.start < b.stop && b.start < a.stop;
-  const areRivals = (a, b) => a.action === "add" && b.action === "add" && overlap(a, b);
+  const areOverlappingAdds = (a, b) => a.action === "add" && b.action === "add" && overlap(a, b);
 
-  /** A curve's edits: those of the build, with what was `made` and `undone` in this browser. */
+  /**
+   * A curve's edits: those of the build, plus those `made` and minus those `undone` in this
+   * browser.
+   */
   function merged(built, { made, undone }) {
-    const isReplaced = (edit) => made.some((it) => isSame(it, edit) || areRivals(it, edit));
+    const isReplaced = (edit) =>
+      made.some((it) => isSame(it, edit) || areOverlappingAdds(it, edit));
     const kept = built.filter((edit) => !isAmong(undone, edit) && !isReplaced(edit));
     return [...kept, ...made].sort((a, b) => a.start - b.start);
   }
@@ -71,7 +76,7 @@
     let source;
     let shownFlare;
 
-    /** A browser may refuse all storage. The review says so. */
+    /** A browser may refuse all storage. review.js tells the user if it does. */
     function changesOf(record) {
       try {
         return notes.get(record) ?? UNCHANGED;
@@ -85,15 +90,15 @@
     function change({ make = [], undo = [] }) {
       const { made, undone } = changesOf(source);
       const others = made.filter(
-        (it) => !isAmong(undo, it) && !make.some((edit) => areRivals(it, edit)),
+        (it) => !isAmong(undo, it) && !make.some((edit) => areOverlappingAdds(it, edit)),
       );
       notes.set(source, { made: [...others, ...make], undone: [...undone, ...undo] });
       return viewer.render();
     }
 
-    /** A second rejection undoes the first. An added flare is rejected by undoing its edit. */
+    /** Rejects the flare at this time. If an edit already covers that time, the edit is undone. */
     function reject(time) {
-      const undo = editsOf(source).filter((it) => it.action !== "ignore" && holds(it, time));
+      const undo = editsOf(source).filter((it) => it.action !== "ignore" && contains(it, time));
       const added = undo.filter(({ action }) => action === "add");
       if (undo.length) return change({ undo: added.length ? added : undo });
       const flare = source.flares.find((it) => it.t_start <= time && time <= it.t_end);

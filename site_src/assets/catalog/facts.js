@@ -19,7 +19,7 @@
   ];
   const hasPosition = ({ ra, dec }) => !Number.isNaN(ra + dec);
 
-  /** Every cell that holds something, as the items of a description list. */
+  /** The cells that are not empty, as the items of a description list. */
   function factList({ manifest }, { cells }) {
     const isKnown = ({ name }) =>
       name !== "flags" && cells[name] !== "" && !Number.isNaN(cells[name]);

@@ -1,4 +1,4 @@
-/* How cells compare, by their column's kind: numbers as numbers and dates as dates, in text too. */
+/* Filters such as `probability>=0.9`, and the order of cells in each kind of column. */
 (() => {
   "use strict";
 
@@ -8,7 +8,10 @@
   const DATE = /^(\d{4})(?:-(\d\d?)(?:-(\d\d?)(?:[t ](\d\d?)(?::(\d\d)(?::(\d\d))?)?)?)?)?z?$/i;
   const GOES_CLASS = /^([a-z])(\d+(?:\.(\d+))?)?$/i;
 
-  /** Each takes an order: below, at or above 0, or NaN for none. Longer signs first, to parse. */
+  /**
+   * The test of each sign. It takes the result of a comparison, which is negative, zero, positive,
+   * or NaN for a missing value. Longer signs come first, so that `>=` is not parsed as `>`.
+   */
   const SIGNS = {
     ">=": (order) => order >= 0,
     "<=": (order) => order <= 0,
@@ -118,7 +121,10 @@
   const BY_SIZE = { ">=": "≥", "<=": "≤", ">": ">", "<": "<", "=": "=", "!=": "≠" };
   const BY_TIME = { ">=": "from", "<=": "up to", "=": "is in", "!=": "is not in" };
 
-  /** `signs` are offered in these words. `order` gives a comparison with the text, or null. */
+  /**
+   * For each kind of column: its `signs` with their labels, and `order`, which turns the typed text
+   * into a function that compares a cell with it. `order` gives null if the text cannot be read.
+   */
   const KINDS = {
     number: { signs: BY_SIZE, order: numberOrder, example: "0.5" },
     truth: { signs: { "=": "is" }, order: numberOrder, example: "1" },

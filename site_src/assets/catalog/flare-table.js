@@ -1,4 +1,4 @@
-/* A source's listed flares: what was measured, what is only a limit, and what is missing. */
+/* The table of a source's flares, with their errors and limits. */
 (() => {
   "use strict";
 
@@ -7,6 +7,7 @@
   const LIMIT_SIGNS = { upper_limit: "< ", lower_limit: "> " };
   const MOMENTS = ["t_start", "t_peak", "t_end"];
 
+  /** A cell as text: a limit, a value ± its error, or a plain value. */
   function measured(column, flare) {
     const { name } = column;
     const flags = flare.flags.split(",");
@@ -25,7 +26,7 @@
     return pair.map(spelled).join(" ± ");
   }
 
-  /** Fine enough to tell the start of the briefest flare from its peak. */
+  /** Enough decimals of a kilosecond to tell the start of the briefest flare from its peak. */
   function decimalsFor(flares) {
     const briefest = Math.min(...flares.map(({ t_start, t_end }) => t_end - t_start || Infinity));
     return briefest < 100 ? 3 : briefest < 1000 ? 2 : 1;
@@ -49,14 +50,14 @@
     return { columns, rows: flares.map((flare) => columns.map((column) => text(column, flare))) };
   }
 
-  /** Relates the plot's times to those of the downloads, of good times and of edits. */
+  /** A note on how the plot's times relate to those of downloads, good times and edits. */
   function clockNote({ bins }) {
     if (!bins?.length) return "";
     const words = `Times count from the middle of the first bin, which is at ${bins[0].time} s in the curve's own time.`;
     return element("p", { class: "fb-note" }, words);
   }
 
-  /** The columns that the sources table lacks. A curve's flares mostly share them. */
+  /** Notes on what the sources table must give for an energy. Each is shown once. */
   const energyNotes = (flares) =>
     [...new Set(flares.map((flare) => flare.energy_missing).filter(Boolean))].map((names) => {
       const words = "For an energy, the sources table must give ";

@@ -6,26 +6,30 @@
   const COMMENT = /^\s*(#|\\|\/\/)/;
   const RULE = /^[\s|+,;:]*[-=][-=\s|+,;:]*$/;
   const BLANK = /^(nan|null|-*)$/i;
-  /** Between a header and its rule may stand a line of units and one of types. */
+  /** A header may have a line of units and a line of types before its rule. */
   const MOST_HEADER_LINES = 4;
   const AXES = [
     { first: /^(ra|alpha|rightascension)$/, second: /^(dec?|delta|decl|declination)$/ },
     { first: /^(l|lii|glon)$/, second: /^(b|bii|glat)$/, isGalactic: true },
   ];
   const DEGREES_PER_UNIT = { rad: 180 / Math.PI, h: 15, hour: 15, hours: 15, hourangle: 15 };
-  /** Words in a column's name that leave it the position itself. */
+  /** Words that only give the frame or the unit, as in `RA (J2000, deg)`. */
   const PLAIN_WORD = /^(j?2000|icrs|fk5|deg(rees?)?|d|rad|h|hours?|hms|dms|m|s)$/;
   const NOT_THE_POSITION = /^(e|err(or)?|pm|unc|sig(ma)?|off(set)?|b?1950|fk4)$/;
   const POINTING = /^(pnt|pointing|nom|obj|targ(et)?)$/;
   const NAME_COLUMN =
     /^((source|src|obj(ect)?|star|targ(et)?|iau|main)([_ ]?(name|id))?|name|id|identifier|designation)$/i;
-  /** Names such as SIMBAD's `NAME Sgr A*`, or `Source 12`. */
+  /** Source names that look like a header, such as SIMBAD's `NAME Sgr A*` or `Source 12`. */
   const LIKE_A_HEADER = /^\s*(NAME [^,;|\t]+|\w+ \d+)\s*$/;
   /** A header such as `obsid` names one of the catalog's columns, and only that one is searched. */
   const ID_COLUMNS = { curve_id: /^curve[_ ]?id$/i, obs_id: /^obs(ervation)?[_ ]?id$/i };
-  /** Magnitudes, fluxes and the like. A whole number may well be part of a name. */
+  /**
+   * Values after a name, such as magnitudes. A whole number is kept, as it may be part of the name.
+   */
   const FURTHER_VALUES = /\s*[,;|\t].*|\s+[+−-]?(\d*\.\d+|\d+(?=e))(e[+-]?\d+)?(\s.*)?$/i;
-  /** The one catalogue of stars whose numbers have decimals. */
+  /**
+   * Gliese numbers have a decimal, as in `GJ 1245.1`, which must not be taken for a further value.
+   */
   const GLIESE = /^(gj|gl|gliese)\s+\d+\.\d\s*[a-d]?$/i;
 
   /** The function that cuts a line where the header is cut. Fields may be quoted. */
@@ -58,7 +62,10 @@
       .replace(/(?<=ra|de|dec)(j?2000|b?1950|icrs|deg|rad)/, " $1")
       .match(/[a-z\d]+/g) ?? [];
 
-  /** Every pair of columns that holds a position: first the plain, and last the pointing's. */
+  /**
+   * Every pair of columns that holds a position. Plain RA and Dec come first, and the pointing
+   * last.
+   */
   function positionPairs(names) {
     const words = names.map(wordsOf);
     const along = (axis) =>
@@ -86,7 +93,7 @@
     return DEGREES_PER_UNIT[stated.find((word) => Object.hasOwn(DEGREES_PER_UNIT, word))] ?? 1;
   }
 
-  /** The header's own lines, and how to cut a line into fields. */
+  /** The number of lines in the header, and the function that splits a line into fields. */
   function layoutOf(lines) {
     const [header] = lines;
     const lastBarred = lines.findLastIndex((line) => line.startsWith("|"));
@@ -124,7 +131,7 @@
 
     function entry(line) {
       const fields = split(line);
-      // Names or sexagesimal with spaces, in a table that spaces divide.
+      // In a table that is divided by spaces, a name or a sexagesimal position adds fields.
       if (fields.length !== names.length) {
         if (!pair && names.length === 1) return { line, name: line };
         const isSafe = !otherPair && !pair?.isGalactic && (units ?? []).every((it) => it === 1);
@@ -158,9 +165,10 @@
   }
 
   /**
-   * `entries` have their `line`, and any of: a `name` to look up; a `position`; a `label`, which
-   * is the name without the numbers beside it; `isGarbled`; `hasNoPosition`. `columns` names those
-   * that gave the positions, and `idColumn` the catalog's column if the header says which.
+   * Reads the text into `{entries, columns, idColumn}`. Each entry has its `line`. It may have a
+   * `name` to look up, a `position`, and a `label`, which is the name without the numbers beside
+   * it. It may be marked `isGarbled` or `hasNoPosition`. `columns` names the columns of the
+   * positions, and `idColumn` is the catalog's column to search, if the header names one.
    */
   function readList(text) {
     const all = text.split(/\r\n?|\n/).filter((line) => line.trim());
@@ -175,7 +183,7 @@
         "Could not read this list: its positions are for B1950. Give them for J2000.",
       );
     }
-    // A header may be a comment, but a comment that speaks of RA and Dec need be no header.
+    // The header may be a comment. Accept one only if it gives the first row a position.
     for (const comment of all.slice(0, all.indexOf(lines[0])).reverse()) {
       const commented = readTable([comment.replace(COMMENT, ""), ...lines], comments);
       const [first] = commented?.entries ?? [];

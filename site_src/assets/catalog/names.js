@@ -6,10 +6,10 @@
   /** SIMBAD writes these before a name, as in `V* AB Dor` and `NAME Sgr A*`. */
   const SIMBAD_PREFIX = /^\s*(name|(v|sv|em|cl|\*)?\*)\s+/i;
 
-  /** With no space but between two numbers. */
+  /** Removes all spaces, except those between two numbers. */
   const joinedWords = (words) => words.replace(/(?<!\d) | (?!\d)/g, "");
 
-  /** Spelled by the index's own rules. */
+  /** The name as a key of the index, by the rules that the build used. */
   const searchKey = ({ nameRules }, name) =>
     joinedWords(
       nameRules.reduce(
@@ -18,14 +18,14 @@
       ),
     );
 
-  /** Whether a key that begins with `start` has the end of a word there. */
+  /** Whether `start`, with which the key begins, ends at the end of a word. */
   function endsWord(key, start) {
     const words = key.split("\t").at(-1);
     const ends = words.matchAll(/[^\p{L}\p{N}]|$/gu);
     return [...ends].some(({ index }) => joinedWords(words.slice(0, index)) === start);
   }
 
-  /** How many of the sorted keys pass a test that only the first ones pass. */
+  /** Binary search: the number of leading keys that pass the test. */
   function countWhile(keys, passes) {
     let [low, high] = [0, keys.length];
     while (low < high) {

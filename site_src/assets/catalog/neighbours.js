@@ -7,7 +7,7 @@
   const SAVED = ["curve_id", "obs_id", "mjd_start", "probability", "candidate"];
   const OFFSET = { name: "separation", label: "Offset", unit: "arcsec" };
 
-  /** Within the build's match radius, the earliest first. */
+  /** The other curves within the build's match radius, the earliest first. */
   async function neighboursOf(store, { row, cells: { ra, dec } }) {
     if (!store.hasPosition(row)) return [];
     const [found] = await store.cones([{ ra, dec, radius: store.manifest.positions.matchArcsec }]);
@@ -18,7 +18,9 @@
       .sort((a, b) => (a.cells.mjd_start || 0) - (b.cells.mjd_start || 0));
   }
 
-  /** Returns the function that shows them. Each link remembers where the reader came from. */
+  /**
+   * Returns the function that shows them. Each link keeps the user's place in the list, as `from`.
+   */
   function connectNeighbours(viewer) {
     const { store } = viewer;
     let source;

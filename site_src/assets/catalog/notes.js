@@ -1,13 +1,13 @@
-/* What a reviewer notes about curves, kept in this browser. */
+/* Stores a reviewer's marks and edits in the browser's localStorage. */
 (() => {
   "use strict";
 
   const { catalog } = window.Flarebook;
 
   /**
-   * A note belongs to a curve and not to a site, since many archives are served at one address and
-   * may share their ids. The mean rate tells such curves apart, and no rebinning changes it.
-   * Each note has its own key, so that two tabs never overwrite each other's work.
+   * A note's key is the curve's id and mean rate. Different archives may be served at one address
+   * and share ids, and the mean rate tells their curves apart. Rebinning does not change it. Each
+   * note has its own key, so two tabs never overwrite each other's work.
    */
   function notesOf(store, prefix) {
     const { stamp } = store.manifest;
@@ -29,7 +29,7 @@
         .filter(([key]) => key.startsWith(prefix))
         .map(([key, value]) => ({ key, ...JSON.parse(value) }));
 
-    /** Those of this catalog's curves. */
+    /** The notes that belong to curves of this catalog. */
     async function own() {
       const stored = all();
       const isOwn = await Promise.all(

@@ -1,4 +1,4 @@
-/* Elements and numbers. Text from a catalog only ever becomes a text node. */
+/* Helpers that make elements and format numbers. A catalog's text is never parsed as HTML. */
 (() => {
   "use strict";
 
@@ -19,7 +19,7 @@
     return node;
   }
 
-  /** Words that explain themselves, by the site's own tooltips. */
+  /** Words with their meaning as a tooltip. */
   function term(words, meaning, tabindex = 0) {
     return meaning ? element("abbr", { class: "fb-term", title: meaning, tabindex }, words) : words;
   }
@@ -71,7 +71,7 @@
     return names && element("ul", { class: "fb-flags" }, names.split(",").map(item));
   }
 
-  /** Flags in a table's cell. Without a `tabindex` they take a tap, but no stop of the Tab key. */
+  /** Flags with their tooltips, for a table's cell. By default the Tab key skips them. */
   const flagTerms = (names, meanings, tabindex = -1) =>
     names.split(",").map((it) => it && element("code", {}, term(it, meanings[it], tabindex)));
 
@@ -89,7 +89,7 @@
     return String(Number(value.toPrecision(Math.min(2 - Math.floor(Math.log10(value - 1)), 6))));
   }
 
-  /** Never rounded to a certainty. */
+  /** A probability as text. It is never rounded to 0 or 1. */
   function probability(value) {
     if (Number.isNaN(value)) return "–";
     return value > 0.999 ? "> 0.999" : value < 0.001 ? "< 0.001" : value.toFixed(3);
@@ -97,7 +97,7 @@
 
   const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
 
-  /** A cell of a catalog's table, to read. */
+  /** A cell of a catalog's table, formatted for display. */
   function cellText({ kind, format }, value) {
     if (typeof value === "string")
       return (kind === "list" ? value.replaceAll(",", ", ") : value) || "–";
@@ -110,7 +110,10 @@
     return Number.isSafeInteger(value) ? String(value) : number(value);
   }
 
-  /** The element of an array, without the noise that widening single precision adds. */
+  /**
+   * An element of an array. A float32 is rounded to 7 digits, so that 0.1 does not print as
+   * 0.10000000149.
+   */
   const exact = (array, i) =>
     array instanceof Float32Array && !Number.isInteger(array[i])
       ? Number(array[i].toPrecision(7))

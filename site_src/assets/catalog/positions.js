@@ -6,6 +6,7 @@
   const NUMBER =
     /([+-]?)\s*((?:\d+\.?\d*|\.\d+)(?:e[+-]?\d+)?)\s*(arcsec|arcmin|deg|''|[hdms°'":])?[\s,;|]*/y;
   const ARCSEC_PER_UNIT = { "'": 60, m: 60, arcmin: 60, d: 3600, deg: 3600, "°": 3600 };
+  const SEXAGESIMAL_RANK = 1000;
   const IAU_NAME = /j(\d\d)(\d\d)(\d\d)\.?(\d*)([+-])(\d\d)(\d\d)(\d\d)\.?(\d*)/;
 
   const normalised = (written) =>
@@ -17,7 +18,7 @@
       .replace(/^\s*j2000\s|[()]/g, " ")
       .trim();
 
-  /** The numbers of a text that holds nothing else. */
+  /** The numbers in a text, with their signs and units. Empty if the text holds anything else. */
   function numbersIn(text) {
     const numbers = [];
     NUMBER.lastIndex = 0;
@@ -72,35 +73,40 @@
     return positionOf(first, second);
   }
 
-  /** How finely a word gives an angle: 0 for a whole number, which may well be part of a name. */
-  const fineness = (word) =>
+  /** The number of decimals of a word, or Infinity if it is sexagesimal. A whole number gives 0. */
+  const decimalsOf = (word) =>
     numbersIn(word).length > 1 ? Infinity : (word.match(/\.(\d+)/)?.[1].length ?? 0);
 
-  /** The stretches of a run of numbers that may be its position, each with how likely it is. */
-  function* stretchesOf(run) {
+  /**
+   * The spans of a run of numbers that could be a position. A higher `rank` is more likely: first
+   * the whole run, then six sexagesimal numbers, then the pair with the most decimals.
+   */
+  function* spansOf(run) {
     yield { from: 0, to: run.length, rank: Infinity };
-    for (let from = 0; from + 6 <= run.length; from++) yield { from, to: from + 6, rank: 1000 };
+    for (let from = 0; from + 6 <= run.length; from++)
+      yield { from, to: from + 6, rank: SEXAGESIMAL_RANK };
     for (let from = 0; from + 2 <= run.length; from++) {
-      const rank = Math.min(999, ...run.slice(from, from + 2).map(fineness));
+      const rank = Math.min(SEXAGESIMAL_RANK - 1, ...run.slice(from, from + 2).map(decimalsOf));
       if (rank) yield { from, to: from + 2, rank };
     }
   }
 
   /** The likeliest position in a run of numbers, and the place of its first word. */
   function bestIn(run) {
-    const readings = [...stretchesOf(run)]
+    const readings = [...spansOf(run)]
       .map((it) => ({ ...it, position: parsePosition(run.slice(it.from, it.to).join(" ")) }))
       // A further number on a line may be anything, so it is never taken as a radius.
       .filter(({ position }) => position && position.radius === undefined)
       .sort((a, b) => b.rank - a.rank);
     const [best, second] = readings;
-    // `1 00 42 44 41 16 08` reads in two ways.
-    return best?.rank === 1000 && second?.rank === 1000 ? undefined : best;
+    // `1 00 42 44 41 16 08` can be read in two ways, so it is not read.
+    return best?.rank === SEXAGESIMAL_RANK && second?.rank === SEXAGESIMAL_RANK ? undefined : best;
   }
 
   /**
-   * A position among other words, such as a name before it and a flux after. Gives `{position,
-   * label}`, with `isGarbled` if there are numbers enough for a position that make none.
+   * Finds a position among other words, such as a name before it and a flux after it. Gives
+   * `{position, label}`. If the line has enough numbers but they make no position, it gives
+   * `{isGarbled: true}`.
    */
   function findPosition(line) {
     const words = normalised(line)
@@ -116,7 +122,7 @@
     for (const { start, end } of runs) {
       const run = words.slice(start, end);
       // `NGC 1 23` is a name, and so is `Sco X 1-2`.
-      const isVague = run.length < 3 && run.length < words.length && !run.every(fineness);
+      const isVague = run.length < 3 && run.length < words.length && !run.every(decimalsOf);
       const best = !isVague && bestIn(run);
       if (!best) continue;
       const before = words.slice(0, start + best.from);
@@ -126,7 +132,7 @@
     if (IAU_NAME.test(words.join(" "))) return { position: parsePosition(line), label: line };
     const numeric = runs.flatMap(({ start, end }) => words.slice(start, end));
     const isBare = numeric.length > 1 && numeric.length === words.length;
-    return { isGarbled: isBare || numeric.length > 3 || numeric.filter(fineness).length > 1 };
+    return { isGarbled: isBare || numeric.length > 3 || numeric.filter(decimalsOf).length > 1 };
   }
 
   Object.assign(window.Flarebook.catalog, { parsePosition, positionOfCells, findPosition });

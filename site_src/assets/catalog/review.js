@@ -7,7 +7,9 @@
   const PREFIX = "flarebook-mark:";
   const REVIEWER = "flarebook-reviewer";
 
-  /** Why the curve came before the reviewer. Training needs that, and a rebuild changes it. */
+  /**
+   * Why the curve was offered for review. It is stored with the mark, as a rebuild may change it.
+   */
   const offerOf = ({ offered, offer_chance, probability }, { unoffered }) =>
     offered ? { offered, offer_chance, probability } : { offered: unoffered, probability };
 
@@ -16,7 +18,9 @@
     const { store } = viewer;
     const { review } = store.manifest;
     const notes = notesOf(store, PREFIX);
-    /** The curve that ended the list. It stays open, and a key too many must not mark it anew. */
+    /**
+     * The last curve of the list, once it is marked. It stays open, and F and X then do nothing.
+     */
     let finishedAt;
     let turn = 0;
 
@@ -49,7 +53,10 @@
       }
     }
 
-    /** Marks the open curve and goes on: from a side trip back to the list, else down it. */
+    /**
+     * Marks the open curve and opens the next. From another observation, it returns to the list's
+     * curve.
+     */
     async function mark(flare) {
       const { record } = viewer;
       if (!record) return;

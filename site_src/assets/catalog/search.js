@@ -1,8 +1,8 @@
 /*
- * What a search or a pasted list finds: `rows`; the row with that very id as `first`; for
- * positions, `matches` by row, and `isByPosition`; a `note` that goes on from the count;
- * `remarks`, which are sentences; and a list's `unmatched` lines, each with its cause. `isUnread`
- * says that the text was no name and no position.
+ * Searches by name or position, and matches a pasted list. Both give an object with the found
+ * `rows`. It may also have `first`, the row with exactly that id; `matches`, the separation of each
+ * row; `isByPosition`; a `note` and `remarks` for the status line; the `unmatched` lines of a list;
+ * and `isUnread`, if the text was neither a name nor a position.
  */
 (() => {
   "use strict";
@@ -13,7 +13,7 @@
   const MOST_LINES = 5000;
   const QUOTED_LINES = 10;
   /** A label such as `7` or `s1` would match names by chance. */
-  const TELLING_LABEL = /\p{L}.*\p{L}.*\p{L}|\p{L}.*\d\d/u;
+  const DISTINCTIVE_LABEL = /\p{L}.*\p{L}.*\p{L}|\p{L}.*\d\d/u;
   const CAUSES = {
     garbled: "Could not read a position in",
     unplaced: "Your table gives no position for",
@@ -41,7 +41,7 @@
 
   async function search(store, text, radius) {
     const { manifest } = store;
-    // Some names read as positions too, and the name wins. A few shards tell.
+    // Some names can also be read as positions. A matching name has priority.
     const [named, first] = await Promise.all([
       rowsNamed(store, text, { whole: "numbers" }),
       rowOfId(store, text),
@@ -66,7 +66,9 @@
     return `${heading}: ${lines.join(", ")}${more}.`;
   }
 
-  /** The rows that have this name in whole words; with a `column`, as all of its cell. */
+  /**
+   * The rows that have this name in whole words. With a `column`, that cell must equal the name.
+   */
   async function rowsOfName(store, name, column) {
     const rows = (await rowsNamed(store, name, { whole: "words" })) ?? [];
     if (!store.columns.has(column)) return rows;
@@ -85,8 +87,8 @@
       found[i] = name ? await named(name) : [];
       if (found[i].length) continue;
       if (position) cones.push({ ...position, radius: checkedRadius(store.manifest, radius), i });
-      if (!(idColumn || TELLING_LABEL.test(label)) || (position && !hasUnplaced)) continue;
-      // No cone finds a row without a position, but the line's label may.
+      if (!(idColumn || DISTINCTIVE_LABEL.test(label)) || (position && !hasUnplaced)) continue;
+      // A row without a position cannot be in a cone, but the line's label may match its name.
       found[i] = (await named(label)).filter(({ row }) => !position || !store.hasPosition(row));
     }
     const inCones = cones.length ? await store.cones(cones) : [];
@@ -94,7 +96,7 @@
     return { found, isByPosition: cones.length > 0 };
   }
 
-  /** A number may be the id of one curve, and that of the observation of many others. */
+  /** A remark if a number in the list is the id of one curve and the observation id of others. */
   async function ambiguityWords(store, { entries, idColumn }, found) {
     if (idColumn) return "";
     for (const [i, { name = "" }] of entries.entries()) {

@@ -49,7 +49,10 @@
       return new Selection(store, selection, query);
     }
 
-    /** `found` is what search.js gives, with the map's `cone`, and `mapped`: the rows before it. */
+    /**
+     * `found` is the result of search.js, with the map's `cone`, and `mapped`: the rows before the
+     * cone is applied.
+     */
     constructor(store, found, { sort, list }) {
       const { rows, first, matches } = found;
       Object.assign(this, { store, ...found });
@@ -106,7 +109,7 @@
       return records.map((record) => ({ ...record, added: this.matches?.get(record.row) }));
     }
 
-    /** Those `columns`, and the search's own, to save. `report` is told the share that is done. */
+    /** The selection as a table to save. `report` is called with the share that is done. */
     async table(columns, report) {
       if (this.count > MOST_SAVED_ROWS) {
         const limit = `A selection may have ${MOST_SAVED_ROWS.toLocaleString("en")} rows to be saved here`;

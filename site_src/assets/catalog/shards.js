@@ -12,7 +12,7 @@
     float32: Float32Array,
     float64: Float64Array,
   };
-  /** Path to promise and size, the least recently used first. */
+  /** A cache from each path to `{content, size}`, with the least recently used first. */
   const kept = new Map();
   let keptBytes = 0;
 

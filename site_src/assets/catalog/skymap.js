@@ -133,7 +133,10 @@
       return Number.isNaN(ra + dec) ? null : this.frame.turn(sky.toVector(ra, dec));
     }
 
-    /** The view is rounded for the address, so that a link shows the very same picture. */
+    /**
+     * The view is rounded before it is drawn and stored in the URL, so a link shows the same
+     * picture.
+     */
     #look(longitude, latitude, zoom) {
       this.view =
         zoom > 1.001
@@ -171,7 +174,10 @@
       return { centre, radius };
     }
 
-    /** By default what lies at `toward` stays where it is; a `pull` of 1 centres it. */
+    /**
+     * Zooms by a factor. The point `toward` stays in place, or with a `pull` of 1 moves to the
+     * centre.
+     */
     #zoom(factor, toward, pull = 1 - 1 / factor) {
       if (!this.view) return;
       const centre = sky.toVector(this.view.longitude, this.view.latitude);

@@ -6,7 +6,7 @@
   // As in site/charts/flare_lines.py.
   const [CLOSE_UP_LENGTHS, CLOSE_UP_BINS] = [3, 15];
 
-  /** Where a row of the block stands among those that `name` lists, or −1. */
+  /** The index of a row in the shard's list `name`, or −1 if it is not in that list. */
   const placeIn = (content, name, place) => content[name]?.indexOf(place) ?? -1;
 
   function reasonsAt(content, place, features, { id, cells }) {
@@ -35,7 +35,7 @@
     return { x: own(x), y: own(y) };
   }
 
-  /** The listed flare that decides, or else as much of an unlisted excess as a plot needs. */
+  /** The deciding excess: its listed flare, or else its times and the view that shows it. */
   function decidingAt(content, fitted, { bins, width }, place) {
     const [t_start, t_end] = [0, content.fitted.length].map(
       (first) => bins[0].time + content.deciding[first + fitted],

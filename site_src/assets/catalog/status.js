@@ -1,10 +1,15 @@
-/* The sentences over the list: what was found, and why something was not. */
+/* The text above the list: what was found, and which lines of a pasted list matched nothing. */
 (() => {
   "use strict";
 
-  const { part, element, fill, counted } = window.Flarebook.catalog;
+  const { part, element, fill, counted, smallTable } = window.Flarebook.catalog;
+  const CAUSES = {
+    garbled: "Its position could not be read",
+    unplaced: "It gives no position",
+    absent: "Not in this archive",
+  };
 
-  /** An empty list has one of several causes, and each has its own cure. */
+  /** Advice for an empty result, which depends on why it is empty. */
   function whyNothing(selection, { q, list }, subject) {
     const { isUnread, beforeFilters, cone, mapped, note, store } = selection;
     if (isUnread) return `Could not read “${q}” as a position. ${subject.searchHint}`;
@@ -14,7 +19,7 @@
     return note ? "Try a wider radius." : subject.whyAbsent(q, store.manifest);
   }
 
-  /** A search by position cannot see rows that have none, and must say so. */
+  /** A search by position cannot find rows without a position, so this says how many there are. */
   function unplacedWords({ count, positions }, noun) {
     const missing = count - positions.count;
     if (!missing) return [];
@@ -44,5 +49,21 @@
     );
   }
 
-  window.Flarebook.catalog.showStatus = showStatus;
+  /** Returns the function that shows a selection's unmatched lines. */
+  function connectUnmatched(viewer) {
+    let rows = [];
+    viewer.offerToSave("unmatched", () => ({
+      name: "unmatched-lines",
+      columns: [{ name: "line" }, { name: "cause" }],
+      rows,
+    }));
+    return (selection) => {
+      rows = (selection?.unmatched ?? []).map(({ line, cause }) => [line, CAUSES[cause]]);
+      part("unmatched").hidden = !rows.length;
+      part("unmatched-count").textContent = `${counted(rows.length, "line")} without a match`;
+      fill(part("unmatched-lines"), smallTable("Unmatched lines", ["Your line", "Why"], rows));
+    };
+  }
+
+  Object.assign(window.Flarebook.catalog, { showStatus, connectUnmatched });
 })();

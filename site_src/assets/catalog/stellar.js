@@ -76,7 +76,7 @@
       name: `${id}-distribution`,
       ...catalog.figureOf(await draw()),
     }));
-    // It lies far down the page, so it is drawn only when it is seen.
+    // The plot is far down the page, so it is drawn only when it scrolls into view.
     const watcher = new IntersectionObserver((entries) => {
       if (!entries.at(-1).isIntersecting) return;
       watcher.disconnect();

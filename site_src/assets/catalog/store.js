@@ -1,11 +1,14 @@
-/* A catalog's table, fetched by block or by column, whichever is less. A row is its number. */
+/*
+ * A catalog's table. It loads blocks of rows or whole columns, whichever is smaller. A `row` is a
+ * row's number.
+ */
 (() => {
   "use strict";
 
   const { loadShard, exact, sky } = window.Flarebook.catalog;
   const MOST_BLOCKS = 32;
 
-  /** As `filter`, which at a million rows takes several times the memory. */
+  /** Like `filter`, which at a million rows would take several times as much memory. */
   function keep(rows, passesAt) {
     const kept = new Uint32Array(rows.length);
     let count = 0;
@@ -53,7 +56,7 @@
       return Promise.all(Array.from(rows, (row) => this.record(row)));
     }
 
-    /** The values of one column at `rows`, which rise, in an array of the column's own type. */
+    /** The values of one column at `rows`, which must be in rising order. */
     async values(name, rows) {
       if (!rows.length) return [];
       const { place } = this.columns.get(name);

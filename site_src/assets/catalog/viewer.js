@@ -1,4 +1,8 @@
-/* The viewer of both catalogs: shows what the address asks for, a list and an open record. */
+/*
+ * The viewer of both catalogs. It shows the list and the open record that the URL describes. The
+ * data take this way: address.js reads the URL, selection.js finds the rows in store.js, and
+ * table.js draws them. stellar.js or regions.js draws the open record.
+ */
 (() => {
   "use strict";
 
@@ -41,9 +45,10 @@
   }
 
   /**
-   * What differs between the catalogs is its `subject`: `name`, `noun`, `columns`, `previewLabel`,
-   * `shortcuts` (filter to words), `searchHint`, `whyAbsent(text, manifest)`, and `connect(viewer)`,
-   * which returns `load(record)`, `show(loaded, state)` and, if it likes, `listed(selection, state)`.
+   * `subject` holds what differs between the catalogs: `name`, `noun`, `columns`, `previewLabel`,
+   * `shortcuts` (from a filter to its label), `searchHint`, `whyAbsent(text, manifest)` and
+   * `connect(viewer)`. That function returns `load(record)`, `show(loaded, state)` and optionally
+   * `listed(selection, state)`.
    */
   class Viewer {
     /** What each key does while a record is open. */
@@ -107,7 +112,9 @@
       offerToSave(group, content, complain);
     }
 
-    /** Actions wait their turn, so that each of several quick keys meets its own record. */
+    /**
+     * Actions run one after the other, so that each of several quick keys acts on its own record.
+     */
     act(action) {
       this.#actions = this.#actions.then(action).catch(complain);
     }
@@ -137,7 +144,10 @@
       if (isCurrent()) root.ariaBusy = false;
     }
 
-    /** Where the reader is in the list, or −1. A side trip, or a failure to load, keeps the place. */
+    /**
+     * The place of the open record in the list, or −1. While another observation of a source is
+     * open, it is the place of that source.
+     */
     async #place({ id, from }) {
       const { selection } = this;
       const row = selection && id ? await this.#rowOf(from || id) : undefined;
@@ -239,7 +249,7 @@
       }
     }
 
-    /** Says how far through the list the open record is, where that needs no further loading. */
+    /** Shows the place of the open record in the list, if it is on the current page. */
     #showPlace(state) {
       const { selection, record } = this;
       const back = part("back");
@@ -265,7 +275,7 @@
       this.#lastId = this.record?.id ?? this.#lastId;
     }
 
-    /** Brings the head of the record into view, and the keyboard to it. */
+    /** Scrolls the record's heading into view, and gives it the focus. */
     #reveal(isNew) {
       const { top } = part("record").getBoundingClientRect();
       if (top < 0 || top > innerHeight / 3) part("record").scrollIntoView();
@@ -273,7 +283,9 @@
       if (isNew || isTyping) part("title").focus({ preventScroll: true });
     }
 
-    /** What was last asked for, however long it takes. A page of LaTeX has no room for it all. */
+    /**
+     * The table to save. It waits for the latest search. LaTeX gets only the columns on the screen.
+     */
     async #table(format, report) {
       await this.#listed;
       const selection = await this.#pending;
@@ -299,7 +311,10 @@
     }
   }
 
-  /** Plotly is large and its first plot is slow, so both are paid for while the list is read. */
+  /**
+   * Plotly is large and its first plot is slow, so it is loaded and run once while the user reads
+   * the list.
+   */
   function warmUpPlots() {
     const trace = { x: [0, 1], y: [0, 1], error_y: { array: [1, 1] } };
     const layout = { showlegend: true, xaxis: { title: { text: "x" } }, shapes: [{}] };

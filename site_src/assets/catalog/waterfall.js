@@ -14,7 +14,10 @@
   ];
   const USUAL = ["low", "median", "high"];
 
-  /** At least `least`, and so many that those left over do not outweigh the largest. */
+  /**
+   * How many features to show: at least `least`, and so many that the rest sum to less than the
+   * largest.
+   */
   function enoughShares({ base, total, shares }, least) {
     const leftOver = (count) => Math.abs(total - base - sumOf(shares.slice(0, count)));
     let count = least;
@@ -94,7 +97,7 @@
     const lines = Math.max(...y.map((label) => label.split("<br>").length));
     const x = steps.map(({ shap }) => shap);
     const layout = structuredClone(chart.layout);
-    // On paper nothing can be pointed at, so the figure carries its numbers and its key.
+    // A saved figure has no tooltips, so its numbers and its key are printed on it.
     const key = [
       `Log-odds, from ${signed(base)} (${chance(base)}) to ${signed(total)} (${chance(total)}).`,
       "Orange raises them, and blue lowers them.",

@@ -11,7 +11,7 @@
   const wordsOf = (text) => text.split(/\s+/).filter(Boolean);
   const knownWidths = new Map();
 
-  /** One that LaTeX's own fonts lack is printed as its code, so that nothing is lost. */
+  /** If LaTeX's fonts lack a character, its Unicode number is printed. */
   function character(given) {
     if (given in rules.escapes || /[ -~]/.test(given)) return rules.escapes[given] ?? given;
     const [letter, mark, ...others] = given.normalize("NFD");
@@ -90,7 +90,7 @@
     return parts;
   }
 
-  /** A part in runs of rows that a page has room for, with their height. */
+  /** Splits a part into runs of rows that fit on a page, each with its height. */
   function piecesOf(part, count, room) {
     const head = rules.linesOfAHead + most(part.map((column) => column.head.length)) - 1;
     const pieces = [{ part, rows: [], height: head }];

@@ -1,4 +1,6 @@
-/* The theme's search: started only when it is wanted, run from a disk too, and led to the catalogs. */
+/*
+ * Adapts the theme's search: it starts on first use, works from a disk, and links to the catalogs.
+ */
 (() => {
   "use strict";
 
@@ -7,8 +9,8 @@
   const searchBox = () => document.querySelector("[data-md-component=search-query]");
 
   /**
-   * The theme reads a dash before a word as "without it", which no option such as `--model` means.
-   * It finds words by their beginning, so without its ending "citing" finds "cite" too.
+   * Rewrites a query for the theme. A leading dash is removed, because the theme reads `--model` as
+   * "without model". Common endings are removed, so that "citing" also finds "cite".
    */
   const themeQuery = (text) =>
     text

@@ -20,22 +20,25 @@ _LIMITS = {"_upper_limit": "<", "_lower_limit": ">"}
 # A luminosity is an amplitude in other units, so it is a limit whenever that is.
 _LIMITED_AS = {"luminosity": "amplitude"}
 _SUREST = 0.9999
-# A column shares one power of ten if its values are this far from 1, and span no more decades.
+# A power of ten moves into the unit if the values are at least 6 decades from 1, and span under 4.
 _PLAIN_DECADES, _SHARED_DECADES = 6, 4
 
 
 def write_latex(export: Export, file: BinaryIO) -> None:
-    """It needs no package. Its comments say what each column means."""
+    """Write a table that needs no LaTeX package. Comments above it explain each column."""
     declared = {column.name: column for column in export.columns}
     spreads = {name: _spread_of(column, declared, export.rows) for name, column in declared.items()}
     hidden = {*export.unprinted, *(name for names in spreads.values() for name in names)}
     shown = [column for column in export.columns if column.name not in hidden]
+
+    # Flags of limits become < or > in a cell. Flags that every row has go into the caption.
     has_flags = "flags" in declared and is_text(export.rows["flags"])
     flags = export.rows["flags"].str.split(",").tolist() if has_flags else [[]] * len(export.rows)
     limited = {column.name: _LIMITED_AS.get(column.name, column.name) for column in shown}
     signs = {name + kind: sign for name in limited.values() for kind, sign in _LIMITS.items()}
     common = [it for it in flags[0] if it and it not in signs] if len(flags) > 1 else []
     common = [flag for flag in common if all(flag in own for own in flags)]
+
     powers = {column.name: _shared_power(column, export.rows[column.name]) for column in shown}
     scaled = {
         each: export.rows[each] / 10.0**power
@@ -44,6 +47,7 @@ def write_latex(export: Export, file: BinaryIO) -> None:
         for each in (name, *spreads[name])
     }
     export = replace(export, rows=export.rows.assign(**scaled))
+
     short, columns = rounded(export, PRINTED).rows, []
     for column in shown:
         name = column.name
@@ -58,6 +62,7 @@ def write_latex(export: Export, file: BinaryIO) -> None:
         if powers[name]:
             unit = f"{number_text.in_powers(f'e{powers[name]}')[1:]} {unit}"
         columns.append(Printed((_head(column),), unit, cells, not is_text(short[name])))
+
     comments = [
         f"% {' '.join(f'{_head(column)} ({column.name}): {column.meaning}'.split())}\n"
         for column in (
@@ -89,7 +94,8 @@ def _shared_power(column: Column, values: pd.Series) -> int:
 
 
 def _spread_of(column: Column, declared: dict[str, Column], rows: pd.DataFrame) -> list[str]:
-    """The name of its error, or those of its interval's ends, if they have its unit."""
+    """The name of the column's error, or the names of the ends of its interval. They must have
+    the column's unit. If there are none, the list is empty."""
     choices = [[column.name + "_low", column.name + "_high"]]
     choices += [[column.name + ending] for ending in _ERRORS] + [["error"]] * (
         column.name == "rate"
@@ -111,7 +117,8 @@ def _head(column: Column) -> str:
 
 
 def _text(column: Column, short: Any, measured: list[Any], limits: list[str]) -> str:
-    """`measured` is the value with its spread, and `short` is the value rounded for print."""
+    """The text of one cell. `measured` has the value and then its error or interval. `short` is
+    the value rounded for print. `limits` has `<` or `>` if the value is a limit."""
     if isinstance(short, str):
         return short
     if pd.isna(short):
@@ -126,7 +133,7 @@ def _text(column: Column, short: Any, measured: list[Any], limits: list[str]) ->
     if len(spread) == 2 and math.isfinite(value):
         return number_text.with_interval(value, *spread)
     if column.ucd.startswith("stat.probability") and 0.5 < value < 1:
-        # Two digits of the distance from 1, which holds the odds.
+        # Print two digits of 1 - p, so that 0.99 and 0.999 can be told apart.
         decimals = min(1 - math.floor(math.log10(1 - value)), 4)
         return f"> {_SUREST}" if value > _SUREST else f"{value:.{decimals}f}"
     return str(short).replace("-", "−") if isinstance(short, int) else number_text.plain(short)

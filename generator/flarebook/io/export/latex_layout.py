@@ -1,8 +1,10 @@
-"""Columns of text as LaTeX tables that fit the page. `latex.js` does the same for the site.
+"""The layout of LaTeX tables that fit the page. `latex.js` does the same for the site.
 
-A table that is too wide gets, in turn: heads on several lines, a note in place of the columns that
-never change, and parts that follow each other. Each part repeats the columns that name the rows.
-Widths are in digits, and heights in lines.
+If a table is too wide, three things are tried in order. Its heads are broken into several lines.
+Columns with one value move into the caption. Then it is split into parts, each of which repeats the
+columns that identify the rows.
+
+Widths are measured in the width of a digit, and heights in lines.
 """
 
 import math
@@ -13,13 +15,14 @@ from functools import cached_property
 from flarebook.io.export import latex_text
 from flarebook.io.export.latex_text import cell, escaped, width
 
-# What a journal's column holds; and the narrowest page, that of `article`, in two sizes of type.
+# The widths of a journal's column, and of a page of the class `article` in normal and small type.
 _COLUMN, _PAGE, _SMALL_PAGE = 47, 64, 84
 _BETWEEN_COLUMNS = 1.6
 _WIDEST_CELL, _LONGEST_WORD, _MOST_KEYS = 38, 16, 3
-# LaTeX cuts a table off at the foot of its page, and longtable fails in two columns.
+# Long tables are split here: LaTeX cuts a table off at the foot of a page, and longtable does not
+# work in two columns.
 _LINES_ON_A_PAGE, _LINES_OF_A_HEAD = 40, 4
-# A line that is broken between words is about this full.
+# Wrapped text fills about this share of each line.
 _FILLED = 0.75
 _EMPTY = ("", "–", latex_text.MISSING)
 _SMALL = r"\ifdim\linewidth<465pt\scriptsize\else\small\fi"
@@ -36,10 +39,10 @@ FOR_SCRIPTS = latex_text.RULES | {
 
 @dataclass(frozen=True)
 class Printed:
-    """A column as it is read."""
+    """One column of a table, as text."""
 
     head: tuple[str, ...]
-    """Its lines."""
+    """The lines of its head."""
     unit: str
     cells: Sequence[str]
     is_number: bool
@@ -54,6 +57,7 @@ class Printed:
 
 
 def laid_out(columns: Sequence[Printed], caption: str) -> str:
+    """The LaTeX source of the table."""
     count, note = len(columns[0].cells) if columns else 0, ""
     if _width(columns) > _PAGE:
         columns = [_with_narrow_head(column) for column in columns]
@@ -73,7 +77,8 @@ def laid_out(columns: Sequence[Printed], caption: str) -> str:
             if height > left:
                 between = [rf"\end{{{kind}}}\clearpage\begin{{{kind}}}", _CONTINUED, *style]
                 left = room
-            # astropy's reader passes over a line that begins with \hline, and so finds only rows.
+            # astropy's LaTeX reader skips a line that begins with \hline, so it reads only the
+            # rows.
             opening = [" ".join([r"\hline\end{tabular}", *between, *opening])]
         left -= height
         lines += [*opening, *(_row([_boxed(each.cells[row]) for each in part]) for row in rows)]
@@ -112,6 +117,7 @@ def _without_constants(columns: Sequence[Printed]) -> tuple[list[Printed], str]:
 
 
 def _parts(columns: Sequence[Printed]) -> list[list[Printed]]:
+    """Split the columns into parts that fit the page. Each begins with the identifying columns."""
     keys = list(columns[:1])
     for column in columns[1:_MOST_KEYS]:
         are_named = len(set(zip(*(key.cells for key in keys), strict=True))) == len(column.cells)
@@ -129,7 +135,8 @@ def _parts(columns: Sequence[Printed]) -> list[list[Printed]]:
 def _pieces(
     parts: list[list[Printed]], count: int, room: int
 ) -> Iterator[tuple[list[Printed], range, int]]:
-    """Each part in runs of rows that a page has room for, with their height."""
+    """Split each part into runs of rows that fit on a page. Yields the part, the rows and the
+    height."""
     for part in parts:
         head = _LINES_OF_A_HEAD + max((len(column.head) for column in part), default=1) - 1
         first, height = 0, head
@@ -146,7 +153,7 @@ def _opening(part: Sequence[Printed]) -> list[str]:
     sides = ["r" if column.is_number else "l" for column in part]
     heads = [_head(column.head, side) for column, side in zip(part, sides, strict=True)]
     units = [f"({escaped(column.unit)})" if column.unit else "" for column in part]
-    # The reader passes over a line that begins with \vspace too.
+    # astropy's reader also skips a line that begins with \vspace.
     unit_row = [r"\vspace{1pt}" + _row(units)] * any(units)
     begin = rf"\begin{{tabular}}{{{''.join(sides) or 'l'}}}"
     return [begin, r"\hline\hline", _row(heads), *unit_row, r"\hline"]
@@ -160,7 +167,7 @@ def _head(lines: tuple[str, ...], side: str) -> str:
 
 
 def _boxed(text: str) -> str:
-    """Long text runs on over several lines, and a long word may break."""
+    """A cell. Long text is wrapped in a box, and a long word may be broken."""
     if width(text) <= _WIDEST_CELL:
         return cell(text)
     words = (

@@ -1,4 +1,4 @@
-"""Any text as LaTeX that every engine compiles, without a package; and how wide it prints."""
+"""Escaping text so that LaTeX compiles it without a package, and estimating its printed width."""
 
 import re
 import unicodedata
@@ -45,7 +45,7 @@ _ACCENTS = dict(
 )
 # A number with a sign, an error or a power of ten, which is set as one formula.
 _FORMULA = "^(?=.*[±×<>−∞])[0-9 .,±×<>−∞()⁰¹²³⁴⁵⁶⁷⁸⁹⁻]+$"
-# In the widths of a digit, and never much less than in Computer Modern. The first match holds.
+# The width of a character, in digits of Computer Modern. The first pattern that matches is used.
 _WIDTHS = (
     ("[0-9]", 1.0),
     ("[ .,:;'!|Iijl-]", 0.62),
@@ -99,7 +99,7 @@ def _character_width(character: str) -> float:
 
 @cache
 def _character(character: str) -> str:
-    """One that LaTeX's own fonts lack is printed as its code, so that nothing is lost."""
+    """The LaTeX for one character. If LaTeX's fonts lack it, its Unicode number is printed."""
     if character in _ESCAPES or " " <= character <= "~":
         return _ESCAPES.get(character, character)
     letter, *marks = list(unicodedata.normalize("NFD", character))

@@ -1,4 +1,4 @@
-"""A source's listed flares in a shard: their rows, their lines, and bins fine enough for them."""
+"""The listed flares of a source in a shard: their rows, their plotted lines, and finer bins."""
 
 from dataclasses import replace
 from typing import Any
@@ -19,7 +19,7 @@ from flarebook.stellar.curves import Curves, offsets_of
 from flarebook.stellar.results import StellarResults
 from flarebook.stellar.search.drawing import at_width, baselines
 from flarebook.stellar.search.fitted_curve import SHAPE_COLUMNS, as_fitted
-from flarebook.stellar.study.archive import bare
+from flarebook.stellar.study.archive import for_search
 
 SHOWN_COLUMNS = (
     *("flare_number", "probability", "t_start", "t_peak", "t_end", "n_peaks", "net_counts"),
@@ -63,7 +63,7 @@ class DrawnFlares:
         of_shape = ids.get_indexer(peaks["curve_id"])
         batches = (
             (
-                bare(curves.take(rows[part])),
+                for_search(curves.take(rows[part])),
                 shapes[np.isin(of_shape, rows[part])].reset_index(drop=True),
                 finest.to_numpy()[part],
             )
@@ -98,7 +98,8 @@ class DrawnFlares:
 
 
 def _drawn(batch: tuple[Curves, pd.DataFrame, Floats]) -> tuple[dict[str, Lines], Curves]:
-    """The curves' lines, and finer bins for those whose input has any that their flares need."""
+    """The plotted lines of the curves. Also finer bins, where a flare needs them and the input
+    has them."""
     curves, peaks, finest = batch
     fine = at_width(curves, finest, FINEST_BINS)
     is_finer = fine.info["bin_seconds"] < _FINER * curves.info["bin_seconds"]

@@ -22,10 +22,11 @@ _DIGITS = frozenset("0123456789")
 
 
 def search_keys(name: str) -> Iterator[str]:
-    """The name from each of its words on, the shortest first, as `names.js` spells a search.
+    """One key for each word of the name: the name from that word on. The shortest comes first.
 
-    Case and separators are dropped, but for a space between two numbers. If that joins words, they
-    follow after a tab, so that a search can tell where each one ends.
+    Case and separators are dropped, as in `names.js`, except for a space between two numbers. If
+    words are joined by that, the key also has the separate words after a tab. A search can then
+    tell where each word ends.
     """
     name = unicodedata.normalize("NFKC", name).lower()
     for pattern, replacement in _RULES:
@@ -38,7 +39,7 @@ def search_keys(name: str) -> Iterator[str]:
 
 
 def keyed_rows(names: Iterable[pd.Series]) -> pd.DataFrame:
-    """Each search `key` beside each `row` that it finds. A series holds names, indexed by row."""
+    """A table of each search `key` and each `row` that it finds. `names` are indexed by row."""
     pairs = [pd.DataFrame({"key": pd.Series([], dtype="str"), "row": np.zeros(0, np.uint32)})]
     for column in map(pd.Series.dropna, names):
         for part in disk.slices(len(column), batch_sizes().rows):

@@ -109,7 +109,8 @@ def write_stellar_catalog(
 def _write_sources(
     results: StellarResults, order: Ints, folder: Path, room: float
 ) -> tuple[float | None, int]:
-    """Write each block's details. Returns the cut, and the number of curves that it left out."""
+    """Write the details of each block. Returns the probability at or below which curves were
+    left out to save room, and the number of those curves."""
     sources = Sources(results, in_full=room >= _AMPLE_BYTES * len(order))
     probability = results.catalog["probability"].fillna(0).to_numpy(float)
     is_candidate = results.catalog["candidate"].to_numpy(bool)
@@ -133,7 +134,8 @@ def _write_sources(
         return [sources.pack(rows, is_kept(rows, cuts[chosen])) for rows in blocks[group]]
 
     groups = disk.slices(len(blocks), listing.BLOCKS_AT_ONCE)
-    # A sample foretells the size. Where it foretold too little, aim lower by what it missed.
+    # Estimate the size from a sample. If the files turn out larger, lower the target by the excess
+    # and write them again.
     chosen, aim = 0, room
     while True:
         if estimate(cuts[chosen]) > aim:
@@ -149,7 +151,7 @@ def _write_sources(
 
 
 def _declarations(results: StellarResults, units: set[str]) -> dict[str, Any]:
-    """All that the viewer's scripts know of the science: its words, its columns and its charts."""
+    """The labels, columns and chart templates that the viewer's scripts need."""
     # The percentile features count from 0 at the first percentile to 1 at the 99th.
     gaussian = NormalDist(0.5, 0.5 / NormalDist().inv_cdf(0.99))
     percentiles = [(None, 1), *PERCENTILES.items(), (None, 99)]

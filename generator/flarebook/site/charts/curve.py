@@ -135,7 +135,8 @@ def _numbered(flare: dict[Any, Any], *, is_close: bool) -> dict[str, Any]:
 
 
 def _heights_within(view: list[float], traces: list[Trace]) -> list[float]:
-    """Plotly would scale a close-up to the whole curve, where another flare may dwarf this one."""
+    """The range of the vertical axis in a close-up. Plotly would use the range of the whole
+    curve, where another flare may be much larger."""
     heights = np.concatenate(
         [
             (trace["y"] + sign * trace.get("error_y", {}).get("array", 0))[

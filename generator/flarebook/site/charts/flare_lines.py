@@ -14,14 +14,14 @@ Peaks: TypeAlias = Mapping[str, Floats] | pd.DataFrame
 FINEST_BINS = 25_000
 """A close-up is cut from at most so many bins. That holds a TESS sector at two minutes."""
 
-# In e-folding times from the peak, closest where the line bends most.
+# The points of a peak's line, in e-folding times from the peak. They are densest near the peak.
 _STEPS = 3.0 * np.linspace(0, 1, 13) ** 1.5
 # A flare shorter than this share of its curve is a few pixels wide, and so is opened close up.
 _BRIEF_SHARE = 0.015
 # A close-up reaches this many of the flare's lengths to either side, to show the quiet level.
 _CLOSE_UP_LENGTHS = 3
 _CLOSE_UP_BINS = 15
-# However slow its flare, a curve is not joined into fewer points.
+# A curve is drawn with at least this many points, even if its flare is slow.
 _FEWEST_POINTS = 30
 # On a plot of the whole curve, flares closer than this share of it would print over each other.
 _APART_SHARE = 0.04
@@ -64,11 +64,11 @@ def quiescent_line(nodes: Floats, levels: Floats, time: Floats) -> tuple[Floats,
 
 
 def flare_views(flares: pd.DataFrame, duration: Floats | float) -> pd.DataFrame:
-    """For each flare of any curves, whose `duration` is given a flare, how a plot shows it.
+    """How a plot shows each flare. `duration` has the length of each flare's curve.
 
-    A plot opens on the flare that `is_leading` in its curve, at its `view_bin`; and from
-    `view_start` to `view_end` if it `is_brief`, else whole. A plot of the whole curve prints the
-    number of each flare that `is_apart` from the one before it.
+    A plot opens on the flare that `is_leading` in its curve, in bins of `view_bin`. If that flare
+    `is_brief`, the plot runs from `view_start` to `view_end`. Otherwise it shows the whole curve,
+    and prints the number of each flare that `is_apart` from the one before.
     """
     start, end = (flares[name].fillna(flares["t_peak"]) for name in ("t_start", "t_end"))
     reach = np.fmax(_CLOSE_UP_LENGTHS * (end - start), _CLOSE_UP_BINS * flares["plot_bin"])

@@ -1,4 +1,4 @@
-"""How much of its time a source flares, and how long it waits between flares."""
+"""The duty cycle of a source's flares, and the waiting times between them."""
 
 import numpy as np
 import pandas as pd
@@ -31,7 +31,8 @@ ACTIVITY_COLUMNS = by_name(
 
 
 def with_activity(curves: Curves, flares: pd.DataFrame, listed: pd.DataFrame) -> pd.DataFrame:
-    """The rows of `flares`, with `ACTIVITY_COLUMNS` from those of them that are `listed`."""
+    """Add `ACTIVITY_COLUMNS` to `flares`. Only the flares that are also in `listed` count."""
+    # The columns are the waiting time, its coverage, and the duty cycle.
     added = np.full((len(flares), len(ACTIVITY_COLUMNS)), np.nan)
     added[:, 2] = 0.0
     owners = pd.Index(curves.info["curve_id"]).get_indexer(flares["curve_id"])
@@ -42,16 +43,17 @@ def with_activity(curves: Curves, flares: pd.DataFrame, listed: pd.DataFrame) ->
         observed, own = good_times.observed(curves, index), rows[is_listed[rows]]
         flaring = good_times.intersection(observed, good_times.union([np.c_[start[own], end[own]]]))
         added[rows, 2] = np.diff(flaring).sum() / np.diff(observed).sum()
-        waits, seen = (
+        waits, covered = (
             np.diff(peak[own]),
             good_times.overlap(observed, peak[own[:-1]], peak[own[1:]]),
         )
-        added[own[1:], :2] = np.c_[waits, np.round(seen / np.where(waits > 0, waits, np.nan), 6)]
+        added[own[1:], :2] = np.c_[waits, np.round(covered / np.where(waits > 0, waits, np.nan), 6)]
     columns = pd.DataFrame(added, flares.index, list(ACTIVITY_COLUMNS))
     return pd.concat([flares.drop(columns="flags"), columns, flares["flags"]], axis=1)
 
 
 def duty_cycles(ids: pd.Series, flares: pd.DataFrame, is_searched: pd.Series) -> pd.Series:
-    """For each curve of `ids`, from flares `with_activity`."""
+    """The duty cycle of each curve in `ids`: 0 if it has no flare, and NaN if it was not
+    searched."""
     of_curve = flares.groupby("curve_id")["duty_cycle"].first()
     return of_curve.reindex(ids, fill_value=0.0).set_axis(ids.index).where(is_searched)

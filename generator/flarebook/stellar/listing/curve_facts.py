@@ -1,4 +1,4 @@
-"""Each curve in a few numbers."""
+"""A few numbers that describe each curve: its length, exposure, brightness and noise."""
 
 import numpy as np
 import pandas as pd
@@ -7,12 +7,12 @@ from flarebook.learn.scores import ratio
 from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves
 
-# Two curves with fewer bins that hold anything could be alike by chance.
-_TELLING_BINS = 10
+# A curve with fewer non-zero bins gets no checksum, because another could equal it by chance.
+_FEWEST_CHECKSUM_BINS = 10
 
 
 def mean_counts(curves: Curves) -> Floats:
-    """Counts in a bin; where they are not known, those that would give the same errors."""
+    """The mean counts in a bin. If counts are not known, (rate / error)² stands for them."""
 
     def mean(values: Floats) -> Floats:
         return np.bincount(curves.owner, values, len(curves)) / np.maximum(curves.n_bins, 1)
@@ -23,9 +23,11 @@ def mean_counts(curves: Curves) -> Floats:
 
 
 def summarise(curves: Curves) -> pd.DataFrame:
-    """The catalog's facts about each curve; its `start`; a `checksum` that only copies share.
+    """One row for each curve, with the catalog's columns, its `start`, its `noise` and a
+    `checksum`.
 
-    `noise` is the error of the fluence in one second, which the curve's flares hardly raise.
+    `noise` is the error of the fluence in one second, √(width / mean(1 / error²)). Flares hardly
+    raise it. Two curves have the same `checksum` only if one is a copy of the other.
     """
     owner, is_empty = curves.owner, curves.n_bins == 0
 
@@ -48,6 +50,6 @@ def summarise(curves: Curves) -> pd.DataFrame:
         "start": start,
         "brightness": mean_counts(curves),
         "noise": np.sqrt(ratio(width.to_numpy(float) * curves.n_bins, total(curves.error**-2.0))),
-        "checksum": checksum.where(total(np.abs(np.sign(curves.rate))) >= _TELLING_BINS),
+        "checksum": checksum.where(total(np.abs(np.sign(curves.rate))) >= _FEWEST_CHECKSUM_BINS),
     }
     return pd.DataFrame(summary)

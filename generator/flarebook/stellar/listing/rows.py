@@ -1,4 +1,4 @@
-"""Which excesses are published, and their rows: as flares, as peaks, and as a curve's evidence."""
+"""The choice of the excesses that are published, and their rows of flares and of peaks."""
 
 from collections.abc import Iterable
 
@@ -17,12 +17,18 @@ from flarebook.stellar.listing.declarations import (
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.model.classify import Classified, excess_model
 from flarebook.stellar.model.sentences import summaries
-from flarebook.stellar.search.background import background_rises
+from flarebook.stellar.search.background import (
+    SHAPE_COLUMNS,
+    background_rises,
+    field_places,
+    field_rises,
+)
 from flarebook.stellar.search.declarations import (
     QUANTITIES,
     SIGNIFICANT_FALSE_ALARM_PROBABILITY,
 )
 
+_KEYS = ["curve_id", "flare_number"]
 _SIZES = ("fluence", "fluence_err", "net_counts")
 _FROM_ITS_FLARE = [
     *("curve_id", "flare_number", "probability", "origin"),
@@ -40,10 +46,10 @@ _OF_AN_EDIT = {
 def selected(
     curves: Curves, classified: Classified, threshold: float, *, all: bool = False
 ) -> pd.DataFrame:
-    """The excesses that are listed as flares, and with `all` the other significant ones too.
+    """The excesses that are listed as flares. With `all`, also the other significant excesses.
 
-    They keep their index, and gain `curve_id`, `flare_number`, `not_candidate`, `background_rise`
-    and, if they were not edited, `origin`.
+    They keep their index, and get the columns `curve_id`, `flare_number`, `origin`, `not_candidate`
+    and `background_rise`.
     """
     excesses = classified.excesses
     is_significant = excesses["false_alarm_probability"] < SIGNIFICANT_FALSE_ALARM_PROBABILITY
@@ -82,16 +88,18 @@ def deciding_columns(classified: Classified) -> pd.DataFrame:
 def summaries_of(
     excesses: pd.DataFrame, model: FlareModel, threshold: float, shap: pd.DataFrame | None = None
 ) -> pd.Series:
-    """Classified excesses in words. `shap` may give what `model` has worked out for these rows."""
+    """A sentence about each classified excess. `shap` may pass in the SHAP values of these rows,
+    if they have already been computed with `model`."""
     if excesses.empty:
         return pd.Series("", excesses.index, dtype="str")
-    judge = excess_model(model)
-    shap = judge.shap(excesses) if shap is None or judge is not model else shap
-    if judge is model:
+    explainer = excess_model(model)
+    shap = explainer.shap(excesses) if shap is None or explainer is not model else shap
+    if explainer is model:
         return summaries(_sized(excesses), shap, model, threshold)
-    # The sentences give the reasons of the shipped model, so they must give its verdict too.
-    own, given = judge.probability(excesses), excesses["probability"]
-    words = summaries(_sized(excesses).assign(probability=own), shap, judge, threshold)
+    # An older model of whole curves has no reasons for single excesses, so the shipped model gives
+    # them. Where the two models disagree, the sentence says so.
+    own, given = explainer.probability(excesses), excesses["probability"]
+    words = summaries(_sized(excesses).assign(probability=own), shap, explainer, threshold)
     differs = ((own > threshold) != (given > threshold)) & given.notna()
     return words.mask(differs, words + given.map(_OTHER_VERDICT.format).astype("str"))
 
@@ -106,18 +114,18 @@ def edited_summaries(flares: pd.DataFrame, model: FlareModel, threshold: float) 
 
 
 def with_edit_counts(summary: pd.Series, edits: Edits | None) -> pd.Series:
-    """The summary of each curve, which gives the model's verdict, and what the edits change."""
+    """Add to each edited curve's summary how many flares the edits add and reject."""
     if edits is None:
         return summary
     summary = summary.copy()
     for index in edits.curves_with(ADD, REJECT).tolist():
         added, rejected = (len(edits.spans(index, action)) for action in (ADD, REJECT))
-        deeds = [f"add {added} flare{'s' * (added > 1)}"] * (added > 0)
-        deeds += [f"reject the flares in {rejected} interval{'s' * (rejected > 1)}"] * (
+        changes = [f"add {added} flare{'s' * (added > 1)}"] * (added > 0)
+        changes += [f"reject the flares in {rejected} interval{'s' * (rejected > 1)}"] * (
             rejected > 0
         )
         if pd.notna(summary[index]):
-            summary[index] += f" That is the model's verdict, and edits {' and '.join(deeds)}."
+            summary[index] += f" That is the model's verdict, and edits {' and '.join(changes)}."
     return summary
 
 
@@ -126,8 +134,30 @@ def reader_flags(curves: Curves) -> pd.Series:
     return curves.info.reindex(columns=["flags"])["flags"].astype("str").fillna("")
 
 
+def with_field_places(info: pd.DataFrame, flares: pd.DataFrame) -> pd.DataFrame:
+    """Each flare's id and shape, with its curve's observation and position."""
+    owners = pd.Index(info["curve_id"]).get_indexer(flares["curve_id"])
+    own = flares[[*_KEYS, *SHAPE_COLUMNS]].reset_index(drop=True)
+    return own.join(field_places(info.iloc[owners].reset_index(drop=True)))
+
+
+def rising_with_field(flares: pd.DataFrame, field: pd.DataFrame) -> pd.DataFrame:
+    """The `curve_id` and `flare_number` of the flares during which the other sources of the
+    observation rose too. `flares` comes from `with_field_places`."""
+    return flares.loc[field_rises(field, flares), _KEYS]
+
+
+def with_field_flags(table: pd.DataFrame, flares: pd.DataFrame) -> pd.DataFrame:
+    """Set `field_rise` in the rows of curves, flares or peaks that belong to one of `flares`."""
+    if flares.empty:
+        return table
+    keys = [name for name in _KEYS if name in table]
+    has_risen = pd.MultiIndex.from_frame(table[keys]).isin(pd.MultiIndex.from_frame(flares[keys]))
+    return table.assign(flags=with_flag(table["flags"], "field_rise", has_risen))
+
+
 def _sized(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows with `low_significance`, and without the sizes that the data do not determine."""
+    """Set `low_significance`, and remove the sizes and ratios that are mostly noise."""
     is_weak = (rows["significance"] < LEAST_SIZED_SIGMA) | (rows["fluence"] <= 0)
     sizes = {name: rows[name].mask(is_weak) for name in _SIZES if name in rows}
     if "peak_ratio" in rows:
@@ -137,6 +167,7 @@ def _sized(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _published(curves: Curves, rows: pd.DataFrame, columns: Iterable[str]) -> pd.DataFrame:
+    """The published columns in their order, with the dates and the flags."""
     rows, owners = rows.reset_index(drop=True), rows["curve"].to_numpy()
     zero = curves.info.reindex(columns=["mjd_zero"])["mjd_zero"].to_numpy(float)[owners]
     dates = {f"mjd_{at}": zero + rows[f"t_{at}"] / DAY for at in ("start", "peak", "end")}

@@ -1,1 +1,1 @@
-"""From listed flares toward their spectra: good-time files, and the flares in energy bands."""
+"""Preparing spectra: good-time files of the listed flares, and those flares in energy bands."""

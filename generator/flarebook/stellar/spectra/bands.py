@@ -54,11 +54,11 @@ def parsed_bands(bands: str | Sequence[Band]) -> list[Band]:
 def in_bands(
     flares: pd.DataFrame, bands: list[Band], read: Callable[[Band], Curves]
 ) -> tuple[pd.DataFrame, LeftOut]:
-    """One row for each of the published `flares` and each band, whose curves `read` gives."""
+    """One row for each of the listed `flares` in each band. `read` gives the curves in a band."""
     tables, measured, left_out = [], {}, []
     for band in bands:
         curves, name = read(band), band_text(*band)
-        # The reader selects a band of photons, or of eROSITA's columns. Other bins are as they are.
+        # Only event lists and eROSITA's curves can be read in another band.
         has_band = curves.has_events | curves.info.reindex(columns=["band"])["band"].isin([name])
         if not has_band.any():
             cause = f"no curve can be measured in {name}"
@@ -77,7 +77,7 @@ def in_bands(
 
 
 def _measured(curves: Curves, flares: pd.DataFrame) -> pd.DataFrame:
-    """The search's columns for the flares that can be measured."""
+    """Measure each flare between its listed start and end, in the curves of one band."""
     owners = pd.Index(curves.info["curve_id"]).get_indexer(flares["curve_id"])
     tables = [search(curves.take([])).excesses]  # it has the columns, even if no flare has a row
     for index, own in flares.groupby(owners):
@@ -88,7 +88,7 @@ def _measured(curves: Curves, flares: pd.DataFrame) -> pd.DataFrame:
 
 
 def _rows(curves: Curves, flares: pd.DataFrame, measured: pd.DataFrame) -> pd.DataFrame:
-    """A flare keeps its row, without values, if its curve has no photon in the band."""
+    """The published rows of one band. If a curve has no photon in it, its rows have no values."""
     marks = {name: has_flag(flares, name) for name in _FLAGS_OF_THE_FLARE}
     known = measured.join(flares[[*_KEYS, "probability", "origin"]].assign(**marks))
     table = with_energetics(curves, rows.flare_rows(curves, known, "")).set_axis(measured.index)
@@ -97,7 +97,10 @@ def _rows(curves: Curves, flares: pd.DataFrame, measured: pd.DataFrame) -> pd.Da
 
 
 def _flare_hardness(measured: dict[Band, pd.DataFrame]) -> pd.DataFrame:
-    """Of the softest band and the hardest. A fluence that is too weak to list still counts."""
+    """(H − S) / (H + S), from the fluences in the hardest and the softest band.
+
+    A fluence under 3σ is not published, but is used here. Bands that overlap give no ratio.
+    """
     soft_band = min(measured, key=lambda band: band[1])
     hard_band = max(measured, key=lambda band: band[0])
     soft, hard = measured[soft_band].align(measured[hard_band], join="inner")

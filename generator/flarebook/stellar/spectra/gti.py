@@ -32,6 +32,8 @@ _LONGEST_NAME = 200
 
 
 class _Phase(NamedTuple):
+    """The content of one good-time file."""
+
     name: str
     flare_number: int | None
     intervals: Floats
@@ -127,7 +129,8 @@ def _times_of_batch(batch: pipeline.Batch, threshold: float) -> list[_CurveTimes
 
 
 def _phases(observed: Floats, moments: Floats) -> Iterator[_Phase]:
-    """`moments` has each flare's start, peak and end."""
+    """The files of one curve. `observed` has its good times, and `moments` has a row with the
+    start, peak and end of each flare."""
     flaring = good_times.union([moments[:, ::2]])
     yield _Phase("flares", None, good_times.intersection(observed, flaring))
     yield _Phase("quiet", None, good_times.without(observed, flaring))
@@ -162,7 +165,8 @@ def _as_table(named: dict[str, _CurveTimes]) -> pd.DataFrame:
 
 def _write(named: dict[str, _CurveTimes], folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
-    # An earlier run may have listed more flares, and their files would pass for current ones.
+    # Remove the files of single flares that an earlier run wrote. That run may have listed more
+    # flares, and their files would look current.
     for path in list(folder.iterdir()):
         name = _OF_ONE_FLARE.fullmatch(path.name)
         if name and name[1] in named and CREATOR.encode() in path.read_bytes():

@@ -1,4 +1,4 @@
-"""Good-time files, in the OGIP conventions."""
+"""FITS files of good-time intervals (GTIs), with the OGIP extension `GTI`."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -17,11 +17,11 @@ _OF_THE_CLOCK = {"TIMESYS": "time_scale", "TIMEREF": "time_reference"}
 
 
 def curve_keywords(info: Mapping[Any, Any], mjd_zero: float) -> dict[str, Any]:
-    """What the files of one curve share. `info` holds only what is known of it."""
+    """The header keywords of all files of one curve. `info` must hold no missing values."""
     keywords: dict[str, Any] = {"CREATOR": CREATOR, "TIMEUNIT": "s", "TIMEZERO": 0.0}
     for key, name in (_OF_THE_OBSERVATION | _OF_THE_CLOCK).items():
         text = str(info.get(name, ""))
-        # Merged cameras are no instrument, and a header holds only short texts in ASCII.
+        # A name such as EPN+EMOS1 is not an instrument. A FITS card holds only short ASCII text.
         if text.isascii() and text.isprintable() and 0 < len(text) < 60 and "+" not in text:
             keywords[key] = text
     if np.isfinite(mjd_zero):
@@ -31,11 +31,13 @@ def curve_keywords(info: Mapping[Any, Any], mjd_zero: float) -> dict[str, Any]:
 
 
 class GtiWriter:
-    """Makes the files of one curve. They differ only in a few cards and rows, and astropy takes
-    ten times as long to make each one whole as to format those cards.
+    """Makes the files of one curve.
 
-    SAS and HEASoft read the first table. CIAO applies the data subspace of a file, so an empty
-    second table points to the first, as in the files of `dmgti`.
+    SAS and HEASoft read the first table, `GTI`. CIAO applies the data subspace of a file, so an
+    empty second table points to the first, as in the files that `dmgti` writes.
+
+    The files differ only in four cards and in their rows. So astropy formats the headers once, and
+    only those cards are replaced. That is ten times as fast as writing each file with astropy.
     """
 
     def __init__(self, keywords: Mapping[str, Any]) -> None:

@@ -1,8 +1,8 @@
-"""The archive: every curve, or every row of a ready table, measured and labelled.
+"""Reading the archive: its curves or its ready table of features, and its labels.
 
-Curves are read and measured in batches that are cached one by one. Their bins, features and
-excesses go to disk as they come, so that memory holds only the columns of the catalog. Peaks are
-not kept: the few curves that have a flare are searched again when their flares are listed.
+Curves are read and searched in batches, and each batch is cached. Bins, features and excesses are
+written to disk as they are made, so memory holds only the columns of the catalog. Peaks are not
+kept: the few curves that have a flare are searched again when their flares are listed.
 """
 
 import re
@@ -44,9 +44,9 @@ from flarebook.stellar.read.load import stream_batches
 from flarebook.stellar.read.sources import join_sources, load_sources, set_aside
 from flarebook.stellar.settings import StellarSettings
 from flarebook.stellar.study import labels as label_files
-from flarebook.stellar.study.spooled import joined_rows, stored
+from flarebook.stellar.study.spooled import concat_on_disk, joined_rows
 
-# Small batches share a small archive among the workers, and large ones cost less to keep.
+# A small archive gets small batches, so that all workers are used. Large ones are cheaper to cache.
 _LARGEST_BATCH, _FEWEST_BATCHES = 2000, 64
 _USUAL_BINS = 500
 """A curve with more bins and photons than this counts as several in a batch."""
@@ -63,12 +63,13 @@ class Archive:
     """The tables are indexed by the row of the catalog."""
 
     info: pd.DataFrame
-    """Every row: `curve_id`, `flags`, `input`, and whatever else is known."""
+    """For every curve: `curve_id`, `flags`, `input`, and whatever else the inputs give."""
     summary: pd.DataFrame
-    """Every row: `brightness`, `unmeasured` (the flag that says why it has no features, or "")
-    and, from curves, what `summarise` gives."""
+    """For every curve: `brightness`, and `unmeasured`, which is the reason why it has no
+    features, or "". An archive of light curves also has the columns of `summarise`."""
     features: pd.DataFrame
-    """The rows that could be measured, with the excess that decides under the shipped model."""
+    """For the curves that could be measured: the features, and the quantities of the excess that
+    the shipped model finds most probable."""
     labels: pd.DataFrame
     """The rows that are labelled, as `labels.combine` gives them."""
     curves: Curves | None = None
@@ -85,7 +86,7 @@ class Archive:
 
     @property
     def verdicts(self) -> pd.DataFrame:
-        """The labels that a model can learn from: settled, and of measured curves."""
+        """The labels that can train a model: those on which reviewers agree, of measured curves."""
         settled = self.labels.dropna(subset="flare").astype({"flare": bool})
         return settled[settled.index.isin(self.features.index)]
 
@@ -112,10 +113,11 @@ def load_archive(settings: StellarSettings) -> Archive:
     return replace(archive, labels=labels, left_out=left_out)
 
 
-def bare(curves: Curves) -> Curves:
-    """With only what measuring needs, so that a new distance or name repeats none of it.
+def for_search(curves: Curves) -> Curves:
+    """The curves with only the facts that the search uses.
 
-    Nor does a new file of another kind, which gives every curve empty columns or no photons.
+    They are part of the cache's key. So the cached results stay valid when a distance or a name
+    changes, or when a new kind of file adds empty columns to every curve.
     """
     info = curves.info.filter(_NEEDED_TO_MEASURE)
     info = info.dropna(axis="columns", how="all") if len(info) else info
@@ -133,18 +135,19 @@ def bare(curves: Curves) -> Curves:
 def _from_curves(settings: StellarSettings) -> Archive:
     left_out: LeftOut = []
     with stage("Reading light curves"):
-        curves = _in_order(stored(_read_curves(settings, left_out)))
+        curves = _in_order(concat_on_disk(_read_curves(settings, left_out)))
         stop_workers()
     with stage("Measuring light curves"):
         return replace(_measured(curves), left_out=summed(left_out))
 
 
 def _measured(curves: Curves) -> Archive:
+    """Search and measure all curves, a batch at a time."""
     parts = batches_of(curves, np.arange(len(curves)), "measuring")
     if not parts:
         raise InputError("stellar.curves", "its files hold no curve", "Check the files")
     needed = replace(curves, info=curves.info.filter(_NEEDED_TO_MEASURE), edits=None)
-    batches = (bare(needed.take(rows)) for rows in parts)
+    batches = (for_search(needed.take(rows)) for rows in parts)
     measure = partial(_measure, load_model())
     results = cached_stream(measure, batches, "Measuring curves", len(parts), threads=True, each=12)
     excesses = disk.SpooledList[tuple[Ints, pd.DataFrame]]()
@@ -174,11 +177,21 @@ def _measured(curves: Curves) -> Archive:
 
 
 def batches_of(curves: Curves, rows: Ints, purpose: str) -> list[Ints]:
-    """These rows in batches for the search, which later builds form again."""
+    """Divide these rows into batches. A later build forms the same ones, and so can use the
+    cache."""
     size = np.clip(len(rows) // _FEWEST_BATCHES, batch_sizes().cached_curves, _LARGEST_BATCH)
     weights = np.maximum(curves.loads[rows] / _USUAL_BINS, 1)
     ids = curves.info["curve_id"].iloc[rows]
     return [rows[places] for places in lasting_batches(ids, size, purpose, weights)]
+
+
+def batches_by_fold(curves: Curves, folds: pd.Series, purpose: str) -> list[tuple[int, Ints]]:
+    """Batches of the rows that index `folds`, each with the one fold whose model scores it."""
+    return [
+        (int(fold), rows)
+        for fold in np.unique(folds)
+        for rows in batches_of(curves, folds.index[folds == fold].to_numpy(), f"{purpose} {fold}")
+    ]
 
 
 def _read_curves(settings: StellarSettings, left_out: LeftOut) -> Iterator[Curves]:
@@ -198,7 +211,8 @@ def _read_curves(settings: StellarSettings, left_out: LeftOut) -> Iterator[Curve
 
 
 def _in_order(curves: Curves) -> Curves:
-    """A table's curves by their ids, as if it had been read whole; and without their `file`."""
+    """Sort the curves of each file by id, so that the order does not depend on the batches in
+    which it was read. The column `file` is dropped."""
     ids, files = curves.info["curve_id"], curves.info["file"]
     runs = (files != files.shift()).cumsum()
     digits = ids.str.len() * ids.str.isdigit().groupby(runs).transform("all")
@@ -208,7 +222,7 @@ def _in_order(curves: Curves) -> Curves:
     if (order == np.arange(len(order))).all():
         return curves
     cuts = np.flatnonzero(np.diff(np.cumsum(curves.loads[order]) // batch_sizes().bins)) + 1
-    return stored(map(curves.take, np.split(order, cuts)))
+    return concat_on_disk(map(curves.take, np.split(order, cuts)))
 
 
 def _one_region(settings: StellarSettings) -> Path | None:
@@ -227,7 +241,7 @@ def _measure(model: FlareModel, curves: Curves) -> tuple[pd.DataFrame, ...]:
 
 
 def input_names(entries: tuple[str, ...]) -> list[str]:
-    """Each entry without the folders that all share, which are the builder's own business."""
+    """The default name of each input: the end of its path, without the folders that all share."""
     paths = [
         [
             part
@@ -248,7 +262,7 @@ def _from_table(settings: StellarSettings) -> Archive:
     if "variable" not in features:
         features["variable"] = table.get("CON_NSIGMA", np.nan) >= VARIABLE_SIGMA
     is_empty = features.filter(MODEL_FEATURES).isna().all(axis=1)
-    # What an earlier run concluded is worked out afresh.
+    # Labels and flags that an earlier run wrote into the table are not copied to the catalog.
     info = table.drop(columns=[*_READY_COLUMNS, "label", "flags"], errors="ignore")
     info = info.rename(columns={"mjd_start": "mjd_zero"})
     if settings.sources:

@@ -26,7 +26,7 @@ _PASSED_ON = (
 
 
 def describe(archive: Archive) -> pd.DataFrame:
-    """What is known of each row before it is scored."""
+    """The columns of the catalog that do not depend on the model."""
     catalog = archive.info.reindex(columns=_FROM_INFO).astype({"obs_id": "str", "src_num": "str"})
     mjd_start = archive.info.get("mjd_zero", np.nan) + archive.summary.get("start", 0.0) / DAY
     parts = [catalog, archive.info.filter(_WHERE_KNOWN), archive.summary]

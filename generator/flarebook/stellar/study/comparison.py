@@ -1,4 +1,4 @@
-"""The catalog's model beside the paper's, on the sample: their scores, reasons and mistakes."""
+"""The comparison of the catalog's model with the paper's model, on the sample."""
 
 from typing import Any
 
@@ -64,7 +64,7 @@ def compare(
         variant: cached(explanation.feature_effects, sample, model, seed)
         for variant, model in models.items()
     }
-    # So that the ranking's first is also the best of the comparison.
+    # These two models also enter the ranking, so that it agrees with the comparison.
     others = scores.filter(["catalog", "flarebook"])
     extra = {VARIANTS[name].label: others[name].to_numpy() for name in others}
     ranking, left_out = rank(sample, fits, settings.methods, seed, extra)
@@ -91,6 +91,7 @@ def compare(
 
 
 def _catalogs_model(sample: Sample, scored: Scored, threshold: float) -> Explained:
+    """The catalog's model, with its probabilities for curves that it was not trained on."""
     if sample.rows is None:
         trees, features = scored.model.trees, sample.features
         return Explained(
@@ -113,7 +114,7 @@ def _catalogs_model(sample: Sample, scored: Scored, threshold: float) -> Explain
 
 
 def _shift_to_share(log_odds: Floats, share: float) -> float:
-    """What must be added to the log-odds for their mean probability to be this share."""
+    """The constant to add to the log-odds, so that the mean probability equals `share`."""
     return round(float(brentq(lambda shift: expit(log_odds + shift).mean() - share, -50, 50)), 3)
 
 
@@ -142,6 +143,7 @@ def _mistakes(
     scored: Scored,
     models: dict[str, Explained],
 ) -> dict[str, Any]:
+    """Each model's most confident mistakes, with all that a page needs to draw them."""
     tables = {variant: explanation.mistakes(sample, model) for variant, model in models.items()}
     rows = np.unique(np.concatenate([table.index for table in tables.values()]))
     curves, summary = None, pd.Series(dtype="str")

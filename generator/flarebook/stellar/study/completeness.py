@@ -13,8 +13,8 @@ from flarebook.stellar.curves import Curves
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.pipeline import classified_batch
 from flarebook.stellar.simulate.inject import inject
-from flarebook.stellar.study.archive import Archive, bare
-from flarebook.stellar.study.review import lots
+from flarebook.stellar.study.archive import Archive, for_search
+from flarebook.stellar.study.review import random_keys
 
 FEWEST_HOSTS = 5
 _AMPLITUDES = (0.3, 1.0, 3.0, 10.0, 30.0, 100.0)
@@ -35,18 +35,21 @@ def completeness(
     per_cell: int,
     seed: int,
 ) -> pd.DataFrame | None:
-    """None without curves, or without enough of them in any class of brightness."""
+    """The share of injected flares that is found, for each brightness, amplitude and decay time.
+
+    None if the archive has no curves, or too few in every class of brightness.
+    """
     if archive.curves is None:
         return None
     is_host = (catalog["probability"] <= threshold) & (catalog["mean_rate"] > 0)
     is_host &= ~catalog["candidate"] & (catalog["n_bins"] <= _LONGEST_HOST)
-    order = lots(catalog["curve_id"], seed, "host")
+    order = random_keys(catalog["curve_id"], seed, "host")
     cells: list[tuple[str, float, float]] = []
     tasks = []
     for brightness, (low, high) in _HOSTS.items():
         rows = order[is_host & archive.brightness.between(low, high, "left")].sort_values().index
         if len(rows) >= FEWEST_HOSTS:
-            hosts = bare(archive.curves.take(np.resize(rows, per_cell)))
+            hosts = for_search(archive.curves.take(np.resize(rows, per_cell)))
             for amplitude in _AMPLITUDES:
                 draw = int(stream(seed, "injection", brightness, str(amplitude)).integers(2**31))
                 tasks.append((hosts, amplitude, draw))
@@ -61,7 +64,7 @@ def completeness(
 
 
 def _recovered(model: FlareModel, threshold: float, task: tuple[Curves, float, int]) -> Ints:
-    """For each decay time, the hosts that an injected flare makes candidates."""
+    """For each decay time, the number of curves that an injected flare makes candidates."""
     hosts, amplitude, seed = task
     copies = hosts.take(np.tile(np.arange(len(hosts)), len(_DECAYS)))
     flaring = inject(copies, amplitude=amplitude, decay=np.repeat(_DECAYS, len(hosts)), seed=seed)

@@ -10,7 +10,7 @@ from flarebook.stellar.match import galactic_latitude, object_names
 from flarebook.stellar.study.archive import Archive
 from flarebook.stellar.study.sample import Sample
 
-# With fewer of either, latitude tells where the telescope pointed, not where flares are.
+# With fewer candidates or fields, the latitudes show only where the telescope pointed.
 FEWEST_CANDIDATES = 20
 FEWEST_FIELDS = 50
 _FIELD_DEGREES = 2
@@ -21,7 +21,7 @@ _LATITUDE_EDGES = np.arange(0, 91, 5)
 
 
 def inputs(catalog: pd.DataFrame, stars: Ints) -> pd.DataFrame:
-    """What each input brings to the catalog."""
+    """For each input: its missions and dates, and its numbers of curves and candidates."""
     rows = catalog.reindex(columns=["input", "mission", "mjd_start", "probability", "candidate"])
     rows = rows.assign(
         day=_MJD_ZERO + pd.to_timedelta(rows["mjd_start"].clip(*_MJD_RANGE) // 1, "D"),
@@ -41,7 +41,7 @@ def inputs(catalog: pd.DataFrame, stars: Ints) -> pd.DataFrame:
 
 
 def flaring_objects(catalog: pd.DataFrame, stars: Ints) -> pd.DataFrame:
-    """The objects that the candidates are of, those with the most candidates first."""
+    """The objects that have candidates, those with the most first."""
     known = catalog.filter(["curve_id", "input", "probability", "object", "star_name", "ra", "dec"])
     rows = known.assign(number=stars)
     flaring = rows[np.isin(stars, stars[catalog["candidate"]])]
@@ -57,7 +57,8 @@ def flaring_objects(catalog: pd.DataFrame, stars: Ints) -> pd.DataFrame:
 
 
 def repeated_candidates(catalog: pd.DataFrame, stars: Ints) -> pd.Series:
-    """Whether a curve is a candidate that begins during another candidate of the same object."""
+    """Mark the candidates that begin during another candidate of the same object, as those of a
+    second camera do."""
     rows = catalog.reindex(columns=["mjd_start", "duration"]).astype(float).assign(number=stars)
     rows = rows[catalog["candidate"]].sort_values("mjd_start", kind="stable")
     ends = (rows["mjd_start"] + rows["duration"] / DAY).groupby(rows["number"]).cummax()

@@ -1,4 +1,4 @@
-"""Why a model answers as it does, on curves of the sample that it never saw."""
+"""Explanations of a model's probabilities, on curves of the sample that it was not trained on."""
 
 from dataclasses import dataclass
 
@@ -30,23 +30,25 @@ class Explained:
 
     trees: BoostedTrees
     unseen: Ints
-    """The rows that `trees` never saw."""
+    """The rows that `trees` was not trained on."""
     probability: pd.Series
     shap: pd.DataFrame
-    """Both for every row that some model of this kind never saw."""
+    """`probability` and `shap` come from a model that was not trained on the row's object."""
     threshold: float
     to_sample: float = 0.0
-    """What turns its log-odds into those at the sample's share of flares."""
+    """The constant that adapts its log-odds to the sample's share of flares."""
 
 
 def feature_effects(sample: Sample, model: Explained, seed: int) -> dict[str, pd.DataFrame]:
-    """`importance`, and `ice` for the features that lead in it."""
+    """The permutation `importance` of each feature, and the individual conditional expectation
+    (`ice`) curves of the most important ones."""
     rng = stream(seed, "explanation")
     rows = rng.permutation(model.unseen)[:_MOST_PERMUTED]
     features = sample.features.iloc[rows]
-    # A model that expects too many flares would seem to gain by losing its best evidence.
-    fair = model.trees.rescaled(1.0, model.to_sample)
-    importance = permutation_importance(fair, features, sample.flare[rows], rng)
+    # Adapt the model to the sample's share of flares. If it predicted too many, permuting its best
+    # feature could raise its accuracy.
+    adapted = model.trees.rescaled(1.0, model.to_sample)
+    importance = permutation_importance(adapted, features, sample.flare[rows], rng)
     importance["important"] = importance["importance"] > importance["importance_std"]
     leading = importance["feature"].head(paper.LEADING).tolist()
     ice = ice_curves(model.trees, features.head(_ICE_CURVES), leading, features)
@@ -75,27 +77,29 @@ def mistakes(sample: Sample, model: Explained) -> pd.DataFrame:
         "outcome": np.where(sample.flare[rows], "false_negative", "false_positive"),
         "probability": wrong,
         "kind": sample.curves.info["kind"].array[rows] if sample.curves else None,
-        "reasons": [_leading_labels(pushes) for _, pushes in misleading.iterrows()],
+        "reasons": [_leading_labels(contributions) for _, contributions in misleading.iterrows()],
     }
     return pd.DataFrame(columns, rows).astype({"kind": "str", "reasons": "str"})
 
 
 def cut_false_alarms(sample: Sample, model: Explained) -> pd.DataFrame | None:
-    """What the simple cut takes for flares, how many the model rejects, and on what evidence."""
+    """For each kind of curve: the simple cut's false alarms, how many of them the model rejects,
+    and the features that make it do so."""
     passes = _passes_cut(sample)
     rows = np.flatnonzero(passes & ~sample.flare)
     if not len(rows):
         return None
     shap = model.shap.drop(columns="base_value")
-    # Against the flares that pass the cut too: what tells the two apart, not what they share.
-    pushes = shap[passes & sample.flare].mean().fillna(0) - shap.loc[rows]
+    # Subtract from the mean SHAP values of the true flares that pass the cut. What remains tells
+    # the false alarms from those flares.
+    contributions = shap[passes & sample.flare].mean().fillna(0) - shap.loc[rows]
     is_rejected = model.probability[rows] <= model.threshold
     kinds = (
         sample.curves.info["kind"].to_numpy()[rows] if sample.curves else ["no flare"] * len(rows)
     )
     table = [
         (kind, len(own), is_rejected[own.index].sum(), _leading_labels(own.mean()))
-        for kind, own in pushes.groupby(np.asarray(kinds))
+        for kind, own in contributions.groupby(np.asarray(kinds))
     ]
     counts = pd.DataFrame(table, columns=["kind", "false_alarms", "rejected", "reasons"])
     return counts.sort_values("false_alarms", ascending=False, kind="stable", ignore_index=True)
@@ -116,7 +120,8 @@ def brightness(
 ) -> dict[str, pd.DataFrame]:
     """`brightness` and `brightness_test`, or nothing if the curves are equally bright.
 
-    They tell whether bright sources are selected more often, and what it costs to prevent that.
+    They show whether bright sources are selected more often. They also show the precision and
+    recall after the features' correlation with brightness is removed.
     """
     train, test = fit.split.train, fit.split.test
     is_bright = sample.brightness > pd.Series(sample.brightness[train]).median()
@@ -162,5 +167,5 @@ def _recall_by_brightness(sample: Sample, yes: Bools, is_bright: Bools, seed: in
     )
 
 
-def _leading_labels(pushes: pd.Series) -> str:
-    return "; ".join(FEATURE_COLUMNS[name].label for name in pushes.nlargest(_REASONS).index)
+def _leading_labels(contributions: pd.Series) -> str:
+    return "; ".join(FEATURE_COLUMNS[name].label for name in contributions.nlargest(_REASONS).index)

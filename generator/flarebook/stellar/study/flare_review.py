@@ -18,12 +18,12 @@ from flarebook.stellar.editing import peak_in
 from flarebook.stellar.model.classifier import FlareModel
 from flarebook.stellar.pipeline import classified_batch
 from flarebook.stellar.results import FlareReview
-from flarebook.stellar.study.archive import Archive, bare, batches_of
+from flarebook.stellar.study.archive import Archive, batches_by_fold, for_search
 from flarebook.stellar.study.review import FEWEST_DRAWN
 from flarebook.stellar.study.scoring import Scored
 
 GROUPS = ("Candidates", "Other variable curves", "Steady curves")
-"""The model's candidates, and the two groups from which a review draws by lot."""
+"""The model's candidates, and the two groups from which the review draws at random."""
 
 _COUNTS = ["listed", "rejected", "found", "missed"]
 _ENDS = np.array([0.025, 0.975])
@@ -45,7 +45,8 @@ def flare_review(
     curves = curves.assign(group=pd.Categorical(group, GROUPS)).join(counts)
     groups = _by_group(curves)
     listed, rejected, found, missed = groups[_COUNTS].sum()
-    # A curve that was edited or chosen may have caught the eye because the model was wrong there.
+    # A reviewer may have picked a curve because the model was wrong there. So the estimate for the
+    # archive uses only the curves that the review offered.
     is_typical = curves["label"].notna() & (curves["offered"] != "")
     typical = _by_group(curves.assign(**counts[is_typical[counts.index]].reindex(curves.index)))
     return FlareReview(
@@ -60,19 +61,16 @@ def flare_review(
 def _counts(
     curves: Curves, catalog: pd.DataFrame, scored: Scored, threshold: float
 ) -> pd.DataFrame:
-    """For each reviewed curve: the flares that the model `listed` and those of them `rejected`;
-    and the true flares that it `found` and `missed`. Merged flares are found as one."""
+    """Four counts for each reviewed curve. The model `listed` some flares, and reviewers
+    `rejected` some of those. Of the true flares, it `found` some and `missed` the others. Flares
+    that an edit merges count as one true flare."""
     label = catalog.reindex(index=scored.rows.index, columns=["label"])["label"].dropna()
     listed = catalog["n_flares"][label.index]
     counts = pd.DataFrame({"listed": listed, "rejected": 0, "found": listed, "missed": 0})
     if curves.edits is not None:
         folds = scored.rows["fold"].filter(curves.edits.curves_with(ADD, REJECT).tolist())
-        batches = [
-            (int(fold), rows)
-            for fold in np.unique(folds)
-            for rows in batches_of(curves, folds.index[folds == fold].to_numpy(), f"edits {fold}")
-        ]
-        tasks = ((fold, bare(curves.take(rows))) for fold, rows in batches)
+        batches = batches_by_fold(curves, folds, "edits")
+        tasks = ((fold, for_search(curves.take(rows))) for fold, rows in batches)
         work = partial(_edited_counts, scored.training.models, threshold)
         parts = cached_stream(work, tasks, "Comparing edits", len(batches), threads=True, each=4)
         edited = [
@@ -92,7 +90,8 @@ def _counts(
 def _edited_counts(
     models: dict[int, FlareModel], threshold: float, task: tuple[int, Curves]
 ) -> Ints:
-    """[curve, `_COUNTS`]. The search runs again, since the list holds only the edited flares."""
+    """`_COUNTS` for each edited curve. The search runs again, because the archive's list of
+    flares already includes the edits."""
     fold, curves = task
     assert curves.edits is not None
     excesses = classified_batch(curves, models[fold]).classified.excesses
@@ -114,7 +113,7 @@ def _by_group(curves: pd.DataFrame) -> pd.DataFrame:
 
 
 def _share(some: int, total: int) -> tuple[float, float, float] | None:
-    """With its exact 95% interval (Clopper & Pearson 1934)."""
+    """The binomial share, and its exact 95% interval (Clopper & Pearson 1934)."""
     if not total:
         return None
     low = betaincinv(some, total - some + 1, _ENDS[0]) if some else 0.0
@@ -139,9 +138,11 @@ def _weighted_recall(
 
     def total(name: str, is_possible: np.ndarray | bool) -> Floats:
         """First the best estimate, and then the draws."""
-        seen = groups[name].to_numpy()
-        unseen = rng.poisson(rng.gamma(seen + 0.5, size=(_DRAWS, len(seen))) * rest * is_possible)
-        return seen.sum() + np.append(seen @ rest, unseen.sum(axis=1))
+        observed = groups[name].to_numpy()
+        predicted = rng.poisson(
+            rng.gamma(observed + 0.5, size=(_DRAWS, len(observed))) * rest * is_possible
+        )
+        return observed.sum() + np.append(observed @ rest, predicted.sum(axis=1))
 
     found, missed = total("found", is_listed), total("missed", True)
     best, *draws = found / (found + missed)

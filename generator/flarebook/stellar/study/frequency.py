@@ -59,6 +59,8 @@ def frequencies(
 
 
 def _samples(catalog: pd.DataFrame, stars: Ints) -> Iterator[tuple[str, Ints]]:
+    """The name and rows of each sample: the inputs, and then the objects, with the most flares.
+    A sample with the same curves as an earlier one is skipped."""
     seen = set()
     for is_input, groups in ((True, catalog["input"]), (False, stars[catalog.index])):
         flares = catalog["n_flares"].groupby(groups).sum()
@@ -71,6 +73,7 @@ def _samples(catalog: pd.DataFrame, stars: Ints) -> Iterator[tuple[str, Ints]]:
 
 
 def _sources(flaring: pd.DataFrame) -> pd.DataFrame:
+    """The objects that flare, the most active first."""
     curves = flaring.sort_values("counted_flares", ascending=False)
     objects = curves.groupby("object_number").agg(
         curve_id=("curve_id", "first"), flares=("counted_flares", "sum")

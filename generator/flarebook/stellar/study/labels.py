@@ -17,7 +17,7 @@ from flarebook.run.provenance import LeftOut, rows_left_out
 AGREED = "agreed"
 """The reviewer whose label settles a disagreement."""
 OFFERS = ("candidate", "random", "chosen")
-"""Why a curve was reviewed: the model's candidate, drawn by lot, or the reviewer's own choice."""
+"""Why a curve was reviewed: it is a candidate, it was drawn at random, or the reviewer chose it."""
 
 _MARK_COLUMNS = ["curve_id", "flare", "offered", "offer_chance", "reviewer", "file"]
 _WORDS = {True: "flare", False: "no flare"}
@@ -45,7 +45,7 @@ def read_marks(
 
 
 def as_marks(flare: pd.Series, file: str) -> pd.DataFrame:
-    """Labels that are indexed by `curve_id`, and of which nothing more is known."""
+    """Convert labels that are indexed by `curve_id` to the columns of `read_marks`."""
     known = {"curve_id": flare.index, "flare": flare.to_numpy(bool), "file": file}
     return pd.DataFrame(known).assign(offered="", offer_chance=np.nan, reviewer="")[_MARK_COLUMNS]
 
@@ -79,7 +79,8 @@ def combine(marks: pd.DataFrame) -> pd.DataFrame:
 
 
 def _as_saved(path: Path) -> tuple[Path, str]:
-    """The order in which a browser names files: `labels`, `labels (2)`, `labels (10)`."""
+    """A sort key that gives the order in which a browser saves files: `labels`, `labels (2)`,
+    `labels (10)`."""
     return path.parent, re.sub(r"\d+", lambda number: number[0].zfill(20), path.stem)
 
 

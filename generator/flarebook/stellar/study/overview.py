@@ -1,4 +1,4 @@
-"""The archive at a glance: its SHAP values, and a map of its curves."""
+"""A summary of the archive's SHAP values, and a UMAP embedding of its curves."""
 
 import numpy as np
 import pandas as pd
@@ -51,13 +51,15 @@ def embedding(
     settings: StellarSettings,
     seed: int,
 ) -> pd.DataFrame | None:
+    """The UMAP coordinates of up to 5,000 curves. None if there are too few."""
     if len(features) < FEWEST_POINTS:
         return None
-    # Candidates and variable curves are drawn alike; the nearest to variable fill what is left.
+    # Draw at random among the candidates and variable curves. If room is left, add the other curves
+    # that vary most.
     is_notable = (catalog["variable"] | catalog["candidate"])[features.index]
     priority = np.where(is_notable, np.inf, features.get("variability_sigma", 0.0))
-    lot = stream(seed, "mapped").random(len(features))
-    rows = np.sort(features.index[np.lexsort((lot, -priority))[:_MAPPED]])
+    tie_break = stream(seed, "mapped").random(len(features))
+    rows = np.sort(features.index[np.lexsort((tie_break, -priority))[:_MAPPED]])
     values = features.loc[rows, leading]
     place = cached(_map, values, settings.umap_neighbors, settings.umap_min_dist, seed)
     table = catalog.loc[rows, ["curve_id", "probability", "variable", "candidate"]]

@@ -1,4 +1,4 @@
-"""Machine learning against statistics, with the methods and the code of the solar study."""
+"""The ranking of machine-learning and statistical methods, with the code of the solar study."""
 
 from collections.abc import Mapping, Sequence
 
@@ -21,7 +21,7 @@ from flarebook.stellar.study.sample import Sample
 from flarebook.stellar.study.variants import Fitted, pooled
 
 _DRAWS_AT_ONCE = 50  # more would not stay in the processor's cache
-# A curve is a candidate above that probability, and a forecast is a yes from its threshold on.
+# A candidate needs p > threshold, but the verification code tests p ≥ threshold.
 _ABOVE_CANDIDATE_PROBABILITY = CANDIDATE_PROBABILITY + 1e-6
 _COLUMNS = [
     *("rank", "method", "family", "average_precision", "auc", "bs", "bss", "tss", "hss"),
@@ -62,7 +62,8 @@ def rank(
 
 
 def _ranks(train: Floats, test: Floats) -> tuple[Floats, Floats]:
-    """The features span many decades, which would cripple every method but trees."""
+    """Replace each feature by its normal scores. The raw features span many decades, which only
+    trees can handle."""
     ranks = normal_scores(train, np.vstack([train, test]))
     return standardise(ranks[: len(train)], ranks[len(train) :])
 

@@ -34,13 +34,13 @@ from flarebook.stellar.study.sample import Sample, labelled_sample, simulated_sa
 from flarebook.stellar.study.scoring import Scored, score_archive
 
 Tables = dict[str, Any]
-# A step that selects rows copies them, so it is given only the columns that it needs.
+# Selecting rows copies them, so a step gets only the columns that it needs.
 _PLACE, _CLASS = ["ra", "dec", "mjd_start"], ["variable", "candidate"]
 
 
 @dataclass(frozen=True)
 class _Effort:
-    """A small archive gets smaller simulations, so that its build is quick too."""
+    """The sizes of the simulations. A small archive gets small ones, so that it builds quickly."""
 
     largest_archive: float
     simulated_curves: int
@@ -131,7 +131,8 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
                 archive.curves.take, listing, flares, stars, scored.model, settings.threshold, seed
             )
 
-    # Last, since it starts worker processes, whose memory would add to the survey's.
+    # This runs last, because the memory of its worker processes would add to that of the steps
+    # above.
     with stage("Comparing flare classifiers"):
         compared, failed_methods = compare(sample, archive, scored, listed, settings, seed)
 
@@ -157,6 +158,7 @@ def run_study(settings: StellarSettings, *, seed: int, simulated: bool) -> Stell
 
 
 def _contents(catalog: pd.DataFrame, stars: Ints) -> Tables:
+    """The tables that say what the catalog holds."""
     return {
         "inputs": demographics.inputs(catalog, stars),
         "flaring_objects": demographics.flaring_objects(catalog, stars),
@@ -171,6 +173,7 @@ def _contents(catalog: pd.DataFrame, stars: Ints) -> Tables:
 def _review(
     archive: Archive, catalog: pd.DataFrame, scored: Scored, settings: StellarSettings
 ) -> Tables:
+    """The tables about the threshold and the reviewers' labels."""
     tables: Tables = {
         "trade": review.threshold_trade(catalog["probability"], settings.threshold),
     }
@@ -187,6 +190,7 @@ def _review(
 def _reasons(
     archive: Archive, catalog: pd.DataFrame, scored: Scored, settings: StellarSettings, seed: int
 ) -> Tables:
+    """The tables that explain the model's probabilities in the archive."""
     notable = catalog.index[catalog[_CLASS].any(axis="columns")].intersection(scored.shap.index)
     shap = disk.rows_at(scored.shap, notable) if len(notable) else scored.shap
     tables: Tables = overview.shap_tables(catalog, archive.features, shap, seed)
@@ -205,6 +209,7 @@ def _reasons(
 
 
 def _shift(archive: Archive, scored: Scored, stars: Ints, sample: Sample, seed: int) -> Tables:
+    """The comparison of the archive's unlabelled variable curves with those of the sample."""
     names = list(scored.model.names)
     variable = archive.features.index[archive.features["variable"]]
     others = disk.rows_at(archive.features, variable.difference(archive.labels.index), names)

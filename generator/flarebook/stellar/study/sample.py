@@ -96,15 +96,15 @@ def simulated_sample(size: int, model: FlareModel, seed: int) -> Sample:
     passes = features[paper.CUT_FEATURE].to_numpy() > paper.CUT_SIGMA
     hits = paper.FLARE_SHARE * paper.CUT_RECALL
     false_alarms = hits / paper.CUT_PRECISION - hits
-    cells = [
+    strata = [
         (np.flatnonzero(flare & passes), hits),
         (np.flatnonzero(flare & ~passes), paper.FLARE_SHARE - hits),
         (np.flatnonzero(~flare & passes), false_alarms),
         (np.flatnonzero(~flare & ~passes), 1 - paper.FLARE_SHARE - false_alarms),
     ]
-    total = min(len(rows) / share for rows, share in cells)
-    # The curves were drawn independently, so the first of a cell are a random choice from it.
-    kept = np.sort(np.concatenate([rows[: round(total * share)] for rows, share in cells]))
+    total = min(len(rows) / share for rows, share in strata)
+    # The curves were drawn independently, so the first of a stratum are a random choice from it.
+    kept = np.sort(np.concatenate([rows[: round(total * share)] for rows, share in strata]))
     curves, features = curves.take(kept), features.iloc[kept].reset_index(drop=True)
     return Sample(
         curves.info["curve_id"],

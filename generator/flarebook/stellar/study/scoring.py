@@ -19,7 +19,7 @@ from flarebook.stellar.pipeline import curve_scores
 from flarebook.stellar.search.declarations import QUANTITIES
 
 _BATCH = 10_000
-# Training draws a thousand of them, half of those from among the few candidates.
+# Training draws 1,000 unlabelled curves, half of them candidates. This many hold enough of those.
 _MOST_UNLABELLED = 100_000
 
 
@@ -27,10 +27,12 @@ _MOST_UNLABELLED = 100_000
 class Scored:
     training: Training
     rows: pd.DataFrame
-    """`probability`, `unfamiliar`, the `fold` whose model gave them and, from curves, `summary`."""
+    """For each scored curve: `probability`, `unfamiliar`, and the `fold` whose model scored it.
+    Light curves also have a `summary`."""
     shap: pd.DataFrame
     features: pd.DataFrame
-    """The archive's, with the excess that decides under that model. All three share an index."""
+    """The archive's features, with the quantities of the excess that this model finds most
+    probable. `rows`, `shap` and `features` have the same index."""
 
     @property
     def model(self) -> FlareModel:
@@ -45,10 +47,10 @@ def score_archive(
     excesses: Iterable[tuple[Ints, pd.DataFrame]] | None = None,
     threshold: float = CANDIDATE_PROBABILITY,
 ) -> Scored:
-    """Score every row; those of a labelled star by a model that never saw that star.
+    """Score every row. A labelled star is scored by a model that was not trained on it.
 
-    `verdicts` and `features` are indexed by the catalog's row, and `stars` has every row's star.
-    Without the archive's `excesses`, each row of `features` is scored as it stands.
+    `verdicts` and `features` are indexed by the catalog's row, and `stars` has the star of every
+    row. If there are no `excesses`, as for a ready table, the rows of `features` are scored.
     """
     labelled = Labelled(
         disk.rows_at(features, verdicts.index),

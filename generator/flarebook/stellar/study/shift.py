@@ -1,4 +1,4 @@
-"""How far the archive's curves lie from those of the sample, on which the model is tested."""
+"""Distribution shift: how much the archive's curves differ from the sample that tests the model."""
 
 import numpy as np
 import pandas as pd

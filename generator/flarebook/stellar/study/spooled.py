@@ -23,7 +23,7 @@ _BINS_AT_ONCE = 1_000_000
 
 
 class _Ragged:
-    """Columns that grow by whole curves."""
+    """Columns on disk, to which whole curves of different lengths are appended."""
 
     def __init__(self, n_columns: int) -> None:
         self._lengths: list[Ints] = [np.zeros(0, np.int64)]
@@ -39,8 +39,8 @@ class _Ragged:
         return offsets_of(np.concatenate(self._lengths)), [each.array() for each in self._columns]
 
 
-def stored(batches: Iterable[Curves]) -> Curves:
-    """What `Curves.concat` gives, with one batch in memory at a time."""
+def concat_on_disk(batches: Iterable[Curves]) -> Curves:
+    """The same result as `Curves.concat`, but with only one batch in memory at a time."""
     infos, widths, area_ratios, edits, has_events = [], [], [], [], False
     bins, unjoined, of_events = _Ragged(len(BIN_FIELDS)), None, [_Ragged(n) for n in (2, 3, 2)]
     for batch in batches:
@@ -79,7 +79,8 @@ def stored(batches: Iterable[Curves]) -> Curves:
 
 
 def joined_rows(tables: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """One below the other. Text that stayed in pieces would be joined anew by every `take`."""
+    """Concatenate tables, and make each text column contiguous. Arrow would otherwise copy the
+    whole column at every `take`."""
     table = pd.concat(tables, ignore_index=True)
     for name in table.columns[table.dtypes == "str"]:
         text = pa.chunked_array(table[name]).combine_chunks()

@@ -21,7 +21,7 @@ from flarebook.stellar.study.sample import Sample
 
 _MOST_POINTS = 200
 _DRAWS_AT_ONCE = 50
-_RIVALS_OF_THE_CATALOG = ("cut", "all")
+_COMPARED_WITH_CATALOG = ("cut", "all")
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class Fitted:
     """One column a variant, indexed by the test rows."""
     features: dict[str, list[str]]
     model: BoostedTrees
-    """That of the `all` variant."""
+    """The model of the variant `all`."""
 
 
 def fit_variants(sample: Sample, splits: list[Split]) -> list[Fitted]:
@@ -98,7 +98,7 @@ def differences(scores: pd.DataFrame, flare: Bools, stars: Ints, seed: int) -> p
     resamples = bootstrap.resample_groups(stars, stream(seed, "differences"))
     chunks = np.array_split(resamples.weights, bootstrap.DRAWS // _DRAWS_AT_ONCE, axis=1)
     values, draws = {}, {}
-    for variant in ("catalog", *_RIVALS_OF_THE_CATALOG):
+    for variant in ("catalog", *_COMPARED_WITH_CATALOG):
         average = partial(precision.average_precision, scores[variant].to_numpy(), flare)
         values[variant] = float(average())
         draws[variant] = np.concatenate([average(part[resamples.units]) for part in chunks])
@@ -135,7 +135,7 @@ def _tested(features: pd.DataFrame, split: Split, models: dict[str, BoostedTrees
 
 
 def _leading(features: pd.DataFrame, labels: Bools, stars: Ints, seed: int) -> list[str]:
-    """Chosen on one fold of the training stars, so that the test side has no say."""
+    """The most important features. They are chosen within the training set, on one of its folds."""
     rng = stream(seed, "leading")
     held = stratified_folds(labels, paper.FOLDS - 1, rng, stars) == 0
     model = fit_papers_model(features[~held], labels[~held], seed)
