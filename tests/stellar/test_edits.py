@@ -85,6 +85,18 @@ def test_a_brief_flare_that_is_added_to_a_wandering_curve_stands_on_the_local_le
     assert row.baseline == pytest.approx(2200 / WIDTH, rel=0.01)
 
 
+@pytest.mark.parametrize(
+    "path", ["optical/native/ktwo211117077-c04_llc.fits", "optical/guenther-2020/curves/*540_S02*"]
+)
+def test_real_flares_that_are_added_again_keep_their_fluence(real_data, path):
+    """The level of these stars varies, and fitting it again would move a fluence by up to 6σ."""
+    found = flarebook.flares(real_data / path)
+    again = found[["curve_id", "t_start", "t_end"]].assign(action="add")
+    added = flarebook.flares(real_data / path, edits=again)
+    assert len(found) > 5 and (added["origin"] == "added").all()
+    assert added["fluence"].tolist() == pytest.approx(found["fluence"].tolist(), nan_ok=True)
+
+
 def test_adding_an_interval_over_two_flares_merges_them_and_keeps_both_peaks(table, found):
     merge = edits(("active", 49_000, 64_000, "add"))
     rows = flarebook.flares(table, edits=merge)

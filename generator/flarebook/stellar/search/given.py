@@ -1,4 +1,5 @@
-"""Measuring intervals that are given and not sought: added flares, or flares in another band."""
+"""Measuring flares in given intervals: those that an edit adds, or listed flares in another
+band."""
 
 import numpy as np
 import pandas as pd
@@ -27,6 +28,10 @@ from flarebook.stellar.search.windows import running_sums
 _FEWEST_CELLS = 16
 # With fewer cells outside the flares, the level stays as the search fitted it.
 _FEWEST_QUIET_CELLS = 3
+_SET_BY_SEARCH = (
+    *("level", "level_variance", "flaring"),
+    *("is_excess", "is_outlier", "is_bad", "is_step"),
+)
 
 
 def measure_given(
@@ -34,9 +39,10 @@ def measure_given(
 ) -> tuple[pd.DataFrame, pd.DataFrame] | None:
     """The `excesses` and `peaks` of `Found` for one curve, or None if it cannot be searched.
 
-    `spans` are rows of start and stop, in order and apart, and their numbers index the excesses.
-    The level is fitted outside those that `is_flare` marks; the others only bound the fits. A span
-    holds the bins whose centres lie in it, or else the nearest bin, unless another takes that.
+    `spans` has rows of start and stop, which are in order and do not overlap. Each excess is
+    indexed by its row. The level is fitted outside the spans that `is_flare` marks. The other spans
+    are neighbours, which only limit the fits of the shapes. A span holds the bins whose centres lie
+    in it. A flare that is shorter than a bin takes the nearest bin.
     """
     fine = finest(curve).bins_only()
     if why_unmeasured(fine)[0]:
@@ -50,8 +56,7 @@ def measure_given(
     rows, sums = cells.rows, running_sums(cells.rows)
     centres = np.append(fine.time - bins.t_first[0], np.inf)
     extents = _as_intervals(rows["stop"].searchsorted(centres[of_bins]))
-    fit_excesses(rows, sums)
-    _fit_level_outside(rows, extents[is_flare[numbers]])
+    _fit_level(rows, extents[is_flare[numbers]])
 
     blocks = np.concatenate([_blocks_of(rows, extent) for extent in extents])
     shapes, excesses, around = (np.zeros(len(extents), it) for it in (SHAPE, EXCESS, SURROUNDINGS))
@@ -75,15 +80,15 @@ def measure_given(
 
 
 def leave_out_added(curves: Curves, searched: Ints, bins: Scaled, cells: Cells) -> None:
-    """Give the `searched` curves' cells the level on which their added flares are measured."""
+    """Replace the level of the edited curves by the one on which their added flares are
+    measured. `searched` has the place in `curves` of each curve in `cells`."""
     if curves.edits is None:
         return
     for place in np.flatnonzero(np.isin(searched, curves.edits.curves_with(ADD))).tolist():
         rows = cells.rows[cells.each.bins(place)]
         spans = curves.edits.spans(searched[place], ADD) - bins.t_first[place]
         runs = _runs((rows["start"] + rows["stop"]) / 2, spans, np.ones(len(spans), bool))[1]
-        rows["flaring"] = 0.0
-        _fit_level_outside(rows, _as_intervals(runs))
+        _fit_level(rows, _as_intervals(runs))
 
 
 def _runs(centres: Floats, spans: Floats, is_flare: Bools) -> tuple[Ints, Ints]:
@@ -104,17 +109,29 @@ def _as_intervals(runs: Ints) -> Records:
     return intervals
 
 
-def _fit_level_outside(cells: Records, flares: Records) -> None:
-    """The level of the search may have followed a flare that it missed, smoothly or in steps."""
-    is_left_out = cells["is_excess"].copy()
-    for flare in flares:
-        is_left_out[flare["first"] : flare["last"]] = True
-    if (is_left_out == cells["is_excess"]).all() or (~is_left_out).sum() < _FEWEST_QUIET_CELLS:
+def _fit_level(cells: Records, flares: Records) -> None:
+    """Give the cells a quiescent level that leaves out the given `flares`.
+
+    The level of the search stays if the search has itself found each of them. So an excess that a
+    user adds again keeps its fluence. Otherwise that level may have followed a flare, smoothly or
+    in steps, and it is fitted again without the flares.
+    """
+    for name in _SET_BY_SEARCH:
+        cells[name] = 0
+    found = fit_excesses(cells, running_sums(cells))[0]
+    is_left_out, is_found = cells["is_excess"].copy(), cells["is_excess"].copy()
+    # The search extends an excess after its last fit of the level, so it may exceed `is_excess`.
+    for first, last in found[["first", "last"]].tolist():
+        is_found[first:last] = cells["is_excess"][first:last].any()
+    for first, last in flares[["first", "last"]].tolist():
+        is_left_out[first:last] = True
+    if is_found[is_left_out].all() or (~is_left_out).sum() < _FEWEST_QUIET_CELLS:
         return
     for first, last in flares[["first", "last"]].tolist():
         steps = cells["is_step"][first : last + 1]
         has_step, steps[:] = steps.any(), False
-        # One step stays if the two sides differ. On the lower side it adds nothing to the flare.
+        # Keep one step if there was any. It goes on the lower side, where it adds nothing to the
+        # flare.
         if has_step and first > 0 and last < len(cells):
             steps[-1 if cells["level"][first - 1] > cells["level"][last] else 0] = True
     runs = np.flatnonzero(np.diff(is_left_out, prepend=False, append=False)).reshape(-1, 2)
