@@ -91,10 +91,10 @@ def _described(name: str, function: Callable[..., object]) -> Iterator[str]:
 def _docstring(documented: object) -> Iterator[str]:
     for paragraph in inspect.getdoc(documented).split("\n\n"):
         heading, _, body = paragraph.partition("\n")
-        if heading == "Args:":
+        if heading in ("Args:", "Attributes:"):
             entries = (entry.split(":", 1) for entry in re.split(r"\n(?=    \w)", body))
             rows = ((f"`{name.strip()}`", " ".join(words.split())) for name, words in entries)
-            yield table(("Parameter", "Meaning"), rows)
+            yield table(("Parameter" if heading == "Args:" else "Attribute", "Meaning"), rows)
         elif heading == "Returns:":
             yield "**Returns:** " + " ".join(body.split())
         else:

@@ -3,11 +3,12 @@
 import difflib
 import tomllib
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Any, Self
 
 from pydantic import Field, ValidationError, model_validator
 
-from flarebook.io.settings import Section, measured_in
+from flarebook.io.argument_types import checks_types
+from flarebook.io.settings import Gigabytes, Section
 from flarebook.io.tables import read_text
 from flarebook.run.errors import ConfigError
 from flarebook.site.settings import SiteSettings
@@ -27,9 +28,7 @@ class Config(Section):
 
     title: str = Field("Flarebook", min_length=1, description="The site's title.")
     seed: int = Field(0, ge=0, lt=2**31, description="The seed of everything random.")
-    cache_gb: Annotated[float, measured_in("Gbyte")] = Field(
-        2, gt=0, description="The size that the cache is trimmed to."
-    )
+    cache_gb: Gigabytes = Field(2, gt=0, description="The size that the cache is trimmed to.")
     solar: SolarSettings | None = None
     outlook: OutlookSettings | None = None
     stellar: StellarSettings | None = None
@@ -53,6 +52,7 @@ SECTIONS: dict[str, type[Section]] = {
 }
 
 
+@checks_types
 def load_config(path: str | Path) -> Config:
     """Read and check a TOML configuration.
 

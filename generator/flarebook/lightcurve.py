@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
 from flarebook.io.arguments import Quantity, bin_width, number_in
 from flarebook.io.files import Tables, TableSource
 from flarebook.run.arrays import Floats
@@ -53,6 +54,7 @@ _KEYWORDS = {
 }
 
 
+@checks_types
 def read(
     source: Tables,
     curve_id: str | int | None = None,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 import math
+import os
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -14,7 +15,9 @@ from flarebook import __version__
 from flarebook.io.columns import Column
 from flarebook.io.export.formats import encode, suffix_of
 from flarebook.io.export.table import COPIED, Describe, Export, prepare
+from flarebook.io.tables.typed import is_astropy_table
 from flarebook.io.writing import write_whole
+from flarebook.run.errors import wrong_type
 from flarebook.site.glossary import describer_of
 from flarebook.stellar.listing.declarations import unprinted
 
@@ -63,6 +66,8 @@ def write_table(table: pd.DataFrame | Table, path: str | Path) -> None:
     >>> Table.read("curves.fits")["exposure"].unit
     Unit("s")
     """
+    if not isinstance(path, str | os.PathLike):
+        raise wrong_type("path", path, "a path")
     suffix, export = file_format(Path(path)), as_export(table)
     write_whole(Path(path), _as_json(export) if suffix == ".json" else encode(export, suffix))
 
@@ -75,6 +80,8 @@ def file_format(path: Path) -> str:
 def as_export(table: pd.DataFrame | Table) -> Export:
     if isinstance(table, pd.DataFrame):
         rows, describe = table, describer_of(table)
+    elif not is_astropy_table(table):
+        raise wrong_type("table", table, "a data frame or an astropy table")
     else:
         from flarebook.io.export.astropy_tables import as_frame
 

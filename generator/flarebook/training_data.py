@@ -10,6 +10,8 @@ import pandas as pd
 
 from flarebook import __version__
 from flarebook.config import Config, load_config
+from flarebook.io.argument_types import checks_types
+from flarebook.io.arguments import Quantity, number_in
 from flarebook.run.errors import ConfigError
 from flarebook.run.progress import log
 from flarebook.run.provenance import announce
@@ -25,16 +27,17 @@ from flarebook.solar.study.dataset import (
 from flarebook.solar.study.plan import Plan, plan_study
 
 _DURATION = re.compile(r"(\d{1,6}(?:\.\d+)?) *(min|m|h|hours?|d|days?|)")
-_UNITS = {"m": "min", "h": "h", "d": "D", "": "h"}
-_LONGEST = 720 * HOUR  # no HARP stays on the disk for half as long
+_HOURS_IN = {"m": 1 / 60, "h": 1, "d": 24, "": 1}
+_MOST_HOURS = 720  # no HARP stays on the disk for half as long
 
 
+@checks_types
 def dataset(
     config: str | Path | Config,
     out: str | Path = "dataset",
     *,
-    history: str | float | timedelta | None = None,
-    step: str | float | timedelta | None = None,
+    history: str | float | timedelta | Quantity | None = None,
+    step: str | float | timedelta | Quantity | None = None,
     protocol: str | Sequence[str] | None = None,
     scaled: bool = False,
     baselines: bool = False,
@@ -108,15 +111,15 @@ def dataset(
 def _duration(option: str, given: str | float | timedelta | None) -> pd.Timedelta | None:
     if given is None:
         return None
-    if isinstance(given, timedelta):
-        length = pd.Timedelta(given)
-    elif found := _DURATION.fullmatch(str(given).strip().lower()):
-        length = pd.Timedelta(min(float(found[1]), 1e5), _UNITS[found[2][:1]])
+    if not isinstance(given, str):
+        hours = number_in("h", given, option)
+    elif found := _DURATION.fullmatch(given.strip().lower()):
+        hours = float(found[1]) * _HOURS_IN[found[2][:1]]
     else:
         raise ConfigError(option, f"`{given}` is no length of time", "Write it as 24h, 2d or 36min")
-    if not pd.Timedelta(0) <= length <= _LONGEST:
+    if not 0 <= hours <= _MOST_HOURS:
         raise ConfigError(option, f"`{given}` is out of range", "Give from 0 to 30 days")
-    return length.round("s")
+    return (hours * HOUR).round("s")
 
 
 def _check_destination(out: Path) -> None:

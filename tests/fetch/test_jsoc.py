@@ -150,7 +150,7 @@ def test_a_failed_fetch_resumes(services, march, tmp_path):
         ({"start": "01/03/2012"}, "is not a date"),
         ({"start": "2012-03-01][? 1=1 ?"}, "is not a date"),
         ({"start": "2012-03-02", "end": "2012-03-01"}, "holds no day"),
-        ({"days": 0}, "holds no day"),
+        ({"days": 0}, "days: it cannot be 0 days"),
         ({"days": 1, "cadence_hours": 0.5}, "multiple of 12 minutes"),
         ({"days": 1, "harps": ["377][? 1=1 ?"]}, "not all HARP numbers"),
     ],

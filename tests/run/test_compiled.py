@@ -58,6 +58,13 @@ def test_a_librarys_signatures_can_be_ignored(monkeypatch):
     assert doubled(1.5) == pytest.approx(3)
 
 
+def test_numba_still_counts_trailing_zeros_for_the_forest():
+    from numba.cpython.unsafe.numbers import trailing_zeros
+
+    counted = numba.njit(lambda bits: trailing_zeros(bits))
+    assert [counted(numba.uint64(bits)) for bits in (1, 12, 2**63)] == [0, 2, 63]
+
+
 def test_umap_is_imported_without_compiling():
     program = """
 from numba.core import event

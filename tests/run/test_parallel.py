@@ -3,13 +3,15 @@
 import multiprocessing
 import os
 import sys
+from functools import partial
+from pathlib import Path
 
 import numba
 import numpy as np
 from scipy.spatial import KDTree
 
 from flarebook.learn.embedding import umap
-from flarebook.run.parallel import parallel_map, stop_workers, workers
+from flarebook.run.parallel import in_own_process, parallel_map, stop_workers, workers
 
 
 def test_stopped_workers_are_gone_and_later_work_starts_others():
@@ -20,6 +22,12 @@ def test_stopped_workers_are_gone_and_later_work_starts_others():
             stop_workers()
             assert started - {os.getpid()}
             assert not started & {each.pid for each in multiprocessing.active_children()}
+
+
+def test_joblibs_loky_still_runs_a_task_in_a_process_of_its_own(tmp_path):
+    """`joblib.externals` is not a public part of joblib."""
+    folder = in_own_process(Path.cwd, first=partial(os.chdir, tmp_path))
+    assert folder.samefile(tmp_path) and not Path.cwd().samefile(tmp_path)
 
 
 def test_the_map_keeps_clusters_apart_and_loads_nothing_into_the_caller():

@@ -186,7 +186,7 @@ def test_stingrays_objects():
 
 
 def test_what_is_no_table_is_named():
-    with pytest.raises(InputError, match="a dict is neither a path nor a table"):
+    with pytest.raises(InputError, match="the type dict"):
         read_curves({"time": TIME})
 
 

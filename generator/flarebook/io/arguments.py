@@ -47,6 +47,13 @@ def bin_width(given: object) -> float:
     return seconds
 
 
+def whole_days(given: object, argument: str) -> int:
+    days = number_in("d", given, argument)
+    if not (days >= 1 and float(days).is_integer()):
+        raise ConfigError(argument, f"it cannot be {days:g} days", "Give a whole number, 1 or more")
+    return int(days)
+
+
 def energy_band(given: Any, argument: str = "--band-kev") -> tuple[float, float]:
     """The lower and the upper energy in keV, from two numbers or quantities."""
     if isinstance(given, str) or not hasattr(given, "__len__") or getattr(given, "ndim", 1) != 1:

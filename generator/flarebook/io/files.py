@@ -5,7 +5,7 @@ import os
 from collections.abc import Callable, Collection, Iterator, Sequence
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Annotated, Any, TypeVar
 
 from flarebook.run.errors import InputError
 from flarebook.run.parallel import parallel_map
@@ -14,10 +14,11 @@ from flarebook.run.provenance import LeftOut, file_skipped
 T = TypeVar("T")
 PathLike = str | Path
 Paths = PathLike | Sequence[PathLike]
-# `Any` stands for astropy's and Stingray's classes, which are slow to import or not installed.
-TableSource = Path | Any
+TableInMemory = Annotated[Any, "table"]
+"""A data frame, or an object of astropy, Stingray or lightkurve, none of which is imported here."""
+TableSource = Path | TableInMemory
 """A file, or a table in memory."""
-Tables = Paths | Any
+Tables = Paths | TableInMemory
 """Files, globs, folders, data frames or astropy tables: one, or a list."""
 
 # Below this many files, starting worker processes costs more than it saves.

@@ -92,6 +92,9 @@ def measured_in(unit: str) -> BeforeValidator:
     return BeforeValidator(converted)
 
 
+Hours = Annotated[float, measured_in("h")]
+Gigabytes = Annotated[float, measured_in("Gbyte")]
+
 _ANCHORED = BeforeValidator(_anchor)
 Inputs = Annotated[tuple[str, ...], _ANCHORED]
 """Files, globs or folders, relative to the configuration, which `find_files` expands; or files

@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
+from flarebook.io.arguments import Quantity, whole_days
 from flarebook.io.files import Tables, TableSource, find_tables
 from flarebook.io.tables import TABLE_SUFFIXES, plain_name
 from flarebook.learn import bootstrap, ranking
@@ -30,8 +32,9 @@ from flarebook.run.provenance import LeftOut, file_skipped, reported, rows_left_
 _FEWEST_BLOCKS = 10  # with fewer, resamples differ too little to give an interval
 
 
+@checks_types
 def verify(
-    paths: Tables,
+    paths: Tables | Mapping[str, Tables],
     observed: str | None = None,
     *,
     column: str | Sequence[str] | None = None,
@@ -41,7 +44,7 @@ def verify(
     common: bool = True,
     percent: bool = False,
     threshold: float = 0.5,
-    block_days: int = 27,
+    block_days: int | Quantity = 27,
     seed: int = 0,
     strict: bool = False,
 ) -> pd.DataFrame:
@@ -84,9 +87,9 @@ def verify(
     0   keen  0.84   True             0.5
     1  vague  0.00  False             0.0
     """
-    if not 0 <= threshold <= 1 or block_days < 1:
-        cure = "Give a threshold from 0 to 1, and blocks of a day or more"
-        raise ConfigError("verify", "an option is out of range", cure)
+    if not 0 <= threshold <= 1:
+        raise ConfigError("--threshold", f"{threshold} is no probability", "Give one from 0 to 1")
+    block_days = whole_days(block_days, "--block-days")
     if events is None and not observed:
         cure = "Name their column with --observed, or their file with --events"
         raise ConfigError("--observed", "nothing tells the outcomes", cure)

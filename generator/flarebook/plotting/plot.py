@@ -7,6 +7,8 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
+from flarebook.io.arguments import Quantity
 from flarebook.io.files import Tables, TableSource, find_tables, origin
 from flarebook.io.tables import read_table
 from flarebook.plotting.curves import CurveFigures
@@ -28,13 +30,14 @@ _LARGEST_DISTRIBUTION_BYTES = 5_000_000
 _READING_BIN_SECONDS = 500
 
 
+@checks_types
 def plot(
     paths: Tables,
     out: Path | str,
     *,
     model: FlareModel | Path | str | None = None,
     threshold: float = CANDIDATE_PROBABILITY,
-    bin_seconds: float | None = None,
+    bin_seconds: float | Quantity | None = None,
     band_kev: Band | None = None,
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),

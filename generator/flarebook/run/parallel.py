@@ -50,6 +50,8 @@ def workers(jobs: int | None = None, scheduler: str | None = None) -> Iterator[N
     """
     if not isinstance(jobs, int | np.integer | None):
         raise wrong_type("jobs", jobs, "a whole number")
+    if not isinstance(scheduler, str | None):
+        raise wrong_type("scheduler", scheduler, 'an address, such as "tcp://host:8786"')
     if jobs is not None and jobs < 1:
         raise ConfigError("--jobs", f"{jobs} workers can do nothing", "Give 1 or more")
     if jobs is None and scheduler is None:

@@ -10,6 +10,7 @@ from typing import Any
 from platformdirs import user_cache_path
 
 from flarebook.config import Config, load_config
+from flarebook.io.argument_types import checks_types
 from flarebook.io.files import find_files, require_present
 from flarebook.io.settings import Section
 from flarebook.io.writing import write_whole
@@ -33,6 +34,7 @@ from flarebook.stellar.read.region_files import catalog_partner
 from flarebook.stellar.study.run import run_study
 
 
+@checks_types
 def build(
     config: str | Path | Config | None = None,
     out: str | Path = "site",

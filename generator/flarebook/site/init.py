@@ -9,6 +9,7 @@ from typing import Any
 from pydantic.fields import FieldInfo
 
 from flarebook.config import SECTIONS
+from flarebook.io.argument_types import checks_types
 from flarebook.run.errors import ConfigError
 from flarebook.site.bundle import TEMPLATES
 
@@ -22,6 +23,7 @@ _STARTING = {
 }
 
 
+@checks_types
 def init(folder: str | Path = ".") -> list[Path]:
     """Write a commented `flarebook.toml` and a GitHub Pages workflow, and return their paths.
 

@@ -5,6 +5,7 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from typing import Any
 
+from flarebook.io.argument_types import checks_types
 from flarebook.run.errors import ConfigError
 
 
@@ -17,6 +18,7 @@ class _QuietHandler(SimpleHTTPRequestHandler):
         """A page view is not news."""
 
 
+@checks_types
 def serve(site: str | Path = "site", *, port: int = 8000) -> ThreadingHTTPServer:
     """Open a server for a built site on 127.0.0.1; call its `serve_forever()` to run it.
 
@@ -32,6 +34,8 @@ def serve(site: str | Path = "site", *, port: int = 8000) -> ThreadingHTTPServer
     """
     if not (Path(site) / "index.html").is_file():
         raise ConfigError(site, "no site is built here", "Run `flarebook build` first")
+    if not 0 <= port < 2**16:
+        raise ConfigError("--port", f"there is no port {port}", "Give one from 0 to 65535")
     handler = partial(_QuietHandler, directory=str(Path(site).absolute()))
     try:
         return ThreadingHTTPServer(("127.0.0.1", port), handler)

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from flarebook.io.settings import Inputs, Section
+from flarebook.io.settings import Gigabytes, Inputs, Section
 
 _WEB_ADDRESS = r"^https?://[^\s<>\"]+$"
 
@@ -41,7 +41,7 @@ class SiteSettings(Section):
         "to a folder ending in `-downloads`, and the pages link there.",
         examples=['"https://example.org/files/"'],
     )
-    max_gb: float = Field(
+    max_gb: Gigabytes = Field(
         0.95,
         gt=0,
         description="The site's size limit, met by leaving out curves of non-candidates.",

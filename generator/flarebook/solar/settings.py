@@ -5,7 +5,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, StringConstraints, model_validator
 
-from flarebook.io.settings import Inputs, Section
+from flarebook.io.settings import Hours, Inputs, Section
 from flarebook.learn.choice import Methods
 from flarebook.solar.split_settings import SplitSettings
 
@@ -55,8 +55,8 @@ class SolarSettings(Section):
     end: date | None = Field(
         None, description="Last day of the comparison sample, included.", examples=["2016-01-13"]
     )
-    cadence_hours: float = Field(3, ge=0.2, le=24, description="Step of the comparison sample.")
-    window_hours: float = Field(24, gt=0, le=240, description="How far ahead a forecast looks.")
+    cadence_hours: Hours = Field(3, ge=0.2, le=24, description="Step of the comparison sample.")
+    window_hours: Hours = Field(24, gt=0, le=240, description="How far ahead a forecast looks.")
     repeats: int = Field(20, ge=1, description="Splits under each protocol. The paper has 200.")
     split: SplitSettings | None = Field(
         None,
@@ -64,7 +64,7 @@ class SolarSettings(Section):
         "`validation` and `test`, or a table of sides.",
         examples=["2015-01-01"],
     )
-    history_hours: float = Field(
+    history_hours: Hours = Field(
         24, ge=0, le=720, description="How far back a model looks, for `split` and `dataset`."
     )
     elimination_runs: int = Field(

@@ -5,7 +5,6 @@ Curves are processed in independent batches. Only the flag `field_rise` compares
 batches. So each batch gives a `Part`, and `joined` sets that flag and makes one table.
 """
 
-import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
@@ -18,7 +17,7 @@ import pandas as pd
 
 from flarebook.io.flags import has_flag, with_flag
 from flarebook.run.arrays import Bools
-from flarebook.run.errors import InputError, ModelError, wrong_type
+from flarebook.run.errors import InputError, ModelError
 from flarebook.run.parallel import parallel_map
 from flarebook.run.provenance import LeftOut
 from flarebook.stellar.curves import Curves
@@ -128,8 +127,6 @@ def by_batch(
 
 def chosen_model(model: FlareModel | Path | str | None) -> FlareModel:
     """Load the model that a user named, and check that it can score light curves."""
-    if not isinstance(model, FlareModel | str | os.PathLike | None):
-        raise wrong_type("model", model, "a FlareModel, or the path of a site or a model file")
     chosen = model if isinstance(model, FlareModel) else load_model(model)
     if all(name in FEATURES for name in chosen.names):
         source = model if isinstance(model, Path | str) else "model"
@@ -224,8 +221,6 @@ def field_of(curves: Curves) -> pd.DataFrame:
 
 def checked(threshold: float) -> float:
     """The threshold, if it is a probability."""
-    if not isinstance(threshold, int | float | np.floating):
-        raise wrong_type("threshold", threshold, "a probability")
     if not 0 < threshold < 1:
         cause = f"{threshold} is no probability"
         raise InputError("--threshold", cause, "Give one between 0 and 1")

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
 from flarebook.io.arguments import Quantity
 from flarebook.io.files import Tables, TableSource
 from flarebook.io.flags import with_flag
@@ -21,6 +22,7 @@ from flarebook.stellar.read.reading import Reading
 from flarebook.stellar.spectra.bands import in_bands, parsed_bands
 
 
+@checks_types
 def features(
     paths: Tables,
     *,
@@ -64,6 +66,7 @@ def features(
     return reported(pd.concat(tables, ignore_index=True), left_out, strict=strict)
 
 
+@checks_types
 def score(
     paths: Tables,
     model: FlareModel | Path | str | None = None,
@@ -114,6 +117,7 @@ def score(
     return reported(pipeline.joined(parts), left_out, strict=strict)
 
 
+@checks_types
 def flares(
     paths: Tables,
     *,

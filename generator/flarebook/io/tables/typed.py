@@ -139,7 +139,7 @@ def from_memory(given: object, source: str) -> Table:
         return from_frame(given, source)
     if is_astropy_table(given):
         return from_astropy(given, source)
-    cause = f"a {type(given).__name__} is neither a path nor a table"
+    cause = f"an object of the type {type(given).__name__} is neither a path nor a table"
     raise ArgumentTypeError(source, cause, "Give a path, a data frame, or an astropy table")
 
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
 from flarebook.io.files import Paths, skipped_files
 from flarebook.run.cache import cached_map
 from flarebook.run.errors import InputError
@@ -22,6 +23,7 @@ Failures = dict[str, tuple[str, str]]
 """The cause and the cure for each field of a frame that could not be read."""
 
 
+@checks_types
 def predictors(paths: Paths, *, strict: bool = False) -> pd.DataFrame:
     """Compute the predictors of Florios et al. (2018) from SHARP CEA magnetograms.
 

@@ -13,6 +13,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import NamedTuple
 
+from flarebook.io.arguments import whole_days
 from flarebook.io.download_log import DownloadLog
 from flarebook.run.errors import ConfigError
 from flarebook.run.progress import track
@@ -29,8 +30,9 @@ def period(start: Day | None, end: Day | None, days: int | None, earliest: date)
     if (start is None) == (days is None):
         raise ConfigError("fetch", "the period is unclear", "Give either --start or --days")
     last = today() if end is None else _as_date(end, "--end")
-    first = last.toordinal() + 1 - (days or 0)
-    if start is not None:
+    if start is None:
+        first = last.toordinal() + 1 - whole_days(days, "--days")
+    else:
         first = _as_date(start, "--start").toordinal()
     numbers = range(max(first, earliest.toordinal()), min(last, today()).toordinal() + 1)
     if not numbers:

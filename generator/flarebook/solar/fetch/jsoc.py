@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
+from flarebook.io.arguments import Quantity, number_in
 from flarebook.io.download import AbsentError, BadReply, Headers, read_url, retrying, whole_lines
 from flarebook.io.download_log import DownloadLog
 from flarebook.io.services import address, client_library
@@ -45,13 +47,14 @@ _TAI = "%Y.%m.%d_%H:%M:%S_TAI"
 _RECORD_TIME = r"\d{4}\.\d\d\.\d\d_\d\d:\d\d:\d\d_TAI"
 
 
+@checks_types
 def fetch_keywords(
     out: str | Path,
     start: Day | None = None,
     end: Day | None = None,
     *,
-    days: int | None = None,
-    cadence_hours: float = 1,
+    days: int | Quantity | None = None,
+    cadence_hours: float | Quantity = 1,
     nrt: bool = False,
 ) -> pd.DataFrame:
     """Download the SHARP keywords of every HARP from JSOC, as CSV files.
@@ -87,14 +90,15 @@ def fetch_keywords(
     return log.table(series.name)
 
 
+@checks_types
 def fetch_patches(
     out: str | Path,
     start: Day | None = None,
     end: Day | None = None,
     *,
-    days: int | None = None,
+    days: int | Quantity | None = None,
     harps: Sequence[int] = (),
-    cadence_hours: float = 3,
+    cadence_hours: float | Quantity = 3,
     nrt: bool = False,
 ) -> pd.DataFrame:
     """Download line-of-sight and radial SHARP patches from JSOC, as FITS files.
@@ -123,6 +127,7 @@ def fetch_patches(
     return log.table(series.name)
 
 
+@checks_types
 def fetch_regions(out: str | Path) -> pd.DataFrame:
     """Download JSOC's map from definitive HARPs to NOAA regions.
 
@@ -149,6 +154,7 @@ class _Series:
     """One of the two series of equal-area patches, at a cadence."""
 
     def __init__(self, nrt: bool, cadence_hours: float) -> None:
+        cadence_hours = number_in("h", cadence_hours, "--cadence-hours")
         steps = (minutes for minutes in range(0, 1441, _SLOT_MINUTES) if minutes)
         fitting = [m for m in steps if 1440 % m == 0 and math.isclose(m, cadence_hours * 60)]
         if not fitting:

@@ -11,6 +11,8 @@ from typing import TypeVar
 
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
+from flarebook.io.arguments import Quantity
 from flarebook.io.download import (
     AbsentError,
     BadReply,
@@ -102,8 +104,13 @@ FORECASTS = Product(
 )
 
 
+@checks_types
 def fetch_flares(
-    out: str | Path, start: Day | None = None, end: Day | None = None, *, days: int | None = None
+    out: str | Path,
+    start: Day | None = None,
+    end: Day | None = None,
+    *,
+    days: int | Quantity | None = None,
 ) -> pd.DataFrame:
     """Download NOAA's daily event lists, joined into text files.
 
@@ -121,8 +128,13 @@ def fetch_flares(
     return _fetch(EVENTS, Path(out), calendar.period(start, end, days, EVENTS.first_day))
 
 
+@checks_types
 def fetch_summaries(
-    out: str | Path, start: Day | None = None, end: Day | None = None, *, days: int | None = None
+    out: str | Path,
+    start: Day | None = None,
+    end: Day | None = None,
+    *,
+    days: int | Quantity | None = None,
 ) -> pd.DataFrame:
     """Download NOAA's Solar Region Summaries, joined into text files.
 
@@ -139,8 +151,13 @@ def fetch_summaries(
     return _fetch(SUMMARIES, Path(out), period)
 
 
+@checks_types
 def fetch_forecasts(
-    out: str | Path, start: Day | None = None, end: Day | None = None, *, days: int | None = None
+    out: str | Path,
+    start: Day | None = None,
+    end: Day | None = None,
+    *,
+    days: int | Quantity | None = None,
 ) -> pd.DataFrame:
     """Download NOAA's issued forecasts (RSGA), joined into text files.
 

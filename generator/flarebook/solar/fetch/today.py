@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
 from flarebook.io.download import BadReply, Headers
 from flarebook.io.download_log import DownloadLog
 from flarebook.io.services import address
@@ -33,6 +34,7 @@ _MONTH_FILES = {
 _DAYS_IN_A_MONTH_FILE = 28
 
 
+@checks_types
 def fetch_today(out: str | Path) -> pd.DataFrame:
     """Download all of NOAA's that today's forecast needs.
 

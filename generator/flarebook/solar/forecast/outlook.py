@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
+from flarebook.io.argument_types import checks_types
 from flarebook.io.files import PathLike, Tables
 from flarebook.run.errors import ConfigError, InputError, ModelError
 from flarebook.run.provenance import reported
@@ -33,6 +34,7 @@ FACTS = {
 """What a file of outlooks must say of itself."""
 
 
+@checks_types
 def outlook(
     flares: Tables,
     summaries: Tables | None = None,

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
 from flarebook.io.files import PathLike, Tables
 from flarebook.io.flags import has_flag
 from flarebook.run.errors import ConfigError, ModelError
@@ -24,6 +25,7 @@ from flarebook.solar.forecast.spots import SPOT_INPUTS
 from flarebook.solar.goes import CLASS_MEANING
 
 
+@checks_types
 def forecast(
     paths: Tables | None = None,
     model: PathLike | Forecaster | None = None,

@@ -9,6 +9,7 @@ from typing import Any
 
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
 from flarebook.io.files import PathLike, Tables
 from flarebook.learn.modelfile import model_name
 from flarebook.run.errors import InputError
@@ -22,6 +23,7 @@ from flarebook.solar.forecast.spots import DAY
 from flarebook.solar.forecast.training_rows import region_training
 
 
+@checks_types
 def train_forecaster(
     folder: PathLike,
     flares: Tables,

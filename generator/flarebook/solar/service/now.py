@@ -4,7 +4,8 @@ from pathlib import Path
 
 import pandas as pd
 
-from flarebook.io.arguments import number_in
+from flarebook.io.argument_types import checks_types
+from flarebook.io.arguments import Quantity, number_in
 from flarebook.io.files import PathLike, Tables
 from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.progress import log as messages
@@ -26,6 +27,7 @@ _ISSUES_AT_ONCE = 10_000  # which bounds the memory that a replay takes
 _FACTS = {"window": "`window_hours` from `issued`", "flux_scale": CLASS_MEANING}
 
 
+@checks_types
 def now(
     flares: Tables,
     summaries: Tables | None = None,
@@ -34,7 +36,7 @@ def now(
     at: Moment | None = None,
     start: Moment | None = None,
     end: Moment | None = None,
-    every_hours: float | None = None,
+    every_hours: float | Quantity | None = None,
     log: PathLike | None = None,
     model: PathLike | None = None,
     regions: Tables | None = None,

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, ValidationInfo, field_validator, model_validator
 
-from flarebook.io.settings import Inputs, Section
+from flarebook.io.settings import Hours, Inputs, Section
 
 Target = Literal["c1", "m1", "m5", "x1"]
 
@@ -38,7 +38,7 @@ class TodaySettings(Section):
     shipped_models: bool = Field(
         False, description="Use the models that ship, even if this site trains its own."
     )
-    stale_hours: float = Field(
+    stale_hours: Hours = Field(
         12, gt=0, le=240, description="The age at which the page calls its forecast stale."
     )
 

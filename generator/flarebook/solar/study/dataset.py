@@ -36,22 +36,27 @@ _BYTES_A_VALUE = 5  # four in the windows, and one in the mask
 
 @dataclass(frozen=True)
 class Dataset:
-    """What `flarebook.dataset` wrote. The arrays are read from their files as they are needed."""
+    """What `flarebook.dataset` wrote. The arrays are read from their files as they are needed.
+
+    Attributes:
+        rows: Each row's keys, `region`, labels, `flags`, and its inputs in their own units.
+        windows: An array by row, step and input. The last step is the row's own time. Missing
+            values are NaN.
+        mask: True where `windows` has no value.
+        splits: `protocol`, `repeat`, `side`, `sample` (the place in `rows`), keys, `region` and
+            labels.
+        baselines: If they were asked for, the baselines' forecasts for each split's test rows.
+        inputs: The names along the last axis of `windows`.
+        hours: The time of each step, counted from the row's own time.
+    """
 
     rows: pd.DataFrame
-    """Each row's keys, `region`, labels, `flags`, and its inputs in their own units."""
     windows: np.ndarray
-    """By row, step and input. The last step is the row's own time. Missing values are NaN."""
     mask: np.ndarray
-    """True where `windows` has no value."""
     splits: pd.DataFrame
-    """`protocol`, `repeat`, `side`, `sample` (the place in `rows`), keys, `region` and labels."""
     baselines: pd.DataFrame | None
-    """If asked for, the baselines' forecasts for the test rows of each split."""
     inputs: tuple[str, ...]
-    """The names along the last axis of `windows`."""
     hours: tuple[float, ...]
-    """The time of each step, from the row's own."""
 
 
 @dataclass(frozen=True)

@@ -8,6 +8,7 @@ from typing import Any
 
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
 from flarebook.io.download import TIMEOUT_SECONDS, BadReply, Status, retrying
 from flarebook.io.download_log import DownloadLog
 from flarebook.io.files import Tables, find_tables
@@ -125,6 +126,7 @@ def _session() -> Any:
     return Paced()
 
 
+@checks_types
 def fetch_stars(
     out: str | Path,
     curves: Tables = (),

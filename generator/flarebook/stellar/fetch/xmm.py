@@ -14,6 +14,7 @@ from urllib.parse import urlencode
 
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
 from flarebook.io.download import AbsentError, BadReply, Headers, receive, retrying
 from flarebook.io.download_log import DownloadLog
 from flarebook.io.services import address
@@ -28,6 +29,7 @@ _EXPOSURES = ("S", "U")
 _EPIC_CURVE = r"P{}(M1|M2|PN)[SU]\d\d\dSRCTSR[0-9A-Z]{{4}}\.FTZ"
 
 
+@checks_types
 def fetch_xmm(out: str | Path, observations: str | Sequence[str]) -> pd.DataFrame:
     """Download the EPIC source light curves of XMM-Newton observations.
 

@@ -5,6 +5,8 @@ from pathlib import Path
 
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
+from flarebook.io.arguments import Quantity
 from flarebook.io.files import Tables, TableSource
 from flarebook.run.errors import ConfigError
 from flarebook.run.provenance import reported, rows_left_out, summed
@@ -26,6 +28,7 @@ FEWEST_INJECTIONS = 100
 _MOST_INJECTIONS = 1_000_000
 
 
+@checks_types
 def ffd(
     paths: Tables,
     *,
@@ -40,7 +43,7 @@ def ffd(
     threshold: float = CANDIDATE_PROBABILITY,
     injections: int | None = None,
     seed: int = 0,
-    bin_seconds: float = 500,
+    bin_seconds: float | Quantity = 500,
     band_kev: Band | None = None,
     columns: Mapping[str, str] | None = None,
     strict: bool = False,

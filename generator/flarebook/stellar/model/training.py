@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
 from flarebook.learn.boosting import BoostedTrees
 from flarebook.run.arrays import Floats
 from flarebook.run.cache import cached_map
@@ -83,6 +84,7 @@ _TREES: dict[str, Any] = {
 }
 
 
+@checks_types
 def train(
     data: Path | str | None = None, *, curves: int = SHIPPED_CURVES, seed: int = 0
 ) -> FlareModel:
@@ -106,6 +108,7 @@ def train(
     return fit_model(training_examples(data, curves, seed, shapes), seed)
 
 
+@checks_types
 def train_on_simulations(
     curves: int = SHIPPED_CURVES, *, seed: int = 0, shapes: Path | str | None = None
 ) -> FlareModel:

@@ -25,7 +25,7 @@ from flarebook.io.values import plain_ids
 from flarebook.run.arrays import Bools
 from flarebook.run.batch_sizes import batch_sizes
 from flarebook.run.cache import cached, cached_items, cached_stream, is_caching, lasting_batches
-from flarebook.run.errors import InputError, wrong_type
+from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out, summed
 from flarebook.stellar.curves import FLUX, LUMINOSITY, UNKNOWN_UNIT, Curves
 from flarebook.stellar.read import cameras, large_tables
@@ -82,10 +82,6 @@ def stream_batches(
     """
     bin_seconds = bin_width(bin_seconds)
     band_kev = None if band_kev is None else energy_band(band_kev)
-    if not isinstance(columns, Mapping | None):
-        raise wrong_type("columns", columns, 'a dictionary, such as {"rate": "net_rate"}')
-    if not isinstance(region, str | os.PathLike | None):
-        raise wrong_type("region", region, "the path of a region file")
     if region is not None and not Path(region).is_file():
         raise InputError(Path(region), "no such file", "Check the path of the region")
     facts, left_out = load_sources(sources, columns) if find_tables(sources) else (None, [])

@@ -10,6 +10,8 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
+from flarebook.io.argument_types import checks_types
+from flarebook.io.arguments import Quantity
 from flarebook.io.files import Tables, TableSource
 from flarebook.io.writing import write_whole
 from flarebook.run.arrays import Floats
@@ -51,13 +53,14 @@ class _CurveTimes(NamedTuple):
     phases: list[_Phase]
 
 
+@checks_types
 def gti(
     paths: Tables,
     out: Path | str | None = None,
     *,
     model: FlareModel | Path | str | None = None,
     threshold: float = CANDIDATE_PROBABILITY,
-    bin_seconds: float = 500,
+    bin_seconds: float | Quantity = 500,
     band_kev: Band | None = None,
     columns: Mapping[str, str] | None = None,
     sources: Tables = (),
