@@ -54,4 +54,4 @@ def test_the_interval_of_a_difference_holds_the_truth_with_few_flaring_regions()
 
 
 def test_the_widening_turns_the_bootstraps_interval_of_a_mean_into_students():
-    assert bootstrap.widening(10) == pytest.approx(2.262 / 1.960 * np.sqrt(10 / 9), abs=1e-3)
+    assert bootstrap.widening(10, 10) == pytest.approx(2.262 / 1.960 * np.sqrt(10 / 9), abs=1e-3)

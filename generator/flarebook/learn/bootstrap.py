@@ -16,7 +16,7 @@ FEWEST_EVENT_UNITS = 5
 """With fewer regions, stars or days that hold an event, no method can be ranked: one that is
 better in all of four is so by chance one time in 16, and resampling them cannot show it."""
 _BOUNDS = (0.025, 0.975)
-_FEWEST_EFFECTIVE_UNITS = 3  # the factor of `widening` grows without bound towards one unit
+_FEWEST_EFFECTIVE = 3  # the factor of `widening` grows without bound towards one unit
 _MOST_UNITS = 5000  # the weights then take 40 MB
 
 
@@ -68,15 +68,20 @@ class Resamples:
         measured = ratio(placed[:, outcomes].sum(axis=1, keepdims=True), outcomes.sum())
         return ratio(of_events, events) + ratio(of_others, others) - measured
 
-    def count_units(self, rows: Ints, outcomes: Bools) -> tuple[int, float]:
-        """How many units hold the rarer outcome, and how many equal blocks that evidence is worth.
+    def count_units(self, rows: Ints, outcomes: Bools) -> tuple[int, float, float]:
+        """How many units hold the rarer outcome, and how many equal blocks they are worth.
 
-        The second is Kish's effective sample size, (Σ n)² / Σ n², for n such rows in each block.
+        With f such rows in each block, that is (Σ f)² / Σ f² for a mean (Kish), and (Σ f²)² / Σ f⁴
+        for its variance (Satterthwaite), since a few very active regions dominate that. Days in
+        a run are far less alike than a region's rows, so there the first serves for both.
         """
         sides = [self.units[rows[outcomes]], self.units[rows[~outcomes]]]
-        in_blocks = [np.bincount(units // self.block) for units in sides]
-        effective = [counts.sum() ** 2 / max((counts**2).sum(), 1) for counts in in_blocks]
-        return min(len(np.unique(units)) for units in sides), min(effective)
+        in_blocks = [np.bincount(units // self.block).astype(float) for units in sides]
+        for_mean, for_variance = (
+            min((f**power).sum() ** 2 / max((f ** (2 * power)).sum(), 1) for f in in_blocks)
+            for power in (1, 2 if self.block == 1 else 1)
+        )
+        return min(len(np.unique(units)) for units in sides), for_mean, for_variance
 
     def _totals_by_outcome(
         self, rows: Ints, values: Floats | Bools, outcomes: Bools
@@ -109,14 +114,15 @@ def resample_blocks(rows: int, length: int, rng: np.random.Generator) -> Resampl
     return Resamples(np.arange(rows) // bundle, weights.astype(float), length)
 
 
-def widening(units: float) -> float:
-    """By what factor the bootstrap understates a 95% interval from so few independent units.
+def widening(for_mean: float, for_variance: float) -> float:
+    """By what factor the bootstrap understates a 95% interval from few independent units.
 
     It divides the variance by n and not by n − 1, and takes no account of Student's t. The factor
-    is √(n / (n − 1)) · t / z (Hesterberg 2015): 1.22 for 10 units, and 1.02 for 100.
+    is √(n / (n − 1)) · t / z (Hesterberg 2015): 1.22 for 10 equal units, and 1.02 for 100. The
+    arguments are the effective numbers of `count_units`.
     """
-    count, level = max(units, _FEWEST_EFFECTIVE_UNITS), _BOUNDS[1]
-    return float(np.sqrt(count / (count - 1)) * stdtrit(count - 1, level) / ndtri(level))
+    count, freedom = max(for_mean, _FEWEST_EFFECTIVE), max(for_variance - 1, _FEWEST_EFFECTIVE)
+    return float(np.sqrt(count / (count - 1)) * stdtrit(freedom, _BOUNDS[1]) / ndtri(_BOUNDS[1]))
 
 
 def interval(draws: pd.DataFrame, name: str) -> pd.DataFrame:

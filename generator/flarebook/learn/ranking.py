@@ -101,9 +101,9 @@ def evaluate(
     """
     at = np.broadcast_to(thresholds, len(trials))
     counts = np.array([resamples.count_units(trial.rows, trial.outcomes) for trial in trials])
-    units, effective_units = np.median(counts, axis=0)
+    units, *effective_units = np.median(counts, axis=0)
     table = score_table(trials, at).set_index("method")
-    evaluation = Evaluation(table, {}, int(units), bootstrap.widening(effective_units))
+    evaluation = Evaluation(table, {}, int(units), bootstrap.widening(*effective_units))
     for score in resampled:
         draws = [_draws(score, *each, resamples) for each in zip(trials, at, strict=True)]
         by_method = pd.DataFrame(mean_of_known(draws).T, columns=table.index)
