@@ -83,16 +83,24 @@ class Learner:
     def _tune(self, training: Training) -> Settings:
         rows = len(training.labels)
         thinned = training.among(np.arange(0, rows, math.ceil(rows / TUNING_ROWS)))
-        return min(
-            self.grid,
-            key=lambda own: held_out_brier(replace(self.adjusted(**own), grid=()), thinned),
-        )
+        candidates = [replace(self.adjusted(**own), grid=()) for own in self.grid]
+        fold_of = _folds(thinned, TUNING_FOLDS)
+        errors = [_brier_on_folds(each, thinned, fold_of) for each in candidates]
+        return self.grid[int(np.argmin(errors))]
 
 
 def held_out_brier(learner: Learner, training: Training, folds: int = TUNING_FOLDS) -> float:
     """The Brier score when every group is forecast from the other folds."""
-    rng = stream(training.seed, "tuning")
-    fold_of = stratified_folds(training.labels, folds, rng, training.groups)
+    return _brier_on_folds(learner, training, _folds(training, folds))
+
+
+def _folds(training: Training, count: int) -> Ints:
+    return stratified_folds(
+        training.labels, count, stream(training.seed, "tuning"), training.groups
+    )
+
+
+def _brier_on_folds(learner: Learner, training: Training, fold_of: Ints) -> float:
     error = 0.0
     for held in (fold_of == fold for fold in np.unique(fold_of) if fold_of.any()):
         found = learner.forecast(training.among(~held), training.features[held])

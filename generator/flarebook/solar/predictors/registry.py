@@ -38,8 +38,9 @@ def to_model_scale(rows: pd.DataFrame, names: Sequence[str]) -> pd.DataFrame:
 
     Nothing is learnt from the data, so each row's values depend on that row alone.
     """
-    scaled = rows[list(names)].astype(float)
-    for name in PREDICTORS.keys() & set(names):
-        if negligible := PREDICTORS[name].negligible:
-            scaled[name] = np.sign(scaled[name]) * np.log10(1 + scaled[name].abs() / negligible)
-    return scaled
+    values = rows[list(names)].astype(float).to_numpy(copy=True)
+    for place, name in enumerate(names):
+        if name in PREDICTORS and (negligible := PREDICTORS[name].negligible):
+            column = values[:, place]
+            values[:, place] = np.sign(column) * np.log10(1 + np.abs(column) / negligible)
+    return pd.DataFrame(values, rows.index, list(names), copy=False)

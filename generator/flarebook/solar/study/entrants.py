@@ -119,12 +119,14 @@ def _with_history(sample: Sample, has_rival: bool, split: Split) -> dict[str, Tr
     ours, every_input = held_out_forecasts(sample, split), sample.every_input
     has_rival &= every_input.shape[1] > len(sample.scope.predictors)
     rival = {"logit_history": Learner.of("logit")} if has_rival else {}
+    sides = standardise(every_input[split.train], every_input[split.test])  # once for all targets
     trials = {}
     for target in sample.scope.targets:
+        task = Task(every_input, sample.outcomes(target), sample.groups, lambda *_: sides)
         known = {"flarebook": ours[target]}
         if target in sample.persistence:
             known["persistence"] = sample.persistence[target].iloc[split.test]
-        trial = run_trial(rival, Task(every_input, sample.outcomes(target), sample.groups), split)
+        trial = run_trial(rival, task, split)
         forecasts = {name: np.asarray(values, np.float32) for name, values in known.items()}
         trials[target] = replace(trial, probabilities=forecasts | trial.probabilities)
     return trials

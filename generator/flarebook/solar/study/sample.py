@@ -119,7 +119,8 @@ def held_out_forecasts(sample: Sample, split: Split) -> dict[str, Floats]:
     model = Forecaster.fit(scope, train, levels, sample.cadence_hours, ["sharp,flares"])
     needed = ["sharp"] * (not model.rests_on(test)["sharp"].all())
     needed += ["summary,flares", "summary"] * ("spot_area" in train)
-    model = model.joined(Forecaster.fit(scope, train, levels, sample.cadence_hours, needed))
+    if needed:
+        model = model.joined(Forecaster.fit(scope, train, levels, sample.cadence_hours, needed))
     times = sample.rows["time"].iloc[split.test] if "time" in sample.rows else None
     return {target: model.probability(test, target, times).to_numpy() for target in scope.targets}
 
