@@ -12,7 +12,7 @@ import pandas as pd
 
 from flarebook.io.files import TableSource
 from flarebook.io.tables import Table, open_table
-from flarebook.io.values import clean_text, numbers, times
+from flarebook.io.values import clean_text, numbers, plain_ids, times
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 
@@ -193,10 +193,10 @@ def _read_key(key: str, cells: pd.Series, source: Path | str) -> pd.Series:
         return _times(cells, source)
     if key == "issued":
         return times(cells, source)
-    if key == "method":
-        return clean_text(cells)
-    if key == "protocol":
-        return clean_text(cells).str.lower()
+    if key in ("method", "protocol"):
+        codes, distinct = pd.factorize(cells, use_na_sentinel=False)
+        names = plain_ids(pd.Series(distinct))
+        return (names if key == "method" else names.str.lower()).take(codes).set_axis(cells.index)
     values = numbers(cells, source)
     if (is_broken := values % 1 > 0).any():
         cause = f"{values[is_broken].iloc[0]:g} in column `{cells.name}` is not a whole number"

@@ -210,6 +210,9 @@ def _comparable(
     rows = sum(len(trial.rows) for trial in kept)
     if not any(trial.outcomes.any() and not trial.outcomes.all() for trial in kept):
         cause = f"the {rows:,} row(s) left to score do not hold both an event and a non-event"
+        issued = pd.concat([pd.DataFrame(trial.probabilities) for trial in trials]).count()
+        if issued.min() < issued.max():
+            cause += f". `{issued.idxmin()}` has the fewest forecasts: {issued.min():,}"
         raise InputError(source, cause, "Give a longer period, fewer methods, or --no-common")
     unshared = sum(len(trial.rows) for trial in trials) - rows
     return kept, rows_left_out(source, "not every method forecast it", unshared)
