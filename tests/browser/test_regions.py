@@ -134,6 +134,11 @@ def test_any_forecast_is_explained(page, results, axe, tmp_path):
     highest = own["p_m1"].idxmax()
     assert [*saved["shap"]] == pytest.approx([*results.shap["m1"].loc[highest, INPUTS]], abs=1e-3)
     assert [*saved["value"]] == pytest.approx([*results.inputs.loc[highest]], rel=6e-3)
+    keys = 377, own["time"][highest].isoformat(), "m1"
+    assert tuple(saved[["harpnum", "time", "target"]].iloc[0]) == keys
+    figure = download(page, "reasons", tmp_path, "svg").read_text("utf-8")
+    assert "HARP 377: M1+" in figure and "Orange raises" in figure
+    assert f"{abs(largest):.2f}<" in figure
 
     drag(page, "#fb-forecasts", (300, 100), (600, 102))
     zoomed = axis_range(page, "#fb-forecasts")

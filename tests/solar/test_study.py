@@ -266,6 +266,7 @@ def test_the_pages_set_our_tables_beside_the_papers(results):
     tss = ours.set_index("threshold").loc[0.15, "tss"]
     assert f"{tss:.2f}\N{NO-BREAK SPACE}(0.74)" in ranking  # the forest in the paper's Table 2
     assert all(f"Table {number}." in ranking for number in ("2", "3", "C3", "C4"))
+    assert "The method called “Flarebook” is" in markdown_of(report, "index.md")
     importance = results.importance.query("target == 'c1'")
     r = np.corrcoef(importance["fisher"], importance["gini"])[0, 1]
     assert f"r = {r:.2f}; the paper found 0.74" in markdown_of(report, "solar/predictors.md")

@@ -133,7 +133,9 @@ def candidate_verdict(rows: pd.DataFrame) -> str:
         return f"There are too few events to tell whether {name} helps."
     if helped.empty:
         best = rows.loc[rows["bss_difference"].idxmax()]
-        return f"{name} helps no method by more than chance. The largest gain is {_gain(best)}."
+        sentence = f"{name} helps no method by more than chance. The largest gain is {_gain(best)}."
+        caveat = " That is too little beside the control, or as the best of several methods."
+        return sentence + (caveat if best["bss_difference_low"] > 0 else "")
     # A gain for a weak method may only restore what the strongest knows already.
     best = rows.loc[rows["bss_without"].idxmax()]
     which = "every method" if len(helped) == len(rows) else listed(map(_label, helped["method"]))

@@ -7,6 +7,7 @@ import pandas as pd
 from markupsafe import Markup
 
 from flarebook.learn.methods import describe_method
+from flarebook.learn.split_forecasts import is_split_unknown
 from flarebook.site.charts.kit import Chart
 from flarebook.site.charts.solar import differences
 from flarebook.site.colours import colour_of
@@ -44,11 +45,11 @@ def _against(
 ) -> tuple[Chart, pd.DataFrame, str]:
     """The figure, and the table's rows and caption."""
     rows = pairs[pairs["against"] == against].sort_values("bss_difference", ascending=False)
+    rows = rows.sort_values("method", key=lambda names: names.map(is_split_unknown), kind="stable")
     # The baselines are so far behind that they would squeeze the others together.
     is_baseline = rows["method"].map(lambda name: describe_method(name).family == "baseline")
-    chart = differences(
-        rows if is_baseline.all() else rows[~is_baseline], f"Score less that of {label}"
-    )
+    drawn = rows[~is_baseline & ~rows["method"].map(is_split_unknown)]
+    chart = differences(drawn if len(drawn) else rows, f"Score less that of {label}")
     return chart, rows, f"{where}, against {label}: paired differences, with 95% intervals."
 
 

@@ -49,7 +49,11 @@
     const [base, total] = ["base", "total"].map((it) => exact(content[`${it}_${name}`], chosen));
     const saved = `harp-${id}-${name}-${addressed(content.time[chosen])}`;
     const time = dateText(content.time[chosen]);
-    const keys = { harpnum: Number(id), time, target: name };
+    const keys = {
+      harpnum: Number(id),
+      time: savedCell({ kind: "date" }, content.time[chosen]),
+      target: name,
+    };
     const subject = `HARP ${id}: ${label} flare, forecast at ${time} UTC`;
     return { name: saved, subject, keys, base, total, shares, features: features.length };
   }
