@@ -22,7 +22,7 @@ from flarebook.learn.trials import Task, run_trials, training_rates, without_fai
 from flarebook.run.arrays import Floats, Ints
 
 _ARMS = ("with", "without", "shuffled")
-_LEVEL = 0.975
+_LEVEL = 0.95
 
 
 @dataclass(frozen=True)
@@ -133,7 +133,7 @@ def _are_all_clear(gains: Floats, draws: pd.DataFrame) -> np.ndarray:
     """Whether each method's gain is above 0, allowing for the number of methods that were tried.
 
     A gain, in units of its deviation, must exceed what the luckiest method reaches by chance in
-    97.5% of the resamples: the max-t rule of Westfall and Young (1993).
+    95% of the resamples: the max-t rule of Westfall and Young (1993).
     """
     deviations = draws.std().replace(0, np.nan)
     luckiest = ((draws - gains) / deviations).max(axis="columns")
