@@ -112,6 +112,27 @@ def test_repeats_are_averaged_and_a_forecast_without_a_split_is_not_ranked():
     assert (found["repeats"].iloc[0], found["bss"].iloc[0]) == (2, pytest.approx(expected))
 
 
+@pytest.mark.parametrize("header", ["side", "Split", "set"])
+def test_rows_that_a_model_learned_from_are_left_out_and_counted(header):
+    sides = np.repeat(["Train", "val", "test"], 120)
+    found = verify(WIDE.assign(**{header: sides}), "observed")
+    assert found["bss"].iloc[0] == pytest.approx(skill(WIDE["good"][240:], WIDE["observed"][240:]))
+    assert [each.rows for each in found.attrs["left_out"]] == [240]
+
+
+def test_a_lead_in_hours_and_a_valid_date_mean_the_same_in_every_reader():
+    table = pd.DataFrame({"date": WIDE["date"] - pd.Timedelta("2D"), "valid_date": WIDE["date"]})
+    table = table.assign(p_m1=WIDE["good"], lead_hours=48)
+    issued = read_issued(table)[0]
+    assert list(issued["date"]) == list(WIDE["date"]) and set(issued["lead_days"]) == {2}
+    with_short_lead = pd.concat([table, table.assign(lead_hours=6)])
+    found = verify(with_short_lead, events=EVENTS)
+    assert list(found["lead_days"]) == [0.25, 2]
+    np.testing.assert_allclose(found["bss"], skill(WIDE["good"], WIDE["observed"]))
+    with pytest.raises(InputError, match="not a whole number of days"):
+        read_issued(with_short_lead)
+
+
 def test_the_outcomes_name_tells_which_class_is_meant():
     both = LONG.rename(columns={"observed": "observed_m1"}).assign(p_c1=0.9, observed_c1=1)
     pd.testing.assert_frame_equal(
@@ -126,6 +147,12 @@ def test_the_outcomes_name_tells_which_class_is_meant():
         (WIDE.rename(columns={"good": "p_m1", "poor": "p_x1"}), "which of `p_m1`, `p_x1`"),
         (LONG.rename(columns={"method": "source"}), "If `source` tells them apart, rename it"),
         (LONG.assign(method=["Good", *LONG["method"][1:]]), "`Good` has the fewest forecasts: 1"),
+        (LONG.rename(columns={"method": "code"}).drop(columns="date"), "If `code` tells them"),
+        (
+            pd.concat([WIDE.assign(size="C"), WIDE.assign(size="M", observed=1 * (CHANCE > 0.8))]),
+            "If `size` tells them apart",
+        ),
+        (WIDE.assign(good=WIDE["good"] - 0.05), "`good` has -0.0.*Clip"),
         (LONG.drop(columns="method"), "nothing tells whose they are"),
         (
             LONG.assign(observed=np.roll(LONG["observed"], 1) * (LONG.index > 9)),

@@ -16,8 +16,17 @@ from flarebook.io.values import clean_text, numbers, plain_ids, times
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 
-_DAYS = ("date", "valid_date", "day")
-_MOMENTS = ("time", "t_rec", "true_time", "datetime", "timestamp", "valid_time")
+SIDE_HEADERS = ("side", "split", "set", "subset", "partition")
+"""The headers of a column that says on which side of a split each row is."""
+SIDE_SPELLINGS = {
+    **dict.fromkeys(("train", "training"), "train"),
+    **dict.fromkeys(("validation", "val", "valid", "dev"), "validation"),
+    **dict.fromkeys(("test", "testing"), "test"),
+}
+
+# Beside a `valid_date`, a column `date` is the day of issue.
+_DAYS = ("valid_date", "date", "day")
+_MOMENTS = ("valid_time", "time", "t_rec", "true_time", "datetime", "timestamp")
 _HEADERS = {
     "method": ("method", "model", "forecaster"),
     "protocol": ("protocol",),
@@ -29,7 +38,7 @@ _HEADERS = {
 }
 """For each key but `time`, the headers that it may have. The first that is present is taken."""
 _KEYS_ONLY_IF_TEXT = ("model", "forecaster", "day")  # numbers there may be forecasts or a count
-_UNSCORED_SIDES = ("train", "training", "validation")
+_HOURS = ("h", "hr", "hrs", "hour", "hours")
 _PERCENT = 100
 _PERCENT_IN_HEADER = re.compile(r"(?i)%|\b(?:percent|pct)\b")
 _OF_A_CLASS = re.compile(r"p_([a-z]\d)|([a-z]\d)\+\(0_24hr\)")
@@ -71,7 +80,7 @@ class ForecastTable:
         return bool(_PERCENT_IN_HEADER.search(header) or has_signs)
 
     def stated_numbers(self, name: str) -> pd.Series:
-        """A column of forecasts as written. A negative value means that none was issued."""
+        """A column of forecasts as written. A code such as −1 or −999 means no forecast."""
         cells = self.others.series(name)
         if _is_numeric(cells):
             values = cells.astype(float)
@@ -83,6 +92,12 @@ class ForecastTable:
             if is_mixed and not _PERCENT_IN_HEADER.search(header):
                 cause = f"in column `{name}`, some values have a percent sign and some have none"
                 raise InputError(self.source, cause, "Write them all one way")
+        # A code is one value, even if it is −0.01. Several small negative values are forecasts, as
+        # of a linear model, and leaving them out would leave out the quietest days.
+        if len(small := values[values.between(-1, 0, inclusive="neither")].unique()) > 1:
+            cause = f"column `{name}` has {small[0]:g} and {small[1]:g}, which are no probabilities"
+            cure = "Clip forecasts to the range 0 to 1, and write a missing one as -1 or not at all"
+            raise InputError(self.source, cause, cure)
         return values.where(values >= 0)
 
     def probabilities(self, name: str, *, percent: bool = False, cure: str = "") -> pd.Series:
@@ -105,7 +120,7 @@ def open_forecasts(
 ) -> ForecastTable:
     """Read a table's keys. `names` are other columns to look for, and `columns` the user's map.
 
-    Where a column `side` tells, only the test rows are kept, unless `every_side` is set.
+    Rows that the table marks as training or validation rows are left out, unless `every_side`.
     """
     headers = [*_DAYS, *_MOMENTS, *(each for own in _HEADERS.values() for each in own)]
     known = dict.fromkeys([*headers, *(each for name in names for each in spellings(name))], ())
@@ -115,11 +130,11 @@ def open_forecasts(
     if not len(table):
         raise InputError(table.source, "it has no rows", "Check that the file is whole")
     left_out: LeftOut = []
-    if "side" in table and not every_side:
-        table = _test_rows(table)
+    if not every_side:
+        table, left_out = _test_rows(table)
     found = _key_columns(table, names)
     keys = pd.DataFrame(
-        {key: _read_key(key, table.series(name), table.source) for key, name in found.items()},
+        {key: _read_key(key, name, table) for key, name in found.items()},
         index=pd.RangeIndex(len(table)),
     )
     if "time" in keys and not (is_dated := keys["time"].notna().to_numpy()).all():
@@ -165,11 +180,20 @@ def once_each(
     return distinct
 
 
-def _test_rows(table: Table) -> Table:
-    is_kept = ~clean_text(table.series("side")).str.lower().isin(_UNSCORED_SIDES).to_numpy()
-    if not is_kept.any():
-        raise InputError(table.source, "none of its rows is on the test side", "Forecast those")
-    return table if is_kept.all() else table.rows(is_kept)
+def _test_rows(table: Table) -> tuple[Table, LeftOut]:
+    """The table without the rows that a model was trained or tuned on."""
+    left_out = []
+    for name in (name for name in SIDE_HEADERS if name in table):
+        sides = clean_text(table.series(name)).str.lower().map(SIDE_SPELLINGS)
+        is_seen = sides.isin(["train", "validation"]).to_numpy()
+        if is_seen.all():
+            cause = f"by its column `{name}`, none of its rows is on the test side"
+            raise InputError(table.source, cause, "Forecast the test rows, or remove that column")
+        if is_seen.any():
+            reason = f"`{name}` marks it as a training or validation row"
+            left_out += rows_left_out(table.source, reason, is_seen.sum())
+            table = table.rows(~is_seen)
+    return table, left_out
 
 
 def _key_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
@@ -188,7 +212,8 @@ def _key_columns(table: Table, names: Sequence[str]) -> dict[str, str]:
     return {key: name for key, name in found.items() if name}
 
 
-def _read_key(key: str, cells: pd.Series, source: Path | str) -> pd.Series:
+def _read_key(key: str, name: str, table: Table) -> pd.Series:
+    cells, source = table.series(name), table.source
     if key == "time":
         return _times(cells, source)
     if key == "issued":
@@ -198,8 +223,10 @@ def _read_key(key: str, cells: pd.Series, source: Path | str) -> pd.Series:
         names = plain_ids(pd.Series(distinct))
         return (names if key == "method" else names.str.lower()).take(codes).set_axis(cells.index)
     values = numbers(cells, source)
-    if (is_broken := values % 1 > 0).any():
-        cause = f"{values[is_broken].iloc[0]:g} in column `{cells.name}` is not a whole number"
+    if key == "lead_days":
+        return values / 24 if table.units.get(name, "").lower() in _HOURS else values
+    if (is_fraction := values % 1 > 0).any():
+        cause = f"{values[is_fraction].iloc[0]:g} in column `{cells.name}` is not a whole number"
         raise InputError(source, cause, "Correct the cell, or rename the column")
     return values
 

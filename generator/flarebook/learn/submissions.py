@@ -23,6 +23,7 @@ SCOPES = ("target", "window_hours", "lead_days")
 """Forecasts that differ in one of these answer different questions, and are scored apart."""
 _REGIONS = ("region", "noaa_ar")
 _IDENTITY = ("time", "harpnum", "row", "group")
+_MOST_VARIANTS = 12  # a column with more values names cases, and not methods or classes
 _WHOSE = ["method", "protocol", "repeat"]
 _CHECK_NAMES = "Check the names given as --observed, --column and --group"
 _TELL_APART = "Keep one, or add a column that tells them apart, such as `method` or `region`"
@@ -228,13 +229,18 @@ def _identified(
     label = pd.util.hash_pandas_object(others, index=False) if len(others.columns) else 0
     rows, labelled = rows.assign(label=label).astype({"label": "int64"}), [*names, "label"]
     if not has_identity:
+        if not has_methods and (column := _repeats_the_outcomes(rows, others)):
+            raise _pooled([column], source)
         return rows.assign(place=rows.groupby(labelled, dropna=False).cumcount())
     distinct = rows.drop_duplicates()
     if not (is_shared := distinct.duplicated(names, keep=False)).any():
         return distinct.drop(columns="label")
     is_usual = is_shared.mean() > 1 / 2
+    if is_usual and (column := _repeats_the_keys(distinct[names], others)):
+        raise _pooled([column], source)
     if is_usual and "observed" in rows:
-        _refuse_hidden_methods(distinct, names, others, source)
+        if distinct.groupby(names, dropna=False)["observed"].nunique().max() <= 1:
+            raise _pooled(list(others), source)  # different regions would differ in outcome
         if not has_methods and distinct.duplicated(labelled, keep=False).mean() > 1 / 2:
             # Many forecasts a day, such as one for each region. Two of them may well be equal.
             return rows.assign(place=rows.groupby(labelled, dropna=False).cumcount())
@@ -247,17 +253,42 @@ def _can_label(name: str, cells: pd.Series, has_methods: bool) -> bool:
     return not (counts_rows(cells) or is_measured or class_of(name))
 
 
-def _refuse_hidden_methods(
-    rows: pd.DataFrame, keys: list[str], others: pd.DataFrame, source: Path | str
-) -> None:
-    """Rows that always share their date's outcome are methods or leads, and must not be pooled."""
-    if rows.groupby(keys, dropna=False)["observed"].nunique().max() > 1:
-        return
-    which = f"one of {quoted(others)}" if len(others.columns) > 1 else quoted(others)
+def _repeats_the_keys(keys: pd.DataFrame, others: pd.DataFrame) -> str | None:
+    """A column with a few values, each of which comes once for nearly every date.
+
+    Regions appear and vanish, so such a column holds methods, classes or leads.
+    """
+    dates = len(keys.drop_duplicates())
+    for name, cells in others.loc[keys.index].items():
+        counts = cells.value_counts()
+        is_on_every_date = 2 <= len(counts) <= _MOST_VARIANTS and counts.min() > 0.9 * dates
+        if is_on_every_date and not keys.assign(variant=cells).duplicated().any():
+            return str(name)
+    return None
+
+
+def _repeats_the_outcomes(rows: pd.DataFrame, others: pd.DataFrame) -> str | None:
+    """In a table without dates, a column whose every value has the same list of outcomes."""
+    if "observed" not in rows:
+        return None
+    for name, cells in others.items():
+        if 2 <= cells.nunique() <= _MOST_VARIANTS:
+            lists = {tuple(own.dropna()) for _, own in rows["observed"].groupby(cells)}
+            if len(lists) == 1 and len(lists.pop()) > _MOST_VARIANTS:
+                return str(name)
+    return None
+
+
+def _pooled(columns: Sequence[str], source: Path | str) -> InputError:
+    """The error for rows of different methods, classes or leads, which must not be pooled."""
+    which = f"one of {quoted(columns)}" if len(columns) > 1 else quoted(columns)
     which = f"If {which} tells them apart, rename it" if which else "Tell them apart by a column"
-    cure = f"{which} `method` or `lead_days`; give a column of regions as --group. For a file"
-    cause = "it has several forecasts of each outcome, and nothing tells whose they are"
-    raise InputError(source, cause, f"{cure} for each method, give the outcomes as --events")
+    cure = (
+        f"{which} `method`, `target`, `lead_days` or `repeat`; give a column of regions as "
+        "--group. For a file for each method, give the outcomes as --events"
+    )
+    cause = "it has several forecasts of each case, and nothing tells whose they are"
+    return InputError(source, cause, cure)
 
 
 def _check_percent(found: Sequence[_Found]) -> None:

@@ -50,8 +50,8 @@ def verify(
 ) -> pd.DataFrame:
     """Score probability forecasts of a yes-or-no event, one row a method, best BSS first.
 
-    An empty or negative value is no forecast. Each `protocol` and each `lead_days` of a table is
-    scored apart, and scores are means over its `repeat`s.
+    An empty cell, or a code such as −1, is no forecast. Each `protocol` and each `lead_days` of a
+    table is scored apart, and scores are means over its `repeat`s.
 
     Args:
         paths: Tables with a column for each method, or with a column `method`; or, with `events`,
@@ -180,7 +180,8 @@ def _comparisons(given: Submissions) -> Iterator[tuple[dict[str, Any], list[Tria
     scopes = [name for name in SCOPES if name in given.cases]
     outcomes = given.cases["observed"].fillna(False).to_numpy(bool)
     forecasts = given.forecasts.join(given.cases[scopes], on="case")
-    forecasts = forecasts.astype({name: int for name in scopes if name == "lead_days"})
+    if "lead_days" in scopes and (forecasts["lead_days"] % 1 == 0).all():
+        forecasts = forecasts.astype({"lead_days": int})
     for values, rows in forecasts.groupby(scopes) if scopes else [((), forecasts)]:
         by_method = rows.groupby("method", sort=False, observed=True)
         methods = [SplitForecasts.of(str(name), own) for name, own in by_method]

@@ -67,6 +67,9 @@ def _read(source: TableSource, columns: Mapping[str, str] | None) -> tuple[pd.Da
         cure = "Name the chances of a flare of each class or above p_c1, p_m1 and p_x1"
         raise InputError(name, "it has no column of forecasts", cure)
     keys = table.keys.reindex(columns=["lead_days", "issued"]).fillna({"lead_days": 1})
+    if (keys["lead_days"] % 1 > 0).any():
+        cause = "it has a lead that is not a whole number of days"
+        raise InputError(name, cause, "Keep the forecasts for 1, 2 and 3 days ahead")
     found = keys.astype({"issued": "datetime64[us]"}).assign(
         method=table.methods(_method_of(name)), date=day_forecast(table.keys["time"]), **chances
     )

@@ -9,25 +9,23 @@ import pandas as pd
 from flarebook.io.files import find_files
 from flarebook.io.tables import TABLE_SUFFIXES, read_table
 from flarebook.io.values import clean_text, numbers, times
-from flarebook.learn.forecast_table import once_each
+from flarebook.learn.forecast_table import SIDE_HEADERS, SIDE_SPELLINGS, once_each
 from flarebook.learn.splits import Split, split_by, stream
 from flarebook.run.arrays import Ints
 from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar.forecast.history import HOUR
 from flarebook.solar.read.regions import HARP_ALIASES
-from flarebook.solar.split_settings import SIDES, Period, SplitSettings
+from flarebook.solar.split_settings import Period, SplitSettings
 from flarebook.solar.study.protocols import is_usable, shared_regions
 from flarebook.solar.study.row_keys import places_in_sample
 from flarebook.solar.study.sample import Sample
 
 _SOURCE = "solar.split"
 _ALIASES = HARP_ALIASES | {
-    "side": ("split", "set", "subset", "partition"),
+    "side": SIDE_HEADERS,
     "time": ("t_rec", "true_time", "timestamp", "datetime"),
 }
-_SPELLINGS = {side: side for side in SIDES} | {"training": "train", "testing": "test"}
-_SPELLINGS |= dict.fromkeys(("val", "valid", "dev"), "validation")
 
 
 @dataclass(frozen=True)
@@ -141,10 +139,10 @@ def _sides_from_tables(
 
 def _spelled(cells: pd.Series, file: Path) -> pd.Series:
     words = clean_text(cells).str.lower()
-    if unknown := set(words.dropna()) - set(_SPELLINGS):
+    if unknown := set(words.dropna()) - set(SIDE_SPELLINGS):
         cause = f"{min(unknown)!r} in column `side` is no side of a split"
         raise InputError(file, cause, "Write train, validation or test")
-    return words.map(_SPELLINGS).astype("str").rename("side")
+    return words.map(SIDE_SPELLINGS).astype("str").rename("side")
 
 
 def _rows_named(table: pd.DataFrame, sample: Sample, keys: pd.DataFrame, file: Path) -> pd.Series:
