@@ -13,9 +13,8 @@ from scipy.special import expit
 
 from flarebook.learn import ablation, bootstrap, ranking, splits
 from flarebook.learn.comparison import score_table
-from flarebook.learn.fitting import Learner
+from flarebook.learn.fitting import Learner, Task
 from flarebook.learn.trial import Trial
-from flarebook.learn.trials import Task
 from flarebook.run.arrays import Floats
 from flarebook.run.parallel import workers
 
@@ -76,7 +75,9 @@ def coverage(runs: int = 1000) -> None:
         for _ in range(runs):
             trial = two_forecasters(rng, make(rng, count), base, shared)
             if not (found := ranking.evaluate([trial], resamples, threshold)).too_few_events:
-                _, low, high = found.gaps(["keen"], ["dull"]).to_numpy().reshape(3, 3).T
+                _, low, high = (
+                    found.paired_differences(["keen"], ["dull"]).to_numpy().reshape(3, 3).T
+                )
                 results.append([found.event_units, *((low <= truth) & (truth <= high))])
         print(f"{count} {kind}", np.mean(results, axis=0).round(3), flush=True)
 

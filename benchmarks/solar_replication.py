@@ -18,11 +18,10 @@ from sklearn.model_selection import StratifiedKFold
 from sklearn.svm import SVC
 from threadpoolctl import threadpool_limits
 
-from flarebook.learn.fitting import Learner
+from flarebook.learn.fitting import Learner, Task, run_trial
 from flarebook.learn.methods.svm import CALIBRATION_FOLDS
 from flarebook.learn.scores import probability_scores
 from flarebook.learn.splits import Split, halves, stream
-from flarebook.learn.trials import Task, run_trial
 from flarebook.run.arrays import Bools, Floats
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study.paper import settings_for

@@ -3,8 +3,7 @@ import pytest
 from scipy.special import expit
 
 from flarebook.learn import ablation, splits
-from flarebook.learn.fitting import Learner
-from flarebook.learn.trials import Task
+from flarebook.learn.fitting import Learner, Task
 from flarebook.run.parallel import workers
 
 GROUPS = np.arange(60).repeat(12)

@@ -4,10 +4,9 @@ import pytest
 from threadpoolctl import threadpool_limits
 
 from flarebook.learn import bootstrap, comparison, ranking, splits
-from flarebook.learn.fitting import Learner
+from flarebook.learn.fitting import Learner, Task, run_trials
 from flarebook.learn.scores import probability_scores
 from flarebook.learn.trial import Trial
-from flarebook.learn.trials import Task, run_trials
 from flarebook.run.cache import caching
 from flarebook.run.parallel import workers
 

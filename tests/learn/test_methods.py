@@ -14,8 +14,8 @@ from sklearn.model_selection import PredefinedSplit
 from sklearn.svm import SVC
 from sklearn.utils.estimator_checks import check_estimator
 
-from flarebook.learn.fitting import Learner, Training
-from flarebook.learn.importance import fisher_scores
+from flarebook.learn.explain import fisher_scores
+from flarebook.learn.fitting import Learner, Task, Training, run_trial
 from flarebook.learn.methods import METHODS
 from flarebook.learn.methods.lm import LinearProbability
 from flarebook.learn.methods.mlp import network
@@ -26,7 +26,6 @@ from flarebook.learn.prepare import standardise
 from flarebook.learn.regression import fit_binary, with_intercept
 from flarebook.learn.scores import probability_scores
 from flarebook.learn.splits import Split, stratified_folds
-from flarebook.learn.trials import Task, run_trial
 
 FITTED = {name: Learner.of(name) for name, method in METHODS.items() if method.make}
 RNG = np.random.default_rng(0)

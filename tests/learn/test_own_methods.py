@@ -8,13 +8,12 @@ from pydantic import ValidationError
 from sklearn.naive_bayes import GaussianNB
 
 from flarebook.learn import methods
-from flarebook.learn.fitting import Learner
+from flarebook.learn.fitting import Learner, Task, run_trials, without_failures
 from flarebook.learn.splits import halves, stream
-from flarebook.learn.trials import Task, run_trials, without_failures
 from flarebook.run.cache import caching
 from flarebook.run.parallel import workers
 from flarebook.solar.settings import SolarSettings
-from flarebook.solar.study.entrants import chosen_methods
+from flarebook.solar.study.methods import chosen_methods
 
 RNG = np.random.default_rng(0)
 FEATURES = RNG.normal(size=(300, 3))

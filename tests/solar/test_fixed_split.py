@@ -9,7 +9,7 @@ from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.parallel import workers
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study.plan import plan_study
-from flarebook.solar.study.run import carry_out
+from flarebook.solar.study.run import run_solar_study
 from report_pages import markdown_of, partial_report
 from toy_archive import HOUR, toy_tables, write_toy
 
@@ -37,7 +37,7 @@ def test_no_label_and_no_history_crosses_a_date(tmp_path):
     assert crossing(found) == len(RECORDS) - len(split.train) - len(split.test) > 0
     shared = {*RECORDS["HARPNUM"][split.train]} & {*RECORDS["HARPNUM"][split.test]}
     with workers(1):
-        results = carry_out(found)
+        results = run_solar_study(found)
     assert results.protocols == ("regions", "rows", "future", "fixed")
     assert set(results.scores.query("protocol == 'fixed'")["shared_regions"]) == {len(shared)}
     page = markdown_of(partial_report(solar=results), "solar/ranking.md")

@@ -8,7 +8,7 @@ from flarebook.run.errors import ConfigError, InputError
 from flarebook.run.parallel import workers
 from flarebook.solar.columns import describe
 from flarebook.solar.study.plan import plan_study
-from flarebook.solar.study.run import carry_out
+from flarebook.solar.study.run import run_solar_study
 from report_pages import markdown_of, partial_report
 from toy_archive import HOUR, toy_tables, write_toy
 
@@ -34,7 +34,7 @@ def plan(folder, records=OWN, **given):
 
 def study(folder, **given):
     with workers(1):
-        return carry_out(plan(folder, **given))
+        return run_solar_study(plan(folder, **given))
 
 
 @pytest.fixture(scope="module")

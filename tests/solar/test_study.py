@@ -14,13 +14,13 @@ from flarebook.solar.columns import describe
 from flarebook.solar.forecast.regions import forecast
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study import paper
-from flarebook.solar.study.entrants import fit_methods, task_of, tune
+from flarebook.solar.study.archive_forecasts import score_archive
+from flarebook.solar.study.methods import fit_methods, task_of, tune
 from flarebook.solar.study.outside import OutsideForecasts
 from flarebook.solar.study.plan import plan_study
 from flarebook.solar.study.protocols import draw_splits
-from flarebook.solar.study.run import carry_out
+from flarebook.solar.study.run import run_solar_study
 from flarebook.solar.study.sample import level_labels
-from flarebook.solar.study.scoring import score_archive
 from report_pages import markdown_of, partial_report
 from toy_archive import HOUR, toy_tables, write_toy
 
@@ -29,7 +29,7 @@ RECORDS, FLARES = toy_tables()
 
 def study(settings):
     with workers(1):
-        return carry_out(plan_study(settings, seed=0, simulated=False))
+        return run_solar_study(plan_study(settings, seed=0, simulated=False))
 
 
 def sample_of(settings):

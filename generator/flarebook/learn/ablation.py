@@ -14,11 +14,10 @@ import numpy as np
 import pandas as pd
 
 from flarebook.learn import bootstrap, ranking
-from flarebook.learn.fitting import Learner
+from flarebook.learn.fitting import Learner, Task, run_trials, training_rates, without_failures
 from flarebook.learn.prepare import normal_scores, standardise
 from flarebook.learn.splits import Split, stream
 from flarebook.learn.trial import Trial
-from flarebook.learn.trials import Task, run_trials, training_rates, without_failures
 from flarebook.run.arrays import Floats, Ints
 
 _ARMS = ("with", "without", "shuffled")
@@ -87,8 +86,8 @@ def summary(fitted: Sequence[list[Trial]], task: Task, splits: Sequence[Split]) 
     own, plain, control = ([f"{arm}:{method}" for method in methods] for arm in _ARMS)
     bss, draws = found.scores["bss"], found.draws["bss"]
     table = pd.DataFrame({"bss_without": bss[plain].array, "bss_with": bss[own].array}, methods)
-    table = table.join(found.gaps(own, plain).set_axis(methods))
-    over_control = found.gaps(own, control).filter(like="bss_").set_axis(methods)
+    table = table.join(found.paired_differences(own, plain).set_axis(methods))
+    over_control = found.paired_differences(own, control).filter(like="bss_").set_axis(methods)
     table = table.join(
         over_control.rename(columns=lambda n: n.replace("difference", "over_shuffled"))
     )

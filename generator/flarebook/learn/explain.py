@@ -1,7 +1,7 @@
-"""What one feature does to boosted trees: permutation importance and ICE curves.
+"""How much each feature matters: Fisher scores, Gini and permutation importance, and ICE curves.
 
-With its other features fixed, a row's log-odds is a step function of the one that varies. Working
-out that function once makes each permutation a look-up, with the same result as predicting anew.
+For boosted trees, a row's log-odds is a step function of one feature while the others are fixed.
+That function is computed once, so each permutation is a look-up that equals a new prediction.
 """
 
 from collections.abc import Iterator, Sequence
@@ -14,6 +14,8 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.inspection import partial_dependence
 
 from flarebook.learn.boosting import BoostedTrees
+from flarebook.learn.methods.rf import Forest
+from flarebook.learn.scores import ratio
 from flarebook.run.arrays import Bools, Floats, Ints
 
 _ICE_POINTS = 30
@@ -132,3 +134,16 @@ def _responses(model: BoostedTrees, features: pd.DataFrame) -> Iterator[tuple[st
         part = by_row.T.astype(float) @ (by_step * model.value[tree, leaf][paths, None])
         present = part[np.arange(len(part)), _Response(cuts, part).step(columns[index])]
         yield name, _Response(cuts, part + (unchanged - present)[:, None])
+
+
+def fisher_scores(features: Floats, labels: Bools) -> Floats:
+    """The spread between the classes' means over that within them (Chen and Lin 2006)."""
+    classes = features[labels], features[~labels]
+    between = sum((rows.mean(axis=0) - features.mean(axis=0)) ** 2 for rows in classes)
+    return ratio(between, sum(rows.var(axis=0, ddof=1) for rows in classes))
+
+
+def gini_importance(features: Floats, labels: Bools, seed: int, split_features: int) -> Floats:
+    """Each feature's share of the impurity that a random forest's splits remove."""
+    forest = Forest(split_features=split_features, random_state=seed)
+    return forest.fit(features, labels).feature_importances_

@@ -71,14 +71,16 @@ class Evaluation:
     def differences(self, against: str) -> pd.DataFrame:
         """By method: its BSS, TSS and AUC less those of `against`, with 95% intervals."""
         methods = list(self.scores.index)
-        return self.gaps(methods, [against] * len(methods)).set_axis(self.scores.index)
+        return self.paired_differences(methods, [against] * len(methods)).set_axis(
+            self.scores.index
+        )
 
     def all_differences(self) -> pd.DataFrame:
         """`against`, `method` and the `differences`, for every two methods in both orders."""
         pairs = pd.DataFrame(permutations(self.scores.index, 2), columns=["against", "method"])
-        return pairs.join(self.gaps(list(pairs["method"]), list(pairs["against"])))
+        return pairs.join(self.paired_differences(list(pairs["method"]), list(pairs["against"])))
 
-    def gaps(self, methods: list[str], rivals: list[str]) -> pd.DataFrame:
+    def paired_differences(self, methods: list[str], rivals: list[str]) -> pd.DataFrame:
         """The `DIFFERENCE_COLUMNS`, with a row for each method and the rival in the same place."""
         parts = []
         for score in PAIRED_SCORES:

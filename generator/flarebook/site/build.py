@@ -29,7 +29,7 @@ from flarebook.site.report import Report
 from flarebook.solar.scoreboard.run import run_outlook
 from flarebook.solar.service.today import forecast_today
 from flarebook.solar.study.plan import plan_study
-from flarebook.solar.study.run import carry_out
+from flarebook.solar.study.run import run_solar_study
 from flarebook.stellar.read.region_files import catalog_partner
 from flarebook.stellar.study.run import run_study
 
@@ -119,7 +119,7 @@ def _run_studies(config: Config, *, simulated: bool, strict: bool) -> dict[str, 
 
     plan = run(plan_study, config.solar)
     outlook, stellar = run(run_outlook, config.outlook), run(run_study, config.stellar)
-    solar = carry_out(plan) if plan else None
+    solar = run_solar_study(plan) if plan else None
     stop_workers()
     models = (solar.forecaster if solar else None, outlook.model if outlook else None)
     today = forecast_today(config.today, *models) if config.today else None

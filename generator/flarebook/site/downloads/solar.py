@@ -7,8 +7,8 @@ from flarebook.site.downloads import CATALOG, SUMMARY, Download
 from flarebook.site.glossary import describe_solar
 from flarebook.site.report import Report
 from flarebook.solar.goes import CLASS_MEANING
+from flarebook.solar.study.archive_forecasts import shap_table
 from flarebook.solar.study.results import SolarResults
-from flarebook.solar.study.scoring import shap_table
 
 _BAND = "GOES 1-8 Angstrom"
 _PARQUET = (".parquet",)

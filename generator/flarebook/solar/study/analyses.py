@@ -11,15 +11,14 @@ import numpy as np
 import pandas as pd
 
 from flarebook.learn.comparison import peak_table
-from flarebook.learn.fitting import Learner
-from flarebook.learn.importance import fisher_scores, gini_importance
+from flarebook.learn.explain import fisher_scores, gini_importance
+from flarebook.learn.fitting import Learner, Task, run_trial, without_failures
 from flarebook.learn.splits import Split, stream
 from flarebook.learn.trial import Trial
-from flarebook.learn.trials import Task, run_trial, without_failures
 from flarebook.run.arrays import Floats, Ints
 from flarebook.run.cache import cached, cached_map
 from flarebook.solar.study import paper
-from flarebook.solar.study.entrants import Comparison
+from flarebook.solar.study.methods import Comparison
 
 _SMALLEST_TRAINING = 125  # with fewer rows, a rare class is mostly absent
 _ELIMINATION_NETWORK = {"size": 4}  # as in the paper's appendix B

@@ -16,7 +16,7 @@ from flarebook.solar.archive.assemble import Archive, load_archive
 from flarebook.solar.predictors.registry import PREDICTORS, to_model_scale
 from flarebook.solar.read.sharp import KEY
 from flarebook.solar.settings import SolarSettings
-from flarebook.solar.study.entrants import Comparison
+from flarebook.solar.study.methods import Comparison
 from flarebook.solar.study.protocols import is_usable
 from flarebook.solar.study.sample import Sample
 

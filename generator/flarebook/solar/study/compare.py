@@ -6,15 +6,15 @@ import pandas as pd
 
 from flarebook.learn import bootstrap, composite, ranking
 from flarebook.learn import comparison as summaries
+from flarebook.learn.fitting import training_rates, unconverged_fits
 from flarebook.learn.methods import describe_method
 from flarebook.learn.split_forecasts import is_split_unknown
 from flarebook.learn.splits import stream
 from flarebook.learn.trial import Trial
-from flarebook.learn.trials import training_rates, unconverged_fits
 from flarebook.run.arrays import Bools
 from flarebook.solar.clock import is_at_cadence
 from flarebook.solar.study import paper
-from flarebook.solar.study.entrants import Comparison, as_text
+from flarebook.solar.study.methods import Comparison, as_text
 from flarebook.solar.study.sample import Sample
 
 _RIVAL_FAMILIES = {"ml": ["statistics"], "statistics": ["ml"], "contributed": ["ml", "statistics"]}

@@ -1,4 +1,7 @@
-"""The comparison sample as files for a model that is trained elsewhere."""
+"""The comparison sample as files for a model that is trained elsewhere.
+
+Each row has a window of its past: its HARP's records at even steps, up to the row's own time.
+"""
 
 import json
 import shutil
@@ -16,8 +19,7 @@ from flarebook.run.errors import ConfigError
 from flarebook.solar.columns import describe
 from flarebook.solar.forecast.history import HOUR
 from flarebook.solar.forecast.region_inputs import on_model_scale, trend_names
-from flarebook.solar.study.baselines import BASELINES, baseline_table
-from flarebook.solar.study.entrants import fit_methods
+from flarebook.solar.study.methods import BASELINES, baseline_table, fit_methods
 from flarebook.solar.study.outside import OutsideForecasts
 from flarebook.solar.study.plan import Plan
 from flarebook.solar.study.protocols import (
@@ -26,12 +28,13 @@ from flarebook.solar.study.protocols import (
     splits_table,
     validation_rows,
 )
-from flarebook.solar.study.windows import RecordFinder, usual_step
 
 MANIFEST = "dataset.json"
 FILES = ("rows.parquet", "splits.parquet", "baselines.parquet", "windows.npy", "mask.npy", MANIFEST)
 _VALUES_AT_ONCE = 4_000_000
 _BYTES_A_VALUE = 5  # four in the windows, and one in the mask
+_SECOND = pd.Timedelta(seconds=1)
+_MINUTE = 60
 
 
 @dataclass(frozen=True)
@@ -185,3 +188,34 @@ def _described(name: str) -> dict[str, str]:
     if declared is None:
         return {"name": name, "unit": "", "meaning": "Copied from the input table."}
     return {"name": name, "unit": declared.unit, "meaning": declared.meaning}
+
+
+def usual_step(rows: pd.DataFrame) -> pd.Timedelta | None:
+    """The commonest time between a HARP's records, to the minute."""
+    steps = rows.groupby("harpnum")["record_time"].diff().dt.round("min")
+    steps = steps[steps > pd.Timedelta(0)]
+    return steps.mode().iloc[0] if len(steps) else None
+
+
+class RecordFinder:
+    """Finds records in an archive whose rows go by HARP and then by time."""
+
+    def __init__(self, rows: pd.DataFrame, step: pd.Timedelta, steps: int) -> None:
+        self.step = int(step / _SECOND)
+        self.offsets = self.step * np.arange(1 - steps, 1)
+        """In seconds: from the oldest step to the row's own time, which is 0."""
+        seconds = ((rows["record_time"] - rows["record_time"].min()) / _SECOND).to_numpy(np.int64)
+        # The HARPs are laid end to end on one clock, further apart than any window reaches.
+        spacing = seconds.max() + self.step * (steps + 1)
+        self.clock = pd.factorize(rows["harpnum"])[0] * spacing + seconds
+
+    def windows(self, rows: Ints) -> Ints:
+        """For each of these rows and each step, the archive's row that fills it, or −1.
+
+        That is the HARP's last record up to the step's time, if it is under half a step old. A
+        past step also takes a record that is stamped within the next minute, as clocks differ.
+        """
+        wanted = self.clock[rows, None] + self.offsets
+        slack = np.where(self.offsets < 0, min(_MINUTE, self.step // 2), 0)
+        found = np.searchsorted(self.clock, wanted + slack, side="right") - 1
+        return np.where((found >= 0) & (wanted - self.clock[found] < self.step / 2), found, -1)

@@ -17,8 +17,8 @@ from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar.forecast.history import HOUR
 from flarebook.solar.read.regions import HARP_ALIASES
 from flarebook.solar.split_settings import Period, SplitSettings
+from flarebook.solar.study.input_tables import places_in_sample
 from flarebook.solar.study.protocols import is_usable, shared_regions
-from flarebook.solar.study.row_keys import places_in_sample
 from flarebook.solar.study.sample import Sample
 
 _SOURCE = "solar.split"

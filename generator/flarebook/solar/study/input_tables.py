@@ -1,10 +1,15 @@
-"""What the user's tables of records hold beyond the archive: their own keys, and unused columns."""
+"""The user's own keys for the archive's rows, and the columns of their tables that nothing uses.
+
+The archive converts times to UTC and sorts its rows. Downloads also carry the keys as the user
+wrote them, so that they can be joined to the user's tables.
+"""
 
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from flarebook.io.files import attempt, find_files, format_suffix
@@ -25,6 +30,8 @@ from flarebook.solar.settings import SolarSettings
 
 _OTHER_KEYWORDS = ("quality", "crval1", "crval2", "crln_obs", "lat", "lon", "unnamed:_0", "")
 _MOST_NAMED = 30
+# A record's own clock is up to 37 s ahead of UTC, and records are at least 12 minutes apart.
+_SAME_RECORD = pd.Timedelta(minutes=2)
 
 
 @dataclass(frozen=True)
@@ -102,3 +109,32 @@ def _unused(parts: Sequence[_Part]) -> LeftOut:
     source = f"column{'s' * (len(names) > 1)} {listed}{more} of solar.sharp"
     reason = "only these values are unused, since neither `predictors` nor `candidates` names them"
     return rows_left_out(source, reason, sum(part.rows for part in parts if part.unused))
+
+
+def row_keys(rows: pd.DataFrame, written: AsWritten) -> pd.DataFrame:
+    """`harpnum` and `time`, with `row` if either is unknown, and the user's own `t_rec` if any."""
+    keys = rows.filter(["harpnum", "time"])
+    if keys.shape[1] < 2:
+        is_traced = written.row_numbers is not None and len(written.row_numbers) == len(rows)
+        keys = keys.assign(row=written.row_numbers if is_traced else rows.index + 1)
+    if "time" in rows and len(written.record_times):
+        keys = keys.assign(t_rec=rows["time"].map(written.record_times))
+    return keys
+
+
+def places_in_sample(theirs: pd.DataFrame, keys: pd.DataFrame) -> Ints:
+    """Where each of their rows stands among the `keys`, or −1. A time may be in UTC or TAI."""
+    if "row" in keys:
+        return pd.Index(keys["row"]).get_indexer(theirs["row"])
+    named = theirs[["harpnum", "time"]].reset_index(drop=True)
+    distinct = named.dropna().drop_duplicates().sort_values("time")
+    ours = keys[["harpnum", "time"]].astype(named.dtypes).assign(place=np.arange(len(keys)))
+    nearest = pd.merge_asof(
+        distinct,
+        ours.sort_values("time"),
+        on="time",
+        by="harpnum",
+        tolerance=_SAME_RECORD,
+        direction="nearest",
+    )
+    return named.merge(nearest, how="left")["place"].fillna(-1).to_numpy(int)

@@ -22,7 +22,7 @@ from flarebook.learn.trial import Trial
 from flarebook.run.errors import InputError
 from flarebook.run.provenance import LeftOut, rows_left_out
 from flarebook.solar.settings import SolarSettings
-from flarebook.solar.study.row_keys import places_in_sample
+from flarebook.solar.study.input_tables import places_in_sample
 
 _KEY = ["method", "protocol", "repeat", "case"]
 

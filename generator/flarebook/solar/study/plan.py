@@ -16,9 +16,8 @@ from flarebook.solar.forecast.region_inputs import inputs_of
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study.candidates import check_candidates, load_candidates
 from flarebook.solar.study.fixed_split import FixedSplit, fix_split
-from flarebook.solar.study.input_tables import read_as_written
+from flarebook.solar.study.input_tables import read_as_written, row_keys
 from flarebook.solar.study.protocols import make_splits
-from flarebook.solar.study.row_keys import row_keys
 from flarebook.solar.study.sample import Sample, comparison_sample, level_labels, scope_of
 
 _ROWS_AT_ONCE = 200_000

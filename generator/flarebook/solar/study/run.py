@@ -7,29 +7,28 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from flarebook.learn.fitting import training_rates
 from flarebook.learn.splits import Split
-from flarebook.learn.trials import training_rates
 from flarebook.run.cache import cached, cached_map
 from flarebook.run.parallel import stop_workers
 from flarebook.run.progress import stage
 from flarebook.run.provenance import LeftOut, file_skipped
 from flarebook.solar.study import analyses, paper
-from flarebook.solar.study.baselines import baseline_table
+from flarebook.solar.study.archive_forecasts import forecast_archive
 from flarebook.solar.study.candidates import try_candidates
 from flarebook.solar.study.compare import Tables, compare, midnights
-from flarebook.solar.study.entrants import Comparison, fit_methods, task_of
+from flarebook.solar.study.methods import Comparison, baseline_table, fit_methods, task_of
 from flarebook.solar.study.outside import OutsideForecasts, read_forecasts
 from flarebook.solar.study.plan import Plan
 from flarebook.solar.study.protocols import draw_splits, labelled_keys, shared_regions, splits_table
 from flarebook.solar.study.results import SolarResults
 from flarebook.solar.study.sample import describe_sample
-from flarebook.solar.study.scoring import forecast_archive
 
 _Part = tuple[dict[str, str], Tables]
 """Parts of the results' tables, with the target and protocol that they are of."""
 
 
-def carry_out(plan: Plan) -> SolarResults:
+def run_solar_study(plan: Plan) -> SolarResults:
     """Compare the methods on the sample, and forecast every row of the archive."""
     archive, sample, scope = plan.archive, plan.sample, plan.sample.scope
     keys = plan.keys.loc[sample.rows.index]

@@ -7,12 +7,11 @@ import pandas as pd
 
 from flarebook.learn import bootstrap, precision, ranking
 from flarebook.learn.choice import Choice
-from flarebook.learn.fitting import Learner
+from flarebook.learn.fitting import Learner, Task, run_trials, unconverged_fits, without_failures
 from flarebook.learn.methods import METHODS, describe_method
 from flarebook.learn.prepare import normal_scores, standardise
 from flarebook.learn.splits import stream
 from flarebook.learn.trial import Trial
-from flarebook.learn.trials import Task, run_trials, unconverged_fits, without_failures
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.cache import cached
 from flarebook.run.provenance import LeftOut, file_skipped

@@ -12,7 +12,7 @@ from flarebook.site.downloads.solar import downloads as solar_downloads
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study.outside import read_forecasts
 from flarebook.solar.study.plan import plan_study
-from flarebook.solar.study.run import carry_out
+from flarebook.solar.study.run import run_solar_study
 from report_pages import markdown_of, partial_report
 from toy_archive import toy_tables, write_toy
 
@@ -30,7 +30,7 @@ def plan(folder, flares=FLARES, **given):
 
 def study(folder, **given):
     with workers(1):
-        return carry_out(plan(folder, **given))
+        return run_solar_study(plan(folder, **given))
 
 
 def scores_of(results, method):

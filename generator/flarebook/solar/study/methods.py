@@ -8,13 +8,20 @@ import numpy as np
 import pandas as pd
 
 from flarebook.learn.choice import Choice
-from flarebook.learn.fitting import Learner, Training, held_out_brier
+from flarebook.learn.fitting import (
+    Learner,
+    Task,
+    Training,
+    held_out_brier,
+    run_trial,
+    run_trials,
+    without_failures,
+)
 from flarebook.learn.method import Settings
 from flarebook.learn.methods import METHODS
 from flarebook.learn.prepare import standardise
 from flarebook.learn.splits import Split
 from flarebook.learn.trial import Trial
-from flarebook.learn.trials import Task, run_trial, run_trials, without_failures
 from flarebook.run.cache import cached_map
 from flarebook.solar.settings import SolarSettings
 from flarebook.solar.study import paper
@@ -24,6 +31,7 @@ from flarebook.solar.study.sample import Sample, held_out_forecasts
 _ON_REQUEST = ("additive",)
 _ALWAYS = ("climatology", "persistence", "flarebook")
 """The baselines, and the model that scores the catalog: no score can be read without them."""
+BASELINES = ("flarebook", "logit_history", "logit", "persistence", "climatology")
 
 
 @dataclass(frozen=True)
@@ -130,3 +138,30 @@ def _with_history(sample: Sample, has_rival: bool, split: Split) -> dict[str, Tr
         forecasts = {name: np.asarray(values, np.float32) for name, values in known.items()}
         trials[target] = replace(trial, probabilities=forecasts | trial.probabilities)
     return trials
+
+
+def baseline_table(labelled: pd.DataFrame, comparisons: Sequence[Comparison]) -> pd.DataFrame:
+    """`method`, `repeat`, the sample's `labelled` rows and `p_<target>`, under one protocol.
+
+    `comparisons` has one for each target.
+    """
+    first = comparisons[0].trials
+    methods = [
+        name
+        for name in BASELINES
+        if all(name in each.trials[0].probabilities for each in comparisons)
+    ]
+    rows = np.concatenate([trial.rows for trial in first])
+    repeats = np.repeat(np.arange(len(first), dtype=np.int32), [len(t.rows) for t in first])
+    whose = {
+        "method": pd.Categorical(methods, BASELINES).repeat(len(rows)),
+        "repeat": np.tile(repeats, len(methods)),
+    }
+    chances = {
+        f"p_{each.target}": np.concatenate(
+            [trial.probabilities[name] for name in methods for trial in each.trials]
+        )
+        for each in comparisons
+    }
+    named = labelled.drop(columns="t_rec", errors="ignore").take(np.tile(rows, len(methods)))
+    return pd.DataFrame(whose).join(named.reset_index(drop=True)).assign(**chances)
