@@ -18,6 +18,8 @@ from flarebook.learn.trial import Trial
 from flarebook.run.arrays import Floats
 from flarebook.run.parallel import workers
 
+SEED = 90210
+"""The tests' rules were designed on other seeds. Change it after any change to them."""
 ROWS_A_REGION = 30
 CANDIDATE_ROWS = 12
 LEARNERS = {
@@ -61,7 +63,7 @@ def coverage(runs: int = 1000) -> None:
         *(("regions", *case) for case in ((30, -4.0), (100, -4.5), (250, -4.5), (40, -2.0))),
         *(("days", *case) for case in ((100, -1.5), (365, -3.5), (1460, -2.0))),
     ]:
-        rng, threshold = splits.stream(1, kind, count), expit(base + 1)
+        rng, threshold = splits.stream(SEED, kind, count), expit(base + 1)
         make, shared, vast = (
             (of_regions, 3, 200_000) if kind == "regions" else (of_days, 1, 4 * 10**6)
         )
@@ -84,7 +86,7 @@ def coverage(runs: int = 1000) -> None:
 
 def tried(run: int, weight: float, repeats: int, regions: int) -> pd.DataFrame:
     """One candidate with this weight in the log-odds. Every third is constant in each region."""
-    rng = splits.stream(run, "candidate", repeats, regions)
+    rng = splits.stream(SEED, "candidate", run, repeats, regions)
     series = of_regions(rng, regions, CANDIDATE_ROWS)
     groups = np.arange(regions).repeat(CANDIDATE_ROWS)
     known = np.column_stack([series(1) for _ in range(4)])

@@ -1,8 +1,8 @@
-"""What one more feature adds to each method: the same splits, fitted with it and without it.
+"""An ablation test: each method is fitted with and without one feature, on the same splits.
 
-A useless feature can still raise a score. It dilutes a forest's choice of splits, starts a network
-elsewhere, or tells the groups apart. So each method is also fitted with a control: the same values,
-shuffled between the groups.
+A useless feature can still raise a score, because it changes which splits a forest tries and the
+starting weights of a network. So each method is also fitted with a control, in which the feature's
+values are shuffled between the groups. These three fits are the *arms* of the test.
 """
 
 import operator
@@ -21,7 +21,7 @@ from flarebook.learn.trial import Trial
 from flarebook.run.arrays import Floats, Ints
 
 _ARMS = ("with", "without", "shuffled")
-_LEVEL = 0.95
+_CONFIDENCE = 0.95
 
 
 @dataclass(frozen=True)
@@ -92,7 +92,7 @@ def summary(fitted: Sequence[list[Trial]], task: Task, splits: Sequence[Split]) 
         over_control.rename(columns=lambda n: n.replace("difference", "over_shuffled"))
     )
     helps = [
-        _are_all_clear(
+        _is_significant(
             bss[own].to_numpy() - bss[other].to_numpy(), draws[own] - draws[other].to_numpy()
         )
         for other in (plain, control)
@@ -108,17 +108,18 @@ def summary(fitted: Sequence[list[Trial]], task: Task, splits: Sequence[Split]) 
 
 
 def shuffled_between(groups: Ints, values: Floats, rng: np.random.Generator) -> Floats:
-    """The known values, dealt out again one whole group's run after another, in a random order.
+    """Shuffle the values between groups, keeping the order of the values within each group.
 
-    They keep their distribution and their course within a group, and lose their tie to the labels.
+    The result has the same distribution and autocorrelation, and no relation to the labels. Missing
+    values stay where they are.
     """
     known = np.flatnonzero(np.isfinite(values))
     codes = np.unique(groups[known], return_inverse=True)[1]
-    takers, givers = (
+    targets, sources = (
         known[np.argsort(rng.permutation(codes.max() + 1)[codes], stable=True)] for _ in range(2)
     )
     shuffled = values.copy()
-    shuffled[takers] = values[givers]
+    shuffled[targets] = values[sources]
     return shuffled
 
 
@@ -128,12 +129,13 @@ def _with_last_by_rank(train: Floats, test: Floats) -> tuple[Floats, Floats]:
     return standardise(both[: len(train)], both[len(train) :])
 
 
-def _are_all_clear(gains: Floats, draws: pd.DataFrame) -> np.ndarray:
+def _is_significant(gains: Floats, draws: pd.DataFrame) -> np.ndarray:
     """Whether each method's gain is above 0, allowing for the number of methods that were tried.
 
-    A gain, in units of its deviation, must exceed what the luckiest method reaches by chance in
-    95% of the resamples: the max-t rule of Westfall and Young (1993).
+    This is the one-sided max-t test of Westfall and Young (1993). With t = gain / (its bootstrap
+    standard deviation), a method's t must exceed the 95th percentile, over the draws, of the
+    largest (draw − gain) / deviation among all methods.
     """
     deviations = draws.std().replace(0, np.nan)
-    luckiest = ((draws - gains) / deviations).max(axis="columns")
-    return (gains / deviations > luckiest.quantile(_LEVEL)).to_numpy()
+    max_t = ((draws - gains) / deviations).max(axis="columns")
+    return (gains / deviations > max_t.quantile(_CONFIDENCE)).to_numpy()

@@ -19,7 +19,7 @@ from flarebook.run.errors import ModelError
 MAX_DEPTH = 6
 """The table of SHAP values grows as 4 to the power of the depth."""
 REPEATABLE: dict[str, Any] = {"deterministic": True, "force_col_wise": True, "verbosity": -1}
-"""What LightGBM needs to give the same trees on every run, in silence."""
+"""The options with which LightGBM gives the same trees on every run, and prints nothing."""
 
 _NEVER = 1e300  # a threshold that sends every row left, below a leaf that came early
 _ARRAYS = {
@@ -123,7 +123,7 @@ class BoostedTrees:
     def _copy_node(self, node: dict[str, Any], tree: int, at: int) -> None:
         splits = self.feature.shape[1]
         if at >= splits:
-            # Digits past these would only swell the model file.
+            # More digits would only enlarge the model file.
             self.value[tree, at - splits] = round(node["leaf_value"], 7)
             self.cover[tree, at - splits] = max(node.get("leaf_count", 1), 1)
         elif "leaf_value" in node:

@@ -1,4 +1,10 @@
-"""Intervals from resampling whole units: groups of rows, or runs of days."""
+"""Confidence intervals from the cluster bootstrap and the block bootstrap.
+
+Rows of one region, or of neighbouring days, are correlated, so they are resampled together. A
+*unit* is what is resampled: a region, a star or a day. A *draw* is one bootstrap resample. It is
+stored as the number of times that each unit occurs in it, so a score that is built from sums is
+computed for all draws with one matrix product.
+"""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -13,8 +19,8 @@ from flarebook.run.arrays import Bools, Floats, Ints
 
 DRAWS = 1000
 FEWEST_EVENT_UNITS = 5
-"""With fewer regions, stars or days that hold an event, no method can be ranked: one that is
-better in all of four is so by chance one time in 16, and resampling them cannot show it."""
+"""Methods are not ranked if fewer units hold an event. With four units, a method is better in all
+of them by chance one time in 16, and the bootstrap would call that difference certain."""
 _BOUNDS = (0.025, 0.975)
 _FEWEST_EFFECTIVE = 3  # the factor of `widening` grows without bound towards one unit
 _MOST_UNITS = 5000  # the weights then take 40 MB
@@ -36,28 +42,28 @@ class Resamples:
         return float(self.weights.max())
 
     def totals(self, rows: Ints, values: Floats | Bools) -> Floats:
-        """Each line of `values`, which belong to these rows, summed in every draw."""
+        """The sum of `values` [series, row] over these rows in each draw, as [series, draw]."""
         ones = (np.ones(len(rows)), (np.arange(len(rows)), self.units[rows]))
         membership = sparse.csr_array(ones, shape=(len(rows), len(self.weights)))
         sums = np.asarray(values, float) @ membership
-        # BLAS adds in an order that depends on its threads and on the other lines. On a grid of
-        # powers of two every addition is exact, so that the order cannot show.
+        # BLAS adds in an order that depends on its threads, which would change the last digits.
+        # After rounding to multiples of a power of two, every addition is exact in any order.
         largest = np.abs(sums).sum(axis=1, keepdims=True) * self._largest_weight
         step = np.spacing(2 * largest + 1)
         return (np.round(sums / step) * step) @ self.weights
 
     def brier_skill(self, rows: Ints, probabilities: Floats, outcomes: Bools) -> Floats:
-        """The BSS of each line of `probabilities`, in every draw."""
+        """The BSS of `probabilities` [method, row], as [method, draw]."""
         lines = np.vstack([np.ones(len(rows)), outcomes, (probabilities - outcomes) ** 2])
         totals = self.totals(rows, lines)
         return brier_skill(totals[2:], totals[1], totals[0])
 
     def categorical_scores(self, rows: Ints, yes: Bools, outcomes: Bools) -> dict[str, Floats]:
-        """The ACC, TSS and HSS of each line of yes-or-no forecasts, in every draw."""
+        """The ACC, TSS and HSS of yes-or-no forecasts [method, row], as [method, draw]."""
         return categorical_scores(*self._totals_by_outcome(rows, yes, outcomes))
 
     def area_under_roc(self, rows: Ints, probabilities: Floats, outcomes: Bools) -> Floats:
-        """The AUC of each line of `probabilities`, in every draw.
+        """The AUC of `probabilities` [method, row], as [method, draw].
 
         The AUC is the mean placement of the events, and also that of the non-events. A draw moves
         it by the sum of the changes in those two means (DeLong et al. 1988; for clustered rows,
@@ -69,11 +75,12 @@ class Resamples:
         return ratio(of_events, events) + ratio(of_others, others) - measured
 
     def count_units(self, rows: Ints, outcomes: Bools) -> tuple[int, float, float]:
-        """How many units hold the rarer outcome, and how many equal blocks they are worth.
+        """The number of units that hold the rarer outcome, and two effective sample sizes.
 
-        With f such rows in each block, that is (Σ f)² / Σ f² for a mean (Kish), and (Σ f²)² / Σ f⁴
-        for its variance (Satterthwaite), since a few very active regions dominate that. Days in
-        a run are far less alike than a region's rows, so there the first serves for both.
+        Let f be the number of such rows in each region or block. The effective size for a mean is
+        (Σ f)² / Σ f² (Kish 1965). For its variance it is (Σ f²)² / Σ f⁴ (Satterthwaite 1946), which
+        is smaller if a few regions have most events. Blocks of days use the first size for both,
+        because their rows are less correlated than the rows of a region.
         """
         sides = [self.units[rows[outcomes]], self.units[rows[~outcomes]]]
         in_blocks = [np.bincount(units // self.block).astype(float) for units in sides]
@@ -97,7 +104,7 @@ class Resamples:
 
 
 def resample_groups(groups: Ints, rng: np.random.Generator) -> Resamples:
-    """Draw whole groups with replacement. Very many are first bundled at random, for memory."""
+    """Draw whole groups with replacement. Over 5,000 groups are merged at random to save memory."""
     names, codes = np.unique(groups, return_inverse=True)
     count = min(len(names), _MOST_UNITS)
     weights = rng.multinomial(count, np.full(count, 1 / count), DRAWS).T

@@ -24,7 +24,7 @@ class Choice:
     module: str = ""
     """Empty for a built-in method."""
     folder: str = ""
-    """That of the configuration."""
+    """The folder of the configuration file."""
 
     def __str__(self) -> str:
         return f"{self.module}:{self.name}" if self.module else self.name
@@ -60,7 +60,7 @@ def _installed_files(module: str) -> list[Path]:
 
 @dataclass(frozen=True)
 class OwnMaker:
-    """Stands for the user's function on any worker, and in the cache's keys."""
+    """A picklable reference to the user's function. Its code's `digest` enters the cache's keys."""
 
     choice: Choice
     digest: str

@@ -1,4 +1,4 @@
-"""The tables that sum up a Monte Carlo comparison."""
+"""Tables of each method's scores, as the mean and standard deviation over the splits."""
 
 from collections.abc import Callable, Mapping, Sequence
 from functools import partial
@@ -58,7 +58,7 @@ def decision_table(trials: Sequence[Trial]) -> pd.DataFrame:
 
 
 def decisions_at(trials: Sequence[Trial], thresholds: Sequence[float]) -> pd.DataFrame:
-    """The same, with one threshold for each trial."""
+    """The columns of `decision_table`, at one given threshold for each trial."""
 
     def at(threshold: float, probabilities: Floats, outcomes: Bools) -> dict[str, Floats]:
         own = np.array([threshold])

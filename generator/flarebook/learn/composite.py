@@ -14,7 +14,11 @@ _CRITERIA = ["acc", "tss", "hss"]
 
 
 def composite_ranking(skill: pd.DataFrame) -> pd.DataFrame:
-    """Rank each method at each threshold by the mean of ACC, TSS and HSS, each scaled to 0–1."""
+    """Rank each method at each threshold by the paper's composite index (its equation D.1).
+
+    The index is the mean of (x − min x) / (max x − min x) for x = ACC, TSS and HSS. The minimum and
+    maximum are over all methods and thresholds.
+    """
     criteria = skill[_CRITERIA]
     scaled = (criteria - criteria.min()) / (criteria.max() - criteria.min())
     families = [METHODS[method].family for method in skill["method"]]

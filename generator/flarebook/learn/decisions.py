@@ -1,4 +1,4 @@
-"""For someone who must act on a probability: what a threshold catches, costs and is worth."""
+"""Hits, misses and false alarms at each threshold, and the economic value of a forecast."""
 
 import numpy as np
 import pandas as pd
@@ -50,8 +50,14 @@ def decision_table(
 def relative_value(probabilities: Floats, outcomes: Bools, ratios: Floats) -> Floats:
     """The relative economic value (Richardson 2000) of protecting whenever p ≥ cost / loss.
 
-    1 is what a perfect forecast saves, and 0 the cheaper of always and never protecting. The
-    forecast is taken at its word: no threshold is picked with the outcomes in view.
+    V = (E_reference − E_forecast) / (E_reference − E_perfect), where E is the total expense. With
+    a = cost / loss, in units of the loss:
+
+        E_forecast = a · (hits + false alarms) + misses
+        E_reference = min(a · rows, events), the cheaper of always and never protecting
+        E_perfect = a · events
+
+    The threshold is the ratio itself. It is not optimised on the outcomes.
     """
     hits, false_alarms = warnings_at(probabilities, outcomes, ratios)
     events = outcomes.sum()

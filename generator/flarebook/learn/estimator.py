@@ -1,4 +1,4 @@
-"""What Flarebook's own estimators share."""
+"""The base class that makes Flarebook's own classifiers scikit-learn estimators."""
 
 from typing import Any
 

@@ -40,7 +40,7 @@ def permutation_importance(
     rng: np.random.Generator,
     repeats: int = 50,
 ) -> pd.DataFrame:
-    """What shuffling each `feature` costs (Breiman 2001), the dearest first.
+    """The permutation importance of each `feature` (Breiman 2001), the most important first.
 
     `importance` is the mean fall in accuracy and `importance_std` its deviation over the repeats.
     `loss` is the mean rise in log-loss, which is steadier on few rows.
@@ -90,7 +90,7 @@ def ice_curves(
 
 
 class _AsClassifier(ClassifierMixin, BaseEstimator):
-    """Trees that are already grown, for scikit-learn's tools."""
+    """Wraps fitted trees, so that scikit-learn's `partial_dependence` accepts them."""
 
     def __init__(self, model: BoostedTrees) -> None:
         self.model, self.classes_ = model, np.array([False, True])
@@ -137,7 +137,11 @@ def _responses(model: BoostedTrees, features: pd.DataFrame) -> Iterator[tuple[st
 
 
 def fisher_scores(features: Floats, labels: Bools) -> Floats:
-    """The spread between the classes' means over that within them (Chen and Lin 2006)."""
+    """The Fisher score of each feature (Chen and Lin 2006).
+
+    F = [(m₁ − m)² + (m₀ − m)²] / (s₁² + s₀²), where m is the mean of all rows, and m₁, s₁², m₀ and
+    s₀² are the means and variances of the events and of the non-events.
+    """
     classes = features[labels], features[~labels]
     between = sum((rows.mean(axis=0) - features.mean(axis=0)) ** 2 for rows in classes)
     return ratio(between, sum(rows.var(axis=0, ddof=1) for rows in classes))

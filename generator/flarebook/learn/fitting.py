@@ -30,7 +30,7 @@ from flarebook.run.cache import cached_map
 # With fewer examples of either outcome there is nothing to learn but their rate.
 _FEWEST_OF_A_CLASS = 2
 TUNING_ROWS = 3000
-"""Settings are chosen on evenly spaced rows, at most so many: neighbours repeat each other."""
+"""Tuning uses at most this many evenly spaced rows, since neighbouring rows are nearly equal."""
 TUNING_FOLDS = 2
 _LONGEST_MESSAGE = 300
 
@@ -53,7 +53,7 @@ class Forecast:
     probabilities: Floats
     converged: bool = True
     chosen: Settings | None = None
-    """What a tuned method took from its grid."""
+    """The settings that a tuned method chose from its grid."""
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ def _brier_on_folds(learner: Learner, training: Training, fold_of: Ints) -> floa
 
 
 def _prepared(estimator: Any, seed: int) -> Any:
-    """Seeded wherever it has no seed of its own, and calibrated if it gives no probabilities."""
+    """The estimator with every unset `random_state` seeded, and calibrated if it needs that."""
     if not hasattr(estimator, "fit"):
         raise TypeError(f"it returned {type(estimator).__name__}, not a scikit-learn classifier")
     if hasattr(estimator, "get_params"):
@@ -148,7 +148,7 @@ class Task:
 
 
 class _OwnMethodError(Exception):
-    """Raised past the cache, so that a failure whose cause is then mended is not remembered."""
+    """A user's method failed. It is raised and not returned, so that the failure is not cached."""
 
 
 def run_trials(
@@ -156,8 +156,8 @@ def run_trials(
 ) -> list[Trial]:
     """Fit every learner on every split, in parallel, with one cache entry for each split.
 
-    A user's method has entries and tasks of its own: changing it refits nothing else, and if it
-    brings its worker down, the others' results stand.
+    A user's method is fitted and cached separately. Changing it therefore refits no other method,
+    and a crash of its process does not lose their results.
     """
     own = {name: each for name, each in learners.items() if isinstance(each.make, OwnMaker)}
     built_in = {name: each for name, each in learners.items() if name not in own}
@@ -195,15 +195,17 @@ def run_trial(learners: Mapping[str, Learner], task: Task, split: Split) -> Tria
 
 
 def without_failures(trials: Sequence[Trial]) -> tuple[list[Trial], dict[str, str]]:
-    """The trials less any method that failed in one of them, and why each first did."""
+    """Remove every method that failed in any trial. Also return each one's first error."""
     failures = {name: why for trial in reversed(trials) for name, why in trial.failures.items()}
     sound = [name for name in trials[0].probabilities if name not in failures]
     return [trial.only(sound) for trial in trials], failures
 
 
 def training_rates(task: Task, splits: Sequence[Split]) -> list[float]:
-    """The rate of events on each training side. Warning from it gives a reliable forecast its best
-    TSS, and no test row has a say in it."""
+    """The rate of events on each training side.
+
+    A reliable forecast has its highest TSS at this threshold, which depends on no test row.
+    """
     return [task.labels[split.train].mean() for split in splits]
 
 

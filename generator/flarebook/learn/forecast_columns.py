@@ -45,7 +45,7 @@ def forecast_columns(
             cause = f"column `{name}` may be a forecast of yes or no, or another outcome"
             raise InputError(table.source, cause, _NAME_THEM)
         elif values.count() > cells.count() / 2 or _is_readable(cells, table):
-            found.append(name)  # a mistyped cell is then named, and hides no method
+            found.append(name)  # reading it reports any mistyped cell, so no method is lost
         else:
             left_out += file_skipped(f"column `{name}`", "It is mostly text")
     _check_choice(table, found)
@@ -58,6 +58,7 @@ def class_of(name: str) -> str | None:
 
 
 def counts_rows(cells: pd.Series) -> bool:
+    """Whether a column numbers the rows, as the index of a saved data frame does."""
     is_whole = pd.api.types.is_integer_dtype(cells)
     return is_whole and len(cells) > 2 and bool((np.diff(cells) == 1).all())
 
@@ -77,7 +78,10 @@ def _check_choice(table: ForecastTable, found: list[str]) -> None:
 
 
 def _is_nested(says: pd.Series, outcomes: pd.Series) -> bool:
-    """Whether just one implies the other, as an M1+ flare implies a C1+. Few forecasts would."""
+    """Whether one column's events are a subset of the other's, as M1+ flares are of C1+ flares.
+
+    Such a column is more likely another outcome than a forecast.
+    """
     pairs = pd.DataFrame({"says": says, "seen": outcomes.astype(float)}).dropna()
     both, neither = ((pairs == value).all(axis="columns").sum() for value in (1, 0))
     is_within = both == pairs.sum().min() < pairs.sum().max()

@@ -101,7 +101,7 @@ class ForecastTable:
         return values.where(values >= 0)
 
     def probabilities(self, name: str, *, percent: bool = False, cure: str = "") -> pd.Series:
-        """A column of forecasts from 0 to 1. `percent` speaks for a column that does not say."""
+        """A column of forecasts from 0 to 1. `percent` applies if the column has no `%`."""
         values = self.stated_numbers(name)
         scale = _PERCENT if percent or self.says_percent(name) else 1
         if values.max() > scale:

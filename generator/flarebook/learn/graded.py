@@ -1,9 +1,12 @@
-"""Logistic models of nested events, in which each event borrows from its neighbour.
+"""Logistic models of nested events, such as flares of at least C1, M1 and X1.
 
-An event is that some quantity reaches a level, and rare events give too few examples to weigh many
-features. So each model starts from the log-odds of its neighbour, which it may shift and stretch
-freely, and pays a penalty for any other change. Every model is still linear in the features, which
-makes its SHAP values exact and all but free.
+An event is that some quantity reaches a level, and each level that has a model is a *grade*. Rare
+events give too few examples to fit many weights, so each grade is fitted from its neighbour:
+
+    logit p(grade) = a + b · logit p(neighbour) + δ · features
+
+a and b are free, and δ has a ridge penalty. Every model is linear in the features, so its exact
+SHAP values are its weights times the standardised features.
 """
 
 from collections.abc import Mapping
@@ -16,9 +19,9 @@ import pandas as pd
 from flarebook.learn.regression import fit_binary, with_intercept
 from flarebook.run.arrays import Floats, Ints
 
-_TAIL = 0.001  # of the training rows at each end; beyond it the models do not extrapolate
+_TAIL = 0.001  # features are clipped to this quantile of the training rows, at each end
 _RIDGE = 1e-3  # keeps the regression of missing features on nearly collinear ones stable
-_FEWEST_EVENTS = 10  # with fewer, a level is better told by its neighbours
+_FEWEST_EVENTS = 10  # a level with fewer events is interpolated from its neighbours
 _STORED_DIGITS = 9  # later digits depend on the machine's linear algebra
 
 
@@ -46,8 +49,9 @@ class GradedLogit:
     ) -> Self:
         """Fit complete rows. `events` has a column named by each level, with gaps where unknown.
 
-        `penalties` restrain the weights of the first grade fitted, which is the commonest event
-        that nearly every row tells of. `change_penalties` restrain their change over one level.
+        The first grade fitted is the commonest event whose outcome is known for nearly every row.
+        `penalties` are the ridge penalties on its weights, and `change_penalties` those on δ for a
+        step of one level.
         """
         low, high = np.quantile(features.to_numpy(float), [_TAIL, 1 - _TAIL], axis=0)
         design = with_intercept(features.to_numpy(float))
@@ -88,17 +92,17 @@ class GradedLogit:
         return pd.DataFrame(values, index=features.index, columns=[*self.features, "base_value"])
 
     def _deciding(self, scaled: Floats) -> Ints:
-        """For each row and grade, the grade whose model speaks for it.
+        """For each row and grade, the grade whose model is used.
 
-        An event is never likelier than one that it implies: where its own model says otherwise,
-        the commoner event's log-odds stand in, with their explanation.
+        A larger flare cannot be likelier than a smaller one. Where a grade's own model says that it
+        is, the commoner grade's log-odds and SHAP values are used.
         """
         log_odds = scaled @ self.weights.T + self.biases
         is_lowest = log_odds <= np.minimum.accumulate(log_odds, axis=1)
         return np.maximum.accumulate(is_lowest * np.arange(len(self.levels)), axis=1)
 
     def _scaled(self, features: pd.DataFrame) -> Floats:
-        """Standardised values; a missing one is what the row's other values lead one to expect."""
+        """Standardised values. A missing one is imputed by linear regression on the others."""
         values = features.reindex(columns=list(self.features)).to_numpy(float)
         scaled = (np.clip(values, self.low, self.high) - self.mean) / self.scale
         rows = np.flatnonzero(np.isnan(scaled).any(axis=1))

@@ -1,4 +1,4 @@
-"""How a method is declared."""
+"""The declaration of a method. Each file in `learn/methods` lists its own in `DECLARED`."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
@@ -36,7 +36,7 @@ class Method:
     """Takes the method's settings and returns an unfitted scikit-learn classifier, which will see
     standardised features with none missing. None for a forecast that a study makes itself."""
     settings: Settings = field(default_factory=dict)
-    """Those that hold unless a study gives others."""
+    """The defaults, which a study may override."""
     grid: tuple[Settings, ...] = ()
-    """Settings to try. With any, the method has a twin, `<name>_tuned`, that chooses among them."""
+    """Settings to try. If there are any, a second method, `<name>_tuned`, chooses among them."""
     is_tuned: bool = False

@@ -38,7 +38,7 @@ def precision_at(curve: pd.DataFrame, recall: float) -> float:
 
 
 def average_precision(scores: Floats, outcomes: Bools, weights: Floats | None = None) -> Floats:
-    """The mean over events of the precision at which each is found.
+    """AP = Σ (Rₙ − Rₙ₋₁) Pₙ, for the recall R and the precision P at each threshold n.
 
     With `weights` [row, draw], it is worked out for every draw at once, which scikit-learn
     cannot do.

@@ -1,4 +1,4 @@
-"""Changes to features before learning. Each learns from training rows alone.
+"""Preprocessing of features. Each transformation is fitted on training rows alone.
 
 The libraries are imported when first needed, since applying a model needs none of them.
 """
@@ -14,8 +14,8 @@ from flarebook.run.arrays import Bools, Floats
 _SMOTE_NEIGHBOURS = 5  # as in Chawla et al. (2002)
 _QUANTILES = 1000
 NORMAL_REACH = 3.0
-"""Normal scores end here, in deviations: a thousand quantiles tell nothing of what lies beyond."""
-# In deviations. It keeps one wild test value from overflowing single precision.
+"""Normal scores are clipped at this many standard deviations, the range of 1,000 quantiles."""
+# Test values are clipped at this many standard deviations, so that none overflows a float32.
 _FARTHEST = 1e3
 
 
@@ -66,7 +66,8 @@ def smote(features: Floats, labels: Bools, share: float, rng: np.random.Generato
     events, wanted = int(labels.sum()), round(share / (1 - share) * np.sum(~labels))
     if wanted <= events or events < 2:
         return features[:0]
-    # Nearness is judged on the scaled values alone; the others ride along with no weight.
+    # Distances use the scaled values alone. The raw values and the mask have weight 0 there, and
+    # are included so that SMOTE interpolates them.
     is_missing = ~np.isfinite(features)
     parts = [robust_scale(features, features), np.where(is_missing, 0, features), is_missing]
     nearest = NearestNeighbors(

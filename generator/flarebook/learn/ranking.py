@@ -41,7 +41,7 @@ class Evaluation:
         return self.event_units < bootstrap.FEWEST_EVENT_UNITS
 
     def with_score(self, name: str, values: pd.Series, draws: pd.DataFrame) -> "Evaluation":
-        """Add a score that the caller has computed in the same resamples."""
+        """Add a score and its draws, which are moved away from the score by the `widening`."""
         spread = (draws - values) * (np.nan if self.too_few_events else self.widening)
         return replace(
             self,
@@ -81,7 +81,7 @@ class Evaluation:
         return pairs.join(self.paired_differences(list(pairs["method"]), list(pairs["against"])))
 
     def paired_differences(self, methods: list[str], rivals: list[str]) -> pd.DataFrame:
-        """The `DIFFERENCE_COLUMNS`, with a row for each method and the rival in the same place."""
+        """The `DIFFERENCE_COLUMNS`. Row i is the scores of `methods[i]` minus `rivals[i]`."""
         parts = []
         for score in PAIRED_SCORES:
             values, draws, name = self.scores[score], self.draws[score], f"{score}_difference"
@@ -119,12 +119,12 @@ def side_by_side(evaluations: Sequence[Evaluation]) -> Evaluation:
         score: pd.concat([each.draws[score] for each in evaluations], axis="columns")
         for score in evaluations[0].draws
     }
-    richest = max(evaluations, key=lambda each: each.event_units)
-    return replace(richest, scores=pd.concat([each.scores for each in evaluations]), draws=draws)
+    largest = max(evaluations, key=lambda each: each.event_units)
+    return replace(largest, scores=pd.concat([each.scores for each in evaluations]), draws=draws)
 
 
 def _draws(score: str, trial: Trial, threshold: float, resamples: Resamples) -> Floats:
-    """A line for each method: its score on one trial, in every resample."""
+    """The score on one trial, as [method, draw]."""
     probabilities = np.array([*trial.probabilities.values()])
     if score == "bss":
         return resamples.brier_skill(trial.rows, probabilities, trial.outcomes)

@@ -1,4 +1,4 @@
-"""The penalised logistic fit that calibrations and chains of models build on."""
+"""Logistic regression with a separate ridge penalty on each coefficient."""
 
 import numpy as np
 
@@ -15,13 +15,13 @@ def with_intercept(features: Floats) -> Floats:
 
 
 def fit_binary(design: Floats, outcomes: Bools | Floats, penalty: Floats | float = 0.0) -> Floats:
-    """The coefficients that maximise the likelihood less half of `penalty` × each one squared.
+    """The coefficients β that maximise ln L(β) − ½ Σ penalty · β², for p = expit(design · β).
 
-    The link is logistic, and `outcomes` may be fractions.
+    `outcomes` may be fractions, as in Platt scaling.
     """
     from sklearn.linear_model import LogisticRegression  # applying a model must not wait for it
 
-    # scikit-learn has one penalty for all columns, so each is scaled to feel its own.
+    # scikit-learn has one penalty for all columns, so each column is scaled by 1 / √penalty.
     scale = 1 / np.sqrt(np.zeros(design.shape[1]) + penalty + LEAST_PENALTY)
     weights = None
     if outcomes.dtype != bool or outcomes.all() or not outcomes.any():

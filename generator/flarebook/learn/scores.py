@@ -1,6 +1,7 @@
 """Scores of probability forecasts of a yes-or-no event (Wilks 2011, chapter 8).
 
-A score that the outcomes leave undefined, such as skill when nothing happened, is NaN.
+A score that the outcomes leave undefined, such as skill when nothing happened, is NaN. In the
+equations, TP counts hits, FP false alarms, FN misses and TN correct rejections.
 """
 
 from typing import Any
@@ -13,7 +14,7 @@ from flarebook.run.arrays import Bools, Floats, Ints
 Counts = NDArray[Any] | np.number[Any]
 
 THRESHOLDS = np.arange(21) / 20
-"""Those of Florios et al. (2018)."""
+"""The 21 probability thresholds of Florios et al. (2018)."""
 FALSE_ALARM_GRID = np.round(np.linspace(0, 1, 101) ** 2, 4)
 """Where ROC curves are sampled: closely at low rates, where they bend."""
 BIN_CENTRES = (THRESHOLDS[:-1] + THRESHOLDS[1:]) / 2
@@ -38,7 +39,14 @@ def contingency(yes: Bools, outcomes: Bools) -> Bools:
 def categorical_scores(
     hits: Counts, false_alarms: Counts, events: Counts, others: Counts
 ) -> dict[str, Floats]:
-    """Accuracy, true skill statistic and Heidke skill score from the counts of a 2 × 2 table."""
+    """Accuracy, true skill statistic and Heidke skill score from the counts of a 2 × 2 table.
+
+        ACC = (TP + TN) / (TP + FP + FN + TN)
+        TSS = TP / (TP + FN) − FP / (FP + TN)
+        HSS = 2 (TP · TN − FP · FN) / [(TP + FN)(FN + TN) + (FP + TN)(TP + FP)]
+
+    `others` is the number of non-events. TSS and HSS are 0 without skill and 1 when perfect.
+    """
     misses, rejections = events - hits, others - false_alarms
     by_chance = events * (misses + rejections) + others * (hits + false_alarms)
     return {
@@ -64,14 +72,19 @@ def skill_profile(probabilities: Floats, outcomes: Bools) -> dict[str, Floats]:
 
 
 def brier_skill(squared_error: Floats, events: Floats, rows: Floats) -> Floats:
-    """1 − BS / BS of always forecasting the sample's own rate, from sums over the sample."""
+    """The Brier skill score against always forecasting the sample's own rate of events, r.
+
+    BSS = 1 − BS / [r (1 − r)], where BS is the mean of (probability − outcome)². The arguments are
+    sums over the sample. BSS is 1 for a perfect forecast, and has no lower limit.
+    """
     return 1 - ratio(squared_error * rows, events * (rows - events))
 
 
 def probability_scores(probabilities: Floats, outcomes: Bools) -> dict[str, float]:
     """The area under the ROC curve, the Brier score and the Brier skill score."""
     squared_error = np.sum((probabilities.astype(float) - outcomes) ** 2)
-    # Mann and Whitney's count of pairs. Importing scikit-learn for it would double `verify`'s time.
+    # The AUC is the share of pairs of an event and a non-event that are in the right order (Mann
+    # and Whitney's U). Importing scikit-learn for it would double the time that `verify` takes.
     events, others = probabilities[outcomes], np.sort(probabilities[~outcomes])
     beaten = sum(others.searchsorted(events, side).sum() for side in ("left", "right")) / 2
     return {
@@ -82,9 +95,11 @@ def probability_scores(probabilities: Floats, outcomes: Bools) -> dict[str, floa
 
 
 def placements(probabilities: Floats, outcomes: Bools) -> Floats:
-    """For each row, the share of the rows of the other outcome that it is rightly ordered against.
+    """The placement value of each row (DeLong et al. 1988).
 
-    Ties count as half. The mean over the events is the AUC, and so is that over the non-events.
+    For an event, it is the share of non-events that have a lower probability. For a non-event, it
+    is the share of events that have a higher one. Ties count as half. The mean over the events is
+    the AUC, and so is the mean over the non-events.
     """
     levels, level_of = np.unique(probabilities, return_inverse=True)
     events = np.bincount(level_of[outcomes], minlength=len(levels))

@@ -1,4 +1,4 @@
-"""Which of a method's forecasts are for which split, and whether its table can show that."""
+"""Match a method's forecasts to the splits, and mark a method that does not state its splits."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -13,8 +13,8 @@ from flarebook.run.errors import InputError
 
 ANY_PROTOCOL, ANY_REPEAT = "", -1
 SPLIT_UNKNOWN = " (split unknown)"
-"""Follows the name of a method that may have learned from its test rows. As part of the name, it
-reaches every table and figure."""
+"""Is appended to the name of a method that may have been trained on its test rows. Being part of
+the name, the mark appears in every table and figure."""
 _FEWEST_SHARED_ROWS = 10
 _NEVER_FITTED = "persistence"
 
@@ -47,7 +47,7 @@ class SplitForecasts:
             key = next((key for key in own + shared if key in self.parts), None)
             is_stated &= key is None or key in own
             found.append((self.parts[key] if key else pd.Series(dtype=float)).reindex(rows))
-        is_stated &= self.method == _NEVER_FITTED or not _is_one_model(found)
+        is_stated &= self.method == _NEVER_FITTED or not _is_copied(found)
         name = self.method + ("" if is_stated else SPLIT_UNKNOWN)
         return name, [values.to_numpy(float) for values in found]
 
@@ -70,9 +70,9 @@ def require_protocol(splits: pd.DataFrame, source: Path | str) -> None:
         raise InputError(source, "nothing tells which protocol its repeats are of", cure)
 
 
-def _is_one_model(splits: list[pd.Series]) -> bool:
+def _is_copied(splits: list[pd.Series]) -> bool:
     """Whether one set of forecasts was copied onto every split: refitted models would differ."""
     pairs = [pd.concat(pair, axis="columns", join="inner").dropna() for pair in pairwise(splits)]
     shared = np.vstack([np.empty((0, 2)), *pairs])
-    is_telling = len(shared) >= _FEWEST_SHARED_ROWS and np.ptp(shared) > 0
-    return bool(is_telling and (shared[:, 0] == shared[:, 1]).all())
+    is_enough = len(shared) >= _FEWEST_SHARED_ROWS and np.ptp(shared) > 0
+    return bool(is_enough and (shared[:, 0] == shared[:, 1]).all())

@@ -83,10 +83,10 @@ def stratified_folds(
 
     codes = np.arange(len(labels)) if groups is None else np.unique(groups, return_inverse=True)[1]
     events = np.bincount(codes, labels).astype(np.int64)
-    # Strata are dealt out in order of appearance, so that the richest groups part ways.
+    # Groups are sorted by their number of events, so that the most active go to different folds.
     order = np.lexsort((rng.random(len(events)), -events))
     fold_of = np.zeros(len(events), np.int64)
-    fold_of[order] = np.arange(len(events)) % folds  # stands if no stratum could fill every fold
+    fold_of[order] = np.arange(len(events)) % folds  # kept if no stratum can fill every fold
     if np.unique_counts(events).counts.max() >= folds:
         with warnings.catch_warnings(action="ignore", category=UserWarning):  # of small strata
             for fold, (_, held) in enumerate(StratifiedKFold(folds).split(order, events[order])):

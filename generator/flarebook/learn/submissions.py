@@ -50,7 +50,7 @@ class Submissions:
     cases: pd.DataFrame
     """`observed`, and whichever of `time`, `harpnum`, `group` and the `SCOPES` the tables have."""
     source: Path | str
-    """What to blame for a fault of the whole."""
+    """The file that an error about all the tables names."""
     left_out: LeftOut
 
 
@@ -81,8 +81,8 @@ def read_submissions(
 
 
 @dataclass(frozen=True)
-class _Found:
-    """What one table holds."""
+class _TableForecasts:
+    """The forecasts that were read from one table."""
 
     parts: list[pd.DataFrame]
     """For each column of forecasts: the keys, `method`, `probability`, and perhaps `observed`."""
@@ -138,7 +138,7 @@ def _read_outcomes(source: TableSource, request: Request) -> tuple[pd.DataFrame,
 
 def _forecasts_for(
     named: tuple[str, TableSource], *, outcomes: pd.DataFrame, request: Request
-) -> _Found:
+) -> _TableForecasts:
     """One method's table, whose outcomes are in another. Days without a time join by the day."""
     table = open_forecasts(named[1], request.columns)
     if not {"time", "row"} & set(table.keys) & set(outcomes):
@@ -151,7 +151,7 @@ def _forecasts_for(
 
 def _forecasts(
     name: str, table: ForecastTable, request: Request, *, has_events: bool = False
-) -> _Found:
+) -> _TableForecasts:
     """`name` is the table's own. If it is empty, the table's columns name its methods."""
     keys, used = _keys(table, request)
     observed, outcomes = str(request.observed), None
@@ -181,7 +181,9 @@ def _forecasts(
         own = rows.drop(columns=list(range(len(columns))))
         parts.append(own.assign(method=method, probability=rows[place]))
     has_percentages = any(top > 1 for top in largest.values())
-    return _Found(parts, table.left_out + left_out, table.source, has_percentages, like_fractions)
+    return _TableForecasts(
+        parts, table.left_out + left_out, table.source, has_percentages, like_fractions
+    )
 
 
 def _keys(table: ForecastTable, request: Request) -> tuple[pd.DataFrame, list[str]]:
@@ -220,7 +222,11 @@ def _columns(
 def _identified(
     keys: pd.DataFrame, scored: pd.DataFrame, others: pd.DataFrame, source: Path | str
 ) -> pd.DataFrame:
-    """Each forecast once, with a `label` and a `place` if the keys do not tell the rows apart."""
+    """The table's rows without repeats, each with keys that identify its case.
+
+    If the usual keys are not unique, two are added: `label`, a hash of the other columns, and
+    `place`, which counts the rows that are still alike. Ambiguous tables are refused.
+    """
     rows, names = keys.join(scored), list(keys)
     has_identity, has_methods = bool({"time", "row"} & set(keys)), "method" in keys
     if has_identity and not rows.duplicated(names).any():
@@ -248,7 +254,7 @@ def _identified(
 
 
 def _can_label(name: str, cells: pd.Series, has_methods: bool) -> bool:
-    """Whether a column may say which case a row is. Measurements may differ between methods."""
+    """Whether a column can identify a case. Floats cannot, if they may differ between methods."""
     is_measured = has_methods and pd.api.types.is_float_dtype(cells)
     return not (counts_rows(cells) or is_measured or class_of(name))
 
@@ -291,14 +297,14 @@ def _pooled(columns: Sequence[str], source: Path | str) -> InputError:
     return InputError(source, cause, cure)
 
 
-def _check_percent(found: Sequence[_Found]) -> None:
-    """Refuse --percent if some of the columns that it speaks for look like fractions."""
-    doubtful = next((own for own in found if own.like_fractions), None)
-    if doubtful and any(own.has_percentages for own in found):
-        name = doubtful.like_fractions[0]
+def _check_percent(found: Sequence[_TableForecasts]) -> None:
+    """Refuse --percent if some of the columns that it applies to look like fractions."""
+    suspect = next((own for own in found if own.like_fractions), None)
+    if suspect and any(own.has_percentages for own in found):
+        name = suspect.like_fractions[0]
         cause = f"`{name}` never exceeds 1, unlike the others, so it may not be in percent"
         cure = "Leave out --percent, and add `(%)` to the header of each column that is"
-        raise InputError(doubtful.source, cause, cure)
+        raise InputError(suspect.source, cause, cure)
 
 
 def _by_case(

@@ -54,7 +54,7 @@ def shap_table(feature: Ints, value: Floats, cover: Floats, depth: int) -> tuple
     under = np.stack([_cover_above(cover, 2 ** (depth - k)) for k in range(depth + 1)], axis=-1)
     turn_share = under[..., 1:] / np.maximum(under[..., :-1], 1e-300)
 
-    # A feature met twice on a path is one player, seated at its first level.
+    # A feature that occurs twice on a path counts once, at its first level.
     same = on_path[..., :, None] == on_path[..., None, :]
     same &= (same.argmax(axis=-1) == levels)[..., None]
     share = np.where(same, turn_share[..., None, :], 1.0).prod(axis=-1)[:, :, None, :]

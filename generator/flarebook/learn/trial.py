@@ -11,7 +11,7 @@ from flarebook.run.arrays import Bools, Floats, Ints
 
 @dataclass(frozen=True)
 class Trial:
-    """One replication's forecasts. Each mapping is by method."""
+    """The forecasts for one split. `rows` are its test rows, and each mapping is by method."""
 
     rows: Ints
     outcomes: Bools
@@ -21,11 +21,11 @@ class Trial:
     chosen: dict[str, Settings] = field(default_factory=dict)
 
     def among(self, chosen: Bools) -> "Trial":
-        """The same, for the test rows that are `chosen` among all rows."""
+        """Keep the test rows that are `chosen`, which is a mask over the whole sample."""
         return self._where(chosen[self.rows])
 
     def complete(self) -> "Trial":
-        """The same, for the test rows that every method forecast."""
+        """Keep the test rows that every method forecast."""
         is_missing = np.isnan([*self.probabilities.values()]).sum(axis=0) > 0
         return self._where(~is_missing) if is_missing.any() else self
 
@@ -34,12 +34,12 @@ class Trial:
         return Trial(self.rows[kept], self.outcomes[kept], forecasts)
 
     def only(self, methods: Iterable[str]) -> "Trial":
-        """With the forecasts of these methods alone, in their order."""
+        """Keep the forecasts of these methods, in this order."""
         kept = {name: self.probabilities[name] for name in methods if name in self.probabilities}
         return replace(self, probabilities=kept)
 
     def __or__(self, other: "Trial") -> "Trial":
-        """The methods of two trials on one split."""
+        """Combine the methods of two trials on the same split."""
         return replace(
             self,
             probabilities=self.probabilities | other.probabilities,

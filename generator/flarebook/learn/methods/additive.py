@@ -37,7 +37,7 @@ class AdditiveLogit(BinaryClassifier):
         return self.model_.predict_proba(self._waves(features))[:, 1]
 
     def _waves(self, features: Floats) -> Floats:
-        """Each has the same squared slope, so that a plain ridge is the penalty wanted."""
+        """The basis cos(kπu) / k, on which a ridge penalty is one on the squared slope."""
         position = (normal_scores(self.features_, features) / NORMAL_REACH + 1) / 2
         return (np.cos(np.pi * position[:, :, None] * _WAVES) / _WAVES).reshape(len(features), -1)
 

@@ -1,4 +1,4 @@
-"""The linear probability model."""
+"""The linear probability model: p = β₀ + β · x by least squares, clipped to the range 0 to 1."""
 
 from sklearn.linear_model import Ridge
 

@@ -1,4 +1,4 @@
-"""Logistic regression."""
+"""Logistic regression: p = 1 / (1 + exp(−β₀ − β · x))."""
 
 from sklearn.linear_model import LogisticRegression
 

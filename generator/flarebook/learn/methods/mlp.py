@@ -15,7 +15,7 @@ def network(size: int = 4, decay: float = 0.1) -> Pipeline:
     perceptron = MLPClassifier(
         (size,), "logistic", solver="lbfgs", alpha=2 * decay, max_iter=_NNET_ITERATIONS
     )
-    return make_pipeline(FunctionTransformer(np.float32), perceptron)  # which is quicker
+    return make_pipeline(FunctionTransformer(np.float32), perceptron)  # float32 is faster
 
 
 DECLARED = [

@@ -1,4 +1,4 @@
-"""Probit regression."""
+"""Probit regression: p = Φ(β₀ + β · x), where Φ is the normal distribution function."""
 
 import warnings
 
@@ -27,7 +27,7 @@ class Probit(BinaryClassifier):
         with warnings.catch_warnings(action="ignore"):
             fitted = model.fit(method="newton", maxiter=_ITERATIONS, disp=False, skip_hessian=True)
             is_found = fitted.mle_retvals["converged"] and np.isfinite(fitted.params).all()
-            if not is_found:  # Newton's rule runs away where a plane separates the classes
+            if not is_found:  # Newton's method diverges where a plane separates the classes
                 fitted = model.fit(method="bfgs", disp=False, skip_hessian=True)
         if not is_found:
             warnings.warn("The probit's likelihood has no maximum", ConvergenceWarning, 2)

@@ -1,4 +1,4 @@
-"""What every other method is measured against."""
+"""The baselines and Flarebook's own forecasters, with which other methods are compared."""
 
 from sklearn.dummy import DummyClassifier
 

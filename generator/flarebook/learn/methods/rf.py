@@ -166,6 +166,9 @@ def _best_cut(
 ) -> tuple[float, int, int]:
     """The greatest gain (-1 if none), its cut, and the weight that goes left.
 
+    For n rows with e events, of which n_L with e_L go left, the gain is
+    (e_L n − e n_L)² / [n_L (n − n_L)]. That is n / 2 times the decrease of n × the Gini impurity.
+
     `occupied` has a bit for each bin in use, so that a small node visits few bins. Both scratch
     arrays are left as they were found: zero.
     """

@@ -3,6 +3,10 @@
 Each round takes the rows that most violate the optimality conditions, solves for them alone by
 sequential minimal optimisation, and updates every row's residual with one matrix product. Memory
 grows only with the number of rows. The calibration folds start from the full solution.
+
+The decision function is f(x) = Σ wᵢ exp(−γ |x − xᵢ|²) + b (Chang and Lin 2011). Here `weights` are
+the signed dual coefficients wᵢ = yᵢ αᵢ, `limits` their bounds yᵢ Cᵢ, and `residuals` are
+yᵢ − Σⱼ wⱼ K(xᵢ, xⱼ), for labels y of ±1.
 """
 
 import warnings
@@ -111,9 +115,10 @@ DECLARED = [
 
 
 class _Kernel:
-    """exp(−γ|a − b|²), with its exponent as a single product of lengthened vectors.
+    """The kernel exp(−γ|a − b|²). Its exponent is one dot product: (2a, −a², 1) · (b, 1, −b²).
 
-    That product cancels for rows that lie far out, so heavy tails take the slower, exact way.
+    In single precision that product loses its digits for rows far from the centre. If there are
+    such rows, the distances are computed directly, which is slower.
     """
 
     def __init__(self, rows: Floats, gamma: float) -> None:
@@ -258,12 +263,15 @@ def _optimise_pairs(
 
 @njit(inline="always")
 def _keyed(value: np.floating, row: int) -> np.int32:
-    """A positive float's bits, ending in its row: the largest is found with vector instructions."""
+    """Pack a positive float and its row into one integer, so that `max` also finds the row."""
     return np.int32(np.float32(value).view(np.int32) & ~_INDEX_BITS | row)
 
 
 def _platt(scores: Floats, labels: Bools) -> Floats:
-    """Platt's sigmoid, with his softened outcomes."""
+    """Fit p = expit(a + b · score) (Platt 1999).
+
+    The targets are (N₁ + 1) / (N₁ + 2) for the N₁ events, and 1 / (N₀ + 2) for the N₀ others.
+    """
     events, others = labels.sum(), (~labels).sum()
     softened = np.where(labels, (events + 1) / (events + 2), 1 / (others + 2))
     return fit_binary(with_intercept(scores), softened)

@@ -30,7 +30,7 @@ def ising_of_pixels(field: Floats) -> float:
 def ising_of_partitions(partitions: Partitions) -> float:
     is_positive = partitions.flux > 0
     positive, negative = partitions.centres[is_positive], partitions.centres[~is_positive]
-    # A ring of one polarity around the other has the same centre, but pixels cannot be closer.
+    # A ring of one polarity around the other has the same centre, so d is at least one pixel.
     squares = (np.maximum(np.sum((negative - centre) ** 2, axis=1), 1) for centre in positive)
     return float(sum(np.sum(1 / each) for each in squares))
 

@@ -19,6 +19,8 @@ from flarebook.solar.magnetogram.potential import Surface, horizontal_field
 
 
 class Pass(NamedTuple):
+    """The thresholds of one search for strong inversion lines."""
+
     smoothing_mm: float
     horizontal_gauss: float
     gauss_per_mm: float
@@ -58,7 +60,10 @@ def strong_lines(coarse: Surface, fine: Surface) -> Lines:
 
 
 def gradient_weighted_length(surface: Surface, horizontal_gauss: float) -> float:
-    """WL_SG in gauss: the integral of |∇Bz| along lines with a strong horizontal field."""
+    """WL_SG = ∫ |∇Bz| dl in gauss (Falconer, Moore and Gary 2008).
+
+    The integral is along the inversion lines where the potential horizontal field is strong.
+    """
     _, length, gradient = _crossings(surface, horizontal_gauss)
     return float(np.sum(length * gradient))
 
@@ -86,7 +91,11 @@ def decay_index_ratio(binned: Floats, pixel_mm: float, lines: Lines, offset_mm: 
 
 
 def critical_height(strength: Floats) -> float:
-    """The lowest height of 10 to 50 Mm where −d ln B / d ln h reaches 1.5; infinite if none."""
+    """The lowest height of 10 to 50 Mm where the decay index reaches 1.5; infinite if none.
+
+    The decay index is −d ln B / d ln h, for the horizontal field B at the height h. Above 1.5, a
+    flux rope is subject to the torus instability (Kliem and Török 2006).
+    """
     index = -np.diff(np.log(strength)) / np.diff(np.log(_LEVELS_MM))
     if not (index >= CRITICAL_DECAY_INDEX).any():
         return np.inf
@@ -102,7 +111,7 @@ def _trace(surface: Surface, rules: Pass, near: Lines | None = None) -> Lines:
     is_steep = gradient > rules.gauss_per_mm
     points, length = points[is_steep], length[is_steep]
     if near is not None:
-        # Left to roam, the fine pass follows noise far into the quiet Sun.
+        # Without this limit, the fine pass would follow noise far into the quiet Sun.
         limit = max(COARSE.max_gap_mm, surface.pixel_mm)
         is_near = KDTree(near.points).query(points, distance_upper_bound=limit)[0] <= limit
         points, length = points[is_near], length[is_near]

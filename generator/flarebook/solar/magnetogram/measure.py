@@ -1,4 +1,4 @@
-"""All seven quantities of one magnetogram."""
+"""The seven predictors of Florios et al. (2018, section 2.2), measured on one magnetogram."""
 
 from dataclasses import dataclass
 from functools import lru_cache
@@ -67,12 +67,16 @@ def binned(field: Floats, step: int) -> Floats:
 
 
 def schrijver_r(field: Floats, pixel_mm: float) -> float:
-    """Log10 of the flux near strong inversion lines, step by step as JSOC computes R_VALUE."""
+    """Schrijver's (2007) R as log10 Σ w |B|, computed in the same steps as JSOC's R_VALUE.
+
+    The weight w is 1 where fields above +150 G and below −150 G are within one MDI pixel, and is
+    then smoothed by a Gaussian with a FWHM of 15 Mm.
+    """
     step = _mdi_step(pixel_mm)
     height, width = (side - side % step for side in field.shape)
     sampled = field[:height:step, :width:step]
     near_both = np.zeros(sampled.shape)
-    near_both[1:-1, 1:-1] = _grown(sampled > _R_GAUSS) & _grown(sampled < -_R_GAUSS)
+    near_both[1:-1, 1:-1] = _dilated(sampled > _R_GAUSS) & _dilated(sampled < -_R_GAUSS)
     weight = ndimage.gaussian_filter(
         near_both, _R_SIGMA_PIXELS, mode="constant", radius=_R_RADIUS_PIXELS
     )
@@ -80,7 +84,11 @@ def schrijver_r(field: Floats, pixel_mm: float) -> float:
 
 
 def spectral_index(field: Floats, pixel_mm: float) -> float:
-    """α in E(k) ∝ k^−α from 2 to 20 Mm, or down to two pixels if those are larger."""
+    """α in E(k) ∝ k^−α from 2 to 20 Mm, or down to two pixels if those are larger.
+
+    E(k) is 2πk times the mean Fourier power in the ring of wavenumber k. The fit is by least
+    squares of ln E against ln k.
+    """
     ring, counts, k, is_fitted = _rings(field.shape, pixel_mm)
     power = np.abs(fft.rfft2(field.astype(np.float32))).astype(float) ** 2
     energy = 2 * np.pi * k * np.bincount(ring, power.ravel())[is_fitted] / counts
@@ -106,7 +114,7 @@ def _mdi_step(pixel_mm: float) -> int:
     return max(round(_MDI_PIXEL_MM / pixel_mm), 1)
 
 
-def _grown(mask: np.ndarray) -> np.ndarray:
+def _dilated(mask: np.ndarray) -> np.ndarray:
     """The mask dilated by 3 × 3, without its border."""
     rows = mask[:-2] | mask[1:-1] | mask[2:]
     return rows[:, :-2] | rows[:, 1:-1] | rows[:, 2:]

@@ -17,7 +17,7 @@ from flarebook.solar.magnetogram.declarations import MM_PER_DEGREE, POINTING_KEY
 # The quiet pixels of real patches give 70 to 110 G.
 TRANSVERSE_NOISE_GAUSS = 90
 _SIGMAS = 2
-# Br is truly weak on an inversion line, so the field around a pixel can vouch for it.
+# Br is really weak on an inversion line, so a pixel is also kept if the field around it is strong.
 _SURROUNDINGS_MM = 4
 
 

@@ -1,4 +1,8 @@
-"""Flux partitions, after Barnes, Longcope and Leka (2005): one for each hill of strong field."""
+"""Flux partitions (Barnes, Longcope and Leka 2005), by a watershed segmentation of |B|.
+
+Each strong pixel belongs to the local maximum that it reaches by steepest ascent. Those pixels form
+a *hill*. Two hills of one polarity are merged if the saddle between them is shallow.
+"""
 
 from dataclasses import dataclass
 
@@ -11,7 +15,7 @@ from flarebook.solar.magnetogram.declarations import HMI_PIXEL_MM, STRONG_GAUSS
 MIN_FLUX_MX = 5e19
 MIN_AREA_MM2 = 40 * HMI_PIXEL_MM**2
 SADDLE_GAUSS = 300
-"""A hill that rises less than this above its pass to a higher one is part of that one."""
+"""A hill that rises less than this above its saddle to a higher hill is merged into it."""
 _CM2_PER_MM2 = 1e16
 
 
@@ -43,8 +47,8 @@ def find_partitions(field: Floats, pixel_mm: float) -> Partitions:
     other = hill[rank[neighbours[pixel, step + 1]]]
     is_border = hill[pixel] != other
     pixel, step, other = pixel[is_border], step[is_border], other[is_border]
-    passes = np.minimum(heights[pixel, 0], heights[pixel, step + 1])
-    owner = _merge(peaks, hill[pixel], other, passes)[hill]
+    saddles = np.minimum(heights[pixel, 0], heights[pixel, step + 1])
+    owner = _merge(peaks, hill[pixel], other, saddles)[hill]
 
     gauss = np.bincount(owner, flat[pixels])
     flux = gauss * pixel_mm**2 * _CM2_PER_MM2
@@ -62,9 +66,9 @@ def _climb(uphill: Ints, height: Floats) -> tuple[Ints, Floats]:
     return (np.cumsum(is_top) - 1)[top], height[is_top]
 
 
-def _merge(peaks: Floats, first: Ints, second: Ints, passes: Floats) -> Ints:
-    """Each hill's owner, after joining hills across shallow passes, the highest pass first."""
-    order = np.argsort(-passes, kind="stable")
+def _merge(peaks: Floats, first: Ints, second: Ints, saddles: Floats) -> Ints:
+    """The hill that each is merged into. Shallow saddles are joined, the highest first."""
+    order = np.argsort(-saddles, kind="stable")
     pair = np.minimum(first, second) * len(peaks) + np.maximum(first, second)
     highest = order[np.sort(np.unique(pair[order], return_index=True)[1])]
     parent, peak = list(range(len(peaks))), peaks.tolist()
@@ -76,7 +80,7 @@ def _merge(peaks: Floats, first: Ints, second: Ints, passes: Floats) -> Ints:
         return hill
 
     for a, b, height in zip(
-        *(each[highest].tolist() for each in (first, second, passes)), strict=True
+        *(each[highest].tolist() for each in (first, second, saddles)), strict=True
     ):
         low, high = sorted((root(a), root(b)), key=peak.__getitem__)
         if peak[low] - height < SADDLE_GAUSS:

@@ -1,4 +1,9 @@
-"""The potential field above a magnetogram, by Alissandrakis's (1981) Fourier method."""
+"""The potential field above a magnetogram, by Alissandrakis's (1981) Fourier method.
+
+With b(k) the Fourier transform of Bz at the surface, the transforms at a height z are
+
+    Bz = b exp(−kz),   Bx = −i (kx / k) b exp(−kz),   By = −i (ky / k) b exp(−kz).
+"""
 
 from dataclasses import dataclass
 
@@ -7,11 +12,11 @@ from scipy import fft
 
 from flarebook.run.arrays import Floats
 
-# The transform repeats the patch without end. These margins of empty Sun keep the copies' field
+# The transform is periodic. These margins of zero field keep the field of the periodic copies
 # to a few gauss at the surface, and to a few tenths at the heights of the decay index.
 _SURFACE_MARGIN_MM = 40
 _CORONAL_MARGIN_MM = 400
-# Waves are left out once height has damped them by e to this power.
+# Waves with k z above this value are left out, since exp(−kz) is then below 0.001.
 _DAMPED = 7
 
 

@@ -16,7 +16,7 @@ class Predictor(Column):
     """For a quantity that spans decades, a size below which it is as good as zero. Models see its
     logarithm, which turns linear there, so that an empty patch is not an outlier."""
     possible: tuple[float, float] = (-math.inf, math.inf)
-    """What the Sun can show, with a wide margin. The rest is a fill value, or in other units."""
+    """The physical range, with a wide margin. Other values are fill values or in other units."""
     is_total: bool = False
     """Whether it is a sum over the patch, and so is also 0 for an empty one."""
 

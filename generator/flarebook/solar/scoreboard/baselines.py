@@ -1,4 +1,4 @@
-"""The two forecasts that any method should beat, from what was known at each time of issue."""
+"""Persistence and recent climatology for the whole disk, from the data at each time of issue."""
 
 import numpy as np
 import pandas as pd
@@ -13,8 +13,8 @@ from flarebook.solar.goes import class_flux
 
 PERSISTENCE, CLIMATOLOGY = "persistence", "recent_climatology"
 CLIMATE_DAYS = 120
-"""Recent climatology is the share of flare days among so many, as in Leka et al. (2019)."""
-_FEWEST_KNOWN_DAYS = 27  # a turn of the Sun
+"""Recent climatology is the share of flare days among this many days, as in Leka et al. (2019)."""
+_FEWEST_KNOWN_DAYS = 27  # one solar rotation
 
 
 def baselines(listed: FlareList, days: pd.DataFrame) -> pd.DataFrame:

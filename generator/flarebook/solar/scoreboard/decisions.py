@@ -1,4 +1,4 @@
-"""What the next day's forecasts are worth to someone who must act on them."""
+"""Reliability, thresholds and economic value of the forecasts for the next day."""
 
 from collections import defaultdict
 

@@ -133,7 +133,7 @@ def _one_year(training: OutlookTraining, year: int) -> pd.DataFrame | None:
 
 
 def _scoreboard(ours: pd.DataFrame, others: pd.DataFrame, seed: int) -> dict[str, Any]:
-    """The fields of `OutlookResults` that tell of scores."""
+    """The fields of `OutlookResults` that hold scores."""
     if not (forecasts := scoreboard.by_class_and_lead(ours, others)):
         cause = "no day that was forecast has a known outcome"
         raise InputError("outlook.flares", cause, "Give longer lists, or widen `start` and `end`")
@@ -155,6 +155,7 @@ def _scoreboard(ours: pd.DataFrame, others: pd.DataFrame, seed: int) -> dict[str
 
 
 def _runs(spans: list[Years]) -> list[Years]:
+    """The periods to score: each span, and its part after `LAST_DESIGN_YEAR`."""
     runs = []
     for first, last in spans:
         runs += [(LAST_DESIGN_YEAR + 1, last)] * (first <= LAST_DESIGN_YEAR < last)

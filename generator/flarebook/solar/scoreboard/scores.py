@@ -17,9 +17,9 @@ FLAREBOOK = "flarebook"
 LEAST_SHARE_ISSUED = 0.5
 """A method is scored in a period if it forecast at least this share of the days."""
 BLOCK_DAYS = 27
-"""Intervals resample runs of days as long as a turn of the Sun, since neighbours are alike."""
+"""The block bootstrap uses one solar rotation, since neighbouring days are correlated."""
 LAST_DESIGN_YEAR = 2019
-"""The forecaster's inputs and penalties were chosen with no later year in view."""
+"""The forecaster's inputs and penalties were chosen on data up to this year."""
 _COLUMNS = [
     *("method", "auc", "bs", "bss", "days", "event_days", "days_issued", "mean_forecast"),
     *("own_bs", "flarebook_bs", "gain", "bss_low", "bss_high", "gain_low", "gain_high"),
@@ -50,7 +50,6 @@ class DailyForecasts:
 
 
 ByClassAndLead = Mapping[tuple[str, int], DailyForecasts]
-"""By class and lead."""
 
 
 def by_class_and_lead(ours: pd.DataFrame, others: pd.DataFrame) -> ByClassAndLead:
@@ -115,7 +114,7 @@ def _scores(daily: DailyForecasts, runs: bootstrap.Resamples, days: np.ndarray) 
         days_issued=daily.issued.count(),
         mean_forecast=filled.mean(),
     )
-    # By the Brier score where there was no flare, and so no skill score.
+    # The Brier score gives the same order as BSS, and is also defined in a period without flares.
     table = evaluation.ranking().sort_values("bs", kind="stable", ignore_index=True)
     return table.join(counts, on="method")[_COLUMNS]
 
@@ -123,7 +122,10 @@ def _scores(daily: DailyForecasts, runs: bootstrap.Resamples, days: np.ndarray) 
 def _gains(
     daily: DailyForecasts, runs: bootstrap.Resamples, days: np.ndarray
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """Flarebook against each method on the days that both forecast: as found, and in each draw."""
+    """Flarebook's gain over each method, as measured and in each bootstrap draw.
+
+    The gain is 1 − BS(Flarebook) / BS(method), on the days that both forecast.
+    """
     errors = daily.issued.sub(daily.outcomes.astype(float), axis="index") ** 2
     theirs = errors.where(errors[FLAREBOOK].notna(), axis="index")
     ours = (theirs * 0).add(errors[FLAREBOOK], axis="index")

@@ -40,7 +40,7 @@ class OutlookSettings(Section):
         examples=['{ harpnum = "patch" }'],
     )
     start: date | None = Field(
-        None, description="First day scored. Earlier ones still teach.", examples=["2015-01-01"]
+        None, description="First day scored. Training uses earlier ones.", examples=["2015-01-01"]
     )
     end: date | None = Field(
         None, description="Last day scored or learned from.", examples=["2023-12-31"]

@@ -1,6 +1,6 @@
-"""The paper's side experiments: fewer predictors, fewer rows, and dearer errors on flares.
+"""The further experiments of Florios et al. (2018): fewer predictors, fewer rows, class weights.
 
-Whatever fit the main comparison has already made is taken from there.
+A fit that the main comparison has already made is reused.
 """
 
 from collections.abc import Sequence
@@ -23,9 +23,9 @@ from flarebook.solar.study.methods import Comparison
 _SMALLEST_TRAINING = 125  # with fewer rows, a rare class is mostly absent
 _ELIMINATION_NETWORK = {"size": 4}  # as in the paper's appendix B
 _FOREST = {"trees": 100}
-"""More trees would only smooth each vote, by far less than the splits differ."""
+"""More trees would change the scores by far less than the splits do."""
 _SPLITS_PER_RUN = 5
-"""Sample size and class weights are varied on one split in so many."""
+"""Sample size and class weights are varied on one split in five."""
 
 Learners = dict[str, Learner]
 
@@ -52,7 +52,7 @@ def elimination(comparison: Comparison, splits: Sequence[Split]) -> pd.DataFrame
     features, labels, learners = (
         comparison.task.features,
         comparison.task.labels,
-        _papers(comparison),
+        _paper_learners(comparison),
     )
     if "mlp" in learners:
         learners["mlp"] = learners["mlp"].adjusted(**_ELIMINATION_NETWORK)
@@ -73,12 +73,12 @@ def learning(comparison: Comparison) -> pd.DataFrame | None:
         shuffled = stream(split.seed, "learning").permutation(split.train)
         for times in range(max(1, (usual // _SMALLEST_TRAINING).bit_length())):
             smaller = replace(split, train=np.sort(shuffled[: max(1, len(shuffled) >> times)]))
-            runs.append(_Run(usual >> times, _papers(comparison), smaller))
+            runs.append(_Run(usual >> times, _paper_learners(comparison), smaller))
     return _experiment(comparison, runs, "training_rows", "Varying the sample's size")
 
 
 def class_weights(comparison: Comparison) -> pd.DataFrame | None:
-    if (svm := _papers(comparison).get("svm")) is None:
+    if (svm := _paper_learners(comparison).get("svm")) is None:
         return None
     runs = [
         _Run(weight, {"svm": svm.adjusted(event_weight=weight)}, split)
@@ -88,7 +88,7 @@ def class_weights(comparison: Comparison) -> pd.DataFrame | None:
     return _experiment(comparison, runs, "class_weight", "Weighting the SVM's classes")
 
 
-def _papers(comparison: Comparison) -> Learners:
+def _paper_learners(comparison: Comparison) -> Learners:
     ranked = comparison.trials[0].probabilities
     learners = {name: comparison.learners[name] for name in paper.RANKED if name in ranked}
     return learners | ({"rf": learners["rf"].adjusted(**_FOREST)} if "rf" in learners else {})

@@ -28,10 +28,10 @@ if TYPE_CHECKING:
 FOLDS = 5
 _CLOCK = ["harpnum", "record_time", "flags"]
 _ROWS_AT_ONCE = 50_000
-# From more, every second or third is learned from: a region's next record adds little to its last.
+# With more rows, training uses every second or third, since consecutive records are nearly equal.
 # On the SHARP records of 2010 to 2019, even every fourth leaves BSS and AUC within 0.001.
 _MOST_ROWS = 200_000
-# A fit holds several copies of its rows, so larger ones than this go one after the other.
+# A fit holds several copies of its rows, so fits of more rows than this are not run in parallel.
 _ROWS_SIDE_BY_SIDE = 150_000
 
 
@@ -46,7 +46,7 @@ class Scoring:
 
 @stage("Solar: forecasting the archive")
 def forecast_archive(plan: Plan) -> tuple[dict[str, Any], LeftOut]:
-    """The fields of `SolarResults` that tell of the whole archive, and what was left out."""
+    """The fields of `SolarResults` that describe the whole archive, and what was left out."""
     archive, scope = plan.archive, plan.sample.scope
     scoring = score_archive(archive.rows, scope, plan.inputs, plan.levels, plan.seed)
     fields = {

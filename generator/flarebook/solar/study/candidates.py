@@ -81,9 +81,9 @@ def _try(
         for method, learner in comparison.learners.items()
         if method in ranked and method != "climatology"
     }
-    fields = [(learners, others.features)]
+    by_inputs = [(learners, others.features)]
     if "logit_history" in ranked:  # does it add anything to the trends and the past flares?
-        fields.append(({"logit_history": Learner.of("logit")}, others.baseline.every_input))
+        by_inputs.append(({"logit_history": Learner.of("logit")}, others.baseline.every_input))
     is_unchanged = name not in sample.scope.predictors and np.isfinite(values).all()
     # A column that Flarebook does not know may span decades, so only its ranks are used.
     tried = ablation.Candidate(name, values, by_rank=name not in PREDICTORS)
@@ -95,7 +95,7 @@ def _try(
             splits,
             without=comparison.trials if is_unchanged else None,
         )
-        for own, features in fields
+        for own, features in by_inputs
         if own
     ]
     return ablation.summary(trials, comparison.task, splits) if trials else pd.DataFrame()

@@ -54,7 +54,7 @@ def whole_disk(archive: Archive, forecasts: pd.DataFrame, scope: Scope) -> dict[
 
 
 def any_region(issued: pd.DataFrame, targets: Sequence[str]) -> pd.DataFrame:
-    """At each `time`, how many `regions` there are, and the chance that any of them flares."""
+    """At each `time`, the number of `regions` and the chance that any flares, 1 − Π (1 − p)."""
     # HARPs that share a NOAA number are trained on the same flares, so they count once.
     chances = issued.groupby(["time", "group"])[[f"p_{target}" for target in targets]].max()
     disk = 1 - (1 - chances).groupby("time").prod()

@@ -45,7 +45,7 @@ def compare(comparison: Comparison, is_midnight: Bools | None) -> Tables:
         "recommended": summaries.decisions_at(trials, thresholds),
         "value": summaries.value_table(trials),
     }
-    # The paper's index depends on who competes, so it is given for its own six or not at all.
+    # The paper's index depends on which methods are ranked, so it needs exactly the paper's six.
     if set(paper.RANKED) <= set(skill["method"]) and not tables["scores"]["too_few_events"].any():
         tables |= _as_in_the_paper(skill, trials, resamples)
     return tables | _at_midnight(trials, is_midnight) | _record(comparison)

@@ -70,6 +70,31 @@ class Window:
     scaled: bool
 
 
+class RecordFinder:
+    """Finds records in an archive whose rows go by HARP and then by time."""
+
+    def __init__(self, rows: pd.DataFrame, step: pd.Timedelta, steps: int) -> None:
+        self.step = int(step / _SECOND)
+        self.offsets = self.step * np.arange(1 - steps, 1)
+        """In seconds: from the oldest step to the row's own time, which is 0."""
+        seconds = ((rows["record_time"] - rows["record_time"].min()) / _SECOND).to_numpy(np.int64)
+        # Each HARP's times get their own offset, larger than any window. One sorted array then
+        # serves all HARPs, and no window can reach another HARP's records.
+        spacing = seconds.max() + self.step * (steps + 1)
+        self.clock = pd.factorize(rows["harpnum"])[0] * spacing + seconds
+
+    def windows(self, rows: Ints) -> Ints:
+        """For each of these rows and each step, the archive's row that fills it, or −1.
+
+        That is the HARP's last record up to the step's time, if it is under half a step old. A
+        past step also takes a record that is stamped within the next minute, as clocks differ.
+        """
+        wanted = self.clock[rows, None] + self.offsets
+        slack = np.where(self.offsets < 0, min(_MINUTE, self.step // 2), 0)
+        found = np.searchsorted(self.clock, wanted + slack, side="right") - 1
+        return np.where((found >= 0) & (wanted - self.clock[found] < self.step / 2), found, -1)
+
+
 def write_dataset(
     plan: Plan,
     folder: Path,
@@ -139,7 +164,7 @@ def _write_windows(plan: Plan, inputs: pd.DataFrame, window: Window, folder: Pat
         cause = f"the windows would take {size / 1e9:,.0f} GB, which is more than the disk has free"
         raise ConfigError("--history", cause, "Give a shorter --history, or a longer --step")
     values = (on_model_scale(inputs) if window.scaled else inputs).to_numpy(np.float32)
-    values = np.vstack([values, np.full(shape[2], np.nan, np.float32)])  # what row −1 gives
+    values = np.vstack([values, np.full(shape[2], np.nan, np.float32)])  # for the index −1
     batches = np.array_split(rows, max(1, int(np.prod(shape, dtype=float) // _VALUES_AT_ONCE)))
     with (folder / "windows.npy").open("wb") as windows, (folder / "mask.npy").open("wb") as mask:
         for file, kind in ((windows, "<f4"), (mask, "|b1")):
@@ -159,11 +184,18 @@ def _finder(rows: pd.DataFrame, window: Window) -> RecordFinder | None:
     if not {"harpnum", "record_time"} <= set(rows):
         cause = "a row has no past in a table without both HARPs and times"
         raise ConfigError("--history", cause, "Give --history 0h")
-    step = window.step or usual_step(rows) or window.history
+    step = window.step or _usual_step(rows) or window.history
     if step > window.history:
         cause = f"it is shorter than one step, of {step / HOUR:g} h"
         raise ConfigError("--history", cause, "Give a longer history, or 0h for none")
     return RecordFinder(rows, step, window.history // step + 1)
+
+
+def _usual_step(rows: pd.DataFrame) -> pd.Timedelta | None:
+    """The commonest time between a HARP's records, to the minute."""
+    steps = rows.groupby("harpnum")["record_time"].diff().dt.round("min")
+    steps = steps[steps > pd.Timedelta(0)]
+    return steps.mode().iloc[0] if len(steps) else None
 
 
 def _validation(plan: Plan, protocol: str) -> list[Ints]:
@@ -188,34 +220,3 @@ def _described(name: str) -> dict[str, str]:
     if declared is None:
         return {"name": name, "unit": "", "meaning": "Copied from the input table."}
     return {"name": name, "unit": declared.unit, "meaning": declared.meaning}
-
-
-def usual_step(rows: pd.DataFrame) -> pd.Timedelta | None:
-    """The commonest time between a HARP's records, to the minute."""
-    steps = rows.groupby("harpnum")["record_time"].diff().dt.round("min")
-    steps = steps[steps > pd.Timedelta(0)]
-    return steps.mode().iloc[0] if len(steps) else None
-
-
-class RecordFinder:
-    """Finds records in an archive whose rows go by HARP and then by time."""
-
-    def __init__(self, rows: pd.DataFrame, step: pd.Timedelta, steps: int) -> None:
-        self.step = int(step / _SECOND)
-        self.offsets = self.step * np.arange(1 - steps, 1)
-        """In seconds: from the oldest step to the row's own time, which is 0."""
-        seconds = ((rows["record_time"] - rows["record_time"].min()) / _SECOND).to_numpy(np.int64)
-        # The HARPs are laid end to end on one clock, further apart than any window reaches.
-        spacing = seconds.max() + self.step * (steps + 1)
-        self.clock = pd.factorize(rows["harpnum"])[0] * spacing + seconds
-
-    def windows(self, rows: Ints) -> Ints:
-        """For each of these rows and each step, the archive's row that fills it, or −1.
-
-        That is the HARP's last record up to the step's time, if it is under half a step old. A
-        past step also takes a record that is stamped within the next minute, as clocks differ.
-        """
-        wanted = self.clock[rows, None] + self.offsets
-        slack = np.where(self.offsets < 0, min(_MINUTE, self.step // 2), 0)
-        found = np.searchsorted(self.clock, wanted + slack, side="right") - 1
-        return np.where((found >= 0) & (wanted - self.clock[found] < self.step / 2), found, -1)

@@ -30,7 +30,7 @@ from flarebook.solar.study.sample import Sample, held_out_forecasts
 
 _ON_REQUEST = ("additive",)
 _ALWAYS = ("climatology", "persistence", "flarebook")
-"""The baselines, and the model that scores the catalog: no score can be read without them."""
+"""These are ranked whatever `solar.methods` says, as the references for all other scores."""
 BASELINES = ("flarebook", "logit_history", "logit", "persistence", "climatology")
 
 
@@ -44,7 +44,7 @@ class Comparison:
     learners: dict[str, Learner]
     trials: list[Trial]
     failures: dict[str, str]
-    """Why each method that is absent from the trials is so."""
+    """The error of each method that is missing from the trials."""
     settings: paper.Settings
     tuning: pd.DataFrame | None
     """With `solar.tune`, the score of every setting in the paper's grids."""
@@ -123,7 +123,7 @@ def as_text(settings: Settings) -> str:
 
 
 def _with_history(sample: Sample, has_rival: bool, split: Split) -> dict[str, Trial]:
-    """For each target, the methods that know a region's past. One forecaster serves them all."""
+    """For each target, the forecasts of `flarebook`, `persistence` and `logit_history`."""
     ours, every_input = held_out_forecasts(sample, split), sample.every_input
     has_rival &= every_input.shape[1] > len(sample.scope.predictors)
     rival = {"logit_history": Learner.of("logit")} if has_rival else {}

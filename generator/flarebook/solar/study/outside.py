@@ -34,8 +34,8 @@ class OutsideForecasts:
     def added_to(self, trials: Sequence[Trial], target: str, protocol: str) -> list[Trial]:
         """The trials of one protocol, with these forecasts too.
 
-        A method that lacks any test row is a failure, since a score on other rows than its
-        rivals' would mean nothing.
+        A method that lacks any test row is recorded as failed, because scores on different rows
+        cannot be compared.
         """
         tests, joined = dict(enumerate(trial.rows for trial in trials)), list(trials)
         for forecasts in self.by_target.get(target, []):

@@ -1,4 +1,7 @@
-"""The quick part of the solar study: reading, labelling and splitting, which find every fault."""
+"""The first part of the solar study: reading, labelling and splitting.
+
+It runs before any fitting, so that faults in the input are reported within seconds.
+"""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -25,7 +28,7 @@ _ROWS_AT_ONCE = 200_000
 
 @dataclass(frozen=True)
 class Plan:
-    """The archive, read and found fit for the study, which has not yet begun."""
+    """Everything that the study and `dataset` need: the archive, the sample and its splits."""
 
     settings: SolarSettings
     seed: int
@@ -82,7 +85,7 @@ def plan_study(settings: SolarSettings, *, seed: int, simulated: bool) -> Plan:
 
 
 def _inputs(archive: Archive) -> pd.DataFrame:
-    """`inputs_of`, some whole regions at a time, since those of many years outgrow memory."""
+    """Compute `inputs_of` in batches of whole regions, to limit the memory for a long archive."""
     rows = archive.rows
     regions = rows.get("harpnum", rows.index)
     starts = np.unique(regions.searchsorted(regions.take(range(0, len(rows), _ROWS_AT_ONCE))))

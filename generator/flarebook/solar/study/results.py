@@ -120,7 +120,7 @@ class SolarResults:
     """Skill against sample size: `target`, `protocol`, `method`, `training_rows`, and `tss`,
     `hss`, `bss` as in `elimination`."""
     class_weights: pd.DataFrame | None = None
-    """The SVM with dearer errors on flares: `target`, `protocol`, `class_weight` (1, 2, 15, 20),
+    """The SVM with weights on flares: `target`, `protocol`, `class_weight` (1, 2, 15, 20),
     `auc`, and `tss`, `hss`, `bss` as in `elimination`."""
     midnight: pd.DataFrame | None = None
     """Trained at full cadence, tested at 00:00 alone: `target`, `protocol`, `method`, and `auc`,

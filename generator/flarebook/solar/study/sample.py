@@ -57,7 +57,10 @@ class Sample:
 
     @property
     def own_predictors(self) -> list[str]:
-        """The user's own, which the baselines do not get. A table with no others has none."""
+        """The user's own predictors, which the baselines do not get.
+
+        It is empty if all predictors are the user's, since the baselines would have no inputs.
+        """
         own = [name for name in self.scope.predictors if name not in PREDICTORS]
         return own if len(own) < len(self.scope.predictors) else []
 
@@ -91,7 +94,7 @@ def scope_of(archive: Archive, settings: SolarSettings, *, simulated: bool) -> S
 def level_labels(archive: Archive, settings: SolarSettings) -> pd.DataFrame:
     """Whether each row was followed by a flare at the level of each target, and of C1 to X1.
 
-    A table's own labels tell only of their classes, on the scale of each row's date.
+    A table's own labels cover only its own classes, on the flux scale in use at each row's date.
     """
     rows = archive.rows
     if settings.labels:
@@ -182,7 +185,7 @@ def describe_sample(sample: Sample) -> pd.DataFrame:
 def _conditions(
     archive: Archive, labels: pd.DataFrame, settings: SolarSettings
 ) -> list[tuple[str, str, pd.Series]]:
-    """What a row must be, each with what to say of those that are not, and the cure."""
+    """Each condition on a row: the reason for leaving a row out, the advice, and the mask."""
     rows, conditions = archive.rows, []
     if "record_time" in rows:
         days = rows["record_time"].dt.normalize()
