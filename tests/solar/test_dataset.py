@@ -47,11 +47,14 @@ def test_nothing_after_a_rows_time_reaches_its_window(data, tmp_path):
     moment = pd.Timestamp("2013-02-20")
     later = RECORDS["T_REC"] > moment
     records = WRITTEN.assign(USFLUX=WRITTEN["USFLUX"].mask(later, WRITTEN["USFLUX"] * 1.1))
-    flares = FLARES.assign(goes_class=FLARES["goes_class"].mask(FLARES["peak"] > moment, "X2.0"))
+    # Each keeps its letter, since a list without small flares would not count as complete.
+    larger = FLARES["goes_class"].str[0] + "9.9"
+    flares = FLARES.assign(goes_class=FLARES["goes_class"].mask(FLARES["peak"] > moment, larger))
     changed = flarebook.dataset(config_in(tmp_path, records, flares, cadence_hours=12), tmp_path)
     is_earlier = (data.rows["time"] <= moment).to_numpy()
     np.testing.assert_array_equal(changed.windows[is_earlier], data.windows[is_earlier])
-    assert (changed.windows[~is_earlier, -1, 0] != data.windows[~is_earlier, -1, 0]).all()
+    is_changed = np.abs(changed.windows[~is_earlier, -1] - data.windows[~is_earlier, -1]) > 0
+    assert is_changed[:, 0].all() and is_changed[:, 1:].any()  # the flux, and the sums of flares
 
 
 def test_the_splits_are_those_of_a_build_with_a_validation_side(config, data):
