@@ -135,7 +135,9 @@ def outages(trial: Trial) -> None:
             found = flarebook.now(*stopped.written(trial.scratch), **period).set_index(KEY)
             found = found[found.index.get_level_values("issued") > stop]
             share = (found[CHANCES] / sound[CHANCES]).dropna().min(axis="columns")
-            is_flagged = found["flags"].str.contains("flare_gap|provisional|old_summary|old_sharp")
+            is_flagged = found["flags"].str.contains(
+                "flare_gap|provisional|old_summary|old_sharp|sharp_gap"
+            )
             disk = (found["p_m1"] / sound["p_m1"]).xs(("disk", 24), level=[1, 2]).dropna()
             disk = disk[: stop + hours * HOUR]
             unflagged = share[~is_flagged.reindex(share.index)]

@@ -191,6 +191,14 @@ def test_each_input_has_its_own_age(files):
     assert set(",".join(found["flags"]).split(",")) <= FLAGS.keys()
 
 
+def test_inputs_that_have_recovered_stay_flagged_while_their_gap_matters(tmp_path):
+    files = daily_files(tmp_path, without=[ONSET.normalize() - 6 * DAY])
+    records = RECORDS[~RECORDS["time"].between(ONSET - DAY, ONSET)]
+    row = flarebook.now(files, SUMMARIES, records, at=PEAK).iloc[0]
+    assert row[["flares_health", "sharp_health"]].tolist() == ["sound", "sound"]
+    assert row["flags"] == "flare_gap,sharp_gap"
+
+
 def test_the_command_says_what_is_wrong_first_and_sets_its_status(files, tmp_path):
     SUMMARIES.to_csv(summaries := tmp_path / "summaries.csv", index=False)
     (broken := tmp_path / "broken.csv").write_text("<html>Closed for repairs</html>\n")

@@ -20,12 +20,12 @@ _FLARES_OVERDUE = 3
 _LATEST_FLARES, _MOST_LARGE = 30, 25
 
 
-def has_gap(listed: FlareList, times: pd.Series) -> Bools:
-    """Whether the files show that flares may be missing from the four days before each time."""
+def has_gap(listed: FlareList, times: pd.Series, span: pd.Timedelta = LONGEST_GAP) -> Bools:
+    """Whether the files show that flares may be missing from the `span` before each time."""
     spans = listed.as_read
     if spans.empty:
         return np.zeros(len(times), dtype=bool)
-    since = (times - LONGEST_GAP).clip(lower=spans["start"].min())
+    since = (times - span).clip(lower=spans["start"].min())
     return ~is_current(spans, times, _SMALL, since) & (times > spans["start"].min()).to_numpy()
 
 

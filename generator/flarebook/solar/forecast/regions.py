@@ -24,6 +24,8 @@ from flarebook.solar.forecast.regions_on_disk import (
 from flarebook.solar.forecast.spots import SPOT_INPUTS
 from flarebook.solar.goes import CLASS_MEANING
 
+_LEAST_FLARING = 0.1  # in any sum of past flares, for there to be some activity to carry on
+
 
 @checks_types
 def forecast(
@@ -99,7 +101,7 @@ def across_gaps(
         for each in (regions, bridged)
     )
     is_bridged = (raised > plain).reindex(rows.index, fill_value=False)
-    is_bridged &= forecaster.rests_on(bridged.inputs)["flares"]
+    is_bridged &= bridged.inputs.filter(forecaster.history).max(axis="columns") > _LEAST_FLARING
     inputs = regions.inputs.mask(is_bridged, bridged.inputs, axis="index")
     rows = add_flags(rows, flare_gap=is_near & forecaster.rests_on(inputs)["flares"])
     return Regions(rows.assign(is_bridged=is_bridged), inputs)

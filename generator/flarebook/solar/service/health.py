@@ -8,7 +8,7 @@ import pandas as pd
 
 from flarebook.solar.archive import gaps
 from flarebook.solar.archive.coverage import is_current
-from flarebook.solar.archive.flare_list import FlareList
+from flarebook.solar.archive.flare_list import LONGEST_GAP
 from flarebook.solar.archive.observations import Observations
 from flarebook.solar.flags import add_flags
 from flarebook.solar.forecast.disk_inputs import SHARP_DELAY, is_oddly_silent
@@ -60,20 +60,25 @@ def health_at(
     return pd.DataFrame(columns)
 
 
-def with_health(forecasts: pd.DataFrame, health: pd.DataFrame, listed: FlareList) -> pd.DataFrame:
+def with_health(forecasts: pd.DataFrame, health: pd.DataFrame, seen: Observations) -> pd.DataFrame:
     """Every row of an issue carries its inputs' health, and a flag for each fault."""
     table = forecasts.merge(health, on="issued")
-    flags = table["flares_health"].map(_FLAG_OF_FLARE_STATE)
-    is_lagging = gaps.is_vouched_for(listed, table["issued"])
+    flags = table["flares_health"].map(_FLAG_OF_FLARE_STATE).astype("str")
+    times, is_sound = table["issued"], table["flares_health"] == "sound"
+    # A storm that went unlisted still shows in the fading sums of a sound list after a week.
+    flags = flags.mask(is_sound & gaps.has_gap(seen.listed, times, 2 * LONGEST_GAP), "flare_gap")
+    is_lagging = gaps.is_vouched_for(seen.listed, times)
     is_lagging &= (table["flares_age_hours"] > _LONGEST_LAG).to_numpy()
     is_summary_late = (table["summaries_health"] == "stale") | (table["summaries_age_hours"] > 24)
     is_record_late = table["sharp_age_hours"] > OLD_RECORD / HOUR
+    follows_gap = _follows_gap_in_records(seen, times) & (table["sharp_health"] == "sound")
     return add_flags(
         table,
         **{flag: flags == flag for flag in dict.fromkeys(_FLAG_OF_FLARE_STATE.values())},
         old_summary=is_summary_late,
         provisional=is_lagging,
         old_sharp=(table["sharp_health"] == "stale") | is_record_late,
+        sharp_gap=follows_gap,
         broken_input=(table[[f"{name}_health" for name in INPUTS]] == "broken").any(axis="columns"),
     )
 
@@ -129,6 +134,14 @@ def _of_records(seen: Observations, times: pd.Series, delay: pd.Timedelta) -> _H
         issued = newest_issue(times, seen.summaries)
         is_sound |= issued.notna() & ~issued.isin(spot_groups(seen.summaries)["issued"])
     return np.where(is_sound, "sound", "stale"), age / HOUR
+
+
+def _follows_gap_in_records(seen: Observations, times: pd.Series) -> pd.Series:
+    """Whether the records resumed so lately that their trends over a day are not yet whole."""
+    if seen.archive is None:
+        return pd.Series(False, times.index)
+    stamps = seen.archive.rows["time"].drop_duplicates().sort_values()
+    return _since_last(stamps[stamps.diff() > _RECORDS_DUE], times - SHARP_DELAY) <= 2 * DAY
 
 
 def _since_last(events: pd.Series, times: pd.Series) -> pd.Series:

@@ -114,7 +114,7 @@ def issued_with_health(
         some = times.iloc[first : first + _ISSUES_AT_ONCE].reset_index(drop=True)
         forecasts = issue_forecasts(models, inputs.seen, some, delay)
         health = health_at(inputs.seen, inputs.broken, some, delay)
-        tables.append(with_health(forecasts, health, inputs.seen.listed))
+        tables.append(with_health(forecasts, health, inputs.seen))
     return pd.concat(tables, ignore_index=True).assign(model=models.checksum)
 
 
