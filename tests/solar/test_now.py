@@ -141,6 +141,28 @@ def test_a_missing_day_is_flagged_for_as_long_as_it_matters(tmp_path, sound):
     assert (unflagged["p_m1"] > 0.5 * unflagged["p_m1_sound"]).all()
 
 
+@pytest.mark.parametrize(
+    ("damage", "health"),
+    [
+        (lambda text: text[: text.index("Begin")], "stale"),
+        (lambda text: text[: text.index("XRA")], "stale"),
+        (lambda text: text[: text.index("M4.0") + 2], "stale"),
+        (lambda text: text[: text.index("3250") + 2], "stale"),
+        (lambda text: text[: text.index("Reg#") + 5] + "\0" * 512, "stale"),
+        (lambda text: text.replace(f"{PEAK:%Y %b %d %H%M}", f"{PEAK:%d/%m/%Y}"), "stale"),
+        (str.rstrip, "sound"),
+    ],
+    ids=["header", "times", "class", "region", "zeros", "time of writing", "no last line break"],
+)
+def test_a_truncated_daily_file_is_not_read_as_a_quiet_day(tmp_path, damage, health):
+    newest = max(daily_files(tmp_path, PEAK).iterdir())
+    newest.write_text(damage(newest.read_text()))
+    found = flarebook.now(tmp_path, SUMMARIES, at=PEAK)
+    skipped = [each.source for each in found.attrs["left_out"] if each.rows is None]
+    assert set(found["flares_health"]) == {health} and of_disk(found)["p_m1"].item() > 0.6
+    assert skipped == [newest.name] * (health != "sound")
+
+
 def test_daily_files_that_stop_are_not_excused_by_an_earlier_table(tmp_path):
     files = daily_files(tmp_path, ONSET, without=DAYS[:-9])
     earlier = FLARES[FLARES["time"] < DAYS[-9]]

@@ -18,6 +18,12 @@ _EVENT = re.compile(
     r" +(?P<location>\S+) +(?P<goes_class>\S+)(?:.*? (?P<noaa_ar>\d{4,5}))?.*$",
     re.MULTILINE | re.ASCII,
 )
+# What the last line of a whole daily list can be: the rule under the column heads, NOAA's words for
+# a quiet day, an X-ray flare up to its fluence or its region, or another event with its details.
+_WHOLE_LINE = re.compile(
+    r"\s*|#-+\s*|NO EVENT REPORTS\.?\s*|.* XRA .*(E[-+]\d\d|/{4}| \d{4,5})\s*"
+    r"|.* \S +(?!XRA)[A-Z]{3} +\S+ +\S+.*"
+)
 _REPORT_START = r"31777(?=\d{6}[ \d]{2}[ \d/]{4})"
 # Characters of a yearly report's record, counted after its opening 31777.
 _REPORT_FIELDS = {
@@ -42,13 +48,16 @@ def is_daily_events(text: str) -> bool:
 
 
 def day_of_events(text: str) -> str | None:
-    """The `:Date:` line of a daily list."""
+    """The `:Date:` line of a whole daily list."""
     found = re.search(r"^:Date:.*", text, re.MULTILINE)
-    return found[0] if found and is_daily_events(text) else None
+    return found[0] if found and is_daily_events(text) and not _is_truncated(text) else None
 
 
 def daily_events(text: str, path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The X-ray flares of one or more SWPC `events.txt`, and the hours that each file covers."""
+    if _is_truncated(text):
+        # Its header would still state the whole period, so the lost flares would look like calm.
+        raise InputError(path, "its last line is cut short", "Download the file again")
     events, spans = [], []
     with reading(path, "SWPC events"):
         for product in split_products(text):
@@ -56,7 +65,10 @@ def daily_events(text: str, path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
                 raise ValueError("it has no :Date: line")
             day = pd.Timestamp("-".join(date.groups()))
             # Today's file is rewritten every few minutes, and covers the day only so far.
-            spans.append((day, min(day + _DAY, stamp(":Created:", product) or day + _DAY)))
+            created = stamp(":Created:", product)
+            if created is None and ":Created:" in product:
+                raise ValueError("its :Created: line is not a time such as 2017 Sep 06 1230 UT")
+            spans.append((day, min(day + _DAY, created or day + _DAY)))
             events += [line.groupdict() | {"day": day} for line in _EVENT.finditer(product)]
     table = pd.DataFrame(events, columns=[*_EVENT.groupindex, "day"])
     if (table["kind"] == "XRA").sum() != len(re.findall(r"^[^#\n]* XRA\b", text, re.MULTILINE)):
@@ -66,6 +78,11 @@ def daily_events(text: str, path: Path) -> tuple[pd.DataFrame, pd.DataFrame]:
     x_ray = table[table["kind"] == "XRA"].drop(columns="location")
     flares = x_ray.merge(optical[["day", "event", "location"]], how="left")
     return _dated(flares), pd.DataFrame(spans, columns=["start", "end"])
+
+
+def _is_truncated(text: str) -> bool:
+    """Whether a daily list stops within a line, as an interrupted download or write leaves it."""
+    return not _WHOLE_LINE.fullmatch(text.rpartition("\n")[2])
 
 
 def is_yearly_report(text: str) -> bool:

@@ -122,7 +122,7 @@ def _unpacked(path: Path) -> str:
     try:
         with tarfile.open(fileobj=io.BytesIO(read_bytes(path)), mode="r:") as archive:
             members = [archive.extractfile(each) for each in archive if each.isreg()]
-            content = b"\n".join(member.read() for member in members if member)
+            content = b"".join(member.read() + b"\n" for member in members if member)
     except tarfile.TarError as error:
         raise InputError(path, f"cannot be unpacked ({error})", "Download it again") from error
     # NOAA's products are ASCII; the archives also hold stray binary files of whoever packed them.

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.solar.archive import gaps
-from flarebook.solar.archive.coverage import is_current
+from flarebook.solar.archive.coverage import GRACE, is_current
 from flarebook.solar.archive.flare_list import LONGEST_GAP
 from flarebook.solar.archive.observations import Observations
 from flarebook.solar.flags import add_flags
@@ -96,7 +96,8 @@ def faults_in_words(row: Mapping[str, Any], broken: Mapping[str, str] | None = N
         if state in SOUND_STATES:
             continue
         detail = (broken or {}).get(name, "")
-        if state in ("stale", "silent"):
+        # A file that is still being rewritten can be silent too, and its age then says nothing.
+        if state == "stale" or (state == "silent" and age > GRACE / HOUR):
             detail = "All its data are later." if pd.isna(age) else _how_old(age)
         sentences.append(f"{title}: {STATES[state]}. {detail}".strip())
     return sentences
