@@ -25,7 +25,7 @@ def content_of(folder):
 
 
 def logged(folder):
-    return read_log(folder, ONSET - DAY, ONSET + DAY)
+    return read_log(folder, ONSET - DAY, ONSET + DAY)[0]
 
 
 def test_rows_are_only_added_and_the_first_issue_counts(issues, tmp_path, monkeypatch):
@@ -64,6 +64,24 @@ def test_a_run_that_is_stopped_leaves_only_whole_issues(issues, tmp_path, monkey
     assert len(logged(tmp_path)) == (issues["issued"] < ONSET + 2 * HOUR).sum()
     add_to_log(issues, tmp_path)
     assert len(logged(tmp_path)) == len(issues)
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [
+        lambda text: "",
+        lambda text: text[:-20],
+        lambda text: text.replace(",True", ",True\n=======", 1),
+    ],
+    ids=["empty", "cut short", "merge conflict"],
+)
+def test_a_damaged_file_is_named_and_costs_no_other(issues, tmp_path, damage):
+    add_to_log(issues, tmp_path)
+    first = min(content_of(tmp_path))
+    first.write_text(damage(first.read_text()))
+    found, left_out = read_log(tmp_path, ONSET - DAY, ONSET + DAY)
+    assert len(found) == (issues["issued"] > ONSET).sum()
+    assert [omission.source for omission in left_out] == [first.name]
 
 
 def test_an_alert_comes_once_and_missing_data_never_clear_it():

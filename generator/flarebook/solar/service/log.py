@@ -9,17 +9,19 @@ import io
 import os
 import tempfile
 from collections import defaultdict
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 
 import pandas as pd
 
-from flarebook.run.errors import InputError
+from flarebook.run.provenance import LeftOut, file_skipped
 from flarebook.solar.forecast.issue import KEY
 from flarebook.solar.service import clock
 
 _LATEST_IN_TIME = pd.Timedelta(minutes=15)  # after its time of issue, to count as issued then
 _TIME = "%Y-%m-%dT%H:%M:%S"
+_PARSE_ERRORS = (ValueError, KeyError, TypeError)
 _TEXT = ["scope", "rests_on", "flags", "just_set", "due_to_return", "model"]
 
 
@@ -37,25 +39,45 @@ def add_to_log(forecasts: pd.DataFrame, folder: Path) -> None:
         _write_once(folder / f"{issued:%Y-%m/%Y%m%dT%H%M%S}Z-{digest}.csv", content.encode())
 
 
-def read_log(folder: Path, first: pd.Timestamp, last: pd.Timestamp) -> pd.DataFrame | None:
-    """The rows issued from `first` to `last`. Of several for one time, the first logged counts."""
-    bodies = defaultdict(list)
-    for month in pd.period_range(first, last, freq="M"):
-        for file in sorted(folder.glob(f"{month}/*Z-*.csv")):
-            if f"{first:%Y%m%dT%H%M%S}" <= file.name[:15] <= f"{last:%Y%m%dT%H%M%S}":
-                header, _, body = file.read_bytes().partition(b"\n")
-                bodies[header].append(body)
-    if not bodies:
-        return None
+def read_log(
+    folder: Path, first: pd.Timestamp, last: pd.Timestamp
+) -> tuple[pd.DataFrame | None, LeftOut]:
+    """The rows issued from `first` to `last`. Of several for one time, the first logged counts.
+
+    A damaged file is named and skipped, so that it cannot stop the next forecast.
+    """
+    files = [
+        file
+        for month in pd.period_range(first, last, freq="M")
+        for file in sorted(folder.glob(f"{month}/*Z-*.csv"))
+        if f"{first:%Y%m%dT%H%M%S}" <= file.name[:15] <= f"{last:%Y%m%dT%H%M%S}"
+    ]
+    left_out: LeftOut = []
     try:
-        # Files with the same header are parsed together, which is far faster.
-        table = pd.concat(_parsed(b"\n".join([name, *parts])) for name, parts in bodies.items())
-        earliest = table.groupby("issued")["logged"].transform("min")
-        table = table[table["logged"] == earliest].drop_duplicates(KEY)
-    except (ValueError, KeyError, TypeError) as error:
-        cure = "Restore the log's files from version control, or move the changed one away"
-        raise InputError(folder, f"a file of the log is damaged ({error})", cure) from error
-    return table.sort_values("issued", kind="stable", ignore_index=True)
+        tables = _read_files(files)
+    except _PARSE_ERRORS:
+        tables = []
+        for file in files:
+            try:
+                tables += _read_files([file])
+            except _PARSE_ERRORS:
+                reason = "this file of the log is damaged. Restore it from version control"
+                left_out += file_skipped(file, reason)
+    if not tables:
+        return None, left_out
+    table = pd.concat(tables, ignore_index=True)
+    earliest = table.groupby("issued")["logged"].transform("min")
+    table = table[table["logged"] == earliest].drop_duplicates(KEY)
+    return table.sort_values("issued", kind="stable", ignore_index=True), left_out
+
+
+def _read_files(files: Sequence[Path]) -> list[pd.DataFrame]:
+    """Files with the same header are parsed as one table, which is far faster."""
+    bodies = defaultdict(list)
+    for file in files:
+        header, _, body = file.read_bytes().partition(b"\n")
+        bodies[header].append(body)
+    return [_parsed(b"\n".join([header, *parts])) for header, parts in bodies.items()]
 
 
 def _parsed(content: bytes) -> pd.DataFrame:

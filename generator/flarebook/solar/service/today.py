@@ -103,7 +103,8 @@ def forecast_today(
     faults = faults_in_words(forecasts.iloc[0].to_dict(), inputs.broken)
     for fault in faults:
         log.warning("Warning: %s", fault)
-    history = with_outcomes(_history(forecasts, settings.log), seen.of_disk)
+    logged, damaged = _add_and_read_log(forecasts, settings.log)
+    history = with_outcomes(_of_disk(logged), seen.of_disk)
     lately = history[history["issued"] > issued - _LATELY]
     rivals, left_out = _rivals(settings)
     outlook = days = None
@@ -133,7 +134,7 @@ def forecast_today(
         thresholds=thresholds,
         has_learned_days=days is not None and bool((days["date"] <= outlook_model.last_day).any()),
         has_own_models=has_own_models,
-        left_out=inputs.left_out + left_out,
+        left_out=inputs.left_out + left_out + damaged,
     )
 
 
@@ -154,14 +155,15 @@ def _of_disk(forecasts: pd.DataFrame) -> pd.DataFrame:
     return _daily(forecasts[forecasts["scope"] == DISK])
 
 
-def _history(forecasts: pd.DataFrame, folder: Path | None) -> pd.DataFrame:
+def _add_and_read_log(forecasts: pd.DataFrame, folder: Path | None) -> tuple[pd.DataFrame, LeftOut]:
+    """The last weeks of the log, with this issue added. Without a log, this issue alone."""
+    alone = forecasts.assign(recomputed=False)
     if folder is None:
-        return _of_disk(forecasts).assign(recomputed=False)
+        return alone, []
     add_to_log(forecasts, folder)
     issued = forecasts["issued"].iloc[0]
-    logged = read_log(folder, issued - _LATELY - _LEAD_IN, clock.present())
-    assert logged is not None
-    return _of_disk(logged)
+    logged, damaged = read_log(folder, issued - _LATELY - _LEAD_IN, clock.present())
+    return alone if logged is None else logged, damaged
 
 
 def _absent(records: pd.DataFrame, predictors: tuple[str, ...]) -> list[str]:
