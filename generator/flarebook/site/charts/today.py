@@ -45,6 +45,7 @@ CHANCE_HEADS = {
 _FLARES_SHOWN = 8  # and more, if more are M1 or above
 _SAVED_TIME = "%Y-%m-%d %H:%M"  # a saved table must tell its year and its time of issue
 _MARKS_ON_A_LINE = 12
+_LABEL_WIDTH, _LABEL_HEIGHT = 0.3, 0.2  # in solar radii, on the map of the disk
 _WEEK_MS = 7 * 24 * 3600 * 1000
 
 
@@ -179,12 +180,16 @@ def disk_map(today: Today, target: str = "m1") -> kit.Chart | None:
         rows[f"p_{target}"],
     )
     around = np.linspace(0, 2 * np.pi, 91)
+    x, y = (np.cos(lat) * np.sin(lon)).to_numpy(), np.sin(lat).to_numpy()
+    # A label goes below its mark if another region lies just above it.
+    across, up = x - x[:, None], y - y[:, None]
+    is_crowded = ((np.abs(across) < _LABEL_WIDTH) & (up > 0) & (up < _LABEL_HEIGHT)).any(axis=1)
     spots = {
-        "x": np.cos(lat) * np.sin(lon),
-        "y": np.sin(lat),
+        "x": x,
+        "y": y,
         "mode": "markers+text",
         "text": rows["scope"],
-        "textposition": "top center",
+        "textposition": np.where(is_crowded, "bottom center", "top center").tolist(),
         "cliponaxis": False,
         "hovertext": rows["scope"] + ": " + chance.map(whole_percent),
         "hoverinfo": "text",
