@@ -25,7 +25,7 @@ from benchmarks.solar_forecasts import show
 import flarebook
 from flarebook.solar.archive.labels import observed
 from flarebook.solar.archive.observations import Observations, read_observations
-from flarebook.solar.forecast.disk_flares import placed, rate_inputs
+from flarebook.solar.forecast.disk_flares import rate_inputs, with_region_positions
 from flarebook.solar.forecast.history import HOUR
 from flarebook.solar.forecast.now_model import TARGETS, WINDOWS
 from flarebook.solar.forecast.now_regions import CHANCES
@@ -61,7 +61,7 @@ class Trial:
         return folder
 
     @cached_property
-    def seen(self) -> Observations:
+    def observations(self) -> Observations:
         return read_observations(self.flares, self.summaries)
 
     @cached_property
@@ -74,7 +74,7 @@ class Trial:
 
 def hourly(trial: Trial) -> None:
     disk = trial.issues.query("scope == 'disk'").assign(harpnum=0)
-    listed, records = trial.seen.of_disk, []
+    listed, records = trial.observations.of_disk, []
     flares = listed.flares.assign(harpnum=0)
     for window in WINDOWS:
         rows = disk[disk["window_hours"] == window]
@@ -93,9 +93,9 @@ def hourly(trial: Trial) -> None:
     print("Issues by the flare list's health:", rows["flares_health"].value_counts().to_dict())
     print("Issues with an input not sound:", f"{is_degraded(rows).mean():.1%}")
     large = flares[flares["true_flux"] >= 1e-5].sort_values("peak", ignore_index=True)
-    large = large.assign(limb=is_from_limb(placed(large, trial.seen.summaries))).sort_values(
-        "start"
-    )
+    large = large.assign(
+        limb=is_from_limb(with_region_positions(large, trial.observations.summaries))
+    ).sort_values("start")
     first = pd.merge_asof(
         rows, large[["start", "limb"]], left_on="issued", right_on="start", direction="forward"
     ).query("start - issued <= @DAY")
@@ -105,8 +105,8 @@ def hourly(trial: Trial) -> None:
 
 def regions(trial: Trial) -> None:
     """Regions' M1+ in 24 hours, by year and by the M flares a day of the 27 days before."""
-    assert trial.seen.summaries
-    ties, coverage = numbered_flares(trial.seen.listed, trial.seen.summaries)
+    assert trial.observations.summaries
+    ties, coverage = numbered_flares(trial.observations.listed, trial.observations.summaries)
     rows = trial.issues.query("scope != 'disk'")
     rows = rows.assign(harpnum=rows["scope"].astype(int))
     records = []
@@ -117,7 +117,7 @@ def regions(trial: Trial) -> None:
             records.append({"window": window, "target": target} | _scores(own, target, came))
     show(pd.DataFrame(records))
     came = observed(own, ties, coverage, "m1", DAY)
-    rate = np.exp(rate_inputs(trial.seen.of_disk, own["issued"])["m_rate_27d"])
+    rate = np.exp(rate_inputs(trial.observations.of_disk, own["issued"])["m_rate_27d"])
     activity = pd.cut(rate, M_FLARES_A_DAY)
     last = own["year"] == trial.years[-1]
     for groups in (own.groupby("year"), own.groupby(activity), own[last].groupby(activity[last])):
@@ -183,9 +183,9 @@ class Feeds:
 
     @classmethod
     def of(cls, trial: Trial, week: pd.Timestamp, days_before: int = 30) -> "Feeds":
-        assert trial.seen.summaries
+        assert trial.observations.summaries
         days = pd.date_range(week - days_before * DAY, week + 11 * DAY)
-        flares, summaries = trial.seen.listed.flares, trial.seen.summaries.regions
+        flares, summaries = trial.observations.listed.flares, trial.observations.summaries.regions
         records = pd.read_csv(trial.solar / "sharp-hourly/sharp_hourly.csv.gz", na_values="MISSING")
         numbers = pd.read_csv(next((trial.solar / "harp-noaa-map").glob("*.txt")), sep=" ")
         records["time"] = pd.to_datetime(records.pop("TRUE_TIME"), format="%Y.%m.%d_%H:%M:%S_TAI")
@@ -237,17 +237,24 @@ def _scores(rows: pd.DataFrame, target: str, came: pd.Series) -> dict[str, float
     if not events:
         return {"events": 0, "rate": rate, "mean": mean}
     bss = 1 - ((rows["chance"] - rows["came"]) ** 2).mean() / rows["came"].var()
-    return {"events": events, "rate": rate, "mean": mean, "ratio": mean / rate, "bss": bss}
+    low, high = _interval_of_ratio(rows, "chance", "came")
+    ratio = {"ratio": mean / rate, "low": low, "high": high}
+    return {"events": events, "rate": rate, "mean": mean, **ratio, "bss": bss}
 
 
 def _gain(rows: pd.DataFrame) -> dict[str, float]:
-    """With the interval that holds 95% of 1,000 resamples of runs of 27 days."""
-    runs = (rows["issued"] - rows["issued"].min()) // (27 * DAY)
-    sums = rows.groupby(runs)[["hourly_bs", "daily_bs"]].sum().to_numpy()
-    draws = sums[np.random.default_rng(0).integers(len(sums), size=(1000, len(sums)))].sum(axis=1)
-    low, high = np.quantile(1 - draws[:, 0] / draws[:, 1], [0.025, 0.975])
+    high, low = 1 - _interval_of_ratio(rows, "hourly_bs", "daily_bs")
     hourly, daily = rows[["hourly_bs", "daily_bs"]].mean()
     return {"hourly": hourly, "daily": daily, "gain": 1 - hourly / daily, "low": low, "high": high}
+
+
+def _interval_of_ratio(rows: pd.DataFrame, above: str, below: str) -> np.ndarray:
+    """For the ratio of two columns' sums: what holds 95% of 1,000 resamples of runs of 27 days."""
+    runs = (rows["issued"] - rows["issued"].min()) // (27 * DAY)
+    sums = rows.groupby(runs)[[above, below]].sum().to_numpy()
+    draws = sums[np.random.default_rng(0).integers(len(sums), size=(1000, len(sums)))].sum(axis=1)
+    draws = draws[draws[:, 1] > 0]
+    return np.quantile(draws[:, 0] / draws[:, 1], [0.025, 0.975])
 
 
 CHECKS = {check.__name__: check for check in (hourly, regions, outages, speed)}

@@ -1,1 +1,1 @@
-"""Records of regions joined with flares: labels, and when a flare list was watching."""
+"""Records of regions joined with flares: labels, and the gaps in flare lists."""

@@ -45,7 +45,7 @@ class Archive:
     """Every flare of the rows' period, once: the columns of `FlareList.flares`, `assigned`, and
     `assigned_by` (`number`, `position` or empty)."""
     coverage: pd.DataFrame
-    """When the lists told of regions' flares; empty without a list. See `archive.coverage`."""
+    """The periods for which the regions' flares are known, if any. See `archive.coverage`."""
     listed: FlareList
     """The lists whole, with their coverage of the whole disk."""
     summaries: Summaries | None
@@ -226,6 +226,6 @@ def _labelled(
             cause = f"it lists no flare below {lowest}, so it cannot label {target.upper()}"
             cure = f"Give a complete list, or leave {target} out of `targets`"
             raise InputError(origin(request.flares[0]), cause, cure)
-        seen = labels.observed(rows, ties, listed.coverage, target, window)
-        rows = rows.assign(**{f"observed_{target}": seen.mask(has_flag(rows, "unmapped"))})
+        flared = labels.observed(rows, ties, listed.coverage, target, window)
+        rows = rows.assign(**{f"observed_{target}": flared.mask(has_flag(rows, "unmapped"))})
     return labels.nested(rows, list(request.labels))

@@ -1,11 +1,12 @@
-"""When a flare list was watching. Outside those times, no flare in the list means nothing.
+"""The periods for which a flare list is complete. Outside them, flares may be missing from it.
 
-A silence in a list is measured by the number of flares that it should have held, judged from the
-list's own earlier flares and from the state of the Sun. Nothing later than a time decides whether
-a list counts as current at that time.
+A silence is a period in which the list has no flare. It is measured by the number of flares
+expected in it, N = ∫ rate dt. The rate comes from the list's own earlier flares, or from the
+sunspots or SHARP records. A silence with a large N is taken for a gap in the data. Whether a list
+is current at some time depends on no data after that time.
 
-The limits below were set on NOAA's lists of 1996 to 2019. Flares come in bursts, so true silences
-run far beyond what Poisson's law would allow.
+The limits on N were set on NOAA's lists of 1996 to 2019. Flares come in bursts (Wheatland 2000,
+ApJ 536, L109), so real silences reach a far larger N than a Poisson process of constant rate would.
 """
 
 from collections.abc import Sequence
@@ -40,7 +41,7 @@ class _Cut(NamedTuple):
 
 
 _BY_OWN_RATE = _Limits(doubtful=30, hole=60)
-_BY_STATE = _Limits(doubtful=3.5, hole=10)
+_BY_SOLAR_ACTIVITY = _Limits(doubtful=3.5, hole=10)
 # C flares in a row that name no region. A list that has never named one is doubted sooner.
 _BY_UNTIED, _UNTIED_AT_FIRST = _Limits(doubtful=10, hole=40), 3
 _SMALLEST_CUT = 1e-6
@@ -67,7 +68,7 @@ _BUSY_FLARES_A_DAY = 6
 GRACE = pd.Timedelta(hours=1)
 """A file that states when it was written stays current this long. NOAA rewrites the day's list
 at least every half hour."""
-# A flare history is mostly the last day's flares, so all of that day must have been watched.
+# A flare history is mostly the last day's flares, so the list must cover all of that day.
 _RECENT = pd.Timedelta(hours=24)
 _DAY, _INSTANT = np.timedelta64(24 * 3600 * 10**6, "us"), np.timedelta64(1, "us")
 _NEVER = np.datetime64("2200-01-01", "us")
@@ -86,7 +87,7 @@ def stated_coverage(spans: pd.DataFrame) -> pd.DataFrame:
 
 
 def inferred_coverage(flares: pd.DataFrame) -> pd.DataFrame:
-    """The coverage of a list that shows only by its flares when it was watching."""
+    """The coverage of a list that states none, estimated from the times of its flares."""
     lowest = flares["flux"].min() if len(flares) >= _LONG_LIST else 0
     min_flux = max(flux for flux in _CUTS if flux <= lowest)
     peaks = np.sort(_stamps(flares["peak"]))
@@ -114,7 +115,7 @@ def inferred_coverage(flares: pd.DataFrame) -> pd.DataFrame:
 def stitched(coverages: Sequence[pd.DataFrame]) -> pd.DataFrame:
     """The coverage of several lists together.
 
-    A list was watching until the midnight after its last flare if another carries on from there.
+    A list is complete until the midnight after its last flare if another carries on from there.
     Where files that state their times take over from a table, they alone say what is current.
     """
     spans = pd.concat(coverages, ignore_index=True)
@@ -155,28 +156,33 @@ def activity_of_records(rows: pd.DataFrame) -> pd.Series:
 def without_silences(
     coverage: pd.DataFrame, flares: pd.DataFrame, activity: pd.Series
 ) -> pd.DataFrame:
-    """The coverage, less those silences between `flares` that the Sun's `activity` belies."""
+    """The coverage, without the silences that are too long to be chance.
+
+    `activity` is the expected number of C flares a day, indexed by time.
+    """
     if coverage.empty or activity.empty:
         return coverage
-    # Regions are recorded at slightly different times, and the most active one speaks for the Sun.
+    # Regions are recorded at slightly different times, so the highest rate of two hours is used.
     rate = activity.clip(upper=_MOST_FLARES_A_DAY).groupby(level=0).max().rolling("2h").max()
-    seen = _stamps(rate.index)
-    # A record tells of the time since the one before it, up to a day.
-    since = np.maximum(np.r_[seen[0] - _DAY, seen[:-1]], seen - _DAY)
-    gained = rate.to_numpy() * ((seen - since) / _DAY)
+    stamps = _stamps(rate.index)
+    # A record's rate applies to the time since the record before it, up to a day.
+    since = np.maximum(np.r_[stamps[0] - _DAY, stamps[:-1]], stamps - _DAY)
+    gained = rate.to_numpy() * ((stamps - since) / _DAY)
     total = np.cumsum(gained)
-    signs = _signs_of_life(coverage, flares)
-    following = np.minimum(np.searchsorted(seen, signs), len(seen) - 1)
-    ahead = ((seen[following] - signs) / (seen - since)[following]).clip(0, 1)
+    marks = _start_and_peaks(coverage, flares)
+    following = np.minimum(np.searchsorted(stamps, marks), len(stamps) - 1)
+    ahead = ((stamps[following] - marks) / (stamps - since)[following]).clip(0, 1)
     so_far = total[following] - ahead * gained[following]
-    reached = np.r_[seen - _INSTANT, _NEVER]
-    peaks = signs[1:]
+    reached = np.r_[stamps - _INSTANT, _NEVER]
+    peaks = marks[1:]
     days = (peaks - peaks[np.maximum(np.arange(len(peaks)) - _LONG_LIST, 0)]) / _DAY
-    # A list with no small flares may only have a bright Sun to hide them. If busy, it is as good.
+    # A high X-ray background hides small flares. So a busy list without them counts as complete.
     busyness = _LONG_LIST / np.maximum(days, 1) / _BUSY_FLARES_A_DAY
     share = np.r_[1, np.clip(busyness, _cut_so_far(flares).share, 1)]
-    limits = (reached[np.searchsorted(total, so_far + limit / share)] for limit in _BY_STATE)
-    return _overlap(coverage, _stretches(signs, *limits, last=_stamps(coverage["end"]).max()))
+    limits = (
+        reached[np.searchsorted(total, so_far + limit / share)] for limit in _BY_SOLAR_ACTIVITY
+    )
+    return _overlap(coverage, _stretches(marks, *limits, last=_stamps(coverage["end"]).max()))
 
 
 def without_untied(
@@ -185,14 +191,14 @@ def without_untied(
     """The coverage, less the times when none of the listed flares can be tied to a region."""
     if coverage.empty:
         return coverage
-    signs = _signs_of_life(coverage, flares[is_tied])
+    marks = _start_and_peaks(coverage, flares[is_tied])
     untied = flares.loc[~is_tied & (flares["flux"] >= _SMALLEST_CUT), "peak"]
     peaks = np.r_[np.sort(_stamps(untied)) - _INSTANT, _NEVER]
-    before = np.searchsorted(peaks, signs - _INSTANT)
-    doubtful = np.r_[_UNTIED_AT_FIRST, np.full(len(signs) - 1, _BY_UNTIED.doubtful)]
+    before = np.searchsorted(peaks, marks - _INSTANT)
+    doubtful = np.r_[_UNTIED_AT_FIRST, np.full(len(marks) - 1, _BY_UNTIED.doubtful)]
     runs = (doubtful, _BY_UNTIED.hole)
     limits = (peaks[np.minimum(before + run - 1, len(untied)).astype(int)] for run in runs)
-    return _overlap(coverage, _stretches(signs, *limits, last=_stamps(coverage["end"]).max()))
+    return _overlap(coverage, _stretches(marks, *limits, last=_stamps(coverage["end"]).max()))
 
 
 def is_covered(coverage: pd.DataFrame, starts: pd.Series, ends: pd.Series, flux: float) -> Bools:
@@ -203,7 +209,7 @@ def is_covered(coverage: pd.DataFrame, starts: pd.Series, ends: pd.Series, flux:
 def is_current(
     coverage: pd.DataFrame, times: pd.Series, flux: float, since: pd.Series | None = None
 ) -> Bools:
-    """For forecasts: whether the list had watched the last day, as far as was then known.
+    """For forecasts: whether the list was complete for the last day, as far as was then known.
 
     `since` gives another start for each period than a day before its time.
     """
@@ -233,7 +239,7 @@ def watched_hours(
     return (watched_until(_stamps(times)) - watched_until(_stamps(starts))) / np.timedelta64(1, "h")
 
 
-def _signs_of_life(coverage: pd.DataFrame, flares: pd.DataFrame) -> np.ndarray:
+def _start_and_peaks(coverage: pd.DataFrame, flares: pd.DataFrame) -> np.ndarray:
     return np.sort(np.r_[_stamps(coverage["start"]).min(), _stamps(flares["peak"])])
 
 
@@ -254,13 +260,16 @@ def _cut_so_far(flares: pd.DataFrame) -> _Cut:
 
 
 def _stretches(
-    signs: np.ndarray, doubtful_at: np.ndarray, hole_at: np.ndarray, *, last: np.datetime64
+    marks: np.ndarray, doubtful_at: np.ndarray, hole_at: np.ndarray, *, last: np.datetime64
 ) -> pd.DataFrame:
-    """Split ordered signs of life where the next comes too late. Labels end at `last`."""
-    following = np.r_[signs[1:], max(last, signs[-1])]
-    closes = np.flatnonzero(np.r_[signs[1:] > doubtful_at[:-1], True])
-    opens = signs[np.r_[0, closes[:-1] + 1]]
-    ends = np.where(following > hole_at, signs, following)[closes]
+    """Periods of coverage, split where the next of the rising `marks` comes after `doubtful_at`.
+
+    A silence that lasts beyond `hole_at` gives no labels either. Labels end at `last`.
+    """
+    following = np.r_[marks[1:], max(last, marks[-1])]
+    closes = np.flatnonzero(np.r_[marks[1:] > doubtful_at[:-1], True])
+    opens = marks[np.r_[0, closes[:-1] + 1]]
+    ends = np.where(following > hole_at, marks, following)[closes]
     return pd.DataFrame(
         {"start": opens, "end": ends, "current_from": opens, "current_until": doubtful_at[closes]}
     )

@@ -65,8 +65,8 @@ def choose_examples(
     sound = measured[~has_flag(measured, "bad_quality")]
     if sound.empty:
         return None
-    seen = sound.groupby("harpnum")["time"].agg(["min", "max"])
-    near, day = flares.join(seen, on="harpnum"), pd.Timedelta(days=1)
+    periods = sound.groupby("harpnum")["time"].agg(["min", "max"])
+    near, day = flares.join(periods, on="harpnum"), pd.Timedelta(days=1)
     flares = flares[near["start"].between(near["min"] - day, near["max"] + day)]
     # By the root of the flux, steady activity outweighs one large flare. Records break ties.
     merit = pd.DataFrame({"records": sound.groupby("harpnum").size()})

@@ -18,7 +18,7 @@ from flarebook.solar.read.repeats import once_each
 
 LONGEST_GAP = pd.Timedelta(hours=96)
 """A gap in a list matters to forecasts for this long: the slowest fading time of past flares."""
-_PACE_IN_A_GAP = 0.25  # of the usual fading
+_PACE_IN_A_GAP = 0.25  # during a gap, past flares fade at this share of the usual rate
 
 
 @dataclass(frozen=True)
@@ -26,14 +26,14 @@ class FlareList:
     flares: pd.DataFrame
     """The columns of `FlareReports.flares`, in order of `start`."""
     coverage: pd.DataFrame
-    """When the lists were watching. Ask it through the functions of `archive.coverage`."""
+    """The periods for which the lists are complete. Query it with `archive.coverage`."""
     as_read: pd.DataFrame
     """The coverage that the files themselves show, before any silence was `judged`."""
     left_out: LeftOut = field(default_factory=list)
     is_bridged: bool = False
 
     def judged(self, activity: pd.Series, among: pd.Series | None = None) -> Self:
-        """The list, without the silences that the Sun's `activity` belies.
+        """The list, without the silences that are too long to be chance at this `activity`.
 
         For the history of regions, `among` marks the flares that can be tied to one. Only those
         break a silence, and a long run of others is a silence too.
@@ -48,14 +48,14 @@ class FlareList:
     def bridged(self) -> Self:
         """The list as it is read across a gap: the flaring before the gap is taken to go on.
 
-        It counts as current for `LONGEST_GAP`, and its flares fade slowly while nobody watches.
+        It counts as current for `LONGEST_GAP`, and its flares fade more slowly during a gap.
         """
         spans = self.as_read[self.as_read["min_flux"] <= class_flux("m1")]
         later = {name: spans[name] + LONGEST_GAP for name in ("end", "current_until")}
         return replace(self, coverage=spans.assign(min_flux=0.0, **later), is_bridged=True)
 
     def fading_clock(self, times: pd.Series) -> pd.Series:
-        """These times, on the clock by which past flares fade."""
+        """The times from which the ages of flares are taken. Across a gap, they advance slowly."""
         if not self.is_bridged:
             return times
         first = pd.Series(self.as_read["current_from"].min(), times.index)

@@ -30,7 +30,7 @@ def has_gap(listed: FlareList, times: pd.Series, span: pd.Timedelta = LONGEST_GA
 
 
 def reaches(listed: FlareList, times: pd.Series) -> Bools:
-    """Whether the list was still watching at each time, for large flares at least."""
+    """Whether the list is current at each time, for large flares at least."""
     return is_current(listed.as_read, times, np.inf, times)
 
 
@@ -42,26 +42,26 @@ def is_written_before(listed: FlareList, times: pd.Series) -> Bools:
 
 
 def age_in_hours(listed: FlareList, times: pd.Series) -> Floats:
-    """The time since a file last vouched for the list or, for a table, since its last flare."""
-    signs = pd.concat([listed.flares["peak"], _stated(listed)["end"]]).sort_values()
-    last = signs.reset_index(drop=True).reindex(signs.searchsorted(times, "right") - 1)
+    """The time since the newest file was written or, for a table, since its last flare."""
+    updates = pd.concat([listed.flares["peak"], _stated(listed)["end"]]).sort_values()
+    last = updates.reset_index(drop=True).reindex(updates.searchsorted(times, "right") - 1)
     ages = ((times - last.to_numpy()) / _HOUR).to_numpy()
     return np.where(is_covered(_stated(listed), times, times, _SMALL), 0, ages)
 
 
 def has_long_silence(listed: FlareList, times: pd.Series) -> Bools:
     """Whether a table has been silent for so long that it may have a gap."""
-    return _has_missed(listed, times, *_LONG_SILENCE) & ~is_vouched_for(listed, times)
+    return _has_missed(listed, times, *_LONG_SILENCE) & ~has_current_file(listed, times)
 
 
-def is_vouched_for(listed: FlareList, times: pd.Series) -> Bools:
+def has_current_file(listed: FlareList, times: pd.Series) -> Bools:
     """Whether a file that states its own times is current at each time."""
     return is_current(_stated(listed), times, _SMALL, times)
 
 
 def has_stopped(listed: FlareList, times: pd.Series) -> Bools:
-    """Whether a busy list has been silent for so long that only a summary could excuse it."""
-    # Lists without B flares fall silent too often to be given up for it.
+    """Whether a busy list has been silent for so long that it is not used without a summary."""
+    # Lists without B flares have real silences of this length too often for the test to apply.
     first_small = listed.flares.loc[listed.flares["flux"] < _SMALL, "peak"].min()
     is_complete = (times >= first_small).to_numpy() & (not listed.is_bridged)
     return is_complete & _has_missed(listed, times, *_STOPPED)
@@ -92,6 +92,7 @@ def _stated(listed: FlareList) -> pd.DataFrame:
 
 
 def _has_missed(listed: FlareList, times: pd.Series, least_rate: float, most: float) -> Bools:
+    """Whether rate × (time since the last flare) > `most`, for a rate of `least_rate` or more."""
     peaks = listed.flares["peak"].sort_values(ignore_index=True)
     so_far = peaks.searchsorted(times, "right")
     last = peaks.reindex(so_far - 1).set_axis(times.index)

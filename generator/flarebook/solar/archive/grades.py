@@ -41,7 +41,7 @@ def levels_reached(
 ) -> pd.DataFrame:
     """Whether a flare followed each row, at the level of each class on each scale.
 
-    It is missing where the list was not watching, or leaves out flares of that level.
+    It is missing where the list has a gap, or leaves out flares of that level.
     """
     eras = list(rows[["harpnum", "time"]].groupby(goes.scale_at(rows["time"])))
     labels = {}

@@ -26,7 +26,7 @@ class Observations:
 
     @cached_property
     def of_disk(self) -> FlareList:
-        """The flare list, without the silences that the sunspots belie."""
+        """The flare list, without the silences that are too long for the sunspots on the disk."""
         if self.summaries is None:
             return self.listed
         return self.listed.judged(activity_of_summaries(self.summaries.regions))

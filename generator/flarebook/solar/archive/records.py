@@ -120,8 +120,11 @@ def check_numbering(rows: pd.DataFrame, flares: pd.DataFrame, source: Path | str
     numbered = flares.dropna(subset="noaa_ar")
     starts, numbers = numbered["start"].to_numpy(), numbered["noaa_ar"].to_numpy(np.int64)
     pairs = region_pairs(rows)
-    seen = pairs["harpnum"].map(rows.groupby("harpnum")["time"].min()).to_numpy(starts.dtype)
-    firsts, lasts = np.searchsorted(starts, seen - _MONTH), np.searchsorted(starts, seen + _MONTH)
+    first_times = pairs["harpnum"].map(rows.groupby("harpnum")["time"].min()).to_numpy(starts.dtype)
+    firsts, lasts = (
+        np.searchsorted(starts, first_times - _MONTH),
+        np.searchsorted(starts, first_times + _MONTH),
+    )
     is_plausible = [
         np.abs(numbers[first:last] - number).min() < _REGIONS_IN_A_FEW_MONTHS
         for number, first, last in zip(pairs["noaa_ar"], firsts, lasts, strict=True)

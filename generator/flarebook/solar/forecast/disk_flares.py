@@ -1,4 +1,4 @@
-"""What the whole disk's flares, up to each time of issue, say of the days to come."""
+"""The inputs of the whole disk's models that are computed from past flares."""
 
 import numpy as np
 import pandas as pd
@@ -53,7 +53,7 @@ LIMB_FLARING = tuple(_LIMB_SUMS)
 """The log of the flaring at the limb or in no known region, over that of the rest of the disk."""
 
 _MEMORY = 32 * DAY  # in which a site seen at the east limb has come round to it again
-_BUSY_COUNT = 6  # beyond this many, further small flares say less
+_BUSY_COUNT = 6  # beyond this many, further small flares raise the chance less
 _USUAL_SIZE = 0.8  # the mean log flux of counted flares, which a day without any is given
 _LEAST_RATE = 0.02  # M flares a day, added so that a quiet Sun has a logarithm
 _FEWEST_DAYS_WATCHED = 10  # for a rate to be worth having
@@ -61,12 +61,15 @@ _LEAST_SHARE_WATCHED = 0.75  # of twice its fading time, for a sum to be known
 # Flares from just behind the limb are still seen, since their loops are tall. In degrees:
 _HIDDEN_BEYOND, _HIDING_WIDTH = 95, 6
 _RISING = (260, 300)  # longitudes, counted on round the far side, of the east limb
-_FORGETTING = 60  # degrees before the west limb, over which a flare's part in `returning` fades
-_LONGEST_UNSEEN = 6 * DAY  # in which a region's last listed position still places its flares
+_RETURN_SCALE = 60  # degrees before the west limb, over which a flare's part in `returning` fades
+_OLDEST_POSITION = 6 * DAY  # in which a region's last listed position still places its flares
 
 
-def facing(lon: Floats, lat: Floats, days: float) -> Floats:
-    """Of a site so placed at the time of issue, the share of flares seen that many days later."""
+def visible_share(lon: Floats, lat: Floats, days: float) -> Floats:
+    """The share of a site's flares that GOES can see, `days` after it was at `lon` and `lat`.
+
+    It is 1 / (1 + exp((longitude − 95°) / 6°)), with the longitude at that later time.
+    """
     return expit((_HIDDEN_BEYOND - _turned(lon, lat, days)) / _HIDING_WIDTH)
 
 
@@ -76,7 +79,7 @@ class RecentFlares:
     def __init__(self, listed: FlareList, issues: pd.Series, summaries: Summaries | None) -> None:
         flares = listed.flares[is_counted(listed.flares["true_flux"].to_numpy(float))]
         flares = flares[flares["peak"].between(issues.min() - _MEMORY, issues.max())]
-        flares = placed(flares.sort_values("peak", kind="stable"), summaries)
+        flares = with_region_positions(flares.sort_values("peak", kind="stable"), summaries)
         flare, self._issue = pairs_within(flares["peak"], flares["peak"] + _MEMORY, issues)
         self._coverage, self._issues = listed.coverage, issues
         self._flux, self._lat = (
@@ -95,22 +98,22 @@ class RecentFlares:
 
     def inputs(self, days: float | None = None) -> pd.DataFrame:
         """`RECENT_INPUTS`. Flares count for less if their region sets within these days."""
-        seen = 1 if days is None else self._seen(days)
+        visible = 1 if days is None else self._visible(days)
         sums = {
-            name: np.where(self._is_known(_SUMS[name].hours), self._total(parts * seen), np.nan)
+            name: np.where(self._is_known(_SUMS[name].hours), self._total(parts * visible), np.nan)
             for name, parts in self._parts.items()
         }
         inputs = pd.DataFrame(sums, self._issues.index)
-        sizes = self._parts["disk_count_24h"] * seen * np.log(self._flux / COUNTED_FLUX)
+        sizes = self._parts["disk_count_24h"] * visible * np.log(self._flux / COUNTED_FLUX)
         size = (self._total(sizes) + _USUAL_SIZE) / (inputs["disk_count_24h"] + 1)
         inputs = np.log1p(inputs)
         busy = np.maximum(inputs["disk_count_96h"] - np.log1p(_BUSY_COUNT), 0)
         return inputs.assign(disk_busy=busy, flare_size=size)
 
     def returning(self, days: float) -> pd.Series:
-        """The flaring, a turn of the Sun ago, of the sites that will be at the east limb."""
+        """The flaring, one solar rotation ago, of the sites that will be at the east limb."""
         lon = _turned(self._lon, self._lat, days)
-        lately = np.exp((self._first_lon - 90) / _FORGETTING)
+        lately = np.exp((self._first_lon - 90) / _RETURN_SCALE)
         parts = np.sqrt(self._flux / COUNTED_FLUX) * lately
         total = self._total(np.where((lon > _RISING[0]) & (lon < _RISING[1]), parts, 0))
         is_known = self._is_known(_MEMORY / HOUR / 4)
@@ -119,15 +122,15 @@ class RecentFlares:
     def at_limb(self, days: float) -> pd.DataFrame:
         """`LIMB_FLARING`, for the sites' positions that many days after each time of issue."""
         is_inside = np.abs(_turned(self._lon, self._lat, days)) <= LIMB_DEGREES
-        seen, odds = self._seen(days), {}
+        visible, odds = self._visible(days), {}
         for name, source in _LIMB_SUMS.items():
-            parts = self._parts[source] * seen
+            parts = self._parts[source] * visible
             ratio = (self._total(parts * ~is_inside) + 1) / (self._total(parts * is_inside) + 1)
             odds[name] = np.where(self._is_known(_SUMS[source].hours), np.log(ratio), np.nan)
         return pd.DataFrame(odds, self._issues.index)
 
-    def _seen(self, days: float) -> Floats:
-        return np.nan_to_num(facing(self._lon, self._lat, days), nan=1)
+    def _visible(self, days: float) -> Floats:
+        return np.nan_to_num(visible_share(self._lon, self._lat, days), nan=1)
 
     def _total(self, parts: Floats) -> Floats:
         return np.bincount(self._issue, parts, len(self._issues)).astype(float)
@@ -140,7 +143,7 @@ class RecentFlares:
 
 
 def rate_inputs(listed: FlareList, issues: pd.Series) -> pd.DataFrame:
-    """`RATE_INPUTS`, of flares with a true flux of M1, over the time that the list was watching."""
+    """`RATE_INPUTS`, of flares with a true flux of M1, for each day that the list covers."""
     flux, flares = goes.class_flux("m1"), listed.flares
     peaks = np.sort(flares.loc[is_counted(flares["true_flux"].to_numpy(float), flux), "peak"])
     rates = pd.DataFrame(index=issues.index)
@@ -156,10 +159,10 @@ def _turned(lon: Floats, lat: Floats, days: float) -> Floats:
     return lon + days * degrees_a_day(lat)
 
 
-def placed(flares: pd.DataFrame, summaries: Summaries | None) -> pd.DataFrame:
+def with_region_positions(flares: pd.DataFrame, summaries: Summaries | None) -> pd.DataFrame:
     """Each flare at its region's position, by the last summary before it that listed the region.
 
-    The lists' own positions are not used: most lists lack them, so no model has seen them.
+    The lists' own positions are not used: most lists lack them, so no model was trained on them.
     """
     if summaries is None:
         return flares.assign(lat=np.nan, lon=np.nan)
@@ -170,7 +173,7 @@ def placed(flares: pd.DataFrame, summaries: Summaries | None) -> pd.DataFrame:
         left_on="peak",
         right_on="issued",
         by="noaa_ar",
-        tolerance=_LONGEST_UNSEEN,
+        tolerance=_OLDEST_POSITION,
     )
     turned = (found["peak"] - found["time"]) / DAY * degrees_a_day(found["lat"].to_numpy())
     return found.assign(lon=found["lon"] + turned)

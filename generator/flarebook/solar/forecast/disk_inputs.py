@@ -18,8 +18,8 @@ from flarebook.solar.forecast.disk_flares import (
     RECENT_INPUTS,
     RETURNING,
     RecentFlares,
-    facing,
     rate_inputs,
+    visible_share,
 )
 from flarebook.solar.forecast.forecaster import Forecaster
 from flarebook.solar.forecast.history import HISTORY_INPUTS, HOUR
@@ -73,31 +73,35 @@ MODELS = {
 """Each model's inputs, by the sources that it needs. A forecast takes the first that it can."""
 
 
-def is_oddly_silent(seen: Observations, issues: pd.Series) -> Bools:
+def has_unexplained_silence(observations: Observations, issues: pd.Series) -> Bools:
     """Whether the flare list has a long silence that the newest summary does not explain."""
-    is_silent = has_long_silence(seen.listed, issues)
-    if seen.summaries is None:
+    is_silent = has_long_silence(observations.listed, issues)
+    if observations.summaries is None:
         return is_silent
-    largest = spot_groups(seen.summaries).groupby("issued")["area"].max()
-    newest = newest_issue(issues, seen.summaries)
+    largest = spot_groups(observations.summaries).groupby("issued")["area"].max()
+    newest = newest_issue(issues, observations.summaries)
     is_calm = newest.notna() & ~newest.isin(largest.index[~(largest < _CALM_AREA)])
     return is_silent & ~is_calm.to_numpy()
 
 
 class DiskData:
-    """All that the observations say at these times of issue, before any model is applied."""
+    """The inputs of the disk's models at these times of issue, and which sources each time has."""
 
-    def __init__(self, seen: Observations, issues: pd.Series) -> None:
-        self.issues, self.listed = issues, seen.of_disk
-        self.seen = seen
-        self.flares = RecentFlares(self.listed, issues, seen.summaries)
+    def __init__(self, observations: Observations, issues: pd.Series) -> None:
+        self.issues, self.listed = issues, observations.of_disk
+        self.observations = observations
+        self.flares = RecentFlares(self.listed, issues, observations.summaries)
         self._by_days_ahead: dict[float, pd.DataFrame] = {}
         self._plain, self._rates = self.flares.inputs(), rate_inputs(self.listed, issues)
         none = pd.Series(pd.NaT, issues.index, dtype=issues.dtype)
-        newest = newest_issue(issues, seen.summaries) if seen.summaries else none
+        newest = newest_issue(issues, observations.summaries) if observations.summaries else none
         is_doubtful = newest.isna() & has_stopped(self.listed, issues)
         # The spotless days after a table's last row are only inferred.
-        stated = newest.clip(upper=seen.summaries.last_stated) if seen.summaries else none
+        stated = (
+            newest.clip(upper=observations.summaries.last_stated)
+            if observations.summaries
+            else none
+        )
         self.has_old_summary = issues - stated > DAY
         self.has = pd.DataFrame(
             {
@@ -111,8 +115,8 @@ class DiskData:
     def can_use(self, model: str) -> pd.Series:
         return self.has[model.split(",")].all(axis="columns")
 
-    def can_teach(self, model: str) -> pd.Series:
-        """Days without SHARP records teach the other weights of a model that uses them."""
+    def can_train(self, model: str) -> pd.Series:
+        """A model that uses SHARP records is also trained on the days without any."""
         return self.can_use(model.removeprefix("sharp,"))
 
     def inputs(self, model: str, regions: Forecaster) -> dict[int, pd.DataFrame]:
@@ -140,18 +144,20 @@ class DiskData:
 
     @cached_property
     def groups(self) -> Regions | None:
-        if not (summaries := self.seen.summaries):
+        if not (summaries := self.observations.summaries):
             return None
-        return summary_regions(self.issues, summaries, self.seen.listed)
+        return summary_regions(self.issues, summaries, self.observations.listed)
 
     @cached_property
     def _harps(self) -> Regions | None:
-        if not (archive := self.seen.archive):
+        if not (archive := self.observations.archive):
             return None
-        rows, inputs = harp_regions(self.issues, archive, self.seen.summaries, delay=SHARP_DELAY)
+        rows, inputs = harp_regions(
+            self.issues, archive, self.observations.summaries, delay=SHARP_DELAY
+        )
         is_usable = inputs[list(archive.predictors)].notna().any(axis="columns")
         # A HARP whose regions are unknown would be counted again among those of the summary.
-        is_usable &= ~has_flag(rows, "unmapped") | (self.seen.summaries is None)
+        is_usable &= ~has_flag(rows, "unmapped") | (self.observations.summaries is None)
         return Regions(rows[is_usable], inputs[is_usable])
 
     @cached_property
@@ -186,9 +192,9 @@ class DiskData:
 
     def _log_total(self, rows: pd.DataFrame, days: float) -> pd.Series:
         lon, lat = (rows[name].to_numpy(float) for name in ("lon", "lat"))
-        seen = rows["rate"].astype(float) * np.nan_to_num(facing(lon, lat, days), nan=1)
+        rates = rows["rate"].astype(float) * np.nan_to_num(visible_share(lon, lat, days), nan=1)
         # HARPs that share a NOAA number are trained on the same flares, so they count once.
-        totals = seen.groupby([rows["time"], rows["group"]]).max().groupby(level=0).sum()
+        totals = rates.groupby([rows["time"], rows["group"]]).max().groupby(level=0).sum()
         return np.log(self._by_issue(totals) + _LEAST_FLARES)
 
     def _by_issue(self, values: pd.Series) -> pd.Series:
@@ -196,7 +202,7 @@ class DiskData:
 
 
 def _with_rates(regions: Regions | None, model: Forecaster, hidden: list[str]) -> pd.DataFrame:
-    """The regions' rows, with the `rate` of M flares in a day that each one's chance implies."""
+    """The regions' rows, with the expected M flares in a day: `rate` = −ln(1 − p)."""
     if regions is None:
         return pd.DataFrame(columns=["time", "noaa_ars", "group", "lat", "lon", "rate"])
     chance = model.probability(regions.inputs.drop(columns=hidden, errors="ignore"), "m1")

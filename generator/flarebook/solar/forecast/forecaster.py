@@ -33,8 +33,8 @@ PENALTY_CADENCE_HOURS = 3
 # 2016-01-13, and the others on the years up to 2019.
 _PENALTIES = {"sharp": (2, 1000), "flares": (100, 1000), "trend": (2000, 3000)}
 _PENALTIES_WITHOUT_SHARP = (80, 80)
-# The summary model's part in the log-odds where there is a SHARP record too. Up to 2016 any share
-# to a third does as well, and in the years after, when HMI's processing changed, a third is best.
+# With both sources, logit p = (1 − s) × logit p_SHARP + s × logit p_summary, and this is s. Up to
+# 2016 any s up to a third scores alike. After HMI's processing changed then, a third is best.
 _SUMMARY_SHARE = 1 / 3
 # Near the limb the field is measured too poorly for archives to keep it, so the parts are swapped.
 _SUMMARY_SHARE_AT_LIMB = 2 / 3
@@ -86,8 +86,8 @@ class Forecaster:
             rows = features.notna().all(axis="columns") & is_labelled
             has_source = len(penalties.columns) and (scope.predictors or "sharp" not in name)
             if has_source and rows.sum() >= max(1, _LEAST_SHARE_OF_ROWS * is_labelled.sum()):
-                restraint = repetition * penalties.to_numpy(float)
-                fitted[name] = GradedLogit.fit(features[rows], labels[rows], *restraint)
+                ridge = repetition * penalties.to_numpy(float)
+                fitted[name] = GradedLogit.fit(features[rows], labels[rows], *ridge)
         return cls(scope, fitted)
 
     def joined(self, other: Self) -> Self:
@@ -97,8 +97,8 @@ class Forecaster:
     @property
     def history(self) -> dict[str, FadingSum]:
         """The sums of past flares that its inputs must hold."""
-        seen = {name for model in self.models.values() for name in model.features}
-        older = seen & VERSION_1_HISTORY.keys() - {*self.scope.predictors}
+        features = {name for model in self.models.values() for name in model.features}
+        older = features & VERSION_1_HISTORY.keys() - {*self.scope.predictors}
         return {name: VERSION_1_HISTORY[name] for name in sorted(older)} or HISTORY
 
     def has_learned(self, goes_class: str) -> bool:

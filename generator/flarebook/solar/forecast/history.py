@@ -1,4 +1,10 @@
-"""A region's past flares, as sums in which each flare fades from its peak on."""
+"""A region's past flares, as sums in which each flare fades from its peak on.
+
+    S(t) = Σ (F_i / F_0)^power × exp(−(t − t_i) / τ),  over the flares with t_i ≤ t and F_i ≥ F_0
+
+F_i is a flare's true peak flux and t_i the time of its peak. These generalise the decay values of
+Jonas et al. (2018, Solar Physics 293, 48), which count the flares of each class.
+"""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -25,11 +31,11 @@ _ROUNDING = 1e-5  # a true flux is a reported one divided by 0.7, kept to six di
 @dataclass(frozen=True)
 class FadingSum:
     hours: int
-    """The time in which a flare's part falls by a factor e."""
+    """τ, the time in which a flare's term falls by a factor e."""
     power: float
     """Each flare counts as its flux to this power: 0 counts flares, and 1 adds their fluxes."""
     unit: float = COUNTED_FLUX
-    """The true flux of the smallest flare that counts, which counts as 1."""
+    """F_0, the true flux of the smallest flare that is counted."""
 
     @property
     def label(self) -> str:

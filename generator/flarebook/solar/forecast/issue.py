@@ -64,23 +64,23 @@ class Models:
 
 
 def issue_forecasts(
-    models: Models, seen: Observations, times: pd.Series, delay: pd.Timedelta
+    models: Models, observations: Observations, times: pd.Series, delay: pd.Timedelta
 ) -> pd.DataFrame:
     """A row for each of these rising times, each scope and each window. The disk comes first.
 
     A SHARP record counts as public from `delay` after its time.
     """
     times = times.astype("datetime64[us]").reset_index(drop=True)
-    regions = regions_now(models.regions, models.disk, seen, times, delay)
-    disk = disk_now(models.disk, seen, times).assign(scope=DISK, flags="")
-    disk = disk.merge(hidden_regions(times, seen.summaries).assign(time=times))
+    regions = regions_now(models.regions, models.disk, observations, times, delay)
+    disk = disk_now(models.disk, observations, times).assign(scope=DISK, flags="")
+    disk = disk.merge(hidden_regions(times, observations.summaries).assign(time=times))
     if len(regions):
         disk = _not_below(disk, regions)
     lacks = {name: ~disk["rests_on"].str.contains(name) for name in ("flares", "summary")}
     disk = add_flags(
         disk,
         no_flare_history=lacks["flares"],
-        no_summary=lacks["summary"] & (seen.summaries is not None),
+        no_summary=lacks["summary"] & (observations.summaries is not None),
         no_forecast=disk["p_m1"].isna(),
     )
     table = pd.concat([disk, regions] if len(regions) else [disk], ignore_index=True)

@@ -9,7 +9,7 @@ import pandas as pd
 from flarebook.solar.archive import gaps
 from flarebook.solar.archive.grades import levels_at
 from flarebook.solar.archive.observations import Observations
-from flarebook.solar.forecast.disk_inputs import DiskData, is_oddly_silent
+from flarebook.solar.forecast.disk_inputs import DiskData, has_unexplained_silence
 from flarebook.solar.forecast.forecaster import EARLIER_ACTIVITY
 from flarebook.solar.forecast.now_model import DAYS_AHEAD, TARGETS, WINDOWS, NowModel, chance_of
 from flarebook.solar.forecast.outlook import models_chosen
@@ -18,29 +18,36 @@ _COLUMNS = pd.MultiIndex.from_product([WINDOWS, [f"p_{target}" for target in TAR
 _DECIDING = (max(WINDOWS), "p_m1")
 
 
-def disk_now(model: NowModel, seen: Observations, times: pd.Series) -> pd.DataFrame:
+def disk_now(model: NowModel, observations: Observations, times: pd.Series) -> pd.DataFrame:
     """A row for each `time` and `window_hours`: the chances, `rests_on` and `limb_share`.
 
-    Where the flare list is in doubt, it is read in more ways than one, and the reading with the
-    highest chance of an M flare is used. So missing flares do not pass for a quiet Sun.
+    Where flares may be missing from the list, up to two more forecasts are made: one without the
+    list, and one from `Observations.bridged`. That with the highest chance of M1+ in 24 hours is
+    issued, so that missing flares are not mistaken for a quiet Sun.
     """
-    seen = replace(seen, archive=None)
-    data = DiskData(seen, times)
+    observations = replace(observations, archive=None)
+    data = DiskData(observations, times)
     chances, facts = _by_best_model(model, data, model.disk)
-    readings = []
-    is_thin = is_oddly_silent(seen, times) | gaps.lacks_small_flares(seen.listed, times)
+    alternatives = []
+    is_thin = has_unexplained_silence(observations, times) | gaps.lacks_small_flares(
+        observations.listed, times
+    )
     if is_thin.any():
         without_flares = [name for name in model.disk if "flares" not in name]
-        readings.append(_by_best_model(model, DiskData(seen, times[is_thin]), without_flares))
-    if (is_near := gaps.has_gap(seen.listed, times)).any():
+        alternatives.append(
+            _by_best_model(model, DiskData(observations, times[is_thin]), without_flares)
+        )
+    if (is_near := gaps.has_gap(observations.listed, times)).any():
         with_flares = [name for name in model.disk if "flares" in name]
-        raised, told = _by_best_model(model, DiskData(seen.bridged(), times[is_near]), with_flares)
-        told["rests_on"] = told["rests_on"].str.replace("flares", EARLIER_ACTIVITY)
-        readings.append((raised, told))
-    for other, told in readings:
+        raised, other_facts = _by_best_model(
+            model, DiskData(observations.bridged(), times[is_near]), with_flares
+        )
+        other_facts["rests_on"] = other_facts["rests_on"].str.replace("flares", EARLIER_ACTIVITY)
+        alternatives.append((raised, other_facts))
+    for other, other_facts in alternatives:
         so_far = chances.loc[other.index, _DECIDING].fillna(0)
         rows = other.index[other[_DECIDING] > so_far]
-        chances.loc[rows], facts.loc[rows] = other.loc[rows], told.loc[rows]
+        chances.loc[rows], facts.loc[rows] = other.loc[rows], other_facts.loc[rows]
     tables = (chances[window].join(facts).assign(window_hours=window) for window in WINDOWS)
     return pd.concat((table.assign(time=times) for table in tables), ignore_index=True)
 

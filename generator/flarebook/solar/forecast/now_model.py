@@ -79,7 +79,10 @@ class NowModel:
     def in_half_the_time(
         self, window: int, chances: pd.Series, inputs: pd.DataFrame, levels: Floats
     ) -> pd.Series:
-        """Regions' chances in a window, from their `chances` in one that is twice as long."""
+        """Regions' chances in a window T, from their `chances` in one that is twice as long.
+
+        P(flare within T) = P(flare within 2T) × P(flare within T | flare within 2T).
+        """
         if window not in self.timing:
             return with_window_scaled(chances, 1 / 2)
         return chances * chance_of(self.timing[window], timing_inputs(chances, inputs, levels))
@@ -93,7 +96,11 @@ def timing_inputs(chances: pd.Series, inputs: pd.DataFrame, levels: Floats) -> p
 
 
 def with_window_scaled(chances: pd.Series, factor: float | pd.Series) -> pd.Series:
-    """The chance of a flare, if `factor` times as many are expected, by Poisson's law."""
+    """The chance of a flare, if `factor` times as many are expected: 1 − (1 − p)^factor.
+
+    This follows from p = 1 − exp(−expected flares) for a Poisson process (Gallagher et al. 2002,
+    Solar Physics 209, 171).
+    """
     return 1 - (1 - chances) ** factor
 
 

@@ -31,16 +31,17 @@ _FACTS = ["noaa_ars", "harpnum", "data_time", "lat", "lon", "rests_on", "flags"]
 def regions_now(
     forecaster: Forecaster,
     model: NowModel,
-    seen: Observations,
+    observations: Observations,
     times: pd.Series,
     delay: pd.Timedelta,
 ) -> pd.DataFrame:
     """A row for each `time`, `scope` and `window_hours`, with the `CHANCES` and `_FACTS`."""
-    parts = _on_the_disk(forecaster, seen, times, delay)
-    if has_gap(seen.listed, times).any():
-        bridged = _on_the_disk(forecaster, seen.bridged(), times, delay)
+    parts = _on_the_disk(forecaster, observations, times, delay)
+    if has_gap(observations.listed, times).any():
+        bridged = _on_the_disk(forecaster, observations.bridged(), times, delay)
         parts = {
-            kind: across_gaps(forecaster, parts[kind], bridged[kind], seen.listed) for kind in parts
+            kind: across_gaps(forecaster, parts[kind], bridged[kind], observations.listed)
+            for kind in parts
         }
     tables = {kind: _in_each_window(forecaster, model, part) for kind, part in parts.items()}
     if not tables:
@@ -52,9 +53,9 @@ def regions_now(
         if groups:
             tables["groups"] = add_flags(tables["groups"], no_sharp=True)
         else:
-            tables["lost"] = _dropped_out(seen, times, delay)
+            tables["lost"] = _dropped_out(observations, times, delay)
     table = pd.concat([each.astype({"harpnum": "Int64"}) for each in tables.values()])
-    # A region's SHARP record goes before its summary. Of two HARPs, the likelier speaks for it.
+    # A region's SHARP record goes before its summary. Of two HARPs, the likelier is used.
     table = table.assign(has_record=table["rests_on"].str.contains("sharp"))
     table = table.sort_values(["has_record", "daily_m1"], ascending=False, kind="stable")
     table = table.drop_duplicates([*_KEY, "window_hours"], ignore_index=True)
@@ -66,13 +67,13 @@ def regions_now(
     return table[[*_KEY, "window_hours", *CHANCES, *_FACTS]]
 
 
-def _dropped_out(seen: Observations, times: pd.Series, delay: pd.Timedelta) -> pd.DataFrame:
+def _dropped_out(observations: Observations, times: pd.Series, delay: pd.Timedelta) -> pd.DataFrame:
     """Rows without chances for the numbered regions that had a record lately, and have not set.
 
-    They remain only for a region that has no other row, so that none vanishes without a word.
+    They remain only for a region that has no other row, so that it does not vanish from the table.
     """
-    assert seen.archive
-    rows = harp_rows(times, seen.archive, delay, _LONGEST_MISSED)
+    assert observations.archive
+    rows = harp_rows(times, observations.archive, delay, _LONGEST_MISSED)
     is_missed = rows["time"] - rows["data_time"] > OLDEST_RECORD
     rows = rows[is_missed & (rows["noaa_ars"] != "") & ~(rows["lon"] > _WEST_LIMB)]
     rows = _by_number(rows.assign(rests_on="", flags="no_forecast"), None)
@@ -80,13 +81,15 @@ def _dropped_out(seen: Observations, times: pd.Series, delay: pd.Timedelta) -> p
 
 
 def _on_the_disk(
-    forecaster: Forecaster, seen: Observations, times: pd.Series, delay: pd.Timedelta
+    forecaster: Forecaster, observations: Observations, times: pd.Series, delay: pd.Timedelta
 ) -> dict[str, Regions]:
     parts, sums = {}, forecaster.history
-    if seen.summaries:
-        parts["groups"] = summary_regions(times, seen.summaries, seen.listed, sums)
-    if seen.archive:
-        parts["harps"] = harp_regions(times, seen.archive, seen.summaries, sums, delay)
+    if observations.summaries:
+        parts["groups"] = summary_regions(times, observations.summaries, observations.listed, sums)
+    if observations.archive:
+        parts["harps"] = harp_regions(
+            times, observations.archive, observations.summaries, sums, delay
+        )
     return parts
 
 
@@ -114,7 +117,8 @@ def _by_number(harps: pd.DataFrame, groups: pd.DataFrame | None) -> pd.DataFrame
     """The HARPs' rows, each with a `scope`.
 
     A HARP's expected flares are shared among the sunspot groups in it, as their own forecasts
-    are. A HARP with no listed group goes by its first NOAA number, or else by its own.
+    are: p_i = 1 − (1 − p_HARP)^(r_i / Σ r), where r_i = −ln(1 − p) of group i from its summary.
+    A HARP with no listed group is named by its first NOAA number, or else by its own.
     """
     numbers = harps["noaa_ars"].str.split(",")
     own = numbers.str[0].astype("str").replace("", None)

@@ -10,7 +10,7 @@ from flarebook.solar import goes
 from flarebook.solar.archive.grades import level_of, levels_reached
 from flarebook.solar.archive.observations import Observations
 from flarebook.solar.flags import LIMB_DEGREES
-from flarebook.solar.forecast.disk_flares import placed
+from flarebook.solar.forecast.disk_flares import with_region_positions
 from flarebook.solar.forecast.disk_inputs import DiskData
 from flarebook.solar.forecast.forecaster import Forecaster
 from flarebook.solar.forecast.history import HOUR, is_counted
@@ -28,7 +28,7 @@ from flarebook.solar.forecast.regions_on_disk import numbered_flares
 from flarebook.solar.forecast.spots import DAY
 from flarebook.solar.forecast.training_rows import region_training
 
-# Closer rows would repeat each other. This step comes round to every hour of the day.
+# Closer rows would be nearly the same. This step reaches every hour of the day in turn.
 _STEP = 5 * HOUR
 # The ridge penalty of the disk's models. From 10 to 50 they score alike on 1997 to 2019.
 _PENALTY = 24
@@ -38,26 +38,28 @@ _FEWEST_EVENTS = 100  # rows that a flare followed, to learn when or where it co
 _LATEST_FLARES, _LEAST_SHARE_NUMBERED = 100, 0.85
 
 
-def train_now_model(seen: Observations, last_day: pd.Timestamp, *, simulated: bool) -> NowModel:
-    """Those of its parts that the days up to this one can teach. SHARP records are not used."""
-    seen = replace(seen, archive=None)
-    training = region_training(seen, ("c1", "m1"), (goes.OPERATIONAL,))
+def train_now_model(
+    observations: Observations, last_day: pd.Timestamp, *, simulated: bool
+) -> NowModel:
+    """Train each part for which there are enough data up to `last_day`, without SHARP records."""
+    observations = replace(observations, archive=None)
+    training = region_training(observations, ("c1", "m1"), (goes.OPERATIONAL,))
     regions = training.fit(last_day + DAY, simulated=simulated)
     regions = replace(regions, scope=replace(regions.scope, flux_scale=goes.OPERATIONAL))
-    coverage = seen.listed.coverage
+    coverage = observations.listed.coverage
     first, last = coverage["start"].min().normalize(), min(coverage["end"].max(), last_day)
     # The last row's window ends with `last_day`.
     issues = pd.Series(pd.date_range(first, last, freq=_STEP, inclusive="left", unit="us"))
     if len(issues) * _STEP < FEWEST_DAYS * DAY:
         return NowModel(regions, {}, None, {}, f"{last:%Y-%m-%d}")
-    data = DiskData(seen, issues)
+    data = DiskData(observations, issues)
     disk = _fit_disk(data, regions)
     limb = _fit_limb(data, regions) if "summary,flares" in disk else None
     return NowModel(regions, disk, limb, _fit_timing(data, regions), f"{last:%Y-%m-%d}")
 
 
 def is_from_limb(flares: pd.DataFrame) -> pd.Series:
-    """For flares that have been `placed`: whether each is at the limb, or in no listed region."""
+    """Whether each flare of `with_region_positions` is at the limb, or in no listed region."""
     return ~(flares["lon"].abs() <= LIMB_DEGREES)
 
 
@@ -90,7 +92,7 @@ def _fit_limb(data: DiskData, regions: Forecaster) -> GradedLogit | None:
     flares = flares.sort_values("peak", ignore_index=True)
     numbered = flares["noaa_ar"].notna().rolling(_LATEST_FLARES, min_periods=1).mean()
     flares = flares[["start"]].assign(
-        limb=is_from_limb(placed(flares, data.seen.summaries)).where(
+        limb=is_from_limb(with_region_positions(flares, data.observations.summaries)).where(
             numbered >= _LEAST_SHARE_NUMBERED
         )
     )
@@ -107,10 +109,10 @@ def _fit_limb(data: DiskData, regions: Forecaster) -> GradedLogit | None:
 
 def _fit_timing(data: DiskData, regions: Forecaster) -> dict[int, GradedLogit]:
     """The classes are learned together, since the high ones have few flares."""
-    if not (data.seen.summaries and data.groups and "summary,flares" in regions.models):
+    if not (data.observations.summaries and data.groups and "summary,flares" in regions.models):
         return {}
     rows, inputs = data.groups
-    ties, coverage = numbered_flares(data.seen.listed, data.seen.summaries)
+    ties, coverage = numbered_flares(data.observations.listed, data.observations.summaries)
     classes, scales = ("c1", "m1", "x1"), (goes.OPERATIONAL,)
     labels = {
         window: levels_reached(rows, ties, coverage, window * HOUR, classes, scales)

@@ -19,7 +19,12 @@ from flarebook.solar.archive.grades import CLASSES, LOG_ODDS_A_DECADE, levels_at
 from flarebook.solar.archive.observations import Observations, read_observations
 from flarebook.solar.flags import add_flags
 from flarebook.solar.forecast.days import ISSUE_TIME, LEADS, as_day, dates_forecast, issue_times
-from flarebook.solar.forecast.disk_inputs import DISK_INPUTS, MODELS, DiskData, is_oddly_silent
+from flarebook.solar.forecast.disk_inputs import (
+    DISK_INPUTS,
+    MODELS,
+    DiskData,
+    has_unexplained_silence,
+)
 from flarebook.solar.forecast.forecaster import EARLIER_ACTIVITY
 from flarebook.solar.forecast.outlook_model import OutlookModel
 from flarebook.solar.forecast.spots import DAY
@@ -89,19 +94,28 @@ def outlook(
     if not knows_sharp and not (sharp is None or (isinstance(sharp, list | tuple) and not sharp)):
         cause = "this model has not learned from SHARP records"
         raise ModelError(source, cause, "Leave out --sharp or --model")
-    seen = read_observations(
+    observations = read_observations(
         flares, summaries, sharp, regions, predictors=predictors, columns=columns
     )
     table = outlook_table(
-        model, seen.listed, seen.summaries, seen.archive, start=first, end=last, explain=explain
+        model,
+        observations.listed,
+        observations.summaries,
+        observations.archive,
+        start=first,
+        end=last,
+        explain=explain,
     )
     if table["p_m1"].isna().all():
-        ends = seen.listed.coverage["start"].min(), seen.listed.coverage["end"].max()
+        ends = (
+            observations.listed.coverage["start"].min(),
+            observations.listed.coverage["end"].max(),
+        )
         cause = "nothing is known of the Sun on the days before those to be forecast"
         cure = "The list runs from {:%Y-%m-%d} to {:%Y-%m-%d}; a forecast needs a whole day of it"
         raise InputError("flare lists", cause, cure.format(*ends))
     table.attrs["facts"] = FACTS
-    return reported(table, seen.left_out, strict=strict)
+    return reported(table, observations.left_out, strict=strict)
 
 
 def outlook_table(
@@ -115,14 +129,14 @@ def outlook_table(
     explain: bool = False,
 ) -> pd.DataFrame:
     """`outlook`, for what has been read. Without `end`, the last issue that the list reaches."""
-    seen = Observations(listed, summaries, archive)
+    observations = Observations(listed, summaries, archive)
     if listed.coverage.empty:
         raise InputError("flare lists", "they cover no day", "Give a list with some flares")
     first_issue = listed.coverage["start"].min().normalize() + DAY + ISSUE_TIME
     last_issue = _last_issue(listed, start) if end is None else end - DAY + ISSUE_TIME
     first = min(first_issue, last_issue).normalize() + DAY if start is None else start
     issues = issue_times(first, max(first, last_issue.normalize() + DAY))
-    table = forecasts_of(model, DiskData(seen, issues), explain=explain)
+    table = forecasts_of(model, DiskData(observations, issues), explain=explain)
     is_wanted = (table["date"] >= first) & (table["issued"] <= last_issue)
     known = table.loc[table["rests_on"] != "", "issued"]
     is_wanted &= table["issued"] <= known.max() if end is None else table["date"] <= end
@@ -144,9 +158,9 @@ def forecasts_of(
     """Every lead's forecast from the `wanted` times of issue, in order of date and lead."""
     issues = data.issues[pd.Series(wanted, data.issues.index)]
     table = _forecasts(model, data, issues, explain)
-    if len(issues := issues[gaps.has_gap(data.seen.listed, issues)]):
+    if len(issues := issues[gaps.has_gap(data.observations.listed, issues)]):
         # The flares that are known may raise a forecast. Those that are missing never lower it.
-        other = _forecasts(model, DiskData(data.seen.bridged(), issues), issues, explain)
+        other = _forecasts(model, DiskData(data.observations.bridged(), issues), issues, explain)
         other = other[other["p_m1"] > table["p_m1"].reindex(other.index)]
         other = other[other["rests_on"].str.contains("flares")]
         other["rests_on"] = other["rests_on"].str.replace("flares", EARLIER_ACTIVITY)
@@ -194,7 +208,7 @@ def _with_chances(
 
 def _flagged(table: pd.DataFrame, data: DiskData, model: OutlookModel) -> pd.DataFrame:
     lacks = {name: ~table["rests_on"].str.contains(name) for name in ("flares", "summary", "sharp")}
-    listed, issues = data.seen.listed, table["issued"]
+    listed, issues = data.observations.listed, table["issued"]
     has_ended = gaps.has_ended(listed, issues)
     is_cut = gaps.lacks_small_flares(listed, issues)
     table = add_flags(
@@ -202,13 +216,15 @@ def _flagged(table: pd.DataFrame, data: DiskData, model: OutlookModel) -> pd.Dat
         no_flare_history=lacks["flares"],
         flare_gap=table["rests_on"].str.contains(f"flares|{EARLIER_ACTIVITY}")
         & (gaps.has_gap(listed, issues) & ~is_cut),
-        long_silence=~lacks["flares"] & ~has_ended & is_oddly_silent(data.seen, issues),
+        long_silence=~lacks["flares"]
+        & ~has_ended
+        & has_unexplained_silence(data.observations, issues),
         no_small_flares=is_cut,
         provisional=gaps.is_written_before(listed, issues),
         list_ended=~lacks["flares"] & has_ended,
-        no_summary=lacks["summary"] & (data.seen.summaries is not None),
+        no_summary=lacks["summary"] & (data.observations.summaries is not None),
         old_summary=table["old_summary"] & ~lacks["summary"],
-        no_sharp=lacks["sharp"] & (data.seen.archive is not None),
+        no_sharp=lacks["sharp"] & (data.observations.archive is not None),
         no_forecast=table["rests_on"] == "",
         simulated=model.simulated,
     )

@@ -64,16 +64,16 @@ class OutlookModel:
 class OutlookTraining:
     """Every day of some observations, from which a model can be trained up to any of them."""
 
-    def __init__(self, seen: Observations, *, simulated: bool) -> None:
-        coverage = seen.listed.coverage
+    def __init__(self, observations: Observations, *, simulated: bool) -> None:
+        coverage = observations.listed.coverage
         first, last = coverage["start"].min().normalize(), coverage["end"].max().normalize()
-        self.data = DiskData(seen, issue_times(first, last))
+        self.data = DiskData(observations, issue_times(first, last))
         self.labels = levels_of_days(self.data.listed, pd.date_range(first, last, unit="us"))
-        self._regions = region_training(seen, ("c1", "m1"), (goes.OPERATIONAL,))
+        self._regions = region_training(observations, ("c1", "m1"), (goes.OPERATIONAL,))
         self._simulated = simulated
 
     def fit(self, last_day: pd.Timestamp, models: Collection[str] = MODELS) -> OutlookModel:
-        """Those of the `models` that the days up to this one can teach."""
+        """Train those of the `models` for which there are enough data up to `last_day`."""
         regions = self._regions.fit(last_day + DAY, simulated=self._simulated)
         regions = replace(regions, scope=replace(regions.scope, flux_scale=goes.OPERATIONAL))
         labels = self.labels.loc[:last_day].dropna(how="all")
@@ -85,7 +85,7 @@ class OutlookTraining:
             if is_scarce or needed - regions.models.keys():
                 continue
             leads = {
-                lead: self._fit(inputs[self.data.can_teach(name)], labels, lead)
+                lead: self._fit(inputs[self.data.can_train(name)], labels, lead)
                 for lead, inputs in self.data.inputs(name, regions).items()
             }
             if len(learned := {lead: each for lead, each in leads.items() if each}) == len(LEADS):

@@ -116,7 +116,10 @@ def hours_of(times: pd.Series) -> pd.Series:
 
 
 def _background(listed: FlareList, times: pd.Series) -> Floats:
-    """With too few flares, it is that of a dim Sun, whose flares follow a power law of index 2."""
+    """`BACKGROUND`: the 20th percentile of ln(flux / `COUNTED_FLUX`) over the last 30 flares.
+
+    With too few flares it is −ln(0.8), the value for a power law of index 2 that hides no flare.
+    """
     flares = listed.flares[is_counted(listed.flares["true_flux"].to_numpy(float))]
     flares = flares.sort_values("peak", ignore_index=True)
     low = np.log(flares["true_flux"] / COUNTED_FLUX).rolling(_LATEST_FLARES).quantile(_SHARE_BELOW)

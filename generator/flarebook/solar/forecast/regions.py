@@ -68,14 +68,14 @@ def forecast(
     """
     forecaster = model if isinstance(model, Forecaster) else Forecaster.load(model)
     scope = forecaster.scope
-    seen = read_observations(
+    observations = read_observations(
         flares, summaries, paths, regions, predictors=scope.predictors, columns=columns
     )
-    check_use(forecaster, seen, model if isinstance(model, PathLike) else "model")
-    rows, inputs = _at_their_own_times(forecaster, seen)
-    if "time" in rows and has_gap(seen.listed, rows["time"]).any():
-        bridged = _at_their_own_times(forecaster, seen.bridged())
-        rows, inputs = across_gaps(forecaster, Regions(rows, inputs), bridged, seen.listed)
+    check_use(forecaster, observations, model if isinstance(model, PathLike) else "model")
+    rows, inputs = _at_their_own_times(forecaster, observations)
+    if "time" in rows and has_gap(observations.listed, rows["time"]).any():
+        bridged = _at_their_own_times(forecaster, observations.bridged())
+        rows, inputs = across_gaps(forecaster, Regions(rows, inputs), bridged, observations.listed)
     table = forecast_table(forecaster, rows, inputs)
     for target in targets_of(forecaster) if explain else ():
         values = forecaster.shap(inputs, target, rows.get("time"))
@@ -84,7 +84,7 @@ def forecast(
         "window": f"{scope.window_hours:g} h from `time`",
         "flux_scale": CLASS_MEANING,
     }
-    return reported(table, seen.left_out, strict=strict)
+    return reported(table, observations.left_out, strict=strict)
 
 
 def across_gaps(
@@ -144,22 +144,22 @@ def forecast_table(
     return table.assign(rests_on=source_names(used), flags=flagged["flags"])
 
 
-def check_use(forecaster: Forecaster, seen: Observations, source: PathLike) -> None:
-    if not (seen.archive or seen.summaries):
+def check_use(forecaster: Forecaster, observations: Observations, source: PathLike) -> None:
+    if not (observations.archive or observations.summaries):
         cure = "Give SHARP records, Solar Region Summaries (--summaries), or both"
         raise ConfigError("forecast", "there are no regions to forecast", cure)
-    if not seen.archive:
+    if not observations.archive:
         if not _reads_spots(forecaster):
             cause = "this model has not learned from Solar Region Summaries"
             raise ModelError(source, cause, "Give SHARP records, or leave out --model")
         return
-    if forecaster.scope.simulated and not has_flag(seen.archive.rows, "simulated").all():
+    if forecaster.scope.simulated and not has_flag(observations.archive.rows, "simulated").all():
         cause = "this model was trained on simulated regions, and knows nothing of the real Sun"
         raise ModelError(source, cause, "Leave out --model, or give a site of real archives")
-    is_placed = "harpnum" in seen.archive.rows and "time" in seen.archive.rows
+    is_placed = "harpnum" in observations.archive.rows and "time" in observations.archive.rows
     plain = forecaster.models.get("sharp")
     needs_trends = not plain or not set(plain.features) <= set(forecaster.scope.predictors)
-    if not is_placed and (needs_trends or seen.summaries):
+    if not is_placed and (needs_trends or observations.summaries):
         cause = "it needs each row's HARP number and time, which the data lack"
         raise ModelError(source, cause, "Export the records with HARPNUM and T_REC")
 
@@ -168,14 +168,16 @@ def _reads_spots(forecaster: Forecaster) -> bool:
     return "summary" in forecaster.models
 
 
-def _at_their_own_times(forecaster: Forecaster, seen: Observations) -> Regions:
+def _at_their_own_times(forecaster: Forecaster, observations: Observations) -> Regions:
     """A row for each SHARP record, and for each other sunspot group at its summary's issue."""
     parts, sums = [], forecaster.history
-    if seen.summaries:
-        groups = summary_regions(seen.summaries.issued, seen.summaries, seen.listed, sums)
-        parts.append(_beside_records(groups, seen.archive))
-    if seen.archive:
-        parts.append(Regions(seen.archive.rows, inputs_of(seen.archive, sums)))
+    if observations.summaries:
+        groups = summary_regions(
+            observations.summaries.issued, observations.summaries, observations.listed, sums
+        )
+        parts.append(_beside_records(groups, observations.archive))
+    if observations.archive:
+        parts.append(Regions(observations.archive.rows, inputs_of(observations.archive, sums)))
     return Regions(*(pd.concat(tables, ignore_index=True) for tables in zip(*parts, strict=True)))
 
 

@@ -22,7 +22,7 @@ from flarebook.solar.forecast.spots import (
 from flarebook.solar.read.summaries import Summaries
 
 OLDEST_RECORD = DAY
-"""A SHARP record speaks for its region until it is this old."""
+"""A SHARP record is used until it is this old."""
 
 
 class Regions(NamedTuple):
@@ -90,7 +90,7 @@ def harp_regions(
 def harp_rows(
     times: pd.Series, archive: Archive, delay: pd.Timedelta, oldest: pd.Timedelta
 ) -> pd.DataFrame:
-    """`Regions.rows`, with the position of the `record` that speaks for each HARP at each time."""
+    """`Regions.rows`, with the position of the `record` that is used for each HARP at each time."""
     records = archive.rows[["harpnum"]].assign(
         public=archive.rows["time"] + delay, record=np.arange(len(archive.rows))
     )

@@ -15,7 +15,7 @@ OLDEST_SUMMARY = 2 * DAY
 """A summary is used until it is this old, which bridges one missing day."""
 LEAST_AREA = 10
 """The step, in millionths of a hemisphere, in which areas are given: the smallest spots have 0."""
-# McIntosh's letters, in order of how much their regions flare.
+# The letters of McIntosh (1990, Solar Physics 125, 251), ranked by how much their regions flare.
 _ZURICH_RANKS = {"A": 0, "H": 0, "B": 1, "C": 2, "D": 3, "E": 3, "F": 3}
 _COMPACTNESS = {"x": 0, "o": 0, "i": 1, "c": 2}
 # In degrees of longitude: where foreshortening starts to hide spots, and the limb to hide flares.
@@ -38,7 +38,7 @@ SPOT_INPUTS = by_name(
 
 
 def spot_groups(summaries: Summaries) -> pd.DataFrame:
-    """The regions with spots. Tables of summaries lack the others, so no model has seen them."""
+    """The regions with spots. Tables of summaries lack the others, so no model uses them."""
     return summaries.regions[summaries.regions["kind"] == "spots"]
 
 
@@ -50,7 +50,7 @@ def newest_issue(times: pd.Series, summaries: Summaries) -> pd.Series:
 
 
 def longitude_after(places: pd.DataFrame, elapsed: pd.Series | pd.Timedelta) -> Floats:
-    """Where the Sun's turning has taken each `lat` and `lon`."""
+    """The longitude of each `lat` and `lon` after that time of differential rotation."""
     return np.asarray(places["lon"] + elapsed / DAY * degrees_a_day(places["lat"].to_numpy()))
 
 

@@ -49,7 +49,7 @@ def train_forecaster(
         strict: Stop at a file that cannot be read, instead of skipping it.
 
     Returns:
-        A row for each model that the data could teach: its `file`, and what it `rests_on`.
+        A row for each model that the data could train: its `file`, and what it `rests_on`.
 
     >>> import flarebook, numpy as np, pandas as pd
     >>> starts = pd.date_range("2022-01-01", "2023-01-01", freq="7h")
@@ -62,10 +62,10 @@ def train_forecaster(
     3      now-model.json  climate
     """
     last_day = as_day("until", until)
-    seen = read_observations(flares, summaries, sharp, regions, columns=columns)
-    if seen.listed.coverage.empty:
+    observations = read_observations(flares, summaries, sharp, regions, columns=columns)
+    if observations.listed.coverage.empty:
         raise InputError("flare lists", "they cover no day", "Give a list with some flares")
-    of_regions, of_days, of_hours = train_models(seen, last_day)
+    of_regions, of_days, of_hours = train_models(observations, last_day)
     models = {
         forecaster.KIND: (of_regions.save, [*of_regions.models]),
         outlook_model.KIND: (of_days.save, [*of_days.models]),
@@ -76,7 +76,7 @@ def train_forecaster(
         cause = f"they cover too little to learn from: {outlook_model.FEWEST_DAYS} days are needed"
         raise InputError("flare lists", cause, "Give longer lists, or a later --until")
     table = reported(
-        pd.DataFrame(learned, columns=["file", "rests_on"]), seen.left_out, strict=strict
+        pd.DataFrame(learned, columns=["file", "rests_on"]), observations.left_out, strict=strict
     )
     for kind, (save, names) in models.items():
         if names:
@@ -85,15 +85,15 @@ def train_forecaster(
 
 
 def train_models(
-    seen: Observations, last_day: pd.Timestamp | None
+    observations: Observations, last_day: pd.Timestamp | None
 ) -> tuple[forecaster.Forecaster, outlook_model.OutlookModel, now_model.NowModel]:
     """The models of regions, of the next days and of the next hours, learned up to this day."""
-    last_day = last_day or seen.listed.coverage["end"].max().normalize()
-    simulated = bool(seen.archive and seen.archive.simulated)
+    last_day = last_day or observations.listed.coverage["end"].max().normalize()
+    simulated = bool(observations.archive and observations.archive.simulated)
     fits: list[Callable[[], Any]] = [
-        partial(region_training(seen).fit, last_day + DAY, simulated=simulated),
-        partial(outlook_model.OutlookTraining(seen, simulated=simulated).fit, last_day),
-        partial(train_now_model, seen, last_day, simulated=simulated),
+        partial(region_training(observations).fit, last_day + DAY, simulated=simulated),
+        partial(outlook_model.OutlookTraining(observations, simulated=simulated).fit, last_day),
+        partial(train_now_model, observations, last_day, simulated=simulated),
     ]
     # As tasks they get one thread each. BLAS's own threads only slow such small fits.
     of_regions, of_days, of_hours = parallel_map(operator.call, fits, "Training", threads=True)

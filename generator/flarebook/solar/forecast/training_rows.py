@@ -16,9 +16,9 @@ from flarebook.solar.forecast.region_inputs import inputs_of
 from flarebook.solar.forecast.regions_on_disk import numbered_flares, summary_regions
 from flarebook.solar.forecast.spots import DAY
 
-# Summaries are learned from at these hours after their issue in turn, since they are used at all.
+# A summary is used at every hour of its day, so training rows take these ages of it in turn.
 _HOURS_AFTER_ISSUE = np.array([0, 10.5, 21.5])
-# The whole Sun's activity changes so slowly that fewer years would teach only noise of it.
+# The whole Sun's activity changes so slowly that a fit to fewer years would follow noise.
 _HALF_A_CYCLE = 5 * 365 * DAY
 
 
@@ -54,26 +54,26 @@ class RegionTraining:
 
 
 def region_training(
-    seen: Observations, classes: Iterable[str] = CLASSES, scales: Iterable[str] = SCALES
+    observations: Observations, classes: Iterable[str] = CLASSES, scales: Iterable[str] = SCALES
 ) -> RegionTraining:
-    """SHARP records teach the models that use them, and the longer run of summaries the others."""
+    """SHARP records train the models that use them. The longer run of summaries trains the rest."""
     parts = []
-    if archive := seen.archive:
+    if archive := observations.archive:
         rows = archive.rows[is_spaced(archive.rows) & ~has_flag(archive.rows, "unmapped")]
         labels = levels_reached(rows, archive.flares, archive.coverage, DAY, classes, scales)
-        models = [name for name in MODELS if "sharp" in name or not seen.summaries]
+        models = [name for name in MODELS if "sharp" in name or not observations.summaries]
         inputs = inputs_of(archive).loc[rows.index]
         parts.append(TrainingRows(rows["time"], inputs, labels, cadence_of(rows), models))
-    if seen.summaries:
-        issued = seen.summaries.issued
+    if observations.summaries:
+        issued = observations.summaries.issued
         turn = issued.dt.day_of_year % len(_HOURS_AFTER_ISSUE)
         times = issued + pd.to_timedelta(_HOURS_AFTER_ISSUE[turn], "h").as_unit("us")
-        rows, inputs = summary_regions(times, seen.summaries, seen.listed)
-        ties, coverage = numbered_flares(seen.listed, seen.summaries)
+        rows, inputs = summary_regions(times, observations.summaries, observations.listed)
+        ties, coverage = numbered_flares(observations.listed, observations.summaries)
         labels = levels_reached(rows, ties, coverage, DAY, classes, scales)
         models = [name for name in MODELS if "sharp" not in name]
         parts.append(TrainingRows(rows["time"], inputs, labels, DAY / HOUR, models))
-    return RegionTraining(seen.archive.predictors if seen.archive else (), parts)
+    return RegionTraining(observations.archive.predictors if observations.archive else (), parts)
 
 
 def is_spaced(rows: pd.DataFrame) -> pd.Series:

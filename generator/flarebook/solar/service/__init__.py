@@ -1,1 +1,5 @@
-"""The forecast in daily use: today's page and its settings."""
+"""The forecast as a service.
+
+`now.now` and `today.forecast_today` read the `inputs`, call `forecast.issue`, add each input's
+`health`, and write the `log`. `track_record` scores the log, and `alerts` finds events in it.
+"""

@@ -11,7 +11,7 @@ from flarebook.solar.archive.coverage import GRACE, is_current
 from flarebook.solar.archive.flare_list import LONGEST_GAP
 from flarebook.solar.archive.observations import Observations
 from flarebook.solar.flags import add_flags
-from flarebook.solar.forecast.disk_inputs import SHARP_DELAY, is_oddly_silent
+from flarebook.solar.forecast.disk_inputs import SHARP_DELAY, has_unexplained_silence
 from flarebook.solar.forecast.history import HOUR
 from flarebook.solar.forecast.now_regions import OLD_RECORD
 from flarebook.solar.forecast.spots import DAY, newest_issue, spot_groups
@@ -43,35 +43,39 @@ _Health = tuple[Any, Any]  # a state and an age in hours: each one value, or one
 
 
 def health_at(
-    seen: Observations, broken: Mapping[str, str], times: pd.Series, delay: pd.Timedelta
+    observations: Observations, broken: Mapping[str, str], times: pd.Series, delay: pd.Timedelta
 ) -> pd.DataFrame:
     """For each time `issued`, `<input>_health` and `<input>_age_hours`."""
     found: dict[str, _Health] = dict.fromkeys(INPUTS, ("not_given", np.nan))
     found |= dict.fromkeys(broken, ("broken", np.nan))
-    if len(seen.listed.as_read):
-        found["flares"] = _of_flares(seen, times)
-    if seen.summaries:
-        found["summaries"] = _of_summaries(seen.summaries, times)
-    if seen.archive:
-        found["sharp"] = _of_records(seen, times, delay)
+    if len(observations.listed.as_read):
+        found["flares"] = _of_flares(observations, times)
+    if observations.summaries:
+        found["summaries"] = _of_summaries(observations.summaries, times)
+    if observations.archive:
+        found["sharp"] = _of_records(observations, times, delay)
     columns = {"issued": times}
     for name, (state, age) in found.items():
         columns |= {f"{name}_health": state, f"{name}_age_hours": np.round(age, 2)}
     return pd.DataFrame(columns)
 
 
-def with_health(forecasts: pd.DataFrame, health: pd.DataFrame, seen: Observations) -> pd.DataFrame:
+def with_health(
+    forecasts: pd.DataFrame, health: pd.DataFrame, observations: Observations
+) -> pd.DataFrame:
     """Every row of an issue carries its inputs' health, and a flag for each fault."""
     table = forecasts.merge(health, on="issued")
     flags = table["flares_health"].map(_FLAG_OF_FLARE_STATE).astype("str")
     times, is_sound = table["issued"], table["flares_health"] == "sound"
     # A storm that went unlisted still shows in the fading sums of a sound list after a week.
-    flags = flags.mask(is_sound & gaps.has_gap(seen.listed, times, 2 * LONGEST_GAP), "flare_gap")
-    is_lagging = gaps.is_vouched_for(seen.listed, times)
+    flags = flags.mask(
+        is_sound & gaps.has_gap(observations.listed, times, 2 * LONGEST_GAP), "flare_gap"
+    )
+    is_lagging = gaps.has_current_file(observations.listed, times)
     is_lagging &= (table["flares_age_hours"] > _LONGEST_LAG).to_numpy()
     is_summary_late = (table["summaries_health"] == "stale") | (table["summaries_age_hours"] > 24)
     is_record_late = table["sharp_age_hours"] > OLD_RECORD / HOUR
-    follows_gap = _follows_gap_in_records(seen, times) & (table["sharp_health"] == "sound")
+    follows_gap = _follows_gap_in_records(observations, times) & (table["sharp_health"] == "sound")
     return add_flags(
         table,
         **{flag: flags == flag for flag in dict.fromkeys(_FLAG_OF_FLARE_STATE.values())},
@@ -108,13 +112,13 @@ def _how_old(hours: float) -> str:
     return f"The newest data are {age} old."
 
 
-def _of_flares(seen: Observations, times: pd.Series) -> _Health:
-    listed, judged = seen.listed, seen.of_disk
+def _of_flares(observations: Observations, times: pd.Series) -> _Health:
+    listed, judged = observations.listed, observations.of_disk
     faults = {
         "stale": ~gaps.reaches(listed, times),
         "no_small_flares": gaps.lacks_small_flares(listed, times),
         "gap": gaps.has_gap(listed, times) | ~is_current(listed.as_read, times, class_flux("c1")),
-        "silent": is_oddly_silent(seen, times)
+        "silent": has_unexplained_silence(observations, times)
         | ~is_current(judged.coverage, times, class_flux("c1")),
     }
     return np.select([*faults.values()], [*faults], "sound"), gaps.age_in_hours(listed, times)
@@ -126,22 +130,24 @@ def _of_summaries(summaries: Summaries, times: pd.Series) -> _Health:
     return np.where(age <= _SUMMARY_DUE, "sound", "stale"), age / HOUR
 
 
-def _of_records(seen: Observations, times: pd.Series, delay: pd.Timedelta) -> _Health:
-    assert seen.archive
-    usable = seen.archive.rows.dropna(subset=list(seen.archive.predictors), how="all")
+def _of_records(observations: Observations, times: pd.Series, delay: pd.Timedelta) -> _Health:
+    assert observations.archive
+    usable = observations.archive.rows.dropna(
+        subset=list(observations.archive.predictors), how="all"
+    )
     age = _since_last(usable["time"], times - delay) + delay
     is_sound = age <= _RECORDS_DUE
-    if seen.summaries:  # a spotless Sun may have no HARP to record
-        issued = newest_issue(times, seen.summaries)
-        is_sound |= issued.notna() & ~issued.isin(spot_groups(seen.summaries)["issued"])
+    if observations.summaries:  # a spotless Sun may have no HARP to record
+        issued = newest_issue(times, observations.summaries)
+        is_sound |= issued.notna() & ~issued.isin(spot_groups(observations.summaries)["issued"])
     return np.where(is_sound, "sound", "stale"), age / HOUR
 
 
-def _follows_gap_in_records(seen: Observations, times: pd.Series) -> pd.Series:
+def _follows_gap_in_records(observations: Observations, times: pd.Series) -> pd.Series:
     """Whether the records resumed so lately that their trends over a day are not yet whole."""
-    if seen.archive is None:
+    if observations.archive is None:
         return pd.Series(False, times.index)
-    stamps = seen.archive.rows["time"].drop_duplicates().sort_values()
+    stamps = observations.archive.rows["time"].drop_duplicates().sort_values()
     return _since_last(stamps[stamps.diff() > _RECORDS_DUE], times - SHARP_DELAY) <= 2 * DAY
 
 

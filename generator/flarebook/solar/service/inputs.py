@@ -15,19 +15,23 @@ from flarebook.solar.forecast.disk_inputs import SHARP_DELAY
 
 @dataclass(frozen=True)
 class Inputs:
-    seen: Observations
+    observations: Observations
     broken: dict[str, str]
     """For each of `flares`, `summaries` and `sharp` that cannot be read, the reason."""
 
     @property
     def left_out(self) -> LeftOut:
         skipped = (file_skipped(name, reason) for name, reason in self.broken.items())
-        return self.seen.left_out + [omission for each in skipped for omission in each]
+        return self.observations.left_out + [omission for each in skipped for omission in each]
 
     @property
-    def reach(self) -> pd.Timestamp:
+    def newest_time(self) -> pd.Timestamp:
         """The time of the newest data."""
-        listed, summaries, archive = self.seen.listed, self.seen.summaries, self.seen.archive
+        listed, summaries, archive = (
+            self.observations.listed,
+            self.observations.summaries,
+            self.observations.archive,
+        )
         times = [*listed.as_read["end"], *([summaries.last_stated] if summaries else [])]
         if archive:
             # Records count only from when they are public, unless a flare list sets the time.
@@ -57,13 +61,13 @@ def read_inputs(
         flares, summaries, sharp = (
             given[name] if name in names else None for name in ("flares", "summaries", "sharp")
         )
-        seen = read_observations(
+        observations = read_observations(
             flares, summaries, sharp, regions, predictors=predictors, columns=columns
         )
-        if seen.archive and not {"harpnum", "time"} <= {*seen.archive.rows}:
+        if observations.archive and not {"harpnum", "time"} <= {*observations.archive.rows}:
             cure = "Export the records with HARPNUM and T_REC"
             raise InputError("SHARP records", "they lack HARP numbers or times", cure)
-        return seen
+        return observations
 
     if not given:
         raise InputError("now", "no input was given", "Give flare lists, summaries or both")
@@ -74,11 +78,11 @@ def read_inputs(
         broken = {}
         for name in given:
             try:
-                seen = read([*sound, name])
+                observations = read([*sound, name])
                 sound.append(name)
             except InputError as error:
                 # The reason is published, so it names no folder of this machine.
                 broken[name] = f"{Path(error.source).name}: {error.cause}."
         if not sound:
             raise
-        return Inputs(seen, broken)
+        return Inputs(observations, broken)

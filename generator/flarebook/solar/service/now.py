@@ -86,16 +86,18 @@ def now(
     inputs = read_inputs(flares, summaries, sharp, regions, predictors=predictors, columns=columns)
     if strict:
         refuse_skipped(inputs.left_out)
-    if inputs.seen.archive or inputs.seen.summaries:
-        check_use(models.regions, inputs.seen, model or "model")
-    last = last or max(first, min(inputs.reach, clock.present()))
+    if inputs.observations.archive or inputs.observations.summaries:
+        check_use(models.regions, inputs.observations, model or "model")
+    last = last or max(first, min(inputs.newest_time, clock.present()))
     if (last - first) / step > MOST_ISSUES:
         cause = f"the replay would have over {MOST_ISSUES:,} issues"
         raise ConfigError("--every-hours", cause, "Give a shorter period, or a longer step")
     times = pd.Series(pd.date_range(first, last, freq=step, unit="us"))
     table = issued_with_health(models, inputs, times, is_live=at is None and start is None)
     if start is not None and table["p_m1"].isna().all():
-        cure = f"The data end at {inputs.reach:%Y-%m-%d %H:%M}; a forecast needs a day of them"
+        cure = (
+            f"The data end at {inputs.newest_time:%Y-%m-%d %H:%M}; a forecast needs a day of them"
+        )
         raise InputError("now", "nothing is known of the Sun in this period", cure)
     _warn(table, inputs)
     if log is not None:
@@ -107,14 +109,14 @@ def now(
 def issued_with_health(
     models: Models, inputs: Inputs, times: pd.Series, *, is_live: bool
 ) -> pd.DataFrame:
-    """The table of `now`, for what has been read."""
+    """The table of `now`, for inputs that have already been read."""
     # At the present, every record in hand is public. For earlier times that must be assumed.
     tables, delay = [], pd.Timedelta(0) if is_live else SHARP_DELAY
     for first in range(0, len(times), _ISSUES_AT_ONCE):
         some = times.iloc[first : first + _ISSUES_AT_ONCE].reset_index(drop=True)
-        forecasts = issue_forecasts(models, inputs.seen, some, delay)
-        health = health_at(inputs.seen, inputs.broken, some, delay)
-        tables.append(with_health(forecasts, health, inputs.seen))
+        forecasts = issue_forecasts(models, inputs.observations, some, delay)
+        health = health_at(inputs.observations, inputs.broken, some, delay)
+        tables.append(with_health(forecasts, health, inputs.observations))
     return pd.concat(tables, ignore_index=True).assign(model=models.checksum)
 
 
@@ -155,9 +157,9 @@ def _warn(table: pd.DataFrame, inputs: Inputs) -> None:
     for sentence in faults_in_words(row.to_dict(), inputs.broken):
         messages.warning("Warning: %s", sentence)
     if pd.isna(row["p_m1"]):
-        reach = f"{inputs.reach:%Y-%m-%dT%H:%M}"
+        newest_time = f"{inputs.newest_time:%Y-%m-%dT%H:%M}"
         messages.warning(
-            "There is no forecast. For the time of the newest data, give --at %s", reach
+            "There is no forecast. For the time of the newest data, give --at %s", newest_time
         )
     else:
         messages.warning("This forecast does without what is missing. It is not an all-clear.")

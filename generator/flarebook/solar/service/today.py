@@ -28,8 +28,8 @@ from flarebook.solar.service.settings import TodaySettings
 from flarebook.solar.service.track_record import daily_scores, logged_scores, with_outcomes
 
 _RECENT_HOURS = 72
-_LATELY = 27 * DAY  # a solar rotation
-_LEAD_IN = 7 * DAY  # of the log before that, which tells what had been alerted already
+_SCORED_PERIOD = 27 * DAY  # a solar rotation
+_LEAD_IN = 7 * DAY  # of the log before that, which shows the alerts that were already raised
 
 
 @dataclass(frozen=True)
@@ -96,7 +96,7 @@ def forecast_today(
     predictors = models.regions.scope.predictors
     # With no map of regions: near-real-time HARPs are numbered differently from those on it.
     inputs = read_inputs(settings.flares, settings.summaries, settings.sharp, predictors=predictors)
-    seen, issued = inputs.seen, _time_of_issue(inputs)
+    observations, issued = inputs.observations, _time_of_issue(inputs)
     hours = pd.Series(pd.date_range(end=issued, periods=_RECENT_HOURS + 1, freq="h", unit="us"))
     recent = issued_with_health(models, inputs, hours, is_live=clock.present() - issued < DAY)
     forecasts = recent[recent["issued"] == issued].reset_index(drop=True)
@@ -104,14 +104,17 @@ def forecast_today(
     for fault in faults:
         log.warning("Warning: %s", fault)
     logged, damaged = _add_and_read_log(forecasts, settings.log)
-    history = with_outcomes(_of_disk(logged), seen.of_disk)
-    lately = history[history["issued"] > issued - _LATELY]
+    history = with_outcomes(_of_disk(logged), observations.of_disk)
+    lately = history[history["issued"] > issued - _SCORED_PERIOD]
     rivals, left_out = _rivals(settings)
     outlook = days = None
     outlook_model = outlook_model or OutlookModel.load()
-    if len(seen.listed.coverage):
-        outlook, days = _outlook(outlook_model, seen, issued, rivals)
-    flares, records = seen.listed.flares, seen.archive.rows if seen.archive else None
+    if len(observations.listed.coverage):
+        outlook, days = _outlook(outlook_model, observations, issued, rivals)
+    flares, records = (
+        observations.listed.flares,
+        observations.archive.rows if observations.archive else None,
+    )
     flares = flares[flares["peak"].between(issued - DAY, issued, inclusive="right")]
     stale_after = issued + settings.stale_hours * HOUR
     thresholds = {str(target): chance for target, chance in settings.thresholds.items()}
@@ -130,7 +133,7 @@ def forecast_today(
         scores=None if days is None else daily_scores(days),
         history=history,
         logged_scores=None if settings.log is None else logged_scores(lately),
-        alerts=[alert for alert in alerts if alert.issued > issued - _LATELY],
+        alerts=[alert for alert in alerts if alert.issued > issued - _SCORED_PERIOD],
         thresholds=thresholds,
         has_learned_days=days is not None and bool((days["date"] <= outlook_model.last_day).any()),
         has_own_models=has_own_models,
@@ -140,11 +143,11 @@ def forecast_today(
 
 def _time_of_issue(inputs: Inputs) -> pd.Timestamp:
     """The present, so that a feed that has stopped shows. Old files get a page of their own day."""
-    present, reach = clock.present().floor("min"), inputs.reach
-    if reach > present + DAY:
-        cause = f"its data reach {reach:%Y-%m-%d}, which is in the future"
+    present, newest_time = clock.present().floor("min"), inputs.newest_time
+    if newest_time > present + DAY:
+        cause = f"its data reach {newest_time:%Y-%m-%d}, which is in the future"
         raise InputError("today", cause, "Correct that date, or this computer's clock")
-    return present if present - reach <= OLDEST_SUMMARY else reach
+    return present if present - newest_time <= OLDEST_SUMMARY else newest_time
 
 
 def _daily(forecasts: pd.DataFrame) -> pd.DataFrame:
@@ -162,7 +165,7 @@ def _add_and_read_log(forecasts: pd.DataFrame, folder: Path | None) -> tuple[pd.
         return alone, []
     add_to_log(forecasts, folder)
     issued = forecasts["issued"].iloc[0]
-    logged, damaged = read_log(folder, issued - _LATELY - _LEAD_IN, clock.present())
+    logged, damaged = read_log(folder, issued - _SCORED_PERIOD - _LEAD_IN, clock.present())
     return alone if logged is None else logged, damaged
 
 
@@ -181,14 +184,21 @@ def _rivals(settings: TodaySettings) -> tuple[pd.DataFrame | None, LeftOut]:
 
 
 def _outlook(
-    model: OutlookModel, seen: Observations, issued: pd.Timestamp, rivals: pd.DataFrame | None
+    model: OutlookModel,
+    observations: Observations,
+    issued: pd.Timestamp,
+    rivals: pd.DataFrame | None,
 ) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The latest three days, and the days of the last rotation, each with NOAA's forecast."""
     day = (issued - ISSUE_TIME).normalize()
-    span = {"start": day - _LATELY, "end": day + max(LEADS) * DAY}
+    span = {"start": day - _SCORED_PERIOD, "end": day + max(LEADS) * DAY}
     known = {*model.regions.scope.predictors}
-    archive = seen.archive if seen.archive and known & {*seen.archive.predictors} else None
-    table = outlook_table(model, seen.listed, seen.summaries, archive, **span)
+    archive = (
+        observations.archive
+        if observations.archive and known & {*observations.archive.predictors}
+        else None
+    )
+    table = outlook_table(model, observations.listed, observations.summaries, archive, **span)
     names = {chance: chance.replace("p_", "noaa_") for chance in CHANCES}
     if rivals is not None:
         noaa = rivals.loc[rivals["method"] == NOAA, ["date", "lead_days", *CHANCES]]
@@ -196,5 +206,5 @@ def _outlook(
     table = table.reindex(columns=[*dict.fromkeys([*table, *names.values()])])
     latest = table[table["issued"] == day + ISSUE_TIME].reset_index(drop=True)
     days = table[(table["lead_days"] == 1) & (table["date"] + DAY <= issued)]
-    days = days.join(observed_days(seen.of_disk, days["date"]), on="date")
+    days = days.join(observed_days(observations.of_disk, days["date"]), on="date")
     return latest, days.dropna(subset=[*CHANCES, *names.values()], how="all", ignore_index=True)
