@@ -65,7 +65,7 @@ def test_too_few_events_name_no_winner():
     rows = ranked(0.5, 0.1, event_units=1)
     assert findings.leader(rows).startswith("Too few events to rank")
     assert rows[["rank", "bss_low"]].isna().all(axis=None)
-    assert findings.family_duel(rows) == (
+    assert findings.compare_families(rows) == (
         "There are too few events to compare machine learning with statistics."
     )
 
@@ -78,7 +78,7 @@ def test_the_forecasters_rival_is_named_in_full():
 
 
 def test_the_verdict_on_the_families_names_the_users_best_method():
-    sentence = findings.family_duel(ranked(0.2, 0.3, my_net=0.4))
+    sentence = findings.compare_families(ranked(0.2, 0.3, my_net=0.4))
     assert sentence.startswith("Statistics (Logit: 0.30) beats machine learning")
     assert sentence.endswith("my_net (0.40) beats Logit.")
 

@@ -54,7 +54,7 @@ def test_scores_are_those_of_the_published_forecasts(results):
     assert scores.loc["NOAA", "gain"] == pytest.approx(1 - ours / steady)
     assert 0 < scores.loc["NOAA", "gain_low"] < scores.loc["NOAA", "gain"]
 
-    # A day left out is scored as recent climatology, but the duel is on shared days alone.
+    # A day left out is scored as recent climatology, but comparisons use only shared days.
     climate = pick(results.others, method="recent_climatology", lead_days=1).set_index("date")
     filled = climate["p_m1"].loc[days.index].mask(days.index.day_of_week < 5, 0.1 + 0.8 * outcomes)
     seer = scores.loc["rival-<b>seer"]
@@ -149,7 +149,7 @@ def test_years_without_an_interval_are_counted_and_say_which_days_they_lack():
             "event_days": [2, 300, 363, 364],
         }
     )
-    told = outlook_findings.tally(years.assign(days=365))
+    told = outlook_findings.years_won(years.assign(days=365))
     assert "in 3 of the 4 years" in told and "2019 has too few days with a flare" in told
     assert told.endswith(
         "2023 and 2024 have too few days without a flare for an interval; "
@@ -160,10 +160,12 @@ def test_years_without_an_interval_are_counted_and_say_which_days_they_lack():
 def test_a_lead_over_a_rival_is_qualified_if_both_are_behind_climatology(results):
     scores = pick(results.scores, period="2014", target="m1", lead_days=1)
     is_climatology = scores["method"] == "recent_climatology"
-    behind = outlook_findings.duel(scores.assign(bs=scores["bs"].mask(is_climatology, 0)), "NOAA")
+    behind = outlook_findings.compare_with_rival(
+        scores.assign(bs=scores["bs"].mask(is_climatology, 0)), "NOAA"
+    )
     assert "Flarebook beats NOAA" in behind and "both are behind recent climatology" in behind
     unskilled = scores.assign(bs=scores["bs"].mask(is_climatology, 1), bss=-0.02)
-    assert "neither has skill" in outlook_findings.duel(unskilled, "NOAA")
+    assert "neither has skill" in outlook_findings.compare_with_rival(unskilled, "NOAA")
 
 
 def test_the_latest_year_comes_first_and_gains_are_percentages(results):

@@ -14,7 +14,7 @@ import pytest
 
 import flarebook
 from commands import PROGRAM, flarebook_command, flarebook_process
-from flarebook.site import build_record
+from flarebook.site import publish
 from flarebook.site.destination import DRAFT_PREFIX
 from small_archives import write_curves, write_solar
 from toy_archive import toy_tables
@@ -119,8 +119,8 @@ def test_a_site_is_written_again_only_if_it_would_differ(tmp_path, monkeypatch):
     records = pd.read_csv(tmp_path / "sharp.csv")
     records.to_csv(tmp_path / "sharp.csv", index=False, sep=";")  # the same rows, another digest
     assert is_rewritten()
-    templates = shutil.copytree(build_record.TEMPLATES, tmp_path / "templates")
-    monkeypatch.setattr(build_record, "TEMPLATES", templates)
+    templates = shutil.copytree(publish.TEMPLATES, tmp_path / "templates")
+    monkeypatch.setattr(publish, "TEMPLATES", templates)
     assert not is_rewritten()
     (templates / "pages/index.md.j2").write_text("edited")
     assert is_rewritten()

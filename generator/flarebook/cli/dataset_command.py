@@ -32,7 +32,7 @@ def dataset(
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """A solar archive to windows, labels and splits for a model of your own."""
+    """Write windows, labels and splits of a solar archive, for a model of your own."""
     from flarebook.cli.terminal import reporting, say
 
     with reporting(), flarebook.workers(jobs):

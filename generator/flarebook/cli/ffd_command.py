@@ -66,7 +66,7 @@ def ffd(
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """Light curves to the rate of flares above each size, with its power-law index.
+    """Measure the rate of flares above each size, and its power-law index.
 
     The rates are corrected by injecting flares into these curves and searching them again.
     """

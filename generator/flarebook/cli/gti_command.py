@@ -39,7 +39,7 @@ def gti(
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """Light curves to FITS good-time files of their flares and their quiet time, for spectra.
+    """Write FITS good-time files of each curve's flares and quiet time, for spectra.
 
     Each curve gets ID.flares.gti and ID.quiet.gti, and each flare its whole, rise and decay.
     """

@@ -46,7 +46,7 @@ def plot(
     jobs: Jobs = None,
     strict: Strict = False,
 ) -> None:
-    """Light curves to figures for a paper: each curve, and each flare with its residuals.
+    """Draw figures for a paper: each curve, and each flare with its residuals.
 
     Given the table that `ffd` wrote, it draws the flare frequency distribution.
     """

@@ -35,7 +35,7 @@ def _time(meaning: str) -> Any:
 def predictors(
     paths: InputPaths, out: OutFile = None, jobs: Jobs = None, strict: Strict = False
 ) -> None:
-    """SHARP FITS files to predictors, one row a HARP and time."""
+    """Measure the predictors of SHARP FITS files, with a row for each HARP and time."""
     deliver(partial(flarebook.predictors, paths), out, jobs, strict)
 
 

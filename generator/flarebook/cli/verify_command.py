@@ -36,7 +36,7 @@ def verify(
     out: OutFile = None,
     strict: Strict = False,
 ) -> None:
-    """Anyone's probability forecasts to scores, a ranking and paired differences."""
+    """Score and rank any probability forecasts, with paired differences."""
     make = partial(
         flarebook.verify,
         paths,

@@ -77,7 +77,8 @@ def build(
     if isinstance(config, str | Path):
         config = load_config(config)
     check_destination(out)
-    import_lightgbm()  # a machine that cannot load it should hear so before the work
+    # A missing OpenMP library is reported before any work is done.
+    import_lightgbm()
     with ExitStack() as stack:
         seconds = stack.enter_context(timing())
         stack.enter_context(workers(jobs, scheduler))
@@ -87,7 +88,7 @@ def build(
         stack.enter_context(spilling_to(None if downloads.parent == scratch else cache_folder))
         config = config.downloaded(downloads) if config else _demo(scratch)
         _check_paths(config, out)
-        read_own_pages(config.site)  # a bad page is refused before the work
+        read_own_pages(config.site)  # A bad page is refused before any work is done.
         stack.enter_context(caching(cache_folder, int(config.cache_gb * 1e9)))
         studies = _run_studies(config, simulated=simulated, strict=strict)
         left_out = [omission for one in studies.values() if one for omission in one.left_out]
@@ -107,7 +108,11 @@ def build(
 
 
 def _run_studies(config: Config, *, simulated: bool, strict: bool) -> dict[str, Any]:
-    """In this order, every archive is read before minutes are spent on the solar comparison."""
+    """Run each study that is configured.
+
+    The solar comparison takes minutes, so it runs after all archives have been read. A bad file is
+    then reported early.
+    """
 
     def run(study: Callable[..., Any], settings: Section | None) -> Any:
         if settings is None:
@@ -127,7 +132,7 @@ def _run_studies(config: Config, *, simulated: bool, strict: bool) -> dict[str, 
 
 
 def _check_paths(config: Config, out: Path) -> None:
-    """Find in a second what would otherwise stop the build after minutes."""
+    """Check that the inputs exist and that the output folders may be written to."""
     # Today's forecast does without an input that is missing, and says so.
     for path in _paths_in(section for name, section in config if name != "today"):
         require_present(path)
@@ -145,7 +150,7 @@ def _paths_in(sections: Iterable[object]) -> list[Path]:
 
 
 def _demo(folder: Path) -> Config:
-    # Real builds do without the demo's simulators.
+    # This is imported here, because only the demo needs the simulators.
     from flarebook.site.demo import simulate_archives
 
     return simulate_archives(folder)
@@ -158,7 +163,7 @@ def _cache_folder(cache: str | Path | bool) -> Path | None:
 
 
 def _download_folder(cache: Path | None, scratch: Path) -> Path:
-    """Files named by URL are kept in the cache, if it takes them."""
+    """The folder for files that are named by URL: in the cache, unless that cannot be written."""
     if cache:
         with suppress(OSError):
             (cache / "downloads").mkdir(parents=True, exist_ok=True)
@@ -168,7 +173,7 @@ def _download_folder(cache: Path | None, scratch: Path) -> Path:
 
 
 def _public_settings(section: Section) -> dict[str, Any]:
-    """The folders of the builder's machine stay private."""
+    """The settings to publish. Paths are cut to their last part, to hide the user's folders."""
     nested = {
         name: _public_settings(value) for name, value in section if isinstance(value, Section)
     }
@@ -178,7 +183,10 @@ def _public_settings(section: Section) -> dict[str, Any]:
 
 
 def _digests(config: Config, downloads: Path) -> dict[str, str]:
-    """Each file is named from the folder that the inputs share, which leaves out the user's own."""
+    """The SHA-256 of each input file.
+
+    Names are relative to the folder that holds all the inputs, to hide the user's own folders.
+    """
     files = {*find_files(_paths_in([config.stellar]))}
     # Solar readers take JSON files too, and today's forecast may lack an input.
     for path in _paths_in([config.solar, config.outlook, config.today]):

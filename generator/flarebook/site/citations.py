@@ -13,7 +13,7 @@ from flarebook.site.bundle import BUNDLE
 from flarebook.site.report import Report
 
 _PAPERS = {"solar": "The solar method", "stellar": "The X-ray method"}
-# Enough of the inputs' digest to tell two editions of a site apart.
+# A citation holds this many digits of the digest of the inputs, to identify the edition of a site.
 _DIGEST_LENGTH = 12
 
 
@@ -21,7 +21,7 @@ _DIGEST_LENGTH = 12
 class Citation:
     subject: str
     short: str
-    """As it is named in a sentence."""
+    """The short form for a sentence, such as "Florios et al. (2018)"."""
     text: str
     bibtex: str
     url: str | None = None
@@ -33,7 +33,7 @@ def citations(report: Report) -> list[Citation]:
 
 
 def credits_of(report: Report) -> list[str]:
-    """Whom to thank for the data."""
+    """The sentences that acknowledge the sources of the data."""
     owed = []
     if report.simulated:
         owed.append("The data are simulated, and support no claim about the sky.")
@@ -87,13 +87,12 @@ def _site(report: Report) -> Citation:
 
 
 def _bibtex(kind: str, key: str, title: str, fields: Mapping[str, Any]) -> str:
-    """The inner braces keep a title's capitals, and a team's name in one piece."""
+    """A BibTeX entry. Double braces stop BibTeX from changing capitals or splitting a name."""
     lines = [f"  title = {{{{{for_bibtex(title)}}}}},"]
     for name, value in sorted(fields.items()):
-        is_verbatim = name in ("url", "doi") or str(value).startswith("{")
-        lines += [f"  {name} = {{{value if is_verbatim else for_bibtex(str(value))}}},"] * bool(
-            value
-        )
+        if value:
+            is_verbatim = name in ("url", "doi") or str(value).startswith("{")
+            lines.append(f"  {name} = {{{value if is_verbatim else for_bibtex(str(value))}}},")
     return "\n".join([f"@{kind}{{{key},", *lines, "}"])
 
 

@@ -1,7 +1,7 @@
-"""The colour of each method and family, the same in every figure and table.
+"""The colour of each method and family, which is the same in every figure and table.
 
-All are of middling lightness, to show on light and dark pages: warm for machine learning, cool
-for statistics.
+All colours have a medium lightness, so they show on light and on dark pages. Machine learning has
+warm colours, and statistics has cool ones.
 """
 
 import zlib

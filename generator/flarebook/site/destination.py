@@ -1,6 +1,6 @@
-"""Putting a finished site into its folder, without harm to anything that we did not write.
+"""Moving a finished site into its folder, without touching the user's own files there.
 
-The folder itself never moves, so it may be a mount point or hold a git repository.
+The folder itself is never moved or replaced, so it may be a mount point or a git repository.
 """
 
 import shutil
@@ -14,16 +14,17 @@ from flarebook.io.writing import write_whole
 from flarebook.run.errors import ConfigError
 from flarebook.run.fingerprint import file_digest, fingerprint
 
-# A seal, then the files that we wrote. It marks the folder as ours.
+# This file marks a folder as a site of Flarebook. Its first line is a checksum of the site, and the
+# other lines name the files that the build wrote.
 MANIFEST = ".flarebook"
 DRAFT_PREFIX = ".flarebook-draft-"
-# A new file system has this folder, and is empty all the same.
-_OF_THE_FILE_SYSTEM = "lost+found"
+# The root of a new file system has this folder. It still counts as empty.
+_LOST_AND_FOUND = "lost+found"
 _ABANDONED_AFTER_SECONDS = 24 * 3600
 
 
 def check_destination(folder: Path, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a folder that is not ours to write to."""
+    """Raise an error unless a site can be written to the folder without harm."""
     cure = "Give --out a new or empty folder"
     resolved = folder.resolve()
     if folder.exists() and not folder.is_dir():
@@ -37,50 +38,52 @@ def check_destination(folder: Path, inputs: Iterable[Path] = ()) -> None:
             raise ConfigError(folder, f"it holds the input {file}", "Move the input out of it")
 
 
-def is_current(folder: Path, recipe: str) -> bool:
-    """Whether the folder was made from this recipe, and each of its files is still as written."""
+def is_current(folder: Path, build_digest: str) -> bool:
+    """Whether a build with this digest wrote the folder, and none of its files has changed."""
     try:
-        seal, *names = _manifest(folder)
-        return seal == _seal(folder, names, recipe)
+        checksum, *names = _manifest(folder)
+        return checksum == _checksum(folder, names, build_digest)
     except (OSError, ValueError):
         return False
 
 
 @contextmanager
-def replacing(folder: Path, recipe: str = "") -> Iterator[Path]:
-    """Yield an empty draft, whose files replace ours in `folder` if the block succeeds."""
+def replacing(folder: Path, build_digest: str = "") -> Iterator[Path]:
+    """Yield an empty folder for a draft. If the `with` block succeeds, it replaces the old site."""
     check_destination(folder)
     folder, is_new = folder.resolve(), not folder.exists()
     folder.mkdir(parents=True, exist_ok=True)
     _remove_abandoned_drafts(folder)
     try:
-        # Inside the folder, because only there is a rename sure to stay on one file system.
-        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder) as workshop:
-            Path(workshop, ".gitignore").write_text("*")  # in case the build is killed
-            draft = Path(workshop, "site")
+        # The draft is inside the folder, because a rename works only within one file system.
+        with tempfile.TemporaryDirectory(prefix=DRAFT_PREFIX, dir=folder) as temporary:
+            # If the build is killed, git ignores the draft that is left behind.
+            Path(temporary, ".gitignore").write_text("*")
+            draft = Path(temporary, "site")
             draft.mkdir()
             yield draft
-            _move_in(draft, folder, recipe)
+            _move_in(draft, folder, build_digest)
     finally:
         if is_new and not any(folder.iterdir()):
             folder.rmdir()
 
 
-def _move_in(draft: Path, folder: Path, recipe: str) -> None:
+def _move_in(draft: Path, folder: Path, build_digest: str) -> None:
     files = (path for path in draft.rglob("*") if path.is_file())
     names = sorted(file.relative_to(draft).as_posix() for file in files)
-    seal = _seal(draft, names, recipe)
+    checksum = _checksum(draft, names, build_digest)
     earlier = {name for name in _manifest(folder)[1:] if _lies_within(folder, name)}
     for name in set(names) - earlier:
         _require_free(folder, name)
-    # If the build dies from here on, the next one knows every file as ours, and mends the site.
+    # If the build is killed during the move, this list lets the next build replace both the old
+    # files and the new ones.
     _write_manifest(folder, "unfinished", sorted(earlier.union(names)))
     for name in names:
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
         (draft / name).replace(folder / name)
     for name in earlier.difference(names):
         _remove(folder, name)
-    _write_manifest(folder, seal, names)
+    _write_manifest(folder, checksum, names)
 
 
 def _manifest(folder: Path) -> list[str]:
@@ -93,28 +96,29 @@ def _manifest(folder: Path) -> list[str]:
         raise ConfigError(folder / MANIFEST, cause, "Give --out a new or empty folder") from error
 
 
-def _write_manifest(folder: Path, seal: str, names: list[str]) -> None:
-    write_whole(folder / MANIFEST, "\n".join([seal, *names]).encode())
+def _write_manifest(folder: Path, checksum: str, names: list[str]) -> None:
+    write_whole(folder / MANIFEST, "\n".join([checksum, *names]).encode())
 
 
-def _seal(folder: Path, names: list[str], recipe: str) -> str:
-    return fingerprint((recipe, {name: file_digest(folder / name) for name in names}))
+def _checksum(folder: Path, names: list[str], build_digest: str) -> str:
+    return fingerprint((build_digest, {name: file_digest(folder / name) for name in names}))
 
 
 def _is_empty(folder: Path) -> bool:
     return all(
-        path.name == _OF_THE_FILE_SYSTEM or path.name.startswith(DRAFT_PREFIX)
+        path.name == _LOST_AND_FOUND or path.name.startswith(DRAFT_PREFIX)
         for path in folder.iterdir()
     )
 
 
 def _lies_within(folder: Path, name: str) -> bool:
-    """False for a name that leads elsewhere, by `..` or through a link."""
+    """Whether the name stays inside the folder. It may leave it by `..` or through a link."""
     parent = (folder / name).parent
     return bool(name) and parent.is_relative_to(folder) and parent.resolve() == parent
 
 
 def _require_free(folder: Path, name: str) -> None:
+    """Raise an error if a file or a link of the user's is in the way of a new file."""
     path = folder / name
     folders = (folder / parent for parent in Path(name).parents)
     in_the_way = [one for one in folders if one.is_symlink() or one.is_file()]
@@ -124,7 +128,7 @@ def _require_free(folder: Path, name: str) -> None:
 
 
 def _remove(folder: Path, name: str) -> None:
-    """Remove a file of ours, and the folders that this leaves empty."""
+    """Remove a file of the old site, and the folders that become empty."""
     with suppress(OSError):
         (folder / name).unlink(missing_ok=True)
         for parent in Path(name).parents[:-1]:
@@ -132,7 +136,7 @@ def _remove(folder: Path, name: str) -> None:
 
 
 def _remove_abandoned_drafts(folder: Path) -> None:
-    """Those of killed builds. A recent one may belong to a build that still runs."""
+    """Remove the drafts of killed builds. Recent ones stay, since their build may still run."""
     for path in folder.glob(f"{DRAFT_PREFIX}*"):
         if time.time() - path.stat().st_mtime > _ABANDONED_AFTER_SECONDS:
             shutil.rmtree(path, ignore_errors=True)

@@ -29,7 +29,7 @@ def write_for_programs(report: Report, today: Today, site: Path) -> None:
 
 def _atom_feed(report: Report, today: Today) -> str:
     address = report.site.url.rstrip("/") + "/" if report.site.url else ""
-    # A reader knows an entry by its id, so the same alert has the same id in every build.
+    # A feed reader recognises an entry by its id, so an alert keeps its id from build to build.
     own_id = uuid.uuid5(uuid.NAMESPACE_URL, address or report.title)
     feed = Element("feed", xmlns="http://www.w3.org/2005/Atom")
     updated = max([today.issued, *(alert.issued for alert in today.alerts)])

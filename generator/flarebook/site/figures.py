@@ -1,4 +1,4 @@
-"""The figures of a site: each a script that its page loads when needed, and a CSV of its data."""
+"""The figures of a site. Each is written as a script for its page, and as a CSV of its data."""
 
 import json
 import math
@@ -17,7 +17,7 @@ from flarebook.io.export.table import prepare
 from flarebook.site.charts.kit import Chart
 from flarebook.site.downloads import marked_simulated
 
-# A chart's columns are not declared, and ten digits still hold an MJD to the second.
+# All of a chart's data is rounded to ten digits, which is enough for an MJD to the second.
 _DATA_PRECISION = Precision(10, {})
 
 
@@ -27,7 +27,7 @@ class Figures:
     charts: dict[str, Chart] = field(default_factory=dict)
 
     def add(self, chart: Chart, title: str) -> str:
-        """Keep a chart, and return its files' name. If its title says simulated, so will they."""
+        """Add a chart, and return the name of its files. Simulated data is marked as such."""
         stem = re.sub(r"[^a-z0-9]+", "-", title.lower())[:70].strip("-")
         name, number = stem, 1
         while name in self.charts:

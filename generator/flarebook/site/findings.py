@@ -1,6 +1,6 @@
-"""The sentences that state a result. Each is worded from the numbers, whichever way they fall.
+"""The sentences that state a result. Each is computed from the numbers that it reports.
 
-`verdict` alone decides who is ahead of whom, and every other sentence here is built on it.
+Only `verdict` decides whether a method wins, loses or ties. All other sentences call it.
 """
 
 from collections.abc import Iterable
@@ -29,6 +29,7 @@ def pick(rows: pd.DataFrame, /, **wanted: object) -> pd.DataFrame:
 
 
 def listed(names: Iterable[str]) -> str:
+    """The names as in a sentence: "a, b and c"."""
     *others, last = names
     return f"{', '.join(others)} and {last}" if others else last
 
@@ -42,9 +43,10 @@ def verdict(
     too_few: bool = False,
     lower_is_better: bool = False,
 ) -> str:
-    """A clause that compares methods, given by name or by label.
+    """A clause that compares methods, which are given by name or by label.
 
-    `low` and `high` bound the first's score less the second's. Without an interval nobody wins.
+    `low` and `high` are the interval of the first method's score minus the second's. If the
+    interval holds zero, the methods tie. If it is missing, no comparison is made.
     """
     one = _label(first)
     other = listed(map(_label, [second] if isinstance(second, str) else second))
@@ -76,7 +78,7 @@ def compare(
 
 
 def leader(scores: pd.DataFrame, value: str = "bss", score: str = "a Brier skill score") -> str:
-    """Who is first among one ranking's rows, and who cannot be told from it."""
+    """A sentence that names the first method of a ranking, and the methods that tie with it."""
     ranked = scores[~scores["method"].map(is_split_unknown)]
     first, rest = ranked.iloc[0], ranked.iloc[1:]
     if first.get("too_few_events", False):
@@ -97,7 +99,7 @@ def leader(scores: pd.DataFrame, value: str = "bss", score: str = "a Brier skill
 
 
 def families(scores: pd.DataFrame, target: str) -> str:
-    """Machine learning against statistics under each protocol, the paper's first."""
+    """A sentence for each protocol that compares machine learning with statistics."""
     sentences, winners = [], {}
     for protocol, where in _WHERE.items():
         rows = pick(scores, target=target, protocol=protocol)
@@ -107,7 +109,7 @@ def families(scores: pd.DataFrame, target: str) -> str:
             winners[protocol] = describe_method(best["method"]).family
         reverses = protocol == "regions" and len(set(winners.values())) == 2
         sentences.append(
-            f"{where}{' the order reverses:' if reverses else ','} {_duel(best, rows)}."
+            f"{where}{' the order reverses:' if reverses else ','} {_family_verdict(best, rows)}."
             + _own_method(rows)
         )
     if not sentences:
@@ -116,8 +118,8 @@ def families(scores: pd.DataFrame, target: str) -> str:
     return " ".join([f"For {target_label(target)} flares, {first[0].lower()}{first[1:]}", *others])
 
 
-def family_duel(scores: pd.DataFrame) -> str:
-    """The best of machine learning against the best of statistics, in one ranking's rows."""
+def compare_families(scores: pd.DataFrame) -> str:
+    """A sentence that compares the best methods of machine learning and of statistics."""
     if (best := _best_with_a_rival(scores)) is None:
         return ""
     one, other = (_of_family(best[side], scores) for side in ("method", "rival"))
@@ -145,7 +147,7 @@ def candidate_verdict(rows: pd.DataFrame) -> str:
 
 
 def against_rival(differences: pd.DataFrame, target: str, protocol: str) -> str:
-    """Flarebook's forecaster against a logit with the same inputs."""
+    """A sentence that compares Flarebook's forecaster with a logit on the same inputs."""
     row = pick(differences, target=target, protocol=protocol, method="logit_history").iloc[0]
     gap = row[["difference", "difference_low", "difference_high"]]
     where = f"{target_label(target)}, {PROTOCOLS[protocol].label.lower()}"
@@ -153,7 +155,7 @@ def against_rival(differences: pd.DataFrame, target: str, protocol: str) -> str:
 
 
 def unconverged(scores: pd.DataFrame) -> str:
-    """Which methods' solvers stopped short, and how often; empty if none did."""
+    """A sentence that names the methods whose solvers did not converge, or "" if all did."""
     rows = scores[scores["unconverged"] > 0]
     if rows.empty:
         return ""
@@ -165,7 +167,7 @@ def unconverged(scores: pd.DataFrame) -> str:
 
 
 def correlation(one: pd.Series, other: pd.Series) -> str:
-    """Pearson's r, or nothing where there are too few points for it to mean anything."""
+    """Pearson's r as text, or "" if a series has fewer than three distinct values."""
     both = pd.concat([one, other], axis="columns").dropna()
     return _number(one.corr(other)) if both.nunique().min() > 2 else ""
 
@@ -179,7 +181,7 @@ def _gain(row: pd.Series) -> str:
 
 
 def _own_method(scores: pd.DataFrame) -> str:
-    """The best of the user's methods against the best of both families; empty without one."""
+    """A sentence that compares the user's best method with the best built-in one, or ""."""
     rows = scores[_is_contributed(scores)].dropna(subset="rival")
     if rows.empty or rows["too_few_events"].any():
         return ""
@@ -194,14 +196,14 @@ def _is_contributed(scores: pd.DataFrame) -> pd.Series:
 
 
 def _best_with_a_rival(scores: pd.DataFrame) -> pd.Series | None:
-    """The best row of machine learning and statistics, if both competed."""
+    """The row of the best built-in method, or None unless both families are in the ranking."""
     rows = (
         scores[~_is_contributed(scores)].dropna(subset="rival") if "rival" in scores else scores[:0]
     )
     return rows.loc[rows["bss"].idxmax()] if len(rows) else None
 
 
-def _duel(best: pd.Series, scores: pd.DataFrame) -> str:
+def _family_verdict(best: pd.Series, scores: pd.DataFrame) -> str:
     one, other = (_of_family(best[side], scores) for side in ("method", "rival"))
     return verdict(
         one, other, best["margin_low"], best["margin_high"], too_few=best["too_few_events"]
@@ -225,7 +227,7 @@ def _number(value: float, digits: int = 2, sign: str = "") -> str:
 
 
 def digits_to_show(low: float, high: float, least: int = 3) -> int:
-    """Enough decimals that the side of 0 on which each end of an interval lies can be seen."""
+    """The number of decimals at which neither end of an interval is rounded to zero."""
     nearest = min(abs(low), abs(high))
     needed = (digits for digits in range(least, least + 4) if round(nearest, digits))
     return next(needed, least)

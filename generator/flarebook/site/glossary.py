@@ -58,7 +58,11 @@ def describe_stellar(name: str) -> Column | None:
 
 
 def describer_of(rows: pd.DataFrame) -> Describe:
-    """A few names, such as `time`, mean one thing in each study: the better fit describes all."""
+    """The function that describes the columns of a table.
+
+    A few names, such as `time`, have different meanings in the solar and the stellar study. The
+    study that declares more of the columns is used for all of them.
+    """
     fitting = max(
         (describe_solar, describe_stellar),
         key=lambda study: sum(study(str(name)) is not None for name in rows),
@@ -67,7 +71,10 @@ def describer_of(rows: pd.DataFrame) -> Describe:
 
 
 def for_shap(rows: pd.DataFrame, study: Describe) -> Describe:
-    """In a table of SHAP values, a column is named after a feature but holds something else."""
+    """Adapt a study's descriptions to a table of SHAP values, if `rows` is one.
+
+    Such a table's columns are named after features, but hold SHAP values, which have no unit.
+    """
     shares = rows.dtypes.drop([*_ROW_NAMES, "data_origin", "base_value"], errors="ignore")
     if "base_value" not in rows or any(dtype.kind != "f" for dtype in shares):
         return study
@@ -100,7 +107,8 @@ def with_unit(name: str, text: str | None = None) -> str:
 
 def unit_text(unit: str) -> str:
     """A unit as it is printed: `count s⁻¹` for `count/s`."""
-    from flarebook.io.export import units  # a command that prints CSV does without astropy
+    # This imports astropy, which is slow, and a command that prints CSV does not need it.
+    from flarebook.io.export import units
 
     return units.unit_text(unit)
 

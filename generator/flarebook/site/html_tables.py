@@ -25,7 +25,8 @@ _NAMED: dict[str, Mapping[str, Any]] = {
     "variant": VARIANTS,
 }
 _LARGEST_WRITTEN_OUT = 1e9
-# Scores are shown to three decimals. A number far below those, such as a flux, is no score.
+# A number is shown to three decimals. Below this size it is a physical quantity, such as a flux,
+# and is shown with a power of ten.
 _SMALLEST_AS_ZERO = 1e-7
 _COLUMNS_ON_A_PHONE = 4
 _LONGEST_NAME = 40
@@ -35,7 +36,7 @@ _FORMATS = {"p_value": ".2g", "radius": "g"}
 
 
 def term(name: str, text: str | None = None) -> Markup:
-    """A declared name, in its plain words unless `text` is given, that explains itself."""
+    """HTML for a declared name: its label, or `text`, with its meaning as a tooltip."""
     declared = describe(name)
     if declared is None:
         return as_text(text or name)
@@ -57,7 +58,7 @@ def number(value: Any, *, percent: bool = False) -> str:
 
 
 def _percentage(share: float) -> str:
-    """What is merely unlikely must not read as impossible, nor what is likely as certain."""
+    """A share in percent. Only exactly 0 and exactly 1 are shown as 0.0% and 100.0%."""
     text = f"{share:z.1%}".replace("-", "−")
     return {"0.0%": "<0.1%", "100.0%": ">99.9%"}.get(text, text) if 0 < share < 1 else text
 
@@ -105,19 +106,20 @@ def table(
 
 
 def _essential(rows: pd.DataFrame, heads: Collection[str]) -> Collection[str]:
-    telling = [name for name in heads if name != "family"]
-    names = [name for name in telling if is_string_dtype(rows[name])]
-    scores = [name for name in telling if f"{name}_low" in rows]
+    """The columns that a phone shows by default."""
+    shown = [name for name in heads if name != "family"]
+    names = [name for name in shown if is_string_dtype(rows[name])]
+    scores = [name for name in shown if f"{name}_low" in rows]
     if scores:
         return ["rank", *names[:2], scores[0]]
-    if len(telling) < _COLUMNS_ON_A_PHONE:
-        return telling
+    if len(shown) < _COLUMNS_ON_A_PHONE:
+        return shown
     sentences = [name for name in names[1:] if rows[name].str.len().mean() > _LONGEST_NAME]
-    return [name for name in telling if name not in sentences][:_COLUMNS_ON_A_PHONE]
+    return [name for name in shown if name not in sentences][:_COLUMNS_ON_A_PHONE]
 
 
 def _plain_values(row: dict[str, Any], name: str) -> str:
-    """What the page's script sorts by and saves."""
+    """The `data-` attributes with the unformatted numbers, which a script sorts and saves."""
     values = {"value": row[name]} | {key: row.get(f"{name}_{key}", np.nan) for key in _SPREADS}
     return "".join(
         f' data-{key}="{value if float(value).is_integer() else format(value, ".7g")}"'
@@ -144,7 +146,7 @@ def _number_text(row: dict[str, Any], name: str, percent: bool) -> str:
 
 
 def interval_text(low: float, high: float, *, percent: bool = False) -> str:
-    """An end that is near 0 gets more decimals, since its sign decides a tie."""
+    """An interval as text. An end near zero gets more decimals, so that its sign can be seen."""
     scale, least, unit = (100, 1, "%") if percent else (1, 3, "")
     digits = digits_to_show(scale * low, scale * high, least)
     if digits == least:
@@ -174,7 +176,8 @@ def _named(declared: Any) -> str:
     meaning = getattr(declared, "meaning", "")
     swatch = f'<span class="fb-swatch" style="background:{colour_of(declared.name)}"></span>'
     swatch *= declared not in PROTOCOLS.values()
-    # Not a stop for the Tab key: a ranking has over a hundred rows.
+    # Unlike a term, the name has no `tabindex`. The Tab key would otherwise stop at each of a
+    # hundred rows.
     hint = f' title="{as_text(meaning)}"' if meaning else ""
     return f'<span class="fb-name"{hint}>{swatch}{as_text(declared.label)}</span>'
 

@@ -13,7 +13,7 @@ from flarebook.io.argument_types import checks_types
 from flarebook.run.errors import ConfigError
 from flarebook.site.bundle import TEMPLATES
 
-# The settings that start switched on.
+# These settings are written with a value. All others are written as comments.
 _STARTING = {
     "title": "My flare catalog",
     "solar.sharp": "data/sharp.csv",
@@ -50,7 +50,7 @@ def init(folder: str | Path = ".") -> list[Path]:
 
 
 def toml_value(value: Any) -> str:
-    """JSON spells these simple values as TOML does."""
+    """A simple value in the syntax of TOML, which for these is that of JSON."""
     return json.dumps(value)
 
 

@@ -1,4 +1,4 @@
-"""Markdown pages to a site, by MkDocs."""
+"""Running MkDocs, which turns the Markdown pages into a site."""
 
 import html
 import json
@@ -21,7 +21,8 @@ from flarebook.run.progress import log
 from flarebook.site.bundle import BUNDLE, SITE_SOURCES, TEMPLATES
 from flarebook.site.settings import SiteSettings
 
-# The pages whose rows the theme's search cannot see, as the link to each names it.
+# The theme's search cannot see the rows of the catalogs, so it shows links to them, with these
+# texts.
 _CATALOGS = {
     "stellar/catalog": "the catalog of light curves",
     "solar/regions": "the catalog of active regions",
@@ -51,7 +52,7 @@ def run_mkdocs(
         _gather(pages, sources, with_manual=whole and with_manual)
         config = load_config(
             str(BUNDLE / "mkdocs.yml"),
-            site_name=html.escape(title),  # the theme prints it unescaped
+            site_name=html.escape(title),  # The theme does not escape it.
             site_url=settings.url,
             repo_url=settings.repo_url,
             nav=nav,
@@ -77,7 +78,8 @@ def run_mkdocs(
 
 
 def _gather(pages: Mapping[str, str | bytes], sources: Path, *, with_manual: bool) -> None:
-    # Not copy2: the bundle's files may be read-only.
+    """Put the bundled sources and the pages into one folder."""
+    # `copyfile` does not copy permissions. The bundled files may be read-only.
     shutil.copytree(
         SITE_SOURCES,
         sources,
@@ -97,7 +99,7 @@ def _footer(settings: SiteSettings, simulated: bool) -> str:
 
 @contextmanager
 def _warnings() -> Iterator[list[logging.LogRecord]]:
-    """What MkDocs warns of. Its strict mode cannot tell our pages from the user's."""
+    """Collect MkDocs's warnings. Its strict mode would also stop at a fault in a user's page."""
     logger, handler = logging.getLogger("mkdocs"), BufferingHandler(capacity=10**9)
     handler.setLevel(logging.WARNING)
     logger.addHandler(handler)
@@ -108,6 +110,7 @@ def _warnings() -> Iterator[list[logging.LogRecord]]:
 
 
 def _check_links(messages: list[str], own: Collection[str]) -> None:
+    """Raise an error for a broken link on a built-in page. On a user's page, only warn."""
     theirs = tuple(f"Doc file '{page}'" for page in own)
     if ours := [message for message in messages if not message.startswith(theirs)]:
         raise RuntimeError("The site's pages are broken:\n" + "\n".join(ours))
@@ -116,14 +119,18 @@ def _check_links(messages: list[str], own: Collection[str]) -> None:
 
 
 def _trim_theme(site: Path) -> None:
-    """The theme ships source maps, and its search engine's dictionaries for other languages."""
+    """Delete the theme's source maps, and its search dictionaries for other languages."""
     shutil.rmtree(site / "assets/javascripts/lunr")
     for source_map in site.glob("assets/**/*.map"):
         source_map.unlink()
 
 
 def _let_search_run_from_disk(site: Path) -> None:
-    """A page on a disk loads nothing but scripts; `search.js` starts the worker from its text."""
+    """Write the search's index and worker as scripts.
+
+    A page that is opened from a disk can load only scripts. `search.js` starts the worker from its
+    text.
+    """
     index = json.loads((site / "search/search_index.json").read_text(encoding="utf-8"))
     [worker] = site.glob("assets/javascripts/workers/search.*.js")
     scripts = {

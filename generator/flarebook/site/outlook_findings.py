@@ -1,4 +1,4 @@
-"""The scoreboard's sentences, each worded from the numbers whichever way they fall."""
+"""The sentences of the scoreboard. Each is computed from the numbers that it reports."""
 
 import pandas as pd
 
@@ -23,23 +23,23 @@ def label(method: str) -> str:
 
 
 def rival_among(scores: pd.DataFrame, outlook: OutlookResults) -> str:
-    """The main rival, unless it forecast none of these rows' classes and leads."""
+    """The main rival if it has a row among these scores, or else climatology."""
     return outlook.rival if (scores["method"] == outlook.rival).any() else CLIMATOLOGY
 
 
 def headline(outlook: OutlookResults) -> str:
-    """The result in one sentence: M1+ on the next day, over the first run of years."""
+    """The main result in one sentence: M1+ on the next day, over the first range of years."""
     rows = pick(outlook.scores, target="m1", lead_days=1, period=outlook.runs[0])
     if rows.empty:
         return "The flare lists leave no day on which to score a forecast of M1+."
-    found = duel(rows, rival_among(rows, outlook))
+    found = compare_with_rival(rows, rival_among(rows, outlook))
     return (
         f"For a flare of {target_label('m1')} anywhere on the Sun on {LEAD_WORDS[1]}, i{found[1:]}"
     )
 
 
-def duel(scores: pd.DataFrame, rival: str) -> str:
-    """Flarebook against a rival on the days that both forecast, from the scores of one period."""
+def compare_with_rival(scores: pd.DataFrame, rival: str) -> str:
+    """A sentence that compares Flarebook with a rival, on the days that both forecast."""
     row = pick(scores, method=rival).iloc[0]
     opening = f"In {years_text(row['period'])}"
     clause = verdict(FLAREBOOK, rival, row["gain_low"], row["gain_high"])
@@ -56,7 +56,7 @@ def duel(scores: pd.DataFrame, rival: str) -> str:
 
 
 def _lack_of_skill(scores: pd.DataFrame, rival: str) -> str:
-    """A lead over a rival means little if a forecast is no better than climatology."""
+    """A caution if Flarebook or the rival is no better than climatology, or else ""."""
     by_method = scores.set_index("method")
     both = list(dict.fromkeys([FLAREBOOK, rival]))
     behind = [name for name in both if by_method["bs"][name] > by_method["bs"][CLIMATOLOGY]]
@@ -70,8 +70,8 @@ def _lack_of_skill(scores: pd.DataFrame, rival: str) -> str:
     return ""
 
 
-def tally(years: pd.DataFrame) -> str:
-    """In how many of these years, scored for one rival, Flarebook did better."""
+def years_won(years: pd.DataFrame) -> str:
+    """Sentences that say in which years Flarebook scored better than one rival."""
     years = years.dropna(subset="gain")
     if years.empty:
         return ""
@@ -98,7 +98,7 @@ def tally(years: pd.DataFrame) -> str:
 
 
 def advice(outlook: OutlookResults, target: str) -> str:
-    """The threshold for the days to come, with the years that it was chosen on."""
+    """A sentence with the advised warning threshold, and the years that it was chosen on."""
     advised = pick(outlook.thresholds, target=target, period=NEXT).iloc[0]
     if pd.isna(advised["threshold"]):
         return ""
@@ -117,13 +117,19 @@ def advice(outlook: OutlookResults, target: str) -> str:
 
 
 def runs_of(scores: pd.DataFrame, outlook: OutlookResults) -> list[str]:
-    """Among one method's rows, the main rival's years and their part since the design."""
+    """The ranges of years to show for one method.
+
+    They are the years of the main rival, and the part of those after the forecaster was designed.
+    """
     own = outlook.runs[: outlook.runs.index(outlook.rivals_period) + 1]
     return [period for period in own if (scores["period"] == period).any()]
 
 
 def runs_to_rank(scores: pd.DataFrame, outlook: OutlookResults) -> list[str]:
-    """The runs of years among these rows, less those that add no method to an earlier one."""
+    """The ranges of years that get a ranking.
+
+    A range is left out if all its methods are in an earlier one, unless it is the main rival's.
+    """
     shown: list[str] = []
     seen: set[str] = set()
     for period in outlook.runs:

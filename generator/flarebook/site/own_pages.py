@@ -20,7 +20,7 @@ from flarebook.site.settings import SiteSettings
 
 OPENING = "index.md"
 _SUFFIXES = (".md", ".markdown")
-# What the build itself writes. `solar/` and `stellar/` also hold the catalogs' data.
+# The build writes these names itself, so a user's page cannot have them.
 _RESERVED = ("assets", "downloads", "figures", "manual", "search", "solar", "stellar", "404.md")
 _BEFORE_DOWNLOADS = 70
 
@@ -35,7 +35,7 @@ class OwnPages:
 
 
 def read_own_pages(settings: SiteSettings) -> OwnPages:
-    """Folders keep their layout, so that links between the pages hold."""
+    """Read the pages of `site.pages`. Subfolders are kept, so that links between pages work."""
     sources = _sources(settings)
     if not sources:
         return OwnPages()
@@ -53,7 +53,7 @@ def read_own_pages(settings: SiteSettings) -> OwnPages:
 
 
 def _sources(settings: SiteSettings) -> list[tuple[Path, Path]]:
-    """Each page, with the folder that it was named by."""
+    """Each page, as the folder in which it was found and its file."""
     sources = []
     for given in settings.pages:
         paths = [Path(os.path.normpath(path.absolute())) for path in require_present(Path(given))]
@@ -89,7 +89,7 @@ class _Links(HTMLParser):
 
 
 def _linked(page: str, text: str, root: Path) -> Iterator[str]:
-    """Only these are published: the pages' folder may hold anything else."""
+    """The files that a page links to. Other files in its folder are not published."""
     for address in _Links(markdown(text, extensions=["extra"])).addresses:
         parts = urlsplit(address)
         path = posixpath.normpath(posixpath.join(posixpath.dirname(page), unquote(parts.path)))
@@ -107,7 +107,7 @@ def _refuse_clashes(paths: list[str], root: Path) -> None:
 
 
 def _page(path: str, text: str, *, is_alone: bool) -> Page:
-    """Several pages share one tab, unless their front matter places them."""
+    """A page's place in the navigation: that of its front matter, or else the tab About."""
     body, declared = get_data(text)
     title = str(declared.get("title") or heading_of(body) or Path(path).stem)
     nav: tuple[str, ...] = (title,) if is_alone else ("About", title)

@@ -1,4 +1,4 @@
-"""A report's pages, from their templates to Markdown and on to HTML."""
+"""Rendering a report's templates to Markdown, and then to HTML."""
 
 from collections.abc import Collection
 from dataclasses import replace

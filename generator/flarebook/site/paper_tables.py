@@ -1,4 +1,4 @@
-"""The solar paper's tables in their own layout: a row a threshold, three columns a method."""
+"""The solar paper's tables, with a row for each threshold and three columns for each method."""
 
 import pandas as pd
 from markupsafe import Markup

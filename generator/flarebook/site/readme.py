@@ -1,4 +1,4 @@
-"""The ReadMe that goes with the downloads, as CDS lays it out."""
+"""The ReadMe of the downloads, in the format of the CDS."""
 
 from collections.abc import Iterator, Sequence
 

@@ -43,7 +43,7 @@ class Report:
 
     @property
     def is_today_alone(self) -> bool:
-        """Such a site has no tables to download, and does without the manual."""
+        """Whether the site has only today's page. It then has no downloads and no manual."""
         return self.today is not None and not (self.solar or self.outlook or self.stellar)
 
     def provenance(self) -> dict[str, str]:

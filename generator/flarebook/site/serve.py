@@ -11,11 +11,11 @@ from flarebook.run.errors import ConfigError
 
 class _QuietHandler(SimpleHTTPRequestHandler):
     def end_headers(self) -> None:
-        self.send_header("Cache-Control", "no-cache")  # so that a rebuild shows at once
+        self.send_header("Cache-Control", "no-cache")  # A rebuilt page then shows at once.
         super().end_headers()
 
     def log_message(self, format: str, *args: Any) -> None:
-        """A page view is not news."""
+        """Do not print a line for each request."""
 
 
 @checks_types

@@ -12,7 +12,7 @@ from flarebook.stellar.read.optical import MISSIONS as OPTICAL_MISSIONS
 from flarebook.stellar.results import FlareReview, StellarResults
 
 MODELS = {name: VARIANTS[name].label for name in ("catalog", "all")}
-"""The two that the pages explain."""
+"""The labels of the two models whose SHAP values the pages show."""
 PROTOCOL_LABELS = {name: protocol.label for name, protocol in PROTOCOLS.items()}
 _MISSIONS = {r"\bXMM\b(?!-)": "XMM-Newton", "CHANDRA": "Chandra", "SWIFT": "Swift"}
 
@@ -45,7 +45,7 @@ def quantities(stellar: StellarResults) -> pd.DataFrame:
 
 
 def against_cut(stellar: StellarResults, protocol: str = "stars") -> str:
-    """The catalog's model against the simple cut."""
+    """Sentences that compare the catalog's model with the simple cut."""
     rows = pick(stellar.comparison, protocol=protocol).set_index("variant")
     sentence = _against(stellar, protocol, "cut")
     if not rows["recall"]["cut"] > 0:
@@ -137,6 +137,7 @@ def _with_interval(share: float, low: float, high: float) -> str:
 
 
 def settlement(label: object) -> str:
+    """A sentence that says which label a curve finally got."""
     if label is None or label is pd.NA:
         return "Not settled."
     return f"Taken as {'a flare' if label else 'no flare'}."

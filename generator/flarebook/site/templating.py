@@ -1,4 +1,4 @@
-"""Jinja for Markdown pages, in which every value stays text."""
+"""The Jinja environment for Markdown pages. It escapes every value that a template prints."""
 
 import re
 from pathlib import PurePosixPath

@@ -14,10 +14,10 @@ def bin_headers(unit: str) -> dict[str, str]:
 
 
 def packed_bins(curves: Curves) -> dict[str, np.ndarray]:
-    """The bins, in forms that deflate to almost nothing for a curve of plain counts.
+    """The arrays of the bins, in a form that compresses well.
 
-    A time is in milliseconds since the bin before, or since 0 for a curve's first. Rate and
-    error are NaN where they are those that the counts and the exposure give.
+    `step` is the time in milliseconds since the previous bin, or since 0 for a curve's first bin.
+    `rate` and `error` are NaN where the viewer can compute them from the counts and the exposure.
     """
     milliseconds = np.round(curves.time * 1000)
     steps = np.diff(milliseconds, prepend=0)

@@ -1,4 +1,4 @@
-"""A table's columns as the viewer takes them: their declarations, and their cells."""
+"""Converting a table for the viewer: the descriptions of its columns, and their values."""
 
 from collections.abc import Callable, Iterable, Mapping
 from typing import Any
@@ -15,11 +15,11 @@ from flarebook.site.glossary import unit_text
 Declarations = Callable[[str], Column | None]
 
 _LISTS = ("flags", "noaa_ars", "rests_on")
-"""Text whose items are joined by commas."""
+"""Columns whose text is a list of items, joined by commas."""
 _GOES_CLASSES = {"largest_flare": "largest_flux"}
-"""Each with the flux that orders it."""
+"""Columns of GOES classes, each with the column of fluxes by which it is sorted."""
 _EXACT_CHANCES = ("offer_chance",)
-"""No estimates, and so may be shown as certain."""
+"""Probabilities that are known exactly, so the viewer may show them as 0% or 100%."""
 _MOMENTS = ("time.start", "time.epoch", "time.end")
 _FORMATS = {"stat.probability": "probability", "pos.eq": "angle"} | dict.fromkeys(
     _MOMENTS, "moment"
@@ -31,9 +31,9 @@ _LARGEST_EXACT_INTEGER = 2**53
 def described(
     names: Iterable[str], declared: Declarations, units: Iterable[str] = ()
 ) -> list[dict[str, Any]]:
-    """Columns as the viewer names them, for curves of these `units`.
+    """The viewer's description of each column, for curves that have these `units`.
 
-    One from a user's table may have no declaration.
+    A column from a user's table may have no declaration, and then its name is its label.
     """
     units = sorted(units)
     return [_description(declared(name) or Column(name, name, ""), units) for name in names]
@@ -42,7 +42,7 @@ def described(
 def described_table(
     table: pd.DataFrame, declared: Declarations, units: Iterable[str] = ()
 ) -> list[dict[str, Any]]:
-    """The same with each column's `kind`, by which `filters.js` compares its cells."""
+    """As `described`, plus each column's `kind`, which tells `filters.js` how to compare values."""
     columns = described(table, declared, units)
     for column in columns:
         name = column["name"]
@@ -61,9 +61,10 @@ def flag_meanings(flags: Mapping[str, Flag]) -> dict[str, str]:
 
 
 def to_cells(column: pd.Series, declaration: Column | None = None) -> np.ndarray | list[str]:
-    """Numbers, truths and dates as floats, NaN where missing; else text, empty where missing.
+    """A column's values. Numbers, booleans and dates become floats, and all else becomes text.
 
-    Seven digits do for a measurement, but not for a place, a time or an undeclared quantity.
+    A missing value is NaN or an empty text. Measurements are rounded to single precision.
+    Positions, times, ids and undeclared columns keep every digit.
     """
     kind = _kind(column)
     if kind == "text":
@@ -84,7 +85,7 @@ def records(table: pd.DataFrame, declared: Declarations) -> list[dict[str, Any]]
     columns = {}
     for name in table:
         cells = to_cells(table[name], declared(name))
-        # By way of text, so that single precision is not widened into a long tail of digits.
+        # Converting through text keeps 0.1 in single precision from becoming 0.10000000149.
         columns[name] = cells if isinstance(cells, list) else cells.astype("str").astype(float)
     return [
         {name: cell for name, cell in row.items() if isinstance(cell, str) or np.isfinite(cell)}
@@ -93,7 +94,7 @@ def records(table: pd.DataFrame, declared: Declarations) -> list[dict[str, Any]]
 
 
 def milliseconds(times: pd.Series) -> Floats:
-    """Since 1970, as JavaScript counts time."""
+    """Times in milliseconds since 1970, as JavaScript counts them."""
     return np.where(times.isna(), np.nan, times.to_numpy("datetime64[ms]").astype(float))
 
 

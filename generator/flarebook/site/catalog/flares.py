@@ -26,17 +26,17 @@ SHOWN_COLUMNS = (
     *("peak_ratio", "false_alarm_probability", "amplitude", "rise", "decay", "fluence"),
     *("equivalent_duration", "luminosity", "energy", "hardness", "quiet_hardness"),
 )
-"""Those of the viewer's table of flares. Its download has them all."""
+"""The columns that the viewer's table of flares shows. The saved table has every column."""
 _USUAL_BINS = 2000
 _FINER = 0.7
-"""Bins wider than this share of the catalog's would show nothing more."""
+"""Finer bins are stored only if they are narrower than this share of the catalog's bins."""
 _LINES = ("baseline", "flares")
 
 Lines = dict[str, tuple[Floats, Floats]]
 
 
 class DrawnFlares:
-    """`ids` names the rows of the catalog."""
+    """Packs the flares of any rows of the catalog. `ids` has the `curve_id` of each row."""
 
     def __init__(self, results: StellarResults, ids: pd.Index) -> None:
         flares, peaks, curves = results.flares, results.peaks, results.curves

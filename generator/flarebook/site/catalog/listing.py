@@ -5,7 +5,7 @@
     <stamp>/columns/<n>   a whole column: to sort or filter many rows
     <stamp>/ids, names    indexes: to follow a link, and to search
 
-The stamp changes with the table, so no browser mixes the shards of two builds.
+The stamp is a digest of the table, so a browser never mixes the cached shards of two builds.
 """
 
 from collections.abc import Callable, Iterable
@@ -26,7 +26,7 @@ from flarebook.site.colours import BLUE, GREY, ORANGE
 BLOCK = 128
 BLOCKS_AT_ONCE = 32
 LEADING_ROWS = 2000
-"""So many rows can be paged through without loading a whole column."""
+"""The manifest has the order of this many top rows, so paging them needs no whole column."""
 PREVIEW_POINTS = 40
 PREVIEW_LEVELS = 24
 
@@ -51,7 +51,8 @@ def write_listing(
     for number, name in enumerate(table):
         values = to_cells(table[name], declared(name))
         write_shard(folder / stamp, f"columns/{number}", {"values": values})
-        if isinstance(values, np.ndarray):  # text takes many times the room as a list
+        # Only numbers are kept, because a list of texts needs too much memory.
+        if isinstance(values, np.ndarray):
             numbers[name] = values
 
     def row_shards(rows: slice) -> list[Content]:

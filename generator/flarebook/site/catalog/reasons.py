@@ -7,10 +7,10 @@ from flarebook.site.catalog.shards import single
 from flarebook.site.charts.templates import named_steps
 
 SHAP_STEP = 1 / 512
-"""Log-odds in whole steps: finer than the hundredths shown, and 16 bits reach ±64."""
+"""SHAP values are stored as multiples of this. The viewer shows hundredths; 16 bits hold ±64."""
 _ROWS_AT_ONCE = 20_000
 _SHOWN_BITS = np.uint32(0xFFFFFC00)
-"""Of single precision, the sign, the exponent and four digits: one more than the viewer shows."""
+"""The mask that keeps four significant digits of a 32-bit float. The viewer shows three."""
 
 
 def explained_features(shap: pd.DataFrame) -> list[str]:
@@ -30,7 +30,7 @@ def every_reason(shap: pd.DataFrame) -> dict[str, np.ndarray]:
 
 
 def shown_digits(inputs: pd.DataFrame | np.ndarray) -> np.ndarray:
-    """A model's inputs without the digits that no waterfall shows, and that would not deflate."""
+    """A model's inputs, cut to four significant digits so that they compress well."""
     values = single(pd.DataFrame(inputs).to_numpy(float, na_value=np.nan))
     return (values.view(np.uint32) & _SHOWN_BITS).view(np.float32)
 
@@ -38,10 +38,10 @@ def shown_digits(inputs: pd.DataFrame | np.ndarray) -> np.ndarray:
 def leading_reasons(
     shap: pd.DataFrame, inputs: pd.DataFrame, *, in_full: bool
 ) -> dict[str, np.ndarray]:
-    """Arrays by row: the places of the largest SHAP values, those values, and the inputs there.
+    """The largest SHAP values of each row, with the numbers and the values of their features.
 
-    Unless `in_full`, only the features and the digits that a waterfall shows are kept. `rest` sums
-    what is left out, so a waterfall ends at the log-odds.
+    Unless `in_full`, only the features and the digits that a waterfall shows are kept. `rest` is
+    the sum of the other SHAP values, so that the waterfall still ends at the log-odds.
     """
     names = explained_features(shap)
     count = len(names) if in_full else named_steps(len(names))
@@ -52,7 +52,9 @@ def leading_reasons(
             for table in (shap, inputs)
         )
         places = np.argsort(-np.abs(values), axis=1, kind="stable")[:, :count]
-        places.sort(axis=1)  # the viewer sorts again, and a fixed order deflates to nothing
+        # The order of the features compresses better than that of the values. The viewer sorts by
+        # value itself.
+        places.sort(axis=1)
         leading, given = (np.take_along_axis(each, places, axis=1) for each in (values, given))
         if not in_full:
             leading, given = np.round(leading / SHAP_STEP) * SHAP_STEP, shown_digits(given)

@@ -50,7 +50,8 @@ def write_region_catalog(results: SolarResults, site: Path, *, simulated: bool) 
     def details(regions: slice) -> list[Content]:
         ends = offsets[regions.start : regions.stop + 1]
         columns = _by_forecast(results, forecasts, inputs, slice(ends[0], ends[-1]))
-        # Feature by feature, since a feature changes little from one forecast to the next.
+        # The values are stored one feature after another. They compress better so, because a
+        # feature changes little between forecasts.
         return [
             {
                 name: values[start:stop] if isinstance(values, list) else values[start:stop].T
@@ -103,7 +104,7 @@ def _by_forecast(
 
 
 def _names(table: pd.DataFrame) -> list[pd.Series]:
-    """A NOAA number is also found by its last four digits, but then only after `AR` or `NOAA`."""
+    """The names under which the search finds a region, such as `NOAA 12673` and `AR2673`."""
     noaa = table["noaa_ars"].str.findall(r"\d+").explode().dropna().astype("str")
     return [
         "HARP " + table["harpnum"].astype("str"),

@@ -16,7 +16,7 @@ import numpy as np
 from flarebook.run.parallel import streamed_map
 
 Content = Mapping[str, Any]
-"""Names to numpy arrays, which arrive flat, or to anything that JSON can hold."""
+"""What a shard holds, by name: JSON values, or numpy arrays, which the viewer gets flattened."""
 
 
 def encode(content: Content) -> bytes:
@@ -38,7 +38,7 @@ def write_shard(folder: Path, name: str, content: Content) -> int:
 def write_shards(
     folder: Path, groups: Iterable[Sequence[Content]], description: str, total: int
 ) -> int:
-    """Write `folder/0.js` and on, each group encoded by a worker. Returns their size."""
+    """Write `folder/0.js`, `folder/1.js` and so on, and return their total size in bytes."""
     encoded = streamed_map(_encode_all, groups, description, total, threads=True, each=2)
     shards = (shard for group in encoded for shard in group)
     return sum(_write(folder / f"{number}.js", shard) for number, shard in enumerate(shards))
@@ -60,10 +60,13 @@ def single(values: Any) -> np.ndarray:
 
 
 def places(chosen: np.ndarray) -> np.ndarray:
-    """Which rows of a block are chosen."""
+    """The positions of the chosen rows within their block."""
     return np.flatnonzero(chosen).astype(np.uint16)
 
 
 def _byte_planes(array: np.ndarray) -> bytes:
-    """Every number's first byte, then every second byte: like bytes together deflate far better."""
+    """The first bytes of all the numbers, then their second bytes, and so on.
+
+    This is the shuffle filter of HDF5. Similar bytes end up side by side, and compress far better.
+    """
     return array.ravel().view(np.uint8).reshape(-1, array.itemsize).T.tobytes()

@@ -1,4 +1,4 @@
-"""An order of rows in which each block is a small patch of sky, so that a cone needs few."""
+"""Ordering the rows so that each block is a small patch of sky. A cone search loads few blocks."""
 
 import numpy as np
 import pandas as pd
@@ -9,7 +9,7 @@ from flarebook.site.catalog.shards import single
 
 
 def sky_order(vectors: Floats) -> Ints:
-    """The rows as the leaves of a k-d tree, cut at whole blocks; then those with no position."""
+    """The order of the leaves of a k-d tree, each leaf a block. Rows with no position are last."""
 
     def split(rows: Ints) -> list[Ints]:
         if len(rows) <= BLOCK:
@@ -24,14 +24,14 @@ def sky_order(vectors: Floats) -> Ints:
 
 
 def map_points(table: pd.DataFrame) -> dict[str, np.ndarray]:
-    """Every row for the sky map, to a fifth of an arcsecond: a quarter of the exact size."""
+    """The points of the sky map. Rounding them to 0.2 arcsec makes the file four times smaller."""
     angles = {name: table[name].to_numpy(float, na_value=np.nan) for name in ("ra", "dec")}
     points = {name: single(np.round(it * 2**14) / 2**14) for name, it in angles.items()}
     return points | {"candidate": table["candidate"].to_numpy(np.uint8)}
 
 
 def block_boxes(vectors: Floats) -> Floats:
-    """For each block with a position in it, the least x, y and z, then the greatest."""
+    """The bounding box of each block with positions: the least x, y and z, then the greatest."""
     known = vectors[~np.isnan(vectors[:, 0])]
     starts = np.arange(0, len(known), BLOCK)
     return np.hstack([np.minimum.reduceat(known, starts), np.maximum.reduceat(known, starts)])

@@ -1,4 +1,4 @@
-"""What opens with a source: its summary and reasons, its flares, its bins and its fits."""
+"""The details that the viewer loads for a source: its summary, reasons, flares, bins and fits."""
 
 from typing import Any
 
@@ -27,18 +27,18 @@ FIT_COLUMNS = [
 
 def _by_row(results: StellarResults, in_full: bool) -> dict[str, np.ndarray]:
     """The reasons, `fits` and `deciding` times of the scored curves, one row a curve."""
-    growing: dict[str, disk.SpooledArray] = {}
+    spooled: dict[str, disk.SpooledArray] = {}
     for part in disk.slices(len(results.shap), batch_sizes().rows):
         features = results.features.iloc[part]
         arrays = leading_reasons(results.shap.iloc[part], features, in_full=in_full)
         arrays["fits"] = single(features.reindex(columns=FIT_COLUMNS))
         arrays["deciding"] = features.reindex(columns=_DECIDING).to_numpy(float)
-        growing = growing or {
+        spooled = spooled or {
             name: disk.SpooledArray(array.dtype) for name, array in arrays.items()
         }
         for name, array in arrays.items():
-            growing[name].extend(array.ravel())
-    return {name: growing[name].array().reshape(-1, *one.shape[1:]) for name, one in arrays.items()}
+            spooled[name].extend(array.ravel())
+    return {name: spooled[name].array().reshape(-1, *one.shape[1:]) for name, one in arrays.items()}
 
 
 class Sources:
@@ -54,7 +54,11 @@ class Sources:
         self._flares = DrawnFlares(results, ids)
 
     def pack(self, rows: Ints, with_curve: Bools) -> dict[str, Any]:
-        """`scored`, `drawn` and `fitted` say which of `rows` the arrays after each hold."""
+        """The content of the shard for these rows.
+
+        Some arrays cover only some of the rows. `scored` lists the rows that have reasons, `drawn`
+        those that have bins, and `fitted` those that have `fits` and `deciding`.
+        """
         scored = self._scored[rows]
         fitted = with_curve & (scored >= 0)
         content: dict[str, Any] = {

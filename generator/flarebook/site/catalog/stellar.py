@@ -29,7 +29,7 @@ from flarebook.stellar.results import StellarResults
 from flarebook.stellar.study.labels import OFFERS
 
 SEARCH_ARCSEC = 10
-"""The radius of a search that gives none: a few times the error of an X-ray position."""
+"""The default radius of a cone search. It is a few times the error of an X-ray position."""
 _NOT_NAMES = (
     "flags",
     "src_num",
@@ -44,10 +44,10 @@ _NOT_NAMES = (
 *_, _CHOSEN = OFFERS
 _LABEL_COLUMNS = ("curve_id", "flare", "offered", "offer_chance", "reviewer", "probability")
 _AMPLE_BYTES = 5000
-"""With so much room for each source, all its SHAP values are kept, with all their digits."""
+"""If the budget allows this many bytes for each source, all SHAP values are kept unrounded."""
 _SAMPLE_BLOCKS = 48
 _BINS_OF_A_ROW = 20
-"""A row's reasons and fits take about as many bytes as so many bins."""
+"""A row's reasons and fits take about as many bytes as this number of bins."""
 _ROOM_FOR_THE_CUT = 200
 """Bytes by which the manifest may grow when it says which curves were left out."""
 
@@ -55,10 +55,10 @@ _ROOM_FOR_THE_CUT = 200
 @dataclass(frozen=True)
 class CatalogSummary:
     bytes: int
-    """Above the budget only if the table and the candidates' curves alone pass it."""
+    """The size written. It exceeds the budget only if the table and the candidates' curves do."""
     curves_left_out: int
     probability_cut: float | None
-    """Those left out are the non-candidates at or below this probability, or with none."""
+    """Non-candidates' curves were left out if their probability is at most this, or missing."""
 
 
 def write_stellar_catalog(
@@ -68,7 +68,8 @@ def write_stellar_catalog(
     folder = site / "data/stellar"
     vectors = unit_vectors(results.catalog)
     order = sky.sky_order(vectors)
-    # A summary opens with its source. As a column, a million of them would not fit in a browser.
+    # Each summary is stored with its source's details. A column of a million summaries would not
+    # fit in a browser.
     table = results.catalog.drop(columns="summary", errors="ignore")
     table = table.iloc[order].reset_index(drop=True)
     table.insert(0, "curve_id", table.pop("curve_id"))

@@ -16,7 +16,8 @@ from flarebook.stellar.search.fitted_curve import FittedCurve
 _KILOSECOND = 1000.0
 # Bins further apart than this many widths have a gap between them.
 _GAP_WIDTHS = 1.5
-# An optical curve varies in its fifth digit, and has bins of 20 s in a month.
+# Seven digits are needed for an optical flux that varies in its fifth digit, and for bins of 20 s
+# over a month.
 _DIGITS = 7
 
 Span = tuple[float, float]
@@ -32,7 +33,7 @@ class Marks:
     deciding: Span | None = None
     """The start and end of the excess that gave the curve its probability."""
     true_flares: pd.DataFrame = field(default_factory=pd.DataFrame)
-    """Those that were simulated, with `t_start` and `t_end`."""
+    """The flares that were simulated, with `t_start` and `t_end`."""
 
 
 def light_curve(curve: Curves) -> Chart:

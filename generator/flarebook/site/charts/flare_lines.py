@@ -12,7 +12,7 @@ Peaks: TypeAlias = Mapping[str, Floats] | pd.DataFrame
 """The fitted peaks of one curve's flares, by the columns of the table of peaks."""
 
 FINEST_BINS = 25_000
-"""A close-up is cut from at most so many bins. That holds a TESS sector at two minutes."""
+"""The most bins that a curve is divided into for a close-up. A TESS sector at 2 minutes fits."""
 
 # The points of a peak's line, in e-folding times from the peak. They are densest near the peak.
 _STEPS = 3.0 * np.linspace(0, 1, 13) ** 1.5
@@ -32,9 +32,11 @@ _GAP_SHARE, _GAP_BINS = 0.02, 5
 def flare_line(
     peaks: Peaks, nodes: Floats, levels: Floats, span: tuple[float, float]
 ) -> tuple[Floats, Floats]:
-    """Times and rates of the peaks' sum on the `levels` at `nodes`, with NaN between flares.
+    """The times and rates of the line that shows the fitted flares. It has NaN between flares.
 
-    The line stays within `span`. A rise or a decay that was never seen is drawn as instantaneous.
+    The rate is the quiescent level, interpolated from `levels` at `nodes`, plus A exp(−|t − t_peak|
+    / τ) for each peak. τ is the rise time before the peak and the decay time after it. One that is
+    missing is drawn as instantaneous. The line stays within `span`.
     """
     peak, amplitude = (np.asarray(peaks[name], float) for name in ("t_peak", "amplitude"))
     rise, decay = (np.fmax(np.asarray(peaks[name], float), 1e-6) for name in ("rise", "decay"))

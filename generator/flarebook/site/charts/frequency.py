@@ -59,7 +59,7 @@ def titles(rows: pd.DataFrame) -> tuple[str, str, str]:
 
 
 def _log_axis(title: str, values: pd.Series) -> dict:
-    """With ticks of our own, because Plotly writes those between powers of ten with an x."""
+    """A logarithmic axis. The ticks are set here, because Plotly writes 2×10³ with the letter x."""
     low, high = np.log10(values[values > 0].agg(["min", "max"]))
     steps = (1, 2, 5) if high - low < _FEW_DECADES else (1,)
     powers = range(int(np.floor(low)) - 1, int(np.ceil(high)) + 1)

@@ -16,7 +16,7 @@ from flarebook.site import colours
 Trace = dict[str, Any]
 BLUE, ORANGE, GREEN, GREY = colours.BLUE, colours.ORANGE, colours.GREEN, colours.GREY
 SEQUENTIAL = [[0, BLUE], [0.5, "#B9A9A0"], [1, ORANGE]]
-# Colour never carries a meaning alone.
+# Lines also differ in their dashes and symbols, for readers who cannot tell colours apart.
 _DASHES = {"statistics": "dash", "baseline": "dot"}
 _SYMBOLS = ("circle", "square", "diamond", "triangle-up", "x", "triangle-down", "cross", "star")
 
@@ -48,18 +48,18 @@ class Chart:
     traces: list[Trace]
     layout: dict[str, Any]
     data: pd.DataFrame
-    """What the reader downloads."""
+    """The table behind the link "Download the data"."""
     height: int = 400
     opens: str = ""
     """The viewer in which a click opens the point's `customdata`."""
     digits: int = 5
-    """Of each number on the page. More than a screen shows would only make the page heavier."""
+    """The significant digits of each plotted number. More would only make the page larger."""
     views: Mapping[str, Any] = field(default_factory=dict)
-    """What the page's script can show in its place, by name."""
+    """Other versions of the chart, by name, which the page's script can switch to."""
 
 
 def plain(text: object) -> str:
-    """Plotly reads some HTML in its labels, and a name from a user's table must stay text."""
+    """Escape a text for Plotly, which would read HTML tags in a label."""
     return html.escape(str(text), quote=False)
 
 
@@ -98,7 +98,8 @@ def line_traces(
             "marker": {"symbol": _SYMBOLS[number % len(_SYMBOLS)], "size": 7},
         }
         if not isinstance(style, Series):
-            trace["meta"] = style.name  # by which a choice in one legend holds in all
+            # With this name, hiding a method in one legend hides it in every figure.
+            trace["meta"] = style.name
         if marks and f"{y}_std" in own:
             trace["error_y"] = {"array": own[f"{y}_std"], "thickness": 0.7, "width": 0}
         traces.append(trace)

@@ -50,7 +50,7 @@ def magnetogram(picture: Picture) -> Chart:
 
 
 def quantities(region: ShownRegion) -> list[str]:
-    """Those that were measured on either field."""
+    """The predictors that were measured, on the line-of-sight field or on the radial one."""
     measured = region.course.dropna(axis="columns", how="all")
     parts = (name.rpartition("_") for name in measured)
     return list(dict.fromkeys(quantity for quantity, _, field in parts if field in _FIELDS))

@@ -9,7 +9,8 @@ from flarebook.site.glossary import target_label
 from flarebook.solar.goes import class_flux
 
 _YEARS = {"tickformat": "d", "separatethousands": False}
-_WIDEST_GAIN = 0.6  # the intervals of years with few flares would flatten all the others
+# The axis is limited, because the wide intervals of years with few flares would hide the others.
+_WIDEST_GAIN = 0.6
 
 
 def gain_by_year(scores: pd.DataFrame, rival: str) -> Chart:

@@ -64,12 +64,12 @@ CURVE: dict[str, Any] = {
         "blocks": _line("Bayesian blocks", GOLD, width=2.5),
         "background": _line("Background", GREY, shape="hvh", width=1.5) | {"yaxis": "y2"},
     },
-    # Above so many points, the measured trace takes the smaller marker, except in a close-up.
+    # With more points than this, the markers are smaller, except in a close-up.
     "dense_points": 150,
     "dense_marker": {"color": BLUE, "size": 3.5},
     "layout": {
         "showlegend": True,
-        # Margins that already hold the axes spare Plotly a second pass.
+        # The margins are wide enough for the axes, so Plotly need not lay the figure out twice.
         "margin": {"l": 64, "r": 10, "t": 40, "b": 52},
         "xaxis": axis("Time since the first bin (ks)", zeroline=False),
         "yaxis": _POWERS,
@@ -81,7 +81,7 @@ CURVE: dict[str, Any] = {
         "yaxis2": axis("Bkg", domain=[0, 0.22], rangemode="tozero", nticks=3, **_POWERS),
     },
     "flare_span": _span(GREEN) | {"label": {"textposition": "top right", "padding": 5}},
-    # These have an outline, which shows however brief they are.
+    # These spans have an outline, so that even a very brief one can be seen.
     "deciding_span": _span("rgba(0,0,0,0)")
     | {"name": "Deciding excess", "showlegend": True, "opacity": 1}
     | {"line": {"color": ORANGE, "width": 1.5, "dash": "dot"}},
@@ -114,7 +114,7 @@ WATERFALL: dict[str, Any] = {
         "xaxis": axis("Log-odds", zerolinecolor=GREY),
         "yaxis": {"type": "category", "autorange": "reversed", "tickfont": {"size": 11}},
     },
-    # Of a model with many features, so many are named.
+    # The number of features that a waterfall names, if the model has many.
     "steps": 10,
 }
 
@@ -134,7 +134,7 @@ DISTRIBUTION: dict[str, Any] = {
 }
 
 REGION: dict[str, Any] = {
-    # One for each target in turn.
+    # The colours of the targets, in order.
     "colours": [ORANGE, BLUE, GREEN, GREY],
     "traces": {
         "forecast": {

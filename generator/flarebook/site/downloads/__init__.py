@@ -52,5 +52,8 @@ def _export(download: Download, rows: pd.DataFrame, report: Report) -> Export:
 
 
 def marked_simulated(rows: pd.DataFrame) -> pd.DataFrame:
-    """CSV has no header in which to say so, and its twins keep the same columns."""
+    """Add the column `data_origin`, because a CSV file has no header that could say "simulated".
+
+    The other formats of the same table get the column too, so that all have the same columns.
+    """
     return rows.assign(data_origin="simulated")

@@ -76,7 +76,7 @@ def downloads(report: Report) -> list[Download]:
 
 
 def _inputs(solar: SolarResults) -> pd.DataFrame:
-    """Like the SHAP values, in single precision, whose seven digits take half the room."""
+    """The inputs of the forecasts, in single precision, which halves the size of the file."""
     keys = solar.forecasts.filter(["harpnum", "time", "row"]).reset_index(drop=True)
     return pd.concat([keys, disk.stacked([solar.inputs], "float32")], axis=1)
 
@@ -98,7 +98,7 @@ def _download(
         columns["flux_scale"] = "as reported"
     else:
         facts["flux_scale"] = "that of the input's own labels"
-    if rows is not None and ".csv" in suffixes:  # which has no header to hold the facts
+    if rows is not None and ".csv" in suffixes:  # CSV has no header to hold the facts.
         if any(dtype.kind == "M" for dtype in rows.dtypes):
             columns["time_scale"] = "UTC"
         rows = rows.assign(**columns)

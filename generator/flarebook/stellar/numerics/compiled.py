@@ -1,8 +1,6 @@
-"""How the hot loops are compiled, and the few small ones that several fits share.
+"""The options with which numba compiles the numerical code, and two small shared functions.
 
-Kernels use plain loops, because numba takes seconds to compile numpy's array functions. They
-take rows by index, for iterating gives arrays of another type, and all is compiled twice. They do
-without `fastmath`, with which a kernel rounds differently when fresh than when read from the cache.
+`fastmath` is not used. With it, freshly compiled code rounds differently from cached code.
 """
 
 from typing import Any, TypeAlias
@@ -18,13 +16,18 @@ Records: TypeAlias = Any
 Record: TypeAlias = Any
 
 kernel = compiled(error_model="numpy")
+"""The decorator for a function that Python calls. Division by zero gives inf, as in numpy."""
 inner: Any = njit(error_model="numpy")
-"""For functions that only kernels call."""
+"""The decorator for a function that only compiled code calls. It is cached with its callers."""
 
 
 @inner
 def fade(x: float) -> float:
-    """exp(-x) for x >= 0, to 12 digits. Unlike `exp` it vectorises, and it never goes subnormal."""
+    """exp(−x) for x >= 0, to 12 digits. Beyond x = 40 it stays at exp(−40).
+
+    It is the Taylor series of exp(−x / 256), squared eight times. Unlike a call of `exp`, this can
+    use vector instructions, and it never gives a subnormal number, which is slow to compute with.
+    """
     u = (x if x < 40.0 else 40.0) * (-1 / 256)
     value = 1 / 24 + u * (1 / 120 + u * (1 / 720 + u / 5040))
     value = 1 + u * (1 + u * (1 / 2 + u * (1 / 6 + u * value)))
@@ -47,15 +50,11 @@ def strongest(gains: Floats, trials: Floats, count: int, share: float) -> Floats
     chosen = np.empty((count, trials.shape[1]))
     floor = 0.0
     for rank in range(count):
-        best = 0
-        for i in range(n):
-            if peaks[i] > peaks[best]:
-                best = i
+        best = np.argmax(peaks)
         if rank == 0:
             floor = share * peaks[best]
         elif peaks[best] < floor:
             return chosen[:rank]
-        for column in range(trials.shape[1]):
-            chosen[rank, column] = trials[best, column]
+        chosen[rank] = trials[best]
         peaks[best] = -1.0
     return chosen

@@ -1,4 +1,4 @@
-"""The photon counts behind a curve's bins."""
+"""The photon counts of each bin, in the form that a Poisson likelihood needs."""
 
 from dataclasses import dataclass
 
@@ -10,21 +10,27 @@ from flarebook.stellar.numerics.scaled import Scaled
 
 @dataclass(frozen=True)
 class PoissonCounts:
-    """For each bin, `counts` are Poisson with the mean `response * rate + pedestal`."""
+    """In each bin, `counts` follow a Poisson law with the mean `response * rate + pedestal`.
+
+    The noise of a measured background is included by a shifted Poisson law: its variance, in
+    counts, is added to both the counts and their mean.
+    """
 
     counts: Floats
     response: Floats
+    """The counts that a rate of 1 gives in the bin. It is proportional to the exposure."""
     pedestal: Floats
-    """The background, and as many counts again as would give any further noise."""
+    """The expected counts of the background, plus the shift for its noise."""
     steady: Floats
-    """That mean, for a constant source."""
+    """The mean counts if the source is constant."""
 
 
 def real_counts(bins: Scaled) -> list[Floats]:
     """The counts, response and pedestal of `PoissonCounts`, for curves whose counts are known."""
     response = 1 / bins.one_count
     background = np.maximum(bins.background * response, 0.0)
-    # A background is measured in a region no smaller than the source's. Errors that claim more
-    # noise are not Poisson's (Gehrels's, say), and would hide a flare of a few photons.
+    # A background region is at least as large as the source's, so the variance of the scaled
+    # background is at most its counts. Larger stated errors, such as those of Gehrels (1986),
+    # are not Poisson errors, and would hide a flare of a few photons.
     noise = np.minimum(bins.background_variance * response**2, background)
     return [bins.counts + noise, response, background + noise]

@@ -1,4 +1,7 @@
-"""Which of a curve's fine bins are gathered into one cell."""
+"""Joining a curve's fine bins into cells, which are the bins that the search works in.
+
+Cells are wide where the curve is constant, and are split where its rate changes.
+"""
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,16 +13,20 @@ from flarebook.stellar.numerics.resolution import BASE_SECONDS
 from flarebook.stellar.numerics.scaled import Scaled
 from flarebook.stellar.numerics.scan import window_deviance
 
-_FEWEST_CELLS = 32  # before any is split
-# A window is split off if it differs from this many of its own lengths on either side ...
+_FEWEST_CELLS = 32  # This is the number before any cell is split.
+# Each window is compared with its surroundings, which reach this many window lengths to each side.
 _SURROUNDINGS = 8
-# ... by this deviance above what the number of trials explains: once in some 100 steady curves.
+# Cells are split around a window whose deviance exceeds this plus 2 ln(n), for n bins. That happens
+# by chance in about one constant curve in 100.
 _SPLIT_DEVIANCE = 8.0
 
 
 def first_bins(bins: Scaled, counts: PoissonCounts, most_cells: int, most_split: int) -> Ints:
-    """The first bin of each cell. A curve has up to `most_cells` cells before those around a change
-    are split, and up to `most_split` afterwards."""
+    """The index of each cell's first bin.
+
+    A curve is first divided into at most `most_cells` equal cells. The cells around each change of
+    rate are then split, until there are at most `most_split`.
+    """
     each = bins.each
     places = np.round(bins.t).astype(np.int64)
     joined = _bins_in_a_cell(bins, most_cells)
@@ -32,6 +39,7 @@ def first_bins(bins: Scaled, counts: PoissonCounts, most_cells: int, most_split:
 
 
 def _bins_in_a_cell(bins: Scaled, most_cells: int) -> Ints:
+    """For each curve, the number of bins in a cell that has not been split."""
     span = (bins.span + 1) * bins.bin_seconds
     halvings = np.minimum(np.floor(np.log2(span / _FEWEST_CELLS / BASE_SECONDS)), 0)
     doublings = np.maximum(
@@ -42,7 +50,11 @@ def _bins_in_a_cell(bins: Scaled, most_cells: int) -> Ints:
 
 
 def bin_edges(bins: Scaled) -> tuple[Floats, Floats]:
-    """Bins may differ in width: none is shorter than its exposure, or overlaps its neighbour."""
+    """The start and stop of each bin, in seconds since the centre of the curve's first bin.
+
+    Bins may differ in width. A bin is as long as its exposure or the usual step, whichever is
+    longer, and is shortened where it would overlap its neighbour.
+    """
     step = bins.each.spread(bins.bin_seconds)
     centre, half = bins.t * step, np.maximum(step, bins.exposure) / 2
     start, stop = centre - half, centre + half
@@ -57,7 +69,12 @@ def bin_edges(bins: Scaled) -> tuple[Floats, Floats]:
 def _split(
     places: Ints, counts: Floats, expected: Floats, joined: int, most: int, begins: NDArray
 ) -> None:
-    """Mark the bins of one curve that begin a cell. `places` counts bins, those in gaps too."""
+    """Set `begins` for each bin of one curve that begins a cell.
+
+    `places` is the time of each bin in units of the bin width, and `joined` the number of bins in
+    an unsplit cell. If there are more than `most` cells, the threshold is doubled and all is
+    repeated.
+    """
     n = len(places)
     observed, quiet, size = np.zeros(n + 1), np.zeros(n + 1), np.zeros(n)
     for i in range(n):
@@ -76,7 +93,8 @@ def _split(
                 inside, total = observed[last] - observed[first], observed[high] - observed[low]
                 share = (quiet[last] - quiet[first]) / (quiet[high] - quiet[low])
                 if window_deviance(inside, total, share, needed) > needed:
-                    # More is marked after the window than before it, for a flare's decay.
+                    # The fine cells reach further after the window than before it, to cover a
+                    # flare's decay.
                     reach = min(last + 4 * length, n)
                     for i in range(max(first - 2 * length, marked), reach):
                         size[i] = min(size[i], half)

@@ -8,11 +8,11 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import Curves, Events, offsets_of
 
 BASE_SECONDS = 100.0
-"""The widest cell of the search. Hardly any stellar flare is shorter, and those that are get finer
-cells. Photons are binned at this halved or doubled, so that they fall into the same cells."""
+"""The usual width of the search's cells. Few stellar flares are shorter, and those get finer cells.
+Photons are binned at this width times a power of two, so that cells consist of whole bins."""
 
-# The densest run of this many arrival times fills two bins or more. Fewer photons show no shape,
-# and with this many a bin is never shorter than two frames of the detector.
+# The bin width is at most half of the shortest time in which this many photons arrive. Photons of
+# one frame of the detector count once, so a bin is never shorter than two frames.
 _DENSEST_RUN = 9
 _FEWEST_BINS, _MOST_BINS = 32, 2**19
 

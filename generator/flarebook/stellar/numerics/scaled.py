@@ -64,35 +64,43 @@ class Segments:
 
 @dataclass(frozen=True)
 class Scaled:
-    """Everything is rounded a little, so that a rescaled or shifted curve gives the very same
-    numbers, and rounding errors cannot choose between equally good fits."""
+    """A batch of curves, with times in bins and rates in units of about each curve's mean.
+
+    The values are rounded slightly. A rescaled or shifted curve then gives exactly the same
+    numbers, so rounding errors cannot decide between equally good fits.
+    """
 
     each: Segments
     t_first: Floats
     bin_seconds: Floats
     flux_unit: Floats
     span: Floats
-    """From the first bin to the last, in bins."""
+    """The time from the first bin to the last, in bins."""
     is_poisson: Bools
     """For each curve, whether `y + background` is `counts * one_count`."""
     is_plain: Bools
     """Whether that holds with no background subtracted."""
     t: Floats
-    """In bins since the first."""
+    """The time of each bin, in bins since the curve's first."""
     y: Floats
-    """In `flux_unit`."""
+    """The rate in each bin, in `flux_unit`."""
     error: Floats
     exposure: Floats
     counts: Floats
     one_count: Floats
+    """The value of `y` that one count gives in each bin."""
     background: Floats
-    """What was subtracted. This and its variance mean something only where `is_poisson`."""
+    """The background that was subtracted. It and its variance are valid only if `is_poisson`."""
     background_variance: Floats
 
     @cached_property
     def cautious_variance(self) -> Floats:
-        """For tests of significance: an error that came from the counts is too small in a bin that
-        happens to be low, so none is taken below the curve's median, or both its neighbours'."""
+        """The variance for tests of significance.
+
+        An error that was computed from the counts is too small in a bin that is low by chance. So
+        the variance for a second of exposure is raised to the curve's median, and to the lower of
+        the bin's two neighbours.
+        """
         per_second = self.error**2 * self.exposure
         around = np.minimum(np.roll(per_second, 1), np.roll(per_second, -1))
         around[self.each.offsets[:-1]] = around[self.each.offsets[1:] - 1] = 0.0
@@ -105,7 +113,7 @@ class Scaled:
 
     @cached_property
     def level(self) -> Floats:
-        """The best constant."""
+        """The weighted mean of each curve."""
         return self.each.mean(self.y, self.w)
 
     @cached_property
@@ -114,7 +122,7 @@ class Scaled:
 
     @cached_property
     def chi2(self) -> Floats:
-        """Of the best constant."""
+        """The χ² of each curve about its weighted mean."""
         return self.each.sum(self.w * self.centred**2)
 
 
@@ -123,7 +131,8 @@ def scale(curves: Curves) -> Scaled:
     exposure = curves.exposure
     total = each.sum(exposure)
     mean = each.mean(curves.rate, exposure)
-    # Subtracting a background can leave a mean of next to nothing, which is no unit.
+    # After a background is subtracted, the mean can be near zero. The unit is then the error of the
+    # mean.
     largest = each.max(curves.error)
     relative = curves.error / each.spread(largest) * exposure
     unit = np.maximum(np.abs(mean), np.sqrt(each.sum(relative**2)) / total * largest)
@@ -164,7 +173,7 @@ def scale(curves: Curves) -> Scaled:
 
 
 def _rounded(values: Floats) -> Floats:
-    """To 28 bits, or 8 digits."""
+    """The values rounded to 28 bits, which is about 8 digits."""
     fraction, exponent = np.frexp(values)
     return np.ldexp(np.round(fraction * 2**28), exponent - 28)
 
@@ -173,8 +182,8 @@ def _rounded(values: Floats) -> Floats:
 def _pooled_variance(offsets: Ints, counts: Floats, exposure: Floats) -> Floats:
     """The variance of each bin's counts.
 
-    Weighing a few counts by their own root favours the low bins and biases every fit. The rate
-    around the bin does not (Churazov et al. 1996).
+    With few counts, errors of √n give too much weight to low bins, and bias every fit. So the
+    variance is the counts expected from the mean rate around the bin (Churazov et al. 1996).
     """
     variance = np.empty(len(counts))
     sums = np.zeros((2, len(counts) + 1))
@@ -192,7 +201,8 @@ def _pooled_variance(offsets: Ints, counts: Floats, exposure: Floats) -> Floats:
             variance[i] = expected = rate * exposure[i]
             excess = counts[i] - expected
             if excess > 0 and expected > 0:
-                # A lone high bin may not look far less likely than Poisson's law makes it.
+                # The variance of a high bin is raised, so that its χ² is not much larger than its
+                # Poisson deviance.
                 deviance = 2 * (counts[i] * math.log(counts[i] / expected) - excess)
                 variance[i] = max(expected, excess * excess / (deviance + _OUTLIER_ALLOWANCE))
     return variance

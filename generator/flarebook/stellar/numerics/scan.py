@@ -1,4 +1,4 @@
-"""The Poisson test of a window against the stretch that it lies in."""
+"""Testing whether the rate in a window differs from the rate around it."""
 
 import math
 
@@ -10,23 +10,32 @@ from flarebook.stellar.numerics.compiled import inner, kernel
 
 @inner
 def window_deviance(inside: float, total: float, share: float, to_beat: float) -> float:
-    """Twice the binomial log-likelihood ratio of `inside` counts out of `total`, where `share` of
-    them were expected. It is zero if a bound shows, without logarithms, that it is below `to_beat`.
+    """Twice the binomial log-likelihood ratio of `inside` counts out of `total`.
+
+    For k of n counts, of which m = `share` n are expected, D = 2 k ln(k / m) + 2 (n − k) ln((n − k)
+    / (n − m)). This is the square of the significance in Li & Ma (1983), equation 17.
+
+    D is at most twice Pearson's χ². If that bound does not exceed `to_beat`, the result is 0, which
+    saves the logarithms.
     """
-    due, outside = share * total, total - inside
-    if not 0 < due < total or 2 * (inside - due) ** 2 <= to_beat * due * (1 - share):
+    expected, outside = share * total, total - inside
+    if not 0 < expected < total or 2 * (inside - expected) ** 2 <= to_beat * expected * (1 - share):
         return 0.0
-    within = inside * math.log(inside / due) if inside > 0 else 0.0
-    return 2 * (within + (outside * math.log(outside / (total - due)) if outside > 1e-9 else 0.0))
+    within = inside * math.log(inside / expected) if inside > 0 else 0.0
+    beyond = outside * math.log(outside / (total - expected)) if outside > 1e-9 else 0.0
+    return 2 * (within + beyond)
 
 
 @kernel
 def scan_windows(
     offsets: Ints, are_counts: bool, values: Floats, weights: Floats
 ) -> tuple[Floats, Floats]:
-    """By how many sigmas some window of each curve differs from the rest, and how many were tried.
+    """For each curve, the highest significance of any window, and the number of windows tried.
 
-    It takes counts and what a constant would give, or weighted residuals and weights.
+    Windows have 1, 2, 4, ... bins, and each is compared with the rest of the curve. If
+    `are_counts`, `values` are counts and `weights` are proportional to the counts expected of a
+    constant. Otherwise `weights` are 1 / σ², and `values` are the residuals from the weighted mean
+    times those weights.
     """
     sigmas, trials = np.zeros(len(offsets) - 1), np.zeros(len(offsets) - 1)
     sums = np.zeros((2, len(values) + 1))
@@ -47,7 +56,8 @@ def scan_windows(
                 if not are_counts:
                     best = max(best, inside * inside / (weight * share * (1 - share)))
                 elif abs(inside - share * total) > 0.5:
-                    # Half a count is allowed for continuity.
+                    # Yates's correction for continuity moves the counts by half a count towards the
+                    # expected number.
                     inside += 0.5 if inside < share * total else -0.5
                     best = max(best, window_deviance(inside, total, share, best))
             length *= 2

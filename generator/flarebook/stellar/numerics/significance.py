@@ -1,11 +1,14 @@
-"""Tail probabilities as two-sided Gaussian sigmas, worked in logarithms so that none saturates."""
+"""Converting tail probabilities to and from two-sided Gaussian sigmas.
+
+Probabilities are held as natural logarithms, since those of strong flares would underflow to 0.
+"""
 
 import numpy as np
 from scipy import special
 
 from flarebook.run.arrays import Floats
 
-# Below this a probability is about to underflow, and its asymptotic series is good to 5 digits.
+# Below this probability an asymptotic series is used, which is then good to five digits.
 _SMALLEST = 1e-280
 
 

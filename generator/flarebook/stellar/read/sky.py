@@ -1,4 +1,4 @@
-"""Between an X-ray file's sky pixels and the sky."""
+"""Converting between an X-ray file's sky pixels and right ascension and declination."""
 
 import re
 from collections.abc import Mapping
