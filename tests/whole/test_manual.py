@@ -4,20 +4,36 @@ import doctest
 import inspect
 import re
 import runpy
+import shlex
+import sys
 from pathlib import Path
 
+import numpy as np
+import pandas as pd
 import pytest
 
 import flarebook
+from flarebook.cli.app import app
 from toy_archive import toy_tables, write_toy
 
 ROOT = Path(__file__).parents[2]
 FUNCTIONS = [name for name in flarebook.__all__ if not inspect.isclass(getattr(flarebook, name))]
 
 
-def python_of(page):
+def blocks_of(page, language):
     text = (ROOT / f"site_src/manual/{page}.md").read_text(encoding="utf-8")
-    return re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    guide = text.partition("<!-- generated")[0]
+    return re.findall(rf"```{language}\n(.*?)```", guide, re.DOTALL)
+
+
+def python_of(page):
+    return blocks_of(page, "python")
+
+
+def words_and_numbers(text):
+    number = r"\d[\d,]*(?:\.\d+)?"
+    numbers = [float(one.replace(",", "")) for one in re.findall(number, text)]
+    return re.sub(number, "", text).split(), numbers
 
 
 def test_the_reference_tables_are_current():
@@ -41,6 +57,31 @@ def test_a_public_function_has_an_example_that_runs(name, tmp_path, monkeypatch)
     example = doctest.DocTestParser().get_doctest(text, {}, name, None, 0)
     failed, attempted = doctest.DocTestRunner().run(example)
     assert attempted and not failed
+
+
+def test_the_short_guides_show_what_the_program_prints(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("COLUMNS", "88")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    curve = {}
+    exec(python_of("start")[0], curve)
+    columns = np.c_[curve["time"] / 10, curve["counts"], np.sqrt(curve["counts"])] / 100
+    sheet = pd.DataFrame(columns, columns=["Time (ks)", "Net rate (count/s)", "Error (count/s)"])
+    rows = sheet.round(3).to_csv(sep=";", decimal=",", index=False)
+    Path("sheet.csv").write_text(f"Simulated curve of my star\n{rows}")
+
+    sessions = [*blocks_of("start", "console"), *blocks_of("files", "console")]
+    steps = [step.partition("\n") for step in "".join(sessions).split("$ flarebook ")[1:]]
+    assert len(steps) == 5
+    for command, _, shown in steps:
+        app(shlex.split(command), standalone_mode=False)
+        words, numbers = words_and_numbers(shown)
+        printed = words_and_numbers(capsys.readouterr().out)
+        assert printed == (words, pytest.approx(numbers, rel=0.1)), command
+    examples = "".join([*blocks_of("files", "pycon"), *blocks_of("api", "pycon")])
+    parsed = doctest.DocTestParser().get_doctest(examples, {}, "guides", None, 0)
+    failed, attempted = doctest.DocTestRunner().run(parsed)
+    assert attempted > 10 and not failed
 
 
 def test_the_tutorial_finds_the_energy_that_it_put_in(tmp_path, monkeypatch):

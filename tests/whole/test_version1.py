@@ -1,4 +1,4 @@
-"""What format version 1 promised: its commands, functions, settings and files."""
+"""What versions 0.1.0 and 0.2.0 promised: their commands, functions, settings and files."""
 
 import inspect
 import json
@@ -11,13 +11,19 @@ import typer
 
 import flarebook
 from flarebook.cli.app import app
+from flarebook.config import SECTIONS
 from flarebook.stellar.stored_models.version_1.declarations import FURTHER_FEATURES
 
 STORED = Path(__file__).with_name("version1")
 PROMISED = json.loads((STORED / "interface.json").read_text(encoding="utf-8"))
+IN_VERSION_2 = json.loads(STORED.with_name("version2.json").read_text(encoding="utf-8"))
 
 
-@pytest.mark.parametrize(("name", "options"), PROMISED["commands"].items())
+def promised(kind):
+    return [*PROMISED[kind].items(), *IN_VERSION_2[kind].items()]
+
+
+@pytest.mark.parametrize(("name", "options"), promised("commands"))
 def test_a_command_takes_every_option_that_it_took(name, options):
     command = typer.main.get_command(app)
     for word in name.split():
@@ -28,12 +34,17 @@ def test_a_command_takes_every_option_that_it_took(name, options):
     assert {option for option in required if option.startswith("--")} <= set(options.split())
 
 
-@pytest.mark.parametrize(("name", "parameters"), PROMISED["functions"].items())
+@pytest.mark.parametrize(("name", "parameters"), promised("functions"))
 def test_a_function_takes_its_arguments_by_position_and_by_name(name, parameters):
     signature = inspect.signature(getattr(flarebook, name))
     positional, keyword = parameters["positional"].split(), parameters["keyword"].split()
     bound = signature.bind(*positional, **{name: name for name in keyword})
     assert bound.arguments == {name: name for name in positional + keyword}
+
+
+def test_every_setting_of_version_2_is_still_taken():
+    for section, names in IN_VERSION_2["settings"].items():
+        assert set(names.split()) <= SECTIONS[section].model_fields.keys()
 
 
 def test_a_configuration_opens_with_every_value():

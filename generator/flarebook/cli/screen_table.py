@@ -62,6 +62,8 @@ def _cells(column: Column, exact: pd.DataFrame, values: pd.Series) -> list[str]:
     name = column.name
     if values.dtype == bool:
         return ["yes" if value else "no" for value in values]
+    if name == "date":
+        return [str(value).removesuffix("T00:00:00") for value in values]
     if values.dtype.kind != "f":
         return ["" if pd.isna(value) else str(value) for value in values]
     is_probability = name == "probability" or name.startswith("p_")
