@@ -146,7 +146,8 @@ def test_the_outcomes_name_tells_which_class_is_meant():
         (LONG.assign(p_c1=0.9), "which of `p_m1`, `p_c1`.* with `column`"),
         (WIDE.rename(columns={"good": "p_m1", "poor": "p_x1"}), "which of `p_m1`, `p_x1`"),
         (LONG.rename(columns={"method": "source"}), "If `source` tells them apart, rename it"),
-        (LONG.assign(method=["Good", *LONG["method"][1:]]), "`Good` has the fewest forecasts: 1"),
+        (LONG.assign(method=["goood", *LONG["method"][1:]]), "`goood` has the fewest forecasts: 1"),
+        (LONG.assign(method=["Good", *LONG["method"][1:]]), "whether `Good` and `good` are one"),
         (LONG.rename(columns={"method": "code"}).drop(columns="date"), "If `code` tells them"),
         (
             pd.concat([WIDE.assign(size="C"), WIDE.assign(size="M", observed=1 * (CHANCE > 0.8))]),

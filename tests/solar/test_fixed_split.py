@@ -80,6 +80,7 @@ def test_a_table_that_cuts_regions_loses_the_rows_at_the_cuts_and_is_called_so(t
         (date(2020, 1, 1), ConfigError, "0 for testing"),
         (RECORDS[["HARPNUM"]].assign(side="holdout"), InputError, "'holdout' in column"),
         (RECORDS[["HARPNUM"]].assign(side=["train", "test"] * 720), InputError, "different sides"),
+        (pd.DataFrame({"harpnum": [99999], "side": "test"}), InputError, "none of its rows"),
         (RECORDS[["USFLUX"]].assign(side="train"), InputError, "which rows of the archive"),
     ],
 )

@@ -221,7 +221,8 @@ def _read_key(key: str, name: str, table: Table) -> pd.Series:
     if key in ("method", "protocol"):
         codes, distinct = pd.factorize(cells, use_na_sentinel=False)
         names = plain_ids(pd.Series(distinct))
-        return (names if key == "method" else names.str.lower()).take(codes).set_axis(cells.index)
+        names = _spelled_one_way(names, source) if key == "method" else names.str.lower()
+        return names.take(codes).set_axis(cells.index)
     values = numbers(cells, source)
     if key == "lead_days":
         return values / 24 if table.units.get(name, "").lower() in _HOURS else values
@@ -229,6 +230,16 @@ def _read_key(key: str, name: str, table: Table) -> pd.Series:
         cause = f"{values[is_fraction].iloc[0]:g} in column `{cells.name}` is not a whole number"
         raise InputError(source, cause, "Correct the cell, or rename the column")
     return values
+
+
+def _spelled_one_way(methods: pd.Series, source: Path | str) -> pd.Series:
+    """Refuse `MINE` beside `Mine`, since one method's forecasts would be scored as two methods."""
+    distinct = methods.dropna().drop_duplicates()
+    for _, alike in distinct.groupby(distinct.str.normalize("NFKC").str.lower().str.rstrip(".")):
+        if len(alike) > 1:
+            cause = f"nothing tells whether `{alike.iloc[0]}` and `{alike.iloc[1]}` are one method"
+            raise InputError(source, cause, "Spell them the same, or give them different names")
+    return methods
 
 
 def _times(cells: pd.Series, source: Path | str) -> pd.Series:

@@ -128,6 +128,9 @@ def _sides_from_tables(
     for file in files:
         table = read_table(file, required=["side"], aliases=_ALIASES, text=["side", "noaa_ars"])
         sides, places = _spelled(table["side"], file), _rows_named(table, sample, keys, file)
+        if places.empty:
+            cure = "Check its HARPs and times, and `start` and `end`"
+            raise InputError(file, "none of its rows is in the comparison sample", cure)
         unmatched = len(table) - places.index.nunique()
         left_out += rows_left_out(file, "not a row of the comparison sample", unmatched)
         parts.append(places.to_frame("place").join(sides).dropna())
