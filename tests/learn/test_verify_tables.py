@@ -1,10 +1,13 @@
 """`verify` on tables of several methods, leads and splits, which its other readers take too."""
 
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import brier_score_loss, roc_auc_score
 
+from flarebook.cli.app import app
 from flarebook.learn.verify import verify
 from flarebook.run.errors import ConfigError, InputError
 from flarebook.solar.read.issued import read_issued
@@ -55,6 +58,14 @@ def test_a_difference_is_the_methods_score_less_the_rivals():
     assert (found.loc["poor"].filter(like="difference") == 0).all()
     with pytest.raises(ConfigError, match=r"no method `NOAA`. Give one of `good`, `poor`"):
         verify(WIDE, "observed", against="NOAA")
+
+
+def test_a_terminal_shows_the_differences_first(tmp_path, monkeypatch, capsys):
+    WIDE.to_csv(path := str(tmp_path / "days.csv"), index=False)
+    monkeypatch.setenv("COLUMNS", "80")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    app(["verify", path, "--observed", "observed", "--against", "poor"], standalone_mode=False)
+    assert capsys.readouterr().out.split()[:3] == ["method", "bss_difference", "bss_difference_low"]
 
 
 def test_without_common_days_a_difference_is_still_on_the_days_that_both_have():

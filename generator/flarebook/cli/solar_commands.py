@@ -36,7 +36,10 @@ def predictors(
     paths: InputPaths, out: OutFile = None, jobs: Jobs = None, strict: Strict = False
 ) -> None:
     """Measure the predictors of SHARP FITS files, with a row for each HARP and time."""
-    deliver(partial(flarebook.predictors, paths), out, jobs, strict)
+    quantities = ("logr", "wlsg", "tlmpil", "di", "fspi", "ising", "ising_part")
+    measured = [f"{name}_{field}" for field in ("br", "blos") for name in quantities]
+    on_screen = ["harpnum", "time", *measured, "flags"]
+    deliver(partial(flarebook.predictors, paths), out, jobs, strict, on_screen)
 
 
 def now(

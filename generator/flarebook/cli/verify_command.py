@@ -10,6 +10,10 @@ import flarebook
 from flarebook.cli.deliver import deliver
 from flarebook.cli.options import InputPaths, OutFile, Strict
 
+_WHOSE = ("protocol", "target", "window_hours", "lead_days", "method")
+_SCORES = ("rank", "bss", "bss_low", "bss_high", "tied", "n", "events", "auc", "tss", "hss", "bs")
+_DIFFERENCES = ("bss_difference", "bss_difference_low", "bss_difference_high")
+
 
 def verify(
     paths: InputPaths,
@@ -50,7 +54,7 @@ def verify(
         threshold=threshold,
         block_days=block_days,
     )
-    deliver(make, out, None, strict)
+    deliver(make, out, None, strict, (*_WHOSE, *_DIFFERENCES, *_SCORES))
 
 
 COMMANDS = (verify,)
