@@ -117,7 +117,7 @@ def reviewed_flares(review: FlareReview) -> str:
 
 def weighted_recall(review: FlareReview) -> str:
     """The recall that is estimated for the whole archive; "" if every curve was reviewed."""
-    notable = review.groups[:2]
+    notable = review.groups[:2]  # These are the candidates and the other variable curves.
     if not review.recall or notable["reviewed"].equals(notable["curves"]):
         return ""
     if not review.weighted_recall:

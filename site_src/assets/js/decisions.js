@@ -11,7 +11,7 @@
     false_alarms: "False alarms",
   };
   const asPercent = (share) => `${Number((100 * share).toPrecision(3))}%`;
-  /** Each slider's function that moves it to the reader's threshold. */
+  /** For each slider, a function that moves it to the threshold that the reader chose. */
   const followers = [];
 
   function make(tag, properties = {}, ...children) {

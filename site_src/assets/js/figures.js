@@ -71,7 +71,7 @@
     await Flarebook.saveFigure(data, layout, name, { height });
   }
 
-  /** For a script that has changed the figure's entry in `Flarebook.figures`. */
+  /** Draws a figure again, after a script has changed its entry in `Flarebook.figures`. */
   Flarebook.redrawFigure = (element) => drawn.has(element) && draw(element, true);
 
   const observer = new IntersectionObserver(

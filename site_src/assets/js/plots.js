@@ -34,7 +34,7 @@
     return { ink, grid, paper, font: style.fontFamily };
   }
 
-  /** Short numbers are written out, and those between powers of ten only where there is room. */
+  /** The ticks of a logarithmic axis. Those between powers of ten get labels if there is room. */
   function logTicks(name, traces) {
     const [letter, id] = [name[0], name.replace("axis", "")];
     const values = traces
@@ -46,7 +46,7 @@
     return {
       exponentformat: least >= 1e-4 && most <= 1e6 ? "none" : "power",
       minorloglabels: span <= 200 ? "complete" : "none",
-      // At 1, 2 and 5 alone, where Plotly would crowd in every digit.
+      // Ticks stand only at 1, 2 and 5. Plotly would label every digit, and the labels overlap.
       ...(span >= 8 && span <= 200 && { dtick: "D2" }),
     };
   }
@@ -81,7 +81,7 @@
         // On a touch screen a swipe must scroll the page, not zoom the plot.
         dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom",
         hoverlabel: { bgcolor: paper, font: { color: ink }, namelength: -1 },
-        // Never cut short, since a saved one cannot scroll.
+        // The legend is always shown whole, because it cannot scroll in a saved figure.
         legend: {
           orientation: "h",
           x: 0,
@@ -114,7 +114,7 @@
 
   function plotOptions() {
     const save = { name: "Save SVG", icon: window.Plotly.Icons.camera, click: saveAsShown };
-    // A list of our own, because Plotly's default holds a button that uploads the figure.
+    // The buttons are listed here, because one of Plotly's default buttons uploads the figure.
     const modeBarButtons = [["zoom2d", "pan2d", "resetScale2d", save]];
     options ??= { responsive: true, displaylogo: false, modeBarButtons };
     return options;

@@ -21,7 +21,7 @@
     }
   }
 
-  /** The address always names what shows. It leaves out a switch that was never moved. */
+  /** Writes the state of the switches into the address, except those that were never moved. */
   function writeAddress() {
     const address = new URL(location.href);
     for (const [name, value] of chosen) {
@@ -31,7 +31,10 @@
     history.replaceState(history.state, "", address);
   }
 
-  /** What the address leaves open follows the last page on arrival, and is the default on Back. */
+  /**
+   * Sets the switches from the address. One that the address does not name keeps its state from the
+   * previous page if the reader is `arriving`. After the Back button, it takes its default.
+   */
   function followAddress({ arriving }) {
     const query = new URLSearchParams(location.search);
     for (const [name, values] of offered) {

@@ -4,7 +4,7 @@
 
   const { Flarebook } = window;
   const SPREADS = ["low", "high", "std"];
-  // Enough to reach the words that tell the tables of one page apart, such as a threshold.
+  // A saved file is named by this many words of the caption, enough to tell a page's tables apart.
   const WORDS_IN_A_NAME = 14;
   const withTools = new WeakSet();
   const textOf = (cell) => cell.textContent.trim();
@@ -94,7 +94,7 @@
   // The catalogs' viewers sort and save their own tables.
   const tablesOf = (selector) => document.querySelectorAll(`:is(${selector}):not(.fb-viewer *)`);
   tablesOf(".fb-table").forEach(makeSortable);
-  // By then the theme has wrapped the manual's tables.
+  // This waits for `load`, because the theme must first wrap the manual's tables.
   addEventListener("load", () => {
     const tables = tablesOf(".fb-table, .md-typeset__table > table");
     [...tables].filter((table) => table.tHead && table.tBodies.length).forEach(addTools);

@@ -86,10 +86,7 @@ def _scan(cells: Floats, m: int, wraps: bool, fineness: int) -> tuple[int, int]:
             lengths[i] = length if better else lengths[i]
             delta_chi2s[i] = delta_chi2 if better else delta_chi2s[i]
         length += max(1, min(length, m - length) // fineness)
-    start = 0
-    for i in range(m):
-        if delta_chi2s[i] > delta_chi2s[start]:
-            start = i
+    start = int(np.argmax(delta_chi2s[:m]))
     end = min(start + int(lengths[start]), m)
     return (end, start) if wraps and cells[_SUM, end] > cells[_SUM, start] else (start, end)
 
@@ -188,26 +185,26 @@ def scan_periods(
     """A coarse scan of periods. Returns rows of the best periods and their cell sizes.
 
     The curve is first rebinned to at most `COARSE_CELLS` points, which bounds the time.
+    Of periods that fit equally well, `tie_breaker` gives a slight preference to the longest.
     """
     cell = max(0.5, longest / COARSE_CELLS)
-    merged, n = np.zeros((3, len(t))), -1
+    mean_t, mean_y, weight, n = np.zeros(len(t)), np.zeros(len(t)), np.zeros(len(t)), -1
     for i in range(len(t)):
         if i == 0 or int(t[i] / cell) > int(t[i - 1] / cell):
             n += 1
-        merged[2, n] += w[i]
-        merged[0, n] += (t[i] - merged[0, n]) * w[i] / merged[2, n]
-        merged[1, n] += (y[i] - merged[1, n]) * w[i] / merged[2, n]
-    t, y, w = merged[0][: n + 1], merged[1][: n + 1], merged[2][: n + 1]
+        weight[n] += w[i]
+        mean_t[n] += (t[i] - mean_t[n]) * w[i] / weight[n]
+        mean_y[n] += (y[i] - mean_y[n]) * w[i] / weight[n]
+    t, y, w = mean_t[: n + 1], mean_y[: n + 1], weight[: n + 1]
     cells = np.zeros((6, _PHASE_CELLS + 2))
     delta_chi2s, trials = np.empty(4 * COARSE_CELLS), np.empty((4 * COARSE_CELLS, 2))
-    period, count, fineness = longest, 0, np.int64(3)
+    period, count, fineness = longest, 0, 3
     while count == 0 or (period >= shortest and count < len(delta_chi2s)):
         size = max(cell, period / _PHASE_CELLS)
         m = _fold(t, y, w, period, int(period / size) + 1, cells)
-        start, end = _scan(cells, m, period > 0, fineness)
-        delta_chi2s[count] = max(_delta_chi2(cells, m, start, end), 0.0) * (
-            1 + tie_breaker * period / longest
-        )
+        start, end = _scan(cells, m, True, fineness)
+        preference = 1 + tie_breaker * period / longest
+        delta_chi2s[count] = max(_delta_chi2(cells, m, start, end), 0.0) * preference
         trials[count, 0], trials[count, 1] = period, size
         # With this step, the phases at the ends of the curve move by less than one cell.
         period *= 1 - 1.5 * size / longest
@@ -225,7 +222,7 @@ def refine_periods(
     the data or the trial has fallen behind the best one.
     """
     boxes, cells = np.zeros((len(trials), BOX_FIELDS)), np.zeros((6, len(t) + 2))
-    best, fineness = 0.0, np.int64(4)
+    best, fineness = 0.0, 4
     for k in range(len(trials)):
         top, top_period, top_cell, cell = -np.inf, trials[k, 0], trials[k, 1], trials[k, 1]
         # With many cycles, the bins lie close together in phase and need fine cells.

@@ -66,6 +66,11 @@ def with_background(source: Part, around: Part, ratio: float, *, is_net: bool) -
 
 
 def _with_photons(source: Part, around: Part, ratio: float, shift: float) -> Part:
+    """The source's events, with the photons of `around` as their background.
+
+    `ratio` is the source's area over the background's. Adding `shift` seconds puts the background's
+    times on the source's clock.
+    """
     assert source.events is not None and around.events is not None
     good, other = (each.good_times for each in (source.events, around.events))
     intervals = np.column_stack([good.start, good.stop])

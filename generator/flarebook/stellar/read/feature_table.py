@@ -45,7 +45,8 @@ def _read_one(
         elif name not in ("ra", "dec") or pd.api.types.is_numeric_dtype(table.columns[name]):
             numbers = table.numbers(name)
             table.columns[name] = np.where(numbers == _MISSING, np.nan, numbers)
-    rows = with_plain_facts(table).frame.copy()  # gathers the columns, which lie apart
+    # This joins the columns into one block of memory, which pandas otherwise warns of.
+    rows = with_plain_facts(table).frame.copy()
     if "curve_id" not in rows and "obs_id" in rows and "src_num" in rows:
         # XMM's ids have ten digits, and a table that held them as numbers lost the first.
         is_cut = rows["obs_id"].str.fullmatch(r"\d{8,9}")

@@ -92,7 +92,7 @@ class RawCurves:
     facts: dict[str, Any] = field(default_factory=dict)
     """What the file says of all its curves, as columns of `Curves.info`."""
     good_times: dict[int, Floats] = field(default_factory=dict)
-    """For each chip, rows of start and stop in seconds."""
+    """Rows of start and stop in seconds, by the number of the chip. The key −1 is for all chips."""
     good_times_are_final: bool = True
     """False if the file does not say whether the table's TIMEZERO applies to them too."""
     is_optical: bool = False

@@ -11,7 +11,7 @@ _OF_A_PHOTON = (
     *("x", "y", "ra", "dec", "ccd_id", "ccdnr", "det_id", "pcuid"),
 )
 _MOST_COPIES = 5
-# How often a list without copies may lose photons.
+# The probability that photons are wrongly removed from a list that has no copies.
 _FALSE_COPY_CHANCE = 1e-3
 
 

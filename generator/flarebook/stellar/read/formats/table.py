@@ -19,11 +19,13 @@ def read(given: Given, options: Options) -> Iterator[RawCurves]:
 
 
 def raw_curves(table: Table) -> RawCurves:
+    """A plain table as curves. Columns without names are named by their position."""
     raw = RawCurves(table)
     _remove_footer(raw)
     if raw.table.columns and all(re.fullmatch(r"col\d+", name) for name in raw.table.columns):
         raw.table = _named_by_position(raw.table)
-    if np.ndim(intervals := table.keywords.get("GTI", ())) == 2:  # as Stingray's tables keep them
+    # Stingray's tables keep their good times in `GTI`, and their bin width in `DT`.
+    if np.ndim(intervals := table.keywords.get("GTI", ())) == 2:
         raw.good_times = {-1: np.asarray(intervals, dtype=float)}
     if "DT" in table.keywords and "counts" in table:
         table.keywords.setdefault("TIMEDEL", table.keywords["DT"])

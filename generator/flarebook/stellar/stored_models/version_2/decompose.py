@@ -100,7 +100,7 @@ def decompose_all(
         span, baseline = own[n - 1, STOP] - own[0, START], levels[BASELINE][first:last]
         work, rows, noises = np.zeros((WORK_ROWS, n)), np.zeros((5, n)), np.zeros((3, 2))
         log_rate, flaring = np.zeros(n), np.zeros(n)
-        count = propose(own, partition(own, np.float64(NCP_PRIOR), log_rate), found)
+        count = propose(own, partition(own, NCP_PRIOR, log_rate), found)
         for i in range(n):
             levels[BLOCKS, first + i] = log_rate[i]
         smoothed, scattered = levels[AS_NOISE][first:last], levels[SCATTERED][first:last]
@@ -201,7 +201,7 @@ def _fit_alternately(
             flaring[i] = 0.0
         for k in range(count):
             peak = peaks[k]
-            add_flare(cells, peak, np.float64(1.0), flaring, rows)
+            add_flare(cells, peak, 1.0, flaring, rows)
         previous, neg2_log_l = (
             neg2_log_l,
             fit_baseline(cells, flaring, log_rate, noise, noises[2], work),
@@ -217,10 +217,10 @@ def _fit_alternately(
         for k in range(count):
             peak = peaks[k]
             a, b = _window(cells, peak, count)
-            add_flare(cells, peak, np.float64(-1.0), flaring, rows)
+            add_flare(cells, peak, -1.0, flaring, rows)
             _filter_gains(work[STEP][a:b], variance[a:b], diffusion, kalman_gains)
             fit_peak(cells[a:b], data[a:b], kalman_gains, flaring[a:b], span, peak, rows)
-            add_flare(cells, peak, np.float64(1.0), flaring, rows)
+            add_flare(cells, peak, 1.0, flaring, rows)
         rounds += 1
         # By now the noise is nearly right, so weak peaks can be dropped to save time.
         if rounds == 3 and count > 1:

@@ -32,7 +32,7 @@ def propose_from_residuals(
         for column in range(cells.shape[1]):
             left[i, column] = cells[i, column]
         left[i, EXPOSURE] *= math.exp(baseline[i]) * (1 + flaring[i])
-    blocks = partition(left, np.float64(_NCP_PRIOR), np.zeros(n))
+    blocks = partition(left, _NCP_PRIOR, np.zeros(n))
     guesses = np.zeros((len(blocks), peaks.shape[1]))
     for number in range(propose(left, blocks, guesses)):
         guess = guesses[number]

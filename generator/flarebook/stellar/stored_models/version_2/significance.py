@@ -30,7 +30,11 @@ _NEGLIGIBLE = 0.02  # of the baseline
 
 @inner
 def baseline_factor(peak: Floats, other: Floats) -> float:
-    """The factor by which the baseline under `other` rises if `peak` becomes part of it."""
+    """The factor by which the baseline under `other` rises if `peak` becomes part of it.
+
+    It is 1 + h exp(−|Δt| / τ), for a `peak` of the relative height h that is Δt away, with the rise
+    or decay time τ. Only a peak that lasts longer than `other` can be its baseline.
+    """
     if duration(other) >= duration(peak):
         return 1.0
     since = other[PEAK] - peak[PEAK]
@@ -58,7 +62,7 @@ def measure_significance(
     others, trial, noise, held = np.zeros(n), np.zeros(n), np.zeros(2), np.zeros(2)
     for i in range(n):
         others[i], trial[i] = flaring[i], log_rate[i]
-    add_flare(cells, peak, np.float64(-1.0), others, rows)
+    add_flare(cells, peak, -1.0, others, rows)
     for k in range(len(peaks)):
         factor = baseline_factor(peak, peaks[k])
         if factor > 1 + _NEGLIGIBLE:
