@@ -138,6 +138,7 @@ def test_a_curve_from_lcurve_has_the_date_of_its_good_times(xray):
     )
 
 
+@pytest.mark.filterwarnings("ignore::astropy.wcs.FITSFixedWarning")
 def test_the_catalogs_events_cut_at_a_dmextract_curves_region(xray, tmp_path):
     theirs = read(xray / "fast-transients/lc23022_0.3-7_3s.fits")
     ra, dec = theirs.info.loc[0, ["ra", "dec"]]

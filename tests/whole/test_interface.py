@@ -174,3 +174,8 @@ def test_a_terminal_shows_units_limits_and_the_digits_that_matter():
         "      0.000    612349999.4     < 280",
         "    Flags: cut_by_gap, rise_upper_limit",
     ]
+
+
+def test_a_terminal_shows_a_day_without_a_time():
+    days = pd.DataFrame({"date": pd.to_datetime(["2024-05-10"]), "p_m1": 0.9})
+    assert screen_table(days, [], 80)[0].split() == ["date", "p_m1", "2024-05-10", "0.900"]

@@ -15,6 +15,7 @@ from numpy.typing import ArrayLike
 from flarebook.learn.trees import shap_table, sum_shap, sum_trees
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.run.errors import ModelError
+from flarebook.run.openmp import import_lightgbm
 
 MAX_DEPTH = 6
 """The table of SHAP values grows as 4 to the power of the depth."""
@@ -70,8 +71,7 @@ class BoostedTrees:
         `start`, the trees correct that model, which needs the same depth, and the result holds
         both. `options` are further LightGBM parameters.
         """
-        import lightgbm
-
+        lightgbm = import_lightgbm()
         names = start.names if start else tuple(features.columns)
         rows = _matrix(features, names)
         parameters = {

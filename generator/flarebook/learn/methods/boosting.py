@@ -4,12 +4,11 @@ from typing import Any
 
 from flarebook.learn.boosting import REPEATABLE
 from flarebook.learn.method import Method
+from flarebook.run.openmp import import_lightgbm
 
 
 def boosted_trees(trees: int = 100, depth: int = 3, learning_rate: float = 0.05) -> Any:
-    from lightgbm import LGBMClassifier
-
-    return LGBMClassifier(
+    return import_lightgbm().LGBMClassifier(
         n_estimators=trees,
         max_depth=depth,
         num_leaves=2**depth,
