@@ -38,6 +38,7 @@ KEY = ["issued", "scope", "window_hours"]
 M_FLARES_A_DAY = [0, 0.15, 0.5, 1, 2, np.inf]
 ACTIVE_WEEKS = ("2012-03-04", "2014-10-19", "2015-03-07", "2017-09-03")
 OUTAGE_HOURS = (3, 6, 12, 24, 48, 72)
+REPLAYED = 16 * DAY  # long enough for every flag to clear after the longest outage
 
 
 @dataclass
@@ -129,7 +130,7 @@ def outages(trial: Trial) -> None:
     records = []
     for week in map(pd.Timestamp, ACTIVE_WEEKS):
         feeds = Feeds.of(trial, week)
-        period = {"start": week, "end": week + 11 * DAY}
+        period = {"start": week, "end": week + REPLAYED}
         sound = flarebook.now(*feeds.written(trial.scratch), **period).set_index(KEY)
         for name, stop, hours, stopped in feeds.outages(week):
             found = flarebook.now(*stopped.written(trial.scratch), **period).set_index(KEY)
@@ -154,7 +155,7 @@ def outages(trial: Trial) -> None:
 
 
 def speed(trial: Trial) -> None:
-    feeds = Feeds.of(trial, pd.Timestamp("2014-10-19"), days_before=138)
+    feeds = Feeds.of(trial, pd.Timestamp("2014-10-19"), days_before=133)
     folder, summaries, _ = feeds.written(trial.scratch)
     summaries.to_csv(table := trial.scratch / "summaries.csv", index=False)
     archives = [f"--flares={path}" for path in trial.flares] + [f"--summaries={trial.summaries[0]}"]
@@ -184,7 +185,7 @@ class Feeds:
     @classmethod
     def of(cls, trial: Trial, week: pd.Timestamp, days_before: int = 30) -> "Feeds":
         assert trial.observations.summaries
-        days = pd.date_range(week - days_before * DAY, week + 11 * DAY)
+        days = pd.date_range(week - days_before * DAY, week + REPLAYED)
         flares, summaries = trial.observations.listed.flares, trial.observations.summaries.regions
         records = pd.read_csv(trial.solar / "sharp-hourly/sharp_hourly.csv.gz", na_values="MISSING")
         numbers = pd.read_csv(next((trial.solar / "harp-noaa-map").glob("*.txt")), sep=" ")
