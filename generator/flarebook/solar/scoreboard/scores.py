@@ -106,7 +106,8 @@ def _scores(daily: DailyForecasts, runs: bootstrap.Resamples, days: np.ndarray) 
     evaluation = ranking.evaluate([trial], runs, resampled=["bss"])
     gains, draws = _gains(daily, runs, days)
     draws = evaluation.with_score("gain", gains["gain"], draws).draws["gain"]
-    gains = gains.join(bootstrap.interval(draws, "gain"))
+    # The draws are widened where events are few, but no gain can exceed 1.
+    gains = gains.join(bootstrap.interval(draws, "gain").clip(upper=1))
     gains.loc[FLAREBOOK, ["gain", "gain_low", "gain_high"]] = np.nan
     counts = gains.assign(
         days=len(outcomes),
