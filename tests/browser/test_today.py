@@ -10,9 +10,11 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+from typer.testing import CliRunner
 
 import flarebook
 from fake_services import TAI, archived, event_lists, serving
+from flarebook.cli.app import app
 from flarebook.solar.fetch import days
 from flarebook.solar.service import clock
 from flarebook.solar.service.settings import TodaySettings
@@ -130,6 +132,14 @@ def test_a_flare_list_that_has_stopped_is_the_first_thing_said(fetched, monkeypa
     assert today.disk["p_m1"] > 0.6 and "failed" in [alert.kind for alert in today.alerts]
     page = markdown_of(partial_report(today=today), "solar/today.md")
     assert page.index("The newest data are 5.0 hours old") < page.index("fb-card")
+
+
+def test_a_strict_build_with_a_stopped_feed_sets_its_status(fetched, tmp_path, monkeypatch):
+    monkeypatch.setattr(clock, "present", lambda: (REPLAYED + 5 * HOUR).as_unit("us"))
+    config = write(fetched / "strict.toml", "[today]", 'flares = "flares"')
+    site = tmp_path / "site"
+    done = CliRunner().invoke(app, ["build", str(config), f"--out={site}", "--jobs=1", "--strict"])
+    assert done.exit_code == 3 and json.loads((site / "latest.json").read_text())["degraded"]
 
 
 def test_flares_alone_make_a_page_when_the_other_inputs_never_came(fetched, tmp_path):

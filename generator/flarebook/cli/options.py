@@ -24,6 +24,8 @@ OutFile = Annotated[
     ),
 ]
 Jobs = Annotated[int | None, Option(metavar="N", help="Use N cores. Default: all.")]
+DEGRADED = 3
+"""The exit status of a forecast that was written although an input is stale or broken."""
 Strict = Annotated[bool, Option("--strict", help="Stop at an unreadable file. Default: skip it.")]
 BinSeconds = Annotated[
     float,

@@ -5,10 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import flarebook
-from flarebook.cli.options import Jobs, Strict
+from flarebook.cli.options import DEGRADED, Jobs, Strict
 
 
 def build(
@@ -24,7 +24,11 @@ def build(
     no_cache: Annotated[bool, Option("--no-cache", help="Neither read nor keep results.")] = False,
     strict: Strict = False,
 ) -> None:
-    """Run the studies and build their site."""
+    """Run the studies and build their site.
+
+    With --strict, exit status 3 means that the site was built, and that an input of today's
+    forecast is stale.
+    """
     from flarebook.cli.terminal import reporting, say
 
     started = time.perf_counter()
@@ -39,6 +43,8 @@ def build(
         )
     what = "the demo, from simulated data," if report.simulated else "the site"
     say(f"Built {what} in {time.perf_counter() - started:.0f} s. Open {out / 'index.html'}")
+    if strict and report.today and report.today.faults:
+        raise Exit(DEGRADED)
 
 
 def serve(

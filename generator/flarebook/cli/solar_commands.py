@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 import flarebook
 from flarebook.cli.deliver import deliver
-from flarebook.cli.options import ColumnMap, InputPaths, Jobs, OutFile, Strict, as_mapping
+from flarebook.cli.options import DEGRADED, ColumnMap, InputPaths, Jobs, OutFile, Strict, as_mapping
 
 _FLARES = Option(metavar="FILE", help="A GOES event list. May be repeated.")
 Summaries = Annotated[
@@ -23,7 +23,6 @@ Model = Annotated[
     Option(metavar="SITE", help="A built site, or its model file. Default: the one that ships."),
 ]
 Explain = Annotated[bool, Option("--explain", help="Add each input's SHAP value.")]
-_DEGRADED = 3
 _NOW_ON_SCREEN = ["issued", "scope", "window_hours", "p_c1", "p_m1", "p_m5", "p_x1"]
 _NOW_ON_SCREEN += ["rests_on", "flags"]
 
@@ -85,7 +84,7 @@ def now(
     )
     table = deliver(make, out, jobs, strict, on_screen=_NOW_ON_SCREEN)
     if start is None and is_degraded(table).any():
-        raise Exit(_DEGRADED)
+        raise Exit(DEGRADED)
 
 
 def forecast(
