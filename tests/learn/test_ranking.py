@@ -53,5 +53,13 @@ def test_the_interval_of_a_difference_holds_the_truth_with_few_flaring_regions()
     assert np.mean(held, axis=0).min() >= 0.9
 
 
+def test_a_widened_interval_ends_at_a_perfect_score():
+    outcomes = np.arange(100) % 20 == 0
+    nearly_perfect = np.where(outcomes, [0.5] + [1.0] * 99, 0.0)
+    resamples = bootstrap.resample_groups(np.arange(100), np.random.default_rng(0))
+    found = ranking.evaluate([Trial(np.arange(100), outcomes, {"a": nearly_perfect})], resamples)
+    assert found.draws["bss"]["a"].quantile(0.975) > 1 == found.ranking()["bss_high"].item()
+
+
 def test_the_widening_turns_the_bootstraps_interval_of_a_mean_into_students():
     assert bootstrap.widening(10, 10) == pytest.approx(2.262 / 1.960 * np.sqrt(10 / 9), abs=1e-3)

@@ -42,8 +42,8 @@ def _bounds(name: str, label: str) -> list[Column]:
 def _difference(score: Column) -> list[Column]:
     name, label = f"{score.name}_difference", f"Difference in {score.label}"
     meaning = (
-        f"The method's {score.label} less that of the one that it is set against, on the same "
-        "rows. For a candidate, with it less without it."
+        f"The method's {score.label} minus that of the method it is compared with, on the same "
+        "rows. For a candidate, the score with it minus the score without it."
     )
     return [Column(name, label, meaning), *_bounds(name, label)]
 
@@ -61,7 +61,7 @@ SCORE_COLUMNS = by_name(
     *_bounds("bss", "BSS"),
     Column("rank", "Rank", "The place in the ranking, from 1.", ucd="stat.rank"),
     Column("index", "Composite index", "The mean of ACC, TSS and HSS, each scaled to its range."),
-    Column("behind", "Behind the first", "The BSS of the first method less that of this one."),
+    Column("behind", "Behind the first", "The BSS of the first method minus that of this one."),
     *_bounds("behind", "Behind"),
     Column("difference", "Difference", "One method's score less another's, on the same splits."),
     *_bounds("difference", "Difference"),
@@ -72,7 +72,7 @@ SCORE_COLUMNS = by_name(
     Column(
         "bss_over_shuffled",
         "BSS over the control",
-        "The BSS with the candidate, less that with its values shuffled between the regions.",
+        "The BSS with the candidate, minus that with its values shuffled between the regions.",
     ),
     *_bounds("bss_over_shuffled", "BSS over the control"),
     Column(
@@ -95,7 +95,7 @@ SCORE_COLUMNS = by_name(
     ),
     Column("event_units", "Regions with an event", "How many a typical test side has."),
     Column("rival", "Rival", "The best method of the other family: ML or statistics."),
-    Column("margin", "Margin", "The BSS of this method less that of its `rival`."),
+    Column("margin", "Margin", "The BSS of this method minus that of its `rival`."),
     *_bounds("margin", "Margin"),
     Column("unconverged", "Unconverged fits", "How many fits stopped short of their optimum."),
     Column("repeat", "Replication", "The number of the split, from 0.", ucd="meta.id"),

@@ -59,7 +59,7 @@ class Evaluation:
         is_unranked = ordered.index.isin(unranked)
         values, draws = ordered.loc[~is_unranked, by], self.draws[by]
         table = pd.concat([ordered[~is_unranked], ordered[is_unranked]])
-        table = table.join(bootstrap.interval(draws, by))
+        table = table.join(bootstrap.interval(draws, by).clip(upper=1))  # widening may pass 1
         places = values.rank(method="min", ascending=False) * (np.nan if self.too_few_events else 1)
         table["rank"] = places.reindex(table.index).astype("Int64")
         leader = values.index[0] if len(values) else table.index[0]
@@ -69,7 +69,7 @@ class Evaluation:
         return table.rename_axis("method").reset_index()
 
     def differences(self, against: str) -> pd.DataFrame:
-        """By method: its BSS, TSS and AUC less those of `against`, with 95% intervals."""
+        """By method: its BSS, TSS and AUC minus those of `against`, with 95% intervals."""
         methods = list(self.scores.index)
         return self.paired_differences(methods, [against] * len(methods)).set_axis(
             self.scores.index

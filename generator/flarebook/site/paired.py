@@ -49,7 +49,7 @@ def _against(
     # The baselines are so far behind that they would squeeze the others together.
     is_baseline = rows["method"].map(lambda name: describe_method(name).family == "baseline")
     drawn = rows[~is_baseline & ~rows["method"].map(is_split_unknown)]
-    chart = differences(drawn if len(drawn) else rows, f"Score less that of {label}")
+    chart = differences(drawn if len(drawn) else rows, f"Score minus that of {label}")
     return chart, rows, f"{where}, against {label}: paired differences, with 95% intervals."
 
 

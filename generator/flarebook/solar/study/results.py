@@ -95,7 +95,7 @@ class SolarResults:
     HSS peak: `target`, `protocol`, `metric` (`tss`, `hss`), `threshold`, `best`, `second`,
     `difference`, `p_value` (the paper's t-test), `difference_low`, `difference_high`, `tied`."""
     differences: pd.DataFrame
-    """The paired BSS of `flarebook` less that of every other `method` (`logit_history` has the
+    """The paired BSS of `flarebook` minus that of every other `method` (`logit_history` has the
     same inputs): `target`, `protocol`, `method`, `difference`, `difference_low`,
     `difference_high`, `tied`, `too_few_events`."""
     choices: pd.DataFrame | None = None
