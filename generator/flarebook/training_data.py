@@ -100,12 +100,12 @@ def dataset(
             {"flarebook": __version__, "seed": config.seed},
         )
         protocols = _protocols(plan, protocol)
-        write_dataset(plan, draft, window, protocols, baselines=baselines, facts=facts)
+        tables = write_dataset(plan, draft, window, protocols, baselines=baselines, facts=facts)
         for name in FILES:  # an earlier run's baselines must not stay beside new splits
             (out / name).unlink(missing_ok=True)
             if (draft / name).exists():
                 (draft / name).replace(out / name)
-    return open_dataset(out)
+    return open_dataset(out, tables)
 
 
 def _duration(option: str, given: str | float | timedelta | None) -> pd.Timedelta | None:

@@ -80,6 +80,9 @@ def test_a_ready_table_keeps_its_row_numbers_though_the_archive_sorts_it(tmp_pat
         solar={"sharp": tmp_path / "ready.csv", "labels": {"m1": "flared"}, "repeats": 1}
     )
     data = flarebook.dataset(config, tmp_path / "data")
+    for name in ("rows", "splits"):
+        saved = pd.read_parquet(tmp_path / f"data/{name}.parquet")
+        pd.testing.assert_frame_equal(saved, getattr(data, name))
     np.testing.assert_allclose(
         data.windows[:, 0, 0], table["USFLUX"].iloc[data.rows["row"] - 1], 1e-6
     )

@@ -103,8 +103,8 @@ def write_dataset(
     *,
     baselines: bool,
     facts: dict[str, Any],
-) -> None:
-    """Write the `FILES` into an empty folder. `facts` are added to the manifest."""
+) -> dict[str, pd.DataFrame]:
+    """Write the `FILES` into an empty folder, and return the tables. `facts` join the manifest."""
     sample, chosen = plan.sample, {name: plan.splits[name] for name in protocols}
     # A trend is the difference of two steps, and may rest on a record from before the window.
     inputs = plan.inputs.drop(columns=trend_names(plan.archive.predictors), errors="ignore")
@@ -114,11 +114,18 @@ def write_dataset(
     labelled = labelled_keys(plan.keys.loc[sample.rows.index], sample)
     numbered = labelled.assign(sample=np.arange(len(labelled)))[["sample", *labelled]]
     rows = numbered.join([sample.rows.filter(["noaa_ars", "flags"]), inputs.loc[sample.rows.index]])
-    rows.to_parquet(folder / "rows.parquet", index=False)
     validation = {name: _validation(plan, name) for name in chosen}
-    splits_table(numbered, chosen, validation).to_parquet(folder / "splits.parquet", index=False)
+    # The table of splits repeats each row many times, and these types halve its memory.
+    compact = {"t_rec": "category", "sample": np.int32, "region": np.int32}
+    numbered = numbered.astype({name: kind for name, kind in compact.items() if name in numbered})
+    tables = {
+        "rows": rows.reset_index(drop=True),
+        "splits": splits_table(numbered, chosen, validation),
+    }
     if baselines:
-        _baselines(plan, labelled, protocols).to_parquet(folder / "baselines.parquet", index=False)
+        tables["baselines"] = _baselines(plan, labelled, protocols)
+    for name, table in tables.items():
+        table.to_parquet(folder / f"{name}.parquet", index=False)
 
     manifest = facts | {
         "simulated": sample.scope.simulated,
@@ -139,17 +146,18 @@ def write_dataset(
         "left_out": [str(omission) for omission in plan.left_out],
     }
     (folder / MANIFEST).write_text(json.dumps(manifest, indent=1) + "\n", encoding="utf-8")
+    return tables
 
 
-def open_dataset(folder: Path) -> Dataset:
+def open_dataset(folder: Path, tables: dict[str, pd.DataFrame]) -> Dataset:
+    """The `tables` that `write_dataset` returned, with the arrays in the folder."""
     manifest = json.loads((folder / MANIFEST).read_text(encoding="utf-8"))
-    has_baselines = (folder / "baselines.parquet").exists()
     return Dataset(
-        rows=pd.read_parquet(folder / "rows.parquet"),
+        rows=tables["rows"],
         windows=np.load(folder / "windows.npy", mmap_mode="c"),
         mask=np.load(folder / "mask.npy", mmap_mode="c"),
-        splits=pd.read_parquet(folder / "splits.parquet"),
-        baselines=pd.read_parquet(folder / "baselines.parquet") if has_baselines else None,
+        splits=tables["splits"],
+        baselines=tables.get("baselines"),
         inputs=tuple(each["name"] for each in manifest["inputs"]),
         hours=tuple(manifest["hours"]),
     )
