@@ -1,6 +1,7 @@
 """Every command and its function, on small and large simulated inputs.
 
-python -m benchmarks commands [first_use] [curves] [notebook] [sun] [project] [training] [million]
+python -m benchmarks commands [first_use] [curves] [paper] [notebook] [sun] [project]
+    [training] [million]
 
 `builds` times `build`. The time of `fetch` is that of the services.
 """
@@ -136,6 +137,15 @@ def curves(folder: Path) -> Iterator[Row]:
         yield both_ways("ffd", f"{count:,} × 100 bins", path)
 
 
+def paper(folder: Path) -> Iterator[Row]:
+    """`gti` and `plot` beside `flares`, on curves with one flare each."""
+    for count in (1, 100):
+        path = write_field(folder / "field.parquet", count, observations=count)
+        for command, out in (("flares", "flares.csv"), ("gti", "times"), ("plot", "flares.pdf")):
+            what = f"{count} flaring curve(s)"
+            yield of_command(what, command, path, "--out", folder / out, repeats=3)
+
+
 def notebook(folder: Path) -> Iterator[Row]:
     flarebook.read(write_curves(folder / "one.parquet", 1, 50)).plot()  # imports and compiles
     for bins in (100, 100_000):
@@ -199,7 +209,9 @@ def million(folder: Path) -> Iterator[Row]:
 
 
 if __name__ == "__main__":
-    usual = {case.__name__: case for case in (first_use, curves, notebook, sun, project, training)}
+    usual = {
+        case.__name__: case for case in (first_use, curves, paper, notebook, sun, project, training)
+    }
     for name in sys.argv[1:] or usual:
         with tempfile.TemporaryDirectory() as scratch:
             for row in (usual | {"million": million})[name](Path(scratch)):
