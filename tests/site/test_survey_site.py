@@ -66,11 +66,11 @@ def test_the_overview_says_what_the_candidates_are(stellar):
 def test_expected_flares_count_no_second_camera_and_no_rise_of_the_field(stellar):
     probability = stellar.catalog.set_index("curve_id")["probability"]
     assert stellar.expected["expected"][0] == pytest.approx(probability[[*"acdef"]].sum())
-    assert "is not counted again, which holds for 1 of" in page(stellar, "index.md")
+    assert "is counted once, which leaves out 1 of" in page(stellar, "index.md")
     catalog = stellar.catalog.assign(flags=["field_rise"] + [""] * 6)
     flagged = replace(stellar, expected=expected_flares(catalog))
     assert flagged.expected["expected"][0] == pytest.approx(probability[[*"bcdef"]].sum())
-    assert "That leaves out 1 in which the background" in page(flagged, "stellar/archive.md")
+    assert "leaves out 1 of the candidates, in which the" in page(flagged, "stellar/archive.md")
 
 
 def test_a_section_with_nothing_to_show_is_left_out_and_the_record_says_why(stellar):

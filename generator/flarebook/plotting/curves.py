@@ -64,7 +64,8 @@ class CurveFigures:
                 _line(ax, "flares", clock(time), rate)
         for flare in self._views.to_dict("records"):
             start, end = clock(flare["t_start"]), clock(flare["t_end"])
-            ax.axvspan(start, end, color=GREEN, alpha=0.13, linewidth=0)
+            # The outline separates flares that touch.
+            ax.axvspan(start, end, color=GREEN, alpha=0.13, linewidth=0.6)
             if flare["is_apart"]:
                 place: dict[str, Any] = {
                     "transform": ax.get_xaxis_transform(),

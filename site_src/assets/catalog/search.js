@@ -127,7 +127,8 @@
       await ambiguityWords(store, list, found),
       ...Object.entries(CAUSES).map(([cause, heading]) => quoted(heading, byCause[cause] ?? [])),
     ];
-    const note = `for ${entries.length - unmatched.length} of ${counted(entries.length, "line")}`;
+    const matched = entries.length - unmatched.length;
+    const note = matched ? `for ${matched} of ${counted(entries.length, "line")}` : "for your list";
     const lines = entries.map(({ line }) => line.trim());
     return { ...merged(found, lines), note, remarks, unmatched, isByPosition };
   }

@@ -80,7 +80,10 @@ CURVE: dict[str, Any] = {
         "yaxis": {"domain": [0.28, 1]},
         "yaxis2": axis("Bkg", domain=[0, 0.22], rangemode="tozero", nticks=3, **_POWERS),
     },
-    "flare_span": _span(GREEN) | {"label": {"textposition": "top right", "padding": 5}},
+    # The outline separates flares that touch.
+    "flare_span": _span(GREEN)
+    | {"line": {"color": "#000000", "width": 1}}
+    | {"label": {"textposition": "top right", "padding": 5}},
     # These spans have an outline, so that even a very brief one can be seen.
     "deciding_span": _span("rgba(0,0,0,0)")
     | {"name": "Deciding excess", "showlegend": True, "opacity": 1}
