@@ -35,8 +35,8 @@ Threshold = Annotated[
 # What a terminal shows of each table, the most important first.
 _OF_CURVES = ("curve_id", "probability", "candidate", "variable", "summary", "flags")
 _OF_FLARES = (
-    *("curve_id", "peak_number", "probability", "t_peak", "energy", "fluence", "decay", "rise"),
-    *("peak_ratio", "mjd_peak", "equivalent_duration", "duration", "flags"),
+    *("curve_id", "peak_number", "origin", "probability", "t_peak", "energy", "fluence", "decay"),
+    *("rise", "peak_ratio", "mjd_peak", "equivalent_duration", "duration", "flags"),
 )
 _OF_BANDS = ("curve_id", "flare_number", "band", "fluence", "flare_hardness", "energy", "flags")
 _OF_FEATURES = (
@@ -123,7 +123,8 @@ def flares(
         bands=bands,
         **reading,
     )
-    deliver(make, out, jobs, strict, _OF_BANDS if bands else _OF_FLARES)
+    shown = _OF_BANDS if bands else _OF_FLARES
+    deliver(make, out, jobs, strict, [name for name in shown if edits or name != "origin"])
 
 
 def train(

@@ -81,7 +81,7 @@ class _PowerFormatter(ScalarFormatter):
 def _add_axes(figure: FigureBase, place: int, count: int) -> Axes:
     """The axes of one of `count` panels, from the top. Fixed margins are far quicker than a layout
     engine, and make the panels of a paper line up."""
-    ax = figure.add_axes((0.165, (count - 1 - place + 0.14) / count, 0.81, 0.77 / count))
+    ax = figure.add_axes((0.165, (count - 1 - place + 0.14) / count, 0.795, 0.77 / count))
     ax.yaxis.set_major_formatter(_PowerFormatter())
     return ax
 
