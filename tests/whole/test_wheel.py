@@ -4,7 +4,7 @@ import sys
 import zipfile
 from pathlib import Path
 
-from numba.core.caching import UserProvidedCacheLocator
+from numba.core import caching
 
 import flarebook
 from catalog_files import run
@@ -13,7 +13,9 @@ from commands import flarebook_process
 
 def copy_machine_code(package, other):
     """That saves a minute of compiling. numba uses it only for source files that are the same."""
-    name_of = UserProvidedCacheLocator.get_suitable_cache_subpath
+    # The class had a private name in numba 0.61.
+    locator = vars(caching).get("UserProvidedCacheLocator") or caching._UserProvidedCacheLocator
+    name_of = locator.get_suitable_cache_subpath
     for folder in {source.parent.relative_to(package) for source in package.rglob("*.py")}:
         ours, theirs = (name_of(root / folder / "any.py") for root in (package, other))
         for cached in package.glob(f"__pycache__/compiled-*/{ours}"):
