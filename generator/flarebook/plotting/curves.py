@@ -72,7 +72,9 @@ class CurveFigures:
                     "ha": "center",
                     "va": "top",
                 }
-                ax.text(clock(flare["t_peak"]), 0.965, flare["flare_number"], size="small", **place)
+                # A number at the very start or end would be printed on the frame.
+                at = clock(last) * np.clip(clock(flare["t_peak"]) / clock(last), 0.02, 0.98)
+                ax.text(at, 0.965, flare["flare_number"], size="small", **place)
         # Room for the flares' numbers, and for the legend below them.
         _leave_room(ax, 0.0, 0.2)
         ax.set_xlim(0, clock(last))
@@ -140,7 +142,9 @@ class CurveFigures:
         if self.flares.empty:
             return max(usual, self.curve.info["bin_seconds"].iloc[0])
         flare = self._views.query("is_leading").iloc[0]
-        return max(flare["view_bin"], min(usual, (flare["t_end"] - flare["t_start"]) / 4))
+        wanted = max(flare["view_bin"], min(usual, (flare["t_end"] - flare["t_start"]) / 4))
+        # Wider bins suit a slow flare, but must not hide a fast one in the same curve.
+        return min(wanted, max(usual, self._views["view_bin"].min()))
 
     def _at(self, seconds: float) -> Curves:
         if seconds not in self._binned:

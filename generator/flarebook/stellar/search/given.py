@@ -112,20 +112,22 @@ def _as_intervals(runs: Ints) -> Records:
 def _fit_level(cells: Records, flares: Records) -> None:
     """Give the cells a quiescent level that leaves out the given `flares`.
 
-    The level of the search stays if the search has itself found each of them. So an excess that a
-    user adds again keeps its fluence. Otherwise that level may have followed a flare, smoothly or
-    in steps, and it is fitted again without the flares.
+    The level of the search stays if each flare lies within one excess that the search found. So an
+    excess that a user adds again keeps its fluence. Otherwise that level may have followed a flare,
+    smoothly or in steps, and it is fitted again without the flares.
     """
     for name in _SET_BY_SEARCH:
         cells[name] = 0
     found = fit_excesses(cells, running_sums(cells))[0]
-    is_left_out, is_found = cells["is_excess"].copy(), cells["is_excess"].copy()
-    # The search extends an excess after its last fit of the level, so it may exceed `is_excess`.
-    for first, last in found[["first", "last"]].tolist():
-        is_found[first:last] = cells["is_excess"][first:last].any()
+    # The search always returns an interval, even one so weak that its level does not leave it out.
+    found = found[[cells["is_excess"][it["first"] : it["last"]].any() for it in found]]
+    is_within = (found["first"] <= flares["first"][:, None]) & (
+        flares["last"][:, None] <= found["last"]
+    )
+    is_left_out = cells["is_excess"].copy()
     for first, last in flares[["first", "last"]].tolist():
         is_left_out[first:last] = True
-    if is_found[is_left_out].all() or (~is_left_out).sum() < _FEWEST_QUIET_CELLS:
+    if is_within.any(axis=1).all() or (~is_left_out).sum() < _FEWEST_QUIET_CELLS:
         return
     for first, last in flares[["first", "last"]].tolist():
         steps = cells["is_step"][first : last + 1]
