@@ -10,6 +10,7 @@ import pytest
 from curve_shapes import with_counts
 from disturbed_curves import DISTURBANCES, disturbed_curves
 from flarebook.stellar.pipeline import find_flares, score_curves
+from flarebook.stellar.read.load import load_curves
 from flarebook.stellar.score import flares, score
 from flarebook.stellar.search.find import search
 
@@ -268,3 +269,44 @@ def test_the_summary_of_a_steady_source_says_that_nothing_stands_out():
     # Chance gives one steady curve in five an excess that counts as significant.
     assert is_quiet.mean() == pytest.approx(0.8, abs=0.1)
     assert rows["summary"][~is_quiet].str.contains("It is not listed as a flare").all()
+
+
+def pulsed(peaks, heights=1.0, seed=0):
+    """A TESS-like curve with smooth, symmetric pulses of 30 sigmas."""
+    time = 120.0 * np.arange(5000)
+    pulses = (heights * np.exp(-(((time[:, None] - peaks) / 900) ** 2))).sum(axis=1)
+    flux = np.random.default_rng(seed).normal(1 + 0.03 * pulses, 0.001)
+    return time, flux
+
+
+def test_pulses_with_a_strict_period_are_not_flares_and_a_flare_among_them_is():
+    time, flux = pulsed(np.arange(9000, 600_000, 31_000))
+    flux += 0.03 * np.exp(-np.abs(time - 210_000) / np.where(time < 210_000, 100, 700))
+    curve = pd.DataFrame({"time": time, "flux": flux, "error": 0.001})
+    rows = flares(curve, all=True).query("significance > 20")
+    assert rows["t_peak"][rows["probability"] > 0.5].tolist() == [pytest.approx(210_000, abs=120)]
+    assert rows["summary"].str.contains("returns with a fixed period").sum() >= 18
+
+
+@pytest.mark.parametrize(("jitter", "low", "high"), [(0, 0.9, 1), (8000, 0, 0.2)])
+def test_periodicity_tells_a_strict_period_from_a_loose_one(jitter, low, high):
+    peaks = np.arange(20_000, 590_000, 31_000.0)
+    time, flux = pulsed(peaks + np.random.default_rng(1).uniform(-jitter, jitter, len(peaks)))
+    curves = load_curves(pd.DataFrame({"time": time, "flux": flux, "error": 0.001}))[0]
+    pulses = search(curves).excesses.query("significance > 20")
+    assert len(pulses) == len(peaks) and low <= pulses["periodicity"].median() <= high
+
+
+def test_single_photons_in_a_net_rate_are_not_significant():
+    rng, n = np.random.default_rng(0), (200, 300)
+    gross, around = rng.poisson(0.1, n), rng.poisson(0.5, n)
+    curves = pd.DataFrame(
+        {
+            "curve_id": np.repeat(np.arange(n[0]), n[1]),
+            "time": np.tile(100.0 * np.arange(n[1]), n[0]),
+            "rate": (gross - around / 10).ravel() / 100,
+            "error": np.sqrt(np.maximum(gross, 1) + np.maximum(around, 1) / 100).ravel() / 100,
+        }
+    )
+    rows = flares(curves, all=True)
+    assert (rows["false_alarm_probability"] < 0.01).sum() <= 6  # two are expected

@@ -150,7 +150,8 @@ def test_only_the_flare_that_the_field_shares_is_flagged_across_batches(model, p
 
 
 def test_a_rise_of_the_background_flags_the_flare_its_peaks_and_its_curve(model):
-    background = np.random.default_rng(1).poisson(10 + flare(20_000, 600))
+    # The background's region shows only a part of the rise, so the rest survives its subtraction.
+    background = np.random.default_rng(1).poisson(10 + flare(20_000, 150))
     table = curve("a", 50 + flare(20_000, 600) + flare(70_000, 600)).assign(background=background)
     for peaks in (False, True):
         rows = flarebook.flares(table, model=model, peaks=peaks)

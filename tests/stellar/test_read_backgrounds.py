@@ -150,14 +150,29 @@ def test_an_event_list_takes_the_photons_of_its_background(tmp_path):
     assert bins["counts"].sum() == 2000
 
 
-def test_a_background_that_adds_to_a_fluence_is_flagged():
+@pytest.mark.parametrize("area", [1, 8])
+def test_a_raised_background_adds_nothing_to_a_fluence(area):
     rng = np.random.default_rng(0)
-    background = 10 + 25 * (abs(TIME - 41_000) < 2000)
+    background = 10 + 25 * (abs(TIME - 41_000) < 2000) + flare(52_000, 80, 600, 600)
     counts = rng.poisson(20 + flare(15_000, 200) + flare(40_000, 200) + background)
-    around = counts_table(rng.poisson(background), WIDTH)
-    rows = flarebook.flares(counts_table(counts, WIDTH), background=around, all=True)
-    rows = rows[rows["significance"] > 10]
-    assert has_flag(rows, "background_in_fluence").tolist() == [False, True]
+    source = counts_table(counts, WIDTH).assign(backscal=1.0)
+    around = counts_table(rng.poisson(area * background), WIDTH).assign(backscal=area)
+    rows = flarebook.flares(source, background=around)
+    assert rows["t_peak"].to_numpy() == pytest.approx([15_000, 40_000], abs=100)
+    assert (abs(rows["fluence"] - flare(15_000, 200).sum()) < 3 * rows["fluence_err"]).all()
+    assert rows["baseline"].to_numpy() == pytest.approx(20 / WIDTH, rel=0.05)
+    assert rows["equivalent_duration"].to_numpy() == pytest.approx(2100 / 0.2, rel=0.12)
+    drawn = flarebook.read(source, background=around).to_table()
+    levels = np.interp([10_000, 41_000], drawn["time"], drawn["baseline"])
+    assert levels == pytest.approx([0.3, 0.55], rel=0.12)
+
+
+def test_a_background_from_a_larger_region_of_unknown_size_leaves_the_flare():
+    rng = np.random.default_rng(0)
+    counts = rng.poisson(12 + flare(15_000, 200))
+    around = counts_table(rng.poisson(100, len(TIME)), WIDTH)
+    (row,) = flarebook.flares(counts_table(counts, WIDTH), background=around).itertuples()
+    assert row.fluence == pytest.approx(flare(15_000, 200).sum(), abs=3 * row.fluence_err)
 
 
 def test_a_named_background_must_fit_and_one_found_by_name_is_set_aside(pair, tmp_path):
@@ -188,6 +203,13 @@ def test_gsn_069_has_five_eruptions_in_each_camera(real_data):
     assert rows["curve_id"].str.endswith("_src").all() and rows["curve_id"].nunique() == 3
     for _, own in rows.groupby("curve_id"):
         assert len(own) == 5 and ((own["t_start"] < eruptions) & (eruptions < own["t_end"])).all()
+    # The second eruption of MOS1 lies on a flare of the background, which doubles its counts.
+    second = rows[rows["curve_id"].str.startswith("M1")].iloc[1]
+    gross, around = (fits.getdata(next(folder.glob(f"M1*{it}.lc"))) for it in ("src", "bgd"))
+    net = gross["RATE"] - around["RATE"]  # the two circles have one radius
+    inside = (second["t_start"] < gross["TIME"]) & (gross["TIME"] < second["t_end"])
+    expected = 100 * np.nansum(net[inside] - second["baseline"])
+    assert second["fluence"] == pytest.approx(expected, rel=0.15)
 
 
 GOOD = np.array([[0, 30_000.0], [50_000, 60_000]])

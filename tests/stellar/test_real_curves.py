@@ -94,6 +94,9 @@ def test_real_bursts_eruptions_and_galaxies(xray):
     assert np.ptp(score(xray / "gsn069-cameras/*src.lc")["probability"]) < 0.15
     assert score(xray / "agn-1es1927/*0.3-10.0*")["candidate"].sum() <= 1
     assert not score(xray / "hard-negatives/NGC4051.dat")["candidate"].any()
+
+
+def test_sv_cam_lists_only_its_two_flares(xray):
     assert len(flares(xray / "xmm-pye2015/SV_Cam_PN.fits")) == 2
 
 

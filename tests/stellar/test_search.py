@@ -98,7 +98,6 @@ def test_twenty_flares_are_twenty_on_their_true_level(twenty_flares):
     assert (found["flags"] != "not_candidate").all()
 
 
-@pytest.mark.xfail(strict=True, reason="Close neighbours count as scatter beside a flare")
 def test_each_of_twenty_flares_is_very_probable(twenty_flares):
     assert (twenty_flares[1]["probability"] > 0.8).all()
 
@@ -306,12 +305,23 @@ def test_a_plot_gets_bins_that_show_the_flare_and_the_baseline_under_it():
     )
 
 
-def test_a_flare_of_the_background_is_unlisted_or_flagged_and_a_flare_of_the_star_is_listed():
+def under_protons(measured_share):
+    """A flare of the star, and one of the background at 15 ks whose region shows a share of it."""
     protons, star = burst(15_000, 90, 1500, 1000), burst(45_000, 150)
-    curves = observed(30 + protons + star, copies=10)
+    curves = observed(30 + protons / measured_share + star, copies=10)
     # The background region also catches a little of the star.
     background = observed(10 * (5 + protons + 0.02 * star), copies=10, seed=1).rate / 10
-    curves = replace(curves, background=background)
+    return replace(curves, background=background)
+
+
+def test_a_flare_of_the_background_is_subtracted_and_a_flare_of_the_star_is_listed():
+    found = find_flares(under_protons(1.0))
+    np.testing.assert_allclose(found["t_peak"], [45_000] * 10, atol=BIN)
+    assert found["flags"].tolist() == [""] * 10
+
+
+def test_what_is_left_of_a_background_flare_is_unlisted_or_flagged():
+    curves = under_protons(0.4)
     found = find_flares(curves, all=True).query("significance > 8")  # chance adds weaker ones
     assert found["flags"].str.contains("background_rise").tolist() == [True, False] * 10
     assert found["flags"][1::2].tolist() == [""] * 10

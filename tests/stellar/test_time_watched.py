@@ -105,7 +105,7 @@ def test_large_flares_of_a_brief_and_noisy_curve_are_in_the_corrected_rate():
 
 
 def test_doubtful_flares_count_by_their_probability():
-    curve = camera("a", peaks=np.arange(5000, DAY, 8000), fluence=np.geomspace(40, 150, 11))
+    curve = camera("a", peaks=np.arange(5000, DAY, 8000), fluence=np.geomspace(25, 150, 11))
     flares = flarebook.flares(curve, threshold=0.001).dropna(subset="fluence")
     assert flares["probability"].min() < 0.5
     row = flarebook.ffd(curve, threshold=0.001, injections=100).iloc[0]

@@ -48,11 +48,6 @@ FLAGS = SEARCH_FLAGS | {
         f"The excess is under {LEAST_SIZED_SIGMA:g} sigmas or sums to nothing, so it has no "
         "fluence or energy.",
     ),
-    "background_in_fluence": Flag(
-        "background_in_fluence",
-        "The background was higher during the flare than at other times and is not subtracted, "
-        "so it gives a fifth of the fluence or more.",
-    ),
 }
 INHERITED_FLAGS = ("background_rise", "field_rise")
 """The flags that a curve takes from its flares."""

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from flarebook.io.columns import Column, by_name
-from flarebook.io.flags import has_flag, with_flag
+from flarebook.io.flags import has_flag
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import COUNT_RATE, LUMINOSITY, UNKNOWN_UNIT, Curves, Events, Photons
 from flarebook.stellar.features.declarations import error_column
@@ -19,8 +19,6 @@ _LEAST_BAND_SHARE = 0.1
 _LARGEST_COUNT_FACTOR = 0.01
 # A ratio to a quiescent level that is not this many errors above zero could be any number.
 _LEAST_LEVEL_SIGMA = 3.0
-# A raised background is flagged if it gives this share of a fluence, and twice its error.
-_BACKGROUND_SHARE = 0.2
 _FACTOR_OF_A_COUNT = "flux_factor in erg/cm2 for each count"
 
 _MEASURED = (
@@ -42,8 +40,8 @@ _MEASURED = (
     Column(
         "equivalent_duration",
         "Equivalent duration",
-        "How long the source takes to give the flare's fluence at its quiescent level, less any "
-        "known background in that. Missing if that level is not significantly above zero.",
+        "How long the source takes to give the flare's fluence at its quiescent level. "
+        "Missing if that level is not significantly above zero.",
         "s",
         "time.duration",
     ),
@@ -95,8 +93,7 @@ def with_energetics(
         added[f"{name}_err"] = np.hypot(
             flares[f"{measured}_err"] * sized, flares[measured] * factor_error
         )
-    during, elsewhere = _background_in_rate(curves, flares, owners)
-    quiet = flares["baseline"] - during
+    quiet = flares["baseline"]
     quiet_error = flares.get("baseline_err", 0.0)
     is_known = (quiet > _LEAST_LEVEL_SIGMA * quiet_error) & ~has_flag(flares, "mean_subtracted")
     quiet = quiet.where(is_known)
@@ -109,10 +106,7 @@ def with_energetics(
     source = source.astype({"unit": "str", "band": "str", "time_scale": "str"})
     source = source.fillna({"unit": UNKNOWN_UNIT})
     own = flares.drop(columns=[*added, *source, "flags"], errors="ignore")
-    surplus = (during - elsewhere) * (flares["t_end"] - flares["t_start"])
-    least = np.maximum(_BACKGROUND_SHARE * flares["fluence"], 2 * flares["fluence_err"])
-    flags = with_flag(flares["flags"], "background_in_fluence", surplus > least)
-    return pd.concat([own, added[list(ENERGETICS_COLUMNS)], source, flags], axis=1)
+    return pd.concat([own, added[list(ENERGETICS_COLUMNS)], source, flares["flags"]], axis=1)
 
 
 def band_facts(rows: pd.DataFrame) -> dict[str, str]:
@@ -166,26 +160,6 @@ def _is_impossible_factor(info: pd.DataFrame) -> pd.Series:
 
 def _is_luminosity(info: pd.DataFrame) -> pd.Series:
     return info.reindex(columns=["unit"])["unit"].isin([LUMINOSITY])
-
-
-def _background_in_rate(curves: Curves, flares: pd.DataFrame, owners: Ints) -> Floats:
-    """The mean background during each flare, and that in the rest of its curve. Both are 0 unless
-    the curve's rate still holds the background."""
-    levels, spans = np.zeros((2, len(flares))), flares[["t_start", "t_end"]].to_numpy(float)
-    widths = curves.info["bin_seconds"].to_numpy(float)
-    for row, (index, span) in enumerate(zip(owners, spans, strict=True)):
-        bins = curves.bins(index)
-        edges = curves.time[bins].searchsorted(span + np.array([-1, 1]) * widths[index] / 2)
-        near = slice(*(bins.start + edges))
-        exposure, background = curves.exposure[near], curves.background[near]
-        if np.isfinite(background).any():
-            # A rate from which nothing was subtracted is just the counts over the exposure.
-            is_gross = np.allclose(curves.rate[near] * exposure, curves.counts[near], atol=0.01)
-            inside = np.nansum(background * exposure)
-            outside = np.nansum(curves.background[bins] * curves.exposure[bins]) - inside
-            rest = max(curves.exposure[bins].sum() - exposure.sum(), exposure.min())
-            levels[:, row] = is_gross * inside / exposure.sum(), is_gross * outside / rest
-    return levels
 
 
 def _hardness(

@@ -29,6 +29,7 @@ _OTHER_KINDS = {
     "steady": 3000,
     "disturbed": 500,
     "periodic": 150,
+    "recurring": 50,
     "rotating": 30,
     "irregular": 150,
     "solar": 60,
@@ -83,9 +84,17 @@ def _tess(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.DataFr
     own = _of_marks("tess", vetted)
     # Only one program's candidates were vetted, so an excess outside them has no label.
     tables = [own.dropna(subset="flare")]
-    tables.append(excesses_of("tess_upside_down", upside_down(vetted.curves)).assign(flare=False))
-    injected = (_injected("tess", vetted.curves, own, rng, shapes, 20, 1500.0) for _ in range(2))
-    return [*tables, *injected]
+    mirrored = upside_down(vetted.curves)
+    tables.append(excesses_of("tess_upside_down", mirrored).assign(flare=False))
+    for _ in range(2):
+        added = _with_injected("tess", vetted.curves, rng, shapes, 20, 1500.0)
+        tables.append(_only_injected(added, own))
+    # A mirrored curve has no flare of its own, so all its excesses can be labelled after injection.
+    # Its noise teaches that a faint excess need not be a flare, even on a star with many flares.
+    for _ in range(2):
+        added = _with_injected("tess", mirrored, rng, shapes, 20, 1500.0)
+        tables.append(added[~added["flare"]].assign(origin="tess_upside_down"))
+    return tables
 
 
 def _minbar(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.DataFrame]:
@@ -100,7 +109,9 @@ def _minbar(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.Data
     ]
     return [
         *(table.fillna({"flare": False}) for table in told),
-        _injected("minbar", vetted.curves, tables[0], rng, shapes, 1.5, 60.0, 12.0),
+        _only_injected(
+            _with_injected("minbar", vetted.curves, rng, shapes, 1.5, 60.0, 12.0), tables[0]
+        ),
     ]
 
 
@@ -126,14 +137,20 @@ def _chandra(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.Dat
     hosts = curves.take(np.sort(rng.permutation(len(curves))[:_CHANDRA_HOSTS]))
     own = excesses_of("chandra", hosts).assign(flare=False)
     noise = own[own["false_alarm_probability"] > _CHANCE_EXCESS]
-    return [noise, _injected("chandra", hosts, own, rng, shapes, 0.5, 8000.0, 7.0)]
+    return [
+        noise,
+        _only_injected(_with_injected("chandra", hosts, rng, shapes, 0.5, 8000.0, 7.0), own),
+    ]
 
 
 def _xmm(data: Path, rng: Generator, shapes: Sequence[Shape]) -> list[pd.DataFrame]:
     hosts = real_sets.xmm_sources(data)
     own = excesses_of("xmm", hosts).assign(flare=False)
     is_noise = hosts.info["is_steady"].to_numpy()[own["curve"]]
-    injected = [_injected("xmm", hosts, own, rng, shapes, 1.0, 5000.0, 7.0) for _ in range(8)]
+    injected = [
+        _only_injected(_with_injected("xmm", hosts, rng, shapes, 1.0, 5000.0, 7.0), own)
+        for _ in range(8)
+    ]
     return [own[is_noise | (own["false_alarm_probability"] > _CHANCE_EXCESS)], *injected]
 
 
@@ -184,7 +201,12 @@ def overlaps(excesses: pd.DataFrame, marks: pd.DataFrame, slack: float = 0.0) ->
 def _of_marks(origin: str, vetted: real_sets.Vetted) -> pd.DataFrame:
     """Each verdict goes to the most significant excess that it matches. Others have no label."""
     table = excesses_of(origin, vetted.curves)
-    pairs = overlaps(table, vetted.marks, vetted.curves.info["bin_seconds"].median())
+    slack = vetted.curves.info["bin_seconds"].median()
+    pairs = overlaps(table, vetted.marks, slack)
+    # A bump in the decay of a flare can be rejected. That is no verdict on the flare itself.
+    marks, peaks = vetted.marks.loc[pairs["mark"]], table["t_peak"][pairs["excess"]].to_numpy()
+    holds_peak = (marks["start"] - slack <= peaks) & (peaks <= marks["stop"] + slack)
+    pairs = pairs[(holds_peak | marks["flare"].fillna(True)).to_numpy(bool)]
     order = np.argsort(-table["significance"][pairs["excess"]].to_numpy(), kind="stable")
     pairs = pairs.iloc[order].drop_duplicates("mark")
     verdicts = vetted.marks["flare"][pairs["mark"]].groupby(pairs["excess"].to_numpy()).max()
@@ -211,17 +233,16 @@ def _are_true(curves: Curves, flare_rate: Floats, excesses: pd.DataFrame) -> Boo
     return is_large & (peaks[last] > peaks[first])
 
 
-def _injected(
+def _with_injected(
     origin: str,
     hosts: Curves,
-    own: pd.DataFrame,
     rng: Generator,
     shapes: Sequence[Shape],
     mean_count: float,
     longest_decay: float,
     least_sigma: float = 5.0,
 ) -> pd.DataFrame:
-    """The excesses that are flares added to the `hosts`, away from the hosts' `own` excesses."""
+    """All excesses of the `hosts` once flares are added. `flare` marks the added ones."""
     rate = np.zeros(len(hosts.time))
     for index, width in enumerate(hosts.info["bin_seconds"]):
         bins = hosts.bins(index)
@@ -230,7 +251,11 @@ def _injected(
         rate[bins] = scattered_flares(
             rng, hosts.time[bins], width, error, count, shapes, least_sigma, longest_decay
         )
-    table = _of_known_rates(f"{origin}_injected", add_rate(hosts, rate, rng), rate)
+    return _of_known_rates(f"{origin}_injected", add_rate(hosts, rate, rng), rate)
+
+
+def _only_injected(table: pd.DataFrame, own: pd.DataFrame) -> pd.DataFrame:
+    """The injected flares that lie away from the hosts' `own` excesses, whose nature is unknown."""
     notable = own[own["false_alarm_probability"] < _CHANCE_EXCESS]
     notable = notable.assign(
         start=notable["t_peak"], peak=notable["t_peak"], stop=notable["t_peak"]

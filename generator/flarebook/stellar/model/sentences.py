@@ -32,18 +32,13 @@ _OBJECTIONS = {
         "the quiet level wanders too much",
     ),
     "change_variance": ("its bins change no more than their noise", "the source flickers strongly"),
-    "other_strength": (
-        "the source has few other strong excesses",
-        "the source often swings upward",
-    ),
-    "other_sharp": ("the source has few other sharp excesses",) * 2,
+    "periodicity": ("it returns with a fixed period",) * 2,
+    "other_flares": ("the source has few other clear flares",) * 2,
 }
 # A second objection is named if it lowers the log-odds by this share of what the first does.
 _SECOND_SHARE = 0.4
 # Rise and decay are called different if `asymmetry` is further than this from 0.
 _ASYMMETRIC = 0.25
-# A background that rises by less than this share of the excess's height is called flat.
-_FLAT_BACKGROUND = 0.1
 _DESCRIBED = [
     *("net_counts", "significance", "peak_ratio", "n_peaks", "asymmetry", "probability"),
     *("background_growth", "has_background", "cut_start", "cut_end"),
@@ -103,7 +98,7 @@ def _course(excess: Any) -> str:
         shape = "Its rise and decay cannot be told apart in length"
     if not excess.has_background:
         return f"{shape}."
-    is_flat = excess.background_growth < _FLAT_BACKGROUND
+    is_flat = excess.background_growth == 0
     return f"{shape}, and the background {'stays flat' if is_flat else 'rises with it'}."
 
 

@@ -29,23 +29,25 @@ _SHAPES_FILE = "xray/sun-goes/flare_cutouts.parquet"
 # steady sources far outnumber all others in an archive, and red noise is the commonest variability.
 _SIMULATED_WEIGHTS = {
     "steady": 65.0,
-    "red_noise": 9.0,
+    "red_noise": 12.0,
     "active": 3.0,
-    "disturbed": 4.0,
+    "disturbed": 6.0,
     "irregular": 4.0,
     "solar": 6.0,
     "giant": 15.0,
-    "periodic": 1.5,
+    "periodic": 4.0,
+    "recurring": 4.0,
+    "rotating": 4.0,
 }
 # Real excesses are few, so each counts for more. These weights hold beside `SHIPPED_CURVES`.
 _REAL_WEIGHTS = {
     "tess": 20.0,
     "tess_injected": 2.5,
     "tess_upside_down": 5.0,
-    "minbar": 7.0,
+    "minbar": 20.0,
     "minbar_injected": 2.5,
-    "sun": 40.0,
-    "sgr_a_star": 50.0,
+    "sun": 80.0,
+    "sgr_a_star": 100.0,
     "chandra": 7.0,
     "chandra_injected": 2.5,
     "xmm": 7.0,
@@ -67,7 +69,8 @@ _MONOTONE = {
     "raggedness": -1,
     "edge_height": -1,
     "background_growth": -1,
-    "other_sharp": 1,
+    "periodicity": -1,
+    "other_flares": 1,
 }
 _TREES: dict[str, Any] = {
     "trees": 450,

@@ -1,7 +1,5 @@
 """Shapes that overlap. Each is fitted on top of the others, which the cells' `flaring` holds."""
 
-import numpy as np
-
 from flarebook.stellar.numerics.compiled import Record, Records, inner
 from flarebook.stellar.search.cells import quiescent_counts
 from flarebook.stellar.search.shapes import add_shape, fit_shape
@@ -11,19 +9,19 @@ from flarebook.stellar.search.statistics import cstat
 @inner
 def add_shapes(cells: Records, shapes: Records) -> None:
     for shape in shapes:
-        add_shape(cells, shape, np.float64(1.0))
+        add_shape(cells, shape, 1.0)
 
 
 @inner
 def fit_among_others(cells: Records, first: int, last: int, shape: Record) -> None:
     """Fit again one of the shapes that make up the cells' `flaring`."""
-    add_shape(cells, shape, np.float64(-1.0))
+    add_shape(cells, shape, -1.0)
     fit_shape(cells, first, last, shape)
-    add_shape(cells, shape, np.float64(1.0))
+    add_shape(cells, shape, 1.0)
 
 
 @inner
-def take_deviance(cells: Records) -> float:
+def pop_deviance(cells: Records) -> float:
     """The C-stat of the cells against their level and `flaring`, which is then cleared."""
     total = 0.0
     for cell in cells:

@@ -26,8 +26,9 @@ CELL = np.dtype(
         ("counts", float),
         ("exposure", float),
         ("pedestal", float),
-        # The rate of the background, or NaN.
+        # The rate of the background, or NaN; and the rate that the search itself has subtracted.
         ("background", float),
+        ("subtracted", float),
         # The search fills in the rest: the quiescent rate and the variance of that estimate,
         ("level", float),
         ("level_variance", float),
@@ -44,9 +45,10 @@ CELL = np.dtype(
     align=True,
 )
 
+MEDIAN_CHI2 = 0.455
+"""The median of χ² with one degree of freedom."""
+
 _MOST_CELLS, _MOST_SPLIT_CELLS = 2**18, 2**19
-# The median of χ² with one degree of freedom.
-_MEDIAN_CHI2 = 0.455
 # The logarithm of a measured dispersion has a standard error of about 3 / √cells. It is moved
 # toward 1 by two such errors, so that chance does not change the errors of a sound curve.
 _DISPERSION_MARGIN = 6.0
@@ -128,10 +130,12 @@ def _dispersion(
     before, after = np.maximum(middle - 1, first), np.minimum(middle + 1, last)
     bend = rates[middle] - (rates[before] + rates[after]) / 2
     expected = variances[middle] + (variances[before] + variances[after]) / 4
-    measured = each.median(bend**2 / expected) / _MEDIAN_CHI2
+    measured = each.median(bend**2 / expected) / MEDIAN_CHI2
     margin = np.exp(_DISPERSION_MARGIN / np.sqrt(each.sizes))
     # A curve without noise is a model. Its stated errors are all that there is to go by.
     is_overstated = ~is_poisson & (measured > 1e-3)
+    # A rate near zero may be single photons, whose empty cells hardly scatter.
+    is_overstated &= each.median(rates) ** 2 > each.median(variances) * np.minimum(measured, 1.0)
     least = np.where(is_overstated, np.minimum(measured * margin, 1.0), 1.0)
     dispersion = np.where(measured > margin, measured / margin, least)
     return np.where(each.median(counts) >= _FEWEST_COUNTS_FOR_DISPERSION, dispersion, 1.0)

@@ -23,7 +23,8 @@ _QUANTITIES = (
      "The mean height of the excess over the scatter of the curve beside it, in windows of the "
      "same length.", _SIGMA),
     ("peak_ratio", "Peak over quiescence",
-     "The rate in the highest block of constant rate, over the quiescent level.", _RATIO),
+     "The rate in the highest block of constant rate, over the quiescent level. Both exclude any "
+     "known background.", _RATIO),
     ("effective_duration", "Effective duration", "The fluence over the height.", "time.duration"),
     ("duration_share", "Share of the observation",
      "The effective duration over the observed time of the whole curve.", _RATIO),
@@ -40,19 +41,20 @@ _QUANTITIES = (
      "How far the curve lies from the quiescent level just before or just after the excess, over "
      "its height. It is near 1 for a step.", _RATIO),
     ("background_growth", "Rise of the background",
-     "The rise of the background during the excess, over its height. A subtracted background "
-     "counts a fifth, and an unknown one as 0.", _RATIO),
+     "The rise of the background during the excess, over its height. It is 0 below 0.15, and if "
+     "the background is not known.", _RATIO),
     ("level_wander", "Wander of the quiet level",
      "The factor by which the uncertainty of the quiescent level lowers the significance.", _RATIO),
     ("change_variance", "Variance from bin to bin",
      "The variance of the changes from bin to bin in and around the excess, over that of the "
      "photon noise.", _RATIO),
-    ("other_strength", "Strength of other excesses",
-     "The root of the summed significance of the curve's other excesses, each measured as the "
-     "negative logarithm of its chance.", "stat.param"),
-    ("other_sharp", "Other sharp excesses",
-     "The number of the curve's other excesses that stand far above the scatter beside them.",
-     "meta.number"),
+    ("periodicity", "Return at a fixed period",
+     "How fully an excess of the same height returns at whole multiples of one period. It is near "
+     "1 for a pulsation, and near 0 for a flare that does not repeat.", _RATIO),
+    ("other_flares", "Other clear flares",
+     "The number of the curve's other excesses that are significant, stand 4 sigmas over red "
+     "noise, and are neither ragged nor periodic. One near these limits counts in part, and the "
+     "count stops at 5.", "meta.number"),
 )  # fmt: skip
 
 QUANTITIES = by_name(
@@ -99,7 +101,8 @@ _MEASURED = (
     Column(
         "baseline",
         "Quiescent level",
-        "The level under the peak, in the curve's unit of rate or flux.",
+        "The source's level under the peak, less any known background, in the curve's unit of "
+        "rate or flux.",
         ucd="phot.flux",
         row_unit="{unit}",
     ),

@@ -39,7 +39,8 @@ def at_width(curves: Curves, seconds: ArrayLike, most_bins: int = MOST_BINS) -> 
 
 def baselines(curves: Curves) -> pd.DataFrame:
     """The quiescent level of each curve that can be searched, as nodes to join by straight lines:
-    `curve_id`, `time` and `level`, in the input's own time and unit."""
+    `curve_id`, `time` and `level`, in the input's own time and unit. It includes any background
+    that the curve's rates include."""
     fine = finest(curves).bins_only()
     usable = np.flatnonzero(why_unmeasured(fine) == "")
     if not len(usable):
@@ -47,7 +48,7 @@ def baselines(curves: Curves) -> pd.DataFrame:
     bins, cells = searched_cells(fine.take(usable))
     leave_out_added(curves, usable, bins, cells)
     each, rows = cells.each, cells.rows
-    time, level = (rows["start"] + rows["stop"]) / 2, rows["level"]
+    time, level = (rows["start"] + rows["stop"]) / 2, rows["level"] + rows["subtracted"]
     tolerance = _DRAWN_ERRORS * np.sqrt(rows["level_variance"])
     nodes = np.flatnonzero(_corners(each.offsets.astype(np.int64), time, level.copy(), tolerance))
     owner = each.spread(np.arange(len(usable)))[nodes]

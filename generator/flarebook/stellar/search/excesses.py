@@ -10,7 +10,7 @@ import math
 
 import numpy as np
 
-from flarebook.run.arrays import Floats
+from flarebook.run.arrays import Bools, Floats
 from flarebook.stellar.numerics.compiled import Records, inner, kernel
 from flarebook.stellar.search.blocks import NCP_PRIOR, bayesian_blocks
 from flarebook.stellar.search.cells import rate_of
@@ -25,7 +25,7 @@ from flarebook.stellar.search.quiescence import (
 )
 
 _ROUNDS = 3
-# The noise stays as it is if no more than this share of the cells join or leave the excesses.
+# The level has converged if no more than this share of the cells join or leave the excesses.
 _NEGLIGIBLE_SHARE = 0.015
 _CHANCE_STEP_SIGMA = 3.0
 # An excess stays if it reaches √(2 ln(span / duration)) sigmas, and at least this many. That is
@@ -48,21 +48,24 @@ def find_excesses(cells: Records, sums: Records, noise: Noise) -> tuple[Records,
     if noise.time_scale == 0:
         _set_constant_level(cells)
     for round_number in range(int(noise.time_scale > 0), _ROUNDS):
-        blocks = bayesian_blocks(cells, np.float64(NCP_PRIOR))
+        was_excess = cells.is_excess.copy()
+        blocks = bayesian_blocks(cells, NCP_PRIOR)
         if round_number == 0:
-            _move_to_median(cells, blocks)
+            _choose_first_level(cells, blocks)
         intervals = outstanding(cells, sums, intervals_of(cells, blocks), noise.time_scale == 0)
-        if _leave_out(cells, intervals) or round_number < 2:
-            noise = fit_noise(cells, noise.time_scale)
+        _leave_out(cells, intervals)
+        noise = fit_noise(cells, noise.time_scale)
         _try_steps(cells, blocks, intervals, noise)
         if cells.is_step.any() and round_number == 0:
-            noise = fit_noise(cells, noise.time_scale)
-            refit_level(cells, intervals, noise)
+            noise = fit_noise(cells, noise.time_scale)  # the steps explain part of the wander
+            _fit_level(cells, noise)
         kept = _significant(cells, intervals)
         if len(kept) < len(intervals):
             noise = refit_level(cells, kept, noise)
         is_flat = noise.time_scale == 0 and not cells.is_step.any()
         if is_flat and (round_number or not len(kept)):
+            break
+        if round_number and not _has_changed(cells, was_excess):
             break
     if not len(kept):
         kept = np.zeros(1, INTERVAL)
@@ -75,11 +78,18 @@ def find_excesses(cells: Records, sums: Records, noise: Noise) -> tuple[Records,
 @kernel
 def refit_level(cells: Records, intervals: Records, noise: Noise) -> Noise:
     """Fit the noise and the level to the cells outside the intervals, with the present steps."""
-    if _leave_out(cells, intervals):
+    was_excess = cells.is_excess.copy()
+    _leave_out(cells, intervals)
+    if _has_changed(cells, was_excess):
         noise = fit_noise(cells, noise.time_scale)
-    remove_weak_steps(cells, noise, np.float64(STEP_SIGMA))
-    smooth(cells, noise)
+    _fit_level(cells, noise)
     return noise
+
+
+@inner
+def _fit_level(cells: Records, noise: Noise) -> None:
+    remove_weak_steps(cells, noise, STEP_SIGMA)
+    smooth(cells, noise)
 
 
 @inner
@@ -93,7 +103,7 @@ def _set_constant_level(cells: Records) -> None:
 
 
 @inner
-def _move_to_median(cells: Records, blocks: Records) -> None:
+def _choose_first_level(cells: Records, blocks: Records) -> None:
     """Move the constant level to the median in time of the blocks, and measure them from there.
 
     A flare can fill all the rest of an observation, and the median then lies within it. So the
@@ -150,12 +160,16 @@ def _try_steps(cells: Records, blocks: Records, intervals: Records, noise: Noise
 
 
 @inner
-def _leave_out(cells: Records, intervals: Records) -> bool:
-    """Mark the intervals' cells. Returns whether enough marks changed to matter to the noise."""
-    was_excess = cells.is_excess.copy()
+def _leave_out(cells: Records, intervals: Records) -> None:
+    """Mark the intervals' cells, and no others, as left out of the level."""
     cells.is_excess[:] = False
     for interval in intervals:
         cells.is_excess[interval.first : interval.last] = True
+
+
+@inner
+def _has_changed(cells: Records, was_excess: Bools) -> bool:
+    """Whether enough cells have joined or left the excesses to matter to the level."""
     return np.sum(cells.is_excess != was_excess) > _NEGLIGIBLE_SHARE * len(cells)
 
 

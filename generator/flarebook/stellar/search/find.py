@@ -8,6 +8,7 @@ import pandas as pd
 from flarebook.run.arrays import Bools, Floats, Ints
 from flarebook.stellar.curves import Curves
 from flarebook.stellar.numerics.compiled import Records
+from flarebook.stellar.numerics.counts import PoissonCounts
 from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.resolution import finest
 from flarebook.stellar.numerics.scaled import Scaled, scale
@@ -20,6 +21,7 @@ from flarebook.stellar.search.quantities import quantities
 from flarebook.stellar.search.shape_columns import TENTH, FittedShapes
 from flarebook.stellar.search.shapes import SHAPE
 from flarebook.stellar.search.statistics import false_alarm_probability
+from flarebook.stellar.search.subtraction import subtract_background
 from flarebook.stellar.search.surroundings import SURROUNDINGS
 
 POOR_FIT_FACTOR = 1.5
@@ -55,7 +57,9 @@ def search(curves: Curves) -> Found:
     if curves.events is not None:
         sizes = sizes + _BINS_A_PHOTON * curves.events.source.lengths
     cuts = np.flatnonzero(np.diff(np.cumsum(sizes) // _BINS_AT_ONCE)) + 1
-    reasons, sigma, excesses, peaks, n_excesses = [], np.zeros(len(curves)), [], [], 0
+    excesses: list[Columns] = []
+    peaks: list[Columns] = []
+    reasons, sigma, n_excesses = [], np.zeros(len(curves)), 0
     for rows in np.split(np.arange(len(curves)), cuts):
         fine = finest(curves if len(rows) == len(curves) else curves.take(rows)).bins_only()
         reasons.append(why_unmeasured(fine))
@@ -63,33 +67,36 @@ def search(curves: Curves) -> Found:
         if len(usable):
             some = fine if len(usable) == len(fine) else fine.take(usable)
             sigma[rows[usable]], own, own_peaks = _search(some)
-            excesses.append(own.assign(curve=rows[usable][own["curve"]]))
-            own_peaks["excess"] += n_excesses
-            peaks.append(own_peaks.assign(curve=rows[usable][own_peaks["curve"]]))
-            n_excesses += len(own)
+            own_peaks["excess"] = own_peaks["excess"] + n_excesses
+            n_excesses += len(own["curve"])
+            for parts, table in ((excesses, own), (peaks, own_peaks)):
+                parts.append(table | {"curve": rows[usable][table["curve"].astype(np.int64)]})
     if not excesses:  # the tables keep their columns
-        _, own, own_peaks = _search(_stand_in())
-        excesses, peaks = [own[:0]], [own_peaks[:0]]
+        for parts, table in zip((excesses, peaks), _search(_stand_in())[1:], strict=True):
+            parts.append({name: column[:0] for name, column in table.items()})
     unmeasured = pd.Series(np.concatenate(reasons), dtype="str")
     return Found(
         pd.DataFrame({"unmeasured": unmeasured, "window_sigma": sigma}),
-        pd.concat(excesses, ignore_index=True),
-        pd.concat(peaks, ignore_index=True),
+        _joined(excesses),
+        _joined(peaks),
     )
 
 
 def searched_cells(curves: Curves) -> tuple[Scaled, Cells]:
     """The cells of searchable curves in their finest bins, with the quiescent level filled in."""
     bins = scale(curves)
-    cells = _cells(curves, bins)[0]
+    cells = net_cells(curves, bins, search_counts(bins))
     _measured(cells)
     return bins, cells
 
 
-def _cells(curves: Curves, bins: Scaled) -> tuple[Cells, Floats]:
-    counts = search_counts(bins)
-    background = curves.background / bins.each.spread(bins.flux_unit)
-    return as_cells(bins, counts, background), window_sigmas(bins, counts)[1]
+def net_cells(
+    curves: Curves, bins: Scaled, counts: PoissonCounts, breaks: Ints | None = None
+) -> Cells:
+    """The cells to search, with any known background subtracted. The bins `breaks` begin a cell."""
+    cells = as_cells(bins, counts, curves.background / bins.each.spread(bins.flux_unit), breaks)
+    subtract_background(cells, bins.is_plain)
+    return cells
 
 
 def _measured(cells: Cells) -> tuple[Records, Records, Records, Records]:
@@ -100,23 +107,28 @@ def _measured(cells: Cells) -> tuple[Records, Records, Records, Records]:
     return tables[0][:n], tables[1][:n], tables[2][:n], tables[3][:n_peaks]
 
 
-def _search(curves: Curves) -> tuple[Floats, pd.DataFrame, pd.DataFrame]:
+def _search(curves: Curves) -> tuple[Floats, Columns, Columns]:
     bins = scale(curves)
-    cells, sigma = _cells(curves, bins)
-    return sigma, *as_tables(bins, cells, *_measured(cells))
+    counts = search_counts(bins)
+    cells = net_cells(curves, bins, counts)
+    return window_sigmas(bins, counts)[1], *as_columns(bins, cells, *_measured(cells))
 
 
-def as_tables(
+def _joined(parts: list[Columns]) -> pd.DataFrame:
+    return pd.DataFrame({name: np.concatenate([part[name] for part in parts]) for name in parts[0]})
+
+
+def as_columns(
     bins: Scaled,
     cells: Cells,
     excesses: Records,
     shapes: Records,
     surroundings: Records,
     peaks: Records,
-) -> tuple[pd.DataFrame, pd.DataFrame]:
-    """The records of `measure_curves`, as the `excesses` and `peaks` of `Found`."""
+) -> tuple[Columns, Columns]:
+    """The records of `measure_curves`, as the columns of the `excesses` and `peaks` of `Found`."""
     wholes = FittedShapes(cells, shapes, excesses["curve"])
-    judged = quantities(wholes, excesses, surroundings, bins.is_plain)
+    judged = quantities(wholes, excesses, surroundings)
     chance = {"false_alarm_probability": false_alarm_probability(judged["log_false_alarms"])}
     table = _excess_columns(bins, wholes, excesses, surroundings) | judged | chance
     owner = np.repeat(np.arange(len(excesses)), excesses["n_peaks"])
@@ -161,12 +173,12 @@ def _peak_columns(shapes: FittedShapes) -> Columns:
     }
 
 
-def _in_own_terms(table: Columns, bins: Scaled) -> pd.DataFrame:
+def _in_own_terms(table: Columns, bins: Scaled) -> Columns:
     """With times on the input's clock, and rates in its unit."""
     curve = table["curve"].astype(np.int64)
     t_first, flux_unit = bins.t_first[curve], bins.flux_unit[curve]
     moved = {name: table[name] + t_first for name in _MOMENTS}
-    return pd.DataFrame(table | moved | {name: table[name] * flux_unit for name in _IN_FLUX})
+    return table | moved | {name: table[name] * flux_unit for name in _IN_FLUX}
 
 
 def _stand_in() -> Curves:

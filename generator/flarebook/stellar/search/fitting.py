@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from flarebook.stellar.numerics.compiled import Records, inner, kernel
-from flarebook.stellar.search.blends import add_shapes, fit_among_others, take_deviance
+from flarebook.stellar.search.blends import add_shapes, fit_among_others, pop_deviance
 from flarebook.stellar.search.cells import cell_at
 from flarebook.stellar.search.excesses import find_excesses, refit_level
 from flarebook.stellar.search.extents import extend, fit_window, span_of
 from flarebook.stellar.search.intervals import blocks_within
 from flarebook.stellar.search.outstanding import strongest_window
-from flarebook.stellar.search.peaks import distinct_peaks, sure_heights
+from flarebook.stellar.search.peaks import distinct_peaks, least_heights
 from flarebook.stellar.search.quiescence import Noise, smooth
 from flarebook.stellar.search.red_noise import red_noise_gains
 from flarebook.stellar.search.shapes import SHAPE, add_shape, fit_shape, guess_shape
@@ -20,8 +20,8 @@ _MOST_LEFT_OUT = 0.8  # of the cells
 _TAIL_SWEEPS = 8
 # The tail of a flare is at most this share of its height.
 _TAIL_SHARE = 0.15
-# Two levels are clearly different if they differ by this factor.
-_SWELLING = 1.5
+# A level varies widely if its highest value is this many times its lowest.
+_LEVEL_RANGE = 1.5
 # An excess is broad if it has this share of the curve's cells, and at least this many.
 _SWING_SHARE, _FEWEST_SWING_CELLS = 0.1, 8
 # Above this significance, no part of an excess is a swing of the level.
@@ -64,8 +64,8 @@ def _fit_with_level(
         first, last = fit_window(cells, intervals, k)
         fit_shape(cells, first, last, shapes[k])
     fills_curve = (extents.last - extents.first).sum() > len(cells) / 2
-    swells = noise.time_scale > 0 and cells.level.max() > _SWELLING * cells.level.min()
-    has_tails = (fills_curve or swells) and shapes.delta_cstat.max() > _SURE_SIGMA**2
+    varies_widely = noise.time_scale > 0 and cells.level.max() > _LEVEL_RANGE * cells.level.min()
+    has_tails = (fills_curve or varies_widely) and shapes.delta_cstat.max() > _SURE_SIGMA**2
     if has_tails and _fits_constant_level(cells, intervals, blocks, shapes):
         noise = Noise(0.0, 0.0, 0.0)
     extend(cells, intervals, shapes, extents)
@@ -81,7 +81,7 @@ def first_fit(cells: Records, intervals: Records, k: int, blocks: Records, shape
     own = blocks_within(blocks, interval)
     top_first, top_last = interval.first, interval.last
     if len(own):
-        top = own[np.argmax(sure_heights(own))]
+        top = own[np.argmax(least_heights(own))]
         top_first, top_last = top.first, top.last
     first, last = fit_window(cells, intervals, k)
     best = 0
@@ -119,7 +119,7 @@ def _fits_constant_level(
             first, last = fit_window(trial, intervals, k)
             fit_among_others(trial, first, last, trial_shapes[k])
         smooth(trial, Noise(0.0, 0.0, 0.0))
-        deviance = take_deviance(trial)
+        deviance = pop_deviance(trial)
     # The deviance of a right model is χ² with about as many degrees of freedom as there are cells.
     if deviance > len(cells) + 2 * math.sqrt(2 * len(cells)):
         return False
@@ -130,9 +130,9 @@ def _fits_constant_level(
     for k in range(len(shapes)):  # each excess is judged against the level alone
         first, last = fit_window(cells, intervals, k)
         own = cells[first:last]
-        without = take_deviance(own)
-        add_shape(own, shapes[k], np.float64(1.0))
-        shapes[k].delta_cstat = without - take_deviance(own)
+        without = pop_deviance(own)
+        add_shape(own, shapes[k], 1.0)
+        shapes[k].delta_cstat = without - pop_deviance(own)
     return True
 
 

@@ -11,10 +11,10 @@ from flarebook.stellar.numerics.measurable import why_unmeasured
 from flarebook.stellar.numerics.resolution import finest
 from flarebook.stellar.numerics.scaled import Scaled, scale
 from flarebook.stellar.search.blocks import NCP_PRIOR, bayesian_blocks
-from flarebook.stellar.search.cells import Cells, as_cells
+from flarebook.stellar.search.cells import Cells
 from flarebook.stellar.search.counts import search_counts
 from flarebook.stellar.search.excesses import refit_level
-from flarebook.stellar.search.find import as_tables
+from flarebook.stellar.search.find import as_columns, net_cells
 from flarebook.stellar.search.fitting import first_fit, fit_excesses
 from flarebook.stellar.search.intervals import INTERVAL
 from flarebook.stellar.search.measure import EXCESS, measure_excesses
@@ -51,8 +51,7 @@ def measure_given(
     bins = scale(fine)
     first, last = of_bins[is_flare[numbers]].T
     breaks = np.union1d(np.linspace(first, last, _FEWEST_CELLS + 1, dtype=np.int64), of_bins)
-    background = fine.background / bins.flux_unit[0]
-    cells = as_cells(bins, search_counts(bins), background, breaks[breaks < len(fine.time)])
+    cells = net_cells(fine, bins, search_counts(bins), breaks[breaks < len(fine.time)])
     rows, sums = cells.rows, running_sums(cells.rows)
     centres = np.append(fine.time - bins.t_first[0], np.inf)
     extents = _as_intervals(rows["stop"].searchsorted(centres[of_bins]))
@@ -65,7 +64,8 @@ def measure_given(
         strongest_window(rows, extent)
         first_fit(rows, extents, k, blocks, shapes)
     n_peaks = measure_excesses(rows, sums, extents, shapes, blocks, excesses, around, peaks)
-    table, of_peaks = as_tables(bins, cells, excesses, shapes, around, peaks[:n_peaks])
+    columns = as_columns(bins, cells, excesses, shapes, around, peaks[:n_peaks])
+    table, of_peaks = map(pd.DataFrame, columns)
 
     start, stop = np.clip(spans[numbers], cells.begin + bins.t_first, cells.end + bins.t_first).T
     owner = of_peaks["excess"].to_numpy()

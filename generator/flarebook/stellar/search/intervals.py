@@ -169,13 +169,13 @@ def _are_one_flare(cells: Records, blocks: Records, earlier: Record, later: Reco
         and valley.ratio < _BRIGHT_RATIO
     )
     returned = _SURELY_RETURNED_SHARE * lower_peak
-    is_faint = lower_peak <= _LEAST_JOINED_SHARE * max(first_peak, second_peak, 0.0)
-    if is_faint:  # then it is only the tail of the other, if noise could have made the valley
-        return (
-            second_peak < first_peak
-            and gap <= 2 * _length(cells, valley)
-            and (lower_peak - valley.height < _DISTINCT_SIGMA * valley.error)
-        )
+    # Noise can cut the tail of a flare. The later interval is then low, and the valley is shallow.
+    is_shallow = lower_peak - valley.height < _DISTINCT_SIGMA * error_at(valley, lower_peak)
+    is_cut_tail = is_shallow and second_peak < _LOW_SHARE * first_peak
+    if lower_peak <= _LEAST_JOINED_SHARE * max(first_peak, second_peak, 0.0):
+        return is_cut_tail and gap <= 2 * _length(cells, valley)
+    if is_cut_tail and gap <= second_length / 4:
+        return True
     return not is_plateau and valley.height + _ABOVE_SIGMA * error_at(valley, returned) >= returned
 
 

@@ -6,14 +6,16 @@ import numpy as np
 
 from flarebook.run.arrays import Ints
 from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
+from flarebook.stellar.search.blends import add_shapes
 from flarebook.stellar.search.cells import quiescent_counts, rate_of
 from flarebook.stellar.search.fitting import fit_excesses
 from flarebook.stellar.search.intervals import blocks_within
 from flarebook.stellar.search.peaks import fit_peaks
+from flarebook.stellar.search.recurrence import periodicity
 from flarebook.stellar.search.red_noise import change_variance, red_noise_gains
-from flarebook.stellar.search.shapes import add_shape, fill_rates
+from flarebook.stellar.search.shapes import fill_rates
 from flarebook.stellar.search.statistics import cstat
-from flarebook.stellar.search.surroundings import survey
+from flarebook.stellar.search.surroundings import measure_surroundings
 from flarebook.stellar.search.windows import running_sums
 
 EXCESS = np.dtype(
@@ -36,9 +38,10 @@ EXCESS = np.dtype(
         ("plateau_delta_cstat", float),
         # Over its blocks, the largest factor by which the shape misses the data significantly.
         ("worst_miss", float),
-        # The results of `red_noise_gains` and `change_variance`.
+        # The results of `red_noise_gains`, `change_variance` and `periodicity`.
         ("red_noise_gain", float),
         ("change_variance", float),
+        ("periodicity", float),
     ]
 )
 
@@ -91,7 +94,7 @@ def measure_excesses(
     for k in range(len(extents)):
         extent, excess, around = extents[k], excesses[k], surroundings[k]
         excess.first, excess.last = extent.first, extent.last
-        survey(own, sums, extent, around)
+        measure_surroundings(own, sums, extent, around)
         _sum_up(own, extent, excess)
         _compare_with_shape(own, blocks_within(blocks, extent), fitted[k], excess)
         excess.height = max(excess.height, around.core_height)
@@ -100,11 +103,12 @@ def measure_excesses(
         for peak in own_peaks:
             peaks[n_peaks] = peak
             n_peaks += 1
-    for peak in peaks[:n_peaks]:
-        add_shape(own, peak, np.float64(1.0))
+    add_shapes(own, peaks[:n_peaks])
+    heights = surroundings.core_height.copy()
     for k, gain in enumerate(red_noise_gains(own, extents, fitted)[0]):
         excess = excesses[k]
         excess.red_noise_gain, excess.change_variance = gain, change_variance(own, extents[k])
+        excess.periodicity = periodicity(own, sums, extents, fitted, heights, k)
     return n_peaks
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from flarebook.run.arrays import Floats, Ints
 from flarebook.stellar.numerics.compiled import Record, Records, inner
-from flarebook.stellar.search.blends import fit_among_others, take_deviance
+from flarebook.stellar.search.blends import fit_among_others, pop_deviance
 from flarebook.stellar.search.blocks import error_at
 from flarebook.stellar.search.extents import fit_window
 from flarebook.stellar.search.intervals import blocks_within
@@ -27,7 +27,7 @@ def fit_peaks(cells: Records, extents: Records, k: int, blocks: Records, whole: 
     extent = extents[k]
     own = blocks_within(blocks, extent)
     tops = distinct_peaks(own)
-    is_spike = len(tops) == 1 and _towers_over(cells, own[tops[0]], whole)
+    is_spike = len(tops) == 1 and _is_missed_spike(cells, own[tops[0]], whole)
     peaks = np.zeros(max(len(tops), 1) + is_spike, SHAPE)
     peaks[len(peaks) - 1] = whole
     if len(peaks) == 1:
@@ -51,18 +51,18 @@ def fit_peaks(cells: Records, extents: Records, k: int, blocks: Records, whole: 
             first = peaks[p - 1].first if p > 1 else low
             last = peaks[p + 2].last if p + 3 < len(peaks) else high
             fit_among_others(cells, first, last, peaks[p])
-    together = take_deviance(cells[low:high])
+    together = pop_deviance(cells[low:high])
     for peak in peaks:
         add_shape(cells, peak, -1.0)
     add_shape(cells[low:high], whole, 1.0)
-    if take_deviance(cells[low:high]) - together < _FURTHER_PEAKS_CSTAT:
+    if pop_deviance(cells[low:high]) - together < _FURTHER_PEAKS_CSTAT:
         peaks[0] = whole
         return peaks[:1]
     return peaks
 
 
 @inner
-def _towers_over(cells: Records, top: Record, shape: Record) -> bool:
+def _is_missed_spike(cells: Records, top: Record, shape: Record) -> bool:
     """Whether the block is a spike that the shape misses, because it fits a long tail."""
     rates = np.zeros(top.last - top.first)
     fill_rates(cells[top.first : top.last], shape.parameters, rates)
@@ -78,7 +78,7 @@ def distinct_peaks(blocks: Records) -> Ints:
     # A longer excess gives noise more chances to make a peak.
     n_cells = blocks[len(blocks) - 1].last - blocks[0].first
     least_sigma = max(_PEAK_SIGMA, math.sqrt(2 * math.log(n_cells)))
-    heights = sure_heights(blocks)
+    heights = least_heights(blocks)
     for k in range(len(blocks)):
         top, is_distinct = blocks[k], heights[k] > 0
         for step in (-1, 1):
@@ -98,6 +98,6 @@ def distinct_peaks(blocks: Records) -> Ints:
 
 
 @inner
-def sure_heights(blocks: Records) -> Floats:
+def least_heights(blocks: Records) -> Floats:
     """Heights less two errors, so that one noisy cell is not taken for the top of a flare."""
     return blocks.height - 2 * blocks.error

@@ -58,11 +58,11 @@ def fit_noise(cells: Records, near_scale: float) -> Noise:
     # The variance of the rate in one second. With it, the walk `power / τ²` and the integrated walk
     # `power / τ⁴` are both smoothed over the time τ.
     power, best = width * len(cells) / weight, Noise(0.0, 0.0, 0.0)
-    least = _cost(cells, best)
+    least = _penalised_neg2_log_likelihood(cells, best)
     for is_spline in (False, True):
         scale, cost, trial = near_scale, np.inf, near_scale if near_scale > 0 else span / 4
         while True:
-            trial_cost = _cost(cells, _noise(power, trial, is_spline))
+            trial_cost = _penalised_neg2_log_likelihood(cells, _noise(power, trial, is_spline))
             scale, cost = (trial, trial_cost) if trial_cost < cost else (scale, cost)
             trial /= 4
             if near_scale > 0 or trial < width / 8:
@@ -70,7 +70,9 @@ def fit_noise(cells: Records, near_scale: float) -> Noise:
         for factor in (0.5, 2.0):
             start = scale
             while width / 16 < scale * factor < span:
-                trial_cost = _cost(cells, _noise(power, scale * factor, is_spline))
+                trial_cost = _penalised_neg2_log_likelihood(
+                    cells, _noise(power, scale * factor, is_spline)
+                )
                 if not trial_cost < cost:
                     break
                 scale, cost = scale * factor, trial_cost
@@ -87,7 +89,7 @@ def _mark_bad_data(cells: Records, noise: Noise) -> None:
     """Mark the stretches that the noise cannot follow. They would drag the level of the rest."""
     if len(cells) < _FEWEST_CELLS_WITH_BAD_DATA:
         return
-    _cost(cells, noise)
+    _penalised_neg2_log_likelihood(cells, noise)
     outliers = np.flatnonzero(cells.is_outlier)
     cells.is_bad[:] = False
     for k in range(_BAD_OUTLIERS - 1, len(outliers)):
@@ -102,9 +104,9 @@ def _noise(power: float, scale: float, is_spline: bool) -> Noise:
 
 
 @inner
-def _cost(cells: Records, noise: Noise) -> float:
+def _penalised_neg2_log_likelihood(cells: Records, noise: Noise) -> float:
     penalty = _WALK_PENALTY * (noise.random_walk > 0) + _SPLINE_PENALTY * (noise.slope_walk > 0)
-    return _filter(cells, noise, np.int64(1), np.zeros(0, _STATE)) + penalty
+    return _filter(cells, noise, 1, np.zeros(0, _STATE)) + penalty
 
 
 @kernel
@@ -172,8 +174,8 @@ def _median_beside(cells: Records, i: int, is_after: bool) -> float:
 def _both_ways(cells: Records, noise: Noise) -> tuple[Records, Records]:
     """Each cell's state as predicted from the earlier cells, and from itself and the later ones."""
     forward, backward = np.empty(len(cells), _STATE), np.empty(len(cells), _STATE)
-    _filter(cells, noise, np.int64(1), forward)
-    _filter(cells, noise, np.int64(-1), backward)
+    _filter(cells, noise, 1, forward)
+    _filter(cells, noise, -1, backward)
     return forward, backward
 
 

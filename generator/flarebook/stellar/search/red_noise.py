@@ -49,7 +49,7 @@ def red_noise_gains(cells: Records, extents: Records, shapes: Records) -> tuple[
         near, gains[k] = _around(cells, extents[k]), _AMPLE_GAIN
         flare = np.zeros(len(points[near]))
         _log_flare(cells[near], points[near], parameters[k], flare)
-        _add(points[near], flare, np.float64(-1.0))
+        _add(points[near], flare, -1.0)
     for round_number in range(2 if len(extents) > 1 else 1):
         for k in np.argsort(-shapes.delta_cstat):
             near = _around(cells, extents[k])
@@ -57,14 +57,14 @@ def red_noise_gains(cells: Records, extents: Records, shapes: Records) -> tuple[
             flare = np.zeros(len(own))
             _log_flare(cells[near], own, parameters[k], flare)
             if gains[k] > _ESTABLISHED_GAIN:
-                _add(own, flare, np.float64(1.0))
+                _add(own, flare, 1.0)
             without = _best_noise(own, np.zeros(len(own)))[0]
             least, noise = _best_noise(own, flare)
             if round_number == 0 and without - least < _AMPLE_GAIN:
                 least = _refined(cells[near], own, parameters[k], flare, least, noise)
             gains[k] = without - least
             if gains[k] > _ESTABLISHED_GAIN:
-                _add(own, flare, np.float64(-1.0))
+                _add(own, flare, -1.0)
     return gains, parameters
 
 
@@ -87,14 +87,20 @@ def _around(cells: Records, extent: Record) -> slice:
 
 @inner
 def _as_points(cells: Records) -> Records:
-    points, added_rate = np.zeros(len(cells), POINT), _ADDED_COUNTS / cells.exposure.mean()
+    """The logarithm of each cell's rate, with its own pedestal replaced by the mean one. So a
+    background that varies and was subtracted does not look like the source's red noise."""
+    points, exposure = np.zeros(len(cells), POINT), cells.exposure.sum()
+    added_rate = (_ADDED_COUNTS * len(cells) + cells.pedestal.sum()) / exposure
     for i in range(len(cells)):
         cell, point = cells[i], points[i]
-        added, quiet = added_rate * cell.exposure, quiescent_counts(cell)
-        expected = quiet + cell.flaring * cell.exposure
-        point.time, point.quiet_rate = centre_of(cell), (quiet + added) / cell.exposure
-        point.log_rate = math.log((cell.counts + added) / cell.exposure)
-        point.variance = (expected + 0.25) / (expected + added) ** 2
+        added, quiet = added_rate * cell.exposure - cell.pedestal, quiescent_counts(cell)
+        least = _ADDED_COUNTS / 2 * cell.exposure * len(cells) / exposure
+        point.time, point.quiet_rate = centre_of(cell), max(quiet + added, least) / cell.exposure
+        point.log_rate = math.log(max(cell.counts + added, least) / cell.exposure)
+        flaring = cell.flaring * cell.exposure
+        point.variance = (quiet + flaring + 0.25) / (
+            point.quiet_rate * cell.exposure + flaring
+        ) ** 2
     return points
 
 

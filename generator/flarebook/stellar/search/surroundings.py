@@ -37,7 +37,7 @@ _FEWEST_DIP_CELLS, _DIP_SIGMA = 4, 2.0
 
 
 @inner
-def survey(cells: Records, sums: Records, extent: Record, found: Record) -> None:
+def measure_surroundings(cells: Records, sums: Records, extent: Record, found: Record) -> None:
     """Fill in the `SURROUNDINGS` of one excess."""
     level = quiet = exposure = net_counts = seconds = background = 0.0
     for cell in cells[extent.core_first : extent.core_last]:

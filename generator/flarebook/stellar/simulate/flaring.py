@@ -123,6 +123,8 @@ def active_star(rng: Generator, t: Floats) -> Star:
         flares += amplitude * log_uniform(rng, 0.6, 1.5) * profile(rng, t - peak, rise, decay)
     drift = min(log_normal(rng, 0.1, 0.5, 0.02, 0.3), amplitude)
     quiet = np.exp(drift * red_noise(rng, t, rng.uniform(2.3, 3.5)))
+    if rng.random() < 0.2:  # many of these stars are eclipsing binaries
+        quiet *= eclipses(rng, t) ** 0.3
     return Star(quiet, flares, np.ones(len(t)), 1.0)
 
 

@@ -42,11 +42,11 @@ def _counted(rng: Generator, window: Window, quiet: Floats, flares: Floats) -> D
 
 
 def _steady(rng: Generator, _: Sequence[Shape]) -> Drawn:
-    window = telescope.draw_window(rng, fine=rng.random() < 0.3)
+    window = telescope.draw_window(rng, fine=rng.random() < 0.5)
     rate = np.full(len(window.exposure), log_uniform(rng, 0.03, 1000) / window.bin_seconds)
     if rng.random() < 0.75:
         return _counted(rng, window, rate, 0 * rate)
-    bins = telescope.count_net(rng, window, rate, rate * log_uniform(rng, 0.03, 1.5))
+    bins = telescope.count_net(rng, window, rate, rate * log_uniform(rng, 0.03, 10))
     return window, bins._replace(counts=bins.counts * np.nan), 0 * bins.rate
 
 
@@ -83,24 +83,50 @@ def _disturbed(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
     return _counted(rng, window, quiet, flares)
 
 
+def _pulses(
+    rng: Generator, t: Floats, period: float, duty_cycle: float, fall_over_rise: float = 1.0
+) -> Floats:
+    """Equal pulses of height 1, which are rounded or flat at the top."""
+    phase = ((t / period + rng.random()) % 1 - 0.5) * 2
+    distance = np.where(phase < 0, -phase * fall_over_rise, phase) / duty_cycle
+    return np.exp(-(np.minimum(distance, 10.0) ** log_uniform(rng, 1.8, 30)))
+
+
+def _recurring(rng: Generator, _: Sequence[Shape]) -> Drawn:
+    """Flares that recur: X-ray bursts, which rise fast and can be very regular, or quasi-periodic
+    eruptions, which are nearly symmetric and far above the quiet level."""
+    width = log_uniform(rng, 1, 1000)
+    window = Window(width, np.full(round(log_uniform(rng, 150, 3000)), width))
+    t, counts = window.fine_time, log_uniform(rng, 0.3, 1000)
+    contrast = log_uniform(rng, 5, 200) / np.sqrt(counts)
+    if rng.random() < 0.4:
+        period, contrast = t[-1] / rng.uniform(3, 15), log_uniform(rng, 8, 100)
+        decay = max(period * log_uniform(rng, 0.02, 0.15), 0.7 * width)
+        rise, power, least_jitter = decay / rng.uniform(1, 1.6), 2, 0.015
+    else:
+        period = t[-1] / log_uniform(rng, 3, min(len(window.time) / 10, 60))
+        decay = max(period * log_uniform(rng, 0.01, 0.1), 0.7 * width)
+        rise, power = decay / log_uniform(rng, 2.5, 8), 1
+        # Only a resolved shape tells strictly regular bursts from the pulses of a pulsar.
+        least_jitter = 0.001 if decay > 2 * width else 0.05
+    jitter, scatter = log_uniform(rng, least_jitter, 0.3), log_uniform(rng, 0.01, 0.3)
+    flares = np.zeros(len(t))
+    for peak in np.arange(rng.uniform(0, period), t[-1], period):
+        since = t - peak - period * rng.uniform(-jitter, jitter)
+        folds = np.where(since < 0, -since / rise, since / decay)
+        flares += rng.lognormal(0, scatter) * np.exp(-(folds**power))
+    quiet = np.full(len(window.time), counts / width)
+    return _counted(rng, window, quiet, quiet * contrast * window.binned(flares))
+
+
 def _periodic(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
-    """Pulses of a strict period; or, one time in four, flares that recur as bursts do."""
+    """Pulses of a strict period, on which a flare is sometimes added."""
     window = telescope.draw_window(rng, fine=rng.random() < 0.7)
     t, level = window.fine_time, log_uniform(rng, 0.3, 1000) / window.bin_seconds
     height = log_uniform(rng, 5, 500) / np.sqrt(level * window.bin_seconds) * level
-    steady: Floats = np.full(len(window.time), level)
-    if rng.random() < 0.25 and len(steady) >= 100:
-        period = log_uniform(rng, 6 * window.bin_seconds, t[-1] / 3)
-        decay = max(period * log_uniform(rng, 0.01, 0.15), 0.7 * window.bin_seconds)
-        flares, jitter = np.zeros(len(t)), log_uniform(rng, 0.005, 0.3)
-        for peak in np.arange(rng.uniform(0, period), t[-1], period):
-            since = t - peak - period * rng.uniform(-jitter, jitter)
-            flares += np.exp(np.where(since < 0, 4 * since, -since) / decay)
-        return _counted(rng, window, steady, height * window.binned(flares))
     period = log_uniform(rng, 2.5 * window.bin_seconds, max(t[-1] / 3.5, 3 * window.bin_seconds))
-    phase = np.abs((t / period + rng.random()) % 1 - 0.5) * 2
-    pulses = np.exp(-((phase / rng.uniform(0.12, 0.75)) ** log_uniform(rng, 1.8, 30)))
-    pulsing = steady + height * log_uniform(rng, 0.2, 1) * window.binned(pulses)
+    pulses = _pulses(rng, t, period, rng.uniform(0.12, 0.75))
+    pulsing = level + height * log_uniform(rng, 0.2, 1) * window.binned(pulses)
     error = np.sqrt(pulsing / window.bin_seconds) + pulsing.std() / 3
     count = rng.poisson(0.2)
     added = scattered_flares(rng, window.time, window.bin_seconds, error, count, shapes, 10.0)
@@ -158,6 +184,13 @@ def _rotating(rng: Generator, shapes: Sequence[Shape]) -> Drawn:
     flux += sigma * log_uniform(rng, 0.05, 1.5) * red_noise(rng, t, rng.uniform(1, 3))
     if rng.random() < 0.2:
         flux *= variability.eclipses(rng, t) ** min(sigma * log_uniform(rng, 1, 100), 0.3)
+    if rng.random() < 0.25:  # a pulsating star, whose light may rise fast and fall slowly
+        period = log_uniform(rng, 15 * cadence, t[-1] / 4)
+        duty_cycle = max(log_uniform(rng, 0.02, 0.75), 3 * cadence / period)
+        # Narrow pulses come from an orbit, and are symmetric.
+        fall_over_rise = log_uniform(rng, 1, 6) if duty_cycle > 0.3 else 1.0
+        pulses = _pulses(rng, window.fine_time, period, duty_cycle, fall_over_rise)
+        flux += min(sigma * log_uniform(rng, 4, 300), 1.0) * window.binned(pulses)
     if rng.random() < 0.2:  # the drift of the pointing, which a thruster corrects
         flux += sigma * rng.normal(0, 4) * (t / (12 * cadence * log_uniform(rng, 1, 30)) % 1) ** 2
     if rng.random() < 0.3:
@@ -175,6 +208,7 @@ LOOKALIKES: dict[str, Callable[[Generator, Sequence[Shape]], Drawn]] = {
     "steady": _steady,
     "disturbed": _disturbed,
     "periodic": _periodic,
+    "recurring": _recurring,
     "irregular": _irregular,
     "giant": _giant,
     "solar": _solar,
