@@ -60,8 +60,8 @@ def downloads(report: Report) -> list[Download]:
         *(
             (
                 f"baselines-{protocol}",
-                f"The baselines' forecasts for the test rows of each split of `{protocol}`. "
-                "Give it to flarebook verify beside your own, to get paired differences.",
+                f"The baselines' forecasts for the test rows of each split, under the protocol "
+                f"{protocol}. Give it to flarebook verify beside your own, for paired differences.",
                 rows.reset_index(drop=True),
                 _PARQUET,
             )
