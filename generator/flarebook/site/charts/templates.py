@@ -85,7 +85,7 @@ CURVE: dict[str, Any] = {
     | {"line": {"color": "#000000", "width": 1}}
     | {"label": {"textposition": "top right", "padding": 5}},
     # These spans have an outline, so that even a very brief one can be seen.
-    "deciding_span": _span("rgba(0,0,0,0)")
+    "deciding_span": _span("rgba(0, 0, 0, 0)")
     | {"name": "Deciding excess", "showlegend": True, "opacity": 1}
     | {"line": {"color": ORANGE, "width": 1.5, "dash": "dot"}},
     "edit_spans": {
