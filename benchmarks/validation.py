@@ -119,7 +119,7 @@ def red_noise(_: Path) -> str:
 
 
 def cameras_and_bursts(data: Path) -> str:
-    return listing(read([data / "gsn069-cameras/*src.lc", data / "fast-transients/*lc*"]))
+    return listing(read([data / "gsn069-cameras", data / "fast-transients/*lc*"]))
 
 
 def resolutions(_: Path) -> str:
@@ -243,7 +243,7 @@ def constants(_: Path) -> str:
     return f"of {len(table)}: {table[['variable', 'candidate']].sum().to_dict()}"
 
 
-def constant_events(_: Path, count: int = 3000) -> str:
+def constant_events(_: Path, count: int = 20_000) -> str:
     """Such sources as event lists."""
     rng, tables = np.random.default_rng(SEED), []
     for _ in range(count // BATCH_CURVES):

@@ -109,7 +109,7 @@ def as_cells(
     live = bins.each.spread(bins.each.median(bins.exposure / (stop - start)))
     rows["seconds"] = total(np.minimum(bins.exposure / live, stop - start))
     rows["background"] = total(background * bins.exposure) / total(bins.exposure)
-    summed = total(counts.counts), total(counts.response), total(counts.pedestal)
+    summed = total(counts.counts), total(counts.effective_exposure), total(counts.pedestal)
     dispersion = _dispersion(each, *summed, bins.is_poisson)
     for name, values in zip(("counts", "exposure", "pedestal"), summed, strict=True):
         rows[name] = values / each.spread(dispersion)

@@ -6,7 +6,7 @@ from flarebook.run.arrays import Floats
 from flarebook.stellar.numerics.counts import PoissonCounts, real_counts
 from flarebook.stellar.numerics.scaled import Scaled
 
-# With this signal-to-noise ratio in a bin, Poisson's law cannot be told from Gauss's.
+# At this signal-to-noise ratio in a bin, the Poisson distribution is Gaussian for all purposes.
 _GAUSSIAN_SNR = 1e4
 # Bins further from the median than this many median errors do not set the detector's gain.
 _ORDINARY_ERRORS = 6.0
@@ -18,16 +18,18 @@ def search_counts(bins: Scaled) -> PoissonCounts:
     if not bins.is_poisson.all():
         pairs = zip(columns, _equivalent_counts(bins), strict=True)
         columns = [np.where(each.spread(bins.is_poisson), *pair) for pair in pairs]
-    counts, response, pedestal = columns
-    mean = np.maximum(each.sum(counts - pedestal), 1 - each.sum(pedestal)) / each.sum(response)
+    counts, effective_exposure, pedestal = columns
+    mean = np.maximum(each.sum(counts - pedestal), 1 - each.sum(pedestal)) / each.sum(
+        effective_exposure
+    )
     # Equivalent counts can be far above their mean's, where an error is stated much too small.
     least = np.where(each.spread(bins.is_poisson), 0.0, 0.1 * counts)
-    steady = np.maximum(pedestal + response * each.spread(mean), least + 1e-9)
-    return PoissonCounts(counts, response, pedestal, steady)
+    steady = np.maximum(pedestal + effective_exposure * each.spread(mean), least + 1e-9)
+    return PoissonCounts(counts, effective_exposure, pedestal, steady)
 
 
 def _equivalent_counts(bins: Scaled) -> tuple[Floats, Floats, Floats]:
-    """Counts, response and pedestal with the signal-to-noise ratio of the rates.
+    """Counts, effective exposure and pedestal with the signal-to-noise ratio of the rates.
 
     The variance of a rate y is taken as v + gain (y − m) / exposure, where m is the median rate.
     The gain is the slope of the stated variances against the rates, and is 0 for errors that do
@@ -45,11 +47,11 @@ def _equivalent_counts(bins: Scaled) -> tuple[Floats, Floats, Floats]:
     gain = each.mean(power * centred, weight) / (each.mean(centred**2, weight) + 1e-20)
     usual_error = np.sqrt(usual_power / each.mean(exposure, exposure))
     least_gain = usual_power / (_GAUSSIAN_SNR * usual_error)
-    # A bin cannot be surer than one count, whose variance is gain² / exposure².
+    # A bin's variance cannot be less than that of one count, which is gain² / exposure².
     gain = np.clip(gain, least_gain, np.sqrt(usual_power * each.mean(exposure, exposure)))
     zero_point = each.spread(usual_power / gain)
     # An error that came from the counts is too small in a bin that happens to be low.
     steady_power = np.maximum(power - each.spread(gain) * offset, each.spread(usual_power) / 2)
-    response = zero_point * exposure / steady_power
-    counts = np.maximum(response * (offset + zero_point), 0.0)
-    return counts, response, response * (zero_point - median)
+    effective_exposure = zero_point * exposure / steady_power
+    counts = np.maximum(effective_exposure * (offset + zero_point), 0.0)
+    return counts, effective_exposure, effective_exposure * (zero_point - median)

@@ -31,7 +31,7 @@ _CHANCE_STEP_SIGMA = 3.0
 # An excess stays if it reaches √(2 ln(span / duration)) sigmas, and at least this many. That is
 # about the highest that noise gives among as many independent stretches of its length.
 _LEAST_SIGMA = 1.5
-# One that fills half the curve needs more, since the rest may just happen to be low.
+# An excess that fills half the curve needs this many, since the rest may be low by chance.
 _FILLING_SIGMA = 4.0
 # The start of a curve sets its level if it is steady for this share of the time, and the median of
 # the curve is this many times as high.
@@ -133,7 +133,7 @@ def _choose_first_level(cells: Records, blocks: Records) -> None:
 
 @inner
 def _block_at_quantile(blocks: Records, seconds: Floats, share: float) -> int:
-    """The block at whose height the curve has spent this share of its time below."""
+    """The block at a quantile of height, with each block weighted by its seconds."""
     below, wanted = 0.0, share * seconds.sum()
     for k in np.argsort(blocks.height):
         below += seconds[k]

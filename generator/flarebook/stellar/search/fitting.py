@@ -42,7 +42,7 @@ def fit_excesses(cells: Records, sums: Records) -> tuple[Records, Records, Recor
         flaring = _without_swings(cells, extents, shapes)
         if (flaring.last - flaring.first).sum() == (extents.last - extents.first).sum():
             break
-        # The level takes over the swings, and a flare on top of one can then stand out.
+        # The level is refitted to follow the swings, so that a flare on top of one can be found.
         noise = refit_level(cells, flaring, noise)
     return extents, shapes, blocks
 
@@ -123,7 +123,7 @@ def _fits_constant_level(
     # The deviance of a right model is χ² with about as many degrees of freedom as there are cells.
     if deviance > len(cells) + 2 * math.sqrt(2 * len(cells)):
         return False
-    # Broad shapes can stand in for any level, so it may fall by no more than a tail could add.
+    # Broad shapes could replace any level, so the level may fall only by the height of a tail.
     if lowest - trial[0].level > _TAIL_SHARE * blocks.height.max():
         return False
     cells[:], shapes[:] = trial, trial_shapes

@@ -1,4 +1,4 @@
-"""Which intervals stand out of their curve, and by how much."""
+"""The significance of each interval, and the removal of intervals that cannot be flares."""
 
 import math
 
@@ -9,8 +9,8 @@ from flarebook.stellar.search.cells import quiescent_counts
 from flarebook.stellar.search.statistics import li_ma
 from flarebook.stellar.search.windows import quantile, scatter, window
 
-# Counts are whole, so a few are less improbable than their likelihood ratio says. Taking this much
-# from them corrects for that, as Yates's correction does.
+# Counts are integers, so the likelihood ratio overstates the significance of a few. This number is
+# subtracted from them as a continuity correction (Yates 1934).
 _CONTINUITY = 0.3
 # An excess must keep this share of its height above the median of so many of its own lengths on
 # either side. The quiet stretch between two dips does not.

@@ -40,7 +40,7 @@ def fit_peaks(cells: Records, extents: Records, k: int, blocks: Records, whole: 
             valley = own[tops[p] + np.argmin(own.height[tops[p] : tops[p + 1]])]
             last = (valley.first + valley.last + 1) // 2
         top = own[tops[p]]
-        if is_spike:  # the whole shape goes on to fit what lasts
+        if is_spike:  # the whole shape fits the long tail, and a second one fits the spike
             first, last = top.first, top.last
             add_shape(cells, whole, 1.0)
         guess_shape(cells, first, last, top.first + int(0.4 * (top.last - top.first)), peaks[p])
@@ -99,5 +99,5 @@ def distinct_peaks(blocks: Records) -> Ints:
 
 @inner
 def least_heights(blocks: Records) -> Floats:
-    """Heights less two errors, so that one noisy cell is not taken for the top of a flare."""
+    """Each height minus two errors, so that one noisy cell does not count as a flare's top."""
     return blocks.height - 2 * blocks.error

@@ -86,7 +86,7 @@ def fit_noise(cells: Records, near_scale: float) -> Noise:
 
 @inner
 def _mark_bad_data(cells: Records, noise: Noise) -> None:
-    """Mark the stretches that the noise cannot follow. They would drag the level of the rest."""
+    """Mark stretches with many outliers as bad data, so that they do not bias the level."""
     if len(cells) < _FEWEST_CELLS_WITH_BAD_DATA:
         return
     _penalised_neg2_log_likelihood(cells, noise)
@@ -105,6 +105,7 @@ def _noise(power: float, scale: float, is_spline: bool) -> Noise:
 
 @inner
 def _penalised_neg2_log_likelihood(cells: Records, noise: Noise) -> float:
+    """−2 ln L of the quiet cells, plus a penalty for a level that is not constant."""
     penalty = _WALK_PENALTY * (noise.random_walk > 0) + _SPLINE_PENALTY * (noise.slope_walk > 0)
     return _filter(cells, noise, 1, np.zeros(0, _STATE)) + penalty
 
@@ -184,7 +185,7 @@ def _filter(cells: Records, noise: Noise, direction: int, states: Records) -> fl
     """The Kalman filter over the quiet cells less their `flaring`, forward (1) or backward (−1).
 
     It returns −2 ln L. `states` receives the state before each cell going forward, and after it
-    going backward. Without `states` it only judges the noise, and takes outliers for steps.
+    going backward. With an empty `states` it only gives −2 ln L, and treats outliers as steps.
     """
     n, is_robust = len(cells), len(states) == 0
     level = slope = covariance = slope_variance = 0.0

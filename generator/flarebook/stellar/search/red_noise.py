@@ -16,7 +16,7 @@ from flarebook.stellar.numerics.compiled import Record, Records, inner, kernel
 from flarebook.stellar.search.cells import centre_of, quiescent_counts
 from flarebook.stellar.search.shapes import LOG_DECAY, LOG_RISE, T_PEAK, fill_rates
 
-# An excess that gains this much in −2 ln L is no part of the noise against which others stand.
+# An excess that gains this much in −2 ln L is subtracted before the noise of others is measured.
 _ESTABLISHED_GAIN = 12.0
 
 POINT = np.dtype([(name, float) for name in ("time", "log_rate", "variance", "quiet_rate")])

@@ -20,7 +20,7 @@ class EquivalentCounts:
     expected: Floats
     variance: Floats
     """Of the rate of a constant source, in units of its mean."""
-    response: Floats
+    effective_exposure: Floats
     """The counts that the source gives for each unit of its mean rate."""
 
 
@@ -28,16 +28,21 @@ def poisson_counts(curves: Scaled) -> PoissonCounts:
     """Real counts where they are known, whatever errors came with them; else equivalent ones."""
     each, is_known = curves.each, curves.each.spread(curves.is_poisson)
     mean = each.spread(each.mean(curves.y, curves.exposure))
-    counts, response, pedestal = real_counts(curves)
+    counts, effective_exposure, pedestal = real_counts(curves)
     if not curves.is_poisson.all():
         equivalent = as_counts(curves)
         counts = np.where(is_known, counts, equivalent.counts)
-        response = np.where(is_known, response, equivalent.response)
+        effective_exposure = np.where(is_known, effective_exposure, equivalent.effective_exposure)
         pedestal = np.where(
-            is_known, pedestal, np.maximum(equivalent.expected - response * mean, 0)
+            is_known, pedestal, np.maximum(equivalent.expected - effective_exposure * mean, 0)
         )
-    least = 1 / each.spread(each.sum(response))
-    return PoissonCounts(counts, response, pedestal, pedestal + response * np.maximum(mean, least))
+    least = 1 / each.spread(each.sum(effective_exposure))
+    return PoissonCounts(
+        counts,
+        effective_exposure,
+        pedestal,
+        pedestal + effective_exposure * np.maximum(mean, least),
+    )
 
 
 def as_counts(curves: Scaled) -> EquivalentCounts:

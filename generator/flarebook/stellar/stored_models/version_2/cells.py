@@ -35,14 +35,17 @@ class Cells:
 def as_cells(bins: Scaled, counts: PoissonCounts) -> Cells:
     each, first = bins.each, first_bins(bins, counts, _MOST_CELLS, _MOST_SPLIT_CELLS)
     start, stop = bin_edges(bins)
-    summed = (np.add.reduceat(v, first) for v in (counts.counts, counts.response, counts.pedestal))
-    observed, response, pedestal = summed
+    summed = (
+        np.add.reduceat(v, first)
+        for v in (counts.counts, counts.effective_exposure, counts.pedestal)
+    )
+    observed, effective_exposure, pedestal = summed
     each = Segments(np.searchsorted(first, each.offsets))
 
-    below_zero = each.max((pedestal - observed) / response)
-    offset_rate = np.clip(below_zero, 0.0, -each.max(-pedestal / response))
-    pedestal = np.maximum(pedestal - each.spread(offset_rate) * response, 0.0)
-    observed += _PRIOR_COUNTS * response / each.spread(each.sum(response))
+    below_zero = each.max((pedestal - observed) / effective_exposure)
+    offset_rate = np.clip(below_zero, 0.0, -each.max(-pedestal / effective_exposure))
+    pedestal = np.maximum(pedestal - each.spread(offset_rate) * effective_exposure, 0.0)
+    observed += _PRIOR_COUNTS * effective_exposure / each.spread(each.sum(effective_exposure))
     edges = start[first], stop[np.append(first[1:], len(stop)) - 1]
-    table = np.column_stack([*edges, observed, response, pedestal])
+    table = np.column_stack([*edges, observed, effective_exposure, pedestal])
     return Cells(each, table, offset_rate)

@@ -82,10 +82,14 @@ def _against_other_models(peaks: Peaks) -> dict[str, Floats]:
     """The significance of the peaks against a constant, against blocks, and after trials."""
     found, count = peaks.found, peaks.found.peak_counts
     each, table, blocks = found.cells.each, found.cells.table, found.levels[BLOCKS]
-    counts, response, pedestal = table[:, COUNTS], table[:, EXPOSURE], table[:, BACKGROUND]
-    mean = np.maximum(each.sum(counts - pedestal), 0.5) / each.sum(response)
+    counts, effective_exposure, pedestal = (
+        table[:, COUNTS],
+        table[:, EXPOSURE],
+        table[:, BACKGROUND],
+    )
+    mean = np.maximum(each.sum(counts - pedestal), 0.5) / each.sum(effective_exposure)
     steady, stepped = (
-        each.sum(deviance(counts, response * rate + pedestal))
+        each.sum(deviance(counts, effective_exposure * rate + pedestal))
         for rate in (each.spread(mean), np.exp(blocks))
     )
     of_blocks = steady - stepped - _STEP_PENALTY * each.sum(1.0 * (steps_of(each, blocks) != 0))
