@@ -75,7 +75,7 @@ def _rate(table: pd.DataFrame) -> list[str]:
     """Sentences on the smallest size whose rate could be corrected."""
     known = table.dropna(subset="corrected_rate")
     if known.empty:
-        return ["No rate could be corrected: flares of these sizes are mostly missed."]
+        return ["No rate could be corrected: flares of these sizes are mostly missed or blended."]
     row = known.head(1).to_dict("records")[0]
     rate, low, high = (_rounded(row[f"corrected_rate{end}"]) for end in ("", "_low", "_high"))
     sentences = [

@@ -19,6 +19,9 @@ ASSUMED_INDEX = 2.0
 _LEAST_COMPLETENESS = 0.25
 # Completeness at the cut must also be at least this, so no rate is multiplied by more than 10.
 _LEAST_SHARE_FOUND = 0.1
+# If more of the found flares than this share blend with real ones, real flares fill the curve. The
+# sizes of its flares would then follow from the assumed power law, and not from the data.
+_MOST_BLENDED = 0.9
 _FEWEST_RECOVERED = 30
 _COMPLETENESS_STEPS = 24
 # In ln(size): the width of a cell of the grid, and the scale on which the grid is smoothed.
@@ -125,14 +128,17 @@ class Response:
 
     def cut(self) -> float:
         """The completeness limit, above which flares are fitted. It is infinite if too few
-        injected flares are recovered above it."""
+        injected flares are recovered above it, or if nearly all of those are blends."""
         if len(self.true) < _FEWEST_RECOVERED:
             return np.inf
         sizes = np.geomspace(self.lowest_cut, self.largest, 200)
         shares = self.completeness(sizes)
         is_enough = shares >= max(_LEAST_COMPLETENESS * shares[-1], _LEAST_SHARE_FOUND)
         cut = float(f"{sizes[np.argmax(is_enough)]:.2g}")
-        return cut if is_enough.any() and len(self.recovered(cut)) >= _FEWEST_RECOVERED else np.inf
+        if not is_enough.any() or len(self.recovered(cut)) < _FEWEST_RECOVERED:
+            return np.inf
+        is_blended = self.blended_with[self.measured >= cut] > 0
+        return cut if is_blended.mean() <= _MOST_BLENDED else np.inf
 
     def expected(
         self,
