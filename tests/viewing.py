@@ -42,6 +42,7 @@ def search(page, text):
 def follow(page, fragment):
     page.evaluate(
         """(fragment) => new Promise((resolve) => {
+          if (location.hash === `#${fragment}`) resolve(); // then no event would come
           addEventListener("hashchange", () => resolve(), {once: true});
           location.hash = fragment;
         })""",

@@ -117,7 +117,8 @@ def test_no_label_of_a_bar_reads_as_a_statement(results):
 def test_a_sector_of_optical_flares_shows_each_at_its_own_cadence(visit, site, tmp_path):
     made = generated_results(1)
     name, time = made.catalog["curve_id"][0], CADENCE * np.arange(SECTOR_BINS)
-    t_peak = time[200::500]
+    t_peak = time[200::500].copy()  # they come irregularly, since strict pulses are not flares
+    t_peak += CADENCE * np.random.default_rng(1).integers(-100, 100, len(t_peak))
     lag = time[:, None] - t_peak
     flux = 123_456 + 500 * np.sin(time / 40_000) + 900 * np.exp(-abs(lag) / 300).sum(axis=1)
     flux += np.random.default_rng(0).normal(0, 20, SECTOR_BINS)

@@ -56,7 +56,7 @@ def test_any_method_can_be_compared_with_and_every_table_fits_a_page(
     pairs = pd.read_csv(demo_site / "downloads/solar-pairs.csv")
     row = pairs.query("against == 'logit' and method == 'rf'").iloc[0].filter(like="difference")
     assert list(shown[row.index]) == pytest.approx(list(row), abs=1e-4)
-    name, svg = saved(page, box.get_by_role("button", name="Save SVG"))
+    name, svg = saved(page, box.get_by_role("button", name="Save SVG of"))
     assert name.endswith("-logit.svg") and "Score minus that of Logit" in svg
     assert "scaled from 0 to 1" in page.get_by_text("index", exact=True).get_attribute("title")
 

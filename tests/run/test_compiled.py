@@ -72,7 +72,8 @@ from flarebook.run.compiled import compile_on_first_use
 compile_on_first_use()
 with event.install_recorder("numba:compile") as recorder:
     import umap
-print(len({each.data["dispatcher"] for _, each in recorder.buffer}))
+compiled = {each.data["dispatcher"].py_func for _, each in recorder.buffer}
+print(sum(function.__module__.startswith(("umap", "pynndescent")) for function in compiled))
 """
     done = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert done.returncode == 0, done.stderr
