@@ -32,8 +32,9 @@ _CURVES_A_GROUP = 10_000
 _PATIENCE = 10  # seconds, for a call in a notebook
 
 
-def write_curves(path: Path, curves: int, bins: int) -> Path:
-    """Counts from 0.3 to 300 a bin. One curve in ten has a flare."""
+def write_curves(path: Path, curves: int, bins: int, *, variable: bool = False) -> Path:
+    """Counts from 0.3 to 300 a bin. One curve in ten has a flare. With `variable`, every curve is
+    also a random walk of 10% a bin."""
     rng, seconds = np.random.default_rng(curves + bins), 500.0 * np.arange(bins)
     names = ("curve_id", "time", "counts", "exposure")
     with pq.ParquetWriter(path, pa.schema(dict.fromkeys(names, pa.int64()))) as file:
@@ -41,7 +42,10 @@ def write_curves(path: Path, curves: int, bins: int) -> Path:
             ids = np.arange(first, min(first + _CURVES_A_GROUP, curves))[:, None]
             since = seconds - rng.uniform(0, seconds[-1], ids.shape)
             flare = 4 * (ids % 10 == 0) * np.exp(-np.abs(since) / np.where(since < 0, 400, 2500))
-            counts = rng.poisson(10 ** rng.uniform(-0.5, 2.5, ids.shape) * (1 + flare))
+            level = 10 ** rng.uniform(-0.5, 2.5, ids.shape)
+            if variable:
+                level = level * np.exp(rng.normal(0, 0.1, flare.shape).cumsum(axis=1))
+            counts = rng.poisson(level * (1 + flare))
             columns = np.broadcast_arrays(ids, seconds, counts, 500)
             file.write_table(pa.table([c.ravel().astype(np.int64) for c in columns], names))
     return path
@@ -115,7 +119,7 @@ def first_use(folder: Path) -> Iterator[Row]:
     one = write_curves(folder / "one.parquet", 1, 100)
     cases = (
         ("`flarebook --help`", 0.3, flarebook_run("--help", repeats=5)),
-        ("The first `score`", 8, flarebook_run("score", one, NUMBA_CACHE_DIR=folder / "compiled")),
+        ("The first `score`", 20, flarebook_run("score", one, NUMBA_CACHE_DIR=folder / "compiled")),
         ("The next", 3, flarebook_run("score", one, NUMBA_CACHE_DIR=folder / "compiled")),
     )
     for work, target, run in cases:
@@ -129,6 +133,9 @@ def curves(folder: Path) -> Iterator[Row]:
         path = write_curves(folder / "curves.parquet", count, bins)
         for command in ("features", "score", "flares"):
             yield both_ways(command, f"{count:,} × {bins:,} bins", path)
+    path = write_curves(folder / "curves.parquet", 10_000, 100, variable=True)
+    for command in ("features", "score", "flares"):
+        yield both_ways(command, "10,000 variable curves of 100 bins", path)
     for observations in (1, 4000):
         path = write_field(folder / "field.parquet", 4000, observations=observations)
         yield both_ways("flares", f"4,000 flaring curves of {observations:,} observation(s)", path)
