@@ -4,6 +4,8 @@ The manual's page on the model says where each comes from. Every function reads 
 development objects of its set or the held-out third, never both.
 """
 
+import hashlib
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -13,7 +15,6 @@ from numpy.random import Generator
 
 from flarebook.run.arrays import Floats
 from flarebook.stellar.curves import DAY, Curves, offsets_of
-from flarebook.stellar.model.held_out import held_out
 from flarebook.stellar.read.load import load_curves
 from flarebook.stellar.read.raw import Band
 
@@ -22,6 +23,10 @@ SUN_BIN_SECONDS = 60.0
 _LEAST_SOLAR_FLUX = 1e-7
 # A Chandra curve with fewer counts is too empty to take a flare's place in.
 _FEWEST_HOST_COUNTS = 30
+# These were inspected as examples of faults before the split was made, so they cannot be a test.
+_INSPECTED = frozenset(
+    {"TIC2470992", "TIC248223026", "TIC396862832", "AB_Dor", "01561", "14392", "15042", "26760"}
+)
 
 
 @dataclass(frozen=True)
@@ -142,3 +147,10 @@ def one_side(curves: Curves, objects: pd.Series, is_held_out: bool) -> Curves:
     """The curves of the held-out `objects`, or of the others, each with its `object`."""
     named = replace(curves, info=curves.info.assign(object=objects))
     return named.take(np.flatnonzero(objects.isin(held_out(objects)) == is_held_out))
+
+
+def held_out(objects: Iterable[str]) -> set[str]:
+    """A third of the objects of one data set, chosen by the hashes of their names."""
+    names = set(objects)
+    ordered = sorted(names - _INSPECTED, key=lambda name: hashlib.sha256(name.encode()).digest())
+    return set(ordered[: round(len(names) / 3)])
