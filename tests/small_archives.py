@@ -22,9 +22,8 @@ def write_solar(folder, *, flaring=True):
     events = pd.DataFrame(flares, columns=["start_time", "goes_class", "noaa_ar"])
     events["peak_time"] = events["start_time"] + pd.Timedelta(minutes=10)
     events.to_csv(folder / "flares.csv", index=False)
-    return (
-        '[solar]\nsharp = "sharp.csv"\nflares = "flares.csv"\nrepeats = 2\nelimination_runs = 1\n'
-    )
+    effort = 'repeats = 2\nelimination_runs = 1\nmethods = ["logit"]\n'
+    return f'[solar]\nsharp = "sharp.csv"\nflares = "flares.csv"\n{effort}'
 
 
 def write_curves(path, names):

@@ -23,7 +23,7 @@ def site(tmp_path_factory, served):
     for name, text in PAGES.items():
         (folder / "pages" / name).write_text(text)
     (folder / "flarebook.toml").write_text(
-        f'{write_solar(folder)}methods = ["logit"]\nwindow_hours = 12\n'
+        f"{write_solar(folder)}window_hours = 12\n"
         f'[site]\nurl = "{address}"\ndownloads_url = "{address[:-1]}-downloads"\n'
         'pages = "pages"\nauthors = ["A <b>team</b>"]\n'
     )
