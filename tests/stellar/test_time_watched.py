@@ -64,6 +64,19 @@ def test_two_cameras_count_each_moment_and_each_flare_once(link):
     assert (row["days_watched"], row["repeated_days"]) == pytest.approx((1, 0.5))
 
 
+def test_each_object_of_a_large_survey_counts_once():
+    stars = range(120)
+    curves = [
+        camera(f"{name}{star}", 0, DAY // 2, area, peaks=[20_000], seed=star)
+        for name, area in (("mos", 0.5), ("pn", 1.0))
+        for star in stars
+    ]
+    row = first_row(curves, object=[f"star {star}" for star in stars] * 2, t0=3e8)
+    in_better_camera = flarebook.flares(pd.concat(curves[120:]))
+    assert row["flares_above"] == len(in_better_camera) >= row["objects"] == 120
+    assert (row["days_watched"], row["repeated_days"]) == pytest.approx((60, 60))
+
+
 def test_the_corrected_rate_of_two_cameras_is_that_of_one():
     both = first_row([camera("a"), camera("b", area=0.9)], object="a star", t0=3e8)
     assert both["corrected_rate"] == pytest.approx(3, rel=0.2)

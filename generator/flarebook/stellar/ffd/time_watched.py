@@ -17,6 +17,8 @@ from flarebook.stellar.curves import DAY, Curves
 _NO_INTERVALS = np.empty((0, 2))
 # Two curves without a common clock are simultaneous if their rates correlate this well.
 _LEAST_CORRELATION, _LEAST_CORRELATION_SIGMAS = 0.5, 4.0
+# Loading curves has a fixed cost, so many sets of overlapping curves are loaded together.
+_SETS_AT_ONCE = 50
 
 
 @dataclass(frozen=True)
@@ -39,13 +41,13 @@ class TimeWatched:
         spans = flares[["t_start", "t_end"]].to_numpy(float)
         peaks, of_curve = flares["t_peak"].to_numpy(float), flares.groupby("curve").indices
         zero, clock = _clocks(listing)
-        for rows in _overlapping(listing, zero):
+        for rows, first_of_set in _overlapping(listing, zero):
             curves = take(rows)
             fine = curves.native
             own = [np.asarray(of_curve.get(row, []), int) for row in rows]
-            for place, row in enumerate(rows):
+            for place, (row, first) in enumerate(zip(rows, first_of_set, strict=True)):
                 covered, counted = [_NO_INTERVALS], [_NO_INTERVALS]
-                for better, other in enumerate(rows[:place]):
+                for better, other in enumerate(rows[first:place], first):
                     if _share_a_clock(clock[row], clock[other], curves, place, better):
                         shift, kept = zero[other] - zero[row], own[better][~is_repeat[own[better]]]
                         covered.append(observed_intervals(fine, better) + shift)
@@ -97,9 +99,12 @@ def _clocks(listing: pd.DataFrame) -> tuple[Floats, np.ndarray]:
     return dated.fillna(timed).fillna(0.0).to_numpy(), clock
 
 
-def _overlapping(listing: pd.DataFrame, zero: Floats) -> Iterator[Ints]:
-    """Each set of curves of one object that overlap in time, as places in `listing`. The curve
-    with the highest signal-to-noise ratio comes first."""
+def _overlapping(listing: pd.DataFrame, zero: Floats) -> Iterator[tuple[Ints, Ints]]:
+    """Batches of whole sets. A set is the curves of one object that overlap in time, in order of
+    falling signal-to-noise ratio.
+
+    A batch gives each curve's place in `listing`, and the place in the batch where its set begins.
+    """
     start = listing["start"].to_numpy() + zero
     spans = pd.DataFrame(
         {
@@ -112,8 +117,9 @@ def _overlapping(listing: pd.DataFrame, zero: Floats) -> Iterator[Ints]:
     latest = spans.groupby("object")["stop"].cummax().groupby(spans["object"]).shift()
     spans["set"] = (~(spans["start"] < latest)).cumsum()
     shared = spans[spans["set"].duplicated(keep=False)]
-    for _, rows in shared.sort_values("snr", ascending=False, kind="stable").groupby("set"):
-        yield rows.index.to_numpy()
+    shared = shared.sort_values(["set", "snr"], ascending=[True, False])
+    for _, rows in shared.groupby(shared.groupby("set").ngroup() // _SETS_AT_ONCE):
+        yield rows.index.to_numpy(), rows["set"].searchsorted(rows["set"])
 
 
 def _share_a_clock(first: str, second: str, curves: Curves, one: int, other: int) -> bool:
