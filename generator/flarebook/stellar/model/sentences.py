@@ -95,7 +95,7 @@ def _course(excess: Any) -> str:
     elif abs(excess.asymmetry) > _ASYMMETRIC:
         shape = f"It rises {'faster' if excess.asymmetry > 0 else 'more slowly'} than it decays"
     else:
-        shape = "Its rise and decay cannot be told apart in length"
+        shape = "Its rise and decay times are not clearly different"
     if not excess.has_background:
         return f"{shape}."
     is_flat = excess.background_growth == 0
