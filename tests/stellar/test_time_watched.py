@@ -73,7 +73,9 @@ def test_each_object_of_a_large_survey_counts_once():
     ]
     row = first_row(curves, object=[f"star {star}" for star in stars] * 2, t0=3e8)
     in_better_camera = flarebook.flares(pd.concat(curves[120:]))
-    assert row["flares_above"] == len(in_better_camera) >= row["objects"] == 120
+    assert row["objects"] == 120
+    # The search may list a chance excess beside the 120 simulated flares.
+    assert row["flares_above"] == len(in_better_camera) >= 120
     assert (row["days_watched"], row["repeated_days"]) == pytest.approx((60, 60))
 
 
